@@ -1,0 +1,1 @@
+"""Platforms in and out. No policy and no SQL."""

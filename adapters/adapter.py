@@ -1,0 +1,181 @@
+"""The one protocol between a platform and the gateway.
+
+Every reason and error message here may reach a log or a chat. Adapters word them themselves and never pass on an
+SDK's exception text, which can hold a token or a message.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import ClassVar, Literal, Protocol
+
+from pydantic import BaseModel
+
+from adapters.markup.document import Document, plain
+from adapters.message import Address, Attachment, Event, Message, Quote
+
+
+class SetupError(Exception):
+    """Trying again cannot help: an admin must act. The message is one line, with the cause and the fix."""
+
+
+class ConnectionLostError(Exception):
+    """The platform is out of reach for now."""
+
+    def __init__(self, reason: str, *, retry_after: float = 0) -> None:
+        super().__init__(reason)
+        self.retry_after = retry_after
+
+
+class DownloadError(Exception):
+    def __init__(self, reason: str, *, passing: bool = False) -> None:
+        super().__init__(reason)
+        self.passing = passing
+
+
+class TooLargeError(DownloadError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"it is too large: the limit is {limit / 1e6:g} MB")
+
+
+@dataclass(frozen=True, slots=True)
+class Delivered:
+    message_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Refused:
+    """The platform certainly did not take it."""
+
+    reason: str
+    retry_after: float | None = None
+    """Seconds to wait before another try: 0 leaves the wait to the caller, and None means never."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """The platform may have taken it: a time-out, a broken connection or a server error."""
+
+    reason: str
+
+
+Outcome = Delivered | Refused | Unknown
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Capabilities:
+    text_limit: int
+    """UTF-16 units of `render`'s result in one message."""
+    edit_seconds: float | None = None
+    """The shortest gap between edits of a message that stays within the platform's rate. None: it cannot edit."""
+    group_edit_seconds: float | None = None
+    """The same outside DMs, where that differs."""
+    typing_seconds: float | None = None
+    """How long one typing sign lasts. None: it has none."""
+    previews: Literal["off", "off_except_in_edits", "uncontrolled"] = "off"
+    """Whether link previews, which fetch a URL without a click, can be switched off."""
+    download_limit: int | None = None
+    """The largest file, in bytes, that the platform lets a bot fetch."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WebhookRequest:
+    url: str
+    """The public URL that the platform posted to."""
+    headers: Mapping[str, str] = field(repr=False)
+    """Names are in lower case."""
+    body: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class WebhookResponse:
+    status: int = 200
+    body: str = ""
+    content_type: str = "text/plain"
+
+
+class Host(Protocol):
+    """The gateway, as an adapter sees it."""
+
+    @property
+    def commands(self) -> Mapping[str, str]:
+        """Names and descriptions, to register as native commands. Offer their use as a message: `/name`."""
+
+    @property
+    def webhook_url(self) -> str:
+        """The public URL whose posts reach this adapter's `webhook`."""
+
+    async def accept(self, event: Event) -> None:
+        """Returns once the event is safe on disk: only then acknowledge it. If it raises, do not."""
+
+    async def conversations(self) -> Sequence[Address]:
+        """Where the bot has talked on this channel, the most recent first: the places to backfill."""
+
+    def set_connected(self, connected: bool) -> None:
+        """True once the backfill is done and live events flow; false the moment that is in doubt."""
+
+    def pseudonym(self, private_id: str) -> str:
+        """A stable name for an id that is personal data, such as a phone number."""
+
+
+class Adapter(Protocol):
+    """Subclass it to inherit the defaults, which suit a platform that can only send plain text."""
+
+    capabilities: Capabilities
+
+    async def run(self, host: Host, since: datetime) -> None:
+        """Connects, offers what was sent after `since`, then offers live events in order until cancelled.
+
+        Raises when the connection is lost or `accept` fails, and is then called again, after a back-off. The methods
+        below are first called once `set_connected(True)` has been, and may be running when this one ends.
+        """
+
+    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
+        """Makes one attempt, with mentions and link previews off.
+
+        `key` is a UUID that stays the same for every attempt at this part. With `repeat`, an earlier attempt had an
+        unknown outcome: where the platform can tell, find that message instead of posting a second.
+        """
+
+    def render(self, part: Document) -> str:
+        """The text that counts against `text_limit`."""
+        return plain(part)
+
+    async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
+        return Refused("this platform cannot edit messages")
+
+    async def delete(self, address: Address, message_id: str) -> Outcome:
+        return Refused("this platform cannot delete messages")
+
+    async def show_typing(self, message: Message, typing: bool) -> None:
+        """Shows, renews or clears the sign that the bot is working on `message`. Failures are ignored."""
+        return
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        """Raises `DownloadError`."""
+        raise DownloadError("this channel has no files")
+
+    async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
+        """The start of the message's thread and what came just before the message there, oldest first."""
+        return ()
+
+    async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
+        """Checks the signature, then parses, and answers 2xx once `accept` has returned. Its errors pass through."""
+        return WebhookResponse(404, "This channel takes no webhooks.")
+
+    async def close(self) -> None:
+        """Releases what outlives one `run`, such as an HTTP session."""
+        return
+
+
+class AdapterSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
+    """The platform's own keys in `[channels.<name>]`. Its module imports no SDK."""
+
+    environment: ClassVar[Mapping[str, str]] = {}
+    """Keys and the variables that usually hold them. With all of those set, the channel starts unconfigured."""
+    threads_are_rooms: ClassVar[bool] = False
+    """Its threads last like rooms do, so by default the bot does not follow one without being mentioned."""
+
+    def build(self) -> Adapter:
+        """Imports the SDK and makes the adapter, without touching the network. It runs in a worker thread."""
+        raise NotImplementedError

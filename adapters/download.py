@@ -1,0 +1,51 @@
+"""Fetches a file from a platform's own hosts, within a limit."""
+
+from collections.abc import Collection, Mapping
+
+import aiohttp
+from yarl import URL
+
+from adapters.adapter import DownloadError, TooLargeError
+
+MAX_REDIRECTS = 5
+TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=30)
+
+
+async def download(
+    session: aiohttp.ClientSession,
+    url: str,
+    *,
+    origins: Collection[str],
+    limit: int,
+    credentials: Mapping[str, str] | None = None,
+) -> bytes:
+    """Follows redirects among `origins`, which may be whole URLs. Only the first origin asked gets the credentials."""
+    try:
+        allowed, target = {URL(each).origin() for each in origins}, URL(url)
+        first_origin = target.origin()
+        for _ in range(MAX_REDIRECTS + 1):
+            if target.origin() not in allowed:
+                raise DownloadError("it is kept on a host that is not the platform's own")
+            headers = credentials if target.origin() == first_origin else None
+            async with session.get(target, headers=headers, allow_redirects=False, timeout=TIMEOUT) as response:
+                if response.status not in (301, 302, 303, 307, 308):
+                    return await _read(response, limit)
+                target = target.join(URL(response.headers.get("Location", "")))
+    except (aiohttp.ClientError, TimeoutError) as error:
+        # The library's own message holds the URL, and a URL can hold a token.
+        raise DownloadError(f"the download failed ({type(error).__name__})", passing=True) from None
+    except ValueError:
+        raise DownloadError("its address is not valid") from None
+    raise DownloadError("the download was redirected too often")
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    if response.status != 200:
+        passing = response.status in (202, 429) or response.status >= 500
+        raise DownloadError(f"the download was answered with status {response.status}", passing=passing)
+    content = bytearray()
+    async for chunk in response.content.iter_any():
+        content += chunk
+        if len(content) > limit:
+            raise TooLargeError(limit)
+    return bytes(content)

@@ -1,0 +1,1 @@
+"""Markdown is parsed once into a document, which each platform renders in its own dialect."""

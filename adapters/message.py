@@ -1,0 +1,97 @@
+"""What arrives from a platform, in the one form that the gates and the gateway know."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Address:
+    """Where a message was written, and so where its answer goes. All but `route` name a conversation."""
+
+    channel: str
+    chat_id: str
+    """A DM, or a group with all its threads. Placeholders hold throughout a chat."""
+    thread_id: str = ""
+    direct: bool = False
+    route: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """What else the adapter needs to answer, such as a reply token. It is stored sealed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sender:
+    id: str
+    """The platform's id, or a pseudonym where that id is personal data."""
+    private_id: str = field(default="", repr=False)
+    """The id behind a pseudonym. Access lists may name it; it is never stored."""
+    name: str = field(default="", repr=False)
+    is_bot: bool = False
+    external: bool = False
+    """From another organisation, or anonymous: a `*` in an access list does not cover them."""
+    groups: frozenset[str] = frozenset()
+    """Ids of the platform's own groups, such as Slack user groups and Discord roles."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attachment:
+    """A file that has not been read yet. Its kind and size are the sender's claims."""
+
+    kind: Literal["audio", "image", "file"]
+    name: str = field(default="", repr=False)
+    size: int = 0
+    reference: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """What the adapter needs to download it, after a restart too. It is stored sealed."""
+    content: bytes | None = field(default=None, repr=False)
+    """The bytes of an upload that cannot be fetched again. They are stored sealed."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Quote:
+    """Another message that gives this one its meaning."""
+
+    kind: Literal["reply", "forward", "earlier"]
+    sender: Sender
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    key: str
+    """The same for every copy and edit of this message, and unique within its channel."""
+    id: str
+    address: Address
+    sender: Sender
+    text: str = field(repr=False)
+    """Plain text: markup is decoded, hidden link targets are spelled out, a leading mention of the bot is gone."""
+    sent_at: datetime
+    mentioned: bool = False
+    """It mentions the bot, replies to it, or is one of its native commands."""
+    voice: bool = False
+    """The text is a transcript."""
+    attachments: tuple[Attachment, ...] = ()
+    quotes: tuple[Quote, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    message: Message
+    """The new version, under the key of the old."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Deletion:
+    channel: str
+    key: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Malformed:
+    """An event that could not be read. It is recorded and skipped."""
+
+    channel: str
+    reason: str
+    """In the adapter's own words, with nothing of the event's content."""
+
+
+Event = Message | Edit | Deletion | Malformed

@@ -1,0 +1,1 @@
+"""A message in, a verdict out. No network and no SQL."""

@@ -1,0 +1,1 @@
+"""Finds private values in text and puts placeholders in their place."""

@@ -1,0 +1,18 @@
+"""A private value that was found in a text."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Treatment = Literal["placeholder", "hide", "hold", "drop", "leave"]
+"""`placeholder` is restored in replies; `hide` is hidden for good; `hold` and `drop` stop the whole message."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Finding:
+    type: str
+    start: int
+    end: int
+    """Offsets count code points of the text as it was given."""
+    value: str = field(repr=False)
+    """One spelling for all the ways of writing this value, so that they share a placeholder."""
+    treatment: Treatment

@@ -1,0 +1,35 @@
+import os
+import re
+import shutil
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+
+# Keys, addresses and proxies of whoever runs the tests must not reach the product.
+FOREIGN = re.compile(
+    r"(ANTHROPIC|OPENAI|GOOGLE|GEMINI|OLLAMA|AZURE|SLACK|DISCORD|TELEGRAM|LINE|TWILIO|GATEHOUSE)_.*|.*_API_KEY",
+    re.IGNORECASE,
+)
+for name in filter(FOREIGN.fullmatch, list(os.environ)):
+    del os.environ[name]
+os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that a test needs. Without it the test is skipped, but in CI it fails."""
+
+    def find(name):
+        if path := shutil.which(name):
+            return path
+        return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+    return find

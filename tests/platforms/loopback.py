@@ -1,0 +1,57 @@
+"""A server on loopback, and waiting for something to happen on one."""
+
+import asyncio
+
+import anyio
+from aiohttp import web
+
+_waiters = set()
+
+
+def changed():
+    """Makes every `until` look at its condition again."""
+    for waiter in _waiters:
+        waiter.set()
+
+
+async def until(condition, seconds=30):
+    """Waits for `condition` to return something true, and returns that. Only a broken run reaches the deadline."""
+    waiter = asyncio.Event()
+    _waiters.add(waiter)
+    try:
+        with anyio.fail_after(seconds):
+            while not (result := condition()):
+                await waiter.wait()
+                waiter.clear()
+        return result
+    finally:
+        _waiters.discard(waiter)
+
+
+@web.middleware
+async def _announce(request, handler):
+    try:
+        return await handler(request)
+    finally:
+        changed()
+
+
+class LoopbackServer:
+    """Serves `routes()` at `url` inside an `async with`."""
+
+    url = ""
+
+    def routes(self):
+        raise NotImplementedError
+
+    async def __aenter__(self):
+        app = web.Application(middlewares=[_announce], client_max_size=64 * 2**20)
+        app.add_routes(self.routes())
+        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, *_):
+        await self._runner.cleanup()
