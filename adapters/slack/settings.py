@@ -1,0 +1,42 @@
+"""The keys of `[channels.slack]`."""
+
+from collections.abc import Mapping
+from typing import ClassVar, Self
+
+from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
+
+from adapters.adapter import Adapter, AdapterSettings
+
+
+class SlackSettings(AdapterSettings, frozen=True):
+    environment: ClassVar[Mapping[str, str]] = {"bot_token": "SLACK_BOT_TOKEN", "app_token": "SLACK_APP_TOKEN"}
+
+    bot_token: SecretStr = Field(description="The Bot User OAuth Token, which starts with xoxb-.")
+    app_token: SecretStr | None = Field(
+        default=None, description="An app-level token, which starts with xapp-. Events then arrive by Socket Mode."
+    )
+    signing_secret: SecretStr | None = Field(
+        default=None, description="The app's signing secret. Events then arrive at POST /webhooks/slack."
+    )
+    api_url: HttpUrl = Field(default=HttpUrl("https://slack.com/api/"), description="Where Slack's Web API is.")
+
+    @field_validator("bot_token", "app_token", "signing_secret")
+    @classmethod
+    def _as_pasted(cls, secret: SecretStr | None) -> SecretStr | None:
+        if secret is None:
+            return None
+        value = secret.get_secret_value().strip()
+        if not (value and value.isascii() and value.isprintable()):
+            raise ValueError("it is empty or holds odd characters: copy it again from the app's settings in Slack")
+        return SecretStr(value)
+
+    @model_validator(mode="after")
+    def _has_a_way_in(self) -> Self:
+        if self.app_token is None and self.signing_secret is None:
+            raise ValueError("set app_token for Socket Mode, or signing_secret for events over HTTP")
+        return self
+
+    def build(self) -> Adapter:
+        from adapters.slack.adapter import SlackAdapter
+
+        return SlackAdapter(self)
