@@ -1,0 +1,63 @@
+"""The `[voice]` table."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+LANGUAGES = """
+    af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy id is
+    it ja jw ka kk km kn ko la lb ln lo lt lv mg mi mk ml mn mr ms mt my ne nl nn no oc pa pl ps pt ro ru sa sd si sk
+    sl sn so sq sr su sv sw ta te tg th tk tl tr tt uk ur uz vi yi yo yue zh
+""".split()  # noqa: SIM905
+
+
+class VoiceSettings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    model: str = Field(
+        default="base",
+        min_length=1,
+        description='A Whisper size such as "tiny", "base" or "small", a Hugging Face name, or a folder.',
+    )
+    language: str | None = Field(
+        default=None, description='The language spoken, as a code such as "en" or "zh". Default: detected in each note.'
+    )
+    vocabulary: tuple[str, ...] = Field(
+        default=(), description="Names and jargon to expect, spelled as they should be written."
+    )
+    chinese_script: Literal["simplified", "traditional"] = Field(
+        default="simplified", description="The characters in which Chinese is written."
+    )
+    device: Literal["auto", "cpu", "cuda"] = Field(
+        default="auto", description='Where the model runs. "auto" takes a CUDA GPU if one is present and works.'
+    )
+    echo: bool = Field(default=False, description="Send the redacted transcript back to the sender.")
+    max_megabytes: int = Field(default=20, gt=0, description="The largest audio or video file that is transcribed.")
+    max_minutes: int = Field(default=20, gt=0, description="The longest recording that is transcribed.")
+
+    @property
+    def max_bytes(self) -> int:
+        return self.max_megabytes * 1024 * 1024
+
+    @field_validator("chinese_script", "device", mode="before")
+    @classmethod
+    def _any_case(cls, value: object) -> object:
+        return value.strip().lower() if isinstance(value, str) else value
+
+    @field_validator("language")
+    @classmethod
+    def _known_language(cls, value: str | None) -> str | None:
+        """Takes "en-GB" and "zh_TW" too: Whisper knows languages, not regions."""
+        code = (value or "").strip().lower().replace("_", "-").partition("-")[0]
+        if code in ("", "auto"):
+            return None
+        if code not in LANGUAGES:
+            raise ValueError('not a language code that Whisper knows; use one such as "en", "de" or "zh"')
+        return code
+
+    @field_validator("vocabulary")
+    @classmethod
+    def _short_vocabulary(cls, words: tuple[str, ...]) -> tuple[str, ...]:
+        if sum(map(len, words)) > 500:
+            raise ValueError("Whisper has room for about 500 characters; keep the words that matter most")
+        return tuple(filter(None, map(str.strip, words)))
