@@ -1,6 +1,8 @@
 """Formatted text as a flat run of spans: easy to rewrite, to cut anywhere, and to render."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Literal
 
 Style = Literal["bold", "italic", "strike", "code", "block", "quote"]
@@ -22,3 +24,18 @@ Document = tuple[Span, ...]
 def plain(document: Document) -> str:
     """The text without styles. A link's target follows its label, so that it is not lost."""
     return "".join(f"{span.text} ({span.link})" if span.link not in ("", span.text) else span.text for span in document)
+
+
+def spelled_out(span: Span) -> Span:
+    """The span with its link's target in its text, for where a link cannot be made."""
+    return replace(span, text=plain((span,)), link="") if span.link else span
+
+
+def merged(spans: Iterable[Span]) -> Document:
+    """Joins neighbours that look the same, and drops empty spans."""
+    runs = groupby((span for span in spans if span.text), lambda span: (span.styles, span.link, span.language))
+    return tuple(Span("".join(span.text for span in run), *look) for look, run in runs)
+
+
+def utf16_length(text: str) -> int:
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2

@@ -1,0 +1,105 @@
+"""A platform fetches a URL without a click, so a URL that the model wrote can carry data out."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from tldextract import TLDExtract
+
+from adapters.markup.document import Document, Span, merged, spelled_out
+
+PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]{0,80}_\d{1,9}\]")
+
+_MAILBOX = r"[a-zA-Z0-9À-ɏ_.+%\[\]-]"
+# With a port, a path or a query after it, this is a user at a host instead.
+_EMAIL = rf"(?<!{_MAILBOX}){_MAILBOX}++@[a-zA-Z0-9-]++(?:\.[a-zA-Z0-9-]++)++(?!\.?(?:[/\\]|[?#:][^\s\"')]))"
+_SIGN_OF_URL = r"://\S|\bwww\.\S|(?<=[^\s.])\.[^\W\d_]{2}|\d\.\d{1,3}\.\d{1,3}\.\d"
+URL = re.compile(rf"(?<!\S)(?>{_EMAIL}|\S)*?(?:{_SIGN_OF_URL})\S*", re.IGNORECASE)
+"""A whole word, from white space to white space, in which some platform might see a link. It errs towards matching."""
+
+_PATH = r"""(?:[^\s<>|`"\\()\u3000-\u303f\uff00-\uffef]|\([^\s<>|`"\\()]*+\))+(?<![.,;:!?'\]])"""
+ADDRESS = re.compile(rf"(?:https?://|(?<![\w.@/-])(?:[a-zA-Z0-9-]++\.)++[a-z]{{2,}}/){_PATH}")
+"""A web address with a scheme or a path, less the punctuation around it: what a dialect must not escape."""
+
+# From the list that ships with the library: nothing is fetched or cached.
+_TOP_LEVEL = {suffix.rpartition(".")[2] for suffix in TLDExtract(suffix_list_urls=(), cache_dir=None).tlds}
+_FILE_NAME = re.compile(r"[\w-]+\.(?:py|md|sh|rs|pl|pm|ps|cc|so|tf|ml|mk|zip|mov|java)", re.IGNORECASE)
+_DOTTED = re.compile(
+    rf"{_EMAIL}|(?P<scheme>://)|(?<![\w-])(?P<host>[\w-]*+(?:(?<=[^\s.])\.[\w-]++)++)(?P<path>(?=\.?(?:/|[?#]\w|:\d)))?"
+)
+
+
+def rewrite_outside_links(document: Document, rewrite: Callable[[str], str]) -> Document:
+    """Applies `rewrite`, which must have no side effects, to the text that is no part of a URL, across spans too."""
+    # Where a link's target is spelled out after its label, the next span runs on from it.
+    texts = [f"{span.text} (x://x)" if span.link else span.text for span in document]
+    urls = list(_urls("".join(texts), rewrite))
+    result, start = [], 0
+    for span, text in zip(document, texts, strict=True):
+        pieces, done = [], 0
+        for index in range(bisect_right(urls, start, key=lambda url: url[1]), len(urls)):
+            low, high = max(urls[index][0] - start, 0), urls[index][1] - start
+            if low >= len(span.text):
+                break
+            pieces += [rewrite(span.text[done:low]), span.text[low:high]]
+            done = high
+        result.append(replace(span, text="".join(pieces) + rewrite(span.text[done:])))
+        start += len(text)
+    return tuple(result)
+
+
+def outside_links(text: str, rewrite: Callable[[str], str]) -> str:
+    """`rewrite_outside_links`, for text without markup."""
+    return rewrite_outside_links((Span(text),), rewrite)[0].text
+
+
+def _urls(text: str, rewrite: Callable[[str], str]) -> Iterator[tuple[int, int]]:
+    for match in re.finditer(r"\S+", text):
+        word = match[0]
+        # One value can be the host that another is sent to, as in `[IP_ADDRESS_1]/[EMAIL_ADDRESS_1]`.
+        if URL.match(word) or (len(PLACEHOLDER.findall(word)) > 1 and URL.search(rewrite(word))):
+            yield match.span()
+
+
+def has_links(document: Document) -> bool:
+    """Whether `disarm_links` has anything to do."""
+    return any(span.link for span in document) or bool(_live_marks("".join(span.text for span in document)))
+
+
+def disarm_links(document: Document) -> Document:
+    """Writes links as `https[:]//example[.]com/path`, which a person can read and no platform fetches."""
+    spans = merged(map(spelled_out, document))
+    marks = _live_marks("".join(span.text for span in spans))
+    result, start = [], 0
+    for span in spans:
+        text = "".join(f"[{char}]" if at in marks else char for at, char in enumerate(span.text, start))
+        result.append(replace(span, text=text))
+        start += len(span.text)
+    return tuple(result)
+
+
+def _live_marks(text: str) -> set[int]:
+    """The offsets of the colons and dots that make links."""
+    marks = set()
+    for match in _DOTTED.finditer(text):
+        if match["scheme"]:
+            marks.add(match.start())
+        elif match["host"] and _is_host(match):
+            marks.update(at for at in range(*match.span()) if text[at] == ".")
+    return marks
+
+
+def _is_host(match: re.Match[str]) -> bool:
+    """Tells `example.com` from `setup.py`, `os.path.join` and `3.14`."""
+    name = match["host"].lower()
+    first, *rest = name.split(".")
+    if first == "www" or match.string.endswith("://", 0, match.start()):
+        return True
+    if rest[-1].isdigit() and first.isdigit():
+        return len(rest) == 3 and match["path"] is not None
+    if match["path"] is not None and len(rest[-1]) > 1 and match.string.startswith(("/", "?", "#"), match.end()):
+        return not rest[-1].isdigit()
+    # A platform may end the host before a letter of another script or an underscore.
+    ends = {rest[-1], *re.split(r"[^a-z]", rest[-1])[:1]}
+    return (bool(ends & _TOP_LEVEL) or rest[-1].startswith("xn--")) and not _FILE_NAME.fullmatch(name)

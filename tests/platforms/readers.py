@@ -1,0 +1,68 @@
+"""What a person sees of a message's markup: the text, with a link as `label (target)`.
+
+Neither platform publishes a grammar, so these follow their documented behaviour and err towards seeing markup.
+A live mention reads as `{ping NAME}`.
+"""
+
+import re
+
+SLACK = re.compile(
+    r"""
+      ```\n?(?P<block>(?s:.+?))\n?```
+    | (?<!\xad)`(?P<code>[^`\n]+)`(?!\xad)
+    | <(?P<ping>[!@\#][^>\n]*)>
+    | <(?P<target>[^>|\n]+)(?:\|(?P<label>[^>\n]*))?>
+    | (?<![^\W_])(?<!\xad)(?P<marker>[*_~])(?=\S)
+      (?P<inner>(?>(?<!\xad)`[^`\n]+`|<[^>\n]+>|.)+?)(?<=\S)(?P=marker)(?![^\W_]|\xad)
+    """,
+    re.VERBOSE,
+)
+DISCORD = re.compile(
+    r"""
+      \\(?P<escaped>[^0-9A-Za-z\s])
+    | ```(?:[A-Za-z0-9+\#-]*\n)?(?P<block>(?s:.+?))\n?```
+    | `(?P<code>[^`]+)`
+    | \[(?P<label>[^\[\]\n]*)\]\(<?(?P<target>https?://[^\s)>]+)>?\)
+    | <(?P<address>https?://[^\s>]+)> | (?P<bare>https?://[^\s<]+)
+    | (?P<ping><@[!&]?\d+>|@everyone|@here)
+    | (?P<marker>\*\*\*|\*\*|__|~~|\|\||\*(?=\S))(?P<inner>(?s:\\.|[^\\])+?)(?P=marker)
+    | _(?P<slanted>(?s:\\.|[^\\_])+?)_(?![A-Za-z0-9_])
+    | (?P<starter>^(?:>[ ]|\#{1,3}[ ]|-\#[ ]|[ ]*-[ ]))
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+def read_slack(text):
+    def show(match):
+        if match["marker"]:
+            return SLACK.sub(show, match["inner"])
+        if match["target"]:
+            return link(match["label"], match["target"])
+        return match["block"] or match["code"] or f"{{ping {match['ping']}}}"
+
+    pieces = re.split(r"(```.+?```)", text, flags=re.DOTALL)
+    pieces[::2] = [re.sub(r"(?m)^(?:>|&gt;) ?", "", piece) for piece in pieces[::2]]
+    shown = SLACK.sub(show, "".join(pieces))
+    return visible(shown.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
+
+
+def read_discord(text):
+    def show(match):
+        if inner := match["inner"] or match["slanted"]:
+            return DISCORD.sub(show, inner)
+        if match["target"]:
+            return link(match["label"], match["target"])
+        if match["ping"]:
+            return f"{{ping {match['ping']}}}"
+        return match["escaped"] or match["block"] or match["code"] or match["address"] or match["bare"] or ""
+
+    return visible(DISCORD.sub(show, text))
+
+
+def link(label, target):
+    return f"{label} ({target})" if label and target not in (label, f"http://{label}") else label or target
+
+
+def visible(text):
+    return re.sub("[\u200b\xad]", "", text)
