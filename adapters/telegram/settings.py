@@ -7,6 +7,7 @@ from typing import ClassVar
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.telegram.sdk import import_aiogram
 
 
 class TelegramSettings(AdapterSettings, frozen=True):
@@ -37,6 +38,7 @@ class TelegramSettings(AdapterSettings, frozen=True):
         return secret
 
     def build(self) -> Adapter:
+        import_aiogram()
         from adapters.telegram.adapter import TelegramAdapter
 
         return TelegramAdapter(self)

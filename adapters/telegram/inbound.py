@@ -1,0 +1,141 @@
+"""Turns an update into an event."""
+
+import re
+from collections.abc import Collection
+from typing import Literal
+
+from pydantic import ValidationError
+
+from adapters.message import Address, Attachment, Edit, Event, Malformed, Message, Quote, Sender
+from adapters.telegram.text import covered, readable
+from adapters.telegram.updates import Content, File, Origin, Party, Post, Update
+
+CHANNEL = "telegram"
+UNREADABLE = Malformed(channel=CHANNEL, reason="an update lacks a field that every message has, or has a wrong type")
+COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?!\S)")
+
+
+class Translator:
+    def __init__(self, bot: Party, commands: Collection[str]) -> None:
+        self._bot, self._commands = bot, commands
+        self._handle = f"@{bot.username}".lower()
+        self._mention = re.compile(rf"(?<![\w/]){re.escape(self._handle)}\b[,:]?\s*", re.IGNORECASE)
+
+    def event(self, raw: object) -> Event | None:
+        """None for an update that says nothing to the bot, such as someone joining a group."""
+        try:
+            update = Update.model_validate(raw)
+        except ValidationError:
+            return UNREADABLE
+        post = update.message or update.edited_message
+        # A channel's direct messages put many people's private talk in one chat, where placeholders are shared.
+        if post is None or post.direct_messages_topic:
+            return None
+        if (sender := _author(post)) is None:
+            return UNREADABLE
+        if sender.id == str(self._bot.id):
+            return None
+        message = self._message(post, sender, update.update_id)
+        if not (readable(post) or message.attachments):
+            return None
+        return message if update.message else Edit(message)
+
+    def _message(self, post: Post, sender: Sender, update_id: int) -> Message:
+        quotes = _replied_to(post)
+        if post.origin:
+            # Someone else's words: a mention or a command in them is not the sender's.
+            text, mentioned = "", False
+            quotes += _quote("forward", _first_author(post.origin), readable(post))
+        else:
+            text, mentioned = self._addressed(post)
+        return Message(
+            # Scheduled and ephemeral messages all have the id 0.
+            key=f"{self._bot.id}:{post.chat.id}:{post.message_id or f'update-{update_id}'}",
+            id=str(post.message_id),
+            address=Address(
+                channel=CHANNEL,
+                chat_id=str(post.chat.id),
+                # Outside topics a reply has a thread id too, which cannot be sent to.
+                thread_id=str(post.message_thread_id or "") if post.is_topic_message else "",
+                direct=post.chat.type == "private",
+            ),
+            sender=sender,
+            text=text,
+            sent_at=post.date,
+            mentioned=mentioned,
+            attachments=_attachments(post),
+            quotes=quotes,
+        )
+
+    def _addressed(self, post: Post) -> tuple[str, bool]:
+        """The text without the bot's name in front, and whether it is meant for the bot."""
+        text, parent = readable(post), _parent(post)
+        mentioned = bool(parent and parent.user and parent.user.id == self._bot.id)
+        mentioned |= bool(post.rich_message and self._mention.search(text))
+        for entity in post.entities:
+            if entity.user and entity.user.id == self._bot.id:
+                mentioned = True
+                text = text if entity.offset else text.removeprefix(covered(post, entity)).lstrip(",: ")
+            elif entity.type in ("mention", "bot_command"):
+                mentioned |= covered(post, entity).lower().endswith(self._handle)
+        if mentioned and (leading := self._mention.match(text)):
+            text = text[leading.end() :]
+        if not (command := COMMAND.match(text)):
+            return text, mentioned
+        name, target, rest = command[1], command[2], text[command.end() :]
+        if target and f"@{target}".lower() != self._handle:
+            return text, False
+        # Telegram's apps send /start when someone first opens the bot.
+        name = "help" if name == "start" and not rest and post.chat.type == "private" else name
+        return f"/{name}{rest}", mentioned or bool(target) or name.lower() in self._commands
+
+
+def _sender(party: Party) -> Sender:
+    # Only chats have a type. Whoever writes as a group or a channel is anonymous.
+    return Sender(id=str(party.id), name=party.name, is_bot=party.is_bot, external=bool(party.type))
+
+
+def _author(post: Post) -> Sender | None:
+    # Beside `sender_chat`, `from` is a placeholder that all anonymous senders share.
+    party = post.sender_chat or post.user
+    return _sender(party) if party else None
+
+
+def _first_author(origin: Origin) -> Sender:
+    return _sender(origin.party) if origin.party else Sender(id="", name=origin.sender_user_name, external=True)
+
+
+def _parent(post: Post) -> Post | None:
+    # Every message in a topic that replies to nothing else "replies" to the topic's creation.
+    parent = post.reply_to_message
+    return parent if parent and parent.forum_topic_created is None else None
+
+
+def _replied_to(post: Post) -> tuple[Quote, ...]:
+    parent = _parent(post)
+    if not (source := parent or post.external_reply):
+        return ()
+    author = _first_author(source.origin) if source.origin else parent and _author(parent)
+    files = " ".join(f"[{each.kind}]" for each in _attachments(source))
+    text = readable(post.quote or source) or files
+    return _quote("reply", author or Sender(id="", external=True), text)
+
+
+def _quote(kind: Literal["reply", "forward"], sender: Sender, text: str) -> tuple[Quote, ...]:
+    return (Quote(kind=kind, sender=sender, text=text),) if text else ()
+
+
+def _attachments(content: Content) -> tuple[Attachment, ...]:
+    if sound := content.voice or content.audio or content.video_note:
+        return (_attachment("audio", sound),)
+    if content.photo:
+        return (_attachment("image", content.photo[-1]),)  # the sizes rise
+    # A GIF comes as a document too.
+    if content.animation or not (file := content.document or content.video):
+        return ()
+    family = file.mime_type.partition("/")[0].lower()
+    return (_attachment("audio" if family == "audio" else "image" if family == "image" else "file", file),)
+
+
+def _attachment(kind: Literal["audio", "image", "file"], file: File) -> Attachment:
+    return Attachment(kind=kind, name=file.file_name, size=file.file_size, reference={"file_id": file.file_id})

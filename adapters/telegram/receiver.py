@@ -1,0 +1,118 @@
+"""Receives updates, by long polling or by webhook, and confirms each only after it was accepted."""
+
+import hmac
+import json
+import time
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from aiogram.methods import DeleteWebhook, GetMe, GetUpdates, GetWebhookInfo, SetMyCommands, SetWebhook
+from aiogram.types import BotCommand
+
+from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
+from adapters.telegram.client import CallError, Client
+from adapters.telegram.inbound import UNREADABLE, Translator
+from adapters.telegram.updates import Party
+
+# Always named: otherwise Telegram keeps whatever the bot's last program asked for.
+UPDATE_TYPES = ["message", "edited_message"]
+BATCH = 100
+POLL_SECONDS = 25
+POLL_GRACE_SECONDS = 10
+WEBHOOK_CHECK_SECONDS = 60
+FOREIGN_WEBHOOK = (
+    "this Telegram bot has a webhook, so it cannot be polled: set channels.telegram.webhook_secret to take it over, "
+    "or remove it with the Bot API's deleteWebhook"
+)
+BAD_WEBHOOK = "Telegram refuses the webhook: http.public_url must be public HTTPS, on port 443, 80, 88 or 8443"
+
+
+class Receiver:
+    def __init__(self, client: Client, webhook_secret: str | None) -> None:
+        self._client, self._secret = client, webhook_secret
+        self._translator: Translator | None = None
+
+    async def run(self, host: Host) -> None:
+        try:
+            self._translator = Translator(Party.model_validate(await self._client.call(GetMe())), host.commands)
+            await self._register_commands(host)
+            await (self._keep_webhook(host) if self._secret else self._poll(host, self._translator))
+        except CallError as error:
+            if error.kind == "token":
+                raise SetupError(str(error)) from None
+            # A conflict is worth another try: the other poller may be our own last process.
+            raise ConnectionLostError(str(error), retry_after=error.retry_after) from None
+        finally:
+            host.set_connected(False)
+
+    async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
+        if not self._secret:
+            return WebhookResponse(404, "This bot is polled: it takes no webhooks.")
+        given = request.headers.get("x-telegram-bot-api-secret-token", "")
+        if not (given.isascii() and hmac.compare_digest(given, self._secret)):
+            return WebhookResponse(401, "The secret token is wrong.")
+        if self._translator is None:
+            # Until getMe has answered, a mention cannot be told from other talk.
+            return WebhookResponse(503, "Starting.")
+        try:
+            update = json.loads(request.body)
+        except (ValueError, RecursionError):
+            await host.accept(UNREADABLE)
+        else:
+            if event := self._translator.event(update):
+                await host.accept(event)
+        return WebhookResponse()
+
+    async def _register_commands(self, host: Host) -> None:
+        commands = [BotCommand(command=name, description=text[:256]) for name, text in host.commands.items()]
+        # The menu is a convenience: typed commands work without it.
+        with suppress(CallError):
+            await self._client.call(SetMyCommands(commands=commands))
+
+    async def _poll(self, host: Host, translator: Translator) -> None:
+        offset, wait = None, 0
+        while True:
+            updates = await self._updates(host, offset, wait)
+            for update in updates:
+                if event := translator.event(update):
+                    await host.accept(event)
+            # The next poll confirms these. An offset is used once: after an idle week, ids restart at random.
+            offset = updates[-1]["update_id"] + 1 if updates else None
+            if not wait and len(updates) < BATCH:
+                wait = POLL_SECONDS
+                host.set_connected(True)
+
+    async def _updates(self, host: Host, offset: int | None, wait: int) -> Any:
+        poll = GetUpdates(offset=offset, limit=BATCH, timeout=wait, allowed_updates=UPDATE_TYPES)
+        try:
+            return await self._client.call(poll, wait + POLL_GRACE_SECONDS)
+        except CallError as error:
+            if not error.says("webhook is active"):
+                raise
+        # Only a webhook left from our own earlier settings is ours to remove.
+        if (await self._client.call(GetWebhookInfo()))["url"] != host.webhook_url:
+            raise SetupError(FOREIGN_WEBHOOK)
+        await self._client.call(DeleteWebhook())
+        return await self._client.call(poll, wait + POLL_GRACE_SECONDS)
+
+    async def _keep_webhook(self, host: Host) -> None:
+        # With one connection Telegram posts an update only once the one before it was answered.
+        hook = SetWebhook(
+            url=host.webhook_url, secret_token=self._secret, max_connections=1, allowed_updates=UPDATE_TYPES
+        )
+        try:
+            await self._client.call(hook)
+        except CallError as error:
+            if error.kind == "refused" and not error.says("resolve"):
+                raise SetupError(BAD_WEBHOOK) from None
+            raise
+        host.set_connected(True)
+        while True:
+            checked_at = time.time()
+            await anyio.sleep(WEBHOOK_CHECK_SECONDS)
+            info = await self._client.call(GetWebhookInfo())
+            if info["url"] != host.webhook_url:
+                raise ConnectionLostError("another program changed this bot's webhook: give each its own bot")
+            if info["pending_update_count"] and info.get("last_error_date", 0) >= int(checked_at):
+                raise ConnectionLostError("Telegram cannot deliver to the webhook: check http.public_url and its proxy")

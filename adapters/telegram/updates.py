@@ -1,0 +1,85 @@
+"""The parts of an update that are read.
+
+aiogram's own models refuse a message for a field that we never use, and take time exponential in the nesting of a
+rich message, which any stranger can send.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from pydantic import AliasChoices, BaseModel, Field, NonNegativeInt
+
+
+class Party(BaseModel):
+    """A user or a chat."""
+
+    id: int
+    type: str = ""
+    is_bot: bool = False
+    username: str = ""
+    title: str = ""
+    first_name: str = ""
+    last_name: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.title or f"{self.first_name} {self.last_name}".strip()
+
+
+class Entity(BaseModel):
+    type: str
+    offset: NonNegativeInt
+    length: NonNegativeInt
+    url: str = ""
+    user: Party | None = None
+
+
+class File(BaseModel):
+    file_id: str
+    file_name: str = ""
+    file_size: int = 0
+    mime_type: str = ""
+
+
+class Origin(BaseModel):
+    """Who first wrote a forwarded message. Of someone who hides their account there is only a name."""
+
+    party: Party | None = Field(None, validation_alias=AliasChoices("sender_user", "sender_chat", "chat"))
+    sender_user_name: str = ""
+
+
+class Content(BaseModel, extra="allow"):
+    """What a message or a quotation shows. Stickers, polls and the like stay as JSON, in `model_extra`."""
+
+    text: str = Field("", validation_alias=AliasChoices("text", "caption"))
+    entities: tuple[Entity, ...] = Field((), validation_alias=AliasChoices("entities", "caption_entities"))
+    rich_message: Any = None
+    origin: Origin | None = Field(None, validation_alias=AliasChoices("forward_origin", "origin"))
+    voice: File | None = None
+    audio: File | None = None
+    video_note: File | None = None
+    video: File | None = None
+    animation: File | None = None
+    document: File | None = None
+    photo: tuple[File, ...] = ()
+
+
+class Post(Content):
+    message_id: int
+    date: datetime
+    chat: Party
+    user: Party | None = Field(None, validation_alias="from")
+    sender_chat: Party | None = None
+    message_thread_id: int | None = None
+    is_topic_message: bool = False
+    forum_topic_created: Any = None
+    direct_messages_topic: Any = None
+    reply_to_message: "Post | None" = None
+    external_reply: Content | None = None
+    quote: Content | None = None
+
+
+class Update(BaseModel):
+    update_id: int
+    message: Post | None = None
+    edited_message: Post | None = None

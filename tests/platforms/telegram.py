@@ -1,0 +1,269 @@
+"""The Telegram Bot API on loopback. It is polled, or posts to a webhook once one is set."""
+
+import asyncio
+import itertools
+import json
+import time
+from collections import defaultdict, deque
+from contextlib import suppress
+
+import aiohttp
+from aiohttp import web
+
+from tests.platforms.loopback import changed, until
+from tests.platforms.platform import AMY, Platform, Post, Said
+
+TOKEN = "4242:not-a-real-token"
+BOT = {"id": 4242, "is_bot": True, "first_name": "Gatehouse", "username": "Gatehouse_bot"}
+HANDLE = f"@{BOT['username']}"
+JSON_ARGUMENTS = ("entities", "link_preview_options", "allowed_updates", "commands")
+
+
+def units(text):
+    return len(text.encode("utf-16-le")) // 2
+
+
+class ApiError(Exception):
+    def __init__(self, status, description, **parameters):
+        self.body = {"ok": False, "error_code": status, "description": description, "parameters": parameters}
+
+
+class Telegram(Platform):
+    """Besides the common faults it has `entities`: a 400 for a send that is formatted."""
+
+    name = "telegram"
+    features = frozenset({"groups", "threads", "replies", "edits", "bots", "files", "backfill", "socket"})
+
+    def __init__(self):
+        super().__init__()
+        self.calls = defaultdict(list)
+        """The arguments of each call, by method."""
+        self.errors = defaultdict(deque)
+        """`ApiError`s to answer the next calls of a method with."""
+        self.migrated = {}
+        self.hook = {}
+        self.update_ids, self._message_ids = itertools.count(500), itertools.count(1)
+        self._messages, self._updates, self._files, self._polls = {}, {}, {}, set()
+        self._posting = asyncio.Lock()
+
+    def routes(self):
+        return [web.post("/bot{token}/{method}", self._call), web.get("/file/bot{token}/files/{id}", self._download)]
+
+    def settings(self):
+        return {"token": TOKEN, "api_url": self.url}
+
+    def wrong_settings(self):
+        return self.settings() | {"token": "4242:a-revoked-token"}
+
+    def user_id(self, person):
+        return str(7000 + person.number)
+
+    def user(self, person):
+        return {"id": int(self.user_id(person)), "is_bot": person.is_bot, "first_name": person.name}
+
+    async def say(self, person, text, *, room=None, thread=None, mention=False, reply_to=None, upload=None, **fields):
+        """`fields` go into the message as they are."""
+        chat = self.user_id(person) if room is None else str(-1001000000000 - room)
+        chat = (thread or reply_to).chat if thread or reply_to else chat
+        topic = (thread.thread or thread.id) if thread else reply_to.thread if reply_to else ""
+        message = self._message(chat, topic, self.user(person))
+        if reply_to:
+            parent = self._messages[reply_to.chat, reply_to.id]
+            message["reply_to_message"] = {key: parent[key] for key in parent if key != "reply_to_message"}
+            if not topic and chat.startswith("-"):
+                message["message_thread_id"] = int(reply_to.id)
+        if upload:
+            message |= self._attach(upload)
+        self._write(message, text, mention)
+        message |= fields
+        said = Said(chat, topic, str(message["message_id"]))
+        self._updates[said] = await self.deliver(message=message)
+        return said
+
+    async def edit(self, said, text):
+        message = self._messages[said.chat, said.id] | {"edit_date": int(time.time())}
+        self._write(message, text, message.get("text", "").startswith(HANDLE))
+        await self.deliver(edited_message=message)
+
+    async def redeliver(self, said):
+        await self._enqueue(self._updates[said])
+
+    async def send_malformed(self):
+        await self.deliver(message={"text": "from nobody, in no chat"})
+
+    async def send_oddities(self, person):
+        await self.say(person, "", sticker={"file_id": "s", "emoji": "🦆"})
+        await self.say(person, "", poll={"question": "Lunch?", "options": [{"text": "Yes"}, {"text": "No"}]})
+        await self.say(person, "", hologram={"depth": 3})
+        await self.say(AMY, "", room=0, new_chat_members=[self.user(person)])
+        await self.deliver(telepathy={"from": self.user(person)})
+
+    async def drop_connections(self):
+        await until(lambda: self._polls)
+        for transport in list(self._polls):
+            transport.abort()
+
+    async def deliver(self, **content):
+        """Delivers an update with any content."""
+        update = {"update_id": next(self.update_ids), **content}
+        await self._enqueue(update)
+        return update
+
+    async def _enqueue(self, update):
+        self.unacknowledged[update["update_id"]] = update
+        changed()
+        if self.hook:
+            await self.post_pending()
+
+    async def post_pending(self):
+        """Posts to the webhook in order, and stops at the first update that is not taken."""
+        headers = {"X-Telegram-Bot-Api-Secret-Token": self.hook["secret_token"]}
+        with suppress(aiohttp.ClientError):
+            async with self._posting, aiohttp.ClientSession(headers=headers, raise_for_status=True) as session:
+                for number in sorted(self.unacknowledged):
+                    async with session.post(self.hook["url"], json=self.unacknowledged[number]):
+                        del self.unacknowledged[number]
+        changed()
+
+    def _message(self, chat, topic, sender):
+        kind = {"type": "supergroup", "title": "Team"} if chat.startswith("-") else {"type": "private"}
+        common = {"date": int(time.time()), "chat": {"id": int(chat), **kind}}
+        message = {"message_id": next(self._message_ids), "from": sender, **common}
+        if topic:
+            created = {"message_id": int(topic), "from": BOT, "forum_topic_created": {"name": "Plans"}, **common}
+            message |= {"message_thread_id": int(topic), "is_topic_message": True, "reply_to_message": created}
+        self._messages[chat, str(message["message_id"])] = message
+        return message
+
+    def _write(self, message, text, mention):
+        captioned = message.keys() & {"voice", "photo", "document"}
+        body, entities = ("caption", "caption_entities") if captioned else ("text", "entities")
+        if mention:
+            text = f"{HANDLE} {text}".strip()
+            message[entities] = [{"type": "mention", "offset": 0, "length": len(HANDLE)}]
+        elif text.startswith("/"):
+            message[entities] = [{"type": "bot_command", "offset": 0, "length": units(text.split()[0])}]
+        if text:
+            message[body] = text
+
+    def _attach(self, upload):
+        file_id, size = f"file{len(self._files)}", upload.declared_size or len(upload.content)
+        self._files[file_id] = upload.content, size
+        file = {"file_id": file_id, "file_unique_id": file_id, "file_size": size}
+        if upload.voice:
+            return {"voice": file | {"duration": 3, "mime_type": upload.media_type}}
+        if upload.media_type.startswith("image/"):
+            return {"photo": [{"file_id": "thumbnail", "width": 90, "height": 90}, file | {"width": 800}]}
+        return {"document": file | {"file_name": upload.name, "mime_type": upload.media_type}}
+
+    async def _call(self, request):
+        method, form = request.match_info["method"], await request.post()
+        arguments = {name: json.loads(value) if name in JSON_ARGUMENTS else value for name, value in form.items()}
+        self.calls[method].append(arguments)
+        changed()
+        try:
+            if request.match_info["token"] != TOKEN:
+                raise ApiError(401, "Unauthorized")
+            if self.errors[method]:
+                raise self.errors[method].popleft()
+            if moved := self.migrated.get(arguments.get("chat_id")):
+                raise ApiError(400, "Bad Request: group chat was upgraded to a supergroup", migrate_to_chat_id=moved)
+            return web.json_response({"ok": True, "result": await self._answer(method, arguments, request)})
+        except ApiError as error:
+            return web.json_response(error.body, status=error.body["error_code"])
+
+    async def _answer(self, method, arguments, request):
+        match method:
+            case "getMe":
+                return BOT
+            case "getUpdates":
+                return await self._get_updates(arguments, request.transport)
+            case "sendMessage":
+                return await self._send(arguments, request.transport)
+            case "editMessageText":
+                post = self._own_post(arguments, "edit")
+                if (post.text, post.raw.get("entities")) == (arguments["text"], arguments.get("entities")):
+                    raise ApiError(400, "Bad Request: message is not modified")
+                return self._show(self._messages[post.chat, post.id], post.thread, self._checked(arguments))
+            case "deleteMessage":
+                self._own_post(arguments, "delete").deleted = True
+            case "sendChatAction":
+                self.typing.append(arguments["chat_id"])
+            case "getFile":
+                if self._files[arguments["file_id"]][1] > 20 * 2**20:
+                    raise ApiError(400, "Bad Request: file is too big")
+                return {"file_id": arguments["file_id"], "file_path": f"files/{arguments['file_id']}"}
+            case "setWebhook" | "deleteWebhook":
+                self.hook = arguments if method == "setWebhook" else {}
+            case "getWebhookInfo":
+                info = {key: self.hook[key] for key in self.hook.keys() & {"url", "last_error_date"}}
+                return {"url": "", "pending_update_count": len(self.unacknowledged)} | info
+            case _ if method != "setMyCommands":
+                raise ApiError(404, "Not Found")
+        return True
+
+    async def _get_updates(self, arguments, transport):
+        if self.hook:
+            raise ApiError(409, "Conflict: can't use getUpdates method while webhook is active")
+        for number in [each for each in self.unacknowledged if each < int(arguments.get("offset", 0))]:
+            del self.unacknowledged[number]
+        self._polls.add(transport)
+        changed()
+        try:
+            with suppress(TimeoutError):
+                await until(lambda: self.unacknowledged, int(arguments.get("timeout", 0)))
+        finally:
+            self._polls.discard(transport)
+        return [self.unacknowledged[each] for each in sorted(self.unacknowledged)[: int(arguments.get("limit", 100))]]
+
+    async def _send(self, arguments, transport):
+        fault = self.next_fault()
+        match fault and fault.kind:
+            case "limit":
+                raise ApiError(429, "Too Many Requests: retry later", retry_after=fault.retry_after)
+            case "refuse":
+                raise ApiError(403, "Forbidden: bot was blocked by the user")
+            case "error":
+                raise ApiError(500, "Internal Server Error")
+            case "entities" if arguments.get("entities"):
+                raise ApiError(400, "Bad Request: can't parse entities: unsupported entity")
+            case "hang":
+                await asyncio.Event().wait()
+        topic = self._checked(arguments).get("message_thread_id", "")
+        message = self._show(self._message(arguments["chat_id"], topic, BOT), topic, arguments)
+        if fault and fault.kind == "lose":
+            transport.abort()
+        return message
+
+    def _checked(self, arguments):
+        text = arguments.get("text", "")
+        if not text.strip():
+            raise ApiError(400, "Bad Request: message text is empty")
+        if units(text) > 4096:
+            raise ApiError(400, "Bad Request: message is too long")
+        if any(each["offset"] + each["length"] > units(text) for each in arguments.get("entities", ())):
+            raise ApiError(400, "Bad Request: can't parse entities: an entity ends after the end of the text")
+        return arguments
+
+    def _show(self, message, topic, arguments):
+        message |= {"text": arguments["text"], "entities": arguments.get("entities", [])}
+        self.show(str(message["chat"]["id"]), topic, str(message["message_id"]), arguments["text"], arguments)
+        return message
+
+    def _own_post(self, arguments, verb) -> Post:
+        for post in self.posts:
+            if (post.chat, post.id) == (arguments["chat_id"], arguments["message_id"]) and not post.deleted:
+                return post
+        raise ApiError(400, f"Bad Request: message to {verb} not found")
+
+    async def _download(self, request):
+        self.downloads += 1
+        status = self.download_status if request.match_info["token"] == TOKEN else 401
+        return web.Response(status=status, body=self._files[request.match_info["id"]][0] if status == 200 else b"")
+
+
+class TelegramByWebhook(Telegram):
+    features = Telegram.features - {"backfill", "socket"}
+
+    def settings(self):
+        return super().settings() | {"webhook_secret": "a-secret-for-the-webhook"}
