@@ -1,0 +1,89 @@
+"""Runs the recognizers over the view of a text, and says what they found in the text itself."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import re2
+
+from gates.redaction.entities import BUILT_IN, OPTIONAL
+from gates.redaction.finding import Finding
+from gates.redaction.overlaps import without_overlaps
+from gates.redaction.recognizers.cards import CardRecognizer
+from gates.redaction.recognizers.custom import OwnPatternRecognizer, WordListRecognizer
+from gates.redaction.recognizers.emails import EmailRecognizer
+from gates.redaction.recognizers.ibans import IbanRecognizer
+from gates.redaction.recognizers.keys import KeyRecognizer
+from gates.redaction.recognizers.national_ids import SsnRecognizer, TaiwanIdRecognizer
+from gates.redaction.recognizers.optional import optional_recognizers
+from gates.redaction.recognizers.passwords import PasswordRecognizer
+from gates.redaction.recognizers.phones import PhoneRecognizer
+from gates.redaction.recognizers.recognizer import Recognizer, Result
+from gates.redaction.settings import RedactSettings
+from gates.redaction.view import View, normalised
+
+_PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{0,63})_[0-9]{1,6}\]")
+
+
+class Detector:
+    """Blocks, may be shared by threads, and raises if a recognizer cannot finish."""
+
+    def __init__(self, settings: RedactSettings, names_model: Path | None = None) -> None:
+        self._settings = settings
+        self._types = BUILT_IN | settings.types
+        self._passwords = PasswordRecognizer()
+        # Of two equal findings the earlier recognizer's stands, so the admin's own come first.
+        self._typed: list[Recognizer] = [
+            *(OwnPatternRecognizer(name, pattern) for name, own in settings.patterns.items() for pattern in own),
+            *(WordListRecognizer(name, words) for name, words in settings.words.items() if words),
+            EmailRecognizer(),
+            IbanRecognizer(),
+            CardRecognizer(),
+            SsnRecognizer(),
+            TaiwanIdRecognizer(),
+            PhoneRecognizer(settings.phone_regions),
+            KeyRecognizer(),
+            self._passwords,
+            *optional_recognizers(OPTIONAL.intersection(settings.entities)),
+        ]
+        self._spoken = self._typed
+        self._allowed_patterns = [re2.compile(f"(?i){pattern}") for pattern in settings.allow_patterns]
+        self._allowed = {spelling for entry in settings.allow for spelling in self._spellings(normalised(entry))}
+
+    def find(self, text: str, *, channel: str = "", voice: bool = False) -> tuple[Finding, ...]:
+        """The private values in `text`, in order and never overlapping. `voice` says that it is a transcript."""
+        findings = list(self._findings(View(text), self._spoken if voice else self._typed, channel))
+        if "%" in text or "\\" in text:
+            # Read as an escape, the %20 or \n inside a password would end it early.
+            findings += self._findings(View(text, unescape=False), [self._passwords], channel)
+        return without_overlaps(findings, text) if findings else ()
+
+    def _findings(self, view: View, recognizers: Iterable[Recognizer], channel: str) -> Iterator[Finding]:
+        text = _PLACEHOLDER.sub(self._blank, view.text)
+        for recognizer in recognizers:
+            for result in recognizer.analyze(text):
+                if not self._is_allowed(result, text[result.start : result.end]):
+                    start, end = view.original_span(result.start, result.end)
+                    treatment = self._settings.treatment(result.entity_type, channel)
+                    yield Finding(
+                        type=result.entity_type, start=start, end=end, value=result.value, treatment=treatment
+                    )
+
+    def _blank(self, placeholder: re.Match[str]) -> str:
+        # Only known types: any other text in brackets could be a value in disguise.
+        return "\ufffc" * len(placeholder[0]) if placeholder[1] in self._types else placeholder[0]
+
+    def _spellings(self, entry: str) -> Iterator[str]:
+        """An entry of the allow list, and the canonical form of the value that it is."""
+        yield entry.casefold()
+        for recognizer in self._typed:
+            for result in recognizer.analyze(entry):
+                if result.end - result.start == len(entry):
+                    yield result.value.casefold()
+
+    def _is_allowed(self, result: Result, written: str) -> bool:
+        return any(
+            spelling.casefold() in self._allowed
+            or any(pattern.fullmatch(spelling) for pattern in self._allowed_patterns)
+            for spelling in (written, result.value)
+        )

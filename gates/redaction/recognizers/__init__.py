@@ -1,0 +1,1 @@
+"""Presidio recognizers, one file for each kind of value. All of them read the normalised view."""

@@ -1,0 +1,71 @@
+"""Payment card numbers: an issuer's prefix and length, or a word such as "card", and always the Luhn check."""
+
+import re
+from collections.abc import Iterator
+
+from gates.redaction.recognizers.digits import NAMED_AS_AN_ID, only_digits, runs, touches_a_letter
+from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
+
+CARD_WORDS = (
+    words(r"cards? cc credit debit visa master\s?card amex maestro jcb discover diners unionpay tarjeta carte karte")
+    + "|(?-i:Card)|kreditkarte|卡|カード|카드"
+)
+NAMED_AS_A_CARD = label(rf"(?:{CARD_WORDS})\D{{0,40}}")
+
+# No issuer here has 17 or 18 digits, nor 13, 16 or 19 that start with 1: those are chat ids and timestamps.
+_ISSUED = re.compile(
+    r"""4\d{12}(?:\d{3}){0,2}                       # Visa
+    | (?:5\d|2[2-7])\d{14}                          # Mastercard, Mir, Maestro
+    | 3[47]\d{13} | 3[0689]\d{12}(?:\d\d)?          # American Express, Diners Club
+    | 35\d{14}(?:\d{3})? | (?:2131|1800)\d{11}      # JCB
+    | (?:6\d|8[12])\d{14} | 6\d{18} | 9792\d{12}    # Discover, UnionPay, RuPay, Troy
+    | (?:50|5[6-8]|63|67)\d{10,13}                  # Maestro's short numbers
+    """,
+    re.VERBOSE,
+)
+_GROUPED = re.compile(r"\d{4}(?:[-. ]{1,3}\d{4}){2,3}(?:[-. ]{1,3}\d{1,5})?|\d{4}[-. ]{1,3}\d{6}[-. ]{1,3}\d{4,5}")
+_ANY_GROUPS = re.compile(r"\d+(?:(?:-| {1,2})\d+)*")
+# Between the groups of a card in a PDF, a table or a file name.
+_LOOSE = re.compile(r"(?<![\w.,/-])\d{4}(?:(?:[_/\t]|[ -]?\r?\n|[ -])\d{4}){3}(?![0-9a-zA-Z]|[ _/\t-]\d{4})", re.ASCII)
+_DOUBLED = str.maketrans("0123456789", "0246813579")
+
+
+def passes_luhn(digits: str) -> bool:
+    return sum(map(int, digits[-1::-2] + digits[-2::-2].translate(_DOUBLED))) % 10 == 0
+
+
+class CardRecognizer(Recognizer):
+    def __init__(self) -> None:
+        super().__init__("CREDIT_CARD")
+
+    def results(self, text: str) -> Iterator[Result]:
+        for pieces in runs(text):
+            # Every start is tried: a chance match that begins in the number before must not hide half a card.
+            for first, (start, _) in enumerate(pieces):
+                for _, end in reversed(pieces[first : first + 19]):
+                    whole = (start, end) == (pieces[0][0], pieces[-1][1])
+                    if 12 <= end - start <= 40 and _is_card(text, start, end, whole):
+                        yield Result("CREDIT_CARD", start, end, only_digits(text[start:end]))
+                        break
+        for match in _LOOSE.finditer(text):
+            if _ISSUED.fullmatch(digits := only_digits(match[0])) and passes_luhn(digits):
+                yield Result("CREDIT_CARD", *match.span(), digits)
+
+
+def _is_card(text: str, start: int, end: int, whole: bool) -> bool:
+    written = text[start:end]
+    grouped = _GROUPED.fullmatch(written)
+    if not (grouped or written.isdigit() or (whole and _ANY_GROUPS.fullmatch(written))):
+        return False
+    digits = only_digits(written)
+    if not 12 <= len(digits) <= 19 or len(set(digits)) == 1 or not passes_luhn(digits):
+        return False
+    if follows(NAMED_AS_A_CARD, text, start) and (whole or _ISSUED.fullmatch(digits)):
+        return True
+    if not _ISSUED.fullmatch(digits):
+        return False
+    if len(digits) not in (15, 16) and not (whole and (grouped or written.isdigit())):
+        return False
+    if len(digits) < 15 and follows(NAMED_AS_AN_ID, text, start):
+        return False
+    return bool(grouped) or not touches_a_letter(text, start, end)

@@ -1,0 +1,50 @@
+"""What all of our recognizers share.
+
+The detector calls them itself. Presidio's AnalyzerEngine would add a spaCy pass that none of them needs, and its
+PatternRecognizer reports a time-out as "nothing found".
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from presidio_analyzer import LocalRecognizer, RecognizerResult
+
+
+class Result(RecognizerResult):
+    """A result that also knows its value's canonical spelling."""
+
+    def __init__(self, entity_type: str, start: int, end: int, value: str) -> None:
+        super().__init__(
+            entity_type, start, end, score=1.0, recognition_metadata={self.RECOGNIZER_NAME_KEY: "gatehouse"}
+        )
+        self.value = value
+
+
+class Recognizer(LocalRecognizer, ABC):
+    def __init__(self, *entities: str) -> None:
+        super().__init__(supported_entities=list(entities))
+
+    def load(self) -> None:
+        """Nothing is loaded late, so that threads can share a recognizer."""
+
+    def analyze(self, text: str, entities: object = None, nlp_artifacts: object = None) -> list[Result]:  # type: ignore[override]
+        return list(self.results(text))
+
+    @abstractmethod
+    def results(self, text: str) -> Iterator[Result]:
+        """Must take time in proportion to the text, whatever it holds."""
+
+
+def words(alternatives: str) -> str:
+    """A pattern for any of these whole words. `_`, digits and Chinese text may touch them."""
+    return rf"(?<![a-z])(?:{'|'.join(alternatives.split())})(?![a-z])"
+
+
+def label(pattern: str) -> re.Pattern[str]:
+    """Compiles what may stand just before a value, for `follows`."""
+    return re.compile(rf"(?:{pattern})\Z", re.IGNORECASE)
+
+
+def follows(before: re.Pattern[str], text: str, start: int) -> bool:
+    return before.search(text, max(0, start - 60), start) is not None
