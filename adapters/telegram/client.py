@@ -98,4 +98,5 @@ class Client:
         return await download(await self._session.create_session(), url, origins=[url], limit=limit)
 
     async def close(self) -> None:
-        await self._session.close()
+        # aiogram's own `close` would sleep for a quarter of a second as well.
+        await (await self._session.create_session()).close()

@@ -1,0 +1,396 @@
+"""What the gateway may assume of every adapter, each run against its platform's stand-in."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+import pytest
+
+from adapters.adapter import Delivered, DownloadError, Refused, SetupError, TooLargeError, Unknown, WebhookRequest
+from adapters.markup.document import Span
+from adapters.markup.parse import parse
+from adapters.markup.split import split
+from adapters.message import Deletion, Edit, Malformed, Message
+from tests.adapters.contract import (
+    STAND_INS,
+    a_minute_ago,
+    assert_no_credential,
+    attachment_of,
+    first,
+    hear,
+    on,
+    send,
+    texts,
+)
+from tests.adapters.harness import running
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY, BEN, ROBOT, Fault, Upload
+
+VOICE = Upload("note.ogg", b"OggS" + bytes(range(256)) * 8, "audio/ogg", voice=True)
+
+
+@pytest.fixture
+async def platform(request):
+    async with STAND_INS[request.param]() as stand_in:
+        yield stand_in
+
+
+@pytest.fixture
+async def host(platform):
+    async with running(platform, since=a_minute_ago()) as connected:
+        yield connected
+
+
+@on()
+async def test_a_dm_arrives_as_written_and_is_answered_there(platform, host):
+    said, message = await hear(platform, host, "Grüße 🎈, is a < b && c > d?\nsecond line")
+
+    assert message.text == "Grüße 🎈, is a < b && c > d?\nsecond line"
+    assert (message.address.channel, message.address.direct, message.address.thread_id) == (platform.name, True, "")
+    assert platform.user_id(AMY) in (message.sender.id, message.sender.private_id)
+    assert (message.sender.is_bot, message.sender.external) == (False, False)
+    assert abs(datetime.now(UTC) - message.sent_at) < timedelta(minutes=1)
+    assert isinstance(await send(host, message, "hello"), Delivered)
+    assert platform.texts(said) == ["hello"]
+
+
+@on()
+async def test_each_persons_dm_is_one_conversation_of_its_own(platform, host):
+    amys_chat, amys = await hear(platform, host, "one")
+    _, amys_next = await hear(platform, host, "two")
+    bens_chat, bens = await hear(platform, host, "three", BEN)
+    await send(host, bens, "for Ben")
+
+    assert amys.address == amys_next.address != bens.address
+    assert len({amys.key, amys_next.key, bens.key}) == 3
+    assert (platform.texts(amys_chat), platform.texts(bens_chat)) == ([], ["for Ben"])
+
+
+@on()
+async def test_messages_arrive_in_the_order_sent(platform, host):
+    sent = [f"number {number}." for number in range(12)]
+    for text in sent:
+        await platform.say(AMY, text)
+
+    await until(lambda: len(host.messages) == len(sent))
+    assert texts(host) == sent
+
+
+@on("groups")
+async def test_all_talk_in_a_group_is_offered_and_a_mention_is_marked(platform, host):
+    _, talk = await hear(platform, host, "nice weather", BEN, room=0)
+    said, message = await hear(platform, host, "what time is it?", room=0, mention=True)
+    await send(host, message, "noon")
+
+    assert (talk.mentioned, talk.address.direct) == (False, False)
+    assert (message.mentioned, message.text) == (True, "what time is it?")
+    assert message.address.chat_id == talk.address.chat_id
+    assert platform.texts(said) == ["noon"]
+
+
+@on("groups", "replies")
+async def test_a_reply_to_the_bot_counts_as_a_mention_and_one_to_a_person_does_not(platform, host):
+    said, message = await hear(platform, host, "hello", room=0, mention=True)
+    await send(host, message, "hi")
+    _, to_bot = await hear(platform, host, "tell me more", room=0, reply_to=await platform.reply(said))
+    _, to_amy = await hear(platform, host, "good question", BEN, room=0, reply_to=said)
+
+    assert (to_bot.mentioned, to_amy.mentioned) == (True, False)
+
+
+@on("groups", "replies")
+async def test_c6_a_reply_brings_what_it_replies_to(platform, host):
+    picnic, _ = await hear(platform, host, "Picnic on Friday", BEN, room=0)
+    _, message = await hear(platform, host, "is this still on?", room=0, mention=True, reply_to=picnic)
+
+    assert message.text == "is this still on?"
+    assert [(quote.kind, quote.text) for quote in message.quotes] == [("reply", "Picnic on Friday")]
+
+
+@on("threads", but="telegram")  # Telegram lets no bot read history.
+async def test_c6_the_earlier_messages_of_a_thread_can_be_read(platform, host):
+    root, _ = await hear(platform, host, "Picnic on Friday", BEN, room=0)
+    await hear(platform, host, "bring a blanket", BEN, room=0, thread=root)
+    _, message = await hear(platform, host, "is this still on?", room=0, thread=root, mention=True)
+
+    assert [quote.text for quote in await host.adapter.earlier(message, 10)] == ["Picnic on Friday", "bring a blanket"]
+
+
+@on("threads")
+async def test_a_thread_is_a_conversation_and_the_answer_lands_in_it(platform, host):
+    root, _ = await hear(platform, host, "plans", BEN, room=0)
+    other_root, _ = await hear(platform, host, "lunch", BEN, room=0)
+    said, message = await hear(platform, host, "question", room=0, thread=root, mention=True)
+    _, follow_up = await hear(platform, host, "and then?", room=0, thread=root)
+    _, elsewhere = await hear(platform, host, "soup", room=0, thread=other_root)
+    await send(host, message, "answer")
+
+    assert message.address == follow_up.address != elsewhere.address
+    assert message.address.chat_id == elsewhere.address.chat_id
+    assert not follow_up.mentioned
+    assert said.thread
+    assert platform.texts(said) == ["answer"]
+
+
+@on("bots")
+async def test_c9_other_bots_are_marked_and_our_own_posts_are_not_offered(platform, host):
+    _, message = await hear(platform, host, "hello", room=0, mention=True)
+    await send(host, message, "our own post")
+    _, from_robot = await hear(platform, host, "noted, thanks", ROBOT, room=0, mention=True)
+
+    assert from_robot.sender.is_bot
+    assert texts(host) == ["hello", "noted, thanks"]
+
+
+@on(but="discord")  # Discord takes no acknowledgements.
+async def test_a_message_is_acknowledged_only_once_it_was_accepted(platform, host):
+    host.failing = True
+    said = await platform.say(AMY, "keep me")
+    await until(lambda: host.refusals)
+    await platform.redeliver(said)
+    await until(lambda: host.refusals > 1)
+    assert platform.unacknowledged
+
+    host.failing = False
+    await until(lambda: host.connected)
+    await platform.redeliver(said)
+    await host.message("keep me")
+    await until(lambda: not platform.unacknowledged)
+
+
+@on("socket", "backfill")
+async def test_a_message_that_could_not_be_stored_comes_again_and_is_not_overtaken(platform, host):
+    await hear(platform, host, "one")
+    host.failing = True
+    await platform.say(AMY, "two")
+    await until(lambda: host.refusals)
+    host.failing = False
+    await platform.say(AMY, "three")
+
+    await until(lambda: len(host.messages) == 3)
+    assert texts(host) == ["one", "two", "three"]
+
+
+@on()
+async def test_a_redelivered_message_keeps_its_key(platform, host):
+    said, _ = await hear(platform, host, "once")
+    await until(lambda: not platform.unacknowledged)
+    await platform.redeliver(said)
+    await hear(platform, host, "later")
+
+    assert texts(host) == ["once", "later"]
+
+
+@on()
+async def test_a_malformed_event_is_recorded_and_skipped(platform, host):
+    await platform.send_malformed()
+    await hear(platform, host, "still there?")
+
+    assert (await first(host, Malformed)).channel == platform.name
+    assert host.errors == []
+    await until(lambda: not platform.unacknowledged)
+
+
+@on()
+async def test_odd_events_stop_nothing(platform, host):
+    await platform.send_oddities(AMY)
+    await hear(platform, host, "still there?")
+
+    assert host.errors == []
+    await until(lambda: not platform.unacknowledged)
+
+
+@on("edits")
+async def test_an_edit_comes_under_the_key_of_the_message(platform, host):
+    said, message = await hear(platform, host, "on Tuesday")
+    await platform.edit(said, "on Friday")
+
+    edited = (await first(host, Edit)).message
+    assert (edited.key, edited.address, edited.text) == (message.key, message.address, "on Friday")
+
+
+@on("deletions")
+async def test_a_deletion_names_the_key_of_the_message(platform, host):
+    said, message = await hear(platform, host, "oops")
+    await platform.delete(said)
+
+    assert await first(host, Deletion) == Deletion(channel=platform.name, key=message.key)
+
+
+@on("backfill")
+async def test_what_was_sent_during_downtime_is_offered_in_order_before_readiness(platform):
+    async with running(platform) as host:
+        _, message = await hear(platform, host, "before")
+    await platform.say(AMY, "missed one")
+    await platform.say(AMY, "missed two")
+
+    async with running(platform, since=a_minute_ago(), known=[message.address]) as host:
+        assert [text for text in texts(host) if text != "before"] == ["missed one", "missed two"]
+        assert {each.key for each in host.messages if each.text == "before"} <= {message.key}
+
+
+@on("socket")
+async def test_a_dropped_connection_loses_nothing(platform, host):
+    await hear(platform, host, "before")
+    await platform.drop_connections()
+    await hear(platform, host, "after")
+
+    await until(lambda: host.connected)
+    assert texts(host) == ["before", "after"]
+
+
+@on()
+async def test_a_wrong_credential_is_one_clear_line(platform):
+    async with running(platform, settings=platform.wrong_settings(), wait=False) as host:
+        [error] = await until(lambda: host.errors)
+
+    assert isinstance(error, SetupError)
+    assert len(str(error).splitlines()) == 1
+    assert_no_credential(platform.wrong_settings(), error)
+
+
+@on(lacking="socket")
+async def test_an_unsigned_webhook_is_refused_before_it_is_parsed(platform, host):
+    request = WebhookRequest(url=host.webhook_url, headers={}, body=b"\xff{not an event")
+
+    assert (await host.adapter.webhook(host, request)).status in (401, 403)
+    assert host.events == []
+
+
+@on()
+@pytest.mark.parametrize(("fault", "kind"), [("limit", Refused), ("refuse", Refused), ("error", Unknown)])
+async def test_a_failed_send_says_whether_to_try_again(platform, host, fault, kind):
+    said, message = await hear(platform, host, "hello")
+    # Several, since an adapter may have a second way to send.
+    platform.faults.extend([Fault(fault, retry_after=40)] * 5)
+    outcome = await send(host, message, "the word is plum")
+
+    assert isinstance(outcome, kind)
+    if fault == "limit":
+        assert outcome.retry_after in (0, pytest.approx(40, abs=1))
+    if fault == "refuse":
+        assert outcome.retry_after is None
+    assert platform.texts(said) == []
+    assert "plum" not in outcome.reason
+    assert_no_credential(platform.settings(), outcome)
+
+
+@on("socket")
+async def test_c3_retry_after_is_passed_on(platform, host):
+    _, message = await hear(platform, host, "hello")
+    platform.faults.append(Fault("limit", retry_after=40))
+
+    assert (await send(host, message, "hi")).retry_after == pytest.approx(40, abs=1)
+    assert len(platform.attempts) == 1
+
+
+@on()
+async def test_a_lost_answer_is_unknown_and_its_repeat_is_reconciled_where_possible(platform, host):
+    said, message = await hear(platform, host, "hello")
+    await send(host, message, "first part")
+    platform.faults.append(Fault("lose"))
+    key = str(uuid4())
+
+    assert isinstance(await send(host, message, "second part", key), Unknown)
+    assert platform.texts(said) == ["first part", "second part"]
+    assert isinstance(await send(host, message, "second part", key, repeat=True), Delivered)
+    assert platform.texts(said).count("second part") == (1 if "reconcile" in platform.features else 2)
+
+
+@on()
+async def test_the_repeat_of_a_send_that_never_arrived_is_posted(platform, host):
+    said, message = await hear(platform, host, "hello")
+    await send(host, message, "first part")
+
+    assert isinstance(await send(host, message, "second part", repeat=True), Delivered)
+    assert platform.texts(said) == ["first part", "second part"]
+
+
+@on()
+async def test_c7_parts_split_to_the_declared_limit_are_taken(platform, host):
+    said, message = await hear(platform, host, "hello")
+    for part in split(parse("🎈" * 3000), host.adapter.capabilities.text_limit, host.adapter.render):
+        assert isinstance(await host.adapter.send(message.address, part, key=str(uuid4()), repeat=False), Delivered)
+
+    assert "".join(platform.texts(said)) == "🎈" * 3000
+
+
+@on()
+async def test_c8_the_reader_sees_every_character_of_unfinished_markup(platform, host):
+    said, message = await hear(platform, host, "hello")
+    text = "Set max_wait if a < b && c > 2*d, see `run"
+    await host.adapter.send(message.address, parse(text), key=str(uuid4()), repeat=False)
+
+    assert platform.texts(said) == [text]
+
+
+@on()
+async def test_a_post_is_edited_and_deleted_exactly_where_that_is_declared(platform, host):
+    said, message = await hear(platform, host, "hello")
+    draft = await send(host, message, "draft")
+    can_edit = host.adapter.capabilities.edit_seconds is not None
+
+    for _ in range(2):  # The second changes nothing, and is no failure.
+        edited = await host.adapter.edit(message.address, draft.message_id, (Span("final"),))
+        assert isinstance(edited, Delivered if can_edit else Refused)
+    assert platform.texts(said) == ["final" if can_edit else "draft"]
+    deleted = await host.adapter.delete(message.address, draft.message_id)
+    assert isinstance(deleted, Delivered if can_edit else Refused)
+    assert platform.texts(said) == ([] if can_edit else ["draft"])
+
+
+@on()
+async def test_typing_shows_exactly_where_that_is_declared(platform, host):
+    said, message = await hear(platform, host, "hello")
+    await host.adapter.show_typing(message, True)
+    await host.adapter.show_typing(message, False)
+
+    assert (said.chat in platform.typing) == (host.adapter.capabilities.typing_seconds is not None)
+
+
+@on("files")
+async def test_a_voice_note_is_fetched_only_on_request_and_after_a_restart_too(platform):
+    async with running(platform) as host:
+        attachment = await attachment_of(platform, host, VOICE)
+        address = (await first(host, Message)).address
+    assert (attachment.kind, platform.downloads) == ("audio", 0)
+
+    async with running(platform) as host:
+        stored = replace(attachment, reference=json.loads(json.dumps(dict(attachment.reference))))
+        assert await host.adapter.download(stored, 10_000) == VOICE.content
+        stored = replace(address, route=json.loads(json.dumps(dict(address.route))))
+        assert isinstance(await host.adapter.send(stored, (Span("heard"),), key=str(uuid4()), repeat=False), Delivered)
+
+
+@on("files")
+@pytest.mark.parametrize(
+    ("upload", "kind"),
+    [(Upload("a.csv", b"a,b\r\n", "text/csv"), "file"), (Upload("a.png", b"\x89PNG", "image/png"), "image")],
+    ids=["file", "image"],
+)
+async def test_files_and_images_are_told_apart(platform, host, upload, kind):
+    attachment = await attachment_of(platform, host, upload)
+
+    assert attachment.kind == kind
+    assert await host.adapter.download(attachment, 10_000) == upload.content
+
+
+@on("files")
+async def test_a_download_stops_at_the_limit_whatever_size_was_declared(platform, host):
+    attachment = await attachment_of(platform, host, replace(VOICE, declared_size=10))
+
+    with pytest.raises(TooLargeError):
+        await host.adapter.download(attachment, 1000)
+
+
+@on("files")
+@pytest.mark.parametrize(("status", "passing"), [(500, True), (404, False)])
+async def test_c28_a_failed_download_says_whether_it_may_pass_and_holds_no_credential(platform, host, status, passing):
+    attachment = await attachment_of(platform, host, VOICE)
+    platform.download_status = status
+
+    with pytest.raises(DownloadError) as raised:
+        await host.adapter.download(attachment, 10_000)
+    assert raised.value.passing == passing
+    assert_no_credential(platform.settings(), raised.value)
