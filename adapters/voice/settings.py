@@ -37,7 +37,7 @@ class VoiceSettings(BaseModel):
 
     @property
     def max_bytes(self) -> int:
-        return self.max_megabytes * 1024 * 1024
+        return self.max_megabytes * 10**6
 
     @field_validator("chinese_script", "device", mode="before")
     @classmethod

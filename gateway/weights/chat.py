@@ -37,7 +37,7 @@ def _convert(source: Path, target: Path) -> None:
     decoder = spec.decoder
     decoder.scale_embeddings = False
     decoder.embeddings.weight = model["model.embed_tokens.weight"]
-    decoder.projection.weight = model["lm_head.weight"] if "lm_head.weight" in model else decoder.embeddings.weight
+    decoder.projection.weight = model["lm_head.weight" if "lm_head.weight" in model else "model.embed_tokens.weight"]
     model.norm(decoder.layer_norm, "model.norm")
     for number, layer in enumerate(decoder.layer):
         at = f"model.layers.{number}"

@@ -48,8 +48,8 @@ class Checkpoint:
         """Writes the model with its vocabulary, its tokenizer and the published files named in `keep`."""
         for file in ("tokenizer.json", *keep):
             shutil.copyfile(self._folder / file, target / file)
-        tokenizer = Tokenizer.from_file(str(target / "tokenizer.json"))
-        spec.register_vocabulary([tokenizer.id_to_token(i) or f"<|{i}|>" for i in range(self.config["vocab_size"])])
+        tokens = {i: token for token, i in Tokenizer.from_file(str(target / "tokenizer.json")).get_vocab().items()}
+        spec.register_vocabulary([tokens.get(i, f"<|{i}|>") for i in range(self.config["vocab_size"])])
         spec.validate()
         spec.optimize(quantization)
         spec.save(str(target))

@@ -1,0 +1,64 @@
+"""Long blocking work, such as loading or running a model, that must hold up neither the event loop nor an exit."""
+
+import logging
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
+from typing import NoReturn, TypeVar, TypeVarTuple
+
+import anyio
+import anyio.from_thread
+import anyio.lowlevel
+
+Arguments = TypeVarTuple("Arguments")
+Result = TypeVar("Result")
+
+_at_work: set[object] = set()
+
+
+async def in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    """Cancellation returns at once and leaves `work` to finish unheard.
+
+    anyio's worker threads can be abandoned too, but the interpreter waits for them before it exits.
+    """
+    outcome: Future[Result] = Future()
+    done, loop = anyio.Event(), anyio.lowlevel.current_token()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work(*arguments))
+        except BaseException as error:
+            outcome.set_exception(error)
+        _at_work.discard(outcome)
+        with suppress(RuntimeError):  # The loop has ended.
+            anyio.from_thread.run_sync(done.set, token=loop)
+
+    await anyio.lowlevel.checkpoint()
+    _at_work.add(outcome)
+    threading.Thread(target=run, daemon=True).start()
+    await done.wait()
+    return outcome.result()
+
+
+def exit_process(status: int) -> NoReturn:
+    """`sys.exit` for a program that uses `in_thread`. Call it last, once everything is closed.
+
+    A thread that comes back from C++ while the interpreter shuts down aborts the process, so that shutdown is skipped
+    while abandoned work still runs.
+    """
+    if not _at_work:
+        sys.exit(status)
+    logging.shutdown()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
+
+
+def model_threads() -> int:
+    """How many threads a local model may compute on: half the cores, so that text is not kept waiting."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(max(cores // 2, 1), 4)

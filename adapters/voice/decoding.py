@@ -1,0 +1,83 @@
+"""Turns the bytes of a recording into samples, by its content and whatever its name or label says."""
+
+import io
+from collections.abc import Iterator
+from itertools import groupby
+
+import av
+import numpy as np
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from adapters.voice.transcript import AudioError
+
+RATE = 16_000
+Samples = NDArray[np.int16]
+
+OPTIONS = {
+    # FFmpeg also knows playlists, and would open the local files and URLs that one names.
+    "format_whitelist": "aac,amr,caf,flac,matroska,mov,mp3,ogg,wav",
+    # The decoders that may run while a file is probed: the picture of a video note is never decoded.
+    "codec_whitelist": "aac,amrnb,amrwb,flac,mp3float,opus,vorbis",
+}
+UNREADABLE = "it is damaged, or not in a known audio format (Ogg, M4A, AAC, MP3, AMR, WebM, WAV, FLAC, MP4)"
+
+
+def decode(audio: bytes, max_minutes: int) -> Samples:
+    """Mono, at `RATE`."""
+    sound = bytearray()
+    try:
+        with av.open(io.BytesIO(audio), "r", container_options=OPTIONS, metadata_errors="ignore") as container:
+            if not container.streams.audio:
+                raise AudioError("it has no sound track")
+            # Joined recordings change their rate or channels midway, and a resampler takes only one kind.
+            for _, frames in groupby(_within(max_minutes, _frames(container)), _kind):
+                resampler = av.AudioResampler("s16", "mono", RATE)
+                for frame in frames:
+                    sound += _bytes(resampler.resample(frame))
+                sound += _bytes(resampler.resample(None))
+    except (av.FFmpegError, OSError, ValueError):
+        raise AudioError(UNREADABLE) from None
+    if not sound:
+        raise AudioError(UNREADABLE)
+    return np.frombuffer(sound, np.int16)
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    stream = container.streams.audio[0]
+    if stream.codec_context is None:
+        raise AudioError(UNREADABLE)
+    good = bad = 0
+    for packet in container.demux(stream):
+        try:
+            yield from stream.decode(packet)
+            good += 1
+        except av.FFmpegError:
+            if stream.codec_context.name.startswith("amr"):
+                # In a pause, AMR with DTX sends packets that FFmpeg cannot decode. Each stands for 20 ms.
+                pause = av.AudioFrame.from_ndarray(np.zeros((1, stream.rate // 50), np.float32), "fltp", "mono")
+                pause.sample_rate = stream.rate
+                yield pause
+            elif (bad := bad + 1) > good + 50:
+                break
+    if bad >= good and bad:
+        raise AudioError(UNREADABLE)
+
+
+def _within(max_minutes: int, frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """Counts what is decoded, because the length in a header may be missing, estimated or false."""
+    seconds = 0.0
+    for frame in frames:
+        seconds += frame.samples / frame.sample_rate
+        # Encoders pad, so a recording stopped at the limit is a little over it.
+        if seconds > max_minutes * 60 + 1:
+            raise AudioError(f"it is longer than the limit of {max_minutes} minute{'s' * (max_minutes > 1)}")
+        yield frame
+
+
+def _kind(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
+
+
+def _bytes(frames: list[av.AudioFrame]) -> bytes:
+    return b"".join(frame.to_ndarray().tobytes() for frame in frames)
