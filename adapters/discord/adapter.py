@@ -1,0 +1,152 @@
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+import aiohttp
+import anyio
+from cachetools import LRUCache
+from pydantic import ValidationError
+
+from adapters.adapter import Adapter, Capabilities, ConnectionLostError, DownloadError, Host, Outcome, SetupError
+from adapters.discord import commands
+from adapters.discord.api import WRONG_TOKEN, Api, CallError
+from adapters.discord.listener import Listener
+from adapters.discord.payloads import WRITTEN_TYPES, Post
+from adapters.discord.poster import MESSAGES, Poster, channel_of
+from adapters.discord.reader import Reader
+from adapters.discord.render import to_markdown
+from adapters.discord.settings import DiscordSettings
+from adapters.download import download
+from adapters.markup.document import Document
+from adapters.message import Address, Attachment, Message, Quote
+
+FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
+THREAD_STARTER = 21
+
+
+class DiscordAdapter(Adapter):
+    # Edits share a bucket of about five in five seconds for each channel.
+    capabilities = Capabilities(text_limit=2000, edit_seconds=1.2, typing_seconds=10)
+
+    _api: Api
+    _poster: Poster
+    _reader: Reader
+
+    def __init__(self, settings: DiscordSettings) -> None:
+        self._settings = settings
+        self._bot_id = 0
+        self._registered: Mapping[str, str] = {}
+        self._direct_chats: LRUCache[int, None] = LRUCache(500)
+        self._last_session = -math.inf
+
+    async def run(self, host: Host, since: datetime) -> None:
+        try:
+            await self._log_in()
+            await self._ration_sessions()
+            listener = Listener(self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats)
+            self._reader = listener.reader
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._register, dict(host.commands))
+                await listener.run()
+        except (CallError, ExceptionGroup) as error:
+            raise _cause(error) from None
+        finally:
+            host.set_connected(False)
+
+    def render(self, part: Document) -> str:
+        return to_markdown(part)
+
+    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
+        return await self._poster.send(address, self.render(part), key=key, repeat=repeat)
+
+    async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
+        return await self._poster.edit(address, message_id, self.render(part))
+
+    async def delete(self, address: Address, message_id: str) -> Outcome:
+        return await self._poster.delete(address, message_id)
+
+    async def show_typing(self, message: Message, typing: bool) -> None:
+        # The sign cannot be cleared. It ends with the bot's next post.
+        if typing:
+            with suppress(CallError):
+                await self._api.send_typing(channel_of(message.address))
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        """A file's URL is signed and expires, so the message is fetched again for a fresh one."""
+        ids = {name: int(value) for name, value in attachment.reference.items()}
+        try:
+            found = await self._api.read(MESSAGES + "/{id}", channel_id=ids["channel"], id=ids["message"])
+            files = Post.model_validate(found).files
+        except CallError as error:
+            raise DownloadError(str(error), passing=error.passing) from None
+        except ValidationError:
+            raise DownloadError("Discord's answer could not be read") from None
+        if not (urls := [file.url for file in files if file.id == ids["file"]]):
+            raise DownloadError("it was removed from its message")
+        async with aiohttp.ClientSession() as session:
+            return await download(session, urls[0], origins=(*FILE_HOSTS, self._settings.api_url), limit=limit)
+
+    async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
+        if not message.address.thread_id or limit < 1:
+            return ()
+        thread_id, message_id = channel_of(message.address), int(message.id)
+        try:
+            first = await self._api.history(thread_id, after=thread_id - 1, limit=1)
+            recent = await self._api.history(thread_id, before=message_id, limit=min(limit, 100))
+            posts = {post.id: post for post in map(Post.model_validate, first + recent) if post.id < message_id}
+        except (CallError, ValidationError):
+            return ()
+        # A thread that was opened on a message starts with a pointer to it.
+        shown = [post.referenced_message if post.type == THREAD_STARTER else post for post in posts.values()]
+        guild_id = int(message.address.route.get("guild", 0))
+        quotes = [self._reader.quote("earlier", p, guild_id) for p in shown if p and p.type in WRITTEN_TYPES]
+        quotes = [quote for quote in quotes if quote.text]
+        del quotes[1 : max(len(quotes) - limit + 1, 1)]
+        return quotes
+
+    async def close(self) -> None:
+        if self._bot_id:
+            await self._api.close()
+
+    async def _log_in(self) -> None:
+        """Once: the HTTP session outlives each gateway session, so that sends go on while there is none."""
+        if self._bot_id:
+            return
+        token = self._settings.token.get_secret_value().strip().removeprefix("Bot ")
+        if not (token.isascii() and token.isprintable()):
+            raise SetupError(WRONG_TOKEN)
+        api = Api(self._settings.api_url)
+        try:
+            self._bot_id = int((await api.static_login(token))["id"])
+        except (KeyError, TypeError):
+            raise ConnectionLostError("the answer from `api_url` is not Discord's") from None
+        finally:
+            if not self._bot_id:
+                with anyio.CancelScope(shield=True):
+                    await api.close()
+        self._api, self._poster = api, Poster(api, self._bot_id)
+
+    async def _ration_sessions(self) -> None:
+        """Discord resets the token of a bot that starts 1,000 sessions in a day, as a full disk could make us do."""
+        allowance = (await self._api.read("/gateway/bot"))["session_start_limit"]
+        remaining, renewed_in = allowance["remaining"], allowance["reset_after"] / 1000
+        if remaining < allowance["total"] / 2:
+            wait = self._last_session + renewed_in / remaining - anyio.current_time() if remaining else renewed_in
+            if wait > 0:
+                raise ConnectionLostError("few of the day's Discord sessions are left", retry_after=wait)
+        self._last_session = anyio.current_time()
+
+    async def _register(self, wanted: Mapping[str, str]) -> None:
+        if wanted != self._registered and await commands.register(self._api, wanted):
+            self._registered = wanted
+
+
+def _cause(error: Exception) -> Exception:
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    if not isinstance(error, CallError):
+        return error
+    if error.status == 401:
+        return SetupError(WRONG_TOKEN)
+    return ConnectionLostError(str(error), retry_after=error.retry_after or 0)

@@ -1,0 +1,113 @@
+"""Discord's HTTP API through discord.py: one attempt for each call, and failures in our own words."""
+
+import asyncio
+from typing import Any
+
+import aiohttp
+import anyio
+import discord
+from discord.http import HTTPClient, Route
+from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
+
+from adapters.adapter import Refused, Unknown
+
+LONGEST_WAIT = 30
+"""For a rate limit to pass, in seconds. discord.py accepts no less."""
+CALL_SECONDS = LONGEST_WAIT + 15
+WRONG_TOKEN = "Discord rejected the bot token: reset it on the developer portal's Bot page and set `token`"
+REASONS = {
+    10003: "the channel no longer exists",
+    10008: "the message no longer exists",
+    50001: "the bot cannot see the channel",
+    50007: "the person takes no DMs from the bot",
+    50013: "the bot lacks a permission in the channel",
+    50083: "the thread is archived",
+    160005: "the thread is locked",
+}
+
+
+class CallError(Exception):
+    def __init__(self, outcome: Refused | Unknown, status: int = 0) -> None:
+        super().__init__(outcome.reason)
+        self.outcome, self.status = outcome, status
+        self.retry_after = outcome.retry_after if isinstance(outcome, Refused) else 0
+        self.passing = self.retry_after is not None
+
+
+def _rate_limited(seconds: float) -> CallError:
+    return CallError(Refused("Discord's rate limit was reached", retry_after=seconds), 429)
+
+
+def _refusal(error: discord.HTTPException) -> CallError:
+    if error.status == 401:
+        # The reply should outlast the wrong token.
+        return CallError(Refused(WRONG_TOKEN, retry_after=60), 401)
+    reason = REASONS.get(error.code, "Discord refused the call")
+    return CallError(Refused(f"{reason} (status {error.status}, code {error.code})"), error.status)
+
+
+async def _forestall_retry(_session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
+    """discord.py would sleep and repeat these calls by itself, and has no switch for that."""
+    response = ended.response
+    if response.status == 429:
+        response.close()
+        seconds = response.headers.get("Retry-After", "")
+        raise _rate_limited(float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0)
+    if response.status >= 500:
+        response.close()
+        raise CallError(Unknown(f"Discord answered with status {response.status}"), response.status)
+
+
+def _worth_waiting(error: BaseException) -> bool:
+    return isinstance(error, CallError) and error.retry_after is not None and error.retry_after <= LONGEST_WAIT
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    return (isinstance(error, CallError) and error.retry_after) or 0.25 * state.attempt_number
+
+
+patiently = retry(retry=retry_if_exception(_worth_waiting), wait=_pause, stop=stop_after_attempt(4), reraise=True)
+"""For calls that are safe to repeat."""
+
+
+class Api(HTTPClient):
+    """Every call raises `CallError`, and goes to `url` rather than to discord.py's process-wide address."""
+
+    def __init__(self, url: str) -> None:
+        trace = aiohttp.TraceConfig()
+        trace.on_request_end.append(_forestall_retry)
+        super().__init__(asyncio.get_running_loop(), http_trace=trace, max_ratelimit_timeout=LONGEST_WAIT)
+        self._url = url.rstrip("/")
+
+    async def request(self, route: Route, **arguments: Any) -> Any:
+        route.url = self._url + route.url.removeprefix(Route.BASE)
+        try:
+            with anyio.fail_after(CALL_SECONDS):
+                return await super().request(route, **arguments)
+        except discord.RateLimited as error:
+            raise _rate_limited(error.retry_after) from None
+        except discord.HTTPException as error:
+            raise _refusal(error) from None
+        except aiohttp.ClientConnectorError:
+            raise CallError(Refused("Discord cannot be reached", retry_after=0)) from None
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise CallError(Unknown(f"no answer came from Discord ({type(error).__name__})")) from None
+        finally:
+            self._reopen_buckets()
+
+    @patiently
+    async def read(self, path: str, query: dict[str, int] | None = None, **ids: int) -> Any:
+        return await self.request(Route("GET", path, metadata=None, **ids), params=query)
+
+    async def history(self, channel_id: int, **query: int) -> list[Any]:
+        """One page, oldest first."""
+        page = await self.read("/channels/{channel_id}/messages", query, channel_id=channel_id)
+        return list(reversed(page))
+
+    def _reopen_buckets(self) -> None:
+        """A cancelled call keeps its turn in a bucket of unknown size, which would stall the next call for 30 s."""
+        for bucket in self._buckets.values():
+            if bucket.remaining <= 0 and bucket.expires is None and not bucket.outgoing:
+                bucket.reset()
+                bucket._wake_next()

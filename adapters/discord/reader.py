@@ -1,0 +1,163 @@
+"""Turns Discord's posts and commands into messages."""
+
+import re
+from typing import Literal
+
+import discord
+from cachetools import LRUCache, TTLCache
+
+from adapters.discord.api import Api, CallError
+from adapters.discord.decode import decode
+from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, User
+from adapters.message import Address, Attachment, Message, Quote, Sender
+
+CHANNEL = "discord"
+
+
+class Reader:
+    """`cache` holds the servers, channels and roles that the gateway session has told of."""
+
+    def __init__(self, api: Api, cache: discord.Client, bot_id: int) -> None:
+        self._api, self._cache, self._bot_id = api, cache, bot_id
+        self._channels: LRUCache[int, Channel] = LRUCache(500)
+        self._members: TTLCache[tuple[int, int], Member] = TTLCache(1000, ttl=60)
+
+    async def message(self, post: Post) -> Message | None:
+        """None for the bot's own posts, for notices, and for posts with nothing to read, such as a sticker."""
+        if post.author.id == self._bot_id or post.type not in WRITTEN_TYPES:
+            return None
+        if not (post.content or post.files or post.message_snapshots or _cards(post)):
+            return None
+        guild = self._cache.get_guild(post.guild_id or 0)
+        channel = await self._channel(post.channel_id) if post.guild_id else None
+        # Discord offers the bot's own role beside the bot when someone types its name.
+        ours = {self._bot_id, guild.self_role.id} if guild and guild.self_role else {self._bot_id}
+        named = {*(user.id for user in post.mentions), *post.mention_roles}
+        quotes = [
+            Quote(kind="forward", sender=Sender(id=""), text=self._text(each.message, guild))
+            for each in post.message_snapshots
+        ]
+        if replied := post.referenced_message:
+            named.add(replied.author.id)
+            quotes.append(self.quote("reply", replied, post.guild_id))
+        if (leading := re.match(r"\s*<@[!&]?([0-9]{1,20})>[,:]?\s*", post.content)) and int(leading[1]) in ours:
+            post = post.model_copy(update={"content": post.content[leading.end() :]})
+        return Message(
+            key=str(post.id),
+            id=str(post.id),
+            address=_address(post.channel_id, channel, post.guild_id, post.id),
+            sender=_sender(post.author, post.member or await self._member(post), post.webhook_id),
+            text=_lines(_title(post, channel), self._text(post, guild)),
+            sent_at=post.timestamp,
+            mentioned=bool(named & ours),
+            attachments=tuple(_attachment(post, file) for file in post.files),
+            quotes=tuple(quote for quote in quotes if quote.text),
+        )
+
+    async def command(self, used: Interaction) -> Message | None:
+        user = used.member.user if used.member else used.user
+        if user is None:
+            return None
+        channel = (used.channel or await self._channel(used.channel_id)) if used.guild_id else None
+        return Message(
+            key=str(used.id),
+            id=str(used.id),
+            address=_address(used.channel_id, channel, used.guild_id, used.id),
+            sender=_sender(user, used.member),
+            text=f"/{used.data.name}",
+            sent_at=discord.utils.snowflake_time(used.id),
+            mentioned=True,
+        )
+
+    def quote(self, kind: Literal["reply", "earlier"], post: Post, guild_id: int | None) -> Quote:
+        guild = self._cache.get_guild(guild_id or 0)
+        bodies = [post, *(each.message for each in post.message_snapshots)]
+        text = _lines(_title(post, self._known(post.channel_id)), *(self._text(body, guild) for body in bodies))
+        return Quote(kind=kind, sender=_sender(post.author, post.member, post.webhook_id), text=text)
+
+    def _text(self, body: Body, guild: discord.Guild | None) -> str:
+        users = {user.id: user.global_name or user.username for user in body.mentions}
+
+        def name_of(named: int) -> str | None:
+            found = guild and (guild.get_role(named) or guild.get_channel_or_thread(named))
+            return found.name.removeprefix("@") if found else users.get(named)
+
+        return decode(_lines(body.content, *_cards(body)), name_of)
+
+    def _known(self, channel_id: int) -> Channel | None:
+        cached = self._cache.get_channel(channel_id)
+        if isinstance(cached, discord.Thread):
+            return Channel(id=cached.id, type=cached.type.value, name=cached.name, parent_id=cached.parent_id)
+        return Channel(id=channel_id, type=0) if cached else self._channels.get(channel_id)
+
+    async def _channel(self, channel_id: int) -> Channel:
+        """The session tells nothing of archived threads."""
+        if (channel := self._known(channel_id)) is None:
+            channel = Channel.model_validate(await self._api.read("/channels/{channel_id}", channel_id=channel_id))
+            self._channels[channel_id] = channel
+        return channel
+
+    async def _member(self, post: Post) -> Member | None:
+        """Posts from the history come without their author's roles."""
+        if post.guild_id is None or post.webhook_id:
+            return None
+        key = post.guild_id, post.author.id
+        if (member := self._members.get(key)) is None:
+            try:
+                found = await self._api.read("/guilds/{guild_id}/members/{user_id}", guild_id=key[0], user_id=key[1])
+            except CallError as error:
+                if error.passing:
+                    raise
+                found = {}  # The author has left the server.
+            member = self._members[key] = Member.model_validate(found)
+        return member
+
+
+def _lines(*parts: str | None) -> str:
+    return "\n".join(filter(None, parts))
+
+
+def _title(post: Post, channel: Channel | None) -> str | None:
+    """A forum post's first message has the id of its thread, whose name is the post's title."""
+    return channel.name if channel and channel.id == post.id else None
+
+
+def _cards(body: Body) -> list[str]:
+    """What apps write as embeds. The other kinds of embed are link previews, which nobody in the chat wrote."""
+    return [
+        _lines(each.title, each.url, each.description, *(f"{field.name}: {field.value}" for field in each.fields))
+        for each in body.embeds
+        if each.type == "rich"
+    ]
+
+
+def _address(channel_id: int, channel: Channel | None, guild_id: int | None, message_id: int) -> Address:
+    parent_id = channel.parent_id if channel and channel.is_thread else None
+    return Address(
+        channel=CHANNEL,
+        chat_id=str(parent_id or channel_id),
+        thread_id=str(channel_id) if parent_id else "",
+        direct=guild_id is None,
+        route={"guild": str(guild_id or 0), "after": str(message_id)},
+    )
+
+
+def _sender(user: User, member: Member | None, webhook_id: int | None = None) -> Sender:
+    member = member or Member()
+    return Sender(
+        id=str(user.id),
+        name=member.nick or user.global_name or user.username,
+        is_bot=user.bot or webhook_id is not None,
+        groups=frozenset(map(str, member.roles)),
+    )
+
+
+def _attachment(post: Post, file: File) -> Attachment:
+    family = (file.content_type or "").partition("/")[0]
+    spoken = family == "audio" or (file.duration_secs is not None and family != "video")
+    return Attachment(
+        kind="audio" if spoken else "image" if family == "image" else "file",
+        name=file.filename,
+        size=file.size,
+        reference={"channel": str(post.channel_id), "message": str(post.id), "file": str(file.id)},
+    )

@@ -1,0 +1,64 @@
+import anyio
+
+from tests.adapters.harness import running
+from tests.platforms.discord import APPLICATION, error
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY
+
+REGISTER = f"POST /applications/{APPLICATION}/commands"
+
+
+async def test_only_changed_commands_are_registered_once_and_the_apps_others_stay(discord):
+    discord.commands = {
+        "help": {"name": "help", "description": "What the bot can do"},
+        "deploy": {"name": "deploy", "description": "Another program's"},
+    }
+    async with running(discord) as host:
+        await until(lambda: "new" in discord.commands)
+        await discord.say(AMY, "one round trip later")
+        await host.message()
+        await discord.drop_connections()
+        await until(lambda: host.errors and host.connected)
+
+    assert sorted(discord.commands) == ["deploy", "help", "new"]
+    assert [call.split()[0] for call in discord.calls if call.endswith("/commands")] == ["GET", "POST"]
+
+
+async def test_a_refusal_to_register_is_not_fatal_and_is_tried_again_with_the_next_session(discord):
+    discord.overrides[REGISTER] = [error(403, 50001)]
+    async with running(discord) as host:
+        await until(lambda: REGISTER in discord.calls)
+        await discord.say(AMY, "hello")
+        await host.message("hello")
+        assert not host.errors
+
+        await discord.drop_connections()
+        await until(lambda: len(discord.commands) == 2)
+
+
+async def test_a_command_is_offered_as_a_message_where_it_was_used(discord, host):
+    discord.roles[discord.user_id(AMY)] = ["11"]
+    await discord.use_command(AMY, "deploy", room=0)
+    used = await discord.use_command(AMY, "new", thread=await discord.say(AMY, "root", room=0))
+
+    message = await host.message("/")
+    assert (message.text, message.mentioned, message.sender.groups) == ("/new", True, {"11"})
+    assert (message.address.chat_id, message.address.thread_id) == (used.chat, used.thread)
+    await until(lambda: len(discord.receipts[used.id]) == 2)
+    assert discord.receipts == {used.id: [{"type": 5, "data": {"flags": 64}}, {"content": "Received `/new`."}]}
+
+
+async def test_a_command_is_answered_while_earlier_events_are_still_being_stored(discord, host):
+    host.accept = lambda _: anyio.sleep_forever()
+    await discord.say(AMY, "slow")
+    used = await discord.use_command(AMY, "help")
+
+    assert [each["type"] for each in await until(lambda: discord.receipts[used.id])] == [5]
+
+
+async def test_a_command_that_could_not_be_stored_says_so(discord, host):
+    host.failing = True
+    used = await discord.use_command(AMY, "help")
+
+    await until(lambda: len(discord.receipts[used.id]) == 2)
+    assert "try again" in discord.receipts[used.id][1]["content"]
