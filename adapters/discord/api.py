@@ -109,5 +109,5 @@ class Api(HTTPClient):
         """A cancelled call keeps its turn in a bucket of unknown size, which would stall the next call for 30 s."""
         for bucket in self._buckets.values():
             if bucket.remaining <= 0 and bucket.expires is None and not bucket.outgoing:
-                bucket.reset()
+                bucket.reset()  # type: ignore[no-untyped-call]
                 bucket._wake_next()
