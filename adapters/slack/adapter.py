@@ -1,0 +1,142 @@
+"""The Slack adapter."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+
+import anyio
+from pydantic import ValidationError
+from slack_bolt.request.internals import parse_body
+from slack_sdk.signature import SignatureVerifier
+
+from adapters.adapter import Adapter, Capabilities, DownloadError, Host, Outcome, WebhookRequest, WebhookResponse
+from adapters.download import download
+from adapters.markup.document import Document
+from adapters.message import Address, Attachment, Message, Quote
+from adapters.slack import posting
+from adapters.slack.api import Api, CallError
+from adapters.slack.directory import Directory
+from adapters.slack.events import Events
+from adapters.slack.feed import Feed, Gap
+from adapters.slack.payloads import SPOKEN, Post
+from adapters.slack.render import to_mrkdwn
+from adapters.slack.settings import SlackSettings
+from adapters.slack.sockets import listen
+from adapters.slack.translate import ids_in, to_quote
+
+FILE_ORIGIN = "https://files.slack.com"
+STATUS, REACTION = "is thinking...", "eyes"
+EARLIER_SECONDS = 10
+
+
+class SlackAdapter(Adapter):
+    # Slack allows about 50 edits a minute, and drops a status after two minutes.
+    capabilities = Capabilities(text_limit=4000, edit_seconds=1.5, typing_seconds=90, previews="off_except_in_edits")
+
+    def __init__(self, settings: SlackSettings) -> None:
+        self._settings = settings
+        self._api = Api(settings)
+        self._directory = Directory(self._api)
+        self._events = Events(self._api, self._directory)
+        self._gap: Gap | None = None
+        self._feed: Feed | None = None
+
+    async def run(self, host: Host, since: datetime) -> None:
+        last = self._gap or Gap(since)
+        self._gap = Gap(since if last.closed else min(since, last.since), last.urgent)
+        feed = Feed(self._api, self._directory, host, self._gap)
+        try:
+            async with anyio.create_task_group() as tasks:
+                await self._directory.sign_in()
+                self._feed = feed
+                tasks.start_soon(feed.watch)
+                tasks.start_soon(self._directory.refresh_groups)
+                # The socket opens before the history is read, so that nothing falls between the two.
+                if token := self._settings.app_token:
+                    await tasks.start(
+                        listen, self._api, token.get_secret_value(), partial(self._events.dispatch, feed=feed)
+                    )
+                await feed.backfill()
+        except ExceptionGroup as group:
+            error: Exception = group
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            raise error.ending_the_run() if isinstance(error, CallError) else error from None
+        finally:
+            self._feed = None
+            host.set_connected(False)
+
+    async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
+        if (secret := self._settings.signing_secret) is None:
+            return WebhookResponse(404, "Slack's events arrive by Socket Mode here.")
+        if not SignatureVerifier(secret.get_secret_value()).is_valid_request(request.body, request.headers):
+            return WebhookResponse(401, "The signature is wrong or too old.")
+        try:
+            payload = parse_body(request.body.decode(), None)
+        except (ValueError, RecursionError):
+            return WebhookResponse(400, "The body is neither JSON nor a form.")
+        match payload:
+            case {"type": "url_verification", "challenge": str(challenge)}:
+                return WebhookResponse(200, challenge)
+        if self._feed is None:
+            return WebhookResponse(503, "Not connected to Slack yet.")
+        await self._events.dispatch(payload, self._feed)
+        return WebhookResponse()
+
+    def render(self, part: Document) -> str:
+        return to_mrkdwn(part)
+
+    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
+        return await posting.send(self._api, address, to_mrkdwn(part), key=key, repeat=repeat)
+
+    async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
+        return await posting.edit(self._api, address, message_id, to_mrkdwn(part))
+
+    async def delete(self, address: Address, message_id: str) -> Outcome:
+        return await posting.delete(self._api, address, message_id)
+
+    async def show_typing(self, message: Message, typing: bool) -> None:
+        chat, thread = message.address.chat_id, message.address.thread_id
+        # A status shows only inside a thread, and outside the assistant pane few would see it.
+        if message.address.direct and thread:
+            with suppress(CallError):
+                status = STATUS if typing else ""
+                await self._api.call("assistant.threads.setStatus", channel_id=chat, thread_ts=thread, status=status)
+                return
+        with suppress(CallError):
+            method = "reactions.add" if typing else "reactions.remove"
+            await self._api.call(method, channel=chat, timestamp=message.id, name=REACTION)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        url, size = attachment.reference["url"], attachment.size
+        if not url:
+            try:
+                file = (await self._api.call("files.info", file=attachment.reference["id"])).get("file") or {}
+            except CallError as error:
+                raise DownloadError(str(error), passing=error.passing) from None
+            url, size = file.get("url_private_download") or file.get("url_private") or "", file.get("size")
+        credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
+        origins = (FILE_ORIGIN, self._api.url)
+        content = await download(self._api.session, url, origins=origins, limit=limit, credentials=credentials)
+        # Slack can refuse a token with a page and status 200. An HTML file that was really uploaded has its own size.
+        if len(content) != size and content[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):
+            raise DownloadError("Slack sent its sign-in page instead: the app needs the scope files:read")
+        return content
+
+    async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
+        chat, thread = message.address.chat_id, message.address.thread_id
+        if thread in ("", message.id) or limit < 1:
+            return ()
+        posts: list[Post] = []
+        with anyio.move_on_after(EARLIER_SECONDS), suppress(CallError, ValidationError):
+            found = await self._api.messages(chat, thread, attempts=2, latest=message.id)
+            # Each page starts with the root again.
+            posts = list({post.ts: post for post in map(Post.model_validate, found)}.values())
+        posts = [post for post in posts if float(post.ts) < float(message.id) and post.subtype in SPOKEN]
+        del posts[1 : max(1, len(posts) - limit + 1)]
+        await self._directory.learn(each for post in posts for each in ids_in(post))
+        return [to_quote(post, self._directory) for post in posts]
+
+    async def close(self) -> None:
+        await self._api.close()

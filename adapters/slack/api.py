@@ -1,0 +1,135 @@
+"""Calls to Slack's Web API, with failures in our own words."""
+
+import json
+import time
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal
+from urllib.request import proxy_bypass
+
+import aiohttp
+import anyio
+from slack_sdk.errors import SlackApiError
+from slack_sdk.web.async_client import AsyncWebClient
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
+from yarl import URL
+
+from adapters.adapter import ConnectionLostError, SetupError
+from adapters.slack.settings import SlackSettings
+
+Json = dict[str, Any]
+Failure = Literal["refused", "token", "limited", "unreachable", "unanswered", "server"]
+"""After `unanswered` and `server`, the call may have taken effect."""
+
+TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=10)
+DEFAULT_RETRY_SECONDS = 30
+PAGE_SIZE, MAX_PAGES = 200, 10
+TOKEN_ERRORS = {
+    "account_inactive",
+    "invalid_auth",
+    "not_allowed_token_type",
+    "not_authed",
+    "token_expired",
+    "token_revoked",
+}
+SERVER_ERRORS = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
+
+
+class CallError(Exception):
+    def __init__(self, method: str, failure: Failure, code: str, retry_after: float = 0) -> None:
+        super().__init__(f"Slack's {method} failed ({code})")
+        self.method, self.failure, self.code, self.retry_after = method, failure, code, retry_after
+        self.passing = failure not in ("refused", "token")
+
+    def ending_the_run(self) -> Exception:
+        if self.passing:
+            return ConnectionLostError(str(self), retry_after=self.retry_after)
+        if self.method == "apps.connections.open":
+            return SetupError(f"{self}: set app_token to an app-level token (xapp-) with the scope connections:write")
+        return SetupError(f"{self}: set bot_token to the Bot User OAuth Token (xoxb-) of an installed app")
+
+
+class Api:
+    def __init__(self, settings: SlackSettings) -> None:
+        self.url = str(settings.api_url)
+        # The SDK's default handler repeats a POST after a broken connection, which would post twice.
+        self.client = AsyncWebClient(settings.bot_token.get_secret_value(), self.url, retry_handlers=[])
+        if proxy_bypass(URL(self.url).host or ""):
+            self.client.proxy = None  # the SDK reads HTTPS_PROXY, but not NO_PROXY
+        self._limited_until: dict[str, float] = {}
+
+    @cached_property
+    def session(self) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(timeout=TIMEOUT, proxy=self.client.proxy)
+
+    async def close(self) -> None:
+        if session := self.__dict__.pop("session", None):
+            await session.close()
+
+    async def call(self, method: str, *, token: str | None = None, **arguments: object) -> Json:
+        """Makes one attempt, or none while Slack's Retry-After for the method lasts. Raises `CallError`."""
+        if (wait := self._limited_until.get(method, 0) - time.monotonic()) > 0:
+            raise CallError(method, "limited", "ratelimited", wait)
+        given = {name: value for name, value in arguments.items() if value is not None}
+        form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+        self.client.session = self.session
+        try:
+            # The SDK moves a `token` parameter into the Authorization header.
+            response = await self.client.api_call(method, data=form, params={"token": token})
+        except SlackApiError as error:
+            failure = _classify(method, error.response)
+            if failure.failure == "limited" and method != "chat.postMessage":  # that one's limit is for each chat
+                self._limited_until[method] = time.monotonic() + failure.retry_after
+            raise failure from None
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise CallError(method, "unreachable", type(error).__name__) from None
+        except Exception as error:  # the SDK also trips over answers that are not Slack's, such as a proxy's
+            raise CallError(method, "unanswered", type(error).__name__) from None
+        return response.data if isinstance(response.data, dict) else {}
+
+    async def pages(self, method: str, key: str, attempts: int, arguments: Json) -> list[Json]:
+        """Each page gets `attempts` tries, which wait as long as Slack asks."""
+        retrying = AsyncRetrying(
+            sleep=anyio.sleep,
+            retry=retry_if_exception(lambda error: isinstance(error, CallError) and error.passing),
+            wait=_pause,
+            stop=stop_after_attempt(attempts),
+            reraise=True,
+        )
+        found: list[Json] = []
+        cursor = None
+        for _ in range(MAX_PAGES):
+            page: Json = await retrying(self.call, method, limit=PAGE_SIZE, cursor=cursor, **arguments)
+            found += page.get(key) or []
+            if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
+                break
+        return found
+
+    async def messages(self, chat: str, thread: str, *, attempts: int = 1, **arguments: object) -> list[Json]:
+        """A thread, with its root whatever the time range, or else the top level of a chat."""
+        method = "conversations.replies" if thread else "conversations.history"
+        return await self.pages(method, "messages", attempts, {"channel": chat, "ts": thread or None, **arguments})
+
+
+def _pause(state: RetryCallState) -> float:
+    error = state.outcome and state.outcome.exception()
+    return getattr(error, "retry_after", 0) or state.attempt_number / 4
+
+
+def _classify(method: str, response: Any) -> CallError:
+    # For a body that is not JSON, the SDK hands over aiohttp's response in place of its own.
+    status: int = getattr(response, "status_code", None) or response.status
+    data = getattr(response, "data", None)
+    code = str(data.get("error", "")) if isinstance(data, dict) else ""
+    if not (code.isidentifier() and len(code) < 60):
+        code = ""
+    if status == 429 or code in ("ratelimited", "rate_limited"):
+        return CallError(method, "limited", "ratelimited", _retry_after(response.headers))
+    if status >= 500 or not code or code in SERVER_ERRORS:
+        return CallError(method, "server", code or f"status {status}")
+    return CallError(method, "token" if code in TOKEN_ERRORS else "refused", code)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float:
+    seconds = headers.get("Retry-After", "")
+    return float(seconds) if seconds.isdecimal() else DEFAULT_RETRY_SECONDS

@@ -1,0 +1,118 @@
+"""Who the bot is, and what Slack says of the people, channels and files that messages refer to."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+import anyio
+from cachetools import LRUCache
+
+from adapters.message import Sender
+from adapters.slack.api import Api, CallError, Json
+
+LOOKUP_SECONDS = 1.5  # half of the time that Slack allows for an acknowledgement
+FRESH_SECONDS, RETRY_SECONDS, GROUP_SECONDS = 3600, 30, 60
+MAX_ENTRIES, MAX_LOOKUPS = 5000, 50
+USER, CHANNEL, FILE = ("users.info", "user"), ("conversations.info", "channel"), ("files.info", "file")
+LOOKUPS = {"U": USER, "W": USER, "C": CHANNEL, "G": CHANNEL, "F": FILE}
+
+
+class Directory:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._entries: LRUCache[str, tuple[float, Json]] = LRUCache(MAX_ENTRIES)
+        self._asking: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._groups: dict[str, set[str]] = {}
+        self.user_id = self.bot_id = self._team = self._enterprise = ""
+
+    async def sign_in(self) -> None:
+        me = await self._api.call("auth.test")
+        if not me.get("bot_id"):
+            raise CallError("auth.test", "token", "not a bot's token")
+        self.user_id, self.bot_id = me["user_id"], me["bot_id"]
+        self._team, self._enterprise = me["team_id"], me.get("enterprise_id") or ""
+        # Before the first message, because an access list may deny a group.
+        await self._load_groups()
+
+    async def refresh_groups(self) -> None:
+        """Runs until cancelled, or until the token is revoked: this is the call that notices."""
+        while True:
+            await anyio.sleep(GROUP_SECONDS)
+            try:
+                await self._load_groups()
+            except CallError as error:
+                if not error.passing:
+                    raise
+
+    async def _load_groups(self) -> None:
+        try:
+            listed = (await self._api.call("usergroups.list", include_users=True)).get("usergroups") or []
+        except CallError as error:
+            if error.failure != "refused":
+                raise
+            listed = []  # the scope is optional, and the free plan has no user groups
+        self._groups = defaultdict(set)
+        for group in listed:
+            for user in group.get("users") or []:
+                self._groups[user].add(group["id"])
+
+    async def learn(self, ids: Iterable[str]) -> None:
+        """Looks up what is not known yet, side by side and within a deadline. It never fails."""
+        wanted = [each for each in dict.fromkeys(ids) if each[:1] in LOOKUPS][:MAX_LOOKUPS]
+        if stale := list(filter(self._is_stale, wanted)):
+            with anyio.move_on_after(LOOKUP_SECONDS):
+                async with anyio.create_task_group() as tasks:
+                    for each in stale:
+                        tasks.start_soon(self._look_up, each)
+
+    def _is_stale(self, key: str) -> bool:
+        return key not in self._entries or self._entries[key][0] < time.monotonic()
+
+    async def _look_up(self, key: str) -> None:
+        method, field = LOOKUPS[key[0]]
+        async with self._asking.setdefault(key, anyio.Lock()):
+            if not self._is_stale(key):
+                return
+            entry, lifetime = self.get(key), RETRY_SECONDS  # an old answer is better than none
+            try:
+                with suppress(CallError):
+                    answer = await self._api.call(method, token=None, **{field: key})
+                    entry, lifetime = answer.get(field) or {}, FRESH_SECONDS
+            finally:
+                self._entries[key] = (time.monotonic() + lifetime, entry)
+
+    def get(self, key: str) -> Json:
+        return self._entries[key][1] if key in self._entries else {}
+
+    def name(self, key: str) -> str:
+        entry = self.get(key)
+        if entry.get("is_private"):
+            return ""  # anyone can type the id of a private channel that only the bot is in
+        profile = entry.get("profile") or {}
+        return str(profile.get("display_name") or profile.get("real_name") or entry.get("name") or "")
+
+    def sender(
+        self, user: str, *, name: str = "", is_bot: bool = False, team: str = "", inside: bool = False
+    ) -> Sender:
+        """`team` is the author's according to the message. `inside`: the chat is shared with no other organisation."""
+        return Sender(
+            id=user,
+            name=self.name(user) or name,
+            is_bot=is_bot or user == "USLACKBOT" or bool(self.get(user).get("is_bot")),
+            external=user != self.user_id and self._is_external(self.get(user), team, inside),
+            groups=frozenset(self._groups.get(user, ())),
+        )
+
+    def _is_external(self, user: Json, team: str, inside: bool) -> bool:
+        """Without evidence that someone is one of us, they are not."""
+        ours = {self._team, self._enterprise} - {""}
+        if user.get("is_stranger"):
+            return True
+        if user.get("team_id"):
+            # On Enterprise Grid, colleagues belong to other workspaces of the same organisation.
+            return not ours & {user["team_id"], (user.get("enterprise_user") or {}).get("enterprise_id")}
+        if inside and (self._enterprise or not team):
+            return False
+        return team not in ours

@@ -1,0 +1,122 @@
+"""The parts of Slack's JSON that the adapter reads."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, model_validator
+
+Id = Annotated[str, Field(min_length=1)]
+Timestamp = Annotated[str, Field(pattern=r"^[0-9]{1,10}\.[0-9]{1,9}$")]
+
+# The other subtypes are notices: joins, topics, huddles, the root of an assistant thread.
+SPOKEN = {"", "bot_message", "file_share", "me_message", "thread_broadcast"}
+
+
+class Payload(BaseModel, frozen=True, hide_input_in_errors=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_absent(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+class File(Payload, frozen=True):
+    id: Id
+    name: str = ""
+    mimetype: str = ""
+    subtype: str = ""
+    mode: str = ""
+    size: int = 0
+    file_access: str = ""
+    url_private: str = ""
+    url_private_download: str = ""
+
+
+class Card(Payload, frozen=True):
+    """One of a message's `attachments`: a link preview, a shared message, or an app's own layout."""
+
+    is_share: bool = False
+    is_msg_unfurl: bool = False
+    from_url: str = ""
+    app_unfurl_url: str = ""
+    author_id: str = ""
+    author_name: str = ""
+    pretext: str = ""
+    title: str = ""
+    text: str = ""
+    fallback: str = ""
+    fields: list[dict[str, Any]] = []
+    blocks: list[Any] = []
+    files: list[File] = []
+
+    @property
+    def shared(self) -> bool:
+        return self.is_share or self.is_msg_unfurl
+
+    @property
+    def content(self) -> str:
+        fields = [f"{field.get('title') or ''}: {field.get('value') or ''}" for field in self.fields]
+        lines = [self.pretext, self.title, self.text, *fields, *_texts(self.blocks)]
+        return "\n".join(filter(None, lines)) or self.fallback
+
+
+class Post(Payload, frozen=True):
+    ts: Timestamp
+    thread_ts: Timestamp | None = None
+    latest_reply: Timestamp | None = None
+    subtype: str = ""
+    user: str = ""
+    username: str = ""
+    bot_id: str = ""
+    parent_user_id: str = ""
+    team: str = ""
+    user_team: str = ""
+    text: str = ""
+    blocks: list[dict[str, Any]] = []
+    files: list[File] = []
+    attachments: list[Card] = []
+    edited: dict[str, Any] = {}
+
+    @property
+    def content(self) -> str:
+        """The text, with what is laid out beside it. A `rich_text` block only repeats the text."""
+        blocks = _texts([block for block in self.blocks if block.get("type") != "rich_text"])
+        cards = [card.content for card in self.attachments if not (card.shared or card.from_url or card.app_unfurl_url)]
+        return "\n".join(filter(None, [self.text, *(line for line in (*blocks, *cards) if line != self.text)]))
+
+    @property
+    def shares(self) -> list[Card]:
+        return [card for card in self.attachments if card.shared]
+
+    @property
+    def all_files(self) -> list[File]:
+        files = [*self.files, *(file for card in self.shares for file in card.files)]
+        return [file for file in files if file.mode != "tombstone"]
+
+
+class MessageEvent(Payload, frozen=True):
+    """What a `message` event has besides the post, which lies either in the event itself or under `message`."""
+
+    channel: Id
+    subtype: str = ""
+    deleted_ts: str = ""
+    message: Post | None = None
+    previous_message: dict[str, Any] = {}
+
+
+class Command(Payload, frozen=True):
+    channel_id: Id
+    user_id: Id
+    trigger_id: Id
+    text: str = ""
+    response_url: str = ""
+
+
+def _texts(blocks: list[Any]) -> Iterator[str]:
+    pending: list[Any] = [blocks]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += reversed(node)
+        elif isinstance(node, dict):
+            yield from (node[key] for key in ("text", "url") if isinstance(node.get(key), str))
+            pending += reversed(node.values())

@@ -1,0 +1,83 @@
+"""The bot's own messages: sending, finding, editing and deleting them."""
+
+import time
+
+import aiohttp
+from yarl import URL
+
+from adapters.adapter import Delivered, Outcome, Refused, Unknown
+from adapters.message import Address
+from adapters.slack.api import Api, CallError
+
+EVENT_TYPE = "gatehouse_reply"
+SEARCH_SECONDS = 24 * 3600
+RESPONSE_ORIGIN = "https://hooks.slack.com"
+QUIET = {"unfurl_links": False, "unfurl_media": False}
+
+
+async def send(api: Api, address: Address, text: str, *, key: str, repeat: bool) -> Outcome:
+    metadata = {"event_type": EVENT_TYPE, "event_payload": {"key": key}}
+    if repeat and (outcome := await _find(api, address, key)):
+        return outcome
+    try:
+        place = {"channel": address.chat_id, "thread_ts": address.thread_id or None}
+        posted = await api.call("chat.postMessage", token=None, text=text, metadata=metadata, **place, **QUIET)
+    except CallError as error:
+        # A slash command can be used in a chat that the bot is not in.
+        if error.code in ("channel_not_found", "not_in_channel") and (url := address.route.get("response_url")):
+            return await _respond(api, url, text)
+        return _outcome(error)
+    return Delivered(posted["ts"])
+
+
+async def edit(api: Api, address: Address, ts: str, text: str) -> Outcome:
+    try:
+        # Unlike a send, an edit would otherwise parse the text as if a person had typed it.
+        await api.call("chat.update", channel=address.chat_id, ts=ts, text=text, parse="none")
+    except CallError as error:
+        return _outcome(error)
+    return Delivered(ts)
+
+
+async def delete(api: Api, address: Address, ts: str) -> Outcome:
+    try:
+        await api.call("chat.delete", channel=address.chat_id, ts=ts)
+    except CallError as error:
+        if error.code != "message_not_found":
+            return _outcome(error)
+    return Delivered(ts)
+
+
+async def _find(api: Api, address: Address, key: str) -> Outcome | None:
+    """None means that the message should be posted."""
+    oldest = f"{time.time() - SEARCH_SECONDS:.6f}"
+    try:
+        recent = await api.messages(address.chat_id, address.thread_id, oldest=oldest, include_all_metadata=True)
+    except CallError as error:
+        return Refused(str(error), error.retry_after) if error.passing else None
+    for message in recent:
+        match message:
+            case {"ts": str(ts), "metadata": {"event_payload": {"key": found}}} if found == key:
+                return Delivered(ts)
+    return None
+
+
+async def _respond(api: Api, url: str, text: str) -> Outcome:
+    """Only the command's sender sees this answer, and it has no id to edit it by."""
+    if not url.startswith((f"{RESPONSE_ORIGIN}/", f"{URL(api.url).origin()}/")):
+        return Refused("the bot is not in this chat, and the command's response_url is not Slack's")
+    try:
+        async with api.session.post(url, json={"text": text, **QUIET}, allow_redirects=False) as response:
+            reason = f"Slack's response_url answered with status {response.status}"
+            if response.status == 200:
+                return Delivered("")
+            return Unknown(reason) if response.status >= 500 else Refused(reason, 0 if response.status == 429 else None)
+    except (aiohttp.ClientError, TimeoutError) as error:
+        return Unknown(f"Slack's response_url failed ({type(error).__name__})")
+
+
+def _outcome(error: CallError) -> Outcome:
+    if error.failure in ("unanswered", "server"):
+        return Unknown(str(error))
+    # A reply outlives a revoked token: it goes out once an admin has set a new one.
+    return Refused(str(error), None if error.failure == "refused" else error.retry_after)
