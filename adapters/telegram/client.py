@@ -83,10 +83,10 @@ class Client:
         self._session = _JsonSession(api=TelegramAPIServer.from_base(api_url))
         self._bot = Bot(token, self._session)
 
-    async def call(self, method: TelegramMethod[Any], seconds: int = CALL_SECONDS) -> Any:
+    async def call(self, method: TelegramMethod[Any], seconds: int | None = None) -> Any:
         """Makes one attempt, and returns the result as JSON. Raises `CallError`."""
         try:
-            return await self._session.make_request(self._bot, method, seconds)
+            return await self._session.make_request(self._bot, method, seconds or CALL_SECONDS)
         # aiogram lets the last two through for a 5xx without a description, and for a body that is not text.
         except (exceptions.AiogramError, TypeError, UnicodeError) as error:
             failure = CallError(method.__api_method__, *_explain(error), error)

@@ -9,15 +9,17 @@ from typing import Any
 import anyio
 from aiogram.methods import DeleteWebhook, GetMe, GetUpdates, GetWebhookInfo, SetMyCommands, SetWebhook
 from aiogram.types import BotCommand
+from pydantic import TypeAdapter, ValidationError
 
 from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
 from adapters.telegram.client import CallError, Client
 from adapters.telegram.inbound import UNREADABLE, Translator
-from adapters.telegram.updates import Party
+from adapters.telegram.updates import Numbered, Party
 
 # Always named: otherwise Telegram keeps whatever the bot's last program asked for.
 UPDATE_TYPES = ["message", "edited_message"]
 BATCH = 100
+BATCH_OF_UPDATES = TypeAdapter(list[Numbered])
 POLL_SECONDS = 25
 POLL_GRACE_SECONDS = 10
 WEBHOOK_CHECK_SECONDS = 60
@@ -43,6 +45,10 @@ class Receiver:
                 raise SetupError(str(error)) from None
             # A conflict is worth another try: the other poller may be our own last process.
             raise ConnectionLostError(str(error), retry_after=error.retry_after) from None
+        except ValidationError:
+            raise ConnectionLostError(
+                "the answer was not one of the Bot API's: check channels.telegram.api_url"
+            ) from None
         finally:
             host.set_connected(False)
 
@@ -74,11 +80,12 @@ class Receiver:
         offset, wait = None, 0
         while True:
             updates = await self._updates(host, offset, wait)
+            numbered = BATCH_OF_UPDATES.validate_python(updates)
             for update in updates:
                 if event := translator.event(update):
                     await host.accept(event)
             # The next poll confirms these. An offset is used once: after an idle week, ids restart at random.
-            offset = updates[-1]["update_id"] + 1 if updates else None
+            offset = numbered[-1].update_id + 1 if numbered else None
             if not wait and len(updates) < BATCH:
                 wait = POLL_SECONDS
                 host.set_connected(True)

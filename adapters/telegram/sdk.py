@@ -24,7 +24,7 @@ class _NotForAiogram:
 def import_aiogram() -> None:
     if "aiogram" in sys.modules:
         return
-    BaseModel.model_rebuild = _NotForAiogram()  # type: ignore[method-assign]
+    BaseModel.model_rebuild = _NotForAiogram()  # type: ignore[method-assign,assignment]
     try:
         from aiogram import methods, types
         from aiogram.client.default import Default

@@ -79,7 +79,12 @@ class Post(Content):
     quote: Content | None = None
 
 
-class Update(BaseModel):
+class Numbered(BaseModel):
+    """All that is needed to confirm an update, even one that cannot be read."""
+
     update_id: int
+
+
+class Update(Numbered):
     message: Post | None = None
     edited_message: Post | None = None

@@ -40,6 +40,8 @@ class Telegram(Platform):
         """The arguments of each call, by method."""
         self.errors = defaultdict(deque)
         """`ApiError`s to answer the next calls of a method with."""
+        self.results = defaultdict(deque)
+        """The same for results, however odd."""
         self.migrated = {}
         self.hook = {}
         self.update_ids, self._message_ids = itertools.count(500), itertools.count(1)
@@ -174,6 +176,8 @@ class Telegram(Platform):
 
     async def _answer(self, method, arguments, request):
         match method:
+            case _ if self.results[method]:
+                return self.results[method].popleft()
             case "getMe":
                 return BOT
             case "getUpdates":

@@ -1,0 +1,192 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adapters.message import Malformed, Message
+from adapters.telegram.inbound import Translator
+from adapters.telegram.updates import Party, Post
+from tests.platforms.telegram import BOT, HANDLE, units
+
+AMY = {"id": 7, "first_name": "Amy", "last_name": "Lee"}
+BEN = {"id": 8, "first_name": "Ben"}
+FILE = {"file_id": "f", "file_size": 9}
+
+
+def post(**fields):
+    return {"message_id": 3, "date": 1_800_000_000, "chat": {"id": -100, "type": "supergroup"}, "from": AMY} | fields
+
+
+def read(bot=BOT, update_id=1, **fields):
+    return Translator(Party(**bot), {"help", "new"}).event({"update_id": update_id, "message": post(**fields)})
+
+
+def entity(kind, text, part, **more):
+    return {"type": kind, "offset": units(text[: text.index(part)]), "length": units(part), **more}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "part", "expected", "mentioned"),
+    [
+        ("@gatehouse_BOT, hi", "mention", "@gatehouse_BOT", "hi", True),
+        (f"🎈🎈 ask {HANDLE} now", "mention", HANDLE, f"🎈🎈 ask {HANDLE} now", True),
+        (HANDLE, "mention", HANDLE, "", True),
+        (f"{HANDLE}2 hi", "mention", f"{HANDLE}2", f"{HANDLE}2 hi", False),
+        (f"{HANDLE} is its name", "code", HANDLE, f"{HANDLE} is its name", False),
+        (f"/new{HANDLE} topic", "bot_command", f"/new{HANDLE}", "/new topic", True),
+        (f"{HANDLE} /new", "mention", HANDLE, "/new", True),
+        ("/new", "bot_command", "/new", "/new", True),
+        ("/new@other_bot", "bot_command", "/new@other_bot", "/new@other_bot", False),
+        ("/roll", "bot_command", "/roll", "/roll", False),
+    ],
+)
+def test_mentions_and_commands(text, kind, part, expected, mentioned):
+    message = read(text=text, entities=[entity(kind, text, part)])
+    assert (message.text, message.mentioned) == (expected, mentioned)
+
+
+def test_a_mention_by_name_counts():
+    text = "Gatehouse: hi"
+    message = read(text=text, entities=[entity("text_mention", text, "Gatehouse", user=BOT)])
+    assert (message.text, message.mentioned) == ("hi", True)
+
+
+def test_another_bots_command_is_not_ours_even_in_a_reply_to_us():
+    assert not read(text="/new@other_bot", reply_to_message=post(text="hi", **{"from": BOT})).mentioned
+
+
+def test_the_start_button_asks_for_help():
+    assert read(text="/start", chat={"id": 7, "type": "private"}).text == "/help"
+
+
+def test_the_creation_of_a_topic_is_no_reply_even_if_the_bot_created_it():
+    created = post(forum_topic_created={"name": "Plans"}, **{"from": BOT})
+    message = read(text="hi", is_topic_message=True, message_thread_id=42, reply_to_message=created)
+    assert (message.mentioned, message.quotes, message.address.thread_id) == (False, (), "42")
+
+
+def test_whoever_writes_as_a_chat_is_that_chat_and_not_the_placeholder_user():
+    placeholder = {"id": 1087968824, "is_bot": True, "first_name": "Group"}
+    sender = read(
+        text="hi", sender_chat={"id": -55, "type": "channel", "title": "News"}, **{"from": placeholder}
+    ).sender
+    assert (sender.id, sender.name, sender.external, sender.is_bot) == ("-55", "News", True, False)
+
+
+def test_keys_differ_between_bots_chats_and_messages_without_an_id():
+    messages = [
+        read(text="a"),
+        read(BOT | {"id": 1}, text="a"),
+        read(text="a", chat={"id": -200, "type": "group"}),
+        read(text="a", message_id=0, update_id=1),
+        read(text="a", message_id=0, update_id=2),
+    ]
+    assert len({message.key for message in messages}) == 5
+
+
+@given(before=st.text(), label=st.text(min_size=1), after=st.text())
+def test_a_hidden_link_target_follows_its_label_whatever_comes_before(before, label, after):
+    link = {"type": "text_link", "offset": units(before), "length": units(label), "url": "https://example.com/x"}
+    message = read(caption=f"see {before}{label}{after}", caption_entities=[link | {"offset": link["offset"] + 4}])
+    assert message.text == f"see {before}{label} (https://example.com/x){after}"
+
+
+def test_a_link_in_pieces_shows_its_target_once():
+    links = [entity("text_link", "the menu!", part, url="https://example.com/") for part in ("the ", "menu")]
+    assert read(text="the menu!", entities=links).text == "the menu (https://example.com/)!"
+
+
+def test_a_rich_message_is_read_with_its_links_lists_and_tables():
+    link = {"type": "url", "text": {"type": "bold", "text": "the menu"}, "url": "https://example.com/"}
+    mention = {"type": "mention", "text": HANDLE, "username": BOT["username"]}
+    blocks = [
+        {"type": "paragraph", "text": [mention, " see ", link]},
+        {"type": "list", "items": [{"label": "1.", "blocks": [{"type": "paragraph", "text": "soup"}]}]},
+        {"type": "table", "cells": [[{"text": ["a", "b"]}, {"text": "c"}], [{"text": "1"}, {"text": "2"}]]},
+    ]
+    message = read(rich_message={"blocks": blocks})
+    assert (message.text, message.mentioned) == ("see the menu (https://example.com/)\n1. soup\nab | c\n1 | 2", True)
+
+
+def test_deeply_nested_rich_text_is_read():
+    text = "deep"
+    for _ in range(30):
+        text = {"type": "bold", "text": text}
+    assert read(rich_message={"blocks": [{"type": "paragraph", "text": text}]}).text == "deep"
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"reply_to_message": post(text="all of it", **{"from": BEN})}, ("reply", "Ben", "all of it")),
+        ({"reply_to_message": post(text="all of it"), "quote": {"text": "of"}}, ("reply", "Amy Lee", "of")),
+        ({"reply_to_message": post(photo=[FILE])}, ("reply", "Amy Lee", "[image]")),
+        ({"external_reply": {"origin": {"sender_user": BEN}}, "quote": {"text": "far"}}, ("reply", "Ben", "far")),
+        ({"forward_origin": {"sender_user_name": "Someone"}}, ("forward", "Someone", "this")),
+        ({"forward_origin": {"chat": {"id": -5, "type": "channel", "title": "News"}}}, ("forward", "News", "this")),
+    ],
+)
+def test_c6_replies_and_forwards_become_quotes(fields, expected):
+    assert [(quote.kind, quote.sender.name, quote.text) for quote in read(text="this", **fields).quotes] == [expected]
+
+
+def test_a_forwarded_command_is_only_a_quote():
+    message = read(text=f"/new{HANDLE}", forward_origin={"sender_user": BEN})
+    assert (message.text, message.mentioned, message.sender.id) == ("", False, "7")
+
+
+@pytest.mark.parametrize(
+    ("fields", "kind"),
+    [
+        ({"voice": FILE}, "audio"),
+        ({"audio": FILE}, "audio"),
+        ({"video_note": FILE}, "audio"),
+        ({"document": FILE | {"mime_type": "audio/mpeg"}}, "audio"),
+        ({"document": FILE | {"mime_type": "image/png"}}, "image"),
+        ({"photo": [{"file_id": "small"}, FILE]}, "image"),
+        ({"document": FILE}, "file"),
+        ({"video": FILE | {"mime_type": "video/mp4"}}, "file"),
+    ],
+)
+def test_attachments(fields, kind):
+    message = read(caption="look", **fields)
+    assert message.text == "look"
+    assert [(each.kind, each.size, each.reference) for each in message.attachments] == [(kind, 9, {"file_id": "f"})]
+
+
+@pytest.mark.parametrize(
+    ("fields", "text"),
+    [
+        ({"sticker": {"emoji": "🦆"}}, "[sticker 🦆]"),
+        ({"animation": FILE, "document": FILE}, "[GIF]"),
+        ({"poll": {"question": "Tea?", "options": [{"text": "Yes"}, {"text": "No"}]}}, "[poll: Tea? Options: Yes; No]"),
+        ({"checklist": {"title": "Trip", "tasks": [{"text": "pack"}]}}, "[checklist: Trip. Tasks: pack]"),
+        ({"location": {"latitude": 1.5, "longitude": 2.5}}, "[location: 1.5, 2.5]"),
+        ({"venue": {"title": "Cafe", "address": "1 High St"}, "location": {}}, "[place: Cafe, 1 High St]"),
+        ({"contact": {"first_name": "Jo", "phone_number": "+14155550121"}}, "[contact: Jo, phone +14155550121]"),
+        ({"dice": {"emoji": "🎲", "value": 4}}, "[🎲 shows 4]"),
+    ],
+)
+def test_what_is_neither_text_nor_a_file_is_described(fields, text):
+    message = read(**fields)
+    assert (message.text, message.attachments) == (text, ())
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{"new_chat_members": [BEN]}, {"hologram": {}}, {"text": "hi", "direct_messages_topic": {"topic_id": 1}}],
+)
+def test_what_says_nothing_to_the_bot_is_skipped(fields):
+    assert read(**fields) is None
+
+
+NAMES = st.sampled_from([*Post.model_fields, "from", "sticker", "poll", "contact", "blocks", "url", "label", "id"])
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(NAMES, JSON, max_size=2))
+def test_no_update_raises(fields):
+    assert isinstance(read(**({"text": "hi"} | fields)), Message | Malformed | None)
