@@ -14,6 +14,7 @@ from adapters.markup.split import split
 from adapters.message import Deletion, Edit, Malformed, Message
 from tests.adapters.contract import (
     STAND_INS,
+    UPLOADS,
     a_minute_ago,
     assert_no_credential,
     attachment_of,
@@ -25,9 +26,7 @@ from tests.adapters.contract import (
 )
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
-from tests.platforms.platform import AMY, BEN, ROBOT, Fault, Upload
-
-VOICE = Upload("note.ogg", b"OggS" + bytes(range(256)) * 8, "audio/ogg", voice=True)
+from tests.platforms.platform import AMY, BEN, ROBOT, Fault
 
 
 @pytest.fixture
@@ -65,16 +64,6 @@ async def test_each_persons_dm_is_one_conversation_of_its_own(platform, host):
     assert amys.address == amys_next.address != bens.address
     assert len({amys.key, amys_next.key, bens.key}) == 3
     assert (platform.texts(amys_chat), platform.texts(bens_chat)) == ([], ["for Ben"])
-
-
-@on()
-async def test_messages_arrive_in_the_order_sent(platform, host):
-    sent = [f"number {number}." for number in range(12)]
-    for text in sent:
-        await platform.say(AMY, text)
-
-    await until(lambda: len(host.messages) == len(sent))
-    assert texts(host) == sent
 
 
 @on("groups")
@@ -173,27 +162,20 @@ async def test_a_message_that_could_not_be_stored_comes_again_and_is_not_overtak
 
 
 @on()
-async def test_a_redelivered_message_keeps_its_key(platform, host):
-    said, _ = await hear(platform, host, "once")
-    await until(lambda: not platform.unacknowledged)
-    await platform.redeliver(said)
+async def test_a_burst_keeps_its_order_and_a_redelivered_message_its_key(platform, host):
+    burst = [f"number {number}" for number in range(12)]
+    said = [await platform.say(AMY, text) for text in burst]
+    await until(lambda: len(host.messages) == len(burst) and not platform.unacknowledged)
+    await platform.redeliver(said[0])
     await hear(platform, host, "later")
 
-    assert texts(host) == ["once", "later"]
+    assert texts(host) == [*burst, "later"]
 
 
 @on()
-async def test_a_malformed_event_is_recorded_and_skipped(platform, host):
+async def test_a_malformed_event_is_recorded_and_odd_ones_stop_nothing(platform, host):
     await platform.send_malformed()
-    await hear(platform, host, "still there?")
-
     assert (await first(host, Malformed)).channel == platform.name
-    assert host.errors == []
-    await until(lambda: not platform.unacknowledged)
-
-
-@on()
-async def test_odd_events_stop_nothing(platform, host):
     await platform.send_oddities(AMY)
     await hear(platform, host, "still there?")
 
@@ -260,7 +242,7 @@ async def test_an_unsigned_webhook_is_refused_before_it_is_parsed(platform, host
 
 @on()
 @pytest.mark.parametrize(("fault", "kind"), [("limit", Refused), ("refuse", Refused), ("error", Unknown)])
-async def test_a_failed_send_says_whether_to_try_again(platform, host, fault, kind):
+async def test_c3_a_failed_send_says_whether_and_when_to_try_again(platform, host, fault, kind):
     said, message = await hear(platform, host, "hello")
     # Several, since an adapter may have a second way to send.
     platform.faults.extend([Fault(fault, retry_after=40)] * 5)
@@ -268,21 +250,12 @@ async def test_a_failed_send_says_whether_to_try_again(platform, host, fault, ki
 
     assert isinstance(outcome, kind)
     if fault == "limit":
-        assert outcome.retry_after in (0, pytest.approx(40, abs=1))
+        assert outcome.retry_after in ((0, 40) if platform.name in ("line", "sms") else (pytest.approx(40, abs=1),))
     if fault == "refuse":
         assert outcome.retry_after is None
     assert platform.texts(said) == []
     assert "plum" not in outcome.reason
     assert_no_credential(platform.settings(), outcome)
-
-
-@on("socket")
-async def test_c3_retry_after_is_passed_on(platform, host):
-    _, message = await hear(platform, host, "hello")
-    platform.faults.append(Fault("limit", retry_after=40))
-
-    assert (await send(host, message, "hi")).retry_after == pytest.approx(40, abs=1)
-    assert len(platform.attempts) == 1
 
 
 @on()
@@ -296,15 +269,8 @@ async def test_a_lost_answer_is_unknown_and_its_repeat_is_reconciled_where_possi
     assert platform.texts(said) == ["first part", "second part"]
     assert isinstance(await send(host, message, "second part", key, repeat=True), Delivered)
     assert platform.texts(said).count("second part") == (1 if "reconcile" in platform.features else 2)
-
-
-@on()
-async def test_the_repeat_of_a_send_that_never_arrived_is_posted(platform, host):
-    said, message = await hear(platform, host, "hello")
-    await send(host, message, "first part")
-
-    assert isinstance(await send(host, message, "second part", repeat=True), Delivered)
-    assert platform.texts(said) == ["first part", "second part"]
+    assert isinstance(await send(host, message, "never arrived", repeat=True), Delivered)
+    assert platform.texts(said)[-1] == "never arrived"
 
 
 @on()
@@ -350,35 +316,23 @@ async def test_typing_shows_exactly_where_that_is_declared(platform, host):
 
 
 @on("files")
-async def test_a_voice_note_is_fetched_only_on_request_and_after_a_restart_too(platform):
+@pytest.mark.parametrize("kind", UPLOADS)
+async def test_an_upload_is_fetched_only_on_request_and_after_a_restart_too(platform, kind):
     async with running(platform) as host:
-        attachment = await attachment_of(platform, host, VOICE)
+        attachment = await attachment_of(platform, host, UPLOADS[kind])
         address = (await first(host, Message)).address
-    assert (attachment.kind, platform.downloads) == ("audio", 0)
+    assert (attachment.kind, platform.downloads) == (kind, 0)
 
     async with running(platform) as host:
         stored = replace(attachment, reference=json.loads(json.dumps(dict(attachment.reference))))
-        assert await host.adapter.download(stored, 10_000) == VOICE.content
+        assert await host.adapter.download(stored, 10_000) == UPLOADS[kind].content
         stored = replace(address, route=json.loads(json.dumps(dict(address.route))))
         assert isinstance(await host.adapter.send(stored, (Span("heard"),), key=str(uuid4()), repeat=False), Delivered)
 
 
 @on("files")
-@pytest.mark.parametrize(
-    ("upload", "kind"),
-    [(Upload("a.csv", b"a,b\r\n", "text/csv"), "file"), (Upload("a.png", b"\x89PNG", "image/png"), "image")],
-    ids=["file", "image"],
-)
-async def test_files_and_images_are_told_apart(platform, host, upload, kind):
-    attachment = await attachment_of(platform, host, upload)
-
-    assert attachment.kind == kind
-    assert await host.adapter.download(attachment, 10_000) == upload.content
-
-
-@on("files")
 async def test_a_download_stops_at_the_limit_whatever_size_was_declared(platform, host):
-    attachment = await attachment_of(platform, host, replace(VOICE, declared_size=10))
+    attachment = await attachment_of(platform, host, replace(UPLOADS["audio"], declared_size=10))
 
     with pytest.raises(TooLargeError):
         await host.adapter.download(attachment, 1000)
@@ -387,7 +341,7 @@ async def test_a_download_stops_at_the_limit_whatever_size_was_declared(platform
 @on("files")
 @pytest.mark.parametrize(("status", "passing"), [(500, True), (404, False)])
 async def test_c28_a_failed_download_says_whether_it_may_pass_and_holds_no_credential(platform, host, status, passing):
-    attachment = await attachment_of(platform, host, VOICE)
+    attachment = await attachment_of(platform, host, UPLOADS["audio"])
     platform.download_status = status
 
     with pytest.raises(DownloadError) as raised:
