@@ -136,11 +136,11 @@ async def test_c9_other_bots_are_marked_and_our_own_posts_are_not_offered(platfo
 async def test_a_message_is_acknowledged_only_once_it_was_accepted(platform, host):
     host.failing = True
     said = await platform.say(AMY, "keep me")
+    pending = set(platform.unacknowledged)
     await until(lambda: host.refusals)
     await platform.redeliver(said)
     await until(lambda: host.refusals > 1)
-    assert platform.unacknowledged
-
+    assert pending & set(platform.unacknowledged)
     host.failing = False
     await until(lambda: host.connected)
     await platform.redeliver(said)
