@@ -26,12 +26,12 @@ from adapters.slack.sockets import listen
 from adapters.slack.translate import ids_in, to_quote
 
 FILE_ORIGIN = "https://files.slack.com"
-STATUS, REACTION = "is thinking...", "eyes"
+REACTION = "eyes"
 EARLIER_SECONDS = 10
 
 
 class SlackAdapter(Adapter):
-    # Slack allows about 50 edits a minute, and drops a status after two minutes.
+    # Slack allows about 50 edits a minute. A status or a reaction stays, so it is seldom renewed.
     capabilities = Capabilities(text_limit=4000, edit_seconds=1.5, typing_seconds=90, previews="off_except_in_edits")
 
     def __init__(self, settings: SlackSettings) -> None:
@@ -101,8 +101,8 @@ class SlackAdapter(Adapter):
         # A status shows only inside a thread, and outside the assistant pane few would see it.
         if message.address.direct and thread:
             with suppress(CallError):
-                status = STATUS if typing else ""
-                await self._api.call("assistant.threads.setStatus", channel_id=chat, thread_ts=thread, status=status)
+                status = "processing" if typing else "active"
+                await self._api.call("agents.sessions.setStatus", channel_id=chat, thread_ts=thread, status=status)
                 return
         with suppress(CallError):
             method = "reactions.add" if typing else "reactions.remove"
@@ -115,7 +115,7 @@ class SlackAdapter(Adapter):
                 file = (await self._api.call("files.info", file=attachment.reference["id"])).get("file") or {}
             except CallError as error:
                 raise DownloadError(str(error), passing=error.passing) from None
-            url, size = file.get("url_private_download") or file.get("url_private") or "", file.get("size")
+            url, size = file.get("url_private_download") or file.get("url_private") or "", file.get("size", 0)
         credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
         origins = (FILE_ORIGIN, self._api.url)
         content = await download(self._api.session, url, origins=origins, limit=limit, credentials=credentials)

@@ -34,6 +34,7 @@ class Events:
         )
         self._app.event("message")(self._on_message)
         self._app.event("app_mention")(self._on_message)
+        self._app.event("agent_session_stopped")(self._on_stop_button)
         self._app.command(re.compile(""))(self._on_command)  # under any name that the admin has given it
         self._app.event(re.compile(""))(_ignore)
 
@@ -69,6 +70,12 @@ class Events:
 
     async def _on_deletion(self, chat: str, ts: str, feed: Feed) -> None:
         await feed.offer((chat, ""), (), lambda: Deletion(channel=CHANNEL, key=key_of(chat, ts)), first=True)
+
+    async def _on_stop_button(self, body: Json, event: Json, feed: Feed) -> None:
+        chat = MessageEvent.model_validate(event).channel
+        post = Post(ts=event["event_ts"], thread_ts=event["thread_ts"], user=event["user"], text="/stop")
+        build = partial(to_message, chat, post, self._directory, body.get("is_ext_shared_channel"))
+        await feed.offer((chat, event["thread_ts"]), [post.user], build)
 
     async def _on_command(self, body: Json, ack: AsyncAck, feed: Feed) -> None:
         command = Command.model_validate(body)

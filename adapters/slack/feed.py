@@ -14,7 +14,7 @@ from adapters.message import Event, Malformed
 from adapters.slack.api import Api, CallError
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import Post
-from adapters.slack.translate import CHANNEL, ids_in, is_offered, to_message
+from adapters.slack.translate import CHANNEL, address_of, ids_in, is_offered, to_message
 
 log = logging.getLogger(__name__)
 
@@ -110,7 +110,12 @@ class Feed:
             return
         (chat, thread), since = place, self._gap.since.timestamp()
         for post in await self._history(place, since):
-            if float(post.ts) > since and is_offered(post, self._directory):
+            home = address_of(chat, post).thread_id
+            if home not in (thread, post.ts):
+                # A reply that was also sent to the channel, or the root of a DM's thread, is read in its own turn.
+                if not thread:
+                    await self._catch_up((chat, home))
+            elif float(post.ts) > since and is_offered(post, self._directory):
                 await self._directory.learn(ids_in(post))
                 await self._accept(place, to_message(chat, post, self._directory))
             # The top level shows only the root of a thread.

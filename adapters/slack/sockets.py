@@ -49,7 +49,7 @@ class Socket(SocketModeClient):
         try:
             self.wss_uri = (await self._api.call("apps.connections.open", token=self.app_token))["url"]
             with anyio.move_on_after(CONNECT_SECONDS):
-                await self.connect()
+                await self.connect()  # type: ignore[no-untyped-call]
                 await self._greeted.wait()
             if not self._greeted.is_set():
                 raise ConnectionLostError("Slack's socket could not be opened")

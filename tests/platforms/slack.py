@@ -29,18 +29,16 @@ def signed(body, secret=SIGNING_SECRET, age=0):
 
 
 class Slack(Platform):
-    """With `webhook=True` it posts its events over HTTP. An event with no socket open is only in the history."""
+    """What is said while no socket is open is only in the history."""
 
     name = "slack"
     features = frozenset(
         {"groups", "threads", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile"}
     )
+    webhook = False
 
-    def __init__(self, *, webhook=False):
+    def __init__(self):
         super().__init__()
-        self.webhook = webhook
-        if webhook:
-            self.features -= {"socket"}
         self.history = defaultdict(dict, {f"CROOM{room}": {} for room in range(4)})
         self.users = {BOT_USER: {"team_id": TEAM, "is_bot": True, "profile": {"display_name": "Gatehouse"}}}
         self.groups, self.files, self.identity = {}, {}, {}
@@ -143,14 +141,14 @@ class Slack(Platform):
         await self.deliver(payload)
 
     async def deliver(self, payload, kind="events_api", **more):
-        key = f"envelope-{next(self._serial)}"
+        key = (self.webhook and payload.get("event_id")) or f"envelope-{next(self._serial)}"
         if self.webhook and self.webhook_url:
             self.unacknowledged[key] = payload
             body = (urlencode(payload) if kind == "slash_commands" else json.dumps(payload)).encode()
             with suppress(aiohttp.ClientError):
                 async with aiohttp.request("POST", self.webhook_url, data=body, headers=signed(body)) as response:
                     if response.ok:
-                        del self.unacknowledged[key]
+                        self.unacknowledged.pop(key, None)
         elif self.sockets:
             self.unacknowledged[key] = {"type": kind, "envelope_id": key, "payload": payload, **more}
             await self.push(self.unacknowledged[key])
@@ -274,9 +272,9 @@ class Slack(Platform):
                 self.typing.append(chat)
             case "reactions.remove":
                 self.reactions.discard((chat, arguments["timestamp"], arguments["name"]))
-            case "assistant.threads.setStatus":
+            case "agents.sessions.setStatus":
                 self.statuses[arguments["thread_ts"]] = arguments["status"]
-                self.typing += [arguments["channel_id"]] if arguments["status"] else []
+                self.typing += [arguments["channel_id"]] if arguments["status"] == "processing" else []
             case _:
                 return "unknown_method"
         return {}
@@ -286,7 +284,7 @@ class Slack(Platform):
         hidden = {} if arguments.get("include_all_metadata") == "true" else {"metadata": None}
         found = [each | hidden for ts, each in self.history[chat].items() if oldest < float(ts) < latest]
         if not root:
-            top = [each for each in reversed(found) if each.get("thread_ts", each["ts"]) == each["ts"]]
+            top = list(filter(_is_top_level, reversed(found)))
             return self._page("messages", top, arguments)
         if root not in self.history[chat]:
             return "thread_not_found"
@@ -312,6 +310,15 @@ class Slack(Platform):
     async def _respond(self, request):
         self.responses.append(await request.json())
         return web.Response(text="ok")
+
+
+class SlackByWebhook(Slack):
+    features = Slack.features - {"socket"}
+    webhook = True
+
+
+def _is_top_level(message):
+    return message.get("thread_ts") in (None, message["ts"]) or message.get("subtype") == "thread_broadcast"
 
 
 def _failure(error):

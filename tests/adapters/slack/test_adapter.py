@@ -75,10 +75,10 @@ async def test_typing_is_a_status_in_the_pane_and_a_reaction_elsewhere(slack):
         messages = [await host.message("top"), await host.message("pane")]
         for message in messages:
             await host.adapter.show_typing(message, True)
-        assert (slack.reactions, slack.statuses) == ({(top.chat, top.id, "eyes")}, {top.id: "is thinking..."})
+        assert (slack.reactions, slack.statuses) == ({(top.chat, top.id, "eyes")}, {top.id: "processing"})
         for message in messages:
             await host.adapter.show_typing(message, False)
-        assert (slack.reactions, slack.statuses) == (set(), {top.id: ""})
+        assert (slack.reactions, slack.statuses) == (set(), {top.id: "active"})
 
 
 @pytest.mark.parametrize("room", [None, 0])

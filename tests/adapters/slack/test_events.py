@@ -114,3 +114,12 @@ async def test_events_need_no_further_sign_in_and_ignore_oauth_variables(slack, 
         await slack.say(AMY, "hello")
         assert abs((await host.message("hello")).sent_at.timestamp() - time.time()) < 30
     assert len(slack.called("auth.test")) == 1
+
+
+async def test_the_panes_stop_button_is_the_stop_command(slack):
+    async with running(slack) as host:
+        pane = await slack.say(AMY, "a long job", thread=await slack.say(AMY, "hello"))
+        press = {"channel": pane.chat, "thread_ts": pane.thread, "user": "UPERSON1", "event_ts": f"{time.time():.6f}"}
+        await slack.emit({"type": "agent_session_stopped", **press})
+        job, stop = await host.message("a long job"), await host.message("/stop")
+    assert (stop.address, stop.sender) == (job.address, job.sender)

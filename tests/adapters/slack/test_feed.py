@@ -72,3 +72,16 @@ async def test_a_message_that_was_not_accepted_comes_again_first_even_in_an_unkn
         await slack.say(AMY, "two", thread=root)
         await host.message("two")
     assert texts(host, root) == ["one", "two"]
+
+
+async def test_a_broadcast_reply_and_the_root_of_a_dms_thread_keep_their_places(slack):
+    old = await slack.say(BEN, "an old thread", room=0)
+    since = datetime.now(UTC)
+    await slack.say(AMY, "one", thread=old)
+    await slack.write(AMY, "two", thread=old, subtype="thread_broadcast")
+    dm, root = await slack.say(AMY, "one"), await slack.say(AMY, "two")
+    await slack.say(AMY, "in the thread", thread=root)
+    # In this order, the DM's thread is read before its top level.
+    known = [Address(channel="slack", chat_id=old.chat), Address(channel="slack", chat_id=root.chat, thread_id=root.id)]
+    async with running(slack, since=since, known=known) as host:
+        assert texts(host, old) == texts(host, dm) == ["one", "two"]

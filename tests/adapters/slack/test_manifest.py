@@ -12,8 +12,8 @@ GRANTED = set(MANIFEST["oauth_config"]["scopes"]["bot"])
 CHATS = ("channels", "groups", "im", "mpim")
 HISTORY, READ = ({f"{chat}:{right}" for chat in CHATS} for right in ("history", "read"))
 METHODS = {
+    "agents.sessions.setStatus": {"chat:write"},
     "apps.connections.open": set(),  # it takes the app-level token
-    "assistant.threads.setStatus": {"chat:write"},
     "auth.test": set(),
     "chat.delete": {"chat:write"},
     "chat.postMessage": {"chat:write"},
@@ -28,7 +28,8 @@ METHODS = {
     "users.conversations": READ,
     "users.info": {"users:read"},
 }
-EVENTS = {"app_mention": {"app_mentions:read"}} | {f"message.{chat}": {f"{chat}:history"} for chat in CHATS}
+EVENTS = {f"message.{chat}": {f"{chat}:history"} for chat in CHATS}
+EVENTS |= {"app_mention": {"app_mentions:read"}, "agent_session_stopped": {"assistant:write"}}
 FEATURES = {"agent_view": {"assistant:write"}, "slash_commands": {"commands"}}
 
 

@@ -6,14 +6,14 @@ from adapters.adapter import WebhookRequest
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY
-from tests.platforms.slack import Slack, signed
+from tests.platforms.slack import Slack, SlackByWebhook, signed
 
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "3eZbrw"}).encode()
 
 
 @pytest.fixture
 async def slack():
-    async with Slack(webhook=True) as platform:
+    async with SlackByWebhook() as platform:
         yield platform
 
 
