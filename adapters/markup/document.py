@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal
 
 Style = Literal["bold", "italic", "strike", "code", "block", "quote"]
@@ -32,9 +33,13 @@ def spelled_out(span: Span) -> Span:
 
 
 def merged(spans: Iterable[Span]) -> Document:
-    """Joins neighbours that look the same, and drops empty spans."""
-    runs = groupby((span for span in spans if span.text), lambda span: (span.styles, span.link, span.language))
-    return tuple(Span("".join(span.text for span in run), *look) for look, run in runs)
+    """Joins neighbours that look the same and are not links, and drops empty spans."""
+    result: list[Span] = []
+    look = attrgetter("styles", "link", "language")
+    for (styles, link, language), run in groupby((span for span in spans if span.text), look):
+        same = list(run)
+        result += same if link else [Span("".join(span.text for span in same), styles, language=language)]
+    return tuple(result)
 
 
 def utf16_length(text: str) -> int:

@@ -39,9 +39,10 @@ def _span(span: Span) -> str:
 def _linked(text: str) -> str:
     pieces, done = [], 0
     for match in ADDRESS.finditer(text):
-        target = match[0] if match[0].startswith(("http://", "https://")) else f"https://{match[0]}"
-        pieces += [escape(text[done : match.start()]), _anchor(target, match[0])]
-        done = match.end()
+        # Without a scheme it may as well be `Node.js/Deno`.
+        if match[0].startswith(("http://", "https://")):
+            pieces += [escape(text[done : match.start()]), _anchor(match[0], match[0])]
+            done = match.end()
     return "".join(pieces) + escape(text[done:])
 
 

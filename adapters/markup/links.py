@@ -55,8 +55,9 @@ def outside_links(text: str, rewrite: Callable[[str], str]) -> str:
 
 
 def _urls(text: str, rewrite: Callable[[str], str]) -> Iterator[tuple[int, int]]:
-    for match in re.finditer(r"\S+", text):
-        word = match[0]
+    # A platform may drop rarer white space, such as a carriage return, or run a link on through it.
+    for match in re.finditer(r"[^ \t\n]+", text):
+        word = "".join(match[0].split())
         # One value can be the host that another is sent to, as in `[IP_ADDRESS_1]/[EMAIL_ADDRESS_1]`.
         if URL.match(word) or (len(PLACEHOLDER.findall(word)) > 1 and URL.search(rewrite(word))):
             yield match.span()
@@ -100,6 +101,6 @@ def _is_host(match: re.Match[str]) -> bool:
         return len(rest) == 3 and match["path"] is not None
     if match["path"] is not None and len(rest[-1]) > 1 and match.string.startswith(("/", "?", "#"), match.end()):
         return not rest[-1].isdigit()
-    # A platform may end the host before a letter of another script or an underscore.
-    ends = {rest[-1], *re.split(r"[^a-z]", rest[-1])[:1]}
+    # A platform may end the host early: at a dot, an underscore or a letter of another script.
+    ends = {*rest, re.split(r"[^a-z]", rest[-1])[0]}
     return (bool(ends & _TOP_LEVEL) or rest[-1].startswith("xn--")) and not _FILE_NAME.fullmatch(name)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from markdown_it.token import Token
@@ -55,8 +56,11 @@ class _Layout:
         elif token.type == "inline":
             if token.tag == "th" or self.inside[-1].startswith("h"):
                 styles |= {"bold"}
-            indent = [Span("    " * depth, styles - {"bold"})] if self.gap else []
-            self._write([*indent, *_inline(token.children or (), styles)], styles)
+            indent = "    " * depth
+            spans = (
+                replace(s, text=s.text.replace("\n", f"\n{indent}")) for s in _inline(token.children or (), styles)
+            )
+            self._write([Span(indent if self.gap else "", styles), *spans], styles)
         elif token.type == "hr":
             self._write([Span("———", styles)], styles)
         elif token.type in ("fence", "code_block") and (code := _code(token)).text.strip():
@@ -100,9 +104,9 @@ def _inline(tokens: Sequence[Token], outer: frozenset[Style]) -> Iterator[Span]:
 def _link(label: Sequence[Token], target: str, token: Token, styles: frozenset[Style]) -> Iterator[Span]:
     """One span, so that the target is written once where it has to be spelled out."""
     text = " ".join(plain(tuple(_inline(label, styles))).split())
-    if _MARKDOWN.validateLink(target):
+    if target:
         yield Span(text or target, styles, link=target)
-    else:
+    else:  # as in `handlers[0]()`
         yield Span(f"{'!' * (token.type == 'image')}[{text}]()", styles)
     if title := token.attrs.get("title"):
         yield Span(f" ({title})", styles)

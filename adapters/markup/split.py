@@ -21,23 +21,23 @@ def split(document: Document, limit: int, render: Callable[[Document], str]) -> 
     A blank document has no parts. Raises `ValueError` if the limit cannot hold one character with its markup.
     """
 
-    def fits(part: Document) -> bool:
-        return utf16_length(render(part)) <= limit
+    def size(part: Document) -> int:
+        return utf16_length(render(part))
 
     if not any(span.text.strip() for span in document):
         return []
-    if sum(len(span.text) for span in document) <= limit and fits(document):
+    if sum(len(span.text) for span in document) <= limit and size(document) <= limit:
         return [document]
-    # A link that is too long for any message can only be cut as text.
-    spans = merged(spelled_out(span) if span.link and not fits((span,)) else span for span in document)
-    return _Cutter(spans, limit, fits).parts()
+    # A link is never cut, unless it is too long for any message: then it is cut as text.
+    spans = merged(spelled_out(span) if span.link and size((span,)) > limit else span for span in document)
+    return _Cutter(spans, limit, size).parts()
 
 
 class _Cutter:
     """Works on offsets into the text of all spans together."""
 
-    def __init__(self, spans: Document, limit: int, fits: Callable[[Document], bool]) -> None:
-        self.spans, self.limit, self.fits = spans, limit, fits
+    def __init__(self, spans: Document, limit: int, size: Callable[[Document], int]) -> None:
+        self.spans, self.limit, self.size = spans, limit, size
         self.text = "".join(span.text for span in spans)
         self.starts = [0, *accumulate(len(span.text) for span in spans)]
 
@@ -45,45 +45,44 @@ class _Cutter:
         parts, start = [], 0
         while visible := _VISIBLE.search(self.text, start):
             first = visible.start()
-            # A line keeps its indentation, unless that would crowd out the text.
             line = self.text.rfind("\n", start, first) + 1
-            start = line if (line or not start) and first - line < self.limit // 4 else first
-            end = self._end(start, first)
-            parts.append(self._slice(start, start + len(self.text[start:end].rstrip())))
-            start = end
+            # A line keeps its indentation, unless that leaves no room for its text.
+            cut = (self._cut(line, first) if line or not start else None) or self._cut(first, first)
+            if not cut:
+                raise ValueError(f"a limit of {self.limit} is too small for one character and its markup")
+            part, start = cut
+            parts.append(part)
         return parts
 
-    def _end(self, start: int, first: int) -> int:
-        def overflows(end: int) -> bool:
-            return not self.fits(self._slice(start, start + len(self.text[start:end].rstrip())))
+    def _cut(self, start: int, first: int) -> tuple[Document, int] | None:
+        """A part that fits and holds the character at `first`, and where it ends."""
+        least, most = self._whole(first)[1], start + self.limit
+        while True:
+            most = max(most, least)
+            end = len(self.text) if most >= len(self.text) else max(self._whole(self._best_cut(first, most))[0], least)
+            part = self._slice(start, start + len(self.text[start:end].rstrip()))
+            if (size := self.size(part)) <= self.limit:
+                return part, end
+            if end == least:
+                return None
+            most = start + (end - start) * self.limit // size
 
-        most = min(start + self.limit, len(self.text))
-        while most > first:
-            if overflows(most):
-                most = first + bisect_left(range(first + 1, most), True, key=overflows)
-            if most == first:
-                break
-            end = most if most == len(self.text) else self._best_cut(first, most)
-            # Less text can render longer, as when half a URL needs escaping.
-            if not overflows(end):
-                return end
-            most = end - 1
-        raise ValueError(f"a limit of {self.limit} is too small for one character and its markup")
+    def _whole(self, offset: int) -> tuple[int, int]:
+        """The bounds of the link at `offset`, or else of the character."""
+        index = bisect_right(self.starts, offset) - 1
+        return (self.starts[index], self.starts[index + 1]) if self.spans[index].link else (offset, offset + 1)
 
     def _best_cut(self, start: int, most: int) -> int:
         half = (start + most) // 2 + 1
         for separator in ("\n\n", "\n"):
             if (cut := self.text.rfind(separator, half, most + len(separator))) > 0:
                 return cut
-        index = bisect_right(self.starts, most) - 1
-        if self.spans[index].link and self.starts[index] > start:
-            return self.starts[index]
+        in_code = "block" in self.spans[bisect_right(self.starts, most) - 1].styles
         # A code line, or a word, that fits a message of its own is not cut.
-        for separator in ("\n", " ") if "block" in self.spans[index].styles else (" ", "\n"):
+        for separator in ("\n", " ") if in_code else (" ", "\n"):
             cut = self.text.rfind(separator, start + 1, most + 1)
             if cut >= half or (cut > 0 and self._ends_within_a_message(separator, cut, most)):
-                index = bisect_right(self.starts, cut) - 1
-                return self.starts[index] if self.spans[index].link and self.starts[index] > start else cut
+                return cut
         for address in ADDRESS.finditer(self.text, start, most + self.limit):
             if start < address.start() < most < address.end():
                 return address.start()

@@ -13,7 +13,8 @@ from adapters.markup.links import ADDRESS
 
 _SOFT_HYPHEN = "\xad"
 _MARKERS: dict[Style, str] = {"code": "`", "strike": "~", "italic": "_", "bold": "*"}
-_PIECE = re.compile(rf"(?P<address>{ADDRESS.pattern})|[*_~`&<>]")
+_AT_EDGE = re.compile(r"(?<![A-Za-z0-9])[*_~]|[*_~](?![A-Za-z0-9])|`")
+_PIECE = re.compile(rf"(?P<address>{ADDRESS.pattern})|{_AT_EDGE.pattern}|[&<>]")
 
 
 def to_mrkdwn(part: Document) -> str:
@@ -45,7 +46,7 @@ def _is_edge(left: str, right: str) -> bool:
 
 
 def _span(span: Span, live: set[str]) -> str:
-    if span.link and span.text != span.link and re.search("[*_~`]", span.text):
+    if span.link and span.text != span.link and _AT_EDGE.search(span.text):
         span = spelled_out(span)
     if span.link:
         text = f"<{_escape(span.link)}>" if span.text == span.link else f"<{_escape(span.link)}|{_escape(span.text)}>"
@@ -59,12 +60,10 @@ def _span(span: Span, live: set[str]) -> str:
 def _piece(match: re.Match[str], live: set[str]) -> str:
     text = _escape(match[0])
     if match["address"]:
-        if not re.search("[*_~]", text):
+        if not _AT_EDGE.search(text):
             return text
         return f"<{text}>" if text.startswith(("http://", "https://")) else f"<http://{text}|{text}>"
-    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
-    within_word = text != "`" and (before + after).isascii() and before.isalnum() and after.isalnum()
-    return f"{_SOFT_HYPHEN}{text}{_SOFT_HYPHEN}" if text in live and not within_word else text
+    return f"{_SOFT_HYPHEN}{text}{_SOFT_HYPHEN}" if text in live else text
 
 
 def _escape(text: str) -> str:

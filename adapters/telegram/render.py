@@ -29,6 +29,7 @@ def to_entities(part: Document) -> tuple[str, list[dict[str, Any]]]:
     """The text and its `MessageEntity` objects. A `@name` is set as code, in which Telegram sees no mention."""
     text, entities = _write(part)
     if len(entities) > MAX_ENTITIES:
+        # A lost style is harmless; a lost link target or a live mention is not.
         return _write(merged(replace(spelled_out(span), styles=span.styles & {"block"}) for span in part))
     return text, entities
 
