@@ -1,0 +1,1 @@
+"""The bytes of an attachment to text that the gates can screen."""

@@ -1,0 +1,133 @@
+import gzip
+import io
+import random
+import sys
+import zipfile
+
+import anyio
+import pytest
+from blockbuster import blockbuster_ctx
+from hypothesis import given
+from hypothesis import strategies as st
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+from adapters.files import read
+from adapters.files.read import UnreadableFileError, is_image, read_file
+
+CSV = "name;card;note\nRenée Müller;4111\xa01111\xa01111\xa01111;“5 €” – paid\n"
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+
+
+def names(**entries):
+    return DictionaryObject(
+        {NameObject(f"/{key}"): NameObject(each) if isinstance(each, str) else each for key, each in entries.items()}
+    )
+
+
+def says(text):
+    return b"BT /F 12 Tf 20 100 Td (%s) Tj ET\n" % text.encode()
+
+
+def pdf(*pages, **encryption):
+    writer = PdfWriter()
+    for operators in pages:
+        page = writer.add_blank_page(200, 200)
+        page[NameObject("/Resources")] = names(Font=names(F=names(Type="/Font", Subtype="/Type1", BaseFont="/Courier")))
+        stream = DecodedStreamObject()
+        stream.set_data(operators)
+        page.replace_contents(stream.flate_encode())
+    if encryption:
+        writer.encrypt(algorithm="AES-128", **encryption)
+    writer.write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def docx():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("word/document.xml", "<w:document/>")
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "utf-8"), ("", "cp1252"), *(("\ufeff", f"utf-{n}") for n in ("8", "16-le", "16-be"))]
+)
+async def test_a_file_reads_the_same_however_it_was_saved(mark, encoding, line_end):
+    content = (mark + CSV.replace("\n", line_end)).encode(encoding)
+    assert await read_file(content, max_characters=len(CSV)) == CSV
+
+
+@given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1))
+async def test_any_utf8_is_read_as_utf8(text):
+    assert await read_file(text.encode(), max_characters=10_000) == text
+
+
+@pytest.mark.parametrize("text", ["€5", "# coding: latin-1\né", "\x1b[31mred\x1b[0m", "files start with %PDF-1.7"])
+async def test_odd_text_is_still_text(text):
+    assert await read_file(text.encode(), max_characters=100) == text
+
+
+async def test_a_pdf_is_read_page_by_page_without_blocking():
+    content = pdf(says("one"), b"", says("three"))
+    with blockbuster_ctx("adapters"):
+        assert await read_file(content, max_characters=100) == "one\n\n(page 2 has no text)\n\nthree"
+
+
+async def test_a_pdf_that_opens_without_a_password_is_read():
+    assert await read_file(pdf(says("open"), user_password="", owner_password="x"), max_characters=4) == "open"
+
+
+REFUSALS = {
+    "one too many": (lambda: b"a" * 101, "longer than 100 characters"),
+    "far too long": (lambda: "€".encode() * 10**6, "longer than 100 characters"),
+    "too long in UTF-16": (lambda: ("a🎈" * 1000).encode("utf-16"), "longer than 100 characters"),
+    "long PDF": (lambda: pdf(says("a" * 60), says("b" * 60), says("c")), "longer than 100 characters"),
+    "many pages": (lambda: pdf(*[b""] * (read.MAX_PDF_PAGES + 1)), "more than 300 pages"),
+    "encrypted": (lambda: pdf(says("a"), user_password="x"), "encrypted"),
+    "cut short": (lambda: pdf(says("a"))[:200], "damaged"),
+    "scan": (lambda: pdf(b"0 0 9 9 re f"), "no text"),
+    "bomb": (lambda: pdf(b" " * 80_000_000), "time or memory"),
+    "empty": (lambda: b"", "empty"),
+    "only a mark": (lambda: b"\xef\xbb\xbf", "empty"),
+    "Word": (docx, "Office file"),
+    "gzip": (lambda: gzip.compress(b"text", mtime=0), "not a kind"),
+    "noise": (lambda: random.Random(1).randbytes(5000), "not a kind"),
+    "image": (lambda: PNG, "an image"),
+}
+
+
+@pytest.mark.parametrize(("make", "reason"), REFUSALS.values(), ids=REFUSALS)
+async def test_an_unreadable_file_is_refused_with_its_reason(make, reason):
+    with pytest.raises(UnreadableFileError, match=reason):
+        await read_file(make(), max_characters=100)
+
+
+SLOW = [b"q Q " * 400_000] * 30
+
+
+async def test_a_slow_pdf_is_stopped(monkeypatch):
+    monkeypatch.setattr(read, "MAX_PDF_SECONDS", 1)
+    with anyio.fail_after(20), pytest.raises(UnreadableFileError, match="time or memory"):
+        await read_file(pdf(*SLOW), max_characters=100)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+async def test_a_pdf_cannot_take_more_than_its_memory(monkeypatch):
+    content = pdf(says("a") + b"%" + b"x" * 40_000_000)
+    monkeypatch.setattr(read, "MAX_PDF_MEMORY", 64 * 2**20)
+    assert await read_file(pdf(says("a")), max_characters=100) == "a"
+    with pytest.raises(UnreadableFileError, match="time or memory"):
+        await read_file(content, max_characters=100)
+
+
+async def test_reading_a_pdf_can_be_cancelled():
+    content = pdf(*SLOW)
+    with anyio.move_on_after(0.2) as scope:
+        await read_file(content, max_characters=100)
+    assert scope.cancelled_caught
+
+
+def test_images_are_told_by_their_content():
+    samples = [PNG, b"\xff\xd8\xff\xe0", b"GIF89a\1\0", b"RIFF\n\0\0\0WEBPVP8 ", b"RIFF\0\0\0\0WAVE", b"<svg/>", b""]
+    assert list(map(is_image, samples)) == ["image/png", "image/jpeg", "image/gif", "image/webp", None, None, None]
