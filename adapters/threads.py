@@ -1,5 +1,6 @@
 """Long blocking work, such as loading or running a model, that must hold up neither the event loop nor an exit."""
 
+import asyncio
 import logging
 import os
 import sys
@@ -10,7 +11,6 @@ from contextlib import suppress
 from typing import NoReturn, TypeVar, TypeVarTuple
 
 import anyio
-import anyio.from_thread
 import anyio.lowlevel
 
 Arguments = TypeVarTuple("Arguments")
@@ -19,26 +19,33 @@ Result = TypeVar("Result")
 _at_work: set[object] = set()
 
 
-async def in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-    """Cancellation returns at once and leaves `work` to finish unheard.
-
-    anyio's worker threads can be abandoned too, but the interpreter waits for them before it exits.
-    """
+def start_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Future[Result]:
+    """anyio's worker threads can be abandoned too, but the interpreter waits for them before it exits."""
     outcome: Future[Result] = Future()
-    done, loop = anyio.Event(), anyio.lowlevel.current_token()
 
     def run() -> None:
         try:
             outcome.set_result(work(*arguments))
         except BaseException as error:
             outcome.set_exception(error)
-        _at_work.discard(outcome)
-        with suppress(RuntimeError):  # The loop has ended.
-            anyio.from_thread.run_sync(done.set, token=loop)
 
-    await anyio.lowlevel.checkpoint()
     _at_work.add(outcome)
+    outcome.add_done_callback(_at_work.discard)
     threading.Thread(target=run, daemon=True).start()
+    return outcome
+
+
+async def in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    """Cancellation returns at once and leaves `work` to finish unheard."""
+    await anyio.lowlevel.checkpoint()
+    done, loop = anyio.Event(), asyncio.get_running_loop()
+
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # The loop has ended.
+            loop.call_soon_threadsafe(done.set)
+
+    outcome = start_thread(work, *arguments)
+    outcome.add_done_callback(wake)
     await done.wait()
     return outcome.result()
 

@@ -46,8 +46,7 @@ class Whisper:
     def hear(self, sound: Sound, language: str | None, window: float, *, penalty: float = 1) -> Hearing:
         """`window` is the seconds that the encoder reads, and what most of the cost follows."""
         model = self._model
-        padded = np.pad(sound, (0, int(window * 50) * RATE // 50 - len(sound)))
-        encoded = model.encode(model.feature_extractor(padded, padding=0))
+        encoded = model.encode(self._log_mel(np.pad(sound, (0, int(window * 50) * RATE // 50 - len(sound)))))
         certainty = 1.0
         if not model.model.is_multilingual:
             language = "en"
@@ -69,7 +68,8 @@ class Whisper:
             return_scores=True,
             return_no_speech_prob=True,
         )
-        tokens, score = result.sequences_ids[0], result.scores[0]
+        tokens = result.sequences_ids[0]
+        score = result.scores[0] * len(tokens) / (len(tokens) + 1)  # The end of the text counts as a token too.
         text = tokenizer.decode(tokens).strip()
         runs = list(zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False))
         # The thresholds are those of Whisper's authors.
@@ -83,6 +83,15 @@ class Whisper:
             runaway=len(tokens) >= min(room, model.max_length - len(prompt)) - 1
             or len(text.encode()) > 2.4 * len(zlib.compress(text.encode())),
         )
+
+    def _log_mel(self, sound: Sound) -> Sound:
+        """faster-whisper's features without its matrix product, after which BLAS spins on every core for a while."""
+        extractor = self._model.feature_extractor
+        taper = np.hanning(extractor.n_fft + 1)[:-1].astype(np.float32)
+        spectrum = extractor.stft(sound, extractor.n_fft, extractor.hop_length, window=taper, return_complex=True)
+        power = np.square(np.abs(spectrum[:, :-1]), dtype=np.float32)
+        decades = np.log10(np.einsum("mf,ft->mt", extractor.mel_filters, power).clip(1e-10))
+        return np.asarray(decades.clip(decades.max() - 8) / 4 + 1, np.float32)
 
     def _knows(self, language: str) -> bool:
         known = self._model.hf_tokenizer.token_to_id(f"<|{language}|>") is not None
