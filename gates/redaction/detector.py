@@ -9,8 +9,12 @@ import re2
 from gates.redaction.entities import BUILT_IN, OPTIONAL
 from gates.redaction.finding import Finding
 from gates.redaction.overlaps import without_overlaps
+from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.recognizers.cards import CardRecognizer
+from gates.redaction.recognizers.columns import ColumnRecognizer
 from gates.redaction.recognizers.custom import OwnPatternRecognizer, WordListRecognizer
+from gates.redaction.recognizers.dictated_numbers import DictatedNumberRecognizer
+from gates.redaction.recognizers.dictated_words import DictatedEmailRecognizer, DictatedPasswordRecognizer
 from gates.redaction.recognizers.emails import EmailRecognizer
 from gates.redaction.recognizers.ibans import IbanRecognizer
 from gates.redaction.recognizers.keys import KeyRecognizer
@@ -22,8 +26,6 @@ from gates.redaction.recognizers.recognizer import Recognizer, Result
 from gates.redaction.settings import RedactSettings
 from gates.redaction.view import View, normalised
 
-_PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{0,63})_[0-9]{1,6}\]")
-
 
 class Detector:
     """Blocks, may be shared by threads, and raises if a recognizer cannot finish."""
@@ -32,8 +34,9 @@ class Detector:
         self._settings = settings
         self._types = BUILT_IN | settings.types
         self._passwords = PasswordRecognizer()
+        phones = PhoneRecognizer(settings.phone_regions)
         # Of two equal findings the earlier recognizer's stands, so the admin's own come first.
-        self._typed: list[Recognizer] = [
+        shared: list[Recognizer] = [
             *(OwnPatternRecognizer(name, pattern) for name, own in settings.patterns.items() for pattern in own),
             *(WordListRecognizer(name, words) for name, words in settings.words.items() if words),
             EmailRecognizer(),
@@ -41,12 +44,21 @@ class Detector:
             CardRecognizer(),
             SsnRecognizer(),
             TaiwanIdRecognizer(),
-            PhoneRecognizer(settings.phone_regions),
+            phones,
+            ColumnRecognizer(phones),
             KeyRecognizer(),
             self._passwords,
             *optional_recognizers(OPTIONAL.intersection(settings.entities)),
         ]
-        self._spoken = self._typed
+        if settings.names:
+            shared.append(_name_recognizer(names_model))
+        self._typed = [*shared, DictatedEmailRecognizer(typed=True)]
+        self._spoken = [
+            *shared,
+            DictatedEmailRecognizer(typed=False),
+            DictatedNumberRecognizer(phones),
+            DictatedPasswordRecognizer(),
+        ]
         self._allowed_patterns = [re2.compile(f"(?i){pattern}") for pattern in settings.allow_patterns]
         self._allowed = {spelling for entry in settings.allow for spelling in self._spellings(normalised(entry))}
 
@@ -59,7 +71,7 @@ class Detector:
         return without_overlaps(findings, text) if findings else ()
 
     def _findings(self, view: View, recognizers: Iterable[Recognizer], channel: str) -> Iterator[Finding]:
-        text = _PLACEHOLDER.sub(self._blank, view.text)
+        text = PLACEHOLDER.sub(self._blank, view.text)
         for recognizer in recognizers:
             for result in recognizer.analyze(text):
                 if not self._is_allowed(result, text[result.start : result.end]):
@@ -70,8 +82,9 @@ class Detector:
                     )
 
     def _blank(self, placeholder: re.Match[str]) -> str:
-        # Only known types: any other text in brackets could be a value in disguise.
-        return "\ufffc" * len(placeholder[0]) if placeholder[1] in self._types else placeholder[0]
+        # Any other text in brackets, or a long number, could be a value in disguise.
+        genuine = placeholder[1] in self._types and len(placeholder[2]) < 7
+        return "\ufffc" * len(placeholder[0]) if genuine else placeholder[0]
 
     def _spellings(self, entry: str) -> Iterator[str]:
         """An entry of the allow list, and the canonical form of the value that it is."""
@@ -87,3 +100,11 @@ class Detector:
             or any(pattern.fullmatch(spelling) for pattern in self._allowed_patterns)
             for spelling in (written, result.value)
         )
+
+
+def _name_recognizer(folder: Path | None) -> Recognizer:
+    if folder is None:
+        raise ValueError("names = true needs the folder of a names model")
+    from gates.redaction.recognizers.names import NameRecognizer
+
+    return NameRecognizer(folder)

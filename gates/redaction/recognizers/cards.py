@@ -8,7 +8,7 @@ from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, 
 
 CARD_WORDS = (
     words(r"cards? cc credit debit visa master\s?card amex maestro jcb discover diners unionpay tarjeta carte karte")
-    + "|(?-i:Card)|kreditkarte|卡|カード|카드"
+    + "|kreditkarte|卡|カード|카드"
 )
 NAMED_AS_A_CARD = label(rf"(?:{CARD_WORDS})\D{{0,40}}")
 
@@ -26,7 +26,10 @@ _ISSUED = re.compile(
 _GROUPED = re.compile(r"\d{4}(?:[-. ]{1,3}\d{4}){2,3}(?:[-. ]{1,3}\d{1,5})?|\d{4}[-. ]{1,3}\d{6}[-. ]{1,3}\d{4,5}")
 _ANY_GROUPS = re.compile(r"\d+(?:(?:-| {1,2})\d+)*")
 # Between the groups of a card in a PDF, a table or a file name.
-_LOOSE = re.compile(r"(?<![\w.,/-])\d{4}(?:(?:[_/\t]|[ -]?\r?\n|[ -])\d{4}){3}(?![0-9a-zA-Z]|[ _/\t-]\d{4})", re.ASCII)
+_LOOSE = re.compile(
+    r"(?<![0-9a-zA-Z])(?<!\d[ _./\t-])\d{4}(?:(?:[_/\t]|[ -]?\r?\n|[ -])\d{4}){3}(?![0-9a-zA-Z]|[ _/\t-]\d{4})",
+    re.ASCII,
+)
 _DOUBLED = str.maketrans("0123456789", "0246813579")
 
 
@@ -40,16 +43,27 @@ class CardRecognizer(Recognizer):
 
     def results(self, text: str) -> Iterator[Result]:
         for pieces in runs(text):
-            # Every start is tried: a chance match that begins in the number before must not hide half a card.
-            for first, (start, _) in enumerate(pieces):
-                for _, end in reversed(pieces[first : first + 19]):
-                    whole = (start, end) == (pieces[0][0], pieces[-1][1])
-                    if 12 <= end - start <= 40 and _is_card(text, start, end, whole):
-                        yield Result("CREDIT_CARD", start, end, only_digits(text[start:end]))
-                        break
+            # Every start is tried: a chance match that begins in the number before must not leave half a card showing.
+            cards = dict(_cards_among(text, pieces))
+            covered = 0
+            for start, end in cards.items():
+                if start >= covered:
+                    covered = end if end + 1 in cards else 0  # What straddles two cards in a row is no third.
+                    yield Result("CREDIT_CARD", start, end, only_digits(text[start:end]))
         for match in _LOOSE.finditer(text):
             if _ISSUED.fullmatch(digits := only_digits(match[0])) and passes_luhn(digits):
                 yield Result("CREDIT_CARD", *match.span(), digits)
+
+
+def _cards_among(text: str, pieces: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    whole = (pieces[0][0], pieces[-1][1])
+    if len(pieces) > 5 and whole[1] - whole[0] <= 40 and _is_card(text, *whole, whole=True):
+        yield whole
+    for first, (start, _) in enumerate(pieces):
+        for _, end in reversed(pieces[first : first + 5]):
+            if 12 <= end - start <= 40 and _is_card(text, start, end, whole=(start, end) == whole):
+                yield start, end
+                break
 
 
 def _is_card(text: str, start: int, end: int, whole: bool) -> bool:
@@ -64,7 +78,7 @@ def _is_card(text: str, start: int, end: int, whole: bool) -> bool:
         return True
     if not _ISSUED.fullmatch(digits):
         return False
-    if len(digits) not in (15, 16) and not (whole and (grouped or written.isdigit())):
+    if len(digits) not in (15, 16) and not (written.isdigit() or (whole and grouped)):
         return False
     if len(digits) < 15 and follows(NAMED_AS_AN_ID, text, start):
         return False

@@ -17,11 +17,10 @@ SOMETHING_ELSE = "|".join(
 )
 """UUIDs, dates, IP addresses and times of day."""
 
-_PIECE = (
-    rf"(?!{SOMETHING_ELSE})(?:\(?\+ ?)?(?:\(\d{{1,5}}\)[-.]?|\d++)(?:[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+(?:(?<=\+\d\d)\))?"
-)
+_OPENING = r"\(\+ ?\d{1,3}\)[-.]?|(?:\+ ?)?(?:\(\d{1,5}\)[-.]?|\d++)"
+_PIECE = rf"(?!{SOMETHING_ELSE})(?:{_OPENING})(?:[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+"
 _RUN = re.compile(rf"(?=[0-9a-fA-F+(])(?<!\d)(?:{SOMETHING_ELSE}|(?P<run>{_PIECE}(?:(?: - |  ?){_PIECE})*+))")
-_PIECES = re.compile(r"(?:\+ )?[^ ]*\d[^ ]*")
+_PIECES = re.compile(r"(?:\(?\+ )?[-+(.)]{0,2}\d[^ ]*")
 _SEVEN_DIGITS = re.compile(r"\d(?:\D{0,3}\d){6}")
 _NOT_DIGITS = re.compile(r"\D")
 
@@ -31,7 +30,7 @@ ID_WORDS = words(
     job run po kb patent rev"""
 )
 NAMED_AS_AN_ID = label(
-    rf"(?:{ID_WORDS}|(?-i:[a-z]I[dD])|訂單|订单|單號|单号|編號|编号|序號|序号|發票|发票)"
+    rf"(?:{ID_WORDS}|訂單|订单|單號|单号|編號|编号|序號|序号|發票|发票)"
     r"(?:[\W_]{1,3}(?:number|num|no|is|was|are)|號碼|号码|是)*[ :=#\"'_.-]{0,4}|[$€£¥] ?|(?<![a-z] )(?<![a-z])#"
 )
 

@@ -19,7 +19,10 @@ _FILE_OR_CODE = re.compile(
     r"(?:self|np|torch|\d+\.\d+)\..*|.*\.(?:png|jpe?g|gif|svg|webp|service|socket|timer|mount|slice|js|tgz|patch)"
     r"|\dx\.\w+"
 )
-_LOGIN = label(r"(?<![\w-])(?:ssh|sftp|mosh|ssh-copy-id)(?: -\w+(?: [\w~/.-]+)?)* |[a-z]://[^\s/?#=&,;\"'|<>]*")
+_LOGIN = label(
+    r"(?<![\w-])(?:ssh|sftp|mosh|ssh-copy-id)(?: -\w+(?: [\w~/.-]+)?)* "
+    r"|[a-z]://(?:[\w.-]*:(?!\d+[?#,;])[^\s/\"]*|)"
+)
 _REMOTE_PATH = re.compile(r":(?:[~/]|[\w.-]{1,100}(?:/|\.git))")
 _FILE_NAME_ENDING = re.compile(r"(?<=\.[a-z]{2})(?:[a-z]?)(\.(?:png|jpe?g|gif|svg|webp|pdf|csv|txt|eml|vcf|json))\Z")
 
@@ -31,17 +34,17 @@ class EmailRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         if "@" not in text and not _AT.search(text):
             return
-        position = 0
+        position = end = 0
         while match := _ADDRESS.search(text, position):
             # The next address may be joined on by a character that a local part can hold.
             position = match.start("domain")
-            local = match["local"].rpartition("...")[2].lstrip("_.%+'-") or match["local"]
+            local = text[max(end, match.start()) : match.end("local")].rpartition("...")[2].lstrip("_.%+'-")
             domain = match["domain"].lower()
             start, end = match.end("local") - len(local), match.end()
             if ending := _FILE_NAME_ENDING.search(domain):
                 domain, end = domain[: ending.start(1)], end - len(ending[1])
             if _FILE_OR_CODE.fullmatch(domain) or follows(_LOGIN, text, start):
                 continue
-            if local == "git" or _REMOTE_PATH.match(text, end):
+            if local in ("", "git") or _REMOTE_PATH.match(text, end):
                 continue
             yield Result("EMAIL_ADDRESS", start, end, _DOT.sub(".", f"{local.lower()}@{domain}"))

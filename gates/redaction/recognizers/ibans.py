@@ -7,7 +7,7 @@ from presidio_analyzer.predefined_recognizers.generic.iban_patterns import regex
 
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label
 
-NAMED_AS_AN_IBAN = label(r"iban\D{0,20}")
+NAMED_AS_AN_IBAN = label(r"(?<![a-z])i[ .-]?ban(?![a-z])\D{0,20}")
 # A look-ahead, so that a false start does not swallow the IBAN that follows it.
 _CANDIDATE = re.compile(
     r"(?:(?<![a-z0-9])|(?<=iban))(?=([a-z]{2} ?\d\d(?:(?:[ .-]{1,2}|\r?\n)?[a-z0-9]){11,30}))", re.IGNORECASE | re.ASCII

@@ -10,14 +10,14 @@ PASSWORD_WORDS = (
     + words("pwd? senha psk")
     + r"|(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=])|密碼|密码|口令|パスワード|비밀번호"
 )
-_KEY_WORDS = (
+KEY_WORDS = (
     r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|account|signing|encryption|license)[\s_-]?key)"
     r"(?![a-z])|金鑰|密鑰|密钥|權杖"
 )
-_PIN_WORDS = (
+PIN_WORDS = (
     words(r"pin(?:\s(?:code|number))? cv[vc]2? otp (?:security|verification|2fa)\scode") + "|驗證碼|验证码|安全碼"
 )
-_LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{_KEY_WORDS})|(?P<pin>{_PIN_WORDS})", re.IGNORECASE)
+_LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{KEY_WORDS})|(?P<pin>{PIN_WORDS})", re.IGNORECASE)
 _HINT = re.compile(
     r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|://|[^\x00-\x7f]"
 )
@@ -147,11 +147,13 @@ def _is_bare_password(text: str, start: int, end: int, named: re.Match[str], lin
     word = value.strip("!*_(")
     if len(value) < 4 or ORDINARY.fullmatch(word):
         return False
+    if named[0].lower() == "pass" and value.isdigit() and text[named.start() - 1] != "_":
+        return False  # A count of tests.
     if link["beside"] is not None or "\n" in text[link.start() : start]:
         return (len(value) >= 6 and _is_mixed(value)) or (value.isdigit() and not named[0].isascii())
     if not re.fullmatch(r"[^\W\d_]+(?:[-/'][^\W\d_]+)?", word) or re.search(r"[a-z][A-Z]", word):
         return True
     # A plain word could be a variable, or the start of a remark.
-    if link[0].endswith((" = ", " := ", " to ")) or named[0].lower() == "pass":
+    if link[0].endswith((" = ", " := ", " to ")) or (named[0].lower(), link[0]) == ("pass", ": "):
         return False
     return _ENDS_THE_CLAUSE.match(text, start + len(value.rstrip("!"))) is not None

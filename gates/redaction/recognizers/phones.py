@@ -11,10 +11,10 @@ from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, 
 
 PHONE_WORDS = (
     words(
-        r"""(?:tele|cell|smart)?phones? tel ph fax mobile mob cell landline hotline helpline voicemail whatsapp viber
+        r"""(?:tele|cell|smart)?phone(?:s|num(?:ber)?)? tel ph fax mobile mob cell landline hotline helpline voicemail whatsapp viber
         msisdn t[eé]l[eé]phone t[eé]l tel[eé]fono telefone? telefoon m[oó]vil celular handy portable телефон тел"""
     )
-    + "|(?-i:Phone|Mobile)|電話|电话|手機|手机|傳真|传真|門號|市話|專線|携帯|전화|휴대폰|연락처"
+    + "|電話|电话|手機|手机|傳真|传真|門號|市話|專線|携帯|전화|휴대폰|연락처"
 )
 _VERBS = words(
     r"""call(?:s|ed|ing|back)? ring(?:ing)? rang dial(?:l?ed|l?ing)? text(?:s|ed|ing)? sms messages? msg reach(?:ed|able)?
@@ -24,9 +24,10 @@ _PLACES = words("office desk home work direct reception")
 NAMED_AS_A_PHONE = label(
     "|".join(
         [
-            rf"(?:{PHONE_WORDS})[^\d\n]{{0,32}}\n?\W{{0,4}}",
-            rf"{_VERBS}(?:(?: [\w']+){{0,4}} (?:at|on|to|from|via|au|al|unter)| (?:my|our|the)(?: [a-z]+){{1,2}}"
-            r"|(?: (?:me|us|him|her|them|back|now|please|info|details|number|(?-i:[A-Z][a-z]+))){0,3})\W{0,4}",
+            rf"(?:{PHONE_WORDS})[^\d\n]{{0,32}}(?:[:?]\s{{1,4}})?",
+            rf"(?<![,;\t|\"])(?:{PHONE_WORDS})(?: number)?\s{{1,4}}",
+            rf"{_VERBS}(?:(?: [\w']+){{0,4}} (?:at|on|to|from|via|au|al|unter)(?: (?:my|our) [a-z]+)?"
+            r"| (?:my|our) [a-z]+|(?: (?:me|us|him|her|them|back|now|please|info|details|number|(?-i:[A-Z][a-z]+))){0,3})\W{0,4}",
             rf"{words('my his her our their your new whose')}(?:'s)?(?: (?:new|own|personal|private|{_PLACES}))? "
             r"(?:number|line|no)(?:'s| is| was| (?:has )?changed to)?\W{0,4}",
             rf"'s number(?: is)?\W{{1,4}}|{_PLACES}(?: number| line)?(?: is |\W{{0,2}}:\W{{0,3}})|(?<!\w)(?-i:[TMFP]): ?",
@@ -49,8 +50,10 @@ QUANTITY = re.compile(
 _NEXT_IN_A_LIST = re.compile(r" ?(?:[,;/、]|,? ?(?:or|and|或|和))? ?")
 _EXTENSION = re.compile(r" ?(?:x|ext\.?|extension|#|分機|分机|轉) ?(\d{1,6})(?!\w)", re.IGNORECASE | re.ASCII)
 _NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[-. ]?)?(?:\(\d{3}\)[- ]?\d{3}[-. ]?|\d{3}-\d{3}-|\d{3}\.\d{3}\.)\d{4}")
+_TAIL = re.compile(r" \d{1,4}")
+_NEXT_WORD = re.compile(r" ?[a-zA-Z/]")
 _DECIMAL = re.compile(r"\+?\d+\.\d+")
-_ROUND_OR_YEARS = re.compile(r"[1-9]\d{0,2}(?:[ .]?000){2,}|(?:19|20)\d\d[- ]+(?:19|20)\d\d")
+_ROUND_OR_YEARS = re.compile(r"[1-9]\d{0,2}(?:[ .]?000){2,}|[1-9]\d?[ .]\d00[ .]000|(?:19|20)\d\d[- ]+(?:19|20)\d\d")
 _PART_OF_A_NAME = label(r"\d\.|(?-i:[A-Z]{2})-")
 
 
@@ -72,9 +75,7 @@ class PhoneRecognizer(Recognizer):
                     if extension := _EXTENSION.match(text, end):
                         end, value = extension.end(), f"{value} x{extension[1]}"
                     last_end = end
-                    yield Result(
-                        "PHONE_NUMBER", start + (text[start] == "(" and ")" not in text[start:end]), end, value
-                    )
+                    yield Result("PHONE_NUMBER", start, end, value)
 
     def canonical(self, written: str) -> str:
         """E.164 where the number is valid in some region, the first that fits; otherwise its digits."""
@@ -85,7 +86,7 @@ class PhoneRecognizer(Recognizer):
     def _end_of_number(self, text: str, pieces: list[tuple[int, int]], first: int, in_list: bool) -> int | None:
         start = pieces[first][0]
         opens = first == 0 or in_list
-        if not opens and text[start : pieces[first][1]].isdigit() and text[start] != "0":
+        if not opens and text[start : pieces[first][1]].isdigit() and (text[start] != "0" or first > 1):
             return None  # One more column in a row of figures.
         ends = [end for _, end in pieces[first : first + 17] if 7 <= end - start <= 40]
         ends = [end for end in reversed(ends) if 7 <= len(only_digits(text[start:end])) <= 17]
@@ -99,7 +100,8 @@ class PhoneRecognizer(Recognizer):
         for end in ends:
             if self._speaks_for_itself(text[start:end], whole=opens and end == pieces[-1][1]):
                 # Some countries' numbers vary in length, and a valid beginning must not leave the rest showing.
-                return ends[0] if (named or international) and ends[0] == pieces[-1][1] and ends[0] - end < 5 else end
+                has_tail = (named or international) and ends[0] == pieces[-1][1] and _TAIL.fullmatch(text, end, ends[0])
+                return ends[0] if has_tail and not _NEXT_WORD.match(text, ends[0]) else end
         for end in ends:
             written = text[start:end]
             if (named or (in_list and not written.isdigit())) and _could_be_dialled(text, start, end):
@@ -154,8 +156,8 @@ def _could_be_dialled(text: str, start: int, end: int) -> bool:
     return not (
         len(digits.removeprefix("00")) > 15
         or _ROUND_OR_YEARS.fullmatch(written)
-        or _DECIMAL.fullmatch(written)
-        and not re.fullmatch(r"\d{3}\.\d{4}", written)
+        or (_DECIMAL.fullmatch(written)
+        and not re.fullmatch(r"\d{3}\.\d{4}", written))
         or re.fullmatch(r"\d\d?\.\d\d?\.\d+(?:[-.]\d+)?|1[5-9]\d{11}", written)  # A version, or a time in milliseconds.
         or touches_a_letter(text, start + 1, end - _has_extension(text, end))
     )

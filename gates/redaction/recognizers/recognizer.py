@@ -37,8 +37,9 @@ class Recognizer(LocalRecognizer, ABC):
 
 
 def words(alternatives: str) -> str:
-    """A pattern for any of these whole words. `_`, digits and Chinese text may touch them."""
-    return rf"(?<![a-z])(?:{'|'.join(alternatives.split())})(?![a-z])"
+    """A pattern for any of these whole words. `_`, digits, Chinese text and the rest of a camelCase name may touch them."""
+    hump = "(?-i:(?<=[a-z])(?=[A-Z]))"
+    return rf"(?:(?<![a-z])|{hump})(?:{'|'.join(alternatives.split())})(?:(?![a-z])|{hump})"
 
 
 def label(pattern: str) -> re.Pattern[str]:

@@ -1,0 +1,118 @@
+"""E-mail addresses and passwords as they are said aloud."""
+
+import re
+from collections.abc import Iterator
+
+from gates.redaction.recognizers.passwords import ORDINARY, PASSWORD_WORDS, is_stand_in
+from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
+from gates.redaction.recognizers.spoken_digits import NUMBER_WORDS
+
+_SIGNS = {"dot": ".", "period": ".", "point": ".", "點": ".", "点": ".", "underscore": "_", "底線": "_", "下划线": "_"}
+_SIGNS |= {"dash": "-", "hyphen": "-", "plus": "+"}
+_JOIN = r"(?:[._+-]|,? (?:dot|period|underscore|dash|hyphen|plus),? | ?(?:[點点]|底線|下划线) ?)"
+_DOT = r"(?:\.|,? (?:dot|period|point),? | ?[點点] ?| \.|\. (?=(?:com|org|net)\b))"
+_NUMBER = rf"(?:\d{{1,8}}|{'|'.join(NUMBER_WORDS)})"
+_PART = rf"(?:(?:[a-z],? ){{2,24}}[a-z](?![a-z])|[a-z0-9]{{1,64}}+)(?:,? {_NUMBER}(?![a-z0-9])){{0,4}}"
+_ENDING = (
+    r"(?:com|org|net|edu|gov|io|co|ai|dev|app|info|biz|me|internal|local|uk|tw|cn|hk|jp|de|fr|ca|au|nz|nl|es|eu|ch)"
+)
+_PROVIDER = r"(?:g ?-?mail|hot ?mail|outlook|yahoo|i ?cloud|proton ?mail|aol|qq)"
+
+_AT_DOMAIN = re.compile(
+    rf"(?:,? at(?: sign| the rate(?: of)?)?,? | ?(?:@|小老鼠|艾特) ?|(?<=[a-z0-9])[.-]at[.-])"
+    rf"(?P<domain>(?:(?:[a-z0-9]{{1,40}} )??[a-z0-9-]{{1,63}}+(?:(?:{_DOT}| (?:dash|hyphen) )[a-z0-9-]{{1,63}}+){{0,3}}"
+    rf"{_DOT}{_ENDING}|{_PROVIDER}(?: com)?)(?![a-z0-9]))",
+    re.IGNORECASE,
+)
+_LOCAL = label(rf"(?<![a-z0-9'])(?:[a-z] (?<![ai] ))?{_PART}(?:{_JOIN}{_PART}){{0,5}}")
+_MAIL = rf"(?:{words('e-?mails? e-?mailed mail')}|信箱|郵箱|邮箱|郵件|邮件|電郵)"
+_IT_IS = r"(?: address)?(?: is|'s|:|,| ?[是為为]|地址是?)[ ,:]{0,2}"
+_NAMED_WORDS = label(rf"{_MAIL}{_IT_IS}(?P<local>(?:[a-z0-9._-]+,? ){{0,3}}[a-z0-9._-]+)")
+_ABOUT_MAIL = label(rf"(?:{_MAIL}|{words('address write send sent forward cc contact reach invite')}|寄).{{0,40}}")
+_NOBODY = re.compile(
+    words(
+        """look looks is are was were be it's us him them online live website site page docs blog app account sign meet
+        works find found more info details back over shop order apply register visit job people everyone someone"""
+    ),
+    re.IGNORECASE,
+)
+# Whisper often drops the "at", or writes it as one more dot.
+_RUN_TOGETHER = re.compile(
+    rf"(?<![a-z0-9.@/_-])(?!www\.)(?:[a-z0-9_-]{{1,64}}+\.){{1,6}}{_ENDING}(?![a-z0-9/@])", re.IGNORECASE
+)
+_NAMED_AS_MAIL = label(rf"{_MAIL}(?:{_IT_IS}|(?: (?:me|us|him|her|them|it|that|this))?(?: (?:at|to|on))? )")
+_SENT_TO = label(rf"{words('write send sent forward')}(?: \w+){{0,3}} to ")
+_HOLDS_AN_AT = re.compile(rf"(?i)..at.{{3,}}\.|[\w.]{_PROVIDER}\.|\..*\.")
+
+_PASSWORD = re.compile(
+    rf"(?:{PASSWORD_WORDS})(?: (?:for|to|of)(?: \w+){{1,3}}?)?(?: is| was|是)[ ,:]{{0,2}}"
+    r"(?P<value>(?:(?!(?:and|but|so|please|thanks?|can|could|if)\b)[a-z0-9!#$%&*@_'-]{1,64}+(?:,? |[.,](?=\w))?){1,16})",
+    re.IGNORECASE,
+)
+
+
+class DictatedEmailRecognizer(Recognizer):
+    """In typed text it takes only an address with a spelled-out "dot", as people write one to keep it from robots."""
+
+    def __init__(self, *, typed: bool) -> None:
+        super().__init__("EMAIL_ADDRESS")
+        self._typed = typed
+
+    def results(self, text: str) -> Iterator[Result]:
+        if self._typed and " dot " not in text.lower():
+            return
+        for match in _AT_DOMAIN.finditer(text):
+            if (start := _start_of_address(text, match)) is not None and (
+                " dot " in match[0].lower() or not self._typed
+            ):
+                value = f"{_written(text[start : match.start()])}@{_written(match['domain'])}"
+                yield Result("EMAIL_ADDRESS", start, match.end(), value)
+        for match in () if self._typed else _RUN_TOGETHER.finditer(text):
+            if (
+                follows(_NAMED_AS_MAIL, text, match.start())
+                or (follows(_SENT_TO, text, match.start()) and _HOLDS_AN_AT.search(match[0]))
+                or (re.search(rf"(?i)(?:..at|\w\.){_PROVIDER}\.", match[0])
+                and not match[0].lower().startswith("mail."))
+            ):
+                yield Result("EMAIL_ADDRESS", *match.span(), match[0].lower())
+
+
+class DictatedPasswordRecognizer(Recognizer):
+    """A spoken password is several words, so the rest of the clause is taken."""
+
+    def __init__(self) -> None:
+        super().__init__("SECRET")
+
+    def results(self, text: str) -> Iterator[Result]:
+        for match in _PASSWORD.finditer(text):
+            value = match["value"].rstrip(" ,.")
+            first = re.split(r"[ ,]", value)[0].rstrip("!")
+            if not is_stand_in(value) and not ORDINARY.fullmatch(first):
+                yield Result("SECRET", match.start("value"), match.start("value") + len(value), value)
+
+
+def _start_of_address(text: str, at: re.Match[str]) -> int | None:
+    """None for "look at example.com" and the like."""
+    window = (max(0, at.start() - 100), at.start())
+    if not (local := _LOCAL.search(text, *window)):
+        return None
+    first_word = at["domain"].split()[0]
+    if _NOBODY.fullmatch(local[0]) or local[0].lower() in _FUNCTION_WORDS or first_word.lower() in _FUNCTION_WORDS:
+        return None
+    if named := _NAMED_WORDS.search(text, *window):
+        return min(local.start(), named.start("local"))
+    if ORDINARY.fullmatch(local[0]) and not follows(_SENT_TO, text, local.start()):
+        return None
+    has_ending = re.search(_DOT, at["domain"]) is not None
+    return local.start() if has_ending or follows(_ABOUT_MAIL, text, local.start()) else None
+
+
+_FUNCTION_WORDS = frozenset("the a an my our your their this that it me you up out in on and".split())  # noqa: SIM905
+
+
+def _written(said: str) -> str:
+    """ "John dot Smith nine" as john.smith9."""
+    return "".join(
+        _SIGNS.get(word) or NUMBER_WORDS.get(word, word)
+        for word in re.findall(r"[!-+\--~]+|[^\x00-\x7f]+", said.lower())
+    )
