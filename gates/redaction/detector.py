@@ -21,6 +21,7 @@ from gates.redaction.recognizers.keys import KeyRecognizer
 from gates.redaction.recognizers.national_ids import SsnRecognizer, TaiwanIdRecognizer
 from gates.redaction.recognizers.optional import optional_recognizers
 from gates.redaction.recognizers.passwords import PasswordRecognizer
+from gates.redaction.recognizers.phone_plans import PhonePlans
 from gates.redaction.recognizers.phones import PhoneRecognizer
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 from gates.redaction.settings import RedactSettings
@@ -34,7 +35,7 @@ class Detector:
         self._settings = settings
         self._types = BUILT_IN | settings.types
         self._passwords = PasswordRecognizer()
-        phones = PhoneRecognizer(settings.phone_regions)
+        phones = PhonePlans(settings.phone_regions)
         # Of two equal findings the earlier recognizer's stands, so the admin's own come first.
         shared: list[Recognizer] = [
             *(OwnPatternRecognizer(name, pattern) for name, own in settings.patterns.items() for pattern in own),
@@ -44,7 +45,7 @@ class Detector:
             CardRecognizer(),
             SsnRecognizer(),
             TaiwanIdRecognizer(),
-            phones,
+            PhoneRecognizer(phones),
             ColumnRecognizer(phones),
             KeyRecognizer(),
             self._passwords,

@@ -7,12 +7,14 @@ from gates.redaction.recognizers.cards import CARD_WORDS, passes_luhn
 from gates.redaction.recognizers.digits import only_digits
 from gates.redaction.recognizers.national_ids import SSN_WORDS
 from gates.redaction.recognizers.passwords import KEY_WORDS, PASSWORD_WORDS, is_stand_in
-from gates.redaction.recognizers.phones import PHONE_WORDS, PhoneRecognizer
+from gates.redaction.recognizers.phone_plans import PhonePlans
+from gates.redaction.recognizers.phone_words import PHONE_WORDS
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
 _HEADING = re.compile(
     rf"[\w ]{{0,30}}?(?:(?P<PHONE_NUMBER>{PHONE_WORDS})|(?P<US_SSN>{SSN_WORDS})"
-    rf"|(?P<CREDIT_CARD>{CARD_WORDS})|(?P<SECRET>{PASSWORD_WORDS}|{KEY_WORDS}))(?:[ _-]?(?:number|num|no\.?|#|\d|號碼?|号码?))?",
+    rf"|(?P<CREDIT_CARD>{CARD_WORDS})|(?P<SECRET>{PASSWORD_WORDS}|{KEY_WORDS}))"
+    r"(?:[ _-]?(?:number|num|no\.?|#|\d|號碼?|号码?))?",
     re.IGNORECASE,
 )
 _HINT = re.compile(f"{PHONE_WORDS}|{SSN_WORDS}|{CARD_WORDS}|{PASSWORD_WORDS}|{KEY_WORDS}", re.IGNORECASE)
@@ -25,7 +27,7 @@ _CODE = re.compile(r"[=(){}\[\]:]|[,;]\s*\Z")
 
 
 class ColumnRecognizer(Recognizer):
-    def __init__(self, phones: PhoneRecognizer) -> None:
+    def __init__(self, phones: PhonePlans) -> None:
         super().__init__("CREDIT_CARD", "PHONE_NUMBER", "SECRET", "US_SSN")
         self._phones = phones
 

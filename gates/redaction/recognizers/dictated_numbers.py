@@ -9,7 +9,8 @@ from gates.redaction.recognizers.digits import NAMED_AS_AN_ID
 from gates.redaction.recognizers.ibans import NAMED_AS_AN_IBAN, has_iban_format
 from gates.redaction.recognizers.national_ids import NAMED_AS_A_TAIWAN_ID, NAMED_AS_AN_SSN
 from gates.redaction.recognizers.passwords import PASSWORD_WORDS, PIN_WORDS
-from gates.redaction.recognizers.phones import NAMED_AS_A_PHONE, QUANTITY, PhoneRecognizer
+from gates.redaction.recognizers.phone_plans import PhonePlans
+from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE, QUANTITY
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label
 from gates.redaction.recognizers.spoken_digits import SpokenNumber, spoken_numbers
 
@@ -22,7 +23,7 @@ _CURRENCY = label("[$€£¥] ?")
 
 
 class DictatedNumberRecognizer(Recognizer):
-    def __init__(self, phones: PhoneRecognizer) -> None:
+    def __init__(self, phones: PhonePlans) -> None:
         super().__init__("CREDIT_CARD", "IBAN_CODE", "PHONE_NUMBER", "SECRET", "TW_NATIONAL_ID", "US_SSN")
         self._phones = phones
 
@@ -77,8 +78,7 @@ def _could_be_private(text: str, number: SpokenNumber) -> bool:
         or (_AMOUNT.fullmatch(text, number.start, number.end) and len(number.digits) < 15)
         or (len(groups) > 2 and all(re.fullmatch(r"(?:19|20)\d\d|[1-9]\d?[05]|[1-9]0+", group) for group in groups))
         or (len(groups) > 3 and {int(after[:9]) - int(before[:9]) for before, after in pairwise(groups)} in ({1}, {-1}))
-        or (re.search(r"thousand| to | for |\d\.\d\d?, ", text[number.start : number.end])
-        and len(groups) < 8)
+        or (re.search(r"thousand| to | for |\d\.\d\d?, ", text[number.start : number.end]) and len(groups) < 8)
     )
 
 

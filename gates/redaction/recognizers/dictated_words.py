@@ -36,17 +36,20 @@ _NOBODY = re.compile(
     ),
     re.IGNORECASE,
 )
+_FUNCTION_WORDS = frozenset("the a an my our your their this that it me you up out in on and".split())  # noqa: SIM905
 # Whisper often drops the "at", or writes it as one more dot.
 _RUN_TOGETHER = re.compile(
     rf"(?<![a-z0-9.@/_-])(?!www\.)(?:[a-z0-9_-]{{1,64}}+\.){{1,6}}{_ENDING}(?![a-z0-9/@])", re.IGNORECASE
 )
 _NAMED_AS_MAIL = label(rf"{_MAIL}(?:{_IT_IS}|(?: (?:me|us|him|her|them|it|that|this))?(?: (?:at|to|on))? )")
 _SENT_TO = label(rf"{words('write send sent forward')}(?: \w+){{0,3}} to ")
+_AT_A_PROVIDER = re.compile(rf"(?i)(?!mail\.).{{2,}}(?:at|\.){_PROVIDER}\.")
 _HOLDS_AN_AT = re.compile(rf"(?i)..at.{{3,}}\.|[\w.]{_PROVIDER}\.|\..*\.")
 
 _PASSWORD = re.compile(
     rf"(?:{PASSWORD_WORDS})(?: (?:for|to|of)(?: \w+){{1,3}}?)?(?: is| was|是)[ ,:]{{0,2}}"
-    r"(?P<value>(?:(?!(?:and|but|so|please|thanks?|can|could|if)\b)[a-z0-9!#$%&*@_'-]{1,64}+(?:,? |[.,](?=\w))?){1,16})",
+    r"(?P<value>(?:(?!(?:and|but|so|please|thanks?|can|could|if)\b)[a-z0-9!#$%&*@_'-]{1,64}+"
+    r"(?:,? |[.,](?=\w))?){1,16})",
     re.IGNORECASE,
 )
 
@@ -68,12 +71,7 @@ class DictatedEmailRecognizer(Recognizer):
                 value = f"{_written(text[start : match.start()])}@{_written(match['domain'])}"
                 yield Result("EMAIL_ADDRESS", start, match.end(), value)
         for match in () if self._typed else _RUN_TOGETHER.finditer(text):
-            if (
-                follows(_NAMED_AS_MAIL, text, match.start())
-                or (follows(_SENT_TO, text, match.start()) and _HOLDS_AN_AT.search(match[0]))
-                or (re.search(rf"(?i)(?:..at|\w\.){_PROVIDER}\.", match[0])
-                and not match[0].lower().startswith("mail."))
-            ):
+            if _is_an_address(text, match):
                 yield Result("EMAIL_ADDRESS", *match.span(), match[0].lower())
 
 
@@ -89,6 +87,15 @@ class DictatedPasswordRecognizer(Recognizer):
             first = re.split(r"[ ,]", value)[0].rstrip("!")
             if not is_stand_in(value) and not ORDINARY.fullmatch(first):
                 yield Result("SECRET", match.start("value"), match.start("value") + len(value), value)
+
+
+def _is_an_address(text: str, host: re.Match[str]) -> bool:
+    """Whether what looks like a host's name is an address that has lost its `@`."""
+    return bool(
+        follows(_NAMED_AS_MAIL, text, host.start())
+        or (follows(_SENT_TO, text, host.start()) and _HOLDS_AN_AT.search(host[0]))
+        or _AT_A_PROVIDER.match(host[0])
+    )
 
 
 def _start_of_address(text: str, at: re.Match[str]) -> int | None:
@@ -107,11 +114,8 @@ def _start_of_address(text: str, at: re.Match[str]) -> int | None:
     return local.start() if has_ending or follows(_ABOUT_MAIL, text, local.start()) else None
 
 
-_FUNCTION_WORDS = frozenset("the a an my our your their this that it me you up out in on and".split())  # noqa: SIM905
-
-
 def _written(said: str) -> str:
-    """ "John dot Smith nine" as john.smith9."""
+    """Turns "John dot Smith nine" into john.smith9."""
     return "".join(
         _SIGNS.get(word) or NUMBER_WORDS.get(word, word)
         for word in re.findall(r"[!-+\--~]+|[^\x00-\x7f]+", said.lower())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label
 
-# Latin, Greek and Cyrillic. Scripts without spaces are left out: the sentence around an address would become part of it.
+# Latin, Greek and Cyrillic. In a script without spaces, the sentence around an address would become part of it.
 _LETTER = r"a-zA-Z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0370-\u052f\u1e00-\u1eff"
 _LOCAL = rf"[{_LETTER}0-9_.%+'-]"
 _AT = re.compile(r" ?[\[({<](?:at|@)[\])}>] ?", re.IGNORECASE)

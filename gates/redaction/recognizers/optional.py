@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 
-import regex
-from presidio_analyzer import PatternRecognizer, predefined_recognizers
+import regex  # type: ignore[import-untyped]
+from presidio_analyzer import Pattern, PatternRecognizer, predefined_recognizers
 
 from gates.redaction.entities import NATIONAL_IDS
-from gates.redaction.recognizers.phones import NAMED_AS_A_PHONE
+from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows
 
 TIME_LIMIT_SECONDS = 10.0
@@ -30,7 +30,8 @@ class OptionalRecognizer(Recognizer):
         super().__init__(*stock.supported_entities)
         self._stock = stock
         flags = stock.global_regex_flags or 0
-        self._patterns = [(regex.compile(pattern.regex, flags), pattern.score) for pattern in stock.patterns]
+        patterns: list[Pattern] = stock.patterns  # type: ignore[has-type]
+        self._patterns = [(regex.compile(pattern.regex, flags), pattern.score) for pattern in patterns]
         context = "|".join(map(re.escape, stock.context or ())) or "(?!)"
         self._context = re.compile(rf"(?<![a-z])(?:{context})s?(?![a-z])", re.IGNORECASE)
 
@@ -40,7 +41,7 @@ class OptionalRecognizer(Recognizer):
             for match in pattern.finditer(spaced, timeout=TIME_LIMIT_SECONDS):
                 if match[0] and self._counts(text, match[0], match.start(), score):
                     value = re.sub(r"[\W_]", "", match[0]).upper() if entity in NATIONAL_IDS else match[0]
-                    yield Result(entity, *match.span(), value)
+                    yield Result(entity, match.start(), match.end(), value)
 
     def _counts(self, text: str, written: str, start: int, score: float) -> bool:
         valid = self._stock.validate_result(written)

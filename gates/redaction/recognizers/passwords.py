@@ -21,14 +21,15 @@ _LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{KEY_WORDS})|(?P<pi
 _HINT = re.compile(
     r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|://|[^\x00-\x7f]"
 )
-LINK = re.compile(
-    r"""(?P<assigned>["'`*\]]{0,2}(?:\ ?:\ ?(?:str|string)(?=\ ?=))?[ \t]{0,20}(?::=|=>|=(?!=)|:(?!:))\*{0,2}(?:[ \t]{0,20}))
+_LINK = re.compile(
+    r"""(?P<assigned>["'`*\]]{0,2} (?:\ ?:\ ?(?:str|string)(?=\ ?=))?
+        [ \t]{0,20} (?::=|=>|=(?!=)|:(?!:)) \*{0,2} [ \t]{0,20})
     | (?P<said>(?:\ (?:for|of|to|on|at)(?:\ [^\s]{1,40}){1,4}?)?
         (?:'s|\ (?:is|was|will\ be|should\ be|ist|est|es|(?:has\ been\ )?(?:changed|reset|set)\ to)|\ to)
         (?:\ (?:now|still|just|set\ to))?(?::\s{0,3}|\ )
       | \ (?:for|of|to|on)(?:\ [^\s]{1,40}){1,4}?:\ ?
       | \ ?(?:[改換换設设定]{1,2}[成為为]|就?是|為|为|は|는)[ :]{0,2})
-    | (?P<beside>\ -\ |[ >]|(?<=[^\x00-\x7f]))""",
+    | (?P<beside>\ -\ |\ |>(?=[^<\s]{1,512}</)|(?<=[^\x00-\x7f]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Unquoted, a value ends at a space, at text in a script without spaces, or at a placeholder.
@@ -45,15 +46,17 @@ _IN_A_COMMAND = re.compile(
     re.ASCII,
 )
 _STAND_IN = re.compile(
-    r"""[\W_]* | x+ | \$\{.* | \$\(.* | (?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_]+) | \$\d | \{.*\} | \{\{.* | <.*> | <[a-z]+ | %\(?\w*\)?s | %\w+%
-    | \[[a-z_ ]+\] | (?:your|my|the|some|new|old)?[_ -]?(?:password|passwd|pass|pwd|secret|token|api[_-]?key)(?:[_ -]here)?
+    r"""[\W_]* | x+ | \$\{.* | \$\(.* | (?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_]+) | \$\d
+    | \{.*\} | \{\{.* | <.*> | <[a-z]+ | %\(?\w*\)?s | %\w+% | \[[a-z_ ]+\]
+    | (?:your|my|the|some|new|old)?[_ -]?(?:password|passwd|pass|pwd|secret|token|api[_-]?key)(?:[_ -]here)?
     | your[_ -].* | redacted""",
     re.VERBOSE | re.IGNORECASE,
 )
 _CODE = re.compile(
     r"""[a-zA-Z_$][\w.$>:-]*[(\[](?:["'$].*|[a-zA-Z_.,=\ ]*\d{0,3}[)\].,].*|[a-zA-Z_.]*)   # a call or an index
     | [a-zA-Z_$]+(?:(?:\.|->|::|\?\.)[a-zA-Z_]+)+ | [a-z]+(?:_[a-z]+)+ | _*[A-Z]+(?:_[A-Z]+)+    # a name
-    | [a-z]*(?:[pP]assword|[pP]wd|[tT]oken|[sS]ecret)[a-zA-Z]* | [a-zA-Z]+<.* | [~.]{0,2}/[\w.-]+/.* | \w+://.* | --?[a-z-]+
+    | [a-z]*(?:[pP]assword|[pP]wd|[tT]oken|[sS]ecret)[a-zA-Z]* | [a-zA-Z]+<.*
+    | [~.]{0,2}/[\w.-]+/.* | \w+://.* | --?[a-z-]+                                              # a path or an option
     | (?i:sha-?\d+|md5|aes-?\d+|utf-?8|base64|argon2\w*|pbkdf2\w*|wpa\d|oauth2|2fa|\d+-?(?:char|digit|bit)\w*)""",
     re.VERBOSE,
 )
@@ -69,7 +72,8 @@ ORDINARY = re.compile(
         unknown forgotten stolen broken hidden shown gone new old default optional mandatory necessary temporary private
         public plain plaintext clear enough important better due out up down like about something nothing anything
         everything work login root sudo admin's user use change access enter unlock log get be do see case-sensitive
-        await input value data form prompt manager field policy hash length error failure please sorry thanks below above
+        await input value data form prompt manager field policy hash length error failure please sorry thanks
+        below above
         """.split()  # noqa: SIM905
     ),
     re.IGNORECASE,
@@ -93,7 +97,7 @@ class PasswordRecognizer(Recognizer):
         position = 0
         while named := _LABEL.search(text, position):
             position = named.end()
-            if (link := LINK.match(text, position)) and (result := _value_after(text, named, link)):
+            if (link := _LINK.match(text, position)) and (result := _value_after(text, named, link)):
                 position = result.end
                 yield result
 
@@ -121,7 +125,7 @@ def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result
         value = value.rstrip("!")
         end, found = start + len(value), re.fullmatch(r"\d{3,8}", value) is not None
     elif named.lastgroup == "key":
-        found = len(value) >= (20 if link["beside"] is not None else 8) and _is_mixed(value) and " " not in value
+        found = len(value) >= (20 if link["beside"] is not None else 8) and _could_be_a_key(value)
     elif quoting != "bare":
         found = _is_quoted_password(value, text[link.start() : match.end()], link)
     else:
@@ -131,6 +135,11 @@ def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result
 
 def _is_mixed(value: str) -> bool:
     return re.search(r"\d", value) is not None and re.search(r"[a-zA-Z]", value) is not None
+
+
+def _could_be_a_key(value: str) -> bool:
+    is_a_name = re.fullmatch(r"(?i)[\w.]*(?:key|token|credentials?|secret|provider)", value)
+    return _is_mixed(value) and not is_a_name and not re.search(r"[\s()\[\]{}\\]", value)
 
 
 def _is_quoted_password(value: str, written: str, link: re.Match[str]) -> bool:

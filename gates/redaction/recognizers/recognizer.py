@@ -37,7 +37,7 @@ class Recognizer(LocalRecognizer, ABC):
 
 
 def words(alternatives: str) -> str:
-    """A pattern for any of these whole words. `_`, digits, Chinese text and the rest of a camelCase name may touch them."""
+    """A pattern for any of these whole words. `_`, digits, Chinese text or more of a camelCase name may touch them."""
     hump = "(?-i:(?<=[a-z])(?=[A-Z]))"
     return rf"(?:(?<![a-z])|{hump})(?:{'|'.join(alternatives.split())})(?:(?![a-z])|{hump})"
 

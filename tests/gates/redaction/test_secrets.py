@@ -128,6 +128,8 @@ NO_PASSWORDS = """
     password: Optional[str] = None
     const password = req.body.password;
     password = args[1]
+    secret = keypair[:32]; def sign(private_key: ed25519.Ed25519PrivateKey)
+    db://<user>:<password>@<host>/?charset=utf8
     if password == other:
     password: ${DB_PASSWORD} or {{ vault_password }} or password=$PASS
     password: ******** and password=<your password>

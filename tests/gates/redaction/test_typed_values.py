@@ -1,5 +1,8 @@
+import phonenumbers
 import pytest
+from phonenumbers import PhoneNumberType
 
+from gates.redaction.settings import RedactSettings
 from tests.gates.redaction.marked import check, default_detector, lines
 
 EMAILS = """
@@ -121,7 +124,8 @@ ORDINARY = """
     <@U024BE7LH> in <#C0123456789> <@80351110224678912> <@&412345678901234569> 1234567890123456785
     https://discord.com/channels/613425648685547541/697138785317814292/1187654321098765432
     550e8400-e29b-41d4-a716-446655440000 00000000-0000-4000-8000-501800000009
-    commit 4111111111111111abcdef0123456789abcdef01 sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+    commit 4111111111111111abcdef0123456789abcdef01
+    sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
     192.168.100.200:8080 10.0.0.0/8 fe80::1 00:1a:2b:3c:4d:5e 203.155.120.101
     git@github.com:team/repo.git ssh://git@example.com/repo deploy@build.example.com:/srv/app
     ssh -p 2222 root@db.example.com
@@ -192,3 +196,16 @@ def test_spellings_of_one_value_agree(value, spellings):
     assert [finding.value for text in spellings for finding in default_detector().find(text)] == [value] * len(
         spellings
     )
+
+
+@pytest.mark.parametrize("kind", [PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE])
+def test_every_countrys_example_number_is_found(kind):
+    for region in sorted(phonenumbers.SUPPORTED_REGIONS):
+        if number := phonenumbers.example_number_for_type(region, kind):
+            e164, international, national = (phonenumbers.format_number(number, form) for form in range(3))
+            if len(e164) > 7:
+                check(f"try «{e164}» or else «{international}».", "PHONE_NUMBER")
+            if sum(map(str.isdigit, national)) > 6:
+                check(f"Phone: «{national}»", "PHONE_NUMBER")
+            if region in RedactSettings().phone_regions:
+                check(f"try «{national}».", "PHONE_NUMBER")

@@ -1,0 +1,194 @@
+"""Compares the default gates with a stock Presidio analyzer, and the cost of long messages with shorter ones.
+
+    python benchmarks/detection.py --spacy-model FOLDER [--messages FILE]
+
+FOLDER holds spaCy's en_core_web_lg; docs/detection.md says how to get it. FILE has one {"text": ...} a line.
+Times are CPU times. The status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import random
+import string
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""  # Or the stock analyzer downloads a list.
+
+from presidio_analyzer import AnalyzerEngine
+from presidio_analyzer.nlp_engine import SpacyNlpEngine
+
+from gates.pipeline import Pipeline
+from gates.redaction.detector import Detector
+from gates.redaction.placeholders import counting
+from gates.sample import Sample
+from gates.settings import GateSettings
+from gates.verdict import Facts
+
+CHEAPER_BY, LONGER_BY = 20, 15
+MESSAGES = [
+    "morning all, is the staging deploy still stuck?",
+    "can you summarise yesterday's thread about the billing migration and list what is still open",
+    "thanks!",
+    "upgrade to 3.11.4 first, then run `make test` again",
+    "see https://example.com/team/repo/pull/4821#discussion_r1712345678",
+    "2026-12-25 09:30:01 worker[4182] ERROR timed out after 30000 ms",
+    "Send the report to amy@example.com on Friday",
+    "I can't log in, it says that my password has expired",
+    "明天下午三點開會，請先看一下報告",
+    "call me on 415-555-0121 if it breaks again",
+]
+REPEATED = [
+    *(
+        "a",
+        "1",
+        " ",
+        "\n",
+        "@",
+        "%",
+        "\\",
+        "(",
+        "+",
+        "-",
+        '"',
+        "中",
+        "é",
+        "\u200b",
+        "a\u0301",
+        "\u0301",
+        "１",
+        "\ufdfa",
+    ),
+    *(
+        "1 ",
+        "1-",
+        "1.",
+        "1,",
+        "0 ",
+        "00 ",
+        "+1 ",
+        "(1)",
+        "1234 ",
+        "0912 ",
+        "a.",
+        "a@",
+        "a@a.",
+        "a-",
+        "a_",
+        "a ",
+        "DE89 ",
+    ),
+    *("%41", "\\u0041", "&#65;", "://", "a://a:", "a [at] ", " at ", " dot ", "a at a dot ", "one ", "一", "call 1 "),
+    *(
+        "password ",
+        "password=",
+        "password is ",
+        'password="',
+        "token:",
+        "Bearer ",
+        "mysql ",
+        "phone,ssn\n",
+        "[SECRET_1]",
+    ),
+    *("eyJ", "-eyJa", "-M", "sk-", "-sk-ant-", "AKIA", "-----BEGIN " + "PRIVATE KEY-----", "curl ", "api_key "),
+    *("amy@example.com ", "415-555-0121 ", "4111 1111 1111 1111 ", "536-22-8726 ", "password=hunter22 "),
+]
+
+
+def long_texts(messages: list[str]) -> dict[str, str]:
+    """Each has 100,000 characters."""
+    chance = random.Random(1)
+
+    def drawn(make: Callable[[], str]) -> str:
+        return "".join(make() for _ in range(10_000))
+
+    texts = {
+        "ordinary chat": "\n".join(chance.choices(messages, k=10_000)),
+        "random digits and spaces": "".join(chance.choices(string.digits + "  ", k=100_000)),
+        "random Base64": "".join(chance.choices(string.ascii_letters + string.digits + "+/", k=100_000)),
+        "random ASCII": "".join(chance.choices(string.printable, k=100_000)),
+        "random Unicode": "".join(map(chr, chance.choices(range(0x20, 0xD000), k=100_000))),
+        "distinct addresses": drawn(lambda: f"u{chance.randrange(10**6)}@example.com "),
+        "distinct phones": drawn(lambda: f"0{chance.randrange(10**3)}-{chance.randrange(10**6)}, "),
+        "distinct keys": drawn(lambda: f"glpat-{''.join(chance.choices(string.ascii_letters, k=20))} "),
+        "a table": "name,phone\n" + drawn(lambda: f"Amy,{chance.randrange(10**10)}\n"),
+    }
+    texts |= {ascii(unit): unit * 100_000 for unit in REPEATED}
+    # The ending gets a text past the checks that would skip a recognizer.
+    return {name: text[:99_970] + " a@ 1234567 password dot x\n://" for name, text in texts.items()}
+
+
+def default_gates() -> Callable[..., object]:
+    settings = GateSettings()
+    pipeline = Pipeline(settings, Detector(settings.redact), {}, {})
+
+    def screen(text: str, voice: bool = False) -> str:
+        screening = pipeline.screen(Sample(text=text, voice=voice).message(), Facts())
+        assert screening.text is not None, screening.decision
+        assert screening.stop is None, screening.decision
+        return screening.text.fill(counting())
+
+    return screen
+
+
+def seconds(work: Callable[[str], object], texts: list[str], rounds: int = 3) -> float:
+    """For one text, in the best round."""
+    times = []
+    for _ in range(rounds):
+        started = time.process_time()
+        for text in texts:
+            work(text)
+        times.append((time.process_time() - started) / len(texts))
+    return min(times)
+
+
+def compare(screen: Callable[[str], object], messages: list[str], model: str) -> bool:
+    engine = SpacyNlpEngine(models=[{"lang_code": "en", "model_name": model}])
+    stock = seconds(partial(AnalyzerEngine(nlp_engine=engine).analyze, language="en"), messages, rounds=2)
+    ours = seconds(screen, messages, rounds=2)
+    print(f"{len(messages)} messages: stock Presidio {stock * 1e3:.2f} ms, the gates {ours * 1e3:.3f} ms each")
+    print(f"{stock / ours:.0f} times cheaper (target: {CHEAPER_BY} or more)")
+    return stock / ours >= CHEAPER_BY
+
+
+def scale(screen: Callable[..., object], messages: list[str]) -> bool:
+    rows = []
+    for name, text in long_texts(messages).items():
+        for voice in (False, True):
+            work = partial(screen, voice=voice)
+            short, long = seconds(work, [text[:9_970] + text[-30:]]), seconds(work, [text], rounds=2)
+            rows.append((long / short, long))
+            print(
+                f"{name:34}{'voice' if voice else 'typed'}{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
+            )
+    worst = max(ratio for ratio, _ in rows)
+    print(f"100,000 against 10,000 characters: at worst {worst:.1f} times (target: {LONGER_BY} or less)")
+    print(f"slowest of {len(rows)}: {max(long for _, long in rows):.2f} s")
+    return worst <= LONGER_BY
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--spacy-model", type=Path, metavar="FOLDER", help="without it, the comparison is left out")
+    parser.add_argument(
+        "--messages", type=Path, metavar="FILE", help="1,000 are drawn from it (default: a few built in)"
+    )
+    arguments = parser.parse_args()
+    if arguments.spacy_model and not (arguments.spacy_model / "config.cfg").is_file():
+        parser.error("--spacy-model must be the folder that holds the model's config.cfg")
+    messages = MESSAGES
+    if arguments.messages:
+        messages = [json.loads(line)["text"] for line in arguments.messages.read_bytes().splitlines() if line.strip()]
+    messages = random.Random(1).choices(messages, k=1000)
+    screen = default_gates()
+    linear = scale(screen, messages)
+    cheap = compare(screen, messages, str(arguments.spacy_model)) if arguments.spacy_model else True
+    return 0 if linear and cheap else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
