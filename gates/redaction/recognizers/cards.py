@@ -25,9 +25,10 @@ _ISSUED = re.compile(
 )
 _GROUPED = re.compile(r"\d{4}(?:[-. ]{1,3}\d{4}){2,3}(?:[-. ]{1,3}\d{1,5})?|\d{4}[-. ]{1,3}\d{6}[-. ]{1,3}\d{4,5}")
 _ANY_GROUPS = re.compile(r"\d+(?:(?:-| {1,2})\d+)*")
-# Between the groups of a card in a PDF, a table or a file name.
+# A card in a PDF, a table or a file name: other marks between its groups, or joined to another number by a dash.
 _LOOSE = re.compile(
-    r"(?<![0-9a-zA-Z])(?<!\d[ _./\t-])\d{4}(?:(?:[_/\t]|[ -]?\r?\n|[ -])\d{4}){3}(?![0-9a-zA-Z]|[ _/\t-]\d{4})",
+    r"(?<![0-9a-zA-Z])(?<!\d[ _./\t-])\d{4}(?:(?:[_/\t·•]|[ -]?\r?\n|[ -])\d{4}){3}(?![0-9a-zA-Z]|[ _/\t-]\d{4})"
+    r"|(?<=\d-)\d{15,16}(?![0-9a-zA-Z])|(?<![\w.])\d{15,16}(?=-\d)",
     re.ASCII,
 )
 _DOUBLED = str.maketrans("0123456789", "0246813579")

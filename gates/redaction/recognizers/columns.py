@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gates.redaction.recognizers.cards import CARD_WORDS, passes_luhn
 from gates.redaction.recognizers.digits import only_digits
 from gates.redaction.recognizers.national_ids import SSN_WORDS
-from gates.redaction.recognizers.passwords import KEY_WORDS, PASSWORD_WORDS, is_stand_in
+from gates.redaction.recognizers.password_words import KEY_WORDS, PASSWORD_WORDS, is_stand_in
 from gates.redaction.recognizers.phone_plans import PhonePlans
 from gates.redaction.recognizers.phone_words import PHONE_WORDS
 from gates.redaction.recognizers.recognizer import Recognizer, Result

@@ -8,7 +8,7 @@ from gates.redaction.recognizers.cards import NAMED_AS_A_CARD
 from gates.redaction.recognizers.digits import NAMED_AS_AN_ID
 from gates.redaction.recognizers.ibans import NAMED_AS_AN_IBAN, has_iban_format
 from gates.redaction.recognizers.national_ids import NAMED_AS_A_TAIWAN_ID, NAMED_AS_AN_SSN
-from gates.redaction.recognizers.passwords import PASSWORD_WORDS, PIN_WORDS
+from gates.redaction.recognizers.password_words import PASSWORD_WORDS, PIN_WORDS
 from gates.redaction.recognizers.phone_plans import PhonePlans
 from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE, QUANTITY
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label
@@ -52,12 +52,8 @@ class DictatedNumberRecognizer(Recognizer):
         if (8 <= count <= 10 and follows(NAMED_AS_A_TAIWAN_ID, text, start)) or (
             letter and letter[1].isupper() and count == 9 and digits[0] in "1289"
         ):
-            return Result(
-                "TW_NATIONAL_ID",
-                letter.start() if letter else start,
-                end,
-                (letter[1].upper() if letter else "") + digits,
-            )
+            start, place = (letter.start(), letter[1].upper()) if letter else (start, "")
+            return Result("TW_NATIONAL_ID", start, end, place + digits)
         if count >= 12 and not number.plus and follows(NAMED_AS_A_CARD, text, start):
             return Result("CREDIT_CARD", start, end, digits)
         named = number.plus or follows(NAMED_AS_A_PHONE, text, start)
@@ -65,18 +61,22 @@ class DictatedNumberRecognizer(Recognizer):
             return None
         if count > 15 or (count > 12 and not named):
             return Result("CREDIT_CARD", start, end, digits)
-        if named or count >= 10:
+        spelled_out = len(number.groups) == count
+        if count == 9 and spelled_out and not named:
+            return Result("US_SSN", start, end, digits)
+        if named or spelled_out or count >= 10:
             return Result("PHONE_NUMBER", start, end, self._phones.canonical("+" * number.plus + digits))
         return None
 
 
 def _could_be_private(text: str, number: SpokenNumber) -> bool:
-    """Not an order number, an amount, counting, or a list of years or round figures."""
+    """Not an order number, an amount, counting, or a list of years, round or rising figures."""
     groups = number.groups
     return not (
         follows(NAMED_AS_AN_ID, text, number.start)
         or (_AMOUNT.fullmatch(text, number.start, number.end) and len(number.digits) < 15)
         or (len(groups) > 2 and all(re.fullmatch(r"(?:19|20)\d\d|[1-9]\d?[05]|[1-9]0+", group) for group in groups))
+        or (all(len(group) == 2 for group in groups) and groups[0] >= "10" and list(groups) == sorted(set(groups)))
         or (len(groups) > 3 and {int(after[:9]) - int(before[:9]) for before, after in pairwise(groups)} in ({1}, {-1}))
         or (re.search(r"thousand| to | for |\d\.\d\d?, ", text[number.start : number.end]) and len(groups) < 8)
     )

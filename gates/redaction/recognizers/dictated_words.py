@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gates.redaction.recognizers.passwords import ORDINARY, PASSWORD_WORDS, is_stand_in
+from gates.redaction.recognizers.password_words import PASSWORD_WORDS, is_ordinary, is_stand_in
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
 from gates.redaction.recognizers.spoken_digits import NUMBER_WORDS
 
@@ -21,7 +21,7 @@ _PROVIDER = r"(?:g ?-?mail|hot ?mail|outlook|yahoo|i ?cloud|proton ?mail|aol|qq)
 _AT_DOMAIN = re.compile(
     rf"(?:,? at(?: sign| the rate(?: of)?)?,? | ?(?:@|小老鼠|艾特) ?|(?<=[a-z0-9])[.-]at[.-])"
     rf"(?P<domain>(?:(?:[a-z0-9]{{1,40}} )??[a-z0-9-]{{1,63}}+(?:(?:{_DOT}| (?:dash|hyphen) )[a-z0-9-]{{1,63}}+){{0,3}}"
-    rf"{_DOT}{_ENDING}|{_PROVIDER}(?: com)?)(?![a-z0-9]))",
+    rf"(?:{_DOT}{_ENDING}|(?:\.| dot )[a-z]{{2,10}})|{_PROVIDER}(?: com)?)(?![a-z0-9]))",
     re.IGNORECASE,
 )
 _LOCAL = label(rf"(?<![a-z0-9'])(?:[a-z] (?<![ai] ))?{_PART}(?:{_JOIN}{_PART}){{0,5}}")
@@ -31,12 +31,14 @@ _NAMED_WORDS = label(rf"{_MAIL}{_IT_IS}(?P<local>(?:[a-z0-9._-]+,? ){{0,3}}[a-z0
 _ABOUT_MAIL = label(rf"(?:{_MAIL}|{words('address write send sent forward cc contact reach invite')}|寄).{{0,40}}")
 _NOBODY = re.compile(
     words(
-        """look looks is are was were be it's us him them online live website site page docs blog app account sign meet
+        """look looks were it's met seen bought online live website site page docs blog app account sign meet
         works find found more info details back over shop order apply register visit job people everyone someone"""
     ),
     re.IGNORECASE,
 )
-_FUNCTION_WORDS = frozenset("the a an my our your their this that it me you up out in on and".split())  # noqa: SIM905
+_PRONOUNS = ("me", "us", "you", "him", "her", "them", "it", "this", "that")
+_ADDRESSED_TO = label(rf"(?:{_MAIL}|{words('contact cc')}|{words('write send sent forward')}(?: \w+){{0,3}} to) ")
+_FIRST_NAME = label(r"(?:it's|that's| is| to) ([a-z]+)\.? ")
 # Whisper often drops the "at", or writes it as one more dot.
 _RUN_TOGETHER = re.compile(
     rf"(?<![a-z0-9.@/_-])(?!www\.)(?:[a-z0-9_-]{{1,64}}+\.){{1,6}}{_ENDING}(?![a-z0-9/@])", re.IGNORECASE
@@ -85,7 +87,7 @@ class DictatedPasswordRecognizer(Recognizer):
         for match in _PASSWORD.finditer(text):
             value = match["value"].rstrip(" ,.")
             first = re.split(r"[ ,]", value)[0].rstrip("!")
-            if not is_stand_in(value) and not ORDINARY.fullmatch(first):
+            if not is_stand_in(value) and not is_ordinary(first):
                 yield Result("SECRET", match.start("value"), match.start("value") + len(value), value)
 
 
@@ -103,15 +105,22 @@ def _start_of_address(text: str, at: re.Match[str]) -> int | None:
     window = (max(0, at.start() - 100), at.start())
     if not (local := _LOCAL.search(text, *window)):
         return None
-    first_word = at["domain"].split()[0]
-    if _NOBODY.fullmatch(local[0]) or local[0].lower() in _FUNCTION_WORDS or first_word.lower() in _FUNCTION_WORDS:
-        return None
     if named := _NAMED_WORDS.search(text, *window):
-        return min(local.start(), named.start("local"))
-    if ORDINARY.fullmatch(local[0]) and not follows(_SENT_TO, text, local.start()):
+        said = named["local"].split()
+        if len(said) == 1 or not _is_a_remark(said[-1]):
+            return min(local.start(), named.start("local")) if said[0] != "at" else local.start()
+    if at["domain"].lower().startswith(("a ", "an ", "the ")) and local[0].isalpha():
         return None
-    has_ending = re.search(_DOT, at["domain"]) is not None
-    return local.start() if has_ending or follows(_ABOUT_MAIL, text, local.start()) else None
+    if _is_a_remark(local[0]) and (local[0].lower() in _PRONOUNS or not follows(_ADDRESSED_TO, text, local.start())):
+        return None
+    if not re.search(_DOT, at["domain"]) and not follows(_ABOUT_MAIL, text, local.start()):
+        return None
+    first_name = _FIRST_NAME.search(text, max(0, local.start() - 40), local.start())
+    return first_name.start(1) if first_name and not _is_a_remark(first_name[1]) else local.start()
+
+
+def _is_a_remark(word: str) -> bool:
+    return word.lower() in _PRONOUNS or is_ordinary(word) or _NOBODY.fullmatch(word) is not None
 
 
 def _written(said: str) -> str:

@@ -12,12 +12,13 @@ SOMETHING_ELSE = "|".join(
         r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
         rf"(?:{_YEAR}[-/.]{_DAY}[-/.]{_DAY}|{_DAY}[-/.]{_DAY}[-/.]{_YEAR})(?!\d|[-.]\d)",
         rf"{_OCTET}(?:\.{_OCTET}){{3}}(?!\.?\d)(?:/\d\d?)?",
+        r"(?:[0-9a-fA-F]{2}-){5}[0-9a-fA-F]{2}",
         r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?!\d)(?: ?[-+]\d\d:?00)?",
     ]
 )
-"""UUIDs, dates, IP addresses and times of day."""
+"""UUIDs, dates, IP and MAC addresses and times of day."""
 
-_OPENING = r"\(\+ ?\d{1,3}\)[-.]?|(?:\+ ?)?(?:\(\d{1,5}\)[-.]?|\d++)"
+_OPENING = r"\(\+ ?\d{1,3}\)[-.]?|(?:\+ ?)?(?:\(\d(?:[ -]?\d){0,5}\)[-.]?|(?:0\d{2,4}/(?=\d{3})|\d{3}/(?=\d{3}-))?\d++)"
 _PIECE = rf"(?!{SOMETHING_ELSE})(?:{_OPENING})(?:[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+"
 _RUN = re.compile(rf"(?=[0-9a-fA-F+(])(?<!\d)(?:{SOMETHING_ELSE}|(?P<run>{_PIECE}(?:(?: - |  ?){_PIECE})*+))")
 _PIECES = re.compile(r"(?:\(?\+ )?[-+(.)]{0,2}\d[^ ]*")
@@ -26,7 +27,7 @@ _NOT_DIGITS = re.compile(r"\D")
 
 ID_WORDS = words(
     r"""id ids uid pid uuid order orders invoice ticket issue bug ref reference tracking serial sku isbn imei version
-    build commit error code port ports size sizes seed offset timestamp ts epoch inode part model case txn transaction
+    build commit error code port ports size sizes seed offset timestamp ts epoch inode part model txn transaction
     job run po kb patent rev"""
 )
 NAMED_AS_AN_ID = label(

@@ -23,7 +23,7 @@ _LOGIN = label(
     r"(?<![\w-])(?:ssh|sftp|mosh|ssh-copy-id)(?: -\w+(?: [\w~/.-]+)?)* "
     r"|[a-z]://(?:[\w.-]*:(?!\d+[?#,;])[^\s/\"]*|)"
 )
-_REMOTE_PATH = re.compile(r":(?:[~/]|[\w.-]{1,100}(?:/|\.git))")
+_REMOTE_PATH = re.compile(r":(?:~|/\w|[\w.-]{1,100}(?:/|\.git))")
 _FILE_NAME_ENDING = re.compile(r"(?<=\.[a-z]{2})(?:[a-z]?)(\.(?:png|jpe?g|gif|svg|webp|pdf|csv|txt|eml|vcf|json))\Z")
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.redaction.recognizers.digits import only_digits
+from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
 
 SSN_WORDS = words(r"ssns? ss\s?# social(?:[\s_-]?security)?") + "|社會安全|社会安全"
@@ -36,7 +37,7 @@ class SsnRecognizer(Recognizer):
                 match[1] == match[2] != ""
                 and not _NEVER_ISSUED.match(digits)
                 and not follows(_NAMED_OTHERWISE, text, start)
-                and (match[1] == "-" or not follows(_IN_A_ROW_OF_FIGURES, text, start))
+                and (match[1] == "-" or not _could_be_another_number(text, start))
             ):
                 yield Result("US_SSN", start, match.end(), digits)
 
@@ -51,6 +52,10 @@ class TaiwanIdRecognizer(Recognizer):
             checks_out = _passes_checksum(compact) and not follows(_NAMED_OTHERWISE, text, match.start())
             if checks_out or follows(NAMED_AS_A_TAIWAN_ID, text, match.start()):
                 yield Result("TW_NATIONAL_ID", *match.span(), compact)
+
+
+def _could_be_another_number(text: str, start: int) -> bool:
+    return follows(_IN_A_ROW_OF_FIGURES, text, start) or follows(NAMED_AS_A_PHONE, text, start)
 
 
 def _passes_checksum(compact: str) -> bool:

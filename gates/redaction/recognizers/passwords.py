@@ -3,23 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from gates.redaction.recognizers.recognizer import Recognizer, Result, words
+from gates.redaction.recognizers.password_words import KEY_WORDS, PASSWORD_WORDS, PIN_WORDS, is_ordinary, is_stand_in
+from gates.redaction.recognizers.recognizer import Recognizer, Result
 
-PASSWORD_WORDS = (
-    r"(?:pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|mot\sde\spasse|пароль)(?![a-z])|"
-    + words("pwd? senha psk")
-    + r"|(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=])|密碼|密码|口令|パスワード|비밀번호"
-)
-KEY_WORDS = (
-    r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|account|signing|encryption|license)[\s_-]?key)"
-    r"(?![a-z])|金鑰|密鑰|密钥|權杖"
-)
-PIN_WORDS = (
-    words(r"pin(?:\s(?:code|number))? cv[vc]2? otp (?:security|verification|2fa)\scode") + "|驗證碼|验证码|安全碼"
-)
 _LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{KEY_WORDS})|(?P<pin>{PIN_WORDS})", re.IGNORECASE)
 _HINT = re.compile(
-    r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|://|[^\x00-\x7f]"
+    r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|login|identified|://|[^\x00-\x7f]"
 )
 _LINK = re.compile(
     r"""(?P<assigned>["'`*\]]{0,2} (?:\ ?:\ ?(?:str|string)(?=\ ?=))?
@@ -29,7 +18,7 @@ _LINK = re.compile(
         (?:\ (?:now|still|just|set\ to))?(?::\s{0,3}|\ )
       | \ (?:for|of|to|on)(?:\ [^\s]{1,40}){1,4}?:\ ?
       | \ ?(?:[改換换設设定]{1,2}[成為为]|就?是|為|为|は|는)[ :]{0,2})
-    | (?P<beside>\ -\ |\ |>(?=[^<\s]{1,512}</)|(?<=[^\x00-\x7f]))""",
+    | (?P<beside>\ (?:->|-|→)\ |\ |>(?=[^<\s]{1,512}</)|(?<=[^\x00-\x7f]))""",
     re.VERBOSE | re.IGNORECASE,
 )
 # Unquoted, a value ends at a space, at text in a script without spaces, or at a placeholder.
@@ -39,45 +28,32 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 _NEXT_SETTING = re.compile(r"[&;,][\w-]{1,40}=|</|[,\"'`][\"']|[\"'`][,;)\]}]")
-_IN_A_URL = re.compile(r"://[^\s:/]{0,128}:(?!\d{1,5}[/?#,\"])([^\s/\"<>]{1,256})@(?=[\w\[])")
-_IN_A_COMMAND = re.compile(
-    r"(?i:bearer|authorization\W{1,4}(?:basic|token|bot)) ((?=[\w.~+/-]{0,64}[\d=])[\w.~+/=-]{12,})"
-    r"|\bmysql\w{0,8} [^\n]{0,120}?(?<= )-p['\"]?([^\s'\"]{3,256})|\bsshpass -p ?['\"]?([^\s'\"]{3,256})",
-    re.ASCII,
-)
-_STAND_IN = re.compile(
-    r"""[\W_]* | x+ | \$\{.* | \$\(.* | (?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_]+) | \$\d
-    | \{.*\} | \{\{.* | <.*> | <[a-z]+ | %\(?\w*\)?s | %\w+% | \[[a-z_ ]+\]
-    | (?:your|my|the|some|new|old)?[_ -]?(?:password|passwd|pass|pwd|secret|token|api[_-]?key)(?:[_ -]here)?
-    | your[_ -].* | redacted""",
-    re.VERBOSE | re.IGNORECASE,
-)
+_MIXED = r"(?=\S{0,64}\d)(?=\S{0,64}[a-z])"
+# In each, the group is the secret.
+_PLACES = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        r"://[^\s:/]{0,128}:(?!\d{1,5}[/?#,\"])([^\s/\"<>]{1,256})@(?=[\w\[])",
+        r"(?:bearer|authorization\W{1,4}(?:basic|token|bot)) (?=[\w.~+/-]{0,64}[\d=])([\w.~+/=-]{12,})",
+        r"(?:mysql\w{0,8} [^\n]{0,120}?(?<= )(?-i:-p)|sshpass -p ?|identified by (?='))['\"]?([^\s'\"]{3,256})",
+        rf"(?:creds|credentials|login)(?: is| are|:) [\w.@-]{{1,64}} ?[:/] ?{_MIXED}([^\s/,\"]{{6,64}})(?<!\.)(?!/)",
+        rf"(?<!\S)(?=\S{{6,66}}+ [ia]s )['\"`]?{_MIXED}([^\s'\"`]+)\S? [ia]s (?:the|my|your|our) (?:\w+ )?password"
+        r"(?! ?\w)",
+    )
+]
 _CODE = re.compile(
     r"""[a-zA-Z_$][\w.$>:-]*[(\[](?:["'$].*|[a-zA-Z_.,=\ ]*\d{0,3}[)\].,].*|[a-zA-Z_.]*)   # a call or an index
-    | [a-zA-Z_$]+(?:(?:\.|->|::|\?\.)[a-zA-Z_]+)+ | [a-z]+(?:_[a-z]+)+ | _*[A-Z]+(?:_[A-Z]+)+    # a name
-    | [a-z]*(?:[pP]assword|[pP]wd|[tT]oken|[sS]ecret)[a-zA-Z]* | [a-zA-Z]+<.*
-    | [~.]{0,2}/[\w.-]+/.* | \w+://.* | --?[a-z-]+                                              # a path or an option
+    | _*[A-Z]+(?:_[A-Z]+)+ | (?:os|self|process|env|settings|config)\.[\w.]+ | [a-zA-Z]+<.*
+    | [~.]{0,2}/[\w.-]+/.* | \w+://.* | --?[a-z-]+                                          # a path or an option
     | (?i:sha-?\d+|md5|aes-?\d+|utf-?8|base64|argon2\w*|pbkdf2\w*|wpa\d|oauth2|2fa|\d+-?(?:char|digit|bit)\w*)""",
     re.VERBOSE,
 )
-# What is said about a password, rather than the password.
-ORDINARY = re.compile(
-    r"""[a-z-]+(?:ed|ing|ly|able|ible|less|ful|ive|ous|ent|ion)|.*n't|"""
-    + "|".join(
-        """a an the my your his her its our their this that it me you them what which where when who how why not no yes
-        in on at for from of to with by as so too very also only and or but if because here there now still just again
-        always never already all any some same other one none null nil true false str string text int bool bytes char
-        wrong right correct incorrect invalid valid ok okay fine good great bad weak strong secure insecure safe unsafe
-        long short longer shorter simple easy hard complex random unique blank empty set unset reset sent lost known
-        unknown forgotten stolen broken hidden shown gone new old default optional mandatory necessary temporary private
-        public plain plaintext clear enough important better due out up down like about something nothing anything
-        everything work login root sudo admin's user use change access enter unlock log get be do see case-sensitive
-        await input value data form prompt manager field policy hash length error failure please sorry thanks
-        below above
-        """.split()  # noqa: SIM905
-    ),
-    re.IGNORECASE,
+_VARIABLE = re.compile(
+    r"[a-zA-Z_$]+(?:(?:\.|->|::|\?\.)[a-zA-Z_]+)+|[a-z]+(?:_[a-z]+)+|[a-z]*(?:[pP]assword|[pP]wd|[tT]oken)[a-zA-Z]*"
+    r"|[a-z]*[sS]ecret"
 )
+_MORE_WORDS = re.compile(r"(?: [a-zA-Z0-9]{1,20}+){1,5}?(?=[.!,;]|[\r\n]|\Z| (?:and|but|so|if)\b)")
+_REST = re.compile(r"[\w.~+/=-]*", re.ASCII)
 _ENDS_THE_CLAUSE = re.compile(
     r"[.!,;&)\"'`]|[ \t]*(?:[\r\n(#]|\Z)| (?:and|but|if|btw|for|on|so|--?\w+|\w+[=:])(?!\w)|[^\x00-\x7f]"
 )
@@ -90,10 +66,10 @@ class PasswordRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         if not _HINT.search(text.lower()):
             return
-        for pattern in (_IN_A_URL, _IN_A_COMMAND):
+        for pattern in _PLACES:
             for match in pattern.finditer(text):
-                if not is_stand_in(value := match[match.lastindex or 0]):
-                    yield Result("SECRET", *match.span(match.lastindex or 0), value)
+                if not is_stand_in(match[1]):
+                    yield Result("SECRET", *match.span(1), match[1])
         position = 0
         while named := _LABEL.search(text, position):
             position = named.end()
@@ -102,44 +78,43 @@ class PasswordRecognizer(Recognizer):
                 yield result
 
 
-def is_stand_in(value: str) -> bool:
-    """Asterisks, a template's variable, a placeholder or "your-password-here"."""
-    return _STAND_IN.fullmatch(value) is not None
-
-
 def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result | None:
     if not (match := _VALUE.match(text, link.end())) or not (quoting := match.lastgroup):
         return None
-    value, start = match[quoting], match.start(quoting)
-    if is_stand_in(value.rstrip(".,;)")):
+    value, start, quoted = match[quoting], match.start(quoting), quoting != "bare"
+    # After "is", and in an environment file, nothing is a variable.
+    literal = quoted or link["said"] is not None or (named[0].isupper() and link[0] == "=")
+    if is_stand_in(value.rstrip(".,;)")) or (not quoted and _CODE.fullmatch(value.rstrip(".,;:?"))):
         return None
-    if quoting == "bare":
-        if named.lastgroup != "pin" and _CODE.fullmatch(value.rstrip(".,;:?")):
-            return None
+    if not quoted:
         value = _NEXT_SETTING.split(value, 1)[0].rstrip(".,;:?\"'`")
-        value = value.rstrip(")]}") if not re.search(r"[(\[{]", value) else value
-        if is_stand_in(value) or _CODE.fullmatch(value):
+        value = value if re.search(r"[(\[{]", value) else value.rstrip(")]}")
+        if is_stand_in(value) or _CODE.fullmatch(value) or (not literal and _VARIABLE.fullmatch(value)):
             return None
-    end = start + len(value)
     if named.lastgroup == "pin":
-        value = value.rstrip("!")
-        end, found = start + len(value), re.fullmatch(r"\d{3,8}", value) is not None
+        end = start + len(value.rstrip("!")) if re.fullmatch(r"\d{3,8}!*", value) else None
     elif named.lastgroup == "key":
-        found = len(value) >= (20 if link["beside"] is not None else 8) and _could_be_a_key(value)
-    elif quoting != "bare":
-        found = _is_quoted_password(value, text[link.start() : match.end()], link)
+        end = start + len(value) if _is_key(value, link, literal) else None
+    elif quoted:
+        end = start + len(value) if _is_quoted_password(value, text[link.start() : match.end()], link) else None
     else:
-        found = _is_bare_password(text, start, end, named, link)
-    return Result("SECRET", start, end, value) if found else None
+        end = _end_of_bare_password(text, start, value, named, link)
+    if end and end - start > 500 and (rest := _REST.match(text, end)):
+        end = rest.end()  # The pattern's bound keeps the search linear, and must not cut a long value short.
+    return Result("SECRET", start, end, text[start:end]) if end else None
 
 
 def _is_mixed(value: str) -> bool:
     return re.search(r"\d", value) is not None and re.search(r"[a-zA-Z]", value) is not None
 
 
-def _could_be_a_key(value: str) -> bool:
-    is_a_name = re.fullmatch(r"(?i)[\w.]*(?:key|token|credentials?|secret|provider)", value)
-    return _is_mixed(value) and not is_a_name and not re.search(r"[\s()\[\]{}\\]", value)
+def _is_key(value: str, link: re.Match[str], literal: bool) -> bool:
+    """The words "token" and "secret" mean other things too, so the value itself must look random."""
+    if re.search(r"(?i)[\s()\[\]{}\\]|\A[\w.]*(?:key|token|credentials?|secret|provider)\Z", value):
+        return False
+    if _is_mixed(value):
+        return len(value) >= (8 if link["beside"] is None else 20)
+    return literal and len(value) >= 20 and value.isalnum() and not re.fullmatch(r"[a-z]*(?:[A-Z][a-z]{2,})+", value)
 
 
 def _is_quoted_password(value: str, written: str, link: re.Match[str]) -> bool:
@@ -148,21 +123,24 @@ def _is_quoted_password(value: str, written: str, link: re.Match[str]) -> bool:
         return False
     if link["beside"] is not None or "\n" in written:
         return _is_mixed(value) and " " not in value
-    return not re.fullmatch(r"(?i).*\bpassword\b.*(?<![\d!])", value) or " " not in value
+    return " " not in value or not re.search(r"(?i)\bpassword\b", value)  # Or it is a message about one.
 
 
-def _is_bare_password(text: str, start: int, end: int, named: re.Match[str], link: re.Match[str]) -> bool:
-    value = text[start:end]
-    word = value.strip("!*_(")
-    if len(value) < 4 or ORDINARY.fullmatch(word):
-        return False
-    if named[0].lower() == "pass" and value.isdigit() and text[named.start() - 1] != "_":
-        return False  # A count of tests.
+def _end_of_bare_password(text: str, start: int, value: str, named: re.Match[str], link: re.Match[str]) -> int | None:
+    end, word = start + len(value), value.strip("!*_(")
+    if named[0] in ("pass", "Pass", "PASS") and text[named.start() - 1] != "_" and not _is_mixed(value):
+        return None  # A test's result, or a ticket.
     if link["beside"] is not None or "\n" in text[link.start() : start]:
-        return (len(value) >= 6 and _is_mixed(value)) or (value.isdigit() and not named[0].isascii())
+        after_chinese = value.isdigit() and len(value) >= 4 and not named[0].isascii()
+        return end if after_chinese or (len(value) >= 6 and _is_mixed(value)) else None
     if not re.fullmatch(r"[^\W\d_]+(?:[-/'][^\W\d_]+)?", word) or re.search(r"[a-z][A-Z]", word):
-        return True
-    # A plain word could be a variable, or the start of a remark.
-    if link[0].endswith((" = ", " := ", " to ")) or (named[0].lower(), link[0]) == ("pass", ": "):
-        return False
-    return _ENDS_THE_CLAUSE.match(text, start + len(value.rstrip("!"))) is not None
+        return end if len(value) >= 4 else None
+    # A plain word could be a variable, or the start of a remark. Several uncommon ones are a passphrase.
+    if link[0].endswith((" = ", " := ", " to ")):
+        return None
+    ordinary = is_ordinary(word if link["said"] else word.lower())
+    more = _MORE_WORDS.match(text, end)
+    if more and not any(map(is_ordinary, others := more[0].split())) and (len(others) > 2 or not ordinary):
+        return more.end()
+    ends_clause = _ENDS_THE_CLAUSE.match(text, start + len(value.rstrip("!")))
+    return end if ends_clause and len(value) >= 4 and not ordinary else None

@@ -9,7 +9,7 @@ from phonenumbers import PhoneMetadata, PhoneNumber, PhoneNumberFormat, PhoneNum
 from gates.redaction.recognizers.digits import only_digits
 
 DECIMAL = re.compile(r"\+?\d+\.\d+")
-_NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[-. ]?)?(?:\(\d{3}\)[- ]?\d{3}[-. ]?|\d{3}-\d{3}-|\d{3}\.\d{3}\.)\d{4}")
+_NORTH_AMERICAN = re.compile(r"(?:(?:00)?1[-. ]?)?(?:\(\d{3}\)[- ]?\d{3}[-. ]?|\d{3}[-/]\d{3}-|\d{3}\.\d{3}\.)\d{4}")
 
 
 class PhonePlans:

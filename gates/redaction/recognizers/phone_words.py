@@ -26,6 +26,7 @@ _BEFORE = [
     # Her new number is ...
     rf"(?:{_OWNERS}|'s)(?: (?:new|own|personal|private|{_PLACES}))? "
     r"(?:number|line|no)(?:'s| is| was| (?:has )?changed to)?\W{0,4}",
+    r"area code(?: is)? ",
     # A signature's Desk: ... and M: ...
     rf"{_PLACES}(?: number| line)?(?: is |\W{{0,2}}:\W{{0,3}})|(?<!\w)(?-i:[TMFP]): ?",
     r"(?:打|撥|拨|致電|致电|來電|来电|回電|回电|聯絡|聯繫|联系|連絡|簡訊|短信|我的號碼|我的号码|[📞☎📱])[^\d\n]{0,8}",

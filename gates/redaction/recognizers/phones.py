@@ -10,10 +10,10 @@ from gates.redaction.recognizers.recognizer import Recognizer, Result, follows
 
 _NEXT_IN_A_LIST = re.compile(r" ?(?:[,;/、]|,? ?(?:or|and|或|和))? ?")
 _EXTENSION = re.compile(r" ?(?:x|ext\.?|extension|#|分機|分机|轉) ?(\d{1,6})(?!\w)", re.IGNORECASE | re.ASCII)
-_LAST_GROUP = re.compile(r" \d{1,4}(?! ?[\w/])", re.ASCII)
+_LAST_GROUP = re.compile(r" \d{1,4}(?! ?[\w/]|[-.:]\d)", re.ASCII)
 _IN_A_NAME = re.compile(r"(?<=\d\.)|(?<=[A-Z]{2}-)|(?<=[a-zA-Z])")
 _NOT_DIALLED = re.compile(
-    r"""[1-9]\d{0,2}(?:[ .]?000){2,} | [1-9]\d?[ .]\d00[ .]000   # a round amount
+    r"""[1-9]\d{0,2}(?:[ .]?000){2,} | [1-9]\d?[ .]?\d00[ .]?000   # a round amount
     | (?:19|20)\d\d[- ]+(?:19|20)\d\d                            # years
     | \d\d?\.\d\d?\.\d+(?:[-.]\d+)?                              # a version
     | 1[5-9]\d{11}                                               # a time in milliseconds
@@ -50,13 +50,15 @@ class PhoneRecognizer(Recognizer):
         ends = [end for _, end in reversed(pieces[first : first + 17]) if _could_end_at(text, start, end)]
         if not ends or (not international and follows(NAMED_AS_AN_ID, text, start)):
             return None
-        named = first == 0 and (follows(NAMED_AS_A_PHONE, text, start) or bool(NAMED_AFTERWARDS.match(text, ends[0])))
+        # The longest reading comes first, unless it takes the beginning of another number.
+        ends.sort(key=lambda end: not _may_be_followed(text, end, pieces[-1][1]))
+        named = first == 0 and (follows(NAMED_AS_A_PHONE, text, start) or bool(NAMED_AFTERWARDS.match(text, max(ends))))
         if not (named or international) and _IN_A_NAME.match(text, start):
             return None
         for end in ends:
             written = text[start:end]
             # Spaces alone group any figures, so they count only when no other figure follows.
-            distinct = end == pieces[-1][1] or re.search(r"[-.(+]|\A0\d\d", written)
+            distinct = end == pieces[-1][1] or re.search(r"[-.(+/]|\A0\d\d", written)
             if distinct and self._plans.speaks_for_itself(written):
                 # Some countries' numbers vary in length, and a valid beginning must not leave the rest showing.
                 rest = _LAST_GROUP.match(text, end) if named or international else None
@@ -78,6 +80,10 @@ def _could_end_at(text: str, start: int, end: int) -> bool:
         and not QUANTITY.match(text, end)
         and bool(_EXTENSION.match(text, end) or not touches_a_letter(text, start + 1, end))
     )
+
+
+def _may_be_followed(text: str, end: int, end_of_run: int) -> bool:
+    return end == end_of_run or (end_of_run - end > 9 and text[end + 1] in "0+(")
 
 
 def _could_be_dialled(written: str) -> bool:

@@ -15,6 +15,9 @@ DICTATED = {
         My email is «john.smith.example.com».
         Send it to «amy.lee.gmail.com».
         It goes to «amy.lee-at-example.com».
+        It's «jane doe at acme dot xyz».
+        Write to «info at example.com».
+        My email is «me at janedoe.com».
         Write to «bob at gmail».
         Ask «Amy, at example, dot com».
         我的信箱是«amy小老鼠example點com»謝謝
@@ -25,6 +28,7 @@ DICTATED = {
         It's «4-1-5-5-5-5-0-1-2-1», okay?
         It's «4155550121».
         My number is «oh seven nine double one, one two three, four five six».
+        Area code «415, 555-0121».
         «Plus 44, 20, 7946, 0958».
         Call «five five five, twelve thirty-four».
         My number is «4,155,550,121».
@@ -54,6 +58,8 @@ ORDINARY = """
     Look at example.com for the docs.
     The docs are available at example dot com.
     Find us at example.com, or go to docs.example.com.
+    We met at example.com.
+    We need 15, 22, 37, 48, 51 and 60.
     She worked at a dot com.
     I sent an email about example.com.
     One, two, three, four, five, six, seven, eight, nine, ten.

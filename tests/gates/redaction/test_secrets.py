@@ -85,6 +85,10 @@ def test_a_token_in_a_url_or_header_is_found():
         check(around.format(token), "SECRET")
 
 
+def test_a_very_long_token_is_found_to_its_end():
+    check(f"token=«{'ab1' * 400}» ok", "SECRET")
+
+
 PASSWORDS = """
     my password is «hunter22».
     the wifi password is «Tr0ub4dor&3», don't share it
@@ -115,6 +119,13 @@ PASSWORDS = """
     https://amy:«p@ss#1»@example.com/x
     user,password⏎amy,«swordfish»
     my password is «P@ss(w0rd)»
+    the pass is «hunter22»
+    use «hunter22» as the password
+    password: «correct horse battery staple»
+    my password is «Sterling»
+    DB_PASSWORD=«blue_tiger»
+    creds: amy/«hunter22»
+    CREATE USER amy IDENTIFIED BY '«hunter22»';
     the password is «pa55.Word»
 """
 NO_PASSWORDS = """
@@ -151,6 +162,8 @@ NO_PASSWORDS = """
     max_tokens=4096, token = tokenizer.encode(text), the token is expired
     the secret is patience
     pin 13 is high, pin numpy to 1.26
+    Password: Required
+    argon2id is the password hashing scheme
     tests pass: 1234
     密碼是什麼？我忘記密碼了
     password hashing uses argon2id

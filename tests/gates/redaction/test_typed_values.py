@@ -23,6 +23,7 @@ EMAILS = """
     invoice for «amy@example.com».pdf
     «amy [at] example [dot] com» or «bo(at)example.com»
     write to «amy at example dot com»
+    «amy\\_lee@example.com»:/ oh
     well...«amy@example.com»
     «"amy lee"@example.com»
     «12345678@qq.com»: please reply
@@ -57,6 +58,8 @@ PHONES = """
     «9472 7916» (mobile)
     <tel:«+14155550121»|«415-555-0121»>
     tel«0912345678»
+    «0912 345 678» «0922 333 444»
+    «030/1234567» or «415/555-0121»
     «415\u2011555\u20110121» _«415\u00a0555\u00a00121»_
     «٤١٥-٥٥٥-٠١٢١»
     2026-01-05 «415-555-0121» 10:30
@@ -92,6 +95,7 @@ CARDS = """
     «4111 1111 1111 1111»²
     «4 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1»
     «4111111111111111».pdf
+    «4111111111111111»-1227
     cc«4111111111111111»
 """
 IBANS = """
@@ -126,7 +130,7 @@ ORDINARY = """
     550e8400-e29b-41d4-a716-446655440000 00000000-0000-4000-8000-501800000009
     commit 4111111111111111abcdef0123456789abcdef01
     sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
-    192.168.100.200:8080 10.0.0.0/8 fe80::1 00:1a:2b:3c:4d:5e 203.155.120.101
+    192.168.100.200:8080 10.0.0.0/8 fe80::1 00:1a:2b:3c:4d:5e 08-00-27-12-34-56 203.155.120.101
     git@github.com:team/repo.git ssh://git@example.com/repo deploy@build.example.com:/srv/app
     ssh -p 2222 root@db.example.com
     @pytest.mark.parametrize @app.route("/") x = a@self.weight

@@ -1,0 +1,51 @@
+"""The words that name a secret, and the words that follow them without being one."""
+
+import re
+
+from gates.redaction.recognizers.recognizer import words
+
+PASSWORD_WORDS = (
+    r"(?:pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|mot\sde\spasse|пароль)(?![a-z])|"
+    + words("pwd? senha psk")
+    + r"|(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=]|\sis\s)|密碼|密码|口令|パスワード|비밀번호"
+)
+KEY_WORDS = (
+    r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|account|signing|encryption|license)[\s_-]?key)"
+    r"(?![a-z])|金鑰|密鑰|密钥|權杖"
+)
+PIN_WORDS = (
+    words(r"pin(?:\s(?:code|number))? cv[vc]2? otp (?:security|verification|2fa)\scode") + "|驗證碼|验证码|安全碼"
+)
+
+_STAND_IN = re.compile(
+    r"""[\W_]* | x+ | \$\{.* | \$\(.* | (?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_]+) | \$\d
+    | \{.*\} | \{\{.* | <.*> | <[a-z]+ | %\(?\w*\)?s | %\w+% | \[[a-z_ ]+\]
+    | (?:your|my|the|some|new|old)?[_ -]?(?:password|passwd|pass|pwd|secret|token|api[_-]?key)(?:[_ -]here)?
+    | your[_ -].* | redacted""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_COMMON = """
+    a an the my your his her its our their this that it me you them what which where when who how why not no yes in
+    on at for from of to with by as so too very also only and or but if because here there now still just again
+    always never already all any some same other one none null nil true false str string text int bool bytes char
+    wrong right correct incorrect invalid valid ok okay fine good great bad weak strong secure insecure safe unsafe
+    long short longer shorter simple easy hard complex random unique blank empty set unset reset sent lost known
+    unknown forgotten stolen broken hidden shown gone new old default optional mandatory necessary temporary private
+    public plain plaintext clear enough important better due out up down like about something nothing anything
+    everything work login root sudo admin's user use change access enter unlock log get be do see case-sensitive
+    await input value data form prompt manager field policy hash length error failure please sorry thanks below
+    above mine yours case sensitive characters letters digits super really pretty quite kind sort usual have has can
+    must will is are
+"""
+_COMMON_WORDS = frozenset(_COMMON.split())
+_DESCRIBING = re.compile(r"[a-z-]+(?:ed|ing|ly|able|ible|less|ful|ive|ous|[ae]nt|ion)|.*n't")
+
+
+def is_stand_in(value: str) -> bool:
+    """Asterisks, a template's variable, a placeholder or "your-password-here"."""
+    return _STAND_IN.fullmatch(value) is not None
+
+
+def is_ordinary(word: str) -> bool:
+    """What is said about a password ("wrong", "expired"), rather than the password. A capital marks a name."""
+    return word.lower() in _COMMON_WORDS or _DESCRIBING.fullmatch(word) is not None
