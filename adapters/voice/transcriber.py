@@ -1,9 +1,9 @@
 """Audio bytes to text, all in memory."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from opencc import OpenCC
 
 from adapters.voice.decoding import RATE, decode
@@ -16,6 +16,8 @@ SHORTEST_WINDOW = 15
 MARGIN = 3
 LOW_LOG_PROBABILITY = -0.8
 SURE_OF_LANGUAGE = 0.8
+SHORTEST_TO_HALVE = 10 * RATE
+SHORTEST_REST = 3 * RATE // 2
 
 
 class Transcriber:
@@ -40,28 +42,35 @@ class Transcriber:
         for number, piece in enumerate(pieces(samples)):
             if number:
                 yield None
-            speech = speech_in(piece)
-            if len(speech) and not (hearing := self._hear(speech, language)).silent and hearing.text:
+            for hearing in self._hear(piece, language):
                 heard.append(hearing)
                 if hearing.language_probability >= SURE_OF_LANGUAGE:
                     language = hearing.language
-        text = " ".join(
-            self._script.convert(each.text) if each.language in ("zh", "yue") else each.text for each in heard
-        )
-        yield Transcript(text, heard[-1].language if heard else "", round(len(samples) / RATE, 2))
+        text = " ".join(filter(None, map(self._written, heard)))
+        yield Transcript(text, heard[-1].language if text else "", round(len(samples) / RATE, 2))
 
-    def _hear(self, speech: Sound, language: str | None) -> Hearing:
-        """Whisper was trained on 30 s windows. A shorter one costs far less, but is believed only when all is well."""
+    def _hear(self, sound: Sound, language: str | None) -> Iterator[Hearing]:
+        if not len(speech := speech_in(sound)):
+            return
+        # Whisper was trained on 30 s windows. A shorter one costs far less, but is believed only when all is well.
         window = min(max(SHORTEST_WINDOW, len(speech) / RATE + MARGIN), FULL_WINDOW)
         hearing = self._whisper.hear(speech, language, window)
         doubtful = hearing.repeats or hearing.runaway or hearing.log_probability < LOW_LOG_PROBABILITY
         if doubtful and window < FULL_WINDOW:
             hearing = self._whisper.hear(speech, language, FULL_WINDOW)
-        if not hearing.runaway:
-            return hearing
-        if len(speech) < 10 * RATE:
-            return self._whisper.hear(speech, hearing.language, FULL_WINDOW, penalty=1.3)
-        # What follows a loop, or the last token there was room for, would be lost.
-        cut = quietest(speech)
-        halves = (self._hear(half, hearing.language) for half in (speech[:cut], speech[cut:]))
-        return replace(hearing, text=" ".join(half.text for half in halves if not half.silent), silent=False)
+
+        if hearing.runaway and len(speech) >= SHORTEST_TO_HALVE:
+            # What follows a loop, or the last token there was room for, would be lost.
+            for half in np.split(speech, [quietest(speech)]):
+                yield from self._hear(half, language)
+            return
+        if hearing.runaway:
+            hearing = self._whisper.hear(speech, hearing.language, FULL_WINDOW, penalty=1.3)
+        if not hearing.silent:
+            yield hearing
+        if hearing.stopped_at and RATE <= hearing.stopped_at < len(speech) - SHORTEST_REST:
+            yield from self._hear(speech[hearing.stopped_at :], hearing.language)
+
+    def _written(self, hearing: Hearing) -> str:
+        """Whisper mixes the two Chinese scripts, even within a sentence."""
+        return str(self._script.convert(hearing.text)) if hearing.language in ("zh", "yue") else hearing.text

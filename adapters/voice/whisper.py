@@ -1,6 +1,7 @@
 """One pass of Whisper over one piece of speech."""
 
 import logging
+import re
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ log = logging.getLogger(__name__)
 
 FULL_WINDOW = 30
 MAX_TOKENS = 224
+TIMED_FROM = 12 * RATE
+"""In longer speech Whisper may stop early, and only timestamps, which cost tokens, show that it has."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +34,11 @@ class Hearing:
     """The mean over its tokens."""
     silent: bool
     repeats: bool
-    """Some run of tokens comes twice. People do that too, so it is only a reason to listen again."""
+    """People repeat themselves too, so this is only a reason to listen again."""
     runaway: bool
     """It is stuck in a loop, or ran out of tokens."""
+    stopped_at: int | None = None
+    """The sample at which the text ends, where that is known."""
 
 
 class Whisper:
@@ -55,7 +60,7 @@ class Whisper:
             language = str(token).strip("<|>")
 
         tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-        prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=self._hint)
+        prompt = model.get_prompt(tokenizer, [], without_timestamps=len(sound) < TIMED_FROM, hotwords=self._hint)
         # A loop would run to the end of its room, so a short window gives less of it.
         room = MAX_TOKENS if window == FULL_WINDOW else min(MAX_TOKENS, 24 + 10 * len(sound) // RATE)
         length = max(2 * room, len(prompt) + room)  # CTranslate2 generates at most half of max_length.
@@ -71,7 +76,7 @@ class Whisper:
         tokens = result.sequences_ids[0]
         score = result.scores[0] * len(tokens) / (len(tokens) + 1)  # The end of the text counts as a token too.
         text = tokenizer.decode(tokens).strip()
-        runs = list(zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False))
+        last_timestamp = tokens[-1] - tokenizer.timestamp_begin if tokens else 0
         # The thresholds are those of Whisper's authors.
         return Hearing(
             text=text,
@@ -79,9 +84,10 @@ class Whisper:
             language_probability=certainty,
             log_probability=score,
             silent=result.no_speech_prob > 0.6 and score < -1,
-            repeats=len(set(runs)) < len(runs),
+            repeats=_ends_in_a_repeat(text),
             runaway=len(tokens) >= min(room, model.max_length - len(prompt)) - 1
             or len(text.encode()) > 2.4 * len(zlib.compress(text.encode())),
+            stopped_at=last_timestamp * RATE // 50 if last_timestamp > 0 else None,
         )
 
     def _log_mel(self, sound: Sound) -> Sound:
@@ -96,6 +102,12 @@ class Whisper:
     def _knows(self, language: str) -> bool:
         known = self._model.hf_tokenizer.token_to_id(f"<|{language}|>") is not None
         return known and language in self._model.supported_languages
+
+
+def _ends_in_a_repeat(text: str) -> bool:
+    """How a short window goes wrong: at the end of the speech, the model starts over instead of stopping."""
+    letters = re.sub(r"\W", "", text.lower())
+    return letters[-16:] in letters[:-16] or any(letters.endswith(letters[-size:] * 2) for size in range(2, 16))
 
 
 def _load(folder: Path, device: str) -> WhisperModel:

@@ -29,7 +29,10 @@ from adapters.threads import in_thread, model_threads, start_thread
 from gateway.agent.local_prompt import ChatTemplate
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-INSTRUCTIONS = "You are a helpful assistant in a team's chat. Answer the user's message briefly, in plain sentences."
+INSTRUCTIONS = (
+    "You are Gatehouse, a helpful AI assistant. People write to you in a chat. You answer questions, acknowledge "
+    "requests and comment on what people tell you, in a friendly sentence or two."
+)
 MAX_OUTPUT_TOKENS = 256
 
 
@@ -103,6 +106,8 @@ class LocalModel(Model):
                         min_length=1,
                         max_length=answer.limit,
                         repetition_penalty=1.1,
+                        # No instruction keeps it from copying the tag. The " <" of "a < b" is another token.
+                        suppress_sequences=[["<"], ["</"]],
                         callback=on_token,
                     )
         finally:

@@ -16,7 +16,7 @@ class Checkpoint:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.config = self.json("config.json")
-        shards = [safe_open(file, "numpy") for file in folder.glob("model*.safetensors")]
+        shards: list[Any] = [safe_open(file, "numpy") for file in folder.glob("model*.safetensors")]
         self._shards = {name: shard for shard in shards for name in shard.keys()}  # noqa: SIM118
 
     def __contains__(self, name: str) -> bool:

@@ -1,0 +1,31 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from adapters.voice.decoding import RATE
+from adapters.voice.pieces import pieces
+
+
+@settings(max_examples=25)
+@given(st.lists(st.integers(RATE // 2, 9 * RATE), min_size=1, max_size=20))
+def test_cuts_lose_nothing_and_fall_in_pauses(phrases):
+    samples = np.concatenate([np.r_[np.full(length, 8000), np.zeros(RATE // 2)] for length in phrases]).astype(np.int16)
+
+    cut = list(pieces(samples))
+
+    assert np.array_equal(np.concatenate(cut) * 2**15, samples)
+    assert all(len(piece) <= 30 * RATE for piece in cut)
+    assert not any(piece[: RATE // 10].any() for piece in cut[1:])
+
+
+def test_the_speech_detector_runs_with_its_telemetry_off():
+    script = (
+        "import os, sys, adapters.voice.pieces;print(os.environ['ORT_DISABLE_TELEMETRY'], 'onnxruntime' in sys.modules)"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment).split() == [b"1", b"False"]
