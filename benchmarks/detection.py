@@ -12,22 +12,22 @@ import os
 import random
 import string
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 os.environ["TLDEXTRACT_PUBLIC_SUFFIX_LIST_URLS"] = ""  # Or the stock analyzer downloads a list.
 
 from presidio_analyzer import AnalyzerEngine
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
 
-from gates.pipeline import Pipeline
-from gates.redaction.detector import Detector
-from gates.redaction.placeholders import counting
 from gates.sample import Sample
-from gates.settings import GateSettings
-from gates.verdict import Facts
+from gateway.config.load import load_config
+from gateway.gatekeeper import build_pipeline
+from gateway.trial import try_message
 
 CHEAPER_BY, LONGER_BY = 20, 15
 MESSAGES = [
@@ -123,19 +123,20 @@ def long_texts(messages: list[str]) -> dict[str, str]:
 
 
 def default_gates() -> Callable[..., object]:
-    settings = GateSettings()
-    pipeline = Pipeline(settings, Detector(settings.redact), {}, {})
+    """As `gatehouse check` builds and runs them."""
+    with tempfile.TemporaryDirectory() as folder:
+        (empty := Path(folder, "gatehouse.toml")).touch()
+        pipeline = build_pipeline(load_config(empty))
 
-    def screen(text: str, voice: bool = False) -> str:
-        screening = pipeline.screen(Sample(text=text, voice=voice).message(), Facts())
-        assert screening.text is not None, screening.decision
-        assert screening.stop is None, screening.decision
-        return screening.text.fill(counting())
+    def screen(text: str, voice: bool = False) -> None:
+        trial = try_message(pipeline, Sample(text=text, voice=voice))
+        # A message that is held or dropped would be quick for the wrong reason.
+        assert trial.text is not None, trial.decision
 
     return screen
 
 
-def seconds(work: Callable[[str], object], texts: list[str], rounds: int = 3) -> float:
+def seconds(work: Callable[[str], object], texts: list[str], rounds: int) -> float:
     """For one text, in the best round."""
     times = []
     for _ in range(rounds):
@@ -155,12 +156,21 @@ def compare(screen: Callable[[str], object], messages: list[str], model: str) ->
     return stock / ours >= CHEAPER_BY
 
 
+def short_and_long(work: Callable[[str], object], text: str) -> tuple[float, float]:
+    """Mean times, taken in turns for at least a second, so that a busy machine slows both alike."""
+    short = [text[:9_970] + text[-30:]] * 2
+    shorts, longs = [seconds(work, short, rounds=1)], list[float]()
+    while sum(longs) < 1:
+        longs.append(seconds(work, [text], rounds=1))
+        shorts.append(seconds(work, short, rounds=1))
+    return fmean(shorts), fmean(longs)
+
+
 def scale(screen: Callable[..., object], messages: list[str]) -> bool:
     rows = []
     for name, text in long_texts(messages).items():
         for voice in (False, True):
-            work = partial(screen, voice=voice)
-            short, long = seconds(work, [text[:9_970] + text[-30:]]), seconds(work, [text], rounds=2)
+            short, long = short_and_long(partial(screen, voice=voice), text)
             rows.append((long / short, long))
             print(
                 f"{name:34}{'voice' if voice else 'typed'}{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
@@ -185,8 +195,8 @@ def main() -> int:
         messages = [json.loads(line)["text"] for line in arguments.messages.read_bytes().splitlines() if line.strip()]
     messages = random.Random(1).choices(messages, k=1000)
     screen = default_gates()
-    linear = scale(screen, messages)
     cheap = compare(screen, messages, str(arguments.spacy_model)) if arguments.spacy_model else True
+    linear = scale(screen, messages)
     return 0 if linear and cheap else 1
 
 

@@ -15,14 +15,14 @@ from gates.redaction.recognizers.columns import ColumnRecognizer
 from gates.redaction.recognizers.custom import OwnPatternRecognizer, WordListRecognizer
 from gates.redaction.recognizers.dictated_numbers import DictatedNumberRecognizer
 from gates.redaction.recognizers.dictated_words import DictatedEmailRecognizer, DictatedPasswordRecognizer
-from gates.redaction.recognizers.emails import EmailRecognizer
-from gates.redaction.recognizers.ibans import IbanRecognizer
+from gates.redaction.recognizers.emails import EmailAddressRecognizer
+from gates.redaction.recognizers.ibans import IbanCodeRecognizer
 from gates.redaction.recognizers.keys import KeyRecognizer
 from gates.redaction.recognizers.national_ids import SsnRecognizer, TaiwanIdRecognizer
 from gates.redaction.recognizers.optional import optional_recognizers
 from gates.redaction.recognizers.passwords import PasswordRecognizer
 from gates.redaction.recognizers.phone_plans import PhonePlans
-from gates.redaction.recognizers.phones import PhoneRecognizer
+from gates.redaction.recognizers.phones import PhoneNumberRecognizer
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 from gates.redaction.settings import RedactSettings
 from gates.redaction.view import View, normalised
@@ -40,12 +40,12 @@ class Detector:
         shared: list[Recognizer] = [
             *(OwnPatternRecognizer(name, pattern) for name, own in settings.patterns.items() for pattern in own),
             *(WordListRecognizer(name, words) for name, words in settings.words.items() if words),
-            EmailRecognizer(),
-            IbanRecognizer(),
+            EmailAddressRecognizer(),
+            IbanCodeRecognizer(),
             CardRecognizer(),
             SsnRecognizer(),
             TaiwanIdRecognizer(),
-            PhoneRecognizer(phones),
+            PhoneNumberRecognizer(phones),
             ColumnRecognizer(phones),
             KeyRecognizer(),
             self._passwords,

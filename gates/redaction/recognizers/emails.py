@@ -27,7 +27,7 @@ _REMOTE_PATH = re.compile(r":(?:~|/\w|[\w.-]{1,100}(?:/|\.git))")
 _FILE_NAME_ENDING = re.compile(r"(?<=\.[a-z]{2})(?:[a-z]?)(\.(?:png|jpe?g|gif|svg|webp|pdf|csv|txt|eml|vcf|json))\Z")
 
 
-class EmailRecognizer(Recognizer):
+class EmailAddressRecognizer(Recognizer):
     def __init__(self) -> None:
         super().__init__("EMAIL_ADDRESS")
 

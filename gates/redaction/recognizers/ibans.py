@@ -24,7 +24,7 @@ def _passes_mod_97(compact: str) -> bool:
     return int("".join(str(int(character, 36)) for character in compact[4:] + compact[:4])) % 97 == 1
 
 
-class IbanRecognizer(Recognizer):
+class IbanCodeRecognizer(Recognizer):
     def __init__(self) -> None:
         super().__init__("IBAN_CODE")
 

@@ -22,7 +22,7 @@ _NOT_DIALLED = re.compile(
 )
 
 
-class PhoneRecognizer(Recognizer):
+class PhoneNumberRecognizer(Recognizer):
     def __init__(self, plans: PhonePlans) -> None:
         super().__init__("PHONE_NUMBER")
         self._plans = plans

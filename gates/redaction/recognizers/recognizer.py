@@ -22,6 +22,8 @@ class Result(RecognizerResult):
 
 
 class Recognizer(LocalRecognizer, ABC):
+    """Presidio looks its own recognizers up by class name, so no subclass may share a name with one of them."""
+
     def __init__(self, *entities: str) -> None:
         super().__init__(supported_entities=list(entities))
 

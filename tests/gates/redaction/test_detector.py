@@ -5,12 +5,14 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from presidio_analyzer import predefined_recognizers
 
 from gates.redaction.detector import Detector
 from gates.redaction.entities import OPTIONAL
 from gates.redaction.finding import Finding
 from gates.redaction.overlaps import without_overlaps
 from gates.redaction.recognizers import optional
+from gates.redaction.recognizers.recognizer import Recognizer
 from gates.redaction.settings import RedactSettings
 from tests.gates.redaction.marked import check, default_detector
 
@@ -89,6 +91,10 @@ def test_every_optional_entity_has_a_recognizer_and_none_uses_the_network(monkey
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: pytest.fail("looked a name up"))
     assert {each.supported_entities[0] for each in optional.optional_recognizers(OPTIONAL)} == OPTIONAL
     assert len(detector(entities=sorted(OPTIONAL)).find("; ".join(VALUES))) == len(VALUES)
+
+
+def test_no_recognizer_takes_the_name_of_a_stock_one():
+    assert not {each.__name__ for each in Recognizer.__subclasses__()} & set(dir(predefined_recognizers))
 
 
 def test_a_pattern_that_times_out_raises(monkeypatch):
