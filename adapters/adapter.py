@@ -114,6 +114,9 @@ class Host(Protocol):
     def set_connected(self, connected: bool) -> None:
         """True once the backfill is done and live events flow; false the moment that is in doubt."""
 
+    def set_catching_up(self, catching_up: bool) -> None:
+        """For a backfill that goes on after `set_connected(True)`: while it does, `since` stays where it is."""
+
     def pseudonym(self, private_id: str) -> str:
         """A stable name for an id that is personal data, such as a phone number."""
 

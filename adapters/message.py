@@ -24,7 +24,7 @@ class Sender:
     id: str
     """The platform's id, or a pseudonym where that id is personal data."""
     private_id: str = field(default="", repr=False)
-    """The id behind a pseudonym. Access lists may name it; it is never stored."""
+    """The id behind a pseudonym. Access lists may name it. It is stored sealed."""
     name: str = field(default="", repr=False)
     is_bot: bool = False
     external: bool = False

@@ -78,11 +78,13 @@ class Feed:
             for places in (chats, threads):
                 tasks.start_soon(self._sweep, places[:BURST], 0)
         self.check()
+        self._host.set_catching_up(True)
         self._host.set_connected(True)
         async with anyio.create_task_group() as tasks:
             for places in (chats, threads):
                 tasks.start_soon(self._sweep, places[BURST:], PAUSE_SECONDS)
         self.check()
+        self._host.set_catching_up(False)
         self._gap.closed = True
         self._gap.urgent.clear()
         self._read.clear()

@@ -11,12 +11,13 @@ from tests.platforms.discord import Discord
 from tests.platforms.line import Line
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, Upload
-from tests.platforms.slack import Slack
+from tests.platforms.slack import Slack, SlackByWebhook
 from tests.platforms.sms import Sms
 from tests.platforms.telegram import Telegram, TelegramByWebhook
 
 STAND_INS = {each.name: each for each in (Slack, Discord, Telegram, Line, Sms)} | {
-    "telegram-webhook": TelegramByWebhook
+    "slack-webhook": SlackByWebhook,
+    "telegram-webhook": TelegramByWebhook,
 }
 UPLOADS = {
     "audio": Upload("note.ogg", b"OggS" + bytes(range(256)) * 8, "audio/ogg", voice=True),

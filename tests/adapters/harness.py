@@ -49,6 +49,10 @@ class RecordingHost(LoopbackServer):
         self.connected = connected
         changed()
 
+    def set_catching_up(self, catching_up):
+        self.catching_up = catching_up
+        changed()
+
     def pseudonym(self, private_id):
         return "anon-" + hashlib.sha256(private_id.encode()).hexdigest()[:12]
 

@@ -1,0 +1,1 @@
+"""The admin's ordered rules, with conditions in CEL."""

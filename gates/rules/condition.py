@@ -1,0 +1,69 @@
+"""A CEL expression, checked when it is loaded so that its mistakes do not wait for a message."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from cel_expr_python import cel
+from cel_expr_python.ext import ext_strings
+
+_STRING, _BOOL = cel.Type.STRING, cel.Type.BOOL
+VARIABLES = {
+    "text": _STRING,
+    "normalised": _STRING,
+    "part": _STRING,
+    "channel": _STRING,
+    "chat_id": _STRING,
+    "thread_id": _STRING,
+    "direct": _BOOL,
+    "user_id": _STRING,
+    "external": _BOOL,
+    "role": _STRING,
+    "roles": cel.Type.List(_STRING),
+    "voice": _BOOL,
+    "time": cel.Type.TIMESTAMP,
+    "attachments": cel.Type.List(cel.Type.Map(_STRING, cel.Type.DYN)),
+    "findings": cel.Type.List(_STRING),
+    "labels": cel.Type.List(_STRING),
+}
+_ENVIRONMENT = cel.NewEnv(variables=VARIABLES, extensions=[ext_strings.ExtStrings()])
+_LITERAL = r"""(?:[rR]"[^"]*"|[rR]'[^']*'|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
+_LITERAL_CALL = re.compile(rf"\.(matches|get[A-Z]\w+)\(\s*({_LITERAL})\s*\)")
+
+
+class ConditionError(Exception):
+    """The expression gave no answer. CEL's own message is left out, since it can quote the text."""
+
+
+class Condition:
+    def __init__(self, source: str) -> None:
+        """Raises `ValueError`, with what is wrong and where."""
+        self._expression = _compile(source)
+        if (result := self._expression.return_type()) not in (_BOOL, cel.Type.DYN):
+            raise ValueError(f"it gives a value of type {result.name().lower()}; compare it, to give true or false")
+        # CEL looks at a pattern or a time zone only when it runs, and only if the expression gets that far.
+        for function, literal in _LITERAL_CALL.findall(source):
+            receiver = '""' if function == "matches" else "timestamp(0)"
+            probe = _compile(f"{receiver}.{function}({literal})").eval(data={})
+            if probe.type() == cel.Type.ERROR:
+                raise ValueError(f"{literal}: {str(probe.value()).removeprefix('INVALID_ARGUMENT: ')}")
+        self.reads = frozenset(re.findall(rf"{_LITERAL}|//.*|(?<![\w.])(\w+)", source)) & VARIABLES.keys()
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        result = self._expression.eval(data=values)
+        if result.type() != _BOOL:  # an error comes back as a value, and a truthy one
+            raise ConditionError
+        return bool(result.value())
+
+
+def _compile(source: str) -> Any:
+    try:
+        return _ENVIRONMENT.compile(source)
+    except RuntimeError as error:
+        found = re.search(r"<input>:\d+:(\d+): (.*?)(?: \(in container ''\))?$", str(error), re.MULTILINE)
+        problem = f"{found[2]}, at column {found[1]}" if found else str(error).splitlines()[0]
+        if "undeclared reference" in problem:
+            problem += f"; the variables are {', '.join(VARIABLES)}"
+        elif "escape" in problem.lower():
+            problem += '; write a pattern as a raw string, such as r"\\d+"'
+        raise ValueError(problem) from None

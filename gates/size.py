@@ -1,0 +1,25 @@
+"""Keeps one long paste from crowding out a conversation."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel, Field
+
+from gates.verdict import Candidate, Drop, Pass, Verdict
+
+
+class SizeSettings(BaseModel, extra="forbid", frozen=True):
+    max_characters: int = Field(default=100_000, gt=0, description="The longest message, transcript, file or quote.")
+
+
+@dataclass(frozen=True)
+class SizeGate:
+    settings: SizeSettings
+    name = "size"
+
+    def check(self, candidate: Candidate) -> Verdict:
+        size, limit = len(candidate.message.text), self.settings.max_characters
+        if size <= limit:
+            return Pass(f"{size:,} characters")
+        # Refused whole, since a cut could hide half a value from redaction; and too costly to redact for the record.
+        reason = f"{size:,} characters; the limit is {limit:,}"
+        return Drop(reason, reply=f"That is too long for me: {reason}. Please send less.", keep="verdict")

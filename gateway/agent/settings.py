@@ -1,0 +1,54 @@
+"""The `[model]` and `[agents.*]` tables."""
+
+import os
+from typing import Self
+
+from pydantic import BaseModel, Field, HttpUrl, SecretStr, model_validator
+
+LOCAL = "local:"
+FIRST_RUN_MODEL = f"{LOCAL}HuggingFaceTB/SmolLM2-360M-Instruct"
+USUAL_KEYS = {
+    "ANTHROPIC_API_KEY": "anthropic:claude-sonnet-5-5",
+    "OPENAI_API_KEY": "openai:gpt-6.2-sol",
+    "GOOGLE_API_KEY": "google:gemini-3.8-flash",
+    "GEMINI_API_KEY": "google:gemini-3.8-flash",
+}
+
+
+def _usual_model() -> str:
+    return next((model for key, model in USUAL_KEYS.items() if os.environ.get(key, "").strip()), FIRST_RUN_MODEL)
+
+
+class ModelSettings(BaseModel, extra="forbid", frozen=True):
+    name: str = Field(
+        default_factory=_usual_model,
+        description="Pydantic AI's `provider:model`. Default: by the provider's key that is set, else the local model.",
+    )
+    base_url: HttpUrl | None = Field(default=None, description="Where the provider's API is.")
+    api_key: SecretStr | None = Field(default=None, description="Default: the provider's usual variable.")
+    stream: bool = Field(default=True, description="Show a slow answer as it is written, where the platform can.")
+    attempts: int = Field(default=6, ge=1, le=100, description="Tries at a failing model before the sender is told.")
+    timeout_seconds: float = Field(default=300, gt=0, description="The longest that one try may take.")
+
+    @property
+    def is_local(self) -> bool:
+        return self.name.startswith(LOCAL)
+
+    @property
+    def label(self) -> str:
+        if self.is_local:
+            return f"{self.name.rpartition('/')[2]}, a small local model for trying things out"
+        return self.name
+
+    @model_validator(mode="after")
+    def _named(self) -> Self:
+        if "name" not in self.model_fields_set and (self.base_url or self.api_key):
+            raise ValueError('say which model this is for, such as name = "openai-chat:some-model"')
+        if not all(self.name.partition(":")):
+            raise ValueError('write `name` as provider:model, such as "ollama:qwen3" or "openai-chat:some-model"')
+        return self
+
+
+class AgentSettings(BaseModel, extra="forbid", frozen=True):
+    description: str = Field(default="", description="What it is for, as `help` tells it.")
+    instructions: str = Field(default="", description="Added to the instructions that explain the tags.")

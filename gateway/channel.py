@@ -1,0 +1,118 @@
+"""Supervises one adapter, and is the host that it sees."""
+
+import logging
+import random
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+
+import anyio
+
+from adapters.adapter import Adapter, ConnectionLostError, SetupError, WebhookRequest, WebhookResponse
+from adapters.message import Address, Event
+from gateway.commands import COMMANDS
+from gateway.logs import explained, first_cause
+from gateway.store.database import Store, StoreError, Transaction
+
+FIRST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.5, 120, 300
+MARK_SECONDS, MARKS_BEHIND = 30, 10
+log = logging.getLogger(__name__)
+
+
+class Channel:
+    commands: Mapping[str, str] = COMMANDS
+
+    def __init__(
+        self, name: str, adapter: Adapter, store: Store, accept: Callable[[Event], Awaitable[None]], public_url: str
+    ) -> None:
+        self.name, self.adapter, self._store, self._accept = name, adapter, store, accept
+        self.webhook_url = f"{public_url}/webhooks/{name}"
+        self.started = anyio.Event()
+        """Set once the adapter has connected: from then on it can send and download."""
+        self._connected = anyio.Event()
+        self._catching_up = False
+        self._healthy_at: deque[datetime] = deque(maxlen=MARKS_BEHIND)
+
+    @property
+    def connected(self) -> bool:
+        return self._connected.is_set()
+
+    async def until_connected(self) -> None:
+        await self._connected.wait()
+
+    async def supervise(self) -> None:
+        """Runs the adapter until it is cancelled or needs an admin. No failure reaches another channel."""
+        wait = FIRST_WAIT
+        while True:
+            began, asked = anyio.current_time(), 0.0
+            try:
+                await self._run()
+                reason = "the connection ended"
+            except Exception as error:
+                if isinstance(cause := first_cause(error), SetupError):
+                    log.error("%s has stopped: %s", self.name, cause)
+                    return
+                reason, asked = explained(cause), cause.retry_after if isinstance(cause, ConnectionLostError) else 0
+            finally:
+                self.set_connected(False)
+            wait = FIRST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
+            delay = max(wait * random.uniform(0.75, 1), asked)
+            log.warning("%s: %s; connecting again in %.0f s", self.name, reason.rstrip("."), delay)
+            await anyio.sleep(delay)
+
+    async def webhook(self, request: WebhookRequest) -> WebhookResponse:
+        try:
+            return await self.adapter.webhook(self, request)
+        except Exception as error:
+            log.error("%s: a webhook was not acknowledged: %s", self.name, explained(error))
+            return WebhookResponse(503, "Not stored. Send it again.")
+
+    async def accept(self, event: Event) -> None:
+        try:
+            await self._accept(event)
+        except StoreError:
+            self._healthy_at.clear()
+            raise
+
+    async def conversations(self) -> Sequence[Address]:
+        return await self._store.run(lambda tx: tx.conversations.recent(self.name))
+
+    def set_connected(self, connected: bool) -> None:
+        if connected and not self.connected:
+            log.info("%s is connected", self.name)
+            self._connected.set()
+            self.started.set()
+        elif self.connected and not connected:
+            self._connected = anyio.Event()
+            self._healthy_at.clear()
+
+    def set_catching_up(self, catching_up: bool) -> None:
+        self._catching_up = catching_up
+
+    def pseudonym(self, private_id: str) -> str:
+        return self._store.keys.pseudonym(self.name, private_id)
+
+    async def _run(self) -> None:
+        since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._advance_cursor)
+            await self.adapter.run(self, since)
+            tasks.cancel_scope.cancel()
+
+    async def _advance_cursor(self) -> None:
+        """A socket is dead for a while before that shows, so a moment counts only after five healthy minutes more.
+
+        They are counted in marks, not read off the clock, which jumps when a machine wakes from sleep.
+        """
+        while True:
+            await anyio.sleep(MARK_SECONDS)
+            if self.connected:
+                self._healthy_at.append(datetime.now(UTC))
+            if len(self._healthy_at) == MARKS_BEHIND and not self._catching_up:
+                with suppress(StoreError):
+                    await self._store.run(partial(self._advance, self._healthy_at[0]))
+
+    def _advance(self, moment: datetime, tx: Transaction) -> None:
+        tx.channels.advance(self.name, moment)

@@ -1,0 +1,98 @@
+"""`gatehouse check`: what the gates would do. It stores nothing and calls no model."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gateway.cli.common import ConfigFile, configuration, say, say_json
+from gateway.cli.views import say_steps
+from gateway.errors import ConfigError
+
+if TYPE_CHECKING:
+    from gates.pipeline import Pipeline
+    from gates.sample import Sample
+
+
+def check(
+    text: Annotated[str | None, typer.Argument(help="A message.")] = None,
+    jsonl: Annotated[str | None, typer.Option(help="A file of messages, a JSON object a line; - is stdin.")] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Verify the rules and their examples.")] = False,
+    channel: Annotated[str, typer.Option(help="Where the message is written.")] = "web",
+    chat: Annotated[str, typer.Option(help="The id of a group in which it is written. Default: a DM.")] = "",
+    user: Annotated[str, typer.Option(help="The sender's id. Without it, access and rate are skipped.")] = "",
+    voice: Annotated[bool, typer.Option("--voice", help="Treat the text as a transcript.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show what the gates would do to a message."""
+    if [text is not None, jsonl is not None, rules].count(True) != 1:
+        raise ConfigError('Give one of: a text, as in gatehouse check "mail amy@example.com"; --jsonl FILE; --rules.')
+    settings = configuration(config)
+    from gates.sample import Sample
+    from gateway.gatekeeper import build_pipeline
+    from gateway.trial import try_message
+
+    pipeline = build_pipeline(settings)
+    if rules:
+        examples = sum(len(rule.examples) for rule in settings.gates.rules)
+        say(f"Rules: {len(settings.gates.rules)}, all valid. Examples: {examples}, all hold.")
+    elif text is not None:
+        sample = Sample.model_construct(
+            text=text, channel=channel, chat_id=chat, user_id=user, direct=not chat, voice=voice
+        )
+        trial = try_message(pipeline, sample)
+        say_steps(trial.decision.steps)
+        if trial.text is None:
+            say(f"\nThe model would read nothing: {trial.decision.action} by {trial.decision.gate}.")
+        else:
+            say(f"\nThe model would read:\n{trial.text}")
+    elif jsonl is not None:
+        _check_lines(pipeline, jsonl)
+
+
+def _check_lines(pipeline: "Pipeline", name: str) -> None:
+    from gateway.trial import try_message
+
+    failed = False
+    for sample in _samples(name):
+        if isinstance(sample, str):
+            failed = True
+            say_json({"error": sample})
+            print(f"gatehouse: {sample}", file=sys.stderr)
+            continue
+        trial = try_message(pipeline, sample)
+        findings = [{"type": each.type, "start": each.start, "end": each.end} for each in trial.findings]
+        why = {"gate": trial.decision.gate or None, "reason": trial.decision.reason or None}
+        say_json({"action": trial.decision.action, "text": trial.text, **why, "findings": findings})
+    raise typer.Exit(failed)
+
+
+def _samples(name: str) -> Iterator["Sample | str"]:
+    """Each line's message, or what is wrong with it. Blank lines are passed over."""
+    import json
+
+    from pydantic import ValidationError
+
+    from gates.sample import Sample
+    from gateway.saved_text import read_lines
+
+    try:
+        source: Any = nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise ConfigError(f"{name} cannot be read: {error.strerror}. Check the path and its permissions.") from None
+    with source as stream:
+        for number, line in enumerate(read_lines(stream, "The input" if name == "-" else name), 1):
+            # Files that were joined end to end have a BOM at the start of each.
+            if not (line := line.strip().removeprefix("\ufeff")):
+                continue
+            try:
+                yield Sample.model_validate(json.loads(line))
+            except ValidationError as error:
+                first = error.errors()[0]
+                problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "not an object"
+                yield f'line {number}: {problem}; write it like {{"text": "..."}}'
+            except (ValueError, RecursionError):
+                yield f'line {number}: not JSON; write one object a line, such as {{"text": "..."}}'

@@ -1,0 +1,94 @@
+"""What the commands share: their options, the way to the store, and printing that keeps users' text inert."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gateway.errors import ConfigError, GatehouseError
+
+if TYPE_CHECKING:
+    from gateway.config.model import Config
+    from gateway.store.database import Store
+
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="Default: gatehouse.toml, if there is one.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
+Since = Annotated[str, typer.Option(help="Such as 30m, 12h, 7d, or a date.")]
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_COLOURS = {"pass": "green", "rewrite": "cyan", "hold": "yellow", "drop": "red"}
+
+
+def configuration(file: Path | None) -> "Config":
+    from gateway.config.load import load_config
+    from gateway.logs import start_logging
+
+    config = load_config(file)
+    start_logging(config.log_level)
+    return config
+
+
+def existing_store(file: Path | None) -> "Store":
+    from gateway.store.database import FILE_NAME, Store
+
+    folder = configuration(file).data_folder
+    if not (folder / FILE_NAME).exists():
+        raise GatehouseError(f"There is no database in {folder}. Run `gatehouse run` first, or give its --config.")
+    return Store(folder)
+
+
+def qualified(typed: str, example: str) -> tuple[str, str]:
+    channel, _, name = (part.strip() for part in typed.partition(":"))
+    if not (channel and name):
+        raise ConfigError(f"Write the channel before the id, as in {example}.")
+    return channel.lower(), name
+
+
+def moment(since: str) -> datetime | None:
+    if found := re.fullmatch(r"(\d{1,5})\s*([mhd])", since.strip().lower()):
+        return datetime.now(UTC) - timedelta(**{_UNITS[found[2]]: int(found[1])})
+    try:
+        return datetime.fromisoformat(since.strip()).astimezone() if since else None
+    except ValueError:
+        raise ConfigError("Write --since as 30m, 12h or 7d, or as a date such as 2026-12-01.") from None
+
+
+def local_time(at: datetime) -> str:
+    return f"{at.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def say(text: str = "") -> None:
+    print(_inert(text), flush=True)
+
+
+def say_json(value: Any) -> None:
+    print(json.dumps(value, default=lambda each: each.isoformat()), flush=True)
+
+
+def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, widths: Sequence[int] = ()) -> None:
+    """A row a line, never wrapped, so that it can be searched. `widths` keeps columns still from call to call."""
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.text import Text
+
+    lines = [[" ".join(_inert(str(cell)).split()) for cell in row] for row in (headers, *rows) if row]
+    widths = widths or [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    console = Console(soft_wrap=True)
+    for index, line in enumerate(lines):
+        cells = [
+            Text(cell + " " * (width - cell_len(cell)), "bold" if headers and not index else _COLOURS.get(cell, ""))
+            for cell, width in zip(line, widths, strict=True)
+        ]
+        joined = Text("  ").join(cells)
+        joined.rstrip()
+        console.print(joined)
+
+
+def _inert(text: str) -> str:
+    """A message could otherwise move the cursor, recolour the screen or reverse a line."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -1,0 +1,94 @@
+"""`gatehouse log` and `gatehouse explain`."""
+
+import time
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json
+from gateway.cli.views import as_json, say_records, say_steps, state_of
+from gateway.errors import GatehouseError
+
+if TYPE_CHECKING:
+    from gateway.store.outbox import Reply
+
+FOLLOW_SECONDS = 0.5
+MessageId = Annotated[int, typer.Argument(help="From `gatehouse log`.", min=0, max=2**62)]
+
+
+def log(
+    channel: Annotated[str, typer.Option(help="Only this channel.")] = "",
+    chat: Annotated[str, typer.Option(help="Only this chat id.")] = "",
+    user: Annotated[str, typer.Option(help="Only this sender: an id, or channel:id.")] = "",
+    action: Annotated[
+        Literal["pass", "rewrite", "hold", "drop"] | None, typer.Option(help="Only this verdict.", case_sensitive=False)
+    ] = None,
+    gate: Annotated[str, typer.Option(help="Only what this gate held or dropped, such as rule:no-spam.")] = "",
+    shadow: Annotated[bool, typer.Option("--shadow", help="Only what a rule in shadow matched.")] = False,
+    since: Since = "",
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=100_000, help="How many of the latest.")] = 50,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing verdicts as they come.")] = False,
+    json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """List the gates' verdicts."""
+    from gateway.store.verdicts import Filter
+
+    user_channel, _, user_id = user.strip().rpartition(":")
+    wanted = Filter(
+        channel=(channel or user_channel).strip().lower(),
+        chat_id=chat.strip(),
+        user_id=user_id,
+        action=action or "",
+        gate=gate.strip(),
+        shadowed=shadow,
+        since=moment(since),
+    )
+    with existing_store(config) as store:
+        after: int | None = None
+        while True:
+            with store.transaction() as tx:
+                records, passed_by = tx.verdicts.find(wanted, limit=limit, after=after), tx.channels.unaddressed_today()
+            if json:
+                for record in records:
+                    say_json(as_json(record))
+            else:
+                say_records(records, headers=after is None)
+            if not follow:
+                break
+            after = records[-1].id if records else after or 0
+            time.sleep(0 if len(records) == limit else FOLLOW_SECONDS)
+    if passed_by and not json:
+        say(f"\nNot addressed to the bot today, and so only counted: {passed_by:,}")
+
+
+def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = None) -> None:
+    """Show one message's way through each gate to its reply."""
+    with existing_store(config) as store, store.transaction() as tx:
+        if (record := tx.verdicts.get(message_id)) is None:
+            raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
+        replies = tx.outbox.replies_to(record.id, record.turn_id)
+    tag = record.envelope and record.envelope.render()
+    if json:
+        say_json(as_json(record) | {"tag": tag, "replies": [_reply_json(each) for each in replies]})
+        return
+    address, decision = record.address, record.decision
+    place = ", thread ".join(filter(None, [address.chat_id, address.thread_id]))
+    say(f"Message {record.id} from {address.channel}:{record.sender.id} in chat {place}")
+    say(f"Sent: {local_time(record.sent_at)}")
+    say(f"Verdict: {decision.action}{f' by {decision.gate}: {decision.reason}' if decision.gate else ''}")
+    say(f"State: {state_of(record)}\n")
+    say_steps(decision.steps)
+    heading = "The model read" if record.turn_id or record.state == "failed" else "Stored, and not read by the model"
+    say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
+    for reply in replies:
+        notes = [reply.state, f"parts sent: {reply.parts_sent}"]
+        notes += [f"possible duplicates: {reply.repeats}"] * bool(reply.repeats)
+        notes += [f"last error: {reply.error}"] * bool(reply.error)
+        say(f"\n{reply.kind.capitalize()} ({'; '.join(notes)}):\n{reply.text}")
+
+
+def _reply_json(reply: "Reply") -> dict[str, Any]:
+    return {
+        key: getattr(reply, key) for key in ("kind", "text", "state", "parts_sent", "repeats", "error", "queued_at")
+    }

@@ -1,0 +1,56 @@
+"""The `gatehouse` command."""
+
+import os
+import sys
+
+import typer
+
+from gateway.cli import check, erase, held, log, pair, replay, run, transcribe
+from gateway.errors import GatehouseError
+from gateway.logs import describe, first_cause, is_worded
+
+app = typer.Typer(
+    help="Puts a team's agent in chat, behind gates that keep private values from the model.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    run.run,
+    check.check,
+    transcribe.transcribe,
+    pair.pair,
+    log.log,
+    log.explain,
+    held.held,
+    replay.replay,
+    erase.forget,
+    erase.key,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    # The daemon calls nobody unasked.
+    os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
+    status: int | str | None = 0
+    try:
+        app()
+    except SystemExit as ended:
+        status = ended.code
+    except Exception as error:
+        cause = first_cause(error)
+        print(f"gatehouse: {_worded(cause)}", file=sys.stderr)
+        status = cause.exit_status if isinstance(cause, GatehouseError) else 1
+    from adapters.threads import exit_process
+
+    exit_process(status if isinstance(status, int) else int(bool(status)))
+
+
+def _worded(error: BaseException) -> str:
+    if is_worded(error):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'a file'}: {error.strerror}. Check the path, its permissions and the free space."
+    return f"an unexpected error: {describe(error)}. Please report it."

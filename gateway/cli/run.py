@@ -1,0 +1,11 @@
+"""`gatehouse run`."""
+
+from gateway.cli.common import ConfigFile, configuration, say
+
+
+def run(config: ConfigFile = None) -> None:
+    """Run the daemon in the foreground. Ctrl-C or SIGTERM stops it."""
+    settings = configuration(config)
+    from gateway.daemon import run_daemon
+
+    run_daemon(settings, say)

@@ -1,0 +1,118 @@
+"""Composes the parts' own settings into the model of the whole file."""
+
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, Field, PrivateAttr, create_model, model_validator
+
+from adapters.adapter import AdapterSettings
+from adapters.message import Address
+from adapters.registry import channel_settings
+from adapters.voice.settings import VoiceSettings
+from gates.people import ChannelAccess, Role
+from gates.settings import GateSettings, gate_settings
+from gateway.agent.settings import AgentSettings, ModelSettings
+from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
+from gateway.web.settings import HttpSettings
+
+SIGNED_IN_CHANNELS = ("web", "api")
+"""The listener's own channels. Whoever reaches them has shown a token."""
+LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda value: str(value).lower())]
+
+
+class ChannelSettings(AdapterSettings, ChannelAccess, frozen=True):
+    enabled: bool = Field(default=True, description="False keeps the channel off, even with its tokens set.")
+
+
+class Config(BaseModel, extra="forbid", frozen=True):
+    data_dir: Path = Field(default=Path("data"), description="The database, the key and all other state.")
+    notify: str | None = Field(default=None, description='The chat where admins are told things: "slack:C0123".')
+    log_level: LogLevel = Field(default="info", description="No level shows a token or a message's text.")
+    http: HttpSettings = Field(default_factory=HttpSettings)
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    agents: dict[str, AgentSettings] = Field(default={}, description="The first is the one that answers.")
+    channels: BaseModel
+    roles: dict[str, Role] = Field(default={}, description="By the role's name.")
+    gates: GateSettings
+    voice: VoiceSettings = Field(default_factory=VoiceSettings)
+    files: FileSettings = Field(default_factory=FileSettings)
+    context: ContextSettings = Field(default_factory=ContextSettings)
+    turns: TurnSettings = Field(default_factory=TurnSettings)
+    retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    _file: Path | None = PrivateAttr(default=None)
+
+    def model_post_init(self, file: Path | None) -> None:
+        """The file is given as the validation's context."""
+        self._file = file  # type: ignore[misc]  # private attributes are not frozen
+
+    @property
+    def file(self) -> Path | None:
+        return self._file
+
+    @property
+    def folder(self) -> Path:
+        """Where relative paths start."""
+        return self._file.absolute().parent if self._file else Path.cwd()
+
+    @property
+    def data_folder(self) -> Path:
+        return self.folder / self.data_dir.expanduser()
+
+    @property
+    def agent(self) -> AgentSettings:
+        return next(iter(self.agents.values()), AgentSettings())
+
+    @property
+    def platforms(self) -> dict[str, ChannelSettings]:
+        return {name: settings for name, settings in self.channels if settings}
+
+    @property
+    def access(self) -> dict[str, ChannelAccess]:
+        return {**dict.fromkeys(SIGNED_IN_CHANNELS, ChannelAccess(allow=frozenset("*"))), **self.platforms}
+
+    @property
+    def admin_chat(self) -> Address | None:
+        channel, _, chat_id = (part.strip() for part in (self.notify or "").partition(":"))
+        return Address(channel=channel.lower(), chat_id=chat_id) if self.notify else None
+
+    def model_source(self, name: str) -> str:
+        """A local model is named by its hub name or by a folder."""
+        return str(folder) if (folder := self.folder / Path(name).expanduser()).is_dir() else name
+
+    @model_validator(mode="after")
+    def _channels_exist(self) -> Self:
+        if (chat := self.admin_chat) and not (chat.chat_id and chat.channel in self.platforms):
+            raise ValueError('notify: write a channel that is set up and the id of a chat there, as in "slack:C0123"')
+        # A misspelt channel would silently leave a role or a treatment without effect.
+        known = {*type(self.channels).model_fields, *SIGNED_IN_CHANNELS}
+        named = {f"gates.redact.channels.{channel}": channel for channel in self.gates.redact.channels}
+        for name, role in self.roles.items():
+            for entry in (*role.users, *role.groups, *role.chats, *role.channels):
+                named[f'roles.{name}, "{entry}"'] = entry.partition(":")[0]
+        for place, channel in named.items():
+            if channel not in known:
+                raise ValueError(f"{place}: there is no channel {channel}; use one of {', '.join(sorted(known))}")
+        return self
+
+
+@cache
+def config_model() -> type[Config]:
+    """`Config` with a table for each channel and gate that is installed."""
+    tables: dict[str, Any] = {name: (_with_policy(own) | None, None) for name, own in channel_settings().items()}
+    channels, gates = (
+        create_model("Channels", __config__={"extra": "forbid", "frozen": True}, **tables),
+        gate_settings(),
+    )
+    return create_model(
+        "Config",
+        __base__=Config,
+        channels=(channels, Field(default_factory=channels)),
+        gates=(gates, Field(default_factory=gates)),
+    )
+
+
+def _with_policy(own: type[AdapterSettings]) -> type[BaseModel]:
+    described = ChannelAccess.model_fields["follow_threads"].description
+    follow_threads = (bool, Field(default=not own.threads_are_rooms, description=described))
+    return create_model(own.__name__, __base__=(own, ChannelSettings), follow_threads=follow_threads)

@@ -1,0 +1,126 @@
+"""The only place where the parts are wired together."""
+
+import gc
+import logging
+import signal
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from typing import TYPE_CHECKING
+
+import anyio
+import filelock
+
+from adapters.threads import in_thread
+from gateway.channel import Channel
+from gateway.config.model import Config
+from gateway.delivery import Delivery
+from gateway.erasing import apply_retention
+from gateway.errors import GatehouseError
+from gateway.intake import Intake
+from gateway.policy import Policy
+from gateway.store.database import Store, StoreError
+from gateway.turns import Turns
+from gateway.web.listener import Listener
+
+if TYPE_CHECKING:
+    from gateway.agent.loop import AgentLoop
+
+CHORE_SECONDS, RETENTION_SECONDS = 10, 3600
+log = logging.getLogger(__name__)
+
+
+def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
+    """Returns after SIGTERM or Ctrl-C. `announce` is given what a person needs to know once it is up."""
+    with ExitStack() as stack:
+        stack.enter_context(_only_daemon(config))
+        store = stack.enter_context(Store(config.data_folder))
+        anyio.run(_until_signalled, Daemon(config, store, Listener(config.http), announce))
+
+
+class Daemon:
+    def __init__(self, config: Config, store: Store, listener: Listener, announce: Callable[[str], None]) -> None:
+        self._config, self._store, self._listener, self._announce = config, store, listener, announce
+        self._channels: dict[str, Channel] = {}
+        self.loaded = anyio.Event()
+        self._delivery: Delivery | None = None
+
+    @property
+    def ready(self) -> bool:
+        return self.loaded.is_set() and all(channel.connected for channel in self._channels.values())
+
+    async def run(self) -> None:
+        config, store, channels = self._config, self._store, self._channels
+        policy = await in_thread(Policy, config)
+        self._delivery = delivery = Delivery(store, policy, channels)
+        turns = Turns(store, policy, channels, delivery)
+        intake = Intake(store, policy, turns, delivery)
+        for name, settings in config.platforms.items():
+            adapter = await in_thread(settings.build)
+            channels[name] = Channel(name, adapter, store, intake.accept, self._listener.public_url)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._listener.serve, channels, lambda: self.ready)
+                for channel in channels.values():
+                    tasks.start_soon(channel.supervise)
+                tasks.start_soon(delivery.lanes.run)
+                tasks.start_soon(policy.watch, store)
+                tasks.start_soon(_chores, store, policy, intake)
+                # Last, since it may have a model to download. Messages are taken in meanwhile.
+                tasks.start_soon(turns.run, await in_thread(_load_agent, config, store))
+                self.loaded.set()
+                self._announce(f"Gatehouse is running. Model: {config.model.label}.")
+        finally:
+            with anyio.move_on_after(3, shield=True):
+                for channel in channels.values():
+                    await channel.adapter.close()
+                await intake.save_counts()
+
+    async def wind_down(self) -> None:
+        if self._delivery:
+            await self._delivery.wind_down()
+
+
+async def _until_signalled(daemon: Daemon) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(daemon.run)
+            tasks.start_soon(_freeze_once_loaded, daemon)
+            await anext(signals)
+            log.info("Stopping. What is unanswered will be taken up at the next start.")
+            await daemon.wind_down()
+            tasks.cancel_scope.cancel()
+
+
+async def _freeze_once_loaded(daemon: Daemon) -> None:
+    """What the libraries built will last, so garbage collections need not walk it."""
+    await daemon.loaded.wait()
+    gc.freeze()
+
+
+async def _chores(store: Store, policy: Policy, intake: Intake) -> None:
+    retention_due = 0.0
+    while True:
+        try:
+            await intake.save_counts()
+            if anyio.current_time() >= retention_due:
+                retention_due = anyio.current_time() + RETENTION_SECONDS
+                await anyio.to_thread.run_sync(apply_retention, store, policy.config.retention)
+        except StoreError as error:
+            log.error("Housekeeping was put off: %s", error)
+        await anyio.sleep(CHORE_SECONDS)
+
+
+def _load_agent(config: Config, store: Store) -> "AgentLoop":
+    from gateway.agent.loop import AgentLoop
+
+    return AgentLoop(config, store)
+
+
+def _only_daemon(config: Config) -> AbstractContextManager[object]:
+    config.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        return filelock.FileLock(config.data_folder / "daemon.lock", mode=0o600).acquire(blocking=False)
+    except filelock.Timeout:
+        raise GatehouseError(
+            f"Another Gatehouse is running on {config.data_folder}. Stop it, or give this one a data_dir of its own."
+        ) from None

@@ -1,0 +1,175 @@
+"""Empties the outbox, each chat in order, until the platform has taken every part."""
+
+import logging
+from collections.abc import Awaitable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import anyio
+from cachetools import LRUCache
+
+from adapters.adapter import Adapter, Delivered, Outcome, Refused, Unknown
+from adapters.markup.document import Document
+from adapters.markup.links import disarm_links, has_links
+from adapters.markup.split import split
+from adapters.message import Address
+from gateway.admins import tell_admins
+from gateway.channel import Channel
+from gateway.lanes.local import Lanes
+from gateway.logs import describe
+from gateway.policy import Policy
+from gateway.restoring import readable
+from gateway.store.database import Store, Transaction
+from gateway.store.outbox import Chat, Reply
+
+MAX_REPEATS = 5
+MAX_FAILURES = 300  # about a day, at the longest wait
+LONGEST_WAIT = 300
+SEND_SECONDS = 90
+UNDELIVERED = "I had an answer for you, but it could not be delivered here. Please ask again."
+log = logging.getLogger(__name__)
+
+
+class Delivery:
+    def __init__(self, store: Store, policy: Policy, channels: Mapping[str, Channel]) -> None:
+        self._store, self._policy, self._channels = store, policy, channels
+        self.lanes: Lanes[Chat] = Lanes(self._deliver_next, self._waiting)
+        self._sending = anyio.CapacityLimiter(64)
+        self._quiet_until: LRUCache[Chat, float] = LRUCache(10_000)
+        self._next_draft_at: LRUCache[Chat, float] = LRUCache(10_000)
+
+    def wake(self, address: Address) -> None:
+        self.lanes.wake((address.channel, address.chat_id))
+
+    def quiet_for(self, address: Address) -> float:
+        """Seconds until the platform wants to hear from us in this chat again."""
+        return max(self._quiet_until.get((address.channel, address.chat_id), 0) - anyio.current_time(), 0)
+
+    def keep_quiet(self, address: Address, seconds: float) -> None:
+        self._quiet_until[address.channel, address.chat_id] = anyio.current_time() + max(
+            seconds, self.quiet_for(address)
+        )
+
+    async def until_draft_may_go(self, address: Address, gap: float) -> None:
+        """Platforms count edits by the chat, so the drafts in all its threads take turns."""
+        chat, now = (address.channel, address.chat_id), anyio.current_time()
+        slot = max(self._next_draft_at.get(chat, 0), now + self.quiet_for(address))
+        self._next_draft_at[chat] = slot + gap
+        await anyio.sleep_until(slot)
+        await anyio.sleep(self.quiet_for(address))
+
+    async def wind_down(self) -> None:
+        """Lets sends that are under way finish, since one that is cut off may have to be repeated."""
+        self._sending.total_tokens = 0
+        with anyio.move_on_after(3):
+            while self._sending.borrowed_tokens:  # noqa: ASYNC110 - a limiter has no event for this
+                await anyio.sleep(0.02)
+
+    async def _waiting(self) -> list[Chat]:
+        return await self._store.run(lambda tx: tx.outbox.chats_waiting(self._channels))
+
+    async def _deliver_next(self, chat: Chat) -> bool:
+        channel = self._channels[chat[0]]
+        await channel.started.wait()
+        if (found := await self._store.run(lambda tx: _next(tx, chat))) is None:
+            return False
+        reply, document = found
+        self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
+        if wait := self.quiet_for(reply.address):
+            await anyio.sleep(wait)
+            return True  # it may have been erased meanwhile
+        if reply.unsure:
+            await channel.until_connected()  # or an outage would use up the repeats
+        parts = await anyio.to_thread.run_sync(parts_of, channel.adapter, document)
+        for part in parts[reply.parts_sent :]:
+            async with self._sending:
+                # Recorded first, so that after a crash the outcome counts as unknown.
+                await self._note(reply, unsure=True, repeats=reply.repeats + reply.unsure)
+                outcome = await self._send(channel.adapter, reply, part)
+                if not isinstance(outcome, Delivered):
+                    await self._failed(reply, outcome)
+                    return True
+                progress: dict[str, Any] = {"parts_sent": reply.parts_sent + 1, "unsure": False, "failures": 0}
+                reply = replace(reply, repeats=reply.repeats + reply.unsure, **progress)
+                await self._note(reply, state="waiting" if reply.parts_sent < len(parts) else "sent", **progress)
+            if reply.parts_sent == len(parts):
+                return True
+        await self._note(reply, state="sent")
+        return True
+
+    async def _send(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome:
+        if reply.parts_sent == 0 and reply.draft_id is not None:
+            if outcome := await self._finish_draft(adapter, reply, part):
+                return outcome
+            await self._note(reply, draft_id=None)
+        return await guarded(
+            adapter.send(reply.address, part, key=reply.part_key(reply.parts_sent), repeat=reply.unsure)
+        )
+
+    async def _finish_draft(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome | None:
+        """Edits the draft into the first part. None: the draft is out of the way, and the part is still to be sent."""
+        address, draft_id = reply.address, reply.draft_id
+        if not draft_id:
+            found = await guarded(adapter.send(address, part, key=reply.part_key("draft"), repeat=True))
+            if not isinstance(found, Delivered):
+                return found
+            await self._note(reply, draft_id=(draft_id := found.message_id))
+        would_preview = adapter.capabilities.previews == "off_except_in_edits" and has_links(part)
+        if not would_preview and not is_final(outcome := await guarded(adapter.edit(address, draft_id, part))):
+            return outcome
+        outcome = await guarded(adapter.delete(address, draft_id))
+        return None if isinstance(outcome, Delivered) or is_final(outcome) else outcome
+
+    async def _failed(self, reply: Reply, outcome: Refused | Unknown) -> None:
+        unsure, failures = reply.unsure or isinstance(outcome, Unknown), reply.failures + 1
+        exhausted = failures > (MAX_REPEATS if isinstance(outcome, Unknown) else MAX_FAILURES)
+        if is_final(outcome) or exhausted:
+            await self._store.run(lambda tx: self._give_up(tx, reply, outcome.reason))
+            return
+        asked = outcome.retry_after if isinstance(outcome, Refused) else None
+        wait = asked or min(4 ** min(reply.failures, 5), LONGEST_WAIT)
+        log.warning(
+            "%s: sending reply %d failed: %s; next try in %g s", reply.address.channel, reply.id, outcome.reason, wait
+        )
+        self.keep_quiet(reply.address, wait)
+        not_before = datetime.now(UTC) + timedelta(seconds=wait)
+        await self._note(reply, unsure=unsure, failures=failures, not_before=not_before, error=outcome.reason)
+
+    def _give_up(self, tx: Transaction, reply: Reply, reason: str) -> None:
+        tx.outbox.update(reply.id, state="failed", error=reason)
+        news = f"A reply on {reply.address.channel} could not be delivered: {reason}."
+        if reply.kind == "notice":  # telling of a failed notice with another could go on for ever
+            log.error(news)
+            return
+        tx.outbox.tell(reply.conversation_id, reply.address, UNDELIVERED, about=reply.message_id)
+        tell_admins(tx, self._policy.config, f"{news} See: gatehouse explain {reply.message_id}")
+
+    async def _note(self, reply: Reply, **values: Any) -> None:
+        with anyio.CancelScope(shield=True):
+            await self._store.run(lambda tx: tx.outbox.update(reply.id, **values))
+
+
+def _next(tx: Transaction, chat: Chat) -> tuple[Reply, Document] | None:
+    reply = tx.outbox.first(chat)
+    return (reply, readable(tx, reply.address, reply.text, reply.kind)) if reply else None
+
+
+def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:
+    previews = adapter.capabilities.previews
+    if previews == "uncontrolled" or (editing and previews != "off"):
+        document = disarm_links(document)
+    return split(document, adapter.capabilities.text_limit, adapter.render)
+
+
+def is_final(outcome: Outcome) -> bool:
+    return isinstance(outcome, Refused) and outcome.retry_after is None
+
+
+async def guarded(call: Awaitable[Outcome]) -> Outcome:
+    """An adapter that hangs or raises leaves the outcome unknown."""
+    try:
+        with anyio.fail_after(SEND_SECONDS):
+            return await call
+    except Exception as error:
+        return Unknown(describe(error))

@@ -1,0 +1,80 @@
+"""A redacted message as the model reads it: one `<channel>` tag that nothing inside can close or imitate."""
+
+import html
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import UTC
+from typing import Literal
+
+from adapters.message import Message
+
+_BRACKET = re.compile(r"[<＜﹤]([^<＜﹤>]*)")
+_OUR_TAG = re.compile(r"[\s/]*+(?:(?:channel|quoted|attachment|notice)(?![a-z0-9_])|[a-z]{0,9}[\u0370-\u052f])")
+_UNSEEN = {"Cf", "Mn", "Me", "Cc"}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Enclosure:
+    """What a message brought along, or the gateway's word on something that it could not pass on."""
+
+    tag: Literal["quoted", "attachment", "notice"]
+    text: str
+    kind: str = ""
+    name: str = ""
+    user_id: str = ""
+
+    def render(self) -> str:
+        name = {"user" if self.tag == "quoted" else "name": self.name}
+        return _element(self.tag, {"kind": self.kind, **name, "user_id": self.user_id}, escape(self.text))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Envelope:
+    message: Message
+    """Holds placeholders in place of private values, and nothing that is stored sealed."""
+    labels: tuple[str, ...] = ()
+    enclosures: tuple[Enclosure, ...] = ()
+
+    @property
+    def authors(self) -> set[str]:
+        return {self.message.sender.id, *(each.user_id for each in self.enclosures if each.user_id)}
+
+    def render(self) -> str:
+        message = self.message
+        attributes = {
+            "source": message.address.channel,
+            "chat_id": message.address.chat_id,
+            "message_id": message.id,
+            "user": message.sender.name,
+            "user_id": message.sender.id,
+            "ts": f"{message.sent_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "kind": "voice" if message.voice else "",
+            "label": "; ".join(self.labels),
+        }
+        before = [each.render() for each in self.enclosures if each.tag == "quoted"]
+        after = [each.render() for each in self.enclosures if each.tag != "quoted"]
+        return _element("channel", attributes, "\n".join(filter(None, [*before, escape(message.text), *after])))
+
+
+def escape(text: str) -> str:
+    """Escapes a `<` only where it could pass for one of our tags, so that code reaches the model as it was written."""
+    return _BRACKET.sub(lambda found: f"&lt;{found[1]}" if _imitates_a_tag(found[1]) else found[0], text)
+
+
+def _imitates_a_tag(following: str) -> bool:
+    """A model reads past invisible characters, and takes Greek and Cyrillic look-alikes for Latin letters."""
+    if not (following.isascii() and following.isprintable()):
+        folded = unicodedata.normalize("NFKD", following)
+        following = "".join(each for each in folded if each.isspace() or unicodedata.category(each) not in _UNSEEN)
+    return bool(_OUR_TAG.match(following.casefold().replace("ı", "i")))
+
+
+def _element(tag: str, attributes: dict[str, str], body: str) -> str:
+    written = "".join(f' {name}="{_attribute(value)}"' for name, value in attributes.items() if value)
+    return f"<{tag}{written}>\n{body}\n</{tag}>"
+
+
+def _attribute(value: str) -> str:
+    one_line = " ".join(unicodedata.normalize("NFKC", value).split())
+    return html.escape(one_line, quote=False).replace('"', "&quot;")

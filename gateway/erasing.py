@@ -1,0 +1,60 @@
+"""Removes data for good: by age, by person or chat, and the old key's hold on it."""
+
+from dataclasses import astuple
+from datetime import UTC, datetime, timedelta
+
+from gateway.held import dismiss
+from gateway.keys import new_key
+from gateway.private_files import write_private
+from gateway.settings import RetentionSettings
+from gateway.store.database import Store
+from gateway.store.erasure import Erased
+
+
+def apply_retention(store: Store, settings: RetentionSettings) -> None:
+    """It blocks."""
+
+    def before(days: int) -> datetime:
+        return datetime.now(UTC) - timedelta(days=days) if days else datetime.min.replace(tzinfo=UTC)
+
+    with store.transaction() as tx:
+        for message_id in tx.inbox.held_before(before(settings.held_days)):
+            dismiss(tx, message_id, "expired")
+        tx.pairings.expire()
+        tx.erasure.messages_before(before(settings.message_days))
+        tx.erasure.history_before(before(settings.history_days))
+        tx.erasure.values_before(before(settings.value_days))
+        tx.erasure.leftovers(before(settings.message_days))
+    store.scrub()
+
+
+def forget_chat(store: Store, channel: str, chat_id: str) -> Erased:
+    with store.transaction() as tx:
+        erased = tx.erasure.chat(channel, chat_id)
+    store.scrub(rebuild=True)
+    return erased
+
+
+def forget_user(store: Store, channel: str, user_id: str) -> Erased:
+    """`user_id` may also be the id behind a pseudonym, such as a phone number."""
+    with store.transaction() as tx:
+        erased = []
+        for each in (user_id, store.keys.pseudonym(channel, user_id)):
+            erased += [tx.erasure.chat(channel, chat_id) for chat_id in tx.erasure.direct_chats(channel, each)]
+            erased.append(tx.erasure.user(channel, each))
+    store.scrub(rebuild=True)
+    return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))
+
+
+def rotate_key(store: Store, replacement: str | None) -> None:
+    """To `replacement`, or else to a new key file. Both keys work in between, so a crash locks nobody out."""
+    user_key, key = store.user_key, replacement or new_key()
+    with store.transaction() as tx:
+        wrapping = tx.keyring.add(key)
+    if replacement is None:
+        write_private(user_key.file, f"{key}\n")
+    with store.transaction() as tx:
+        tx.keyring.keep_only(wrapping)
+    if replacement is not None:
+        user_key.file.unlink(missing_ok=True)
+    store.scrub(rebuild=True)

@@ -1,0 +1,136 @@
+"""The one way in: drop duplicates, ask the gates, commit. Only then may an adapter acknowledge."""
+
+import logging
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+import anyio
+
+from adapters.message import Deletion, Edit, Event, Malformed, Message
+from gates.pipeline import Stretch
+from gates.verdict import Drop, Facts
+from gateway.commands import carry_out, command_in
+from gateway.delivery import Delivery
+from gateway.filing import place, record
+from gateway.logs import describe
+from gateway.policy import Policy
+from gateway.screening import Screened, screen
+from gateway.store.database import Store, StoreError, Transaction
+from gateway.store.inbox import Entry
+from gateway.turns import Turns
+
+_STILL_WAITING = ("held", "unread", "ready")
+log = logging.getLogger(__name__)
+
+
+class Intake:
+    def __init__(self, store: Store, policy: Policy, turns: Turns, delivery: Delivery) -> None:
+        self._store, self._policy, self._turns, self._delivery = store, policy, turns, delivery
+        # One message of a channel at a time, or two copies could both look new.
+        self._in_order: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
+        self._unaddressed: Counter[str] = Counter()
+
+    async def accept(self, event: Event) -> None:
+        """Raises `StoreError` if the event could not be stored."""
+        subject = event.message if isinstance(event, Edit) else event
+        channel = subject.address.channel if isinstance(subject, Message) else subject.channel
+        async with self._in_order[channel]:
+            try:
+                await self._take(event)
+            except StoreError:
+                raise
+            except Exception as error:  # offered again, it would fail again and block all that follows
+                await self._take(Malformed(channel=channel, reason=f"it could not be taken in: {describe(error)}"))
+
+    async def save_counts(self) -> None:
+        """Talk that is not for the bot is too frequent to be worth a commit each."""
+        counts, self._unaddressed = self._unaddressed, Counter()
+        if counts:
+            await self._store.run(lambda tx: tx.channels.count_unaddressed(counts))
+
+    async def _take(self, event: Event) -> None:
+        match event:
+            case Message():
+                await self._admit(event)
+            case Edit():
+                await self._edit(event.message)
+            case Deletion():
+                await self._store.run(lambda tx: _delete(tx, event))
+            case Malformed():
+                await self._store.run(lambda tx: tx.verdicts.add_malformed(event))
+                log.warning("%s: skipped an event: %s", event.channel, event.reason)
+
+    async def _admit(self, message: Message) -> None:
+        if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
+            return
+        command, config = command_in(message), self._policy.config
+        screened = await self._screen(message, facts, "door" if command else "all")
+        if isinstance(screened.stop, Drop) and screened.stop.keep == "count":
+            self._unaddressed[message.address.channel] += 1
+            return
+        command = None if screened.stop else command
+
+        def commit(tx: Transaction) -> tuple[int, int | None]:
+            tx.channels.mark_seen(message.address.channel, message.key)
+            message_id, _ = record(tx, config, screened)
+            if command:
+                return message_id, carry_out(tx, config, command, screened, message_id)
+            return message_id, place(tx, config, screened, message_id)
+
+        message_id, conversation_id = await self._store.run(commit)
+        decision = screened.decision
+        why = f" by {decision.gate}: {decision.reason}" if screened.stop else ""
+        log.info("%s: message %d: %s%s", message.address.channel, message_id, decision.action, why)
+        if conversation_id is None:
+            return
+        if command == "stop":
+            self._turns.halt(conversation_id)
+        if screened.stop or command:
+            self._delivery.wake(message.address)
+        if not screened.stop:
+            self._turns.wake(conversation_id, interrupting=not command)
+
+    async def _edit(self, edited: Message) -> None:
+        entry = await self._store.run(lambda tx: _waiting(tx, edited.address.channel, edited.key))
+        if entry is None:
+            return
+        message = replace(entry.original, text=edited.text, quotes=edited.quotes, attachments=edited.attachments)
+        facts = Facts(known=await self._store.run(lambda tx: tx.vault.known(message.address)) if message.quotes else {})
+        screened, config = await self._screen(message, facts, "content"), self._policy.config
+
+        def commit(tx: Transaction) -> None:
+            if current := _waiting(tx, message.address.channel, message.key):
+                record(tx, config, screened, current)
+                tx.inbox.forget_waivers(current.id)  # an admin released other words than these
+                place(tx, config, screened, current.id)
+
+        await self._store.run(commit)
+
+    async def _screen(self, message: Message, facts: Facts, stretch: Stretch) -> Screened:
+        return await anyio.to_thread.run_sync(screen, self._policy.pipeline, message, facts, stretch)
+
+
+def _facts_if_new(tx: Transaction, message: Message) -> Facts | None:
+    address = message.address
+    if tx.channels.has_seen(address.channel, message.key):
+        return None
+    # By the time sent, since a backfill offers again what was said in a thread before the bot joined it.
+    joined_at = tx.conversations.joined_at(address) if address.thread_id else None
+    recent, warned = tx.verdicts.last_minute(message)
+    return Facts(
+        paired=tx.pairings.is_paired(address.channel, message.sender.id),
+        following=joined_at is not None and joined_at <= message.sent_at,
+        recent=recent,
+        warned=warned,
+        known=tx.vault.known(address) if message.quotes else {},
+    )
+
+
+def _waiting(tx: Transaction, channel: str, key: str) -> Entry | None:
+    entry = tx.inbox.by_key(channel, key)
+    return entry if entry and entry.state in _STILL_WAITING else None
+
+
+def _delete(tx: Transaction, deletion: Deletion) -> None:
+    if entry := _waiting(tx, deletion.channel, deletion.key):
+        tx.inbox.close([entry.id], "deleted")

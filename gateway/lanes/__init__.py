@@ -1,0 +1,1 @@
+"""Who runs the waiting work of a conversation or a chat."""

@@ -1,0 +1,64 @@
+"""Lanes as tasks of this process: one at a time within a lane, and lanes side by side."""
+
+import logging
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from typing import Generic, TypeVar
+
+import anyio
+from anyio.abc import TaskGroup
+
+from gateway.logs import explained
+
+SWEEP_SECONDS = 1
+REST_SECONDS = 2
+Key = TypeVar("Key", bound=Hashable)
+log = logging.getLogger(__name__)
+
+
+class Lanes(Generic[Key]):
+    """The database is the queue. `wake` only spares the wait for a sweep, which finds whatever a restart, a failure
+    or a command in another process has left there."""
+
+    def __init__(self, step: Callable[[Key], Awaitable[bool]], waiting: Callable[[], Awaitable[Iterable[Key]]]) -> None:
+        """`step` does a lane's next piece of work, and says whether there was any."""
+        self._step, self._waiting = step, waiting
+        self._tasks: TaskGroup | None = None
+        self._woken: dict[Key, bool] = {}
+
+    async def run(self) -> None:
+        async with anyio.create_task_group() as self._tasks:
+            try:
+                while True:
+                    await self._sweep()
+                    await anyio.sleep(SWEEP_SECONDS)
+            finally:
+                self._tasks = None
+
+    def wake(self, key: Key) -> None:
+        if self._tasks:
+            if key not in self._woken:
+                self._tasks.start_soon(self._drive, key)
+            self._woken[key] = True
+
+    async def _sweep(self) -> None:
+        try:
+            for key in await self._waiting():
+                self.wake(key)
+        except Exception as error:
+            await _rest(error)
+
+    async def _drive(self, key: Key) -> None:
+        try:
+            while self._woken[key]:
+                self._woken[key] = False
+                if await self._step(key):
+                    self._woken[key] = True
+        except Exception as error:
+            await _rest(error)
+        finally:
+            del self._woken[key]
+
+
+async def _rest(error: Exception) -> None:
+    log.error("Work was put off and will be tried again: %s", explained(error))
+    await anyio.sleep(REST_SECONDS)

@@ -1,0 +1,1 @@
+"""The only SQL. One file for each group of tables; `database.Transaction` puts them together."""

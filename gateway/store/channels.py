@@ -1,0 +1,38 @@
+"""What is kept for each channel: which messages have been seen, how far it has caught up, and how much talk passed."""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from sqlalchemy import func, select
+
+from gateway.store.section import Section
+from gateway.store.tables import cursors, now, seen, unaddressed
+
+
+class Channels(Section):
+    def has_seen(self, channel: str, key: str) -> bool:
+        return self.db.scalar(select(seen.c.channel).where(seen.c.digest == self.keys.digest(channel, key))) is not None
+
+    def mark_seen(self, channel: str, key: str) -> None:
+        """Apart from the verdicts, so that an erased message is not fetched and answered again."""
+        self.db.execute(seen.insert(), {"digest": self.keys.digest(channel, key), "channel": channel})
+
+    def cursor(self, channel: str) -> datetime:
+        """All that was sent before it has been offered. A new channel starts from now, not from its whole past."""
+        stored: datetime | None = self.db.scalar(select(cursors.c.caught_up_at).where(cursors.c.channel == channel))
+        if stored is None:
+            self.db.execute(cursors.insert(), {"channel": channel, "caught_up_at": (stored := now())})
+        return stored
+
+    def advance(self, channel: str, moment: datetime) -> None:
+        self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=moment))
+
+    def count_unaddressed(self, counts: Mapping[str, int]) -> None:
+        day = now().date()
+        for channel, count in counts.items():
+            today = unaddressed.update().where(unaddressed.c.day == day, unaddressed.c.channel == channel)
+            if not self.db.execute(today.values(messages=unaddressed.c.messages + count)).rowcount:
+                self.db.execute(unaddressed.insert(), {"day": day, "channel": channel, "messages": count})
+
+    def unaddressed_today(self) -> int:
+        return self.db.scalar(select(func.sum(unaddressed.c.messages)).where(unaddressed.c.day == now().date())) or 0

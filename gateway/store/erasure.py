@@ -1,0 +1,98 @@
+"""Deletes what has grown old, and what a person or a chat is to be forgotten by. `Store.scrub` removes the bytes."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Table, or_, select
+
+from gateway.store.section import Section, names
+from gateway.store.tables import (
+    conversations,
+    cursors,
+    history,
+    inbox,
+    outbox,
+    pairings,
+    seen,
+    unaddressed,
+    vault,
+    verdicts,
+)
+
+_REDELIVERY = timedelta(days=7)  # longer than any platform offers a message again
+
+
+@dataclass(frozen=True)
+class Erased:
+    messages: int = 0
+    turns: int = 0
+    replies: int = 0
+    values: int = 0
+    pairings: int = 0
+
+
+class Erasure(Section):
+    def chat(self, channel: str, chat_id: str) -> Erased:
+        """Its placeholders may start again from 1, since nothing that held the old ones is left."""
+        here = (conversations.c.channel == channel, conversations.c.chat_id == chat_id)
+        ids = select(conversations.c.id).where(*here)
+        erased = Erased(
+            messages=self._delete(verdicts, verdicts.c.channel == channel, verdicts.c.chat_id == chat_id),
+            turns=self._delete(history, history.c.conversation_id.in_(ids)),
+            replies=self._delete(outbox, outbox.c.conversation_id.in_(ids)),
+            values=self._delete(vault, vault.c.channel == channel, vault.c.chat_id == chat_id),
+            pairings=self._delete(pairings, pairings.c.conversation_id.in_(ids)),
+        )
+        self._delete(conversations, *here)
+        return erased
+
+    def direct_chats(self, channel: str, user_id: str) -> set[str]:
+        theirs = (conversations.c.channel == channel, conversations.c.owner_id == user_id)
+        return set(self.db.scalars(select(conversations.c.chat_id).where(*theirs)))
+
+    def user(self, channel: str, user_id: str) -> Erased:
+        """Their messages, the messages that quote them, and the turns and replies that came of either."""
+        quoted = verdicts.c.envelope.contains(f'"user_id":{json.dumps(user_id)}', autoescape=True)
+        theirs = (verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, quoted))
+        in_channel = select(conversations.c.id).where(conversations.c.channel == channel)
+        their_turns = (history.c.conversation_id.in_(in_channel), names(history.c.user_ids, user_id))
+        to_a_turn = outbox.c.turn_id.in_(select(history.c.id).where(*their_turns))
+        to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs))
+        return Erased(
+            replies=self._delete(outbox, or_(to_a_turn, to_a_message)),
+            turns=self._delete(history, *their_turns),
+            messages=self._delete(verdicts, *theirs),
+            values=self._blank_values(vault.c.channel == channel, names(vault.c.user_ids, user_id)),
+            pairings=self._delete(pairings, pairings.c.channel == channel, pairings.c.user_id == user_id),
+        )
+
+    def messages_before(self, moment: datetime) -> None:
+        """What still waits for its answer or its delivery stays."""
+        self._delete(unaddressed, unaddressed.c.day < moment.date())
+        self._delete(outbox, outbox.c.queued_at < moment, outbox.c.state.in_(("sent", "failed")))
+        self._delete(verdicts, verdicts.c.received_at < moment, verdicts.c.outcome != "")
+
+    def history_before(self, moment: datetime) -> None:
+        self._delete(history, history.c.ended_at < moment)
+
+    def values_before(self, moment: datetime) -> None:
+        self._blank_values(vault.c.used_at < moment)
+
+    def leftovers(self, moment: datetime) -> None:
+        """Dedupe keys that no platform can offer again, and conversations that have been empty since `moment`."""
+        for channel, caught_up_at in self.db.execute(select(cursors)).all():
+            self._delete(seen, seen.c.channel == channel, seen.c.seen_at < caught_up_at - _REDELIVERY)
+        unused = [
+            conversations.c.id.not_in(select(each.c.conversation_id)) for each in (inbox, history, outbox, pairings)
+        ]
+        self._delete(conversations, conversations.c.active_at < moment, *unused)
+
+    def _blank_values(self, *conditions: Any) -> int:
+        """The row stays, empty, so that its number is not given to another value."""
+        blank = vault.update().where(vault.c.digest.is_not(None), *conditions)
+        return self.db.execute(blank.values(digest=None, sealed=None, user_ids="")).rowcount
+
+    def _delete(self, table: Table, *conditions: Any) -> int:
+        return self.db.execute(table.delete().where(*conditions)).rowcount

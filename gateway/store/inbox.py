@@ -1,0 +1,116 @@
+"""The messages that still need something done. A row leaves when its message has its outcome."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import ConfigDict, TypeAdapter
+from sqlalchemy import Row, func, select
+
+from adapters.message import Message
+from gates.decision import Decision
+from gateway.envelope import Envelope
+from gateway.store.section import Section
+from gateway.store.tables import conversations, inbox, now, verdicts
+from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
+
+State = Literal["held", "unread", "ready", "taken", "reset"]
+"""`unread` has yet to pass the gates in full: with its files and its thread, or after a release. `taken` is in a turn.
+`reset` is a `new` command, which must wait for the messages before it."""
+
+# In a tuple, because a bare dataclass takes no config from outside.
+_SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+_ENTRIES = select(inbox, *verdicts.c["action", "gate", "reason", "steps", "findings", "envelope"]).join(verdicts)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    id: int
+    conversation_id: int
+    state: State
+    waived: frozenset[str]
+    starts: int
+    """How often work on it has begun. Many starts mean that it brings the daemon down."""
+    decision: Decision
+    envelope: Envelope | None
+    original: Message
+    """The sealed side: its route and, while it is held or unread, its raw text and files."""
+    version: bytes = field(repr=False)
+
+
+class Inbox(Section):
+    def put(self, message_id: int, conversation_id: int, state: State, original: Message) -> None:
+        values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now()}
+        if not self.db.execute(inbox.update().where(inbox.c.id == message_id), values).rowcount:
+            self.db.execute(inbox.insert(), {"id": message_id, "conversation_id": conversation_id, **values})
+
+    def get(self, message_id: int) -> Entry | None:
+        return self._one(inbox.c.id == message_id)
+
+    def by_key(self, channel: str, key: str) -> Entry | None:
+        return self._one(verdicts.c.digest == self.keys.digest(channel, key))
+
+    def first(self, conversation_id: int, *, after: int = 0) -> Entry | None:
+        return self._one(inbox.c.conversation_id == conversation_id, inbox.c.id > after, inbox.c.state != "held")
+
+    def is_current(self, entry: Entry) -> bool:
+        """False if it has been edited, deleted or stopped since it was read."""
+        same = (inbox.c.id == entry.id, inbox.c.state == entry.state)
+        sealed = self.db.scalar(select(inbox.c.sealed).where(*same))
+        return sealed is not None and _version(sealed) == entry.version
+
+    def has_all(self, ids: Collection[int]) -> bool:
+        return self.db.scalar(select(func.count()).where(inbox.c.id.in_(ids))) == len(ids)
+
+    def start(self, ids: Collection[int], *, taken: bool = False) -> None:
+        values = {"starts": inbox.c.starts + 1, "state": "taken" if taken else inbox.c.state}
+        self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(values))
+
+    def give_back(self, ids: Collection[int]) -> None:
+        self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(state="ready", starts=0))
+
+    def release(self, entry: Entry) -> None:
+        waived = sorted(entry.waived | {entry.decision.gate})
+        self.db.execute(inbox.update().where(inbox.c.id == entry.id).values(state="unread", waived=waived, starts=0))
+
+    def forget_waivers(self, message_id: int) -> None:
+        self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
+
+    def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
+        self.db.execute(inbox.delete().where(inbox.c.id.in_(ids)))
+        self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(outcome=outcome, turn_id=turn_id))
+
+    def states(self, conversation_id: int) -> dict[int, State]:
+        query = select(inbox.c.id, inbox.c.state).where(inbox.c.conversation_id == conversation_id)
+        return {row.id: row.state for row in self.db.execute(query)}
+
+    def held_before(self, moment: datetime) -> Sequence[int]:
+        return self.db.scalars(select(inbox.c.id).where(inbox.c.state == "held", inbox.c.since < moment)).all()
+
+    def conversations_waiting(self, channels: Collection[str]) -> Sequence[int]:
+        waiting = select(inbox.c.conversation_id).where(inbox.c.state != "held")
+        query = select(conversations.c.id).where(conversations.c.id.in_(waiting), conversations.c.channel.in_(channels))
+        return self.db.scalars(query).all()
+
+    def _one(self, *conditions: Any) -> Entry | None:
+        row = self.db.execute(_ENTRIES.where(*conditions).order_by(inbox.c.id).limit(1)).first()
+        return self._entry(row) if row else None
+
+    def _entry(self, row: Row[Any]) -> Entry:
+        return Entry(
+            id=row.id,
+            conversation_id=row.conversation_id,
+            state=row.state,
+            waived=frozenset(row.waived),
+            starts=row.starts,
+            decision=decision_of(row),
+            envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
+            original=_SEALED.validate_json(self.keys.unseal(row.sealed))[0],
+            version=_version(row.sealed),
+        )
+
+
+def _version(sealed: bytes) -> bytes:
+    """Each sealing starts with a fresh nonce."""
+    return sealed[:12]

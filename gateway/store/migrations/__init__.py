@@ -1,0 +1,26 @@
+"""Brings a database to the current schema, with Alembic."""
+
+from pathlib import Path
+
+from sqlalchemy import Connection, inspect, text
+
+from gateway.errors import GatehouseError
+
+FOLDER = Path(__file__).parent
+REVISIONS = sorted(file.name.partition("_")[0] for file in FOLDER.glob("versions/[0-9]*.py"))
+
+
+def migrate(db: Connection) -> None:
+    versioned = inspect(db).has_table("alembic_version")
+    revision = db.scalar(text("SELECT version_num FROM alembic_version")) if versioned else None
+    if revision == REVISIONS[-1]:
+        return
+    if revision not in (None, *REVISIONS):
+        raise GatehouseError("The database was written by a newer Gatehouse. Upgrade; it has been left untouched.")
+    # Imported here because it is slow to load and seldom needed.
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": db})
+    config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
+    command.upgrade(config, "head")

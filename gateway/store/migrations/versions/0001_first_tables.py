@@ -1,0 +1,167 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "conversations",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Text(), nullable=False),
+        sa.Column("thread_id", sa.Text(), nullable=False),
+        sa.Column("direct", sa.Boolean(), nullable=False),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("route", sa.LargeBinary(), nullable=True),
+        sa.Column("joined_at", sa.DateTime(), nullable=True),
+        sa.Column("active_at", sa.DateTime(), nullable=False),
+        sa.Column("history_after", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("conversations_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("conversations_by_address", "conversations", ["channel", "chat_id", "thread_id"], unique=True)
+    op.create_table(
+        "cursors",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("caught_up_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("channel", name=op.f("cursors_pkey")),
+    )
+    op.create_table(
+        "keyring",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("keyring_pkey")),
+    )
+    op.create_table(
+        "seen",
+        sa.Column("digest", sa.LargeBinary(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("digest", name=op.f("seen_pkey")),
+    )
+    op.create_table(
+        "unaddressed",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("messages", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "channel", name=op.f("unaddressed_pkey")),
+    )
+    op.create_table(
+        "vault",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("number", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=True),
+        sa.Column("sealed", sa.LargeBinary(), nullable=True),
+        sa.Column("user_ids", sa.Text(), nullable=False),
+        sa.Column("used_at", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("channel", "chat_id", "type", "number", name=op.f("vault_pkey")),
+    )
+    op.create_index("vault_by_digest", "vault", ["digest"], unique=True)
+    op.create_table(
+        "verdicts",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.LargeBinary(), nullable=True),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Text(), nullable=False),
+        sa.Column("thread_id", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("direct", sa.Boolean(), nullable=False),
+        sa.Column("external", sa.Boolean(), nullable=False),
+        sa.Column("groups", sa.JSON(), nullable=False),
+        sa.Column("sent_at", sa.DateTime(), nullable=False),
+        sa.Column("received_at", sa.DateTime(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("gate", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("steps", sa.JSON(), nullable=False),
+        sa.Column("findings", sa.JSON(), nullable=False),
+        sa.Column("shadowed", sa.Boolean(), nullable=False),
+        sa.Column("envelope", sa.Text(), nullable=True),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Integer(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("verdicts_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("verdicts_by_age", "verdicts", ["received_at"], unique=False)
+    op.create_index("verdicts_by_chat", "verdicts", ["channel", "chat_id", "id"], unique=False)
+    op.create_index("verdicts_by_digest", "verdicts", ["digest"], unique=False)
+    op.create_index("verdicts_by_sender", "verdicts", ["channel", "user_id", "sent_at"], unique=False)
+    op.create_table(
+        "history",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("user_ids", sa.Text(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("messages", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("history_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("history_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("history_by_conversation", "history", ["conversation_id", "id", "size"], unique=False)
+    op.create_table(
+        "inbox",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("waived", sa.JSON(), nullable=False),
+        sa.Column("starts", sa.Integer(), nullable=False),
+        sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("inbox_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["id"], ["verdicts.id"], name=op.f("inbox_id_fkey"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("inbox_pkey")),
+    )
+    op.create_index("inbox_by_conversation", "inbox", ["conversation_id", "id"], unique=False)
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=True),
+        sa.Column("turn_id", sa.Integer(), nullable=True),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("route", sa.LargeBinary(), nullable=True),
+        sa.Column("draft_id", sa.Text(), nullable=True),
+        sa.Column("parts_sent", sa.Integer(), nullable=False),
+        sa.Column("unsure", sa.Boolean(), nullable=False),
+        sa.Column("repeats", sa.Integer(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("not_before", sa.DateTime(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=False),
+        sa.Column("queued_at", sa.DateTime(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("outbox_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("outbox_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("outbox_by_conversation", "outbox", ["conversation_id", "id"], unique=False)
+    op.create_index("outbox_by_message", "outbox", ["message_id"], unique=False)
+    op.create_index("outbox_by_state", "outbox", ["state", "conversation_id"], unique=False)
+    op.create_index("outbox_by_turn", "outbox", ["turn_id"], unique=False)
+    op.create_table(
+        "pairings",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("requested_at", sa.DateTime(), nullable=False),
+        sa.Column("approved_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("pairings_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("channel", "user_id", name=op.f("pairings_pkey")),
+    )

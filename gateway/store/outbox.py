@@ -1,0 +1,94 @@
+"""What is to be sent, and how far each send has come. Text keeps its placeholders until the moment it leaves."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any, Literal
+
+from sqlalchemy import Row, or_, select
+
+from adapters.message import Address
+from gateway.store.conversations import address_of
+from gateway.store.section import Section
+from gateway.store.tables import conversations, now, outbox
+
+Chat = tuple[str, str]
+"""A channel and a chat id."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply:
+    id: int
+    conversation_id: int
+    message_id: int | None
+    address: Address
+    key: str
+    kind: Literal["answer", "notice"]
+    """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is."""
+    text: str
+    state: Literal["draft", "waiting", "sent", "failed"]
+    draft_id: str | None
+    """The platform's id of a draft to replace; empty if one may have been posted."""
+    parts_sent: int
+    unsure: bool
+    """An attempt at the next part has begun, and its outcome is not known."""
+    repeats: int
+    """Attempts made while unsure: each may have shown a part twice."""
+    failures: int
+    not_before: datetime
+    error: str
+    queued_at: datetime
+
+    def part_key(self, part: int | Literal["draft"]) -> str:
+        return str(uuid.uuid5(uuid.UUID(self.key), str(part)))
+
+
+_REPLIES = select(outbox, *conversations.c["channel", "chat_id", "thread_id", "direct"]).join(conversations)
+
+
+class Outbox(Section):
+    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None) -> None:
+        self._add(conversation_id, address, kind="notice", text=text, state="waiting", message_id=about)
+
+    def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
+        """Queues the end of a turn, in place of its draft if it has one."""
+        if not self.close_draft(conversation_id, **reply):
+            self._add(conversation_id, address, state="waiting", **reply)
+
+    def open_draft(self, conversation_id: int, address: Address) -> Reply:
+        """A draft that a crash or an interruption left behind is taken up again."""
+        mine = (outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
+        if not self._find(*mine):
+            self._add(conversation_id, address, kind="answer", state="draft")
+        return self._find(*mine)[0]
+
+    def close_draft(self, conversation_id: int, **reply: Any) -> bool:
+        draft = outbox.update().where(outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
+        return bool(self.db.execute(draft.values(state="waiting", queued_at=now(), **reply)).rowcount)
+
+    def update(self, reply_id: int, **values: Any) -> None:
+        self.db.execute(outbox.update().where(outbox.c.id == reply_id).values(values))
+
+    def first(self, chat: Chat) -> Reply | None:
+        here = (conversations.c.channel == chat[0], conversations.c.chat_id == chat[1])
+        return next(iter(self._find(outbox.c.state == "waiting", *here, limit=1)), None)
+
+    def chats_waiting(self, channels: Collection[str]) -> list[Chat]:
+        query = select(*conversations.c["channel", "chat_id"]).join(outbox).where(outbox.c.state == "waiting")
+        return [(row.channel, row.chat_id) for row in self.db.execute(query.distinct()) if row.channel in channels]
+
+    def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
+        return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
+
+    def _add(self, conversation_id: int, address: Address, **values: Any) -> None:
+        row = {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": self._seal_route(address.route)}
+        self.db.execute(outbox.insert(), row | values)
+
+    def _find(self, *conditions: Any, limit: int | None = None) -> list[Reply]:
+        query = _REPLIES.where(*conditions).order_by(outbox.c.id).limit(limit)
+        return [self._reply(row) for row in self.db.execute(query)]
+
+    def _reply(self, row: Row[Any]) -> Reply:
+        columns = {each.name: getattr(row, each.name) for each in fields(Reply) if each.name != "address"}
+        return Reply(**columns, address=address_of(row, self._unseal_route(row.route)))

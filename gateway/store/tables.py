@@ -1,0 +1,204 @@
+"""The schema. A change here needs a migration, and a test compares the two.
+
+Text columns hold redacted text only. Columns named `sealed` and `route` are encrypted, and `digest` is a keyed hash.
+"""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Stored in UTC, since SQLite keeps no zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _text(name: str) -> Column[str]:
+    return Column(name, Text, nullable=False, default="")
+
+
+def _count(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, default=0)
+
+
+def _moment(name: str) -> Column[datetime]:
+    return Column(name, Moment, nullable=False, default=now)
+
+
+def _conversation() -> Column[int]:
+    return Column("conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), nullable=False)
+
+
+metadata = MetaData(naming_convention={"fk": "%(table_name)s_%(column_0_name)s_fkey", "pk": "%(table_name)s_pkey"})
+
+keyring = Table("keyring", metadata, Column("id", Integer, primary_key=True), Column("sealed", LargeBinary))
+
+cursors = Table("cursors", metadata, Column("channel", Text, primary_key=True), _moment("caught_up_at"))
+
+seen = Table(
+    "seen",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    _text("channel"),
+    _moment("seen_at"),
+)
+
+unaddressed = Table(
+    "unaddressed",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("channel", Text, primary_key=True),
+    _count("messages"),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("channel"),
+    _text("chat_id"),
+    _text("thread_id"),
+    Column("direct", Boolean, nullable=False),
+    _text("owner_id"),
+    Column("route", LargeBinary),
+    Column("joined_at", Moment),
+    _moment("active_at"),
+    _count("history_after"),
+    Index("conversations_by_address", "channel", "chat_id", "thread_id", unique=True),
+    sqlite_autoincrement=True,
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", LargeBinary),
+    _text("channel"),
+    _text("chat_id"),
+    _text("thread_id"),
+    _text("user_id"),
+    Column("direct", Boolean, nullable=False, default=False),
+    Column("external", Boolean, nullable=False, default=False),
+    Column("groups", JSON, nullable=False, default=list),
+    _moment("sent_at"),
+    _moment("received_at"),
+    _text("action"),
+    _text("gate"),
+    _text("reason"),
+    Column("steps", JSON, nullable=False, default=list),
+    Column("findings", JSON, nullable=False, default=list),
+    Column("shadowed", Boolean, nullable=False, default=False),
+    Column("envelope", Text),
+    _text("outcome"),
+    Column("turn_id", Integer),
+    Index("verdicts_by_digest", "digest"),
+    Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
+    Index("verdicts_by_chat", "channel", "chat_id", "id"),
+    Index("verdicts_by_age", "received_at"),
+    sqlite_autoincrement=True,
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    _conversation(),
+    _text("state"),
+    Column("waived", JSON, nullable=False, default=list),
+    _count("starts"),
+    _moment("since"),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("inbox_by_conversation", "conversation_id", "id"),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _conversation(),
+    _text("user_ids"),
+    _moment("ended_at"),
+    _count("size"),
+    _text("messages"),
+    Index("history_by_conversation", "conversation_id", "id", "size"),
+    sqlite_autoincrement=True,
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _conversation(),
+    Column("message_id", Integer),
+    Column("turn_id", Integer),
+    _text("key"),
+    _text("kind"),
+    _text("state"),
+    Column("route", LargeBinary),
+    Column("draft_id", Text),
+    _count("parts_sent"),
+    Column("unsure", Boolean, nullable=False, default=False),
+    _count("repeats"),
+    _count("failures"),
+    _moment("not_before"),
+    _text("error"),
+    _moment("queued_at"),
+    _text("text"),
+    Index("outbox_by_state", "state", "conversation_id"),
+    Index("outbox_by_conversation", "conversation_id", "id"),
+    Index("outbox_by_message", "message_id"),
+    Index("outbox_by_turn", "turn_id"),
+    sqlite_autoincrement=True,
+)
+
+vault = Table(
+    "vault",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("chat_id", Text, primary_key=True),
+    Column("type", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("digest", LargeBinary),
+    Column("sealed", LargeBinary),
+    _text("user_ids"),
+    _moment("used_at"),
+    Index("vault_by_digest", "digest", unique=True),
+)
+
+pairings = Table(
+    "pairings",
+    metadata,
+    Column("channel", Text, primary_key=True),
+    Column("user_id", Text, primary_key=True),
+    _conversation(),
+    _text("code"),
+    _moment("requested_at"),
+    Column("approved_at", Moment),
+)

@@ -1,0 +1,133 @@
+"""The record of each message: what the gates did, what the model could read, and how it ended."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+from sqlalchemy import Row, func, select
+
+from adapters.message import Address, Malformed, Message, Sender
+from gates.decision import Decision, Step
+from gateway.envelope import Envelope
+from gateway.store.conversations import address_of
+from gateway.store.section import Section
+from gateway.store.tables import inbox, verdicts
+
+Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
+ENVELOPE = TypeAdapter(Envelope)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    id: int
+    address: Address
+    sender: Sender
+    sent_at: datetime
+    received_at: datetime
+    decision: Decision
+    envelope: Envelope | None
+    state: str
+    """Its state in the inbox, or else its outcome."""
+    turn_id: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    """What is left empty matches everything."""
+
+    channel: str = ""
+    chat_id: str = ""
+    user_id: str = ""
+    action: str = ""
+    gate: str = ""
+    state: str = ""
+    shadowed: bool = False
+    since: datetime | None = None
+
+
+_STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
+_RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
+
+
+class Verdicts(Section):
+    def add(self, message: Message, decision: Decision, envelope: Envelope | None) -> int:
+        address = message.address
+        values = {
+            "digest": self.keys.digest(address.channel, message.key),
+            "channel": address.channel,
+            "chat_id": address.chat_id,
+            "thread_id": address.thread_id,
+            "user_id": message.sender.id,
+            "direct": address.direct,
+            "external": message.sender.external,
+            "groups": sorted(message.sender.groups),
+            "sent_at": message.sent_at,
+            **_columns(decision, envelope),
+        }
+        return int(self.db.execute(verdicts.insert().returning(verdicts.c.id), values).scalar_one())
+
+    def add_malformed(self, event: Malformed) -> None:
+        decision = Decision(action="drop", gate="adapter", reason=event.reason)
+        self.db.execute(verdicts.insert(), {"channel": event.channel, "outcome": "dropped", **_columns(decision, None)})
+
+    def revise(self, message_id: int, decision: Decision, envelope: Envelope | None) -> None:
+        self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(_columns(decision, envelope)))
+
+    def last_minute(self, message: Message) -> tuple[int, bool]:
+        """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
+        query = select(verdicts.c.gate == "rate", func.count()).where(
+            verdicts.c.channel == message.address.channel,
+            verdicts.c.user_id == message.sender.id,
+            verdicts.c.sent_at > message.sent_at - timedelta(minutes=1),
+            verdicts.c.sent_at <= message.sent_at,
+            verdicts.c.gate != "access",
+        )
+        counts: dict[bool, int] = dict(self.db.execute(query.group_by(verdicts.c.gate == "rate")).all())
+        return counts.get(False, 0), True in counts
+
+    def get(self, message_id: int) -> Record | None:
+        row = self.db.execute(_RECORDS.where(verdicts.c.id == message_id)).first()
+        return _record(row) if row else None
+
+    def find(self, wanted: Filter, *, limit: int, after: int | None = None) -> Sequence[Record]:
+        """Oldest first: the first `limit` after the id `after`, or without one the last `limit`."""
+        query = _RECORDS.limit(limit)
+        for name in ("channel", "chat_id", "user_id", "action", "gate", "shadowed"):
+            if value := getattr(wanted, name):
+                query = query.where(verdicts.c[name] == value)
+        if wanted.state:
+            query = query.where(_RECORDS.selected_columns.state == wanted.state)
+        if wanted.since:
+            query = query.where(verdicts.c.received_at >= wanted.since)
+        if after is None:
+            return [_record(row) for row in self.db.execute(query.order_by(verdicts.c.id.desc()))][::-1]
+        return [_record(row) for row in self.db.execute(query.where(verdicts.c.id > after).order_by(verdicts.c.id))]
+
+
+def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:
+    return {
+        **asdict(decision),
+        "shadowed": any(step.shadow for step in decision.steps),
+        "envelope": envelope and ENVELOPE.dump_json(envelope, exclude_defaults=True).decode(),
+    }
+
+
+def decision_of(row: Row[Any]) -> Decision:
+    steps = tuple(Step(**step) for step in row.steps)
+    return Decision(action=row.action, gate=row.gate, reason=row.reason, steps=steps, findings=tuple(row.findings))
+
+
+def _record(row: Row[Any]) -> Record:
+    return Record(
+        id=row.id,
+        address=address_of(row, {}),
+        sender=Sender(id=row.user_id, external=row.external, groups=frozenset(row.groups)),
+        sent_at=row.sent_at,
+        received_at=row.received_at,
+        decision=decision_of(row),
+        envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
+        state=row.state,
+        turn_id=row.turn_id,
+    )

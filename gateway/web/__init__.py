@@ -1,0 +1,1 @@
+"""The one HTTP listener: health, webhooks, the chat page and the API."""

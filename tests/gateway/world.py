@@ -1,0 +1,164 @@
+"""A real daemon among stand-ins: in this process, which is quick, or in one of its own, which can be killed."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import signal
+import socket
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import aiohttp
+import anyio
+from typer.testing import CliRunner
+
+from gateway.cli.main import app
+from gateway.config.load import load_config
+from gateway.daemon import Daemon
+from gateway.store.database import Store
+from gateway.store.verdicts import Filter
+from gateway.web.listener import Listener
+from tests.adapters.contract import STAND_INS
+from tests.platforms.loopback import changed, until
+from tests.platforms.model import Model
+
+ADMIN_TOKEN = "stand-in-admin-token"
+
+
+class WatchedStore(Store):
+    async def run(self, work):
+        try:
+            return await super().run(work)
+        finally:
+            changed()
+
+
+class _Lines(logging.Handler):
+    def __init__(self, lines):
+        super().__init__()
+        self.lines, self.loop = lines, asyncio.get_running_loop()
+
+    def emit(self, record):
+        self.lines.append(record.getMessage())
+        self.loop.call_soon_threadsafe(changed)
+
+
+def table(header, keys):
+    return f"[{header}]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+
+
+class World:
+    """`log` is the daemon's lines. `channels` and `model_keys` hold the config keys, and may be changed before a start."""
+
+    def __init__(self, folder):
+        self.folder, self.config_file, self.data = folder, folder / "gatehouse.toml", folder / "data"
+        self.model, self.platforms, self.channels, self.log = Model(), [], {}, []
+        self._stack = AsyncExitStack()
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            self.listen = f"127.0.0.1:{spare.getsockname()[1]}"
+        self.url = f"http://{self.listen}"
+
+    async def __aenter__(self):
+        await self._stack.enter_async_context(self.model)
+        self.model_keys = self.model.settings()
+        self.http = await self._stack.enter_async_context(aiohttp.ClientSession(self.url))
+        return self
+
+    async def __aexit__(self, *_):
+        await self._stack.aclose()
+
+    async def add(self, name, allow=("*",), **keys):
+        platform = await self._stack.enter_async_context(STAND_INS[name]())
+        platform.webhook_url = f"{self.url}/webhooks/{platform.name}"
+        self.platforms.append(platform)
+        self.channels[platform.name] = {**platform.settings(), "allow": list(allow), **keys}
+        return platform
+
+    def configure(self, extra="", file=None):
+        """`extra` is TOML, and may begin with top-level keys."""
+        tables = [table("http", {"listen": self.listen, "token": ADMIN_TOKEN}), table("model", self.model_keys)]
+        tables += [table(f"channels.{name}", keys) for name, keys in self.channels.items()]
+        (file or self.config_file).write_text("\n".join([extra, *tables]))
+        return file or self.config_file
+
+    @asynccontextmanager
+    async def running(self, extra="", *, wait=True):
+        config, logger = load_config(self.configure(extra)), logging.getLogger("gateway")
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler := _Lines(self.log))
+
+        def announce(line):
+            self.log.append(line)
+            changed()
+
+        try:
+            with WatchedStore(config.data_folder) as self.store:
+                self.daemon = Daemon(config, self.store, Listener(config.http), announce)
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self.daemon.run)
+                    await until(lambda: self.daemon.ready if wait else self.daemon.loaded.is_set(), 300)
+                    yield self.daemon
+                    await self.daemon.wind_down()
+                    tasks.cancel_scope.cancel()
+        finally:
+            logger.removeHandler(handler)
+
+    @asynccontextmanager
+    async def process(self, extra="", *, environment=None, wait=True):
+        """`gatehouse run`, which is killed at the end if it still runs."""
+        command = [sys.executable, "-m", "gateway", "run", "--config", str(self.configure(extra))]
+        first, pipes = len(self.log), {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
+        process = await asyncio.create_subprocess_exec(*command, env=os.environ | (environment or {}), **pipes)
+
+        async def read():
+            async for line in process.stdout:
+                self.log.append(line.decode().rstrip())
+                changed()
+
+        reading = asyncio.create_task(read())
+        try:
+            wanted = ["Gatehouse is running", *(f"{name} is connected" for name in self.channels)] if wait else []
+            await until(lambda: all(any(each in line for line in self.log[first:]) for each in wanted), 300)
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                process.send_signal(signal.SIGKILL)
+            await process.wait()
+            await reading
+
+    async def logged(self, containing):
+        return await until(lambda: next((line for line in self.log if containing in line), None))
+
+    def records(self):
+        with self.store.transaction() as tx:
+            return tx.verdicts.find(Filter(), limit=10_000)
+
+    async def taken_in(self, count):
+        """Waits until that many messages have a verdict, and returns the records."""
+        return await until(lambda: len(records := self.records()) >= count and records)
+
+    async def settled(self):
+        """Waits until nothing is left to answer or to send, so that a test may say what did not happen."""
+
+        def idle():
+            with self.store.transaction() as tx:
+                names = [*self.channels, "web", "api"]
+                return not tx.inbox.conversations_waiting(names) and not tx.outbox.chats_waiting(names)
+
+        await until(idle)
+
+    async def command(self, *words):
+        """Runs a subcommand beside the daemon, and returns what it printed. Its errors pass through."""
+        root = logging.getLogger()
+        handlers, arguments = root.handlers[:], [*map(str, words), "--config", str(self.config_file)]
+        try:
+            result = await anyio.to_thread.run_sync(lambda: CliRunner().invoke(app, arguments, catch_exceptions=False))
+        finally:
+            root.handlers[:] = handlers
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def on_disk(self):
+        return b"\n".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())

@@ -1,0 +1,116 @@
+"""A stand-in for a model behind OpenAI's chat completions API."""
+
+import asyncio
+import inspect
+import json
+import re
+from collections import deque
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from tests.platforms.loopback import LoopbackServer, changed, until
+
+
+@dataclass(frozen=True)
+class Failure:
+    status: int
+    code: str = "server_error"
+    retry_after: int | None = None
+
+
+class BrokenStream:
+    """As a chunk: the connection breaks here."""
+
+
+class Request:
+    def __init__(self, body):
+        self.body, self.messages = body, body["messages"]
+        self.everything = json.dumps(body, ensure_ascii=False)
+        content = self.messages[-1]["content"]
+        self.prompt = content if isinstance(content, str) else "\n".join(each.get("text", "") for each in content)
+
+
+def echo(request):
+    """Answers with what the tags hold, so that a test can tell which answer is which."""
+    bodies = re.findall(r"<channel [^>]*>\n(.*?)\n</channel>", request.prompt, re.DOTALL)
+    return "Heard: " + " + ".join(bodies)
+
+
+class Model(LoopbackServer):
+    """Answers from `script` while that lasts, and then with `default`.
+
+    An answer is a text, None for an empty one, a `Failure`, a function of the request that gives one of these, or a
+    list of chunks. A chunk is a text, an `asyncio.Event` to wait for, or `BrokenStream`.
+    """
+
+    def __init__(self):
+        self.requests, self.script, self.default = [], deque(), echo
+        self.busy = self.most_busy = 0
+
+    def routes(self):
+        return [web.post("/v1/chat/completions", self._complete)]
+
+    def settings(self):
+        return {"name": "openai-chat:stand-in", "base_url": f"{self.url}/v1", "api_key": "stand-in-model-key"}
+
+    def will_answer(self, *answers):
+        self.script.extend(answers)
+
+    def will_stall(self, then="At last."):
+        """The next request is answered once the event that this returns is set."""
+        self.will_answer([event := asyncio.Event(), then])
+        return event
+
+    def saw(self, text):
+        return any(text in request.everything for request in self.requests)
+
+    async def asked(self, containing="", seconds=30):
+        return await until(lambda: next((each for each in self.requests if containing in each.prompt), None), seconds)
+
+    async def _complete(self, http):
+        self.requests.append(request := Request(await http.json()))
+        self.busy += 1
+        self.most_busy = max(self.most_busy, self.busy)
+        changed()
+        try:
+            answer = self.script.popleft() if self.script else self.default
+            answer = answer(request) if callable(answer) else answer
+            answer = await answer if inspect.isawaitable(answer) else answer
+            if isinstance(answer, Failure):
+                error = {"message": f"It failed on: {request.prompt}", "type": answer.code, "code": answer.code}
+                headers = {"Retry-After": str(answer.retry_after)} if answer.retry_after else None
+                return web.json_response({"error": error}, status=answer.status, headers=headers)
+            chunks = answer if isinstance(answer, list) else [answer] if answer else []
+            return await (self._stream(http, chunks) if request.body.get("stream") else self._whole(chunks))
+        finally:
+            self.busy -= 1
+
+    async def _whole(self, chunks):
+        for event in (each for each in chunks if isinstance(each, asyncio.Event)):
+            await event.wait()
+        content = "".join(each for each in chunks if isinstance(each, str)) or None
+        choice = {"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
+        return web.json_response(_completion("chat.completion", choice))
+
+    async def _stream(self, http, chunks):
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
+        await response.prepare(http)
+
+        async def send(delta, finish=None):
+            chunk = _completion("chat.completion.chunk", {"index": 0, "delta": delta, "finish_reason": finish})
+            await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+        await send({"role": "assistant", "content": None})
+        for chunk in chunks:
+            if chunk is BrokenStream:
+                http.transport.abort()
+                return response
+            await (chunk.wait() if isinstance(chunk, asyncio.Event) else send({"content": chunk}))
+        await send({}, "stop")
+        await response.write(b"data: [DONE]\n\n")
+        return response
+
+
+def _completion(kind, choice):
+    return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": "stand-in", "choices": [choice]}
