@@ -1,7 +1,9 @@
 """Presidio's other entities: its patterns, checksums and context words, run so that a time-out is an error."""
 
 import re
+import time
 from collections.abc import Collection, Iterator
+from itertools import product
 
 import regex  # type: ignore[import-untyped]
 from presidio_analyzer import Pattern, PatternRecognizer, predefined_recognizers
@@ -11,6 +13,7 @@ from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows
 
 TIME_LIMIT_SECONDS = 10.0
+"""For one entity in one text."""
 _STRONG = 0.4
 """Presidio scores a pattern below this when it is little more than a count of digits."""
 # With spaces in their place, `\b` sees the edge of a value in Chinese text or _italics_.
@@ -37,8 +40,11 @@ class OptionalRecognizer(Recognizer):
 
     def results(self, text: str) -> Iterator[Result]:
         entity, spaced = self.supported_entities[0], _NO_BOUNDARY.sub(" ", text)
-        for pattern, score in self._patterns:
-            for match in pattern.finditer(spaced, timeout=TIME_LIMIT_SECONDS):
+        deadline = time.monotonic() + TIME_LIMIT_SECONDS
+        for (start, end), (pattern, score) in product(_stretches(text), self._patterns):
+            if (time_left := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            for match in pattern.finditer(spaced, start, end, timeout=time_left):
                 if match[0] and self._counts(text, match[0], match.start(), score):
                     value = re.sub(r"[\W_]", "", match[0]).upper() if entity in NATIONAL_IDS else match[0]
                     yield Result(entity, match.start(), match.end(), value)
@@ -53,3 +59,9 @@ class OptionalRecognizer(Recognizer):
         if re.fullmatch(r"[\d -]+", written) and follows(NAMED_AS_A_PHONE, text, start):
             return False
         return score >= _STRONG or (bool(valid) and not written.isdigit())
+
+
+def _stretches(text: str) -> Iterator[tuple[int, int]]:
+    """Some stock patterns are quadratic, so they get a little at a time. A value with spaces fits the overlap."""
+    for stretch in re.finditer(r"(?s).{1,400}\S*", text):
+        yield max(0, stretch.start() - 40), stretch.end()

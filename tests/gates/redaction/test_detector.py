@@ -93,12 +93,18 @@ def test_every_optional_entity_has_a_recognizer_and_none_uses_the_network(monkey
     assert len(detector(entities=sorted(OPTIONAL)).find("; ".join(VALUES))) == len(VALUES)
 
 
+def test_an_optional_value_is_found_anywhere_in_a_long_text():
+    own = detector(entities=["UK_NHS"])
+    for offset in range(380, 410):
+        check(f"{'x' * offset} «943 476 5919» and more", "UK_NHS", own)
+
+
 def test_no_recognizer_takes_the_name_of_a_stock_one():
     assert not {each.__name__ for each in Recognizer.__subclasses__()} & set(dir(predefined_recognizers))
 
 
 def test_a_pattern_that_times_out_raises(monkeypatch):
-    monkeypatch.setattr(optional, "TIME_LIMIT_SECONDS", 1e-9)
+    monkeypatch.setattr(optional, "TIME_LIMIT_SECONDS", 0.05)
     with pytest.raises(TimeoutError):
         detector(entities=["URL"]).find("a." * 5000)
 
