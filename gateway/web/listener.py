@@ -1,11 +1,8 @@
 """Serves the daemon's routes on one socket."""
 
 import socket
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 
-import anyio
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
@@ -14,16 +11,10 @@ from starlette.routing import Route
 from adapters.adapter import WebhookRequest
 from gateway.channel import Channel
 from gateway.errors import GatehouseError
+from gateway.web.server import serve
 from gateway.web.settings import HttpSettings
 
 MAX_WEBHOOK_BYTES = 2_000_000
-
-
-class _Server(uvicorn.Server):
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """The daemon handles them."""
-        yield
 
 
 class Listener:
@@ -61,7 +52,4 @@ class Listener:
             Route("/readyz", readyz),
             Route("/webhooks/{channel}", webhook, methods=["POST"]),
         ]
-        config = uvicorn.Config(Starlette(routes=routes), log_config=None, access_log=False, lifespan="off", ws="none")
-        with self._socket:
-            await _Server(config).serve([self._socket])
-        await anyio.lowlevel.checkpoint()
+        await serve(Starlette(routes=routes), self._socket)
