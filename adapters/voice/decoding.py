@@ -20,6 +20,7 @@ OPTIONS = {
     # The decoders that may run while a file is probed: the picture of a video note is never decoded.
     "codec_whitelist": "aac,amrnb,amrwb,flac,mp3float,opus,vorbis",
 }
+LENGTH_IS_GUESSED = ("aac", "amr", "mp3", "wav")
 UNREADABLE = "it is damaged, or not in a known audio format (Ogg, M4A, AAC, MP3, AMR, WebM, WAV, FLAC, MP4)"
 
 
@@ -30,6 +31,8 @@ def decode(audio: bytes, max_minutes: int) -> Samples:
         with av.open(io.BytesIO(audio), "r", container_options=OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise AudioError("it has no sound track")
+            if container.duration and container.format.name not in LENGTH_IS_GUESSED:
+                _check_length(container.duration / av.time_base, max_minutes)
             # Joined recordings change their rate or channels midway, and a resampler takes only one kind.
             for _, frames in groupby(_within(max_minutes, _frames(container)), _kind):
                 resampler = av.AudioResampler("s16", "mono", RATE)
@@ -69,10 +72,14 @@ def _within(max_minutes: int, frames: Iterator[av.AudioFrame]) -> Iterator[av.Au
     seconds = 0.0
     for frame in frames:
         seconds += frame.samples / frame.sample_rate
-        # Encoders pad, so a recording stopped at the limit is a little over it.
-        if seconds > max_minutes * 60 + 1:
-            raise AudioError(f"it is longer than the limit of {max_minutes} minute{'s' * (max_minutes > 1)}")
+        _check_length(seconds, max_minutes)
         yield frame
+
+
+def _check_length(seconds: float, max_minutes: int) -> None:
+    # Encoders pad, so a recording stopped at the limit is a little over it.
+    if seconds > max_minutes * 60 + 1:
+        raise AudioError(f"it is longer than the limit of {max_minutes} minute{'s' * (max_minutes > 1)}")
 
 
 def _kind(frame: av.AudioFrame) -> tuple[str, str, int]:

@@ -46,7 +46,8 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
                     _build(name, local, folder, convert, kind)
         return folder
     except OSError as error:
-        cause = "the disk is full" if error.errno in (errno.ENOSPC, errno.EDQUOT) else os.strerror(error.errno or 0)
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        cause = "the disk is full" if full else error.strerror or type(error).__name__
         raise WeightsError(
             f'The {kind} model "{name}" could not be saved in {_cache()}: {cause}. '
             "Make that folder usable, or set GATEHOUSE_CACHE to another."

@@ -53,6 +53,14 @@ def test_the_limit_holds_when_the_header_claims_less():
         decode(bytes(audio), max_minutes=1)
 
 
+def test_a_stated_length_past_the_limit_is_refused_without_decoding():
+    audio = bytearray(RECORDINGS["flac"])
+    audio[22:26] = (48_000 * 3600).to_bytes(4)
+
+    with pytest.raises(AudioError, match="longer than the limit of 20 minutes"):
+        decode(bytes(audio), max_minutes=20)
+
+
 def test_a_recording_of_just_the_limit_is_taken():
     assert len(decode(speech.encode(speech.silence(60), "aac"), max_minutes=1)) >= 60 * RATE
 
