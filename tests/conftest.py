@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,7 @@ FOREIGN = re.compile(
 )
 for name in filter(FOREIGN.fullmatch, list(os.environ)):
     del os.environ[name]
+os.environ["XDG_CONFIG_HOME"] = str(Path(__file__).parent / "no-user-config")
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
