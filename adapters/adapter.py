@@ -79,6 +79,17 @@ class Capabilities:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ApprovalRequest:
+    """A tool call that waits for a person's answer."""
+
+    code: str
+    """Five of the letters a to z, without l. It names the request in `/approve CODE` and `/deny CODE`."""
+    tool: str
+    preview: str = field(repr=False)
+    """The call's arguments, for a channel that shows requests in a form of its own."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class WebhookRequest:
     url: str
     """The public URL that the platform posted to."""
@@ -139,6 +150,16 @@ class Adapter(Protocol):
         `key` is a UUID that stays the same for every attempt at this part. With `repeat`, an earlier attempt had an
         unknown outcome: where the platform can tell, find that message instead of posting a second.
         """
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Outcome:
+        """Like `send`, for the last part of an approval request: it gets Approve and Deny buttons, if there are any.
+
+        A press is offered as a message, `/approve CODE` or `/deny CODE`, from whoever pressed, at this address. The
+        text of the request says what to type, so buttons are optional.
+        """
+        return await self.send(address, part, key=key, repeat=repeat)
 
     def render(self, part: Document) -> str:
         """The text that counts against `text_limit`."""
