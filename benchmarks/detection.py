@@ -49,6 +49,7 @@ REPEATED = [
     "password ", "password=", "password is ", 'password="', "token:", "Bearer ", "mysql ", "phone,ssn\n", "[SECRET_1]",
     "eyJ", "-eyJa", "-M", "sk-", "-sk-ant-", "AKIA", "-----BEGIN " + "PRIVATE KEY-----", "curl ", "api_key ",
     "amy@example.com ", "415-555-0121 ", "4111 1111 1111 1111 ", "536-22-8726 ", "password=hunter22 ",
+    'curl -H "Authorization: Bearer ' + "ab12cd34ef56gh78" + '" ', "kind: secret\ndata:\n  a: YWJjZGVmZ2hpamts\n",
 ]  # fmt: skip
 
 
@@ -110,10 +111,10 @@ def compare(screen: Callable[[str], object], messages: list[str], model: str) ->
 
 
 def short_and_long(work: Callable[[str], object], text: str) -> tuple[float, float]:
-    """Mean times, taken in turns for at least a second, so that a busy machine slows both alike."""
+    """Mean times, taken in turns, so that a busy machine slows both alike."""
     short = [text[:9_970] + text[-30:]] * 2
     shorts, longs = [seconds(work, short, rounds=1)], list[float]()
-    while sum(longs) < 1:
+    while sum(longs) < 0.3:
         longs.append(seconds(work, [text], rounds=1))
         shorts.append(seconds(work, short, rounds=1))
     return fmean(shorts), fmean(longs)
@@ -126,7 +127,7 @@ def scale(screen: Callable[..., object], messages: list[str]) -> bool:
             short, long = short_and_long(partial(screen, voice=voice), text)
             rows.append((long / short, long))
             print(
-                f"{name:34}{'voice' if voice else 'typed'}{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
+                f"{name[:32]:34}{'voice' if voice else 'typed'}{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
             )
     worst = max(ratio for ratio, _ in rows)
     print(f"100,000 against 10,000 characters: at worst {worst:.1f} times (target: {LONGER_BY} or less)")

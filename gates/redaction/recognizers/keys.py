@@ -37,6 +37,8 @@ _LONG_WORD = re.compile(r"[!-~]{16}")
 _BASE64 = re.compile(r"[a-zA-Z0-9+/]{16}")
 # Many of Kingfisher's rules want a space or a quote after a key.
 _PUNCTUATION = re.compile(rb"[?!,()\[\]{}<>*|&~]|[.:_](?![\w/+-])|(?<![\w-])_")
+_STEP, _OVERLAP = 4000, 1500
+"""Some of its rules are quadratic, so it reads a long text in overlapping windows."""
 _PUBLIC_PART = re.compile(r"-(?:id|url|host|name|username|domain|address|repository|pub-key|public-key)(?:\.\d+)?\Z")
 
 
@@ -59,16 +61,16 @@ class KeyRecognizer(Recognizer):
         for match in _PRIVATE_KEY.finditer(text):
             if _BASE64.search(match[0]):
                 yield Result("SECRET", *match.span(), "".join(match[0].split()))
-        yield from self._catalogued(text)
+        for offset in range(0, max(1, len(text) - _OVERLAP), _STEP):
+            for start, end in self._catalogued(text[offset : offset + _STEP + _OVERLAP]):
+                if "\ufffc" not in (written := text[offset + start : offset + end]):
+                    yield Result("SECRET", offset + start, offset + end, "".join(written.split()))
 
-    def _catalogued(self, text: str) -> Iterator[Result]:
+    def _catalogued(self, text: str) -> Iterator[tuple[int, int]]:
         # One byte for each character, because Kingfisher counts bytes.
         data = text.encode("ascii", "replace")
         for reading in {data, _PUNCTUATION.sub(b" ", data)}:
             for finding in self._scanner.scan(reading):
-                # Passwords in URLs and private keys have recognizers that know more of what people paste.
-                if _PUBLIC_PART.search(finding.rule_id) or finding.rule_id.endswith("generic-credential-uri"):
-                    continue
-                start, end = finding.location["start_offset"], finding.location["end_offset"]
-                if "\ufffc" not in text[start:end]:
-                    yield Result("SECRET", start, end, "".join(text[start:end].split()))
+                # For a password in a URL it would take the whole URL.
+                if not _PUBLIC_PART.search(finding.rule_id) and not finding.rule_id.endswith("generic-credential-uri"):
+                    yield finding.location["start_offset"], finding.location["end_offset"]

@@ -68,6 +68,11 @@ def test_a_private_key_is_found_whole_or_cut_short(kind, line_break):
     check(f"the file starts with {begin} and ends with {end}")
 
 
+def test_a_catalogued_key_is_found_anywhere_in_a_long_text():
+    for offset in (3980, 4000, 5480, 5500, 12_000):
+        check(f"{'.' * offset} «{made_up_keys(1)[-1]}» {'.' * 2000}", "SECRET")
+
+
 def test_an_aws_secret_that_kingfisher_marks_invisible_is_found():
     secret = "".join(random.Random(2).choices(ALPHANUMERIC, k=40))
     check(f"«{made_up_keys(2)[0]}»\naws_secret_access_key = «{secret}»", "SECRET")
