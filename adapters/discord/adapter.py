@@ -8,7 +8,17 @@ import anyio
 from cachetools import LRUCache
 from pydantic import ValidationError
 
-from adapters.adapter import Adapter, Capabilities, ConnectionLostError, DownloadError, Host, Outcome, SetupError
+from adapters.adapter import (
+    Adapter,
+    ApprovalRequest,
+    Capabilities,
+    ConnectionLostError,
+    DownloadError,
+    Host,
+    Outcome,
+    SetupError,
+)
+from adapters.buttons import buttons_for
 from adapters.discord import commands
 from adapters.discord.api import WRONG_TOKEN, Api, CallError
 from adapters.discord.listener import Listener
@@ -58,7 +68,12 @@ class DiscordAdapter(Adapter):
         return to_markdown(part)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self._poster.send(address, self.render(part), key=key, repeat=repeat)
+        return await self._poster.send(address, self.render(part), {}, key=key, repeat=repeat)
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Outcome:
+        return await self._poster.send(address, self.render(part), buttons_for(request), key=key, repeat=repeat)
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         return await self._poster.edit(address, message_id, self.render(part))

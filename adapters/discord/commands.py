@@ -1,4 +1,4 @@
-"""Native slash commands. Their answers are ordinary posts; the interaction itself only gets a private receipt."""
+"""Slash commands and button presses. Their answers are ordinary posts; the interaction itself only gets a receipt."""
 
 import logging
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from adapters.discord.payloads import Interaction
 
 log = logging.getLogger(__name__)
 COMMANDS = "/applications/{application_id}/commands"
-CHAT_INPUT, DEFERRED, EPHEMERAL = 1, 5, 1 << 6
+CHAT_INPUT, DEFERRED, NOTHING_TO_SHOW, EPHEMERAL = 1, 5, 6, 1 << 6
 IN_SERVERS_AND_OWN_DMS = {"contexts": [0, 1], "integration_types": [0]}
 
 
@@ -38,11 +38,16 @@ async def _create(api: Api, application_id: int, command: Mapping[str, object]) 
     await api.request(Route("POST", COMMANDS, application_id=application_id), json=command)
 
 
-async def answer(api: Api, used: Interaction, accepted: anyio.Event) -> None:
-    """Discord allows 3 s for a first answer, which a backfill can outlast. So that one only says "thinking"."""
+async def acknowledge(api: Api, used: Interaction, response: Mapping[str, object]) -> None:
     callback = Route(
         "POST", "/interactions/{webhook_id}/{webhook_token}/callback", webhook_id=used.id, webhook_token=used.token
     )
+    with anyio.move_on_after(3, shield=True), suppress(CallError):
+        await api.request(callback, json=response)
+
+
+async def answer(api: Api, used: Interaction, accepted: anyio.Event) -> None:
+    """Discord allows 3 s for a first answer, which a backfill can outlast. So that one only says "thinking"."""
     receipt = Route(
         "PATCH",
         "/webhooks/{webhook_id}/{webhook_token}/messages/@original",
@@ -50,8 +55,7 @@ async def answer(api: Api, used: Interaction, accepted: anyio.Event) -> None:
         webhook_token=used.token,
     )
     try:
-        with anyio.move_on_after(3, shield=True), suppress(CallError):
-            await api.request(callback, json={"type": DEFERRED, "data": {"flags": EPHEMERAL}})
+        await acknowledge(api, used, {"type": DEFERRED, "data": {"flags": EPHEMERAL}})
         await accepted.wait()
     finally:
         text = f"Received `/{used.data.name}`." if accepted.is_set() else "That did not get through. Please try again."

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from adapters.adapter import ConnectionLostError, Host
+from adapters.buttons import command_of
 from adapters.discord import commands
 from adapters.discord.api import Api, CallError
 from adapters.discord.backfill import backfill, channels_to_read
@@ -20,7 +21,7 @@ from adapters.discord.session import SETTLED, UNREADABLE, Session
 from adapters.message import Deletion, Edit, Event, Malformed
 
 MAX_WAITING_EVENTS = 10_000
-APPLICATION_COMMAND = 2
+APPLICATION_COMMAND, COMPONENT = 2, 3
 
 
 class Listener:
@@ -59,6 +60,8 @@ class Listener:
         elif name == "MESSAGE_CREATE" and not data.get("guild_id"):
             self._direct_chats[int(data["channel_id"])] = None
         elif name == "INTERACTION_CREATE":
+            if data["type"] == COMPONENT and command_of(data["data"]["custom_id"]):
+                self._tasks.start_soon(self._offer_press, Interaction.model_validate(data))
             if data["type"] != APPLICATION_COMMAND or data["data"]["name"] not in self._host.commands:
                 return
             data = Interaction.model_validate(data), anyio.Event()
@@ -67,6 +70,12 @@ class Listener:
             self._queue.send_nowait((name, data))
         except anyio.WouldBlock:
             raise ConnectionLostError("Discord's events arrive faster than they can be stored") from None
+
+    async def _offer_press(self, press: Interaction) -> None:
+        """Not through the queue: Discord waits 3 s for the acknowledgement, which a backfill can outlast."""
+        for event in await self._read("INTERACTION_CREATE", press):
+            await self._host.accept(event)
+            await commands.acknowledge(self._api, press, {"type": commands.NOTHING_TO_SHOW})
 
     async def _offer_all(self, drained: anyio.Event) -> None:
         async for name, data in self._events:

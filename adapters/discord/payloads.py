@@ -105,7 +105,10 @@ class Guild(BaseModel):
 
 
 class Command(BaseModel):
+    """A slash command has a name, and a button an id."""
+
     name: str = ""
+    custom_id: str = ""
 
 
 class Interaction(BaseModel):

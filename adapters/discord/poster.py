@@ -9,12 +9,14 @@ from discord.http import Route
 from pydantic import ValidationError
 
 from adapters.adapter import Delivered, Outcome, Refused, Unknown
+from adapters.buttons import Buttons
 from adapters.discord.api import Api, CallError
 from adapters.discord.payloads import Post
 from adapters.message import Address
 
 MESSAGES = "/channels/{channel_id}/messages"
 SUPPRESS_EMBEDS = 1 << 2
+ACTION_ROW, BUTTON, GREY = 1, 2, 2
 QUIET = {"allowed_mentions": {"parse": []}, "flags": SUPPRESS_EMBEDS}
 NONCE_LASTS = timedelta(minutes=1)
 """Discord says only "a few minutes"."""
@@ -28,20 +30,27 @@ def channel_of(address: Address) -> int:
     return int(named) if named.isdecimal() else 0
 
 
+def _rows(buttons: Buttons) -> list[object]:
+    row = [{"type": BUTTON, "style": GREY, "label": label, "custom_id": data} for label, data in buttons.items()]
+    return [{"type": ACTION_ROW, "components": row}] if row else []
+
+
 class Poster:
     def __init__(self, api: Api, bot_id: int) -> None:
         self._api, self._bot_id = api, bot_id
         self._keys: LRUCache[str, str] = LRUCache(1000)
         """Which part each recent post was."""
 
-    async def send(self, address: Address, text: str, *, key: str, repeat: bool) -> Outcome:
+    async def send(self, address: Address, text: str, buttons: Buttons, *, key: str, repeat: bool) -> Outcome:
         try:
             found = await self._already_posted(address, text, key) if repeat else None
         except CallError as error:
             return Refused(error.outcome.reason, retry_after=error.retry_after)
         nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
         route = Route("POST", MESSAGES, channel_id=channel_of(address))
-        outcome = found or await self._write(route, content=text, nonce=nonce, enforce_nonce=True)
+        outcome = found or await self._write(
+            route, content=text, nonce=nonce, enforce_nonce=True, components=_rows(buttons)
+        )
         if isinstance(outcome, Delivered):
             self._keys[outcome.message_id] = key
         return outcome

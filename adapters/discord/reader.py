@@ -1,4 +1,4 @@
-"""Turns Discord's posts and commands into messages."""
+"""Turns Discord's posts, commands and button presses into messages."""
 
 import re
 from typing import Literal
@@ -6,6 +6,7 @@ from typing import Literal
 import discord
 from cachetools import LRUCache, TTLCache
 
+from adapters.buttons import command_of
 from adapters.discord.api import Api, CallError
 from adapters.discord.decode import decode
 from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, User
@@ -64,7 +65,7 @@ class Reader:
             id=str(used.id),
             address=_address(used.channel_id, channel, used.guild_id, used.id),
             sender=_sender(user, used.member),
-            text=f"/{used.data.name}",
+            text=command_of(used.data.custom_id) or f"/{used.data.name}",
             sent_at=discord.utils.snowflake_time(used.id),
             mentioned=True,
         )

@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from adapters.adapter import (
     Adapter,
+    ApprovalRequest,
     Capabilities,
     Delivered,
     DownloadError,
@@ -21,6 +22,7 @@ from adapters.adapter import (
     WebhookResponse,
 )
 from adapters.arrivals import Arrivals
+from adapters.buttons import buttons_for
 from adapters.line.events import Wire, is_signed
 from adapters.line.inbound import Inbound
 from adapters.line.settings import API_URL, LineSettings
@@ -68,24 +70,20 @@ class LineAdapter(Adapter):
         return WebhookResponse(200 if await self._arrivals.take(offers) else 503)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        text = self.render(part)
-        messages = [{"type": "text", "text": text}]
-        try:
-            # A repeat is always pushed: if the first attempt was too, the retry key stops a second copy.
-            answer = None if repeat else await self._reply(address, messages)
-            if answer is None:
-                push = {"to": address.chat_id, "messages": messages}
-                answer = await self._api.post("/v2/bot/message/push", json=push, headers={"X-Line-Retry-Key": key})
-        except NoAnswerError as error:
-            return error.outcome
-        result = answer.read(SendResult) or SendResult()
-        if answer.status in (200, 409):  # 409: this retry key was accepted before
-            for sent in result.sent_messages:
-                self._inbound.remember_own(sent.id, self._bot, text)
-            return Delivered(result.sent_messages[0].id if result.sent_messages else key)
-        if answer.status == 429 and "monthly limit" in result.message:
-            return Refused("LINE's monthly quota of push messages is used up: raise it in the Official Account Manager")
-        return answer.failure()
+        return await self._post(address, self.render(part), key=key, repeat=repeat)
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Outcome:
+        # A template holds 240 characters, so it follows the text. Quick replies would vanish with the next message.
+        actions = [{"type": "postback", "label": label, "data": data} for label, data in buttons_for(request).items()]
+        question = f"Approve request {request.code}?"
+        card = {
+            "type": "template",
+            "altText": question,
+            "template": {"type": "confirm", "text": question, "actions": actions},
+        }
+        return await self._post(address, self.render(part), card, key=key, repeat=repeat)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         # Only one-to-one chats have the animation, and only a message or time ends it.
@@ -114,6 +112,25 @@ class LineAdapter(Adapter):
     async def _offer(self, host: Host, raw: object, arrived: float) -> None:
         if event := await self._inbound.translate(raw, arrived):
             await host.accept(event)
+
+    async def _post(self, address: Address, text: str, *cards: object, key: str, repeat: bool) -> Outcome:
+        messages = [{"type": "text", "text": text}, *cards]
+        try:
+            # A repeat is always pushed: if the first attempt was too, the retry key stops a second copy.
+            answer = None if repeat else await self._reply(address, messages)
+            if answer is None:
+                push = {"to": address.chat_id, "messages": messages}
+                answer = await self._api.post("/v2/bot/message/push", json=push, headers={"X-Line-Retry-Key": key})
+        except NoAnswerError as error:
+            return error.outcome
+        result = answer.read(SendResult) or SendResult()
+        if answer.status in (200, 409):  # 409: this retry key was accepted before
+            for sent in result.sent_messages:
+                self._inbound.remember_own(sent.id, self._bot, text)
+            return Delivered(result.sent_messages[0].id if result.sent_messages else key)
+        if answer.status == 429 and "monthly limit" in result.message:
+            return Refused("LINE's monthly quota of push messages is used up: raise it in the Official Account Manager")
+        return answer.failure()
 
     async def _reply(self, address: Address, messages: object) -> Answer | None:
         """Replies cost no quota. None when the address has no token that still works."""

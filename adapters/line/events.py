@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, AliasChoices, BaseModel, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from adapters.buttons import command_of
 from adapters.message import Attachment
 
 AUDIO_SUFFIXES = (".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav")
@@ -104,7 +105,7 @@ class Content(Wire):
 
 
 class MessageEvent(Wire):
-    type: Literal["message", "messageEdited"]
+    type: Literal["message", "messageEdited", "postback"]
     timestamp: datetime
     source: Source
     message: Content
@@ -129,6 +130,10 @@ def read_event(raw: object) -> MessageEvent | UnsendEvent | None:
             return None
         case {"type": "message" | "messageEdited"}:
             return MessageEvent.model_validate(raw)
+        case {"type": "postback", "postback": {"data": data}} if text := command_of(data):
+            # A press reads as its command, under the event's id, which stays the same when it is redelivered.
+            content = {"id": raw.get("webhookEventId"), "type": "text", "text": text}
+            return MessageEvent.model_validate({**raw, "message": content})
         case {"type": str()}:
             return None
     raise ValueError("an event has no type")

@@ -55,13 +55,15 @@ class Inbound:
             sender=await self._sender(source, arrived),
             text=text,
             sent_at=event.timestamp,
-            mentioned=bool(content.bot_mentions) or content.quoted_message_id in self._own_ids,
+            mentioned=event.type == "postback"
+            or bool(content.bot_mentions)
+            or content.quoted_message_id in self._own_ids,
             attachments=attachments,
             quotes=(quote,) if quote else (),
         )
         if text:
             self._quotable[content.id] = Quote(kind="reply", sender=message.sender, text=text)
-        return message if event.type == "message" else Edit(message)
+        return Edit(message) if event.type == "messageEdited" else message
 
     async def _sender(self, source: Source, arrived: float) -> Sender:
         if source.user_id is None:

@@ -10,7 +10,17 @@ from pydantic import ValidationError
 from slack_bolt.request.internals import parse_body
 from slack_sdk.signature import SignatureVerifier
 
-from adapters.adapter import Adapter, Capabilities, DownloadError, Host, Outcome, WebhookRequest, WebhookResponse
+from adapters.adapter import (
+    Adapter,
+    ApprovalRequest,
+    Capabilities,
+    DownloadError,
+    Host,
+    Outcome,
+    WebhookRequest,
+    WebhookResponse,
+)
+from adapters.buttons import buttons_for
 from adapters.download import download
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
@@ -89,6 +99,12 @@ class SlackAdapter(Adapter):
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         return await posting.send(self._api, address, to_mrkdwn(part), key=key, repeat=repeat)
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Outcome:
+        blocks = posting.with_buttons(part, buttons_for(request))
+        return await posting.send(self._api, address, to_mrkdwn(part), blocks, key=key, repeat=repeat)
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         return await posting.edit(self._api, address, message_id, to_mrkdwn(part))

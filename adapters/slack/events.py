@@ -7,13 +7,23 @@ from functools import partial
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
+from adapters.buttons import command_of
 from adapters.message import Deletion, Edit, Malformed
 from adapters.slack.api import Api, Json
 from adapters.slack.decode import mentioned_ids
 from adapters.slack.directory import Directory
-from adapters.slack.feed import Feed
-from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post
-from adapters.slack.translate import CHANNEL, address_of, command_to_message, ids_in, is_offered, key_of, to_message
+from adapters.slack.feed import NOWHERE, Feed
+from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press
+from adapters.slack.translate import (
+    CHANNEL,
+    address_of,
+    command_to_message,
+    ids_in,
+    is_offered,
+    key_of,
+    press_to_message,
+    to_message,
+)
 
 
 class Events:
@@ -36,6 +46,7 @@ class Events:
         self._app.event("app_mention")(self._on_message)
         self._app.event("agent_session_stopped")(self._on_stop_button)
         self._app.command(re.compile(""))(self._on_command)  # under any name that the admin has given it
+        self._app.block_action(re.compile(""))(self._on_press)
         self._app.event(re.compile(""))(_ignore)
 
     async def dispatch(self, payload: Json, feed: Feed) -> None:
@@ -46,7 +57,7 @@ class Events:
         except Exception:  # Bolt reads some fields before its own error handling starts
             readable = False
         if not readable:
-            await feed.offer(("", ""), (), lambda: Malformed(channel=CHANNEL, reason="an event is unreadable"))
+            await feed.offer(NOWHERE, (), lambda: Malformed(channel=CHANNEL, reason="an event is unreadable"))
         feed.check()
 
     async def _on_message(self, body: Json, feed: Feed) -> None:
@@ -81,6 +92,13 @@ class Events:
         command = Command.model_validate(body)
         ids = [command.user_id, *mentioned_ids(command.text)]
         await feed.offer((command.channel_id, ""), ids, partial(command_to_message, command, self._directory))
+        await ack()
+
+    async def _on_press(self, body: Json, action: Json, ack: AsyncAck, feed: Feed) -> None:
+        if text := command_of(action["action_id"]):
+            press = Press.model_validate(body)
+            # Slack waits 3 s and does not retry, and reading a chat's history can take longer.
+            await feed.offer(NOWHERE, [press.user.id], partial(press_to_message, press, text, self._directory))
         await ack()
 
 

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 Place = tuple[str, str]
 """A chat, and one of its threads or "" for its top level."""
+NOWHERE: Place = ("", "")
+"""For an event that waits for no chat's history."""
 
 # Slack allows about 50 calls a minute to each of its two history methods. This leaves some for live messages.
 BURST, PAUSE_SECONDS = 30, 1.5

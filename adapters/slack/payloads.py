@@ -111,6 +111,20 @@ class Command(Payload, frozen=True):
     response_url: str = ""
 
 
+class Party(Payload, frozen=True):
+    id: Id
+    team_id: str = ""
+
+
+class Press(Payload, frozen=True):
+    """A `block_actions` payload. `message` carries the button."""
+
+    trigger_id: Id
+    user: Party
+    channel: Party
+    message: Post
+
+
 def _texts(blocks: list[Any]) -> Iterator[str]:
     pending: list[Any] = [blocks]
     while pending:

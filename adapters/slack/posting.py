@@ -6,22 +6,45 @@ import aiohttp
 from yarl import URL
 
 from adapters.adapter import Delivered, Outcome, Refused, Unknown
+from adapters.buttons import Buttons
+from adapters.markup.document import Document
+from adapters.markup.split import split
 from adapters.message import Address
-from adapters.slack.api import Api, CallError
+from adapters.slack.api import Api, CallError, Json
+from adapters.slack.render import to_mrkdwn
 
 EVENT_TYPE = "gatehouse_reply"
 SEARCH_SECONDS = 24 * 3600
+SECTION_LIMIT = 3000
 RESPONSE_ORIGIN = "https://hooks.slack.com"
 QUIET = {"unfurl_links": False, "unfurl_media": False}
 
 
-async def send(api: Api, address: Address, text: str, *, key: str, repeat: bool) -> Outcome:
+def with_buttons(part: Document, buttons: Buttons) -> list[Json]:
+    """Blocks are shown in place of a message's text, and each holds less than a message does."""
+    # Without `verbatim`, a plain "@here" would notify. Without `expand`, the end would hide behind "see more".
+    sections = [
+        {"type": "section", "expand": True, "text": {"type": "mrkdwn", "verbatim": True, "text": to_mrkdwn(piece)}}
+        for piece in split(part, SECTION_LIMIT, to_mrkdwn)
+    ]
+    elements = [
+        {"type": "button", "action_id": data, "text": {"type": "plain_text", "text": label}}
+        for label, data in buttons.items()
+    ]
+    return [*sections, {"type": "actions", "elements": elements}]
+
+
+async def send(
+    api: Api, address: Address, text: str, blocks: list[Json] | None = None, *, key: str, repeat: bool
+) -> Outcome:
     metadata = {"event_type": EVENT_TYPE, "event_payload": {"key": key}}
     if repeat and (outcome := await _find(api, address, key)):
         return outcome
     try:
         place = {"channel": address.chat_id, "thread_ts": address.thread_id or None}
-        posted = await api.call("chat.postMessage", token=None, text=text, metadata=metadata, **place, **QUIET)
+        posted = await api.call(
+            "chat.postMessage", token=None, text=text, blocks=blocks, metadata=metadata, **place, **QUIET
+        )
     except CallError as error:
         # A slash command can be used in a chat that the bot is not in.
         if error.code in ("channel_not_found", "not_in_channel") and (url := address.route.get("response_url")):

@@ -7,7 +7,7 @@ from typing import Literal
 from adapters.message import Address, Attachment, Message, Quote, Sender
 from adapters.slack.decode import decode, mentioned_ids
 from adapters.slack.directory import Directory
-from adapters.slack.payloads import SPOKEN, Command, File, Post
+from adapters.slack.payloads import SPOKEN, Command, File, Post, Press
 
 CHANNEL = "slack"
 
@@ -82,6 +82,21 @@ def command_to_message(command: Command, directory: Directory) -> Message:
         # Slack offers an app's commands only in the organisation that installed it.
         sender=directory.sender(command.user_id, inside=True),
         text="/" + (decode(command.text, directory.name).strip().removeprefix("/") or "help"),
+        sent_at=datetime.now(UTC),
+        mentioned=True,
+    )
+
+
+def press_to_message(press: Press, text: str, directory: Directory) -> Message:
+    chat, post = press.channel.id, press.message
+    # A post at the top level gains a `thread_ts`, its own, with its first reply.
+    thread = post.thread_ts if post.thread_ts and post.thread_ts != post.ts else ""
+    return Message(
+        key=key_of(chat, press.trigger_id),
+        id=press.trigger_id,
+        address=Address(channel=CHANNEL, chat_id=chat, thread_id=thread, direct=chat.startswith("D")),
+        sender=directory.sender(press.user.id, team=press.user.team_id),
+        text=text,
         sent_at=datetime.now(UTC),
         mentioned=True,
     )

@@ -6,11 +6,20 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from aiogram.methods import DeleteMessage, EditMessageText, GetFile, SendChatAction, SendMessage, SetMyCommands
-from aiogram.types import LinkPreviewOptions
+from aiogram.methods import (
+    AnswerCallbackQuery,
+    DeleteMessage,
+    EditMessageText,
+    GetFile,
+    SendChatAction,
+    SendMessage,
+    SetMyCommands,
+)
+from aiogram.types import InlineKeyboardButton, InlineKeyboardMarkup, LinkPreviewOptions
 
 from adapters.adapter import (
     Adapter,
+    ApprovalRequest,
     Capabilities,
     Delivered,
     DownloadError,
@@ -22,6 +31,7 @@ from adapters.adapter import (
     WebhookRequest,
     WebhookResponse,
 )
+from adapters.buttons import buttons_for
 from adapters.markup.document import Document, plain
 from adapters.message import Address, Attachment, Message
 from adapters.telegram.client import CallError, Client
@@ -44,8 +54,15 @@ class TelegramAdapter(Adapter):
         secret = settings.webhook_secret
         self._receiver = Receiver(self._client, secret.get_secret_value() if secret else None)
         # Built here, in a worker thread, and not on the event loop at their first use.
-        for method in (SendMessage, EditMessageText, SetMyCommands):
-            method.model_rebuild()
+        for model in (
+            SendMessage,
+            EditMessageText,
+            SetMyCommands,
+            AnswerCallbackQuery,
+            InlineKeyboardButton,
+            InlineKeyboardMarkup,
+        ):
+            model.model_rebuild()
 
     async def run(self, host: Host, since: datetime) -> None:
         # Telegram has no history to search: it queues whatever was not confirmed.
@@ -55,19 +72,13 @@ class TelegramAdapter(Adapter):
         return await self._receiver.webhook(host, request)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        method = partial(SendMessage, message_thread_id=_topic(address))
-        try:
-            try:
-                sent = await self._write(partial(method, chat_id=address.chat_id), part)
-                return Delivered(str(sent["message_id"]))
-            except CallError as error:
-                if not (chat := error.moved_to):
-                    raise
-            sent = await self._write(partial(method, chat_id=chat), part)
-            # The supergroup numbers its messages afresh, so this id must say which chat it belongs to.
-            return Delivered(f"{chat}:{sent['message_id']}")
-        except CallError as error:
-            return _outcome(error)
+        return await self._post(address, part, None)
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Outcome:
+        row = [InlineKeyboardButton(text=label, callback_data=data) for label, data in buttons_for(request).items()]
+        return await self._post(address, part, InlineKeyboardMarkup(inline_keyboard=[row]))
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         try:
@@ -109,6 +120,21 @@ class TelegramAdapter(Adapter):
 
     async def close(self) -> None:
         await self._client.close()
+
+    async def _post(self, address: Address, part: Document, keyboard: InlineKeyboardMarkup | None) -> Outcome:
+        method = partial(SendMessage, message_thread_id=_topic(address), reply_markup=keyboard)
+        try:
+            try:
+                sent = await self._write(partial(method, chat_id=address.chat_id), part)
+                return Delivered(str(sent["message_id"]))
+            except CallError as error:
+                if not (chat := error.moved_to):
+                    raise
+            sent = await self._write(partial(method, chat_id=chat), part)
+            # The supergroup numbers its messages afresh, so this id must say which chat it belongs to.
+            return Delivered(f"{chat}:{sent['message_id']}")
+        except CallError as error:
+            return _outcome(error)
 
     async def _write(self, method: Callable[..., SendMessage | EditMessageText], part: Document) -> Any:
         text, entities = to_entities(part)

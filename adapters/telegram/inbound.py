@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import ValidationError
 
+from adapters.buttons import command_of
 from adapters.message import Address, Attachment, Edit, Event, Malformed, Message, Quote, Sender
 from adapters.telegram.text import covered, readable
-from adapters.telegram.updates import Content, File, Origin, Party, Post, Update
+from adapters.telegram.updates import Content, File, Origin, Party, Post, Press, Update
 
 CHANNEL = "telegram"
 UNREADABLE = Malformed(channel=CHANNEL, reason="an update lacks a field that every message has, or has a wrong type")
@@ -27,6 +29,8 @@ class Translator:
             update = Update.model_validate(raw)
         except ValidationError:
             return UNREADABLE
+        if update.callback_query:
+            return self._press(update.callback_query)
         post = update.message or update.edited_message
         # A channel's direct messages put many people's private talk in one chat, where placeholders are shared.
         if post is None or post.direct_messages_topic:
@@ -52,19 +56,26 @@ class Translator:
             # Scheduled and ephemeral messages all have the id 0.
             key=f"{self._bot.id}:{post.chat.id}:{post.message_id or f'update-{update_id}'}",
             id=str(post.message_id),
-            address=Address(
-                channel=CHANNEL,
-                chat_id=str(post.chat.id),
-                # Outside topics a reply has a thread id too, which cannot be sent to.
-                thread_id=str(post.message_thread_id or "") if post.is_topic_message else "",
-                direct=post.chat.type == "private",
-            ),
+            address=_address(post),
             sender=sender,
             text=text,
             sent_at=post.date,
             mentioned=mentioned,
             attachments=_attachments(post),
             quotes=quotes,
+        )
+
+    def _press(self, press: Press) -> Message | None:
+        if not (press.message and (text := command_of(press.data))):
+            return None
+        return Message(
+            key=f"{self._bot.id}:press:{press.id}",
+            id=press.id,
+            address=_address(press.message),
+            sender=_sender(press.user),
+            text=text,
+            sent_at=datetime.now(UTC),
+            mentioned=True,
         )
 
     def _addressed(self, post: Post) -> tuple[str, bool]:
@@ -88,6 +99,16 @@ class Translator:
         # Telegram's apps send /start when someone first opens the bot.
         name = "help" if name == "start" and not rest and post.chat.type == "private" else name
         return f"/{name}{rest}", mentioned or bool(target) or name.lower() in self._commands
+
+
+def _address(post: Post) -> Address:
+    return Address(
+        channel=CHANNEL,
+        chat_id=str(post.chat.id),
+        # Outside topics a reply has a thread id too, which cannot be sent to.
+        thread_id=str(post.message_thread_id or "") if post.is_topic_message else "",
+        direct=post.chat.type == "private",
+    )
 
 
 def _sender(party: Party) -> Sender:

@@ -7,7 +7,15 @@ from contextlib import suppress
 from typing import Any
 
 import anyio
-from aiogram.methods import DeleteWebhook, GetMe, GetUpdates, GetWebhookInfo, SetMyCommands, SetWebhook
+from aiogram.methods import (
+    AnswerCallbackQuery,
+    DeleteWebhook,
+    GetMe,
+    GetUpdates,
+    GetWebhookInfo,
+    SetMyCommands,
+    SetWebhook,
+)
 from aiogram.types import BotCommand
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,11 +25,12 @@ from adapters.telegram.inbound import UNREADABLE, Translator
 from adapters.telegram.updates import Numbered, Party
 
 # Always named: otherwise Telegram keeps whatever the bot's last program asked for.
-UPDATE_TYPES = ["message", "edited_message"]
+UPDATE_TYPES = ["message", "edited_message", "callback_query"]
 BATCH = 100
 BATCH_OF_UPDATES = TypeAdapter(list[Numbered])
 POLL_SECONDS = 25
 POLL_GRACE_SECONDS = 10
+RECEIPT_SECONDS = 2
 WEBHOOK_CHECK_SECONDS = 60
 FOREIGN_WEBHOOK = (
     "this Telegram bot has a webhook, so it cannot be polled: set channels.telegram.webhook_secret to take it over, "
@@ -66,9 +75,17 @@ class Receiver:
         except (ValueError, RecursionError):
             await host.accept(UNREADABLE)
         else:
-            if event := self._translator.event(update):
-                await host.accept(event)
+            await self._offer(host, self._translator, update)
         return WebhookResponse()
+
+    async def _offer(self, host: Host, translator: Translator, update: object) -> None:
+        if event := translator.event(update):
+            await host.accept(event)
+        match update:
+            case {"callback_query": {"id": str(press)}}:
+                # This only stops the button's spinner. Telegram refuses it for a press that is old.
+                with suppress(CallError):
+                    await self._client.call(AnswerCallbackQuery(callback_query_id=press), RECEIPT_SECONDS)
 
     async def _register_commands(self, host: Host) -> None:
         commands = [BotCommand(command=name, description=text[:256]) for name, text in host.commands.items()]
@@ -82,8 +99,7 @@ class Receiver:
             updates = await self._updates(host, offset, wait)
             numbered = BATCH_OF_UPDATES.validate_python(updates)
             for update in updates:
-                if event := translator.event(update):
-                    await host.accept(event)
+                await self._offer(host, translator, update)
             # The next poll confirms these. An offset is used once: after an idle week, ids restart at random.
             offset = numbered[-1].update_id + 1 if numbered else None
             if not wait and len(updates) < BATCH:

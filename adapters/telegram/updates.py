@@ -79,6 +79,15 @@ class Post(Content):
     quote: Content | None = None
 
 
+class Press(BaseModel):
+    """A callback query. `message` carries the button."""
+
+    id: str
+    user: Party = Field(validation_alias="from")
+    message: Post | None = None
+    data: str = ""
+
+
 class Numbered(BaseModel):
     """All that is needed to confirm an update, even one that cannot be read."""
 
@@ -88,3 +97,4 @@ class Numbered(BaseModel):
 class Update(Numbered):
     message: Post | None = None
     edited_message: Post | None = None
+    callback_query: Press | None = None

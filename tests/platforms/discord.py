@@ -39,7 +39,7 @@ class Discord(Platform):
     name = "discord"
     features = frozenset(
         {"groups", "threads", "replies", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile"}
-    )
+    ) | {"buttons"}
 
     def __init__(self):
         super().__init__()
@@ -97,13 +97,20 @@ class Discord(Platform):
 
     async def use_command(self, person, name, *, room=None, thread=None):
         """Its answers gather in `receipts`, under the id of the `Said`."""
-        channel, used = await self._place(person, room, thread, opening=True), self._snowflake()
-        who = {"user": self.user(person)}
+        channel = await self._place(person, room, thread, opening=True)
+        return await self._interact(person, channel, type=2, data={"id": "1", "name": name, "type": 1})
+
+    async def press(self, person, post, label):
+        channel, data = post.thread or post.chat, {"component_type": 2, "custom_id": post.button_data[label]}
+        return await self._interact(person, channel, type=3, data=data, message=self.history[channel][post.id])
+
+    async def _interact(self, person, channel, **fields):
+        used, who = self._snowflake(), {"user": self.user(person)}
         if self.channels[channel]["type"] != DM:
             who = {"guild_id": GUILD, "member": self._member(self.user_id(person)) | who}
-        interaction = {"id": used, "application_id": APPLICATION, "type": 2, "token": used, "channel_id": channel}
-        interaction |= {"channel": self.channels[channel], "data": {"id": "1", "name": name, "type": 1}}
-        await self.gateway.dispatch("INTERACTION_CREATE", interaction | who)
+        interaction = {"id": used, "application_id": APPLICATION, "token": used, "channel_id": channel}
+        self.unacknowledged[used] = interaction | {"channel": self.channels[channel]} | who | fields
+        await self.gateway.dispatch("INTERACTION_CREATE", self.unacknowledged[used])
         return Said(*self._where(channel), used)
 
     def attach(self, upload):
@@ -249,6 +256,7 @@ class Discord(Platform):
                 return answer(body, 201)
             case ["POST", "interactions", _, token, "callback"] | ["PATCH", "webhooks", _, token, "messages", _]:
                 self.receipts[token].append(body)
+                self.unacknowledged.pop(token, None)
                 return web.Response(status=204)
             case ["GET", "guilds", _, "members", user_id]:
                 return answer(self._member(user_id))
@@ -306,7 +314,8 @@ class Discord(Platform):
             content = body["content"].strip()
             key = (await self._publish(channel, BOT, {"content": content})).id
             self._nonces[body.get("nonce")] = key, self._now()
-            self.show(*self._where(channel), key, read_discord(content), body)
+            buttons = {each["label"]: each["custom_id"] for row in body["components"] for each in row["components"]}
+            self.show(*self._where(channel), key, read_discord(content), body, buttons)
         if fault:
             request.transport.abort()
         return answer(self.history[channel].get(key, {"id": key}))

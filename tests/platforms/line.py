@@ -29,10 +29,10 @@ def error(status, message, **more):
 
 
 class Line(Platform):
-    """Even rooms are LINE's groups, and odd ones its multi-person chats."""
+    """Even rooms are LINE's groups, and odd ones its multi-person chats. A text and its card are one `Post`."""
 
     name = "line"
-    features = frozenset({"groups", "replies", "edits", "deletions", "files", "reconcile"})
+    features = frozenset({"groups", "replies", "edits", "deletions", "files", "reconcile", "buttons"})
     """Only pushes are reconciled: a reply, which the first part of an answer is, has no retry key."""
 
     def __init__(self):
@@ -83,6 +83,18 @@ class Line(Platform):
 
     def reply_chat(self, event):
         return event["source"][event["source"]["type"] + "Id"]
+
+    async def press(self, person, post, label):
+        self.names[self.user_id(person)] = person.name
+        kind = {"U": "user", "C": "group", "R": "room"}[post.chat[0]]
+        source = {"type": kind, f"{kind}Id": post.chat, "userId": self.user_id(person)}
+        event = self._envelope(
+            "postback", source, postback={"data": post.button_data[label]}, replyToken=uuid.uuid4().hex
+        )
+        self.reply_tokens[event["replyToken"]] = post.chat
+        self._events[event["webhookEventId"]] = event
+        await self.deliver(event)
+        return Said(post.chat, "", event["webhookEventId"])
 
     async def edit(self, said, text):
         old = self._events[said.id]
@@ -198,7 +210,9 @@ class Line(Platform):
     async def _send(self, request):
         body, pushed = await request.json(), request.match_info["how"] == "push"
         retry_key = request.headers.get("X-Line-Retry-Key")
-        [message] = body["messages"]
+        message, *cards = body["messages"]
+        if any(units(card["template"]["text"]) > 240 or len(card["template"]["actions"]) != 2 for card in cards):
+            return error(400, "The request body has 1 error(s)")
         if not 0 < units(message["text"]) <= 5000 or (retry_key and not pushed):
             return error(400, "The request body has 1 error(s)")
         if retry_key and uuid.UUID(retry_key) in self._retry_keys:
@@ -220,12 +234,13 @@ class Line(Platform):
             case "hang":
                 await anyio.sleep_forever()
 
-        sent = [{"id": str(next(self._ids)), "quoteToken": "q"}]
+        sent = [{"id": str(next(self._ids)), "quoteToken": "q"} for _ in body["messages"]]
         chat = body["to"] if pushed else self.reply_tokens.pop(body["replyToken"])
         self.quota -= pushed
         if retry_key:
             self._retry_keys[uuid.UUID(retry_key)] = sent
-        self.show(chat, "", sent[0]["id"], message["text"], body)
+        buttons = {each["label"]: each["data"] for card in cards for each in card["template"]["actions"]}
+        self.show(chat, "", sent[0]["id"], message["text"], body, buttons)
         if fault:
             request.transport.abort()
         return web.json_response({"sentMessages": sent})

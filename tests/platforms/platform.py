@@ -48,6 +48,12 @@ class Post:
     versions: list[tuple[float, str]] = field(default_factory=list)
     """Every text that it has shown, with the monotonic time."""
     deleted: bool = False
+    button_data: dict[str, str] = field(default_factory=dict)
+    """What a press of each label hands back."""
+
+    @property
+    def buttons(self):
+        return list(self.button_data)
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Fault:
 class Platform(LoopbackServer):
     name = ""
     features = frozenset()
-    """Of: groups, threads, replies, edits, deletions, bots, files, backfill, socket, reconcile."""
+    """Of: groups, threads, replies, edits, deletions, bots, files, backfill, socket, reconcile, buttons."""
 
     def __init__(self):
         self.posts = []
@@ -99,6 +105,10 @@ class Platform(LoopbackServer):
         """
         raise NotImplementedError
 
+    async def press(self, person, post, label):
+        """Presses one of `post.buttons`, and returns a `Said`. Like `say`, it does not wait for the bot."""
+        raise NotImplementedError
+
     async def edit(self, said, text):
         raise NotImplementedError
 
@@ -126,12 +136,13 @@ class Platform(LoopbackServer):
         changed()
         return self.faults.popleft() if self.faults else None
 
-    def show(self, chat, thread, message_id, text, raw):
+    def show(self, chat, thread, message_id, text, raw, buttons=()):
         """For subclasses: records a new message of the bot's, or an edit of one."""
         post = next((each for each in self.posts if (each.chat, each.id) == (chat, message_id)), None)
         if post is None:
             self.posts.append(post := Post(chat, thread, message_id, text, raw))
         post.text, post.raw = text, raw
+        post.button_data.update(buttons)
         post.versions.append((time.monotonic(), text))
         changed()
         return post

@@ -47,6 +47,16 @@ def read_slack(text):
     return visible(shown.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&"))
 
 
+def read_slack_blocks(blocks):
+    """The text, which takes the place of the message's own, and the buttons."""
+    texts = [block["text"] for block in blocks if block["type"] == "section"]
+    parsed = (
+        each["text"] if each.get("verbatim") else re.sub(r"@(here|channel)", r"<!\1>", each["text"]) for each in texts
+    )
+    buttons = {each["text"]["text"]: each["action_id"] for block in blocks for each in block.get("elements", ())}
+    return "\n".join(map(read_slack, parsed)), buttons
+
+
 def read_discord(text):
     def show(match):
         if inner := match["inner"] or match["slanted"]:

@@ -16,7 +16,7 @@ from aiohttp import web
 
 from tests.platforms.loopback import changed
 from tests.platforms.platform import AMY, BEN, ROBOT, Platform, Said
-from tests.platforms.readers import read_slack
+from tests.platforms.readers import read_slack, read_slack_blocks
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-not-a-real-token", "xapp-not-a-real-token", "not-a-real-secret"
 TEAM, BOT_USER, BOT_ID = "THOME", "UBOT", "BBOT"
@@ -33,7 +33,7 @@ class Slack(Platform):
 
     name = "slack"
     features = frozenset(
-        {"groups", "threads", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile"}
+        {"groups", "threads", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile", "buttons"}
     )
     webhook = False
 
@@ -130,6 +130,14 @@ class Slack(Platform):
         payload |= {"channel_id": chat or f"DPERSON{person.number}", "trigger_id": f"1.2.{next(self._serial)}"}
         await self.deliver(payload | {"response_url": f"{self.url}/response"}, "slash_commands")
 
+    async def press(self, person, post, label):
+        user, trigger = self.user_id(person), f"1.2.{next(self._serial)}"
+        payload = {"type": "block_actions", "trigger_id": trigger, "team": {"id": TEAM}, "channel": {"id": post.chat}}
+        payload["user"] = {"id": user, "team_id": self.users[user]["team_id"]}
+        payload["actions"] = [{"type": "button", "action_id": post.button_data[label], "action_ts": self._stamp()}]
+        await self.deliver(payload | {"message": self.history[post.chat][post.id]}, "interactive")
+        return Said(post.chat, post.thread, trigger)
+
     async def drop_connections(self):
         for socket in list(self.sockets):
             await socket.close()
@@ -144,7 +152,8 @@ class Slack(Platform):
         key = (self.webhook and payload.get("event_id")) or f"envelope-{next(self._serial)}"
         if self.webhook and self.webhook_url:
             self.unacknowledged[key] = payload
-            body = (urlencode(payload) if kind == "slash_commands" else json.dumps(payload)).encode()
+            form = {"slash_commands": payload, "interactive": {"payload": json.dumps(payload)}}.get(kind)
+            body = (urlencode(form) if form else json.dumps(payload)).encode()
             with suppress(aiohttp.ClientError):
                 async with aiohttp.request("POST", self.webhook_url, data=body, headers=signed(body)) as response:
                     if response.ok:
@@ -191,7 +200,8 @@ class Slack(Platform):
         try:
             await socket.send_json({"type": "hello"})
             for envelope in list(self.unacknowledged.values()):
-                await self.push(envelope | {"retry_attempt": 1})
+                if envelope["type"] != "interactive":  # Slack never retries a press
+                    await self.push(envelope | {"retry_attempt": 1})
             changed()
             async for frame in socket:
                 if frame.type == web.WSMsgType.PING and socket not in self.frozen:
@@ -254,10 +264,13 @@ class Slack(Platform):
                 return "not_in_channel"
             case "chat.postMessage":
                 root, metadata = arguments.get("thread_ts", ""), json.loads(arguments.get("metadata", "null"))
-                ts = await self._publish(
-                    chat, root, {"user": BOT_USER, "bot_id": BOT_ID, "text": text, "metadata": metadata}
-                )
-                self.show(chat, root, ts, read_slack(text), arguments)
+                blocks = json.loads(arguments.get("blocks", "[]"))
+                if any(len(block["text"]["text"]) > 3000 for block in blocks if block["type"] == "section"):
+                    return "invalid_blocks"
+                fields = {"user": BOT_USER, "bot_id": BOT_ID, "text": text, "metadata": metadata, "blocks": blocks}
+                ts = await self._publish(chat, root, fields)
+                shown, buttons = read_slack_blocks(blocks) if blocks else (read_slack(text), {})
+                self.show(chat, root, ts, shown, arguments, buttons)
                 return {"channel": chat, "ts": ts}
             case "chat.update" | "chat.delete" if ts not in self.history.get(chat, {}):
                 return "message_not_found"

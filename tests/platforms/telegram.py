@@ -16,7 +16,7 @@ from tests.platforms.platform import AMY, Platform, Post, Said
 TOKEN = "4242:not-a-real-token"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Gatehouse", "username": "Gatehouse_bot"}
 HANDLE = f"@{BOT['username']}"
-JSON_ARGUMENTS = ("entities", "link_preview_options", "allowed_updates", "commands")
+JSON_ARGUMENTS = ("entities", "link_preview_options", "allowed_updates", "commands", "reply_markup")
 
 
 def units(text):
@@ -32,7 +32,7 @@ class Telegram(Platform):
     """Besides the common faults it has `entities`: a 400 for a send that is formatted."""
 
     name = "telegram"
-    features = frozenset({"groups", "threads", "replies", "edits", "bots", "files", "backfill", "socket"})
+    features = frozenset({"groups", "threads", "replies", "edits", "bots", "files", "backfill", "socket", "buttons"})
 
     def __init__(self):
         super().__init__()
@@ -43,6 +43,8 @@ class Telegram(Platform):
         self.results = defaultdict(deque)
         """The same for results, however odd."""
         self.migrated = {}
+        self.spinning = set()
+        """Presses that were not answered."""
         self.hook = {}
         self.update_ids, self._message_ids = itertools.count(500), itertools.count(1)
         self._messages, self._updates, self._files, self._polls = {}, {}, {}, set()
@@ -80,6 +82,13 @@ class Telegram(Platform):
         message |= fields
         said = Said(chat, topic, str(message["message_id"]))
         self._updates[said] = await self.deliver(message=message)
+        return said
+
+    async def press(self, person, post, label):
+        self.spinning.add(press := f"9{next(self._message_ids)}")
+        query = {"id": press, "from": self.user(person), "chat_instance": "1", "data": post.button_data[label]}
+        said = Said(post.chat, post.thread, press)
+        self._updates[said] = await self.deliver(callback_query=query | {"message": self._messages[post.chat, post.id]})
         return said
 
     async def edit(self, said, text):
@@ -191,6 +200,8 @@ class Telegram(Platform):
                 return self._show(self._messages[post.chat, post.id], post.thread, self._checked(arguments))
             case "deleteMessage":
                 self._own_post(arguments, "delete").deleted = True
+            case "answerCallbackQuery":
+                self.spinning.discard(arguments["callback_query_id"])
             case "sendChatAction":
                 self.typing.append(arguments["chat_id"])
             case "getFile":
@@ -251,7 +262,9 @@ class Telegram(Platform):
 
     def _show(self, message, topic, arguments):
         message |= {"text": arguments["text"], "entities": arguments.get("entities", [])}
-        self.show(str(message["chat"]["id"]), topic, str(message["message_id"]), arguments["text"], arguments)
+        rows = arguments.get("reply_markup", {}).get("inline_keyboard", ())
+        buttons = {each["text"]: each["callback_data"] for row in rows for each in row}
+        self.show(str(message["chat"]["id"]), topic, str(message["message_id"]), arguments["text"], arguments, buttons)
         return message
 
     def _own_post(self, arguments, verb) -> Post:

@@ -1,5 +1,8 @@
 import anyio
 
+from adapters.adapter import ApprovalRequest
+from adapters.markup.parse import parse
+from tests.adapters.contract import hear
 from tests.adapters.harness import running
 from tests.platforms.discord import APPLICATION, error
 from tests.platforms.loopback import until
@@ -62,3 +65,17 @@ async def test_a_command_that_could_not_be_stored_says_so(discord, host):
 
     await until(lambda: len(discord.receipts[used.id]) == 2)
     assert "try again" in discord.receipts[used.id][1]["content"]
+
+
+async def test_a_press_brings_roles_and_does_not_wait_for_earlier_events(discord, host):
+    discord.roles[discord.user_id(AMY)] = ["11"]
+    _, message = await hear(discord, host, "tidy up", room=0)
+    request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
+    await host.adapter.ask(message.address, parse("May I?"), request, key="a", repeat=False)
+    accept = host.accept
+    host.accept = lambda event: anyio.sleep_forever() if event.text == "slow" else accept(event)
+    await discord.say(AMY, "slow", room=0)
+    press = await discord.press(AMY, discord.posts[0], "Approve")
+
+    assert await until(lambda: discord.receipts[press.id]) == [{"type": 6}]
+    assert host.messages[-1].sender.groups == {"11"}

@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters.adapter import SetupError
+from adapters.adapter import ApprovalRequest, SetupError
+from adapters.markup.parse import parse
+from adapters.message import Address
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
@@ -83,3 +85,17 @@ async def test_a_revoked_token_stops_the_adapter(slack, monkeypatch):
         [error] = await until(lambda: host.errors)
     assert isinstance(error, SetupError)
     assert "token_revoked" in str(error)
+
+
+@pytest.mark.parametrize("errors", [[], ["internal_error"]])
+async def test_a_press_brings_groups_and_marks_an_outsider_even_without_a_profile(slack, errors):
+    ben = slack.user_id(BEN)
+    slack.users[ben]["team_id"], slack.groups["SOPS"] = "TOTHER", [ben]
+    request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
+    async with running(slack) as host:
+        room = Address(channel="slack", chat_id="CROOM0")
+        await host.adapter.ask(room, parse("May I?"), request, key="a", repeat=False)
+        slack.errors["users.info"] += errors
+        await slack.press(BEN, slack.posts[0], "Approve")
+        sender = (await host.message("/approve")).sender
+    assert (sender.id, sender.external, sender.groups) == (ben, True, {"SOPS"})
