@@ -4,23 +4,23 @@ import gc
 import logging
 import signal
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 import anyio
-import filelock
 
 from adapters.threads import in_thread
 from gateway.channel import Channel
 from gateway.config.model import Config
 from gateway.delivery import Delivery
 from gateway.erasing import apply_retention
-from gateway.errors import GatehouseError
 from gateway.intake import Intake
 from gateway.policy import Policy
+from gateway.running import only_daemon
 from gateway.store.database import Store, StoreError
 from gateway.turns import Turns
 from gateway.web.listener import Listener
+from gateway.web.site import Site
 
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
     """Returns after SIGTERM or Ctrl-C. `announce` is given what a person needs to know once it is up."""
     with ExitStack() as stack:
-        stack.enter_context(_only_daemon(config))
+        stack.enter_context(only_daemon(config.data_folder))
         store = stack.enter_context(Store(config.data_folder))
         anyio.run(_until_signalled, Daemon(config, store, Listener(config.http), announce))
 
@@ -49,17 +49,23 @@ class Daemon:
         return self.loaded.is_set() and all(channel.connected for channel in self._channels.values())
 
     async def run(self) -> None:
-        config, store, channels = self._config, self._store, self._channels
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._listener.serve, lambda: self.ready)  # first, so that /healthz answers early
+            await self._work()
+
+    async def _work(self) -> None:
+        config, store, channels, listener = self._config, self._store, self._channels, self._listener
         policy = await in_thread(Policy, config)
         self._delivery = delivery = Delivery(store, policy, channels)
         turns = Turns(store, policy, channels, delivery)
         intake = Intake(store, policy, turns, delivery)
-        for name, settings in config.platforms.items():
-            adapter = await in_thread(settings.build)
-            channels[name] = Channel(name, adapter, store, intake.accept, self._listener.public_url)
+        site = await in_thread(Site, store, policy, listener.url)
+        adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
+        for name, adapter in (adapters | site.adapters).items():
+            channels[name] = Channel(name, adapter, store, intake.accept, listener.public_url)
+        listener.open(channels, site.app)
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._listener.serve, channels, lambda: self.ready)
                 for channel in channels.values():
                     tasks.start_soon(channel.supervise)
                 tasks.start_soon(delivery.lanes.run)
@@ -69,6 +75,7 @@ class Daemon:
                 tasks.start_soon(turns.run, await in_thread(_load_agent, config, store))
                 self.loaded.set()
                 self._announce(f"Gatehouse is running. Model: {config.model.label}.")
+                self._announce(f"Open this link to chat (it works once, within an hour): {site.sign_in_link()}")
         finally:
             with anyio.move_on_after(3, shield=True):
                 for channel in channels.values():
@@ -114,13 +121,3 @@ def _load_agent(config: Config, store: Store) -> "AgentLoop":
     from gateway.agent.loop import AgentLoop
 
     return AgentLoop(config, store)
-
-
-def _only_daemon(config: Config) -> AbstractContextManager[object]:
-    config.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        return filelock.FileLock(config.data_folder / "daemon.lock", mode=0o600).acquire(blocking=False)
-    except filelock.Timeout:
-        raise GatehouseError(
-            f"Another Gatehouse is running on {config.data_folder}. Stop it, or give this one a data_dir of its own."
-        ) from None

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gateway.cli import check, erase, held, log, pair, replay, run, transcribe
+from gateway.cli import chat, check, erase, held, log, pair, replay, run, transcribe
 from gateway.errors import GatehouseError
 from gateway.logs import describe, first_cause, is_worded
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    chat.chat,
     check.check,
     transcribe.transcribe,
     pair.pair,

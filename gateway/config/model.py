@@ -14,7 +14,7 @@ from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
 from gateway.agent.settings import AgentSettings, ModelSettings
 from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
-from gateway.web.settings import HttpSettings
+from gateway.web.settings import ApiSettings, HttpSettings
 
 SIGNED_IN_CHANNELS = ("web", "api")
 """The listener's own channels. Whoever reaches them has shown a token."""
@@ -30,6 +30,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     notify: str | None = Field(default=None, description='The chat where admins are told things: "slack:C0123".')
     log_level: LogLevel = Field(default="info", description="No level shows a token or a message's text.")
     http: HttpSettings = Field(default_factory=HttpSettings)
+    api: ApiSettings = Field(default_factory=ApiSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     agents: dict[str, AgentSettings] = Field(default={}, description="The first is the one that answers.")
     channels: BaseModel
@@ -79,6 +80,12 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def model_source(self, name: str) -> str:
         """A local model is named by its hub name or by a folder."""
         return str(folder) if (folder := self.folder / Path(name).expanduser()).is_dir() else name
+
+    @model_validator(mode="after")
+    def _keys_open_only_the_api(self) -> Self:
+        if self.http.token in self.api.keys.values():
+            raise ValueError("api.keys: one of them is the admin's token; make another: openssl rand -hex 24")
+        return self
 
     @model_validator(mode="after")
     def _channels_exist(self) -> Self:

@@ -21,6 +21,7 @@ from gateway.store.keyring import Keyring, unlock
 from gateway.store.migrations import migrate
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
+from gateway.store.timeline import Timeline
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
 
@@ -48,6 +49,7 @@ class Transaction:
         self.inbox = Inbox(db, keys)
         self.history = History(db, keys)
         self.outbox = Outbox(db, keys)
+        self.timeline = Timeline(db, keys)
         self.vault = Vault(db, keys)
         self.pairings = Pairings(db, keys)
         self.erasure = Erasure(db, keys)

@@ -1,23 +1,35 @@
-"""Serves the daemon's routes on one socket."""
+"""The socket, and the routes that anyone may call: health and webhooks. All else is behind the site's checks."""
 
+import logging
 import socket
 from collections.abc import Callable, Mapping
 
+import anyio
 from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapters.adapter import WebhookRequest
 from gateway.channel import Channel
 from gateway.errors import GatehouseError
+from gateway.logs import explained
+from gateway.store.database import StoreError
+from gateway.web.refusal import RefusalError, read_body
 from gateway.web.server import serve
 from gateway.web.settings import HttpSettings
 
 MAX_WEBHOOK_BYTES = 2_000_000
+log = logging.getLogger(__name__)
 
 
 class Listener:
+    _channels: Mapping[str, Channel]
+    _site: ASGIApp
+
     def __init__(self, settings: HttpSettings) -> None:
         """Binds at once, so that a port in use is the first thing to be reported."""
         family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -26,30 +38,70 @@ class Listener:
         except OSError as error:
             why = (error.strerror or "").partition(" (")[0]
             raise GatehouseError(f"Cannot listen on {settings.listen}: {why}. Set [http] listen to another.") from None
-        self.url = f"http://{settings.listen.rpartition(':')[0]}:{self._socket.getsockname()[1]}"
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        """How this machine reaches it."""
         self.public_url = str(settings.public_url or self.url).rstrip("/")
+        self._opened = anyio.Event()
 
-    async def serve(self, channels: Mapping[str, Channel], ready: Callable[[], bool]) -> None:
+    def open(self, channels: Mapping[str, Channel], site: ASGIApp) -> None:
+        """Until now only health was answered. The rest has waited, since not every platform repeats a webhook."""
+        self._channels, self._site = channels, site
+        self._opened.set()
+
+    async def serve(self, ready: Callable[[], bool]) -> None:
         async def healthz(_: Request) -> Response:
             return PlainTextResponse("ok")
 
         async def readyz(_: Request) -> Response:
             return PlainTextResponse("ready") if ready() else PlainTextResponse("not ready", 503)
 
-        async def webhook(request: Request) -> Response:
-            if (channel := channels.get(request.path_params["channel"])) is None:
-                return PlainTextResponse("No such channel.", 404)
-            body = bytearray()
-            async for chunk in request.stream():
-                if len(body := body + chunk) > MAX_WEBHOOK_BYTES:
-                    return PlainTextResponse(f"The limit is {MAX_WEBHOOK_BYTES:,} bytes.", 413)
-            url = channel.webhook_url + (f"?{request.url.query}" if request.url.query else "")
-            answer = await channel.webhook(WebhookRequest(url=url, headers=dict(request.headers), body=bytes(body)))
-            return Response(answer.body, answer.status, media_type=answer.content_type)
-
         routes = [
             Route("/healthz", healthz),
             Route("/readyz", readyz),
-            Route("/webhooks/{channel}", webhook, methods=["POST"]),
+            Route("/webhooks/{channel}", self._webhook, methods=["POST"]),
+            Mount("", self._to_site),
         ]
-        await serve(Starlette(routes=routes), self._socket)
+        handlers = dict.fromkeys((RefusalError, HTTPException, StoreError), _refuse)
+        await serve(
+            Starlette(routes=routes, exception_handlers=handlers, middleware=[Middleware(_logged)]), self._socket
+        )
+
+    async def _to_site(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._opened.wait()
+        await self._site(scope, receive, send)
+
+    async def _webhook(self, request: Request) -> Response:
+        await self._opened.wait()
+        if (channel := self._channels.get(request.path_params["channel"])) is None:
+            raise RefusalError(404, "No such channel is set up.", "Check the webhook's URL, and [channels].")
+        body, query = await read_body(request, MAX_WEBHOOK_BYTES), request.scope["query_string"].decode("latin-1")
+        url = channel.webhook_url + (f"?{query}" if query else "")
+        answer = await channel.webhook(WebhookRequest(url=url, headers=dict(request.headers), body=body))
+        return Response(answer.body, answer.status, media_type=answer.content_type)
+
+
+async def _refuse(_: Request, error: Exception) -> Response:
+    match error:
+        case RefusalError():
+            return error.response()
+        case HTTPException():
+            headers = dict(error.headers or {})
+            return RefusalError(error.status_code, f"{error.detail}.", "Check the URL and method.", headers).response()
+        case _:
+            log.error("A request was refused: %s", error)
+            fix = "Try again later. An admin will find the reason in the log."
+            return RefusalError(503, "The database could not be used.", fix, {"Retry-After": "10"}).response()
+
+
+def _logged(app: ASGIApp) -> ASGIApp:
+    """Uvicorn's own line on a failure is left out of the log, like every library's."""
+
+    async def logging_failures(scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await app(scope, receive, send)
+        except Exception as error:
+            log.error("A request failed: %s", explained(error))
+            raise
+
+    return logging_failures

@@ -1,0 +1,120 @@
+"""The chat page's conversation in a terminal: through the running daemon, or else through one of its own."""
+
+import signal
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, nullcontext
+from io import BufferedReader
+from typing import Any, cast
+
+import aiohttp
+import anyio
+from rich.console import Console
+
+from adapters.threads import in_thread
+from gateway.cli.common import say
+from gateway.config.model import Config
+from gateway.errors import GatehouseError
+from gateway.logs import start_logging
+from gateway.running import AlreadyRunningError, address_file, only_daemon
+from gateway.saved_text import read_lines
+from gateway.web.admin_token import admin_token
+from gateway.web.settings import HttpSettings
+
+START_SECONDS = 120
+
+
+def converse(config: Config) -> None:
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(only_daemon(config.data_folder))
+            alone = True
+        except AlreadyRunningError:
+            alone = False
+        anyio.run(_until_signalled, config, alone)
+
+
+async def _until_signalled(config: Config, alone: bool) -> None:
+    async def watch(scope: anyio.CancelScope) -> None:
+        await anext(signals)
+        scope.cancel()
+
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+        async with anyio.create_task_group() as tasks, AsyncExitStack() as stack:
+            tasks.start_soon(watch, tasks.cancel_scope)
+            if alone:
+                await stack.enter_async_context(_own_daemon(config))
+            await _talk(config)
+            tasks.cancel_scope.cancel()
+
+
+@asynccontextmanager
+async def _own_daemon(config: Config) -> AsyncIterator[None]:
+    """With no platform and no API key, on a spare port. What waits for those is left for `gatehouse run`."""
+    from gateway.daemon import Daemon
+    from gateway.store.database import Store
+    from gateway.web.listener import Listener
+
+    start_logging("debug" if config.log_level == "debug" else "error")
+    http = HttpSettings(listen="127.0.0.1:0", token=config.http.token)
+    config = config.model_copy(update={"http": http, "api": type(config.api)(), "channels": type(config.channels)()})
+    with await in_thread(Store, config.data_folder) as store:
+        daemon = Daemon(config, store, Listener(http), lambda _: None)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(daemon.run)
+            await daemon.loaded.wait()
+            yield
+            tasks.cancel_scope.cancel()
+
+
+async def _talk(config: Config) -> None:
+    url, token = await _address(config), await in_thread(admin_token, config)
+    person = sys.stdin.isatty() and sys.stdout.isatty()
+    if person:
+        say(f"Model: {config.model.label}. /help lists the commands, and Ctrl-D leaves.")
+    lines = iter(sys.stdin) if person else read_lines(cast(BufferedReader, sys.stdin.buffer), "The input")
+    async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as http:
+        while True:
+            if person:
+                print("\n> ", end="", flush=True)
+            if (line := await in_thread(next, lines, None)) is None:
+                break
+            if line.strip():
+                await _exchange(http, line, person)
+    if person:
+        say()
+
+
+async def _address(config: Config) -> str:
+    """A daemon that has only just taken the lock is still to write it."""
+    file = anyio.Path(address_file(config.data_folder))
+    with anyio.move_on_after(START_SECONDS):
+        while not await file.exists():  # noqa: ASYNC110 - another process writes it
+            await anyio.sleep(0.1)
+        return await file.read_text()
+    raise GatehouseError(f"The Gatehouse on {config.data_folder} has not come up. Look at its log.")
+
+
+async def _exchange(http: aiohttp.ClientSession, text: str, person: bool) -> None:
+    report = await _call(http, "POST", "/web/messages?wait=0", text)
+    for line in report.get("gates", ()):
+        say(f"  [{line}]")
+    with Console().status("") if person else nullcontext():
+        while report.get("status") == "waiting":
+            report = await _call(http, "GET", f"/web/messages/{report['id']}")
+    told = [*report.get("notices", ()), report.get("answer")]
+    for each in filter(None, told if any(told) else [f"{report.get('cause', '')} {report.get('fix', '')}".strip()]):
+        say(each)
+
+
+async def _call(http: aiohttp.ClientSession, method: str, path: str, text: str | None = None) -> dict[str, Any]:
+    try:
+        async with http.request(method, path, data=text) as response:
+            report: dict[str, Any] = await response.json()
+    except (aiohttp.ClientError, TimeoutError):
+        raise GatehouseError("The daemon no longer answers. Run `gatehouse chat` again.") from None
+    if response.status == 401:
+        raise GatehouseError("The running daemon has another admin token. Give its --config, or restart it.")
+    if "id" not in report and response.status != 413:
+        raise GatehouseError(f"{report['cause']} {report['fix']}")
+    return report

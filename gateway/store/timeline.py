@@ -1,0 +1,39 @@
+"""One chat as the listener's channels follow it: cheap to ask often, so that only what changed is read in full."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from adapters.message import Address
+from gateway.store.section import Section
+from gateway.store.tables import conversations, inbox, outbox, verdicts
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    """It differs whenever a message would be shown differently."""
+
+    state: str
+    action: str
+    replies: int
+
+
+class Timeline(Section):
+    def message_id(self, channel: str, key: str) -> int | None:
+        return self.db.scalar(select(verdicts.c.id).where(verdicts.c.digest == self.keys.digest(channel, key)))
+
+    def stamps(self, address: Address, limit: int) -> dict[int, Stamp]:
+        """The chat's latest messages by their ids, oldest first."""
+        replies = select(func.count()).where(outbox.c.message_id == verdicts.c.id).scalar_subquery()
+        query = (
+            select(verdicts.c.id, func.coalesce(inbox.c.state, verdicts.c.outcome), verdicts.c.action, replies)
+            .outerjoin(inbox)
+            .where(verdicts.c.channel == address.channel, verdicts.c.chat_id == address.chat_id)
+        )
+        rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
+        return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}
+
+    def draft_id(self, address: Address) -> str | None:
+        """The adapter's id of the answer that is being written."""
+        here = (conversations.c.channel == address.channel, conversations.c.chat_id == address.chat_id)
+        return self.db.scalar(select(outbox.c.draft_id).join(conversations).where(outbox.c.state == "draft", *here))

@@ -1,0 +1,54 @@
+"""The adapter of the listener's own channels. Their readers read the store, so a send only has to wake them."""
+
+from datetime import datetime
+
+import anyio
+from cachetools import LRUCache
+
+from adapters.adapter import Adapter, Capabilities, Delivered, Host, Outcome
+from adapters.markup.document import Document
+from adapters.message import Address, Message
+
+LOOK_SECONDS = 1
+"""Readers also look this often unasked, since a command in another process can release or erase a message."""
+
+
+class ListenerAdapter(Adapter):
+    _host: Host
+
+    def __init__(self, *, streaming: bool) -> None:
+        self.capabilities = Capabilities(text_limit=10**7, edit_seconds=0.1 if streaming else None, typing_seconds=60)
+        self.drafts: LRUCache[str, Document] = LRUCache(4)
+        """By message id. The store holds an answer only once it is whole."""
+        self._changes: LRUCache[str, anyio.Event] = LRUCache(1000)
+        self._running = anyio.Event()
+
+    async def run(self, host: Host, since: datetime) -> None:
+        self._host = host
+        self._running.set()
+        host.set_connected(True)
+        await anyio.sleep_forever()
+
+    async def offer(self, message: Message) -> None:
+        await self._running.wait()
+        await self._host.accept(message)
+        self._changed(message.address)
+
+    def next_change(self, address: Address) -> anyio.Event:
+        """Take it before reading the store, so that no change falls between."""
+        return self._changes.setdefault(address.chat_id, anyio.Event())
+
+    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
+        return await self.edit(address, key, part)
+
+    async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
+        self.drafts[message_id] = part
+        self._changed(address)
+        return Delivered(message_id)
+
+    async def show_typing(self, message: Message, typing: bool) -> None:
+        self._changed(message.address)
+
+    def _changed(self, address: Address) -> None:
+        if change := self._changes.pop(address.chat_id, None):
+            change.set()

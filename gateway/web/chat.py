@@ -1,0 +1,99 @@
+"""The chat page: one conversation, with what the gates did and what the model read beside each message."""
+
+import json
+from collections.abc import AsyncIterator
+from functools import partial
+from itertools import count
+
+import anyio
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response, StreamingResponse
+
+from adapters.markup.html import to_html
+from adapters.message import Address
+from gates.redaction.placeholders import PLACEHOLDER
+from gateway.agent.settings import ModelSettings
+from gateway.store.database import Store, Transaction
+from gateway.store.timeline import Stamp
+from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
+from gateway.web.exchange import WAITING, Exchange, read_exchange
+from gateway.web.pages import render
+from gateway.web.signin import SignIn
+
+SHOWN = 50
+LOOKS_PER_HEARTBEAT = 15
+
+
+class ChatPage:
+    def __init__(
+        self, address: Address, adapter: ListenerAdapter, store: Store, model: ModelSettings, sign_in: SignIn
+    ) -> None:
+        self._address, self._adapter, self._store, self._model, self._sign_in = address, adapter, store, model, sign_in
+
+    async def page(self, request: Request) -> Response:
+        return HTMLResponse(render("chat.html", model=self._model, csrf_token=self._sign_in.csrf_token(request)))
+
+    async def events(self, _: Request) -> Response:
+        return StreamingResponse(self._updates(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+
+    async def _updates(self) -> AsyncIterator[str]:
+        """Each event names the messages to show, and holds the HTML of those that changed."""
+        stamps: dict[int, Stamp] = {}
+        last = None
+        for look in count():
+            change = self._adapter.next_change(self._address)
+            stamps, changed, draft_id = await self._store.run(partial(self._look, stamps))
+            draft = self._adapter.drafts.get(draft_id or "", ())
+            if last != (last := (stamps, draft)):
+                update = {
+                    "order": list(stamps),
+                    "changed": await anyio.to_thread.run_sync(_as_html, changed),
+                    "working": _working([each.state for each in stamps.values()]),
+                    "draft": await anyio.to_thread.run_sync(to_html, draft),
+                }
+                yield f"retry: 1000\ndata: {json.dumps(update)}\n\n"
+            elif look % LOOKS_PER_HEARTBEAT == 0:
+                yield ":\n\n"  # or a proxy would close the stream
+            with anyio.move_on_after(LOOK_SECONDS):
+                await change.wait()
+
+    def _look(self, before: dict[int, Stamp], tx: Transaction) -> tuple[dict[int, Stamp], list[Exchange], str | None]:
+        stamps = tx.timeline.stamps(self._address, SHOWN)
+        changed = (read_exchange(tx, each) for each, stamp in stamps.items() if stamp != before.get(each))
+        return stamps, list(filter(None, changed)), tx.timeline.draft_id(self._address)
+
+
+def _working(states: list[str]) -> str:
+    if "taken" in states:
+        return "The model is answering"
+    return "Reading what you sent" if "unread" in states else "Waiting for the model" if {*states} & {*WAITING} else ""
+
+
+def _as_html(exchanges: list[Exchange]) -> dict[int, str]:
+    return {
+        each.record.id: render(
+            "exchange.html",
+            record=each.record,
+            status=each.status,
+            own_words=partial(_marked, values=each.values),
+            marked=partial(_marked, values={}),
+            replies=[
+                (reply.kind, Markup(to_html(text)))
+                for reply, text in each.replies
+                if reply.message_id == each.record.id
+            ],
+        )
+        for each in exchanges
+    }
+
+
+def _marked(text: str, values: dict[str, str]) -> Markup:
+    """The text with each placeholder, or the value that it stands for, marked."""
+    pieces: list[str] = []
+    done = 0
+    for found in PLACEHOLDER.finditer(text):
+        mark = Markup('<mark title="{0}">{1}</mark>').format(found[0], values.get(found[0], found[0]))
+        pieces += [text[done : found.start()], mark]
+        done = found.end()
+    return Markup().join([*pieces, text[done:]])

@@ -1,0 +1,39 @@
+"""A message with what became of it, as its sender may see it."""
+
+from dataclasses import dataclass
+
+from adapters.markup.document import Document
+from gates.redaction.placeholders import placeholders_in
+from gateway.restoring import readable
+from gateway.store.database import Transaction
+from gateway.store.outbox import Reply
+from gateway.store.verdicts import Record
+
+WAITING = ("unread", "ready", "taken", "reset")
+
+
+@dataclass(frozen=True)
+class Exchange:
+    record: Record
+    replies: list[tuple[Reply, Document]]
+    """With the answer to its turn, which may have taken other messages too."""
+    values: dict[str, str]
+    """What the placeholders in its own text stand for, where that was kept."""
+
+    @property
+    def status(self) -> str:
+        return "waiting" if self.record.state in WAITING else self.record.state
+
+
+def read_exchange(tx: Transaction, message_id: int) -> Exchange | None:
+    if (record := tx.verdicts.get(message_id)) is None:
+        return None
+    address, message = record.address, record.envelope and record.envelope.message
+    texts = [message.text, *(each.name for each in message.attachments)] if message else []
+    values = tx.vault.values(address, (each for text in texts for each in placeholders_in(text)))
+    replies = tx.outbox.replies_to(record.id, record.turn_id)
+    return Exchange(
+        record,
+        [(each, readable(tx, address, each.text, each.kind)) for each in replies],
+        {f"[{kind}_{number}]": value for (kind, number), value in values.items()},
+    )

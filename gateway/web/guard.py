@@ -1,0 +1,61 @@
+"""Keeps other sites from using a person's browser against us: the Host and Origin checks, and the response headers."""
+
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gateway.web.refusal import RefusalError
+from gateway.web.settings import HttpSettings
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # with no-referrer, a form's Origin would be null
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """Leaves in `request.state.base_url` the URL by which the caller reaches us."""
+
+    def __init__(self, app: ASGIApp, settings: HttpSettings) -> None:
+        self._app, self._settings = app, settings
+        self._public_url = str(settings.public_url or "").rstrip("/")
+        self._public = urlsplit(self._public_url)
+        self._names = {"localhost", "127.0.0.1", "::1", settings.host.lower(), self._public.hostname} - {None}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        self._check(Request(scope))
+        await self._app(scope, receive, send_with_headers)
+
+    def _check(self, request: Request) -> None:
+        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        if not self._is_ours(host):
+            fix = "Use its listen address, or set [http] public_url to the address that you use."
+            raise RefusalError(421, "Gatehouse does not answer to this host name.", fix)
+        # By the port too: another program on this machine is another site.
+        if origin is not None and origin.lower() not in (f"http://{host}", "{}://{}".format(*self._public)):
+            fix = "Use Gatehouse's own page. Behind a proxy, set [http] public_url."
+            raise RefusalError(403, "The request comes from another site.", fix)
+        from_outside = self._public_url and (host == self._public.netloc or "x-forwarded-for" in request.headers)
+        request.state.base_url = self._public_url if from_outside else f"http://{host}"
+
+    def _is_ours(self, host: str) -> bool:
+        """Any port will do, for tunnels and containers. Rebinding DNS takes a name, so an address is no risk."""
+        try:
+            name = urlsplit(f"//{host}").hostname
+            return name in self._names or (self._settings.on_every_address and bool(ip_address(name or "")))
+        except ValueError:
+            return False

@@ -1,0 +1,114 @@
+"""Post a message and ask for its answer: the two routes that the API, the chat page and the terminal share."""
+
+import re
+import secrets
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import anyio
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from adapters.markup.document import plain
+from adapters.message import Address, Message, Sender
+from gateway.policy import Policy
+from gateway.store.database import Store
+from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
+from gateway.web.exchange import Exchange, read_exchange
+from gateway.web.posted import read_posted
+from gateway.web.refusal import RefusalError
+
+USUAL_WAIT, LONGEST_WAIT = 20, 300
+_KINDS = ("answer", "notice")
+_AGAIN = "Send it again, with a new Idempotency-Key if it had one."
+_FAILURES = {
+    "dropped": (422, "A gate dropped the message.", "Reword it, or ask an admin to run: gatehouse explain {id}"),
+    "size": (413, "The message is too long.", "Send less."),
+    "rate": (429, "Too many messages in a minute.", f"Wait a minute. {_AGAIN}"),
+    "unreadable": (422, "The file could not be read.", "Send clear speech in a usual format, or text."),
+    "failed": (502, "The model gave no answer.", _AGAIN),
+    "stopped": (409, "The message was stopped with /stop.", _AGAIN),
+    "discarded": (422, "An admin discarded the held message.", "Reword it, or ask the admin why."),
+    "expired": (422, "The message was held, and no admin released it in time.", "Reword it, or ask an admin."),
+}
+Identified = Callable[[Request, str], Awaitable[Response]]
+"""An endpoint that is also given the caller's user id."""
+
+
+class Messages:
+    def __init__(self, channel: str, adapter: ListenerAdapter, store: Store, policy: Policy) -> None:
+        self._channel, self._adapter, self._store, self._policy = channel, adapter, store, policy
+
+    def address(self, user_id: str, conversation: str = "") -> Address:
+        """A chat's id is stored and read by the model, and a name that the caller chose could be a phone number."""
+        name = conversation.strip().casefold()
+        chat_id = f"{user_id}/{self._store.keys.pseudonym(self._channel, name)}" if name else user_id
+        return Address(channel=self._channel, chat_id=chat_id, direct=True)
+
+    async def post(self, request: Request, user_id: str) -> Response:
+        seconds = _wait(request)
+        posted = await read_posted(request, self._policy.config)
+        address = self.address(user_id, posted.conversation)
+        chosen = request.headers.get("idempotency-key") or secrets.token_hex()
+        key = self._store.keys.pseudonym(address.chat_id, chosen)
+        message = Message(
+            key=key,
+            id=key.removeprefix("anon-"),
+            address=address,
+            sender=Sender(id=user_id),
+            text=posted.text,
+            sent_at=datetime.now(UTC),
+            attachments=posted.attachments,
+        )
+        await self._adapter.offer(message)
+        if (message_id := await self._store.run(lambda tx: tx.timeline.message_id(self._channel, key))) is None:
+            raise RefusalError(410, "The message has been erased, or could not be taken in.", _AGAIN)
+        return await self._answer(request, user_id, message_id, seconds, ("waiting",))
+
+    async def get(self, request: Request, user_id: str) -> Response:
+        """It waits on a held message too, so that a caller may ask again at once."""
+        message_id = min(request.path_params["id"], 2**62)
+        return await self._answer(request, user_id, message_id, _wait(request), ("waiting", "held"))
+
+    async def _answer(
+        self, request: Request, user_id: str, message_id: int, seconds: float, pending: tuple[str, ...]
+    ) -> Response:
+        deadline, exchange = anyio.current_time() + seconds, await self._read(user_id, message_id)
+        while exchange.status in pending and (left := deadline - anyio.current_time()) > 0:
+            change = self._adapter.next_change(exchange.record.address)
+            if (exchange := await self._read(user_id, message_id)).status in pending:
+                with anyio.move_on_after(min(left, LOOK_SECONDS)):
+                    await change.wait()
+        url = f"{request.state.base_url}/{self._channel}/messages/{message_id}"
+        status, report = _report(exchange)
+        if self._channel == "web":  # the gates' reasons are for admins
+            steps = exchange.record.decision.steps
+            report["gates"] = [f"{each.gate}: {each.reason}" for each in steps if each.action != "pass" or each.shadow]
+        return JSONResponse(report | {"url": url}, status, {"Location": url} if status == 202 else None)
+
+    async def _read(self, user_id: str, message_id: int) -> Exchange:
+        exchange = await self._store.run(lambda tx: read_exchange(tx, message_id))
+        if not exchange or (exchange.record.address.channel, exchange.record.sender.id) != (self._channel, user_id):
+            raise RefusalError(404, "You have no such message.", "Use the URL and the key of the first request.")
+        return exchange
+
+
+def _wait(request: Request) -> float:
+    asked = request.query_params.get("wait", str(USUAL_WAIT)).strip()
+    if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,6})?", asked) or float(asked) > LONGEST_WAIT:
+        raise RefusalError(400, "`wait` is not a time that can be used.", f"Give seconds, from 0 to {LONGEST_WAIT}.")
+    return float(asked)
+
+
+def _report(exchange: Exchange) -> tuple[int, dict[str, Any]]:
+    record, status = exchange.record, exchange.status
+    answers, notices = ([plain(text) for reply, text in exchange.replies if reply.kind == kind] for kind in _KINDS)
+    if status == "answered" and not answers:  # a command's answer is the gateway's own text
+        answers, notices = notices, []
+    answer = "\n\n".join(answers) if status == "answered" else None
+    report = {"id": record.id, "status": status, "answer": answer, "notices": notices}
+    if status in ("answered", "waiting", "held"):
+        return 200 if status == "answered" else 202, report
+    code, cause, fix = _FAILURES.get(record.decision.gate) or _FAILURES[status]
+    return code, report | {"cause": cause, "fix": fix.format(id=record.id)}

@@ -1,0 +1,29 @@
+"""Saying no to a request, and the one way to read a request's body."""
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+
+
+class RefusalError(Exception):
+    def __init__(self, status: int, cause: str, fix: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(cause)
+        self.status, self.cause, self.fix, self.headers = status, cause, fix, headers
+
+    def response(self) -> Response:
+        return JSONResponse({"cause": self.cause, "fix": self.fix}, self.status, self.headers)
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """In memory: Starlette's form parser would spool an upload to the disk in the clear."""
+    too_large = RefusalError(413, f"That is larger than the limit of {limit / 1e6:g} MB.", "Send something smaller.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                raise too_large
+    except ClientDisconnect:
+        raise RefusalError(400, "The request was cut off.", "Send it again.") from None
+    return bytes(body)
