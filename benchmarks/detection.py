@@ -126,9 +126,8 @@ def scale(screen: Callable[..., object], messages: list[str]) -> bool:
         for voice in (False, True):
             short, long = short_and_long(partial(screen, voice=voice), text)
             rows.append((long / short, long))
-            print(
-                f"{name[:32]:34}{'voice' if voice else 'typed'}{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
-            )
+            times = f"{short * 1e3:9.1f} ms{long * 1e3:9.1f} ms{long / short:6.1f}x"
+            print(f"{name[:32]:34}{'voice' if voice else 'typed'}{times}")
     worst = max(ratio for ratio, _ in rows)
     print(f"100,000 against 10,000 characters: at worst {worst:.1f} times (target: {LONGER_BY} or less)")
     print(f"slowest of {len(rows)}: {max(long for _, long in rows):.2f} s")
