@@ -1,0 +1,91 @@
+"""Where the configuration's files are, and how one is parsed."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_config_path
+
+from gateway.errors import ConfigError
+from gateway.saved_text import read_text
+
+DEFAULT_FILE = Path("gatehouse.toml")
+MAX_CHARACTERS = 1_000_000
+MAX_NESTING = 32
+
+
+def layer_files(file: Path | None) -> list[tuple[str, Path]]:
+    """Each layer's name and file, whether or not that exists. The weakest comes first."""
+    project = file or DEFAULT_FILE
+    return [
+        ("user", user_config_path("gatehouse") / DEFAULT_FILE),
+        ("project", project.parent / ".mcp.json"),
+        ("project", project),
+        ("local", project.parent / "gatehouse.local.toml"),
+    ]
+
+
+def dotenv_files(file: Path | None) -> list[Path]:
+    """The weakest comes first."""
+    return list(dict.fromkeys(path.parent / ".env" for _, path in layer_files(file)))
+
+
+def config_files(file: Path | None) -> list[Path]:
+    """Every path whose appearance, change or removal changes the configuration. Plugins wait for a restart."""
+    return [*(path for _, path in layer_files(file)), *dotenv_files(file)]
+
+
+def parse_toml(file: Path) -> dict[str, Any]:
+    try:
+        return _shallow(file, tomllib.loads(bounded_text(file)))
+    except tomllib.TOMLDecodeError as error:
+        fix = "Check its quotes and brackets."
+        if "\\" in str(error) or "hex value" in str(error):
+            fix = "Put text with backslashes in 'single quotes'."
+        elif "twice" in str(error) or "overwrite" in str(error):
+            fix = "Give each key and [header] once."
+        raise ConfigError(f"{file} is not valid TOML: {error}. {fix}") from None
+    except (RecursionError, ValueError):
+        raise _too_much(file) from None
+
+
+def parse_json(file: Path) -> dict[str, Any]:
+    try:
+        table = json.loads(bounded_text(file))
+    except json.JSONDecodeError as error:
+        if not error.doc.strip():
+            return {}
+        fix = "Check its quotes, commas and brackets; JSON has no comments, and a backslash is written twice."
+        raise ConfigError(f"{file}, line {error.lineno}: it is not valid JSON. {fix}") from None
+    except (RecursionError, ValueError):
+        raise _too_much(file) from None
+    if not isinstance(table, dict):
+        raise ConfigError(f"{file} should hold one JSON object, in braces.")
+    return _shallow(file, table)
+
+
+def servers_in(table: dict[str, Any]) -> Any:
+    """An `.mcp.json` may wrap its servers or not."""
+    return table.get("mcpServers", {name: entry for name, entry in table.items() if name != "$schema"})
+
+
+def bounded_text(file: Path) -> str:
+    # No encoding takes more than four bytes a character, so a huge file is refused unread.
+    if (file.is_file() and file.stat().st_size > 4 * MAX_CHARACTERS) or len(text := read_text(file)) > MAX_CHARACTERS:
+        raise ConfigError(f"{file} is longer than the limit of {MAX_CHARACTERS:,} characters. Is it the right file?")
+    return text
+
+
+def _shallow(file: Path, table: dict[str, Any]) -> dict[str, Any]:
+    level: list[Any] = [table]
+    for _ in range(MAX_NESTING):
+        groups = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [value for group in groups for value in group if isinstance(value, dict | list)]
+    if level:
+        raise _too_much(file)
+    return table
+
+
+def _too_much(file: Path) -> ConfigError:
+    return ConfigError(f"{file} nests past {MAX_NESTING} levels or has an endless number. Is it the right file?")

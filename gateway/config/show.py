@@ -1,0 +1,85 @@
+"""Each value in force, with where it came from and no secret."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import AnyUrl, BaseModel, SecretStr
+from pydantic_core import to_jsonable_python
+
+from gateway.agent.settings import USUAL_KEYS
+from gateway.config.layers import Key
+from gateway.config.lines import line_of
+from gateway.config.load import Traced
+from gateway.config.problems import dotted
+from gateway.config.variables import dotenv_of
+
+MASK = "********"
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    value: Any
+    layer: str
+    file: str | None
+    line: int | None
+    variables: dict[str, str]
+    """Where each variable that it read was set."""
+
+
+def settings_in_force(traced: Traced) -> Iterator[Setting]:
+    for key, value, private in _leaves(traced.config, (), private=False):
+        known = key if key in traced.origins else _respelt(traced, key)
+        names = [name for at, read in traced.variables.items() if at[: len(known)] == known for name in read]
+        origin = traced.origins.get(known)
+        shown = MASK if value not in (None, (), "", {}) and (private or names or _is_secret(value)) else _plain(value)
+        if key == ("model", "name") and not origin:
+            names = [name for name in USUAL_KEYS if os.environ.get(name, "").strip()][:1]
+        yield Setting(
+            key=dotted(key),
+            value=shown,
+            layer=origin.layer if origin else "environment" if names else "default",
+            file=str(origin.file) if origin else None,
+            line=line_of(origin) if origin else None,
+            variables={name: str(dotenv_of(name) or "the environment") for name in names},
+        )
+
+
+def _leaves(value: Any, key: Key, *, private: bool) -> Iterator[tuple[Key, Any, bool]]:
+    """A field that is kept out of its model's repr is private."""
+    if isinstance(value, BaseModel):
+        for name, each in value:
+            yield from _leaves(each, (*key, name), private=private or not type(value).model_fields[name].repr)
+    elif isinstance(value, Mapping) and value:
+        for name, each in value.items():
+            yield from _leaves(each, (*key, name), private=private)
+    elif isinstance(value, tuple | list) and any(isinstance(each, BaseModel) for each in value):
+        for index, each in enumerate(value):
+            yield from _leaves(each, (*key, index), private=private)
+    else:
+        yield key, value, private
+
+
+def _respelt(traced: Traced, key: Key) -> Key:
+    """The key as a file has it, where the model takes other spellings: `clientId`, `email address`."""
+
+    def folded(key: Key) -> list[str]:
+        return ["".join(filter(str.isalnum, str(part))).lower() for part in key]
+
+    near = (each for each in (*traced.origins, *traced.variables) if each[:1] == key[:1] and len(each) == len(key))
+    wanted = folded(key)
+    return next((each for each in near if folded(each) == wanted), key)
+
+
+def _is_secret(value: Any) -> bool:
+    if isinstance(value, tuple | list | frozenset):
+        return any(map(_is_secret, value))
+    if isinstance(value, AnyUrl):
+        return bool(value.username or value.password or value.query)
+    return isinstance(value, SecretStr)
+
+
+def _plain(value: Any) -> Any:
+    return sorted(map(str, value)) if isinstance(value, frozenset) else to_jsonable_python(value, fallback=str)

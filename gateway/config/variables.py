@@ -1,0 +1,73 @@
+"""`${NAME}` in a value, and the `.env` files that add to the environment."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dotenv.parser import parse_stream
+
+from gateway.config.files import bounded_text
+from gateway.errors import ConfigError
+
+_VARIABLE = re.compile(r"\$(\$?)\{([A-Za-z_][\w.]*)(?::-([^{}]*))?\}")
+_exported: dict[str, tuple[str, Path]] = {}
+"""What `.env` files have put into the environment, which a later reading may therefore change."""
+
+
+@dataclass
+class Expansion:
+    """Fills in variables, and remembers by key which it read and which it missed."""
+
+    environment: Mapping[str, str] = field(repr=False)
+    read: dict[tuple[str | int, ...], list[str]] = field(default_factory=dict)
+    unset: list[tuple[tuple[str | int, ...], str]] = field(default_factory=list)
+
+    def of(self, value: Any, key: tuple[str | int, ...] = ()) -> Any:
+        def variable(found: re.Match[str]) -> str:
+            escaped, name, default = found.groups()
+            if escaped:
+                return found[0][1:]
+            if text := self.environment.get(name, "").strip():
+                self.read.setdefault(key, []).append(name)
+            elif default is None:
+                self.unset.append((key, name))
+            return text or default or ""
+
+        if isinstance(value, dict):
+            return {name: self.of(each, (*key, name)) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self.of(each, (*key, index)) for index, each in enumerate(value)]
+        return _VARIABLE.sub(variable, value) if isinstance(value, str) else value
+
+
+def load_dotenv(files: Iterable[Path]) -> None:
+    """Into the environment, where providers look for their keys. What the process was started with wins."""
+    given = {name: (value, file) for file in files if file.is_file() for name, value in _entries(file).items()}
+    ours = {name for name in _exported if dotenv_of(name)}
+    _exported.clear()
+    for name in ours - given.keys():
+        del os.environ[name]
+    for name, (value, file) in given.items():
+        if name in ours or not os.environ.get(name):
+            os.environ[name], _exported[name] = value, (value, file)
+
+
+def dotenv_of(name: str) -> Path | None:
+    value, file = _exported.get(name, (None, None))
+    return file if os.environ.get(name) == value else None
+
+
+def _entries(file: Path) -> dict[str, str]:
+    entries = {}
+    for entry in parse_stream(io.StringIO(bounded_text(file))):
+        text = entry.original.string
+        if entry.error or "\0" in text or (entry.key and (entry.value is None or "=" in entry.key)):
+            line = entry.original.line + text[: -len(text.lstrip())].count("\n")
+            raise ConfigError(f"{file}, line {line}: write it as NAME=value, and close any quote.")
+        if entry.key and entry.value:
+            entries[entry.key] = entry.value
+    return entries

@@ -1,0 +1,23 @@
+"""The YAML at the head of a skill or command, read as forgivingly as such files are written."""
+
+import re
+from typing import Any
+
+MAX_CHARACTERS = 20_000
+_HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
+
+
+def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
+    """The fields and the body. Every scalar stays text, so `name: 2048` and `description: no` mean what they say."""
+    import yaml  # type: ignore[import-untyped]
+
+    if not (head := _HEAD.match(text)):
+        return {}, text.strip()
+    try:
+        fields = yaml.load(head[1], yaml.BaseLoader) if len(head[1]) <= MAX_CHARACTERS else None
+    except (yaml.YAMLError, RecursionError, ValueError):
+        fields = None
+    if not isinstance(fields, dict):  # most often an unquoted description with ": " in it
+        fields = {key: " ".join(value.split()).lstrip(">|- ").strip("\"'") for key, value in _LINE.findall(head[1])}
+    return fields, text[head.end() :].strip()

@@ -1,0 +1,72 @@
+"""The installed plugins, as the daemon uses them."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gateway.config.model import Config
+from gateway.plugins.commands import expand
+from gateway.plugins.handlers import Handler, read_handlers
+from gateway.plugins.hooks import Hooks
+from gateway.plugins.plugin import Plugin, installed_plugins
+from gateway.plugins.servers import Server, plugin_servers
+from gateway.plugins.skill_tool import skill_instructions, skill_tool
+from gateway.plugins.skills import Skill, read_skills
+from gateway.tools.tool import Tool
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that one plugin has. Reading it runs nothing."""
+
+    plugin: Plugin
+    servers: Mapping[str, Server]
+    handlers: Sequence[Handler]
+    skills: Sequence[Skill]
+
+
+class Plugins:
+    def __init__(self, contents: Sequence[Contents]) -> None:
+        skills = [skill for each in contents for skill in each.skills]
+        for_model = {skill.name: skill for skill in skills if skill.for_model}
+        self._for_people = {skill.name: skill for skill in skills if skill.for_people}
+        self.instructions: str = skill_instructions(for_model)
+        self.tools: Sequence[Tool] = (skill_tool(for_model),) if for_model else ()
+        self.commands: Mapping[str, str] = {name: skill.description for name, skill in self._for_people.items()}
+        spellings = {
+            _prefix(server): _prefix(f"plugin_{each.plugin.name}_{server}")
+            for each in contents
+            for server in each.servers
+        }
+        self.hooks = Hooks([handler for each in contents for handler in each.handlers], spellings)
+
+    def expand(self, text: str) -> str | None:
+        """The prompt that a message stands for, if it is a plugin's command. It holds the sender's own words."""
+        return expand(text, self._for_people)
+
+
+def load_plugins(config: Config) -> Plugins:
+    """It blocks."""
+    contents = read_contents(installed_plugins(config.data_folder, config.folder))
+    for plugin in (each.plugin for each in contents):
+        plugin.state.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for why in plugin.skipped:
+            log.warning("plugin %s: %s", plugin.name, ascii(why)[1:-1] if not why.isprintable() else why)
+    return Plugins(contents)
+
+
+def read_contents(plugins: Sequence[Plugin]) -> list[Contents]:
+    servers = plugin_servers(plugins)
+    contents = []
+    for plugin in plugins:
+        own = {name: server for name, server in servers.items() if server.plugin is plugin}
+        contents.append(Contents(plugin, own, read_handlers(plugin), read_skills(plugin)))
+        plugin.note_unsupported()
+    return contents
+
+
+def _prefix(server: str) -> str:
+    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"

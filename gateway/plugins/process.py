@@ -1,0 +1,69 @@
+"""Runs one hook's command, within bounds of time and output."""
+
+import os
+import signal
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import anyio
+from anyio.abc import ByteReceiveStream, ByteSendStream
+
+MAX_OUTPUT_BYTES = 1_000_000
+INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR")
+_DRAIN_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Finished:
+    status: int
+    stdout: str = field(repr=False)
+    stderr: str = field(repr=False)
+
+
+async def run_command(
+    argv: Sequence[str], given: bytes, *, folder: Path, variables: Mapping[str, str], seconds: float
+) -> Finished:
+    """Raises TimeoutError, or OSError if it cannot start. However it ends, what it started is killed."""
+    environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | dict(variables)
+    process = await anyio.open_process(argv, cwd=folder, env=environment, start_new_session=True)
+    stdout, stderr = bytearray(), bytearray()
+
+    def kill_group() -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+    try:
+        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+        with anyio.fail_after(seconds):
+            async with anyio.create_task_group() as pipes:
+                pipes.start_soon(_write, process.stdin, given)
+                pipes.start_soon(_read, process.stdout, stdout)
+                pipes.start_soon(_read, process.stderr, stderr)
+                status = await process.wait()
+                kill_group()  # a child left behind would hold the pipes open
+                pipes.cancel_scope.deadline = anyio.current_time() + _DRAIN_SECONDS
+    finally:
+        if process.returncode is None:
+            kill_group()
+        with anyio.move_on_after(_DRAIN_SECONDS, shield=True):
+            await process.aclose()
+    return Finished(status, _text(stdout), _text(stderr))
+
+
+async def _write(stream: ByteSendStream, given: bytes) -> None:
+    with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):  # a hook need not read its input
+        await stream.send(given)
+        await stream.aclose()
+
+
+async def _read(stream: ByteReceiveStream, into: bytearray) -> None:
+    async for chunk in stream:
+        if len(into) <= MAX_OUTPUT_BYTES:
+            into += chunk
+
+
+def _text(output: bytearray) -> str:
+    """Too much counts as nothing: half a JSON answer must not pass for plain text."""
+    return output.decode("utf-8-sig", errors="replace").strip() if len(output) <= MAX_OUTPUT_BYTES else ""
