@@ -1,6 +1,7 @@
-"""Fetches a file from a platform's own hosts, within a limit."""
+"""Files: what kind each claims to be, and fetching one from a platform's own hosts, within a limit."""
 
 from collections.abc import Collection, Mapping
+from typing import Literal
 
 import aiohttp
 from yarl import URL
@@ -9,6 +10,13 @@ from adapters.adapter import DownloadError, TooLargeError
 
 MAX_REDIRECTS = 5
 TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=30)
+
+Kind = Literal["audio", "image", "file"]
+
+
+def kind_of(media_type: str) -> Kind:
+    family = media_type.partition("/")[0].strip().lower()
+    return "audio" if family == "audio" else "image" if family == "image" else "file"
 
 
 async def download(

@@ -1,4 +1,4 @@
-"""A small client for platforms that need no SDK, and what its answers mean for a send."""
+"""A small client for platforms that need no SDK."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -8,27 +8,20 @@ import aiohttp
 from pydantic import BaseModel, ValidationError
 from yarl import URL
 
-from adapters.adapter import ConnectionLostError, Refused, Unknown
+from adapters.adapter import ConnectionLostError
+from adapters.calls import CallError, bad_status, no_answer
 from adapters.download import download
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
-REJECTED_CREDENTIALS_SECONDS = 60
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-class NoAnswerError(ConnectionLostError):
-    def __init__(self, platform: str, cause: Exception) -> None:
-        super().__init__(f"{platform} did not answer ({type(cause).__name__})")
-        never_left = isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-        self.outcome = Refused(str(self), retry_after=0) if never_left else Unknown(str(self))
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
     platform: str
     status: int
-    retry_after: float
+    headers: Mapping[str, str] = field(repr=False)
     body: bytes = field(repr=False)
 
     def read(self, model: type[Model]) -> Model | None:
@@ -39,26 +32,18 @@ class Answer:
 
     def expect(self, model: type[Model]) -> Model:
         if self.status != 200:
-            raise ConnectionLostError(self._reason, retry_after=self.retry_after)
+            raise self.error()
         if (content := self.read(model)) is None:
             raise ConnectionLostError(f"{self.platform}'s answer could not be read: check api_url")
         return content
 
-    def failure(self) -> Refused | Unknown:
-        """The outcome of a send that was not confirmed."""
-        if self.status == 429:
-            return Refused(f"{self.platform} is limiting the rate", self.retry_after)
-        if self.status == 401:
-            # Not for good: the reply should still go out once an admin has put them right.
-            return Refused(f"{self.platform} rejected the credentials", REJECTED_CREDENTIALS_SECONDS)
-        return Refused(self._reason) if 300 <= self.status < 500 else Unknown(self._reason)
-
-    @property
-    def _reason(self) -> str:
-        return f"{self.platform} answered with status {self.status}"
+    def error(self) -> CallError:
+        return bad_status(self.platform, self.status, self.headers)
 
 
 class RestClient:
+    """A call raises `CallError` only if no answer comes."""
+
     def __init__(self, platform: str, url: str, authorization: str) -> None:
         self.url = url.rstrip("/")
         self._platform = platform
@@ -96,12 +81,9 @@ class RestClient:
             async with self._open().request(
                 method, url, headers=headers, json=json, data=form, allow_redirects=False, timeout=TIMEOUT
             ) as response:
-                wait = response.headers.get("Retry-After", "")
-                return Answer(
-                    self._platform, response.status, float(wait) if wait.isdecimal() else 0, await response.read()
-                )
+                return Answer(self._platform, response.status, response.headers, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise NoAnswerError(self._platform, error) from None
+            raise no_answer(self._platform, error) from None
 
     def _open(self) -> aiohttp.ClientSession:
         # Adapters are built in a worker thread, and a session needs the event loop.

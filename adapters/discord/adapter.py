@@ -19,8 +19,9 @@ from adapters.adapter import (
     SetupError,
 )
 from adapters.buttons import buttons_for
+from adapters.calls import CallError, ending_the_run
 from adapters.discord import commands
-from adapters.discord.api import WRONG_TOKEN, Api, CallError
+from adapters.discord.api import WRONG_TOKEN, Api
 from adapters.discord.listener import Listener
 from adapters.discord.payloads import WRITTEN_TYPES, Post
 from adapters.discord.poster import MESSAGES, Poster, channel_of
@@ -52,15 +53,16 @@ class DiscordAdapter(Adapter):
 
     async def run(self, host: Host, since: datetime) -> None:
         try:
-            await self._log_in()
-            await self._ration_sessions()
-            listener = Listener(self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats)
-            self._reader = listener.reader
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._register, dict(host.commands))
-                await listener.run()
-        except (CallError, ExceptionGroup) as error:
-            raise _cause(error) from None
+            with ending_the_run():
+                await self._log_in()
+                await self._ration_sessions()
+                listener = Listener(
+                    self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats
+                )
+                self._reader = listener.reader
+                async with anyio.create_task_group() as tasks:
+                    tasks.start_soon(self._register, dict(host.commands))
+                    await listener.run()
         finally:
             host.set_connected(False)
 
@@ -94,7 +96,7 @@ class DiscordAdapter(Adapter):
             found = await self._api.read(MESSAGES + "/{id}", channel_id=ids["channel"], id=ids["message"])
             files = Post.model_validate(found).files
         except CallError as error:
-            raise DownloadError(str(error), passing=error.passing) from None
+            raise error.for_download() from None
         except ValidationError:
             raise DownloadError("Discord's answer could not be read") from None
         if not (urls := [file.url for file in files if file.id == ids["file"]]):
@@ -155,13 +157,3 @@ class DiscordAdapter(Adapter):
     async def _register(self, wanted: Mapping[str, str]) -> None:
         if wanted != self._registered and await commands.register(self._api, wanted):
             self._registered = wanted
-
-
-def _cause(error: Exception) -> Exception:
-    while isinstance(error, ExceptionGroup):
-        error = error.exceptions[0]
-    if not isinstance(error, CallError):
-        return error
-    if error.status == 401:
-        return SetupError(WRONG_TOKEN)
-    return ConnectionLostError(str(error), retry_after=error.retry_after or 0)

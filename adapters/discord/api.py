@@ -7,13 +7,13 @@ import aiohttp
 import anyio
 import discord
 from discord.http import HTTPClient, Route
-from tenacity import RetryCallState, retry, retry_if_exception, stop_after_attempt
 
-from adapters.adapter import Refused, Unknown
+from adapters.calls import CallError, bad_status, no_answer, patiently
 
 LONGEST_WAIT = 30
 """For a rate limit to pass, in seconds. discord.py accepts no less."""
 CALL_SECONDS = LONGEST_WAIT + 15
+ATTEMPTS = 4
 WRONG_TOKEN = "Discord rejected the bot token: reset it on the developer portal's Bot page and set `token`"
 REASONS = {
     10003: "the channel no longer exists",
@@ -26,49 +26,19 @@ REASONS = {
 }
 
 
-class CallError(Exception):
-    def __init__(self, outcome: Refused | Unknown, status: int = 0) -> None:
-        super().__init__(outcome.reason)
-        self.outcome, self.status = outcome, status
-        self.retry_after = outcome.retry_after if isinstance(outcome, Refused) else 0
-        self.passing = self.retry_after is not None
-
-
-def _rate_limited(seconds: float) -> CallError:
-    return CallError(Refused("Discord's rate limit was reached", retry_after=seconds), 429)
-
-
 def _refusal(error: discord.HTTPException) -> CallError:
     if error.status == 401:
-        # The reply should outlast the wrong token.
-        return CallError(Refused(WRONG_TOKEN, retry_after=60), 401)
+        return CallError("credentials", WRONG_TOKEN)
     reason = REASONS.get(error.code, "Discord refused the call")
-    return CallError(Refused(f"{reason} (status {error.status}, code {error.code})"), error.status)
+    return CallError("refused", f"{reason} (status {error.status}, code {error.code})", code=error.status)
 
 
 async def _forestall_retry(_session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
     """discord.py would sleep and repeat these calls by itself, and has no switch for that."""
     response = ended.response
-    if response.status == 429:
+    if response.status == 429 or response.status >= 500:
         response.close()
-        seconds = response.headers.get("Retry-After", "")
-        raise _rate_limited(float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0)
-    if response.status >= 500:
-        response.close()
-        raise CallError(Unknown(f"Discord answered with status {response.status}"), response.status)
-
-
-def _worth_waiting(error: BaseException) -> bool:
-    return isinstance(error, CallError) and error.retry_after is not None and error.retry_after <= LONGEST_WAIT
-
-
-def _pause(state: RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    return (isinstance(error, CallError) and error.retry_after) or 0.25 * state.attempt_number
-
-
-patiently = retry(retry=retry_if_exception(_worth_waiting), wait=_pause, stop=stop_after_attempt(4), reraise=True)
-"""For calls that are safe to repeat."""
+        raise bad_status("Discord", response.status, response.headers)
 
 
 class Api(HTTPClient):
@@ -86,17 +56,15 @@ class Api(HTTPClient):
             with anyio.fail_after(CALL_SECONDS):
                 return await super().request(route, **arguments)
         except discord.RateLimited as error:
-            raise _rate_limited(error.retry_after) from None
+            raise CallError("later", "Discord is limiting the rate", retry_after=error.retry_after) from None
         except discord.HTTPException as error:
             raise _refusal(error) from None
-        except aiohttp.ClientConnectorError:
-            raise CallError(Refused("Discord cannot be reached", retry_after=0)) from None
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise CallError(Unknown(f"no answer came from Discord ({type(error).__name__})")) from None
+            raise no_answer("Discord", error) from None
         finally:
             self._reopen_buckets()
 
-    @patiently
+    @patiently(ATTEMPTS, LONGEST_WAIT)
     async def read(self, path: str, query: dict[str, int] | None = None, **ids: int) -> Any:
         return await self.request(Route("GET", path, metadata=None, **ids), params=query)
 

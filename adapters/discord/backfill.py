@@ -8,7 +8,8 @@ from typing import Any
 import anyio
 import discord
 
-from adapters.discord.api import Api, CallError
+from adapters.calls import CallError
+from adapters.discord.api import Api
 from adapters.discord.payloads import Channel, Guild
 from adapters.discord.poster import channel_of
 from adapters.message import Address
@@ -65,7 +66,7 @@ async def _page(api: Api, channel_id: int, after: int) -> list[Any]:
     try:
         return await api.history(channel_id, after=after, limit=PAGE)
     except CallError as error:
-        if error.passing:
+        if not error.final:
             raise
         log.warning("Discord channel %s was not backfilled: %s", channel_id, error)
         return []

@@ -11,8 +11,9 @@ from pydantic import ValidationError
 
 from adapters.adapter import ConnectionLostError, Host
 from adapters.buttons import command_of
+from adapters.calls import CallError
 from adapters.discord import commands
-from adapters.discord.api import Api, CallError
+from adapters.discord.api import Api
 from adapters.discord.backfill import backfill, channels_to_read
 from adapters.discord.payloads import Deleted, Guild, Interaction, Post
 from adapters.discord.poster import channel_of
@@ -117,7 +118,7 @@ class Listener:
         except ValidationError:
             event = Malformed(channel=CHANNEL, reason=f"a {name} event lacks what it should have")
         except CallError as error:
-            if error.passing:
+            if not error.final:
                 raise
             event = Malformed(channel=CHANNEL, reason=f"the channel of a {name} event is unknown: {error}")
         return [event] if event else []

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 
 from adapters.adapter import Delivered, Outcome, Refused, Unknown
 from adapters.buttons import Buttons
-from adapters.discord.api import Api, CallError
+from adapters.calls import CallError
+from adapters.discord.api import Api
 from adapters.discord.payloads import Post
 from adapters.message import Address
 
@@ -45,7 +46,7 @@ class Poster:
         try:
             found = await self._already_posted(address, text, key) if repeat else None
         except CallError as error:
-            return Refused(error.outcome.reason, retry_after=error.retry_after)
+            return Refused(str(error), retry_after=error.retry_after)
         nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
         route = Route("POST", MESSAGES, channel_id=channel_of(address))
         outcome = found or await self._write(
@@ -63,7 +64,7 @@ class Poster:
         try:
             await self._api.delete_message(channel_of(address), message_id)
         except CallError as error:
-            if error.status != 404:
+            if error.code != 404:
                 return error.outcome
         return Delivered(message_id)
 
@@ -92,7 +93,7 @@ class Poster:
         try:
             page = await self._api.request(Route("GET", MESSAGES, channel_id=channel_id), params={"limit": 100})
         except CallError as error:
-            if error.passing:
+            if not error.final:
                 raise
             return None
         for each in page:

@@ -7,9 +7,11 @@ import discord
 from cachetools import LRUCache, TTLCache
 
 from adapters.buttons import command_of
-from adapters.discord.api import Api, CallError
+from adapters.calls import CallError
+from adapters.discord.api import Api
 from adapters.discord.decode import decode
 from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, User
+from adapters.download import kind_of
 from adapters.message import Address, Attachment, Message, Quote, Sender
 
 CHANNEL = "discord"
@@ -107,7 +109,7 @@ class Reader:
             try:
                 found = await self._api.read("/guilds/{guild_id}/members/{user_id}", guild_id=key[0], user_id=key[1])
             except CallError as error:
-                if error.passing:
+                if not error.final:
                     raise
                 found = {}  # The author has left the server.
             member = self._members[key] = Member.model_validate(found)
@@ -154,10 +156,10 @@ def _sender(user: User, member: Member | None, webhook_id: int | None = None) ->
 
 
 def _attachment(post: Post, file: File) -> Attachment:
-    family = (file.content_type or "").partition("/")[0]
-    spoken = family == "audio" or (file.duration_secs is not None and family != "video")
+    media_type = file.content_type or ""
+    spoken = file.duration_secs is not None and not media_type.startswith("video/")
     return Attachment(
-        kind="audio" if spoken else "image" if family == "image" else "file",
+        kind="audio" if spoken else kind_of(media_type),
         name=file.filename,
         size=file.size,
         reference={"channel": str(post.channel_id), "message": str(post.id), "file": str(file.id)},

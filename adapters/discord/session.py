@@ -17,7 +17,8 @@ from discord.gateway import DiscordWebSocket, ReconnectWebSocket
 from yarl import URL
 
 from adapters.adapter import ConnectionLostError, SetupError
-from adapters.discord.api import WRONG_TOKEN, Api, CallError
+from adapters.calls import CallError
+from adapters.discord.api import WRONG_TOKEN, Api
 
 SILENCE_SECONDS = 60
 """A healthy socket answers a heartbeat about every 41 s."""

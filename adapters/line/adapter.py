@@ -23,12 +23,13 @@ from adapters.adapter import (
 )
 from adapters.arrivals import Arrivals
 from adapters.buttons import buttons_for
+from adapters.calls import CallError
 from adapters.line.events import Wire, is_signed
 from adapters.line.inbound import Inbound
 from adapters.line.settings import API_URL, LineSettings
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Sender
-from adapters.rest import Answer, NoAnswerError, RestClient
+from adapters.rest import Answer, RestClient
 
 CONTENT_URL = "https://api-data.line.me"
 LOADING_SECONDS = 20
@@ -89,7 +90,7 @@ class LineAdapter(Adapter):
         # Only one-to-one chats have the animation, and only a message or time ends it.
         if typing and message.address.direct:
             loading = {"chatId": message.address.chat_id, "loadingSeconds": LOADING_SECONDS}
-            with suppress(NoAnswerError):
+            with suppress(CallError):
                 await self._api.post("/v2/bot/chat/loading/start", json=loading)
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
@@ -121,7 +122,7 @@ class LineAdapter(Adapter):
             if answer is None:
                 push = {"to": address.chat_id, "messages": messages}
                 answer = await self._api.post("/v2/bot/message/push", json=push, headers={"X-Line-Retry-Key": key})
-        except NoAnswerError as error:
+        except CallError as error:
             return error.outcome
         result = answer.read(SendResult) or SendResult()
         if answer.status in (200, 409):  # 409: this retry key was accepted before
@@ -130,7 +131,7 @@ class LineAdapter(Adapter):
             return Delivered(result.sent_messages[0].id if result.sent_messages else key)
         if answer.status == 429 and "monthly limit" in result.message:
             return Refused("LINE's monthly quota of push messages is used up: raise it in the Official Account Manager")
-        return answer.failure()
+        return answer.error().outcome
 
     async def _reply(self, address: Address, messages: object) -> Answer | None:
         """Replies cost no quota. None when the address has no token that still works."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, AliasChoices, BaseModel, Field, model_valid
 from pydantic.alias_generators import to_camel
 
 from adapters.buttons import command_of
+from adapters.download import Kind
 from adapters.message import Attachment
 
 AUDIO_SUFFIXES = (".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav")
@@ -95,7 +96,7 @@ class Content(Wire):
     def attachments(self) -> tuple[Attachment, ...]:
         if self.type not in ("audio", "image", "video", "file"):
             return ()
-        kind: Literal["audio", "image", "file"] = "file"
+        kind: Kind = "file"
         if self.type == "audio" or self.file_name.lower().endswith(AUDIO_SUFFIXES):
             kind = "audio"
         elif self.type == "image" or self.file_name.lower().endswith(IMAGE_SUFFIXES):
@@ -130,10 +131,10 @@ def read_event(raw: object) -> MessageEvent | UnsendEvent | None:
             return None
         case {"type": "message" | "messageEdited"}:
             return MessageEvent.model_validate(raw)
-        case {"type": "postback", "postback": {"data": data}} if text := command_of(data):
+        case {"type": "postback", "postback": {"data": data}, **rest} if text := command_of(data):
             # A press reads as its command, under the event's id, which stays the same when it is redelivered.
-            content = {"id": raw.get("webhookEventId"), "type": "text", "text": text}
-            return MessageEvent.model_validate({**raw, "message": content})
+            content = {"id": rest.get("webhookEventId"), "type": "text", "text": text}
+            return MessageEvent.model_validate({**rest, "type": "postback", "message": content})
         case {"type": str()}:
             return None
     raise ValueError("an event has no type")

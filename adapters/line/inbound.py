@@ -6,9 +6,10 @@ from contextlib import suppress
 import anyio
 from cachetools import LRUCache, TTLCache
 
+from adapters.calls import CallError
 from adapters.line.events import MessageEvent, Source, UnsendEvent, Wire, read_event
 from adapters.message import Address, Deletion, Edit, Event, Malformed, Message, Quote, Sender
-from adapters.rest import NoAnswerError, RestClient
+from adapters.rest import RestClient
 
 NAME_SECONDS = 0.7
 """From a webhook's arrival, for all its look-ups: LINE wants its answer within two seconds."""
@@ -69,7 +70,7 @@ class Inbound:
         if source.user_id is None:
             return Sender(id=f"anonymous-{source.chat_id}", external=True)
         if source.user_id not in self._names:
-            with anyio.move_on_after(arrived + NAME_SECONDS - time.time()), suppress(NoAnswerError):
+            with anyio.move_on_after(arrived + NAME_SECONDS - time.time()), suppress(CallError):
                 answer = await self._api.get(source.profile_path)
                 if answer.status in (200, 404):
                     profile = answer.read(Profile)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tldextract import TLDExtract
 
-from adapters.markup.document import Document, Span, merged, spelled_out
+from adapters.markup.document import Document, merged, spelled_out
 
 PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]{0,80}_\d{1,9}\]")
 
@@ -47,11 +47,6 @@ def rewrite_outside_links(document: Document, rewrite: Callable[[str], str]) -> 
         result.append(replace(span, text="".join(pieces) + rewrite(span.text[done:])))
         start += len(text)
     return tuple(result)
-
-
-def outside_links(text: str, rewrite: Callable[[str], str]) -> str:
-    """`rewrite_outside_links`, for text without markup."""
-    return rewrite_outside_links((Span(text),), rewrite)[0].text
 
 
 def _urls(text: str, rewrite: Callable[[str], str]) -> Iterator[tuple[int, int]]:

@@ -21,14 +21,15 @@ from adapters.adapter import (
     WebhookResponse,
 )
 from adapters.buttons import buttons_for
+from adapters.calls import CallError, ending_the_run
 from adapters.download import download
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
 from adapters.slack import posting
-from adapters.slack.api import Api, CallError
+from adapters.slack.api import Api
 from adapters.slack.directory import Directory
 from adapters.slack.events import Events
-from adapters.slack.feed import Feed, Gap
+from adapters.slack.feed import Feed, Place
 from adapters.slack.payloads import SPOKEN, Post
 from adapters.slack.render import to_mrkdwn
 from adapters.slack.settings import SlackSettings
@@ -49,30 +50,23 @@ class SlackAdapter(Adapter):
         self._api = Api(settings)
         self._directory = Directory(self._api)
         self._events = Events(self._api, self._directory)
-        self._gap: Gap | None = None
+        self._urgent: list[Place] = []
         self._feed: Feed | None = None
 
     async def run(self, host: Host, since: datetime) -> None:
-        last = self._gap or Gap(since)
-        self._gap = Gap(since if last.closed else min(since, last.since), last.urgent)
-        feed = Feed(self._api, self._directory, host, self._gap)
+        feed = Feed(self._api, self._directory, host, since, self._urgent)
         try:
-            async with anyio.create_task_group() as tasks:
-                await self._directory.sign_in()
-                self._feed = feed
-                tasks.start_soon(feed.watch)
-                tasks.start_soon(self._directory.refresh_groups)
-                # The socket opens before the history is read, so that nothing falls between the two.
-                if token := self._settings.app_token:
-                    await tasks.start(
-                        listen, self._api, token.get_secret_value(), partial(self._events.dispatch, feed=feed)
-                    )
-                await feed.backfill()
-        except ExceptionGroup as group:
-            error: Exception = group
-            while isinstance(error, ExceptionGroup):
-                error = error.exceptions[0]
-            raise error.ending_the_run() if isinstance(error, CallError) else error from None
+            with ending_the_run():
+                async with anyio.create_task_group() as tasks:
+                    await self._directory.sign_in()
+                    self._feed = feed
+                    tasks.start_soon(feed.watch)
+                    tasks.start_soon(self._directory.refresh_groups)
+                    # The socket opens before the history is read, so that nothing falls between the two.
+                    if token := self._settings.app_token:
+                        dispatch = partial(self._events.dispatch, feed=feed)
+                        await tasks.start(listen, self._api, token.get_secret_value(), dispatch)
+                    await feed.backfill()
         finally:
             self._feed = None
             host.set_connected(False)
@@ -130,7 +124,7 @@ class SlackAdapter(Adapter):
             try:
                 file = (await self._api.call("files.info", file=attachment.reference["id"])).get("file") or {}
             except CallError as error:
-                raise DownloadError(str(error), passing=error.passing) from None
+                raise error.for_download() from None
             url, size = file.get("url_private_download") or file.get("url_private") or "", file.get("size", 0)
         credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
         origins = (FILE_ORIGIN, self._api.url)

@@ -2,24 +2,19 @@
 
 import json
 import time
-from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 from urllib.request import proxy_bypass
 
 import aiohttp
-import anyio
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 from yarl import URL
 
-from adapters.adapter import ConnectionLostError, SetupError
+from adapters.calls import CallError, asked_wait, no_answer, patiently
 from adapters.slack.settings import SlackSettings
 
 Json = dict[str, Any]
-Failure = Literal["refused", "token", "limited", "unreachable", "unanswered", "server"]
-"""After `unanswered` and `server`, the call may have taken effect."""
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=10)
 DEFAULT_RETRY_SECONDS = 30
@@ -33,20 +28,12 @@ TOKEN_ERRORS = {
     "token_revoked",
 }
 SERVER_ERRORS = {"fatal_error", "internal_error", "request_timeout", "service_unavailable"}
-
-
-class CallError(Exception):
-    def __init__(self, method: str, failure: Failure, code: str, retry_after: float = 0) -> None:
-        super().__init__(f"Slack's {method} failed ({code})")
-        self.method, self.failure, self.code, self.retry_after = method, failure, code, retry_after
-        self.passing = failure not in ("refused", "token")
-
-    def ending_the_run(self) -> Exception:
-        if self.passing:
-            return ConnectionLostError(str(self), retry_after=self.retry_after)
-        if self.method == "apps.connections.open":
-            return SetupError(f"{self}: set app_token to an app-level token (xapp-) with the scope connections:write")
-        return SetupError(f"{self}: set bot_token to the Bot User OAuth Token (xoxb-) of an installed app")
+RATE_LIMITED = "ratelimited"
+BOT_TOKEN_FIX = "set bot_token to the Bot User OAuth Token (xoxb-) of an installed app"
+SIGN_IN_FIXES = {
+    "auth.test": BOT_TOKEN_FIX,
+    "apps.connections.open": "set app_token to an app-level token (xapp-) with the scope connections:write",
+}
 
 
 class Api:
@@ -69,7 +56,7 @@ class Api:
     async def call(self, method: str, *, token: str | None = None, **arguments: object) -> Json:
         """Makes one attempt, or none while Slack's Retry-After for the method lasts. Raises `CallError`."""
         if (wait := self._limited_until.get(method, 0) - time.monotonic()) > 0:
-            raise CallError(method, "limited", "ratelimited", wait)
+            raise _limited(method, wait)
         given = {name: value for name, value in arguments.items() if value is not None}
         form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
         self.client.session = self.session
@@ -78,28 +65,19 @@ class Api:
             response = await self.client.api_call(method, data=form, params={"token": token})
         except SlackApiError as error:
             failure = _classify(method, error.response)
-            if failure.failure == "limited" and method != "chat.postMessage":  # that one's limit is for each chat
+            if failure.code == RATE_LIMITED and method != "chat.postMessage":  # that one's limit is for each chat
                 self._limited_until[method] = time.monotonic() + failure.retry_after
             raise failure from None
-        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise CallError(method, "unreachable", type(error).__name__) from None
         except Exception as error:  # the SDK also trips over answers that are not Slack's, such as a proxy's
-            raise CallError(method, "unanswered", type(error).__name__) from None
+            raise no_answer(f"Slack's {method}", error) from None
         return response.data if isinstance(response.data, dict) else {}
 
     async def pages(self, method: str, key: str, attempts: int, arguments: Json) -> list[Json]:
         """Each page gets `attempts` tries, which wait as long as Slack asks."""
-        retrying = AsyncRetrying(
-            sleep=anyio.sleep,
-            retry=retry_if_exception(lambda error: isinstance(error, CallError) and error.passing),
-            wait=_pause,
-            stop=stop_after_attempt(attempts),
-            reraise=True,
-        )
         found: list[Json] = []
         cursor = None
         for _ in range(MAX_PAGES):
-            page: Json = await retrying(self.call, method, limit=PAGE_SIZE, cursor=cursor, **arguments)
+            page = await patiently(attempts)(self.call)(method, limit=PAGE_SIZE, cursor=cursor, **arguments)
             found += page.get(key) or []
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 break
@@ -111,11 +89,6 @@ class Api:
         return await self.pages(method, "messages", attempts, {"channel": chat, "ts": thread or None, **arguments})
 
 
-def _pause(state: RetryCallState) -> float:
-    error = state.outcome and state.outcome.exception()
-    return getattr(error, "retry_after", 0) or state.attempt_number / 4
-
-
 def _classify(method: str, response: Any) -> CallError:
     # For a body that is not JSON, the SDK hands over aiohttp's response in place of its own.
     status: int = getattr(response, "status_code", None) or response.status
@@ -123,13 +96,15 @@ def _classify(method: str, response: Any) -> CallError:
     code = str(data.get("error", "")) if isinstance(data, dict) else ""
     if not (code.isidentifier() and len(code) < 60):
         code = ""
-    if status == 429 or code in ("ratelimited", "rate_limited"):
-        return CallError(method, "limited", "ratelimited", _retry_after(response.headers))
+    if status == 429 or code in (RATE_LIMITED, "rate_limited"):
+        return _limited(method, asked_wait(response.headers) or DEFAULT_RETRY_SECONDS)
+    reason = f"Slack's {method} failed ({code or f'status {status}'})"
     if status >= 500 or not code or code in SERVER_ERRORS:
-        return CallError(method, "server", code or f"status {status}")
-    return CallError(method, "token" if code in TOKEN_ERRORS else "refused", code)
+        return CallError("unknown", reason, code=code or status)
+    if code in TOKEN_ERRORS or method in SIGN_IN_FIXES:
+        return CallError("credentials", f"{reason}: {SIGN_IN_FIXES.get(method, BOT_TOKEN_FIX)}", code=code)
+    return CallError("refused", reason, code=code)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float:
-    seconds = headers.get("Retry-After", "")
-    return float(seconds) if seconds.isdecimal() else DEFAULT_RETRY_SECONDS
+def _limited(method: str, seconds: float) -> CallError:
+    return CallError("later", f"Slack's {method} failed ({RATE_LIMITED})", retry_after=seconds, code=RATE_LIMITED)

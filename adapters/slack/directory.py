@@ -9,8 +9,9 @@ from weakref import WeakValueDictionary
 import anyio
 from cachetools import LRUCache
 
+from adapters.calls import CallError
 from adapters.message import Sender
-from adapters.slack.api import Api, CallError, Json
+from adapters.slack.api import BOT_TOKEN_FIX, Api, Json
 
 LOOKUP_SECONDS = 1.5  # half of the time that Slack allows for an acknowledgement
 FRESH_SECONDS, RETRY_SECONDS, GROUP_SECONDS = 3600, 30, 60
@@ -30,7 +31,7 @@ class Directory:
     async def sign_in(self) -> None:
         me = await self._api.call("auth.test")
         if not me.get("bot_id"):
-            raise CallError("auth.test", "token", "not a bot's token")
+            raise CallError("credentials", f"Slack's token is not a bot's token: {BOT_TOKEN_FIX}")
         self.user_id, self.bot_id = me["user_id"], me["bot_id"]
         self._team, self._enterprise = me["team_id"], me.get("enterprise_id") or ""
         # Before the first message, because an access list may deny a group.
@@ -43,14 +44,14 @@ class Directory:
             try:
                 await self._load_groups()
             except CallError as error:
-                if not error.passing:
+                if error.failure == "credentials":
                     raise
 
     async def _load_groups(self) -> None:
         try:
             listed = (await self._api.call("usergroups.list", include_users=True)).get("usergroups") or []
         except CallError as error:
-            if error.failure != "refused":
+            if not error.final:
                 raise
             listed = []  # the scope is optional, and the free plan has no user groups
         self._groups = defaultdict(set)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from weakref import WeakValueDictionary
 
@@ -10,8 +9,9 @@ import anyio
 from pydantic import ValidationError
 
 from adapters.adapter import Host
+from adapters.calls import CallError
 from adapters.message import Event, Malformed
-from adapters.slack.api import Api, CallError
+from adapters.slack.api import Api
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import Post
 from adapters.slack.translate import CHANNEL, address_of, ids_in, is_offered, to_message
@@ -28,21 +28,13 @@ BURST, PAUSE_SECONDS = 30, 1.5
 ATTEMPTS = 4
 
 
-@dataclass
-class Gap:
-    """What may have been missed. It outlives a run that ends before it is closed."""
-
-    since: datetime
-    urgent: list[Place] = field(default_factory=list)
-    """Where an event could not be accepted."""
-    closed: bool = False
-
-
 class Feed:
     """It lasts for one run. After one failure it accepts nothing, so that no message overtakes the one that failed."""
 
-    def __init__(self, api: Api, directory: Directory, host: Host, gap: Gap) -> None:
-        self._api, self._directory, self._host, self._gap = api, directory, host, gap
+    def __init__(self, api: Api, directory: Directory, host: Host, since: datetime, urgent: list[Place]) -> None:
+        """`urgent` outlives the run. It gains the place where an event could not be accepted, for the next to read."""
+        self._api, self._directory, self._host = api, directory, host
+        self._since, self._urgent, self._caught_up = since, urgent, False
         self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
         self._read: set[Place] = set()
         self._failed = anyio.Event()
@@ -73,7 +65,7 @@ class Feed:
 
     async def backfill(self) -> None:
         """Reads the likeliest places at once, reports the channel connected, and reads the rest at Slack's pace."""
-        known = [*self._gap.urgent, *((each.chat_id, each.thread_id) for each in await self._host.conversations())]
+        known = [*self._urgent, *((each.chat_id, each.thread_id) for each in await self._host.conversations())]
         threads = [place for place in dict.fromkeys(known) if place[0] and place[1]]
         chats = [(chat, "") for chat in dict.fromkeys([*(chat for chat, _ in known), *await self._chats()]) if chat]
         async with anyio.create_task_group() as tasks:
@@ -87,8 +79,8 @@ class Feed:
                 tasks.start_soon(self._sweep, places[BURST:], PAUSE_SECONDS)
         self.check()
         self._host.set_catching_up(False)
-        self._gap.closed = True
-        self._gap.urgent.clear()
+        self._caught_up = True
+        self._urgent.clear()
         self._read.clear()
 
     async def _chats(self) -> list[str]:
@@ -96,7 +88,7 @@ class Feed:
         try:
             listed = await self._api.pages("users.conversations", "channels", ATTEMPTS, arguments)
         except CallError as error:
-            if error.failure != "refused":
+            if not error.final:
                 raise
             log.warning("%s, so only chats where the bot has talked are backfilled", str(error))
             return []
@@ -110,9 +102,9 @@ class Feed:
                     await self._catch_up(place)
 
     async def _catch_up(self, place: Place) -> None:
-        if self._gap.closed or place in self._read or not place[0]:
+        if self._caught_up or place in self._read or not place[0]:
             return
-        (chat, thread), since = place, self._gap.since.timestamp()
+        (chat, thread), since = place, self._since.timestamp()
         for post in await self._history(place, since):
             home = address_of(chat, post).thread_id
             if home not in (thread, post.ts):
@@ -131,7 +123,8 @@ class Feed:
         try:
             found = await self._api.messages(*place, attempts=ATTEMPTS, oldest=f"{since:.6f}")
         except CallError as error:
-            if error.failure not in ("refused", "server"):
+            # A server error that outlasts the attempts may be this chat's alone, and must not keep the others waiting.
+            if not (error.final or (error.failure == "unknown" and error.code)):
                 raise
             log.warning("%s, so the chat %s is not backfilled", str(error), place[0])
             return []
@@ -153,7 +146,7 @@ class Feed:
 
     def _fail(self, place: Place, error: Exception) -> None:
         if self.failure is None:
-            self.failure, self._gap.urgent = error, list(dict.fromkeys([place, *self._gap.urgent]))[:BURST]
+            self.failure, self._urgent[:] = error, list(dict.fromkeys([place, *self._urgent]))[:BURST]
             self._failed.set()
 
     def _turn(self, place: Place) -> anyio.Lock:

@@ -5,12 +5,13 @@ import time
 import aiohttp
 from yarl import URL
 
-from adapters.adapter import Delivered, Outcome, Refused, Unknown
+from adapters.adapter import Delivered, Outcome, Refused
 from adapters.buttons import Buttons
+from adapters.calls import CallError, bad_status, no_answer
 from adapters.markup.document import Document
 from adapters.markup.split import split
 from adapters.message import Address
-from adapters.slack.api import Api, CallError, Json
+from adapters.slack.api import Api, Json
 from adapters.slack.render import to_mrkdwn
 
 EVENT_TYPE = "gatehouse_reply"
@@ -48,8 +49,8 @@ async def send(
     except CallError as error:
         # A slash command can be used in a chat that the bot is not in.
         if error.code in ("channel_not_found", "not_in_channel") and (url := address.route.get("response_url")):
-            return await _respond(api, url, text)
-        return _outcome(error)
+            return await _respond(api, url, text, key)
+        return error.outcome
     return Delivered(posted["ts"])
 
 
@@ -58,7 +59,7 @@ async def edit(api: Api, address: Address, ts: str, text: str) -> Outcome:
         # Unlike a send, an edit would otherwise parse the text as if a person had typed it.
         await api.call("chat.update", channel=address.chat_id, ts=ts, text=text, parse="none")
     except CallError as error:
-        return _outcome(error)
+        return error.outcome
     return Delivered(ts)
 
 
@@ -67,7 +68,7 @@ async def delete(api: Api, address: Address, ts: str) -> Outcome:
         await api.call("chat.delete", channel=address.chat_id, ts=ts)
     except CallError as error:
         if error.code != "message_not_found":
-            return _outcome(error)
+            return error.outcome
     return Delivered(ts)
 
 
@@ -77,7 +78,7 @@ async def _find(api: Api, address: Address, key: str) -> Outcome | None:
     try:
         recent = await api.messages(address.chat_id, address.thread_id, oldest=oldest, include_all_metadata=True)
     except CallError as error:
-        return Refused(str(error), error.retry_after) if error.passing else None
+        return None if error.final else Refused(str(error), error.retry_after)
     for message in recent:
         match message:
             case {"ts": str(ts), "metadata": {"event_payload": {"key": found}}} if found == key:
@@ -85,22 +86,14 @@ async def _find(api: Api, address: Address, key: str) -> Outcome | None:
     return None
 
 
-async def _respond(api: Api, url: str, text: str) -> Outcome:
-    """Only the command's sender sees this answer, and it has no id to edit it by."""
+async def _respond(api: Api, url: str, text: str, key: str) -> Outcome:
+    """Only the command's sender sees this answer, and it cannot be edited. It has no id, so `key` stands in."""
     if not url.startswith((f"{RESPONSE_ORIGIN}/", f"{URL(api.url).origin()}/")):
         return Refused("the bot is not in this chat, and the command's response_url is not Slack's")
     try:
         async with api.session.post(url, json={"text": text, **QUIET}, allow_redirects=False) as response:
-            reason = f"Slack's response_url answered with status {response.status}"
             if response.status == 200:
-                return Delivered("")
-            return Unknown(reason) if response.status >= 500 else Refused(reason, 0 if response.status == 429 else None)
+                return Delivered(key)
+            return bad_status("Slack's response_url", response.status, response.headers).outcome
     except (aiohttp.ClientError, TimeoutError) as error:
-        return Unknown(f"Slack's response_url failed ({type(error).__name__})")
-
-
-def _outcome(error: CallError) -> Outcome:
-    if error.failure in ("unanswered", "server"):
-        return Unknown(str(error))
-    # A reply outlives a revoked token: it goes out once an admin has set a new one.
-    return Refused(str(error), None if error.failure == "refused" else error.retry_after)
+        return no_answer("Slack's response_url", error).outcome

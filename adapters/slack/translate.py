@@ -2,8 +2,8 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Literal
 
+from adapters.download import kind_of
 from adapters.message import Address, Attachment, Message, Quote, Sender
 from adapters.slack.decode import decode, mentioned_ids
 from adapters.slack.directory import Directory
@@ -112,11 +112,7 @@ def _author(post: Post, directory: Directory, shared: bool | None) -> Sender:
 def _attachment(file: File, directory: Directory) -> Attachment:
     if details := directory.get(file.id):
         file = File.model_validate(details)
-    kind: Literal["audio", "image", "file"] = "file"
     # A recorded voice clip may be labelled as video.
-    if file.subtype in ("slack_audio", "slack_video") or file.mimetype.startswith("audio/"):
-        kind = "audio"
-    elif file.mimetype.startswith("image/"):
-        kind = "image"
+    kind = "audio" if file.subtype in ("slack_audio", "slack_video") else kind_of(file.mimetype)
     reference = {"id": file.id, "url": file.url_private_download or file.url_private}
     return Attachment(kind=kind, name=file.name, size=file.size, reference=reference)

@@ -4,12 +4,12 @@ import mimetypes
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Literal
 
 from cachetools import LRUCache
 from pydantic import BaseModel, Field
 
 from adapters.adapter import Host
+from adapters.download import kind_of
 from adapters.message import Address, Attachment, Malformed, Message, Sender
 from adapters.sms.twilio import Media, Sid
 
@@ -101,10 +101,6 @@ def _message(text: Text, pseudonym: str) -> Message:
 
 def _attachment(message_sid: str, media: Media) -> Attachment:
     media_type = media.content_type.partition(";")[0].strip().lower()
-    kind: Literal["audio", "image", "file"] = "file"
-    if media_type.startswith("audio/"):
-        kind = "audio"
-    elif media_type.startswith("image/"):
-        kind = "image"
+    kind = kind_of(media_type)
     name = kind + (MEDIA_TYPES.guess_extension(media_type) or "")
     return Attachment(kind=kind, name=name, reference={"message": message_sid, "media": media.sid})

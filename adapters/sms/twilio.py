@@ -10,7 +10,8 @@ import aiohttp
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from adapters.adapter import Delivered, Outcome, Refused, SetupError
-from adapters.rest import NoAnswerError, RestClient
+from adapters.calls import CallError
+from adapters.rest import RestClient
 from adapters.sms.settings import SmsSettings
 
 MEDIA_ORIGINS = ("https://mms.twiliocdn.com", "https://s3-external-1.amazonaws.com")
@@ -80,7 +81,7 @@ class Twilio:
         form = {"To": number, "From": self._number, "Body": text}
         try:
             answer = await self._api.post(f"{self._messages}.json", form=form)
-        except NoAnswerError as error:
+        except CallError as error:
             return error.outcome
         result = answer.read(SendResult) or SendResult()
         if answer.status in (200, 201) and result.sid:
@@ -90,7 +91,7 @@ class Twilio:
         if answer.status == 400 and result.code:
             # Twilio's own wording quotes the recipient's number.
             return Refused(f"{FIXES.get(result.code, 'the message was refused')} (Twilio error {result.code})")
-        return answer.failure()
+        return answer.error().outcome
 
     async def pages(self, filters: Mapping[str, str]) -> AsyncGenerator[list[Record | None], None]:
         """The log, newest first. None stands for a record that cannot be read."""

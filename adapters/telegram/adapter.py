@@ -25,16 +25,14 @@ from adapters.adapter import (
     DownloadError,
     Host,
     Outcome,
-    Refused,
     TooLargeError,
-    Unknown,
     WebhookRequest,
     WebhookResponse,
 )
 from adapters.buttons import buttons_for
 from adapters.markup.document import Document, plain
 from adapters.message import Address, Attachment, Message
-from adapters.telegram.client import CallError, Client
+from adapters.telegram.client import BotApiError, Client
 from adapters.telegram.receiver import Receiver
 from adapters.telegram.render import to_entities
 from adapters.telegram.settings import TelegramSettings
@@ -83,24 +81,24 @@ class TelegramAdapter(Adapter):
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         try:
             await self._write(partial(EditMessageText, **_locate(address, message_id)), part)
-        except CallError as error:
+        except BotApiError as error:
             if not error.says("message is not modified"):
-                return _outcome(error)
+                return error.outcome
         return Delivered(message_id)
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
         try:
             await self._client.call(DeleteMessage(**_locate(address, message_id)))
-        except CallError as error:
+        except BotApiError as error:
             if not error.says("message to delete not found"):
-                return _outcome(error)
+                return error.outcome
         return Delivered(message_id)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         # The sign cannot be cleared: it ends with the next message, or by itself.
         if typing:
             chat, topic = message.address.chat_id, _topic(message.address)
-            with suppress(CallError):
+            with suppress(BotApiError):
                 await self._client.call(SendChatAction(chat_id=chat, message_thread_id=topic, action="typing"), 5)
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
@@ -109,10 +107,10 @@ class TelegramAdapter(Adapter):
             raise TooLargeError(limit)
         try:
             file = await self._client.call(GetFile(file_id=attachment.reference["file_id"]))
-        except CallError as error:
+        except BotApiError as error:
             if error.says("file is too big"):
                 raise TooLargeError(limit) from None
-            passing = error.kind != "refused" or error.says("temporarily unavailable")
+            passing = not error.final or error.says("temporarily unavailable")
             raise DownloadError(str(error), passing=passing) from None
         if not file.get("file_path"):
             raise DownloadError("Telegram no longer has it")
@@ -127,20 +125,20 @@ class TelegramAdapter(Adapter):
             try:
                 sent = await self._write(partial(method, chat_id=address.chat_id), part)
                 return Delivered(str(sent["message_id"]))
-            except CallError as error:
+            except BotApiError as error:
                 if not (chat := error.moved_to):
                     raise
             sent = await self._write(partial(method, chat_id=chat), part)
             # The supergroup numbers its messages afresh, so this id must say which chat it belongs to.
             return Delivered(f"{chat}:{sent['message_id']}")
-        except CallError as error:
-            return _outcome(error)
+        except BotApiError as error:
+            return error.outcome
 
     async def _write(self, method: Callable[..., SendMessage | EditMessageText], part: Document) -> Any:
         text, entities = to_entities(part)
         try:
             return await self._client.call(method(text=text, entities=entities, link_preview_options=NO_PREVIEW))
-        except CallError as error:
+        except BotApiError as error:
             if not (entities and error.says("entit", "url")):
                 raise
         # It fits: `render`, which the parts were split by, is this same plain text.
@@ -154,10 +152,3 @@ def _topic(address: Address) -> int | None:
 def _locate(address: Address, message_id: str) -> dict[str, Any]:
     chat, _, number = message_id.rpartition(":")
     return {"chat_id": chat or address.chat_id, "message_id": int(number)}
-
-
-def _outcome(error: CallError) -> Outcome:
-    if error.kind == "unknown":
-        return Unknown(str(error))
-    # A rejected token is no fault of the reply, which can go out once an admin has replaced it.
-    return Refused(str(error), retry_after=None if error.kind == "refused" else error.retry_after)

@@ -1,13 +1,13 @@
 """Calls to the Bot API through aiogram, with failures put in our own words: aiogram's hold tokens and messages."""
 
-from typing import Any, Literal
+from typing import Any
 
-import aiohttp
 from aiogram import Bot, exceptions, methods
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiogram.methods import Response, TelegramMethod
 
+from adapters.calls import CallError, Failure, no_answer
 from adapters.download import download
 
 CALL_SECONDS = 20
@@ -21,17 +21,13 @@ BAD_REQUESTS = {
     "not found": "the message no longer exists",
 }
 
-Kind = Literal["token", "conflict", "refused", "later", "unknown"]
-"""With `later` the call certainly had no effect and may work next time. With `unknown` it may have had one."""
 
-
-class CallError(Exception):
-    def __init__(self, method: str, kind: Kind, reason: str, cause: Exception) -> None:
-        super().__init__(f"{method} failed: {reason}")
-        self.kind = kind
-        self.retry_after: float = getattr(cause, "retry_after", 0)
+class BotApiError(CallError):
+    def __init__(self, method: str, cause: Exception) -> None:
+        failure, reason = _explain(cause)
+        super().__init__(failure, f"{method} failed: {reason}", retry_after=getattr(cause, "retry_after", 0))
         self.moved_to: int | None = getattr(cause, "migrate_to_chat_id", None)
-        answered = kind in ("refused", "conflict")
+        answered = self.final or isinstance(cause, exceptions.TelegramConflictError)
         self._description = str(getattr(cause, "message", "")).lower() if answered else ""
 
     def says(self, *phrases: str) -> bool:
@@ -39,12 +35,13 @@ class CallError(Exception):
         return any(phrase in self._description for phrase in phrases)
 
 
-def _explain(error: Exception) -> tuple[Kind, str]:
+def _explain(error: Exception) -> tuple[Failure, str]:
     match error:
         case exceptions.TelegramUnauthorizedError() | exceptions.TelegramNotFound():
-            return "token", BAD_TOKEN
+            return "credentials", BAD_TOKEN
         case exceptions.TelegramConflictError():
-            return "conflict", "another program is reading this bot's updates: stop it, or give each its own bot"
+            # Worth another try: the other poller may be our own last process.
+            return "later", "another program is reading this bot's updates: stop it, or give each its own bot"
         case exceptions.TelegramRetryAfter():
             return "later", f"Telegram asks for a pause of {error.retry_after} s"
         case exceptions.TelegramMigrateToChat():
@@ -54,10 +51,9 @@ def _explain(error: Exception) -> tuple[Kind, str]:
         case exceptions.TelegramBadRequest() | exceptions.TelegramEntityTooLarge():
             known = (words for phrase, words in BAD_REQUESTS.items() if phrase in str(error.message).lower())
             return "refused", next(known, "Telegram calls it a bad request")
-        case exceptions.TelegramNetworkError(__cause__=aiohttp.ClientConnectorError()):
-            return "later", f"Telegram cannot be reached ({type(error.__cause__).__name__})"
         case exceptions.TelegramNetworkError():
-            return "unknown", f"Telegram did not answer ({type(error.__cause__).__name__})"
+            silence = no_answer("Telegram", error.__cause__)
+            return silence.failure, str(silence)
         case exceptions.TelegramServerError():
             return "unknown", "Telegram had a server error"
     return "unknown", "the answer was not one of the Bot API's"
@@ -84,12 +80,12 @@ class Client:
         self._bot = Bot(token, self._session)
 
     async def call(self, method: TelegramMethod[Any], seconds: int | None = None) -> Any:
-        """Makes one attempt, and returns the result as JSON. Raises `CallError`."""
+        """Makes one attempt, and returns the result as JSON. Raises `BotApiError`."""
         try:
             return await self._session.make_request(self._bot, method, seconds or CALL_SECONDS)
         # aiogram lets the last two through for a 5xx without a description, and for a body that is not text.
         except (exceptions.AiogramError, TypeError, UnicodeError) as error:
-            failure = CallError(method.__api_method__, *_explain(error), error)
+            failure = BotApiError(method.__api_method__, error)
         # Raised out here, it does not carry aiogram's exception as its context.
         raise failure
 

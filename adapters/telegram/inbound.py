@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from adapters.buttons import command_of
+from adapters.download import Kind, kind_of
 from adapters.message import Address, Attachment, Edit, Event, Malformed, Message, Quote, Sender
 from adapters.telegram.text import covered, readable
 from adapters.telegram.updates import Content, File, Origin, Party, Post, Press, Update
@@ -154,9 +155,8 @@ def _attachments(content: Content) -> tuple[Attachment, ...]:
     # A GIF comes as a document too.
     if content.animation or not (file := content.document or content.video):
         return ()
-    family = file.mime_type.partition("/")[0].lower()
-    return (_attachment("audio" if family == "audio" else "image" if family == "image" else "file", file),)
+    return (_attachment(kind_of(file.mime_type), file),)
 
 
-def _attachment(kind: Literal["audio", "image", "file"], file: File) -> Attachment:
+def _attachment(kind: Kind, file: File) -> Attachment:
     return Attachment(kind=kind, name=file.file_name, size=file.file_size, reference={"file_id": file.file_id})

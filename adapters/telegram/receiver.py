@@ -20,7 +20,8 @@ from aiogram.types import BotCommand
 from pydantic import TypeAdapter, ValidationError
 
 from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
-from adapters.telegram.client import CallError, Client
+from adapters.calls import ending_the_run
+from adapters.telegram.client import BotApiError, Client
 from adapters.telegram.inbound import UNREADABLE, Translator
 from adapters.telegram.updates import Numbered, Party
 
@@ -46,14 +47,10 @@ class Receiver:
 
     async def run(self, host: Host) -> None:
         try:
-            self._translator = Translator(Party.model_validate(await self._client.call(GetMe())), host.commands)
-            await self._register_commands(host)
-            await (self._keep_webhook(host) if self._secret else self._poll(host, self._translator))
-        except CallError as error:
-            if error.kind == "token":
-                raise SetupError(str(error)) from None
-            # A conflict is worth another try: the other poller may be our own last process.
-            raise ConnectionLostError(str(error), retry_after=error.retry_after) from None
+            with ending_the_run():
+                self._translator = Translator(Party.model_validate(await self._client.call(GetMe())), host.commands)
+                await self._register_commands(host)
+                await (self._keep_webhook(host) if self._secret else self._poll(host, self._translator))
         except ValidationError:
             raise ConnectionLostError(
                 "the answer was not one of the Bot API's: check channels.telegram.api_url"
@@ -84,13 +81,13 @@ class Receiver:
         match update:
             case {"callback_query": {"id": str(press)}}:
                 # This only stops the button's spinner. Telegram refuses it for a press that is old.
-                with suppress(CallError):
+                with suppress(BotApiError):
                     await self._client.call(AnswerCallbackQuery(callback_query_id=press), RECEIPT_SECONDS)
 
     async def _register_commands(self, host: Host) -> None:
         commands = [BotCommand(command=name, description=text[:256]) for name, text in host.commands.items()]
         # The menu is a convenience: typed commands work without it.
-        with suppress(CallError):
+        with suppress(BotApiError):
             await self._client.call(SetMyCommands(commands=commands))
 
     async def _poll(self, host: Host, translator: Translator) -> None:
@@ -110,7 +107,7 @@ class Receiver:
         poll = GetUpdates(offset=offset, limit=BATCH, timeout=wait, allowed_updates=UPDATE_TYPES)
         try:
             return await self._client.call(poll, wait + POLL_GRACE_SECONDS)
-        except CallError as error:
+        except BotApiError as error:
             if not error.says("webhook is active"):
                 raise
         # Only a webhook left from our own earlier settings is ours to remove.
@@ -126,8 +123,8 @@ class Receiver:
         )
         try:
             await self._client.call(hook)
-        except CallError as error:
-            if error.kind == "refused" and not error.says("resolve"):
+        except BotApiError as error:
+            if error.final and not error.says("resolve"):
                 raise SetupError(BAD_WEBHOOK) from None
             raise
         host.set_connected(True)

@@ -21,7 +21,7 @@ class RecordingHost(LoopbackServer):
         self.adapter = adapter
         self.commands = {"help": "What the bot can do", "new": "Start afresh"}
         self.events, self.errors, self.known = [], [], []
-        self.connected, self.failing, self.refusals = False, False, 0
+        self.connected, self.catching_up, self.failing, self.refusals = False, False, False, 0
 
     @property
     def webhook_url(self):

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.markup.document import plain
-from adapters.markup.links import URL, disarm_links, has_links, outside_links, rewrite_outside_links
+from adapters.markup.links import URL, disarm_links, has_links, rewrite_outside_links
 from adapters.markup.parse import parse
 
 VALUES = {"[EMAIL_ADDRESS_1]": "jo@example.com", "[PHONE_NUMBER_1]": "5550100", "[IP_ADDRESS_1]": "192.0.2.1"}
@@ -61,7 +61,8 @@ def test_values_are_restored_beside_a_url(markdown):
 
 
 def test_plain_text_is_rewritten_outside_urls():
-    assert outside_links("see a.example/x or www.b.example now", str.upper) == "SEE a.example/x OR www.b.example NOW"
+    [span] = rewrite_outside_links(parse("see a.example/x or www.b.example now"), str.upper)
+    assert span.text == "SEE a.example/x OR www.b.example NOW"
 
 
 @pytest.mark.parametrize("text", ["first.last+x@mail.example.com.", "3.14, e.g. this...or that", "a: b/c"])

@@ -100,7 +100,9 @@ async def test_a_command_in_a_chat_without_the_bot_is_answered_to_its_sender(sla
     async with Slack() as elsewhere, running(slack) as host:
         await slack.command(AMY, "help", "CELSEWHERE")
         address = (await host.message()).address
-        assert isinstance(await host.adapter.send(address, ANSWER, key="a", repeat=False), Delivered)
+        sent = await host.adapter.send(address, ANSWER, key="a", repeat=False)
+        assert sent.message_id  # a draft without an id would be posted again with each update
+        assert (await host.adapter.edit(address, sent.message_id, ANSWER)).retry_after is None
         foreign = replace(address, route={"response_url": f"{elsewhere.url}/response"})
         assert isinstance(await host.adapter.send(foreign, ANSWER, key="b", repeat=False), Refused)
     assert ([each["text"] for each in slack.responses], elsewhere.responses) == (["the answer"], [])
@@ -110,4 +112,5 @@ async def test_a_reply_waits_for_a_new_token(slack):
     async with running(slack) as host:
         slack.errors["chat.postMessage"].append("token_revoked")
         outcome = await host.adapter.send(Address(channel="slack", chat_id="CROOM0"), ANSWER, key="a", repeat=False)
-    assert outcome == Refused("Slack's chat.postMessage failed (token_revoked)", 0)
+    assert (type(outcome), outcome.retry_after) == (Refused, 0)
+    assert "(token_revoked): set bot_token" in outcome.reason

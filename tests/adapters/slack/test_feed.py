@@ -47,16 +47,32 @@ async def test_hundreds_of_chats_do_not_hold_up_the_start_or_a_live_message(slac
     assert texts(host, dm) == ["missed", "live"]
 
 
-async def test_the_rest_is_read_in_the_background_even_after_a_reconnection(slack, monkeypatch):
+async def test_the_cursor_is_held_until_the_rest_is_read_even_across_a_restart(slack, monkeypatch):
     since = datetime.now(UTC)
     slack.history.update({f"DOTHER{number}": {} for number in range(BURST)})
     await slack.say(AMY, "missed")
     async with running(slack, since=since) as host:
-        monkeypatch.setattr("adapters.slack.feed.PAUSE_SECONDS", 0)
-        run = host.adapter.run
-        monkeypatch.setattr(host.adapter, "run", lambda host, _: run(host, datetime.now(UTC)))  # the cursor moved on
-        await slack.drop_connections()
-        assert await host.message("missed")
+        pass
+    assert (host.catching_up, host.messages) == (True, [])
+
+    monkeypatch.setattr("adapters.slack.feed.PAUSE_SECONDS", 0)
+    async with running(slack, since=since) as host:
+        await until(lambda: not host.catching_up)
+        assert [each.text for each in host.messages] == ["missed"]
+
+
+async def test_the_cursor_stays_held_when_the_rest_could_not_be_stored(slack, monkeypatch):
+    since = datetime.now(UTC)
+    slack.history.update({f"DOTHER{number}": {} for number in range(BURST)})
+    await slack.say(AMY, "missed")
+    monkeypatch.setattr("adapters.slack.feed.PAUSE_SECONDS", 0)
+    async with running(slack, since=since, wait=False) as host:
+        host.failing = True
+        await until(lambda: host.errors)
+        assert host.catching_up
+        host.failing = False
+        await until(lambda: not host.catching_up)
+        assert [each.text for each in host.messages] == ["missed"]
 
 
 async def test_a_message_that_was_not_accepted_comes_again_first_even_in_an_unknown_thread(slack):

@@ -63,3 +63,9 @@ async def test_there_is_no_2xx_without_a_commit_and_the_message_is_not_overtaken
 async def test_socket_mode_takes_no_webhooks():
     async with Slack() as slack, running(slack) as host:
         assert (await post(host, CHALLENGE, signed(CHALLENGE))).status == 404
+
+
+@pytest.mark.parametrize("odd", [{"X-Slack-Request-Timestamp": "soon"}, {"X-Slack-Signature": "v0=é"}])
+async def test_a_signature_of_the_wrong_form_is_refused(slack, odd):
+    async with running(slack) as host:
+        assert (await post(host, CHALLENGE, signed(CHALLENGE) | odd)).status == 401

@@ -1,0 +1,89 @@
+"""A failed call to a platform, and what it means for a send, a download, another try and the run."""
+
+import math
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, TypeVar
+
+import aiohttp
+import tenacity
+
+from adapters.adapter import ConnectionLostError, DownloadError, Refused, SetupError, Unknown
+
+Failure = Literal["refused", "credentials", "later", "unknown"]
+"""`refused` is for good. With `later` the call certainly had no effect. With `unknown` it may have had one."""
+Call = TypeVar("Call", bound=Callable[..., Awaitable[Any]])
+
+
+class CallError(ConnectionLostError):
+    """`reason` is in our own words. `code` is the platform's name or number for the error, if it answered."""
+
+    def __init__(self, failure: Failure, reason: str, *, retry_after: float = 0, code: str | int = "") -> None:
+        super().__init__(reason, retry_after=retry_after)
+        self.failure, self.code = failure, code
+
+    @property
+    def final(self) -> bool:
+        """Rejected credentials are not: a reply should still go out once an admin has put them right."""
+        return self.failure == "refused"
+
+    @property
+    def outcome(self) -> Refused | Unknown:
+        """Of the send that this call was."""
+        if self.failure == "unknown":
+            return Unknown(str(self))
+        return Refused(str(self), None if self.final else self.retry_after)
+
+    def for_download(self) -> DownloadError:
+        return DownloadError(str(self), passing=not self.final)
+
+
+def no_answer(platform: str, cause: BaseException | None) -> CallError:
+    """Names only the cause's type: its text holds the URL, and a URL can hold a token."""
+    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return CallError("later", f"{platform} cannot be reached ({type(cause).__name__})")
+    return CallError("unknown", f"{platform} did not answer ({type(cause).__name__})")
+
+
+def bad_status(platform: str, status: int, headers: Mapping[str, str]) -> CallError:
+    """For an HTTP answer that is not the one expected."""
+    if status == 429:
+        return CallError("later", f"{platform} is limiting the rate", retry_after=asked_wait(headers), code=status)
+    if status == 401:
+        return CallError("credentials", f"{platform} rejected the credentials", code=status)
+    failure: Failure = "refused" if 300 <= status < 500 else "unknown"
+    return CallError(failure, f"{platform} answered with status {status}", retry_after=asked_wait(headers), code=status)
+
+
+def asked_wait(headers: Mapping[str, str]) -> float:
+    seconds = headers.get("Retry-After", "")
+    return float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0
+
+
+def patiently(attempts: int, longest_wait: float = math.inf) -> Callable[[Call], Call]:
+    """Repeats a call that is safe to repeat, after as long as the platform asks."""
+
+    def may_pass(error: BaseException) -> bool:
+        return (
+            isinstance(error, CallError) and error.failure in ("later", "unknown") and error.retry_after <= longest_wait
+        )
+
+    def pause(state: tenacity.RetryCallState) -> float:
+        return getattr(state.outcome and state.outcome.exception(), "retry_after", 0) or state.attempt_number / 4
+
+    stop = tenacity.stop_after_attempt(attempts)
+    return tenacity.retry(retry=tenacity.retry_if_exception(may_pass), wait=pause, stop=stop, reraise=True)
+
+
+@contextmanager
+def ending_the_run() -> Iterator[None]:
+    """Raises a task group's first failure by itself, and rejected credentials as a matter for an admin."""
+    try:
+        yield
+    except (CallError, ExceptionGroup) as raised:
+        error: Exception = raised
+        while isinstance(error, ExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, CallError) and error.failure == "credentials":
+            error = SetupError(str(error))
+        raise error from None
