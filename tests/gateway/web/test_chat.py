@@ -1,0 +1,103 @@
+import asyncio
+import re
+from contextlib import asynccontextmanager
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.gateway.web.test_api import RULES
+from tests.speech import speak
+
+expect.set_options(timeout=60_000)  # only a broken run waits this long
+DROP = """bytes => {
+    const dataTransfer = new DataTransfer();
+    dataTransfer.items.add(new File([new Uint8Array(bytes)], "for amy@example.com.opus"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+}"""
+
+
+@pytest.fixture
+def browse(world, program):
+    chromium = program("chromium")
+
+    @asynccontextmanager
+    async def browsing(*flags):
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
+            page, faults = await browser.new_page(), []
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+            yield page
+            await browser.close()
+            assert not faults
+
+    return browsing
+
+
+async def open_link(world, page):
+    await page.goto((await world.logged("/signin?code=")).split()[-1])
+    await expect(page.get_by_text("See what the model gets to read")).to_be_visible()
+
+
+async def write(page, text):
+    await page.get_by_role("textbox", name="Message").fill(text)
+    await page.keyboard.press("Enter")
+
+
+async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answer(world, model, browse):
+    markup = '<img src=x onerror="window.ran=1"><script>window.ran=1</script></pre><b>bold</b>'
+    model.will_answer(["I will write to [EMAIL_ADDRESS_1] ", go_on := asyncio.Event(), "**today**."])
+    async with browse() as page:
+        async with world.running(RULES):
+            await open_link(world, page)
+            await expect(page.get_by_text("Model: openai-chat:stand-in")).to_be_visible()
+            await write(page, "mail amy@example.com")
+            await expect(page.locator("#draft")).to_have_text("I will write to amy@example.com")
+            await expect(page.get_by_role("status")).to_have_text("The model is answering")
+            go_on.set()
+            await expect(page.locator("article .answer")).to_have_text("I will write to amy@example.com today.")
+            await expect(page.locator("#draft")).to_be_hidden()
+            await expect(page.locator(".words")).to_have_text("mail amy@example.com")
+            await expect(page.locator(".reason")).to_contain_text("EMAIL_ADDRESS")
+            assert await page.locator(".read").text_content() == model.requests[0].prompt
+            assert not model.saw("amy@example.com")
+
+            await write(page, markup)
+            await expect(page.locator("article .answer").nth(1)).to_contain_text("<script>")
+            await expect(page.locator(".words").nth(1)).to_have_text(markup)
+            assert await page.locator("article :is(img, script, .bubble b, .read b)").count() == 0
+
+        async with world.running(RULES):
+            await write(page, "an airdrop")
+            await write(page, "a refund")
+            await expect(page.locator(".ending")).to_contain_text(["Dropped by rule:no-airdrops", "Held for an admin"])
+            await page.reload()
+            await expect(page.locator("article")).to_have_count(4)
+            await page.get_by_role("button", name="Sign out").click()
+            await page.wait_for_url("**/signin")
+            await page.goto(world.url)
+            await page.get_by_label("Admin token").fill("stand-in-admin-token")
+            await page.keyboard.press("Enter")
+            await expect(page.locator("article")).to_have_count(4)
+
+
+async def test_a_dropped_file_and_a_recording_are_heard(world, model, browse, program):
+    program("espeak-ng")
+    note, microphone = speak("Please send the report today."), world.folder / "microphone.wav"
+    microphone.write_bytes(speak("What is the weather like today?", "wav"))
+    flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
+    async with (
+        browse(*flags, f"--use-file-for-fake-audio-capture={microphone}") as page,
+        world.running('[voice]\nmodel = "tiny"'),
+    ):
+        await open_link(world, page)
+        await page.evaluate(DROP, list(note))
+        await expect(page.locator("article .answer")).to_contain_text("report")
+        await page.get_by_role("button", name="Record a voice note").click()
+        await expect(page.locator("#elapsed")).to_have_text(re.compile("00:0[4-9]"))
+        await page.get_by_role("button", name="Send", exact=True).click()
+        await expect(page.locator("article .answer").nth(1)).to_contain_text("weather")
+
+    assert ['kind="voice"' in each.prompt for each in model.requests] == [True, True]
+    assert note[-200:] not in world.on_disk()
+    assert b"amy@example.com" not in world.on_disk()
