@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, SecretStr, field_validator, model_validator
 
+from adapters.registry import channel_settings
 from gates.people import ChannelAccess
+from gateway.mcp.names import prefix
 
 _TRANSPORTS = {"streamable-http": "http", "streamable_http": "http", "websocket": "ws"}
 _SCHEMES = {"http": ("http", "https"), "sse": ("http", "https"), "ws": ("ws", "wss")}
@@ -113,3 +115,31 @@ def _reaches(url: str, schemes: tuple[str, str]) -> bool:
 
 class McpSettings(BaseModel, extra="forbid", frozen=True):
     servers: dict[str, ServerSettings] = Field(default={}, description="By the name that their tools are known under.")
+
+    @property
+    def channel_access(self) -> dict[str, ServerSettings]:
+        """The servers that may turn out to be channels. Most say so only once they are connected."""
+        return {
+            name: server
+            for name, server in self.servers.items()
+            if server.enabled and server.channel is not False and not unfit_for_a_channel(name)
+        }
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        taken: dict[str, str] = {}
+        for name, server in self.servers.items():
+            if server.enabled and (other := taken.setdefault(prefix(name), name)) != name:
+                raise ValueError(f"the tools of {other} and {name} would both start with {prefix(name)}: rename one")
+            if server.channel and (problem := unfit_for_a_channel(name)):
+                raise ValueError(f"servers.{name}: {problem}")
+        return self
+
+
+def unfit_for_a_channel(name: str) -> str | None:
+    """A server under another channel's name would get that channel's pairings, roles and conversations."""
+    if name.lower() in ("web", "api", *channel_settings()):
+        return f"a channel server cannot take the name of the channel {name.lower()}: rename it"
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", name):
+        return "a channel server's name is at most 64 lower-case letters, digits, - and _: rename it"
+    return None

@@ -1,0 +1,41 @@
+from contextlib import asynccontextmanager
+
+import anyio
+import pytest
+
+from gateway.mcp.servers import McpServers
+from gateway.mcp.settings import McpSettings
+from gateway.store.database import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path / "data") as store:
+        yield store
+
+
+@pytest.fixture
+def calls(tmp_path):
+    return tmp_path / "calls.jsonl"
+
+
+class Pool(McpServers):
+    def named(self):
+        return {tool.name: tool for tool in self.tools()}
+
+    async def call(self, name, /, **arguments):
+        return await self.named()[f"mcp__{name}"].call(arguments)
+
+
+@pytest.fixture
+def pool(tmp_path, store):
+    @asynccontextmanager
+    async def running(**servers):
+        pool = Pool(McpSettings(servers=servers), folder=tmp_path, store=store)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(pool.run)
+            await pool.settled()
+            yield pool
+            tasks.cancel_scope.cancel()
+
+    return running
