@@ -64,6 +64,7 @@ async def _own_daemon(config: Config) -> AsyncIterator[None]:
             tasks.start_soon(daemon.run)
             await daemon.loaded.wait()
             yield
+            await daemon.wind_down()
             tasks.cancel_scope.cancel()
 
 
