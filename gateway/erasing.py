@@ -9,13 +9,14 @@ from gateway.private_files import write_private
 from gateway.settings import RetentionSettings
 from gateway.store.database import Store
 from gateway.store.erasure import Erased
+from gateway.store.tables import now
 
 
 def apply_retention(store: Store, settings: RetentionSettings) -> None:
     """It blocks."""
 
     def before(days: int) -> datetime:
-        return datetime.now(UTC) - timedelta(days=days) if days else datetime.min.replace(tzinfo=UTC)
+        return now() - timedelta(days=days) if days else datetime.min.replace(tzinfo=UTC)
 
     with store.transaction() as tx:
         for message_id in tx.inbox.held_before(before(settings.held_days)):

@@ -80,7 +80,7 @@ async def test_c2_a_slack_mention_with_its_twin_its_retry_and_its_preview_is_one
     async with world.running():
         said = await slack.say(AMY, "read https://example.com/menu", room=0, mention=True)
         await slack.redeliver(said)
-        await slack.edit(said, "<@UBOT> read https://example.com/menu")
+        await slack.change(said, attachments=[{"from_url": "https://example.com/menu", "title": "Menu"}])
         await slack.reply(said)
         await until(lambda: not slack.unacknowledged)
         await world.settled()

@@ -131,6 +131,12 @@ class World:
     async def logged(self, containing):
         return await until(lambda: next((line for line in self.log if containing in line), None))
 
+    async def poll(self, condition):
+        """For what another process writes to the database, which raises no event here."""
+        with anyio.fail_after(30):
+            while not condition():  # noqa: ASYNC110
+                await anyio.sleep(0.05)
+
     def records(self):
         with self.store.transaction() as tx:
             return tx.verdicts.find(Filter(), limit=10_000)

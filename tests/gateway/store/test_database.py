@@ -1,0 +1,44 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from adapters.message import Address
+from gateway.errors import GatehouseError
+from gateway.store.database import Store, StoreError
+from gateway.store.tables import metadata
+
+
+def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
+    with Store(tmp_path) as store, store.transaction() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.inbox.db), metadata) == []
+
+
+def test_a_transaction_that_fails_leaves_nothing(tmp_path):
+    def open_and_fail(store):
+        with store.transaction() as tx:
+            tx.conversations.open(Address(channel="slack", chat_id="C1"))
+            raise KeyError
+
+    with Store(tmp_path) as store:
+        with pytest.raises(KeyError):
+            open_and_fail(store)
+        with store.transaction() as tx:
+            assert tx.conversations.recent("slack") == []
+
+
+def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
+    with Store(tmp_path) as store, closing(sqlite3.connect(store.path)) as db, db:
+        db.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = store.path.read_bytes()
+    with pytest.raises(GatehouseError, match="newer Gatehouse"):
+        Store(tmp_path)
+    assert store.path.read_bytes() == before
+
+
+def test_a_file_that_is_no_database_is_a_clear_error(tmp_path):
+    (tmp_path / "gatehouse.db").write_text("not a database at all " * 20)
+    with pytest.raises(StoreError, match="not a database"):
+        Store(tmp_path)

@@ -1,0 +1,132 @@
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from gateway.erasing import apply_retention
+from gateway.errors import ConfigError, GatehouseError
+from gateway.settings import RetentionSettings
+from gateway.store.database import Store
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY, BEN
+
+HOLD = "[[gates.rules]]\nname = 'review'\nwhen = 'text.contains(\"review\")'\naction = 'hold'\n"
+KEY, OTHER_KEY = "a key of sixteen or more characters", "another key that is long enough"
+
+
+def sealed_values(world):
+    with closing(sqlite3.connect(world.data / "gatehouse.db")) as db:
+        return [row[0] for row in db.execute("SELECT sealed FROM vault ORDER BY rowid")]
+
+
+async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, slack, model):
+    async with world.running():
+        await slack.reply(await slack.say(AMY, "amys-dm " * 400 + "amy@example.com"))
+        root = await slack.say(AMY, "amys-root amy@example.com", room=0)
+        await slack.reply(await slack.say(BEN, "quoting her", room=0, thread=root, mention=True))
+        await slack.reply(await slack.say(BEN, "bens-own ben@example.com", room=0, thread=root), "bens-own")
+        await slack.reply(await slack.say(AMY, "amys-follow-up", room=0, thread=root), "amys-follow-up")
+        await world.settled()
+        hers, again, his = sealed_values(world)
+        assert b"amys-" in world.on_disk()
+
+        await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}")
+
+        disk = world.on_disk()
+        assert not any(each in disk for each in (b"amys-", slack.user_id(AMY).encode(), hers, again))
+        assert his in disk
+        await slack.reply(await slack.say(BEN, "new@example.com", room=0, thread=root), "new@")
+
+    assert "amys-" not in model.requests[-1].everything
+    assert "bens-own [EMAIL_ADDRESS_2]" in model.requests[-1].everything
+    assert "[EMAIL_ADDRESS_3]" in model.requests[-1].prompt
+
+
+async def test_a_forgotten_chat_is_not_fetched_again_by_the_next_backfill(world, slack, model):
+    async with world.running():
+        said = await slack.say(AMY, "forget-me")
+        await slack.reply(said)
+        await world.settled()
+    await world.command("forget", "--chat", f"slack:{said.chat}")
+    with pytest.raises(GatehouseError, match="Nothing is stored"):
+        await world.command("forget", "--chat", f"slack:{said.chat}")
+    async with world.running():
+        await slack.reply(await slack.say(AMY, "hello"), "hello")
+
+    assert b"forget-me" not in world.on_disk()
+    assert "forget-me" not in model.requests[-1].everything
+
+
+async def test_a_user_is_forgotten_by_their_phone_number_even_mid_turn(world, model):
+    sms = await world.add("sms")
+    async with world.running():
+        go_on = model.will_stall("an answer about forget-me")
+        await sms.say(AMY, "forget-me")
+        await model.asked()
+        await world.command("forget", "--user", f"sms:{sms.user_id(AMY)}")
+        go_on.set()
+        await until(lambda: not model.busy)
+        await sms.reply(await sms.say(AMY, "hello"), "hello")
+    assert b"forget-me" not in world.on_disk()
+
+
+async def test_retention_removes_what_is_old_and_tells_the_sender_of_a_hold(world, telegram, model, monkeypatch):
+    async with world.running(HOLD):
+        said = await telegram.say(AMY, "ancient jo@example.com")
+        await telegram.reply(said)
+        await telegram.reply(await telegram.say(AMY, "please review"), "admin")
+        await world.settled()
+
+        def days_later(days, **settings):
+            later = datetime.now(UTC) + timedelta(days=days)
+            monkeypatch.setattr("gateway.erasing.now", lambda: later)
+            apply_retention(world.store, RetentionSettings(**settings))
+
+        days_later(6)
+        assert [record.state for record in world.records()] == ["answered", "held"]
+        days_later(8)
+        await telegram.reply(said, "in time")
+        await world.settled()
+        days_later(91)
+        assert world.records() == []
+        assert b"ancient" in world.on_disk()
+        days_later(91, history_days=30, value_days=30)
+        assert b"ancient" not in world.on_disk()
+        assert sealed_values(world) == [None]
+
+
+async def test_rotating_the_key_keeps_the_data_and_retires_the_old_key(world, telegram, model, monkeypatch):
+    async with world.running():
+        await telegram.reply(await telegram.say(AMY, "jo@example.com"))
+        first = (world.data / "key").read_text()
+        await world.command("key", "rotate")
+    monkeypatch.setenv("GATEHOUSE_KEY", first)
+    with pytest.raises(ConfigError, match="not the vault's key"):
+        Store(world.data)
+
+    monkeypatch.delenv("GATEHOUSE_KEY")
+    monkeypatch.setenv("GATEHOUSE_NEW_KEY", KEY)
+    await world.command("key", "rotate")
+    assert not (world.data / "key").exists()
+    monkeypatch.setenv("GATEHOUSE_KEY", KEY)
+    async with world.running():
+        model.will_answer("Still [EMAIL_ADDRESS_1]")
+        await telegram.reply(await telegram.say(AMY, "who?"), "Still jo@example.com")
+
+
+@pytest.mark.parametrize(("key", "complaint"), [("", "key is missing"), (OTHER_KEY, "not the vault's key")])
+def test_a_missing_or_wrong_key_stops_the_start_and_destroys_nothing(tmp_path, monkeypatch, key, complaint):
+    monkeypatch.setenv("GATEHOUSE_KEY", KEY)
+    with Store(tmp_path) as store:
+        sealed = store.keys.seal(b"a value")
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+
+    monkeypatch.setenv("GATEHOUSE_KEY", key)
+    with pytest.raises(ConfigError, match=complaint):
+        Store(tmp_path)
+
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    monkeypatch.setenv("GATEHOUSE_KEY", KEY)
+    with Store(tmp_path) as store:
+        assert store.keys.unseal(sealed) == b"a value"

@@ -1,0 +1,74 @@
+"""The typing sign, and answers that stream."""
+
+from asyncio import Event
+from itertools import pairwise
+
+import pytest
+
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY
+
+editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], indirect=True)
+
+
+@editing
+async def test_c12_a_slow_answer_grows_in_one_message_that_never_shows_half_a_placeholder(world, platform, model):
+    async with world.running():
+        second, third = Event(), Event()
+        model.will_answer(["Invited [EMAIL_AD", second, "DRESS_1]. And", third, " that is all."])
+        said = await platform.say(AMY, "invite jo@example.com")
+        await until(lambda: platform.typing)
+        post = await platform.reply(said, "Invited")
+        second.set()
+        await platform.reply(said, "And")
+        third.set()
+        await world.settled()
+
+    assert platform.posts == [post]
+    assert [text for _, text in post.versions] == [
+        "Invited",
+        "Invited jo@example.com. And",
+        "Invited jo@example.com. And that is all.",
+    ]
+    assert next(later - earlier for (earlier, _), (later, _) in pairwise(post.versions)) > 0.8
+
+
+@editing
+async def test_a_quick_answer_is_just_sent(world, platform, model):
+    async with world.running():
+        model.will_answer(["Quick ", "as ", "that."])
+        post = await platform.reply(await platform.say(AMY, "hello"))
+        await world.settled()
+    assert [text for _, text in post.versions] == ["Quick as that."]
+
+
+async def test_a_streamed_answer_that_outgrows_its_message_goes_on_in_more(world, telegram, model):
+    async with world.running():
+        model.will_answer(["Start ", go_on := Event(), "word " * 1500])
+        said = await telegram.say(AMY, "hello")
+        await telegram.reply(said, "Start")
+        go_on.set()
+        await world.settled()
+    assert " ".join(telegram.texts(said)).split() == ["Start", *["word"] * 1500]
+
+
+async def test_a_link_never_goes_into_a_slack_edit_where_it_would_be_previewed(world, slack, model):
+    async with world.running():
+        model.will_answer(["See https://example.net/a ", go_on := Event(), "for more."])
+        said = await slack.say(AMY, "where?")
+        draft = await slack.reply(said, "See")
+        go_on.set()
+        await world.settled()
+
+    assert [text for _, text in draft.versions] == ["See https[:]//example[.]net/a"]
+    assert slack.texts(said) == ["See https://example.net/a for more."]
+
+
+async def test_a_failure_mid_stream_takes_the_drafts_place(world, telegram, model):
+    world.model_keys |= {"attempts": 1, "timeout_seconds": 2}
+    async with world.running():
+        model.will_answer(["Half an answer", Event()])
+        post = await telegram.reply(await telegram.say(AMY, "hello"), "Half")
+        await world.settled()
+    assert telegram.posts == [post]
+    assert "could not answer" in post.text
