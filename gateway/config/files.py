@@ -1,6 +1,7 @@
 """Where the configuration's files are, and how one is parsed."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,11 @@ from gateway.saved_text import read_text
 DEFAULT_FILE = Path("gatehouse.toml")
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 32
+_PASTED = {
+    "^```": "Remove the ``` lines around it.",
+    "[\u00a0\u200b\u3000]": "That line has a no-break, wide or invisible space: type its spaces again.",
+    "[“”‘’]": "That line has curly quotes: type straight ones.",
+}
 
 
 def layer_files(file: Path | None) -> list[tuple[str, Path]]:
@@ -37,14 +43,17 @@ def config_files(file: Path | None) -> list[Path]:
 
 
 def parse_toml(file: Path) -> dict[str, Any]:
+    text = bounded_text(file)
     try:
-        return _shallow(file, tomllib.loads(bounded_text(file)))
+        return _shallow(file, tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         fix = "Check its quotes and brackets."
         if "\\" in str(error) or "hex value" in str(error):
             fix = "Put text with backslashes in 'single quotes'."
         elif "twice" in str(error) or "overwrite" in str(error):
             fix = "Give each key and [header] once."
+        elif (line := re.search(r"at line (\d+)", str(error))) and (pasted := _pasted(text, int(line[1]))):
+            fix = pasted
         raise ConfigError(f"{file} is not valid TOML: {error}. {fix}") from None
     except (RecursionError, ValueError):
         raise _too_much(file) from None
@@ -57,6 +66,7 @@ def parse_json(file: Path) -> dict[str, Any]:
         if not error.doc.strip():
             return {}
         fix = "Check its quotes, commas and brackets; JSON has no comments, and a backslash is written twice."
+        fix = _pasted(error.doc, error.lineno) or fix
         raise ConfigError(f"{file}, line {error.lineno}: it is not valid JSON. {fix}") from None
     except (RecursionError, ValueError):
         raise _too_much(file) from None
@@ -75,6 +85,12 @@ def bounded_text(file: Path) -> str:
     if (file.is_file() and file.stat().st_size > 4 * MAX_CHARACTERS) or len(text := read_text(file)) > MAX_CHARACTERS:
         raise ConfigError(f"{file} is longer than the limit of {MAX_CHARACTERS:,} characters. Is it the right file?")
     return text
+
+
+def _pasted(text: str, number: int) -> str | None:
+    """What a web page or a word processor leaves in a line is hard to see."""
+    line = text.split("\n")[number - 1]
+    return next((fix for signs, fix in _PASTED.items() if re.search(signs, line)), None)
 
 
 def _shallow(file: Path, table: dict[str, Any]) -> dict[str, Any]:

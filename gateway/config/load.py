@@ -13,8 +13,8 @@ from gateway.agent.settings import LOCAL
 from gateway.config.files import DEFAULT_FILE, config_files, dotenv_files
 from gateway.config.layers import SERVERS, Key, Layers, Origin, read_layers
 from gateway.config.model import Config, config_model
-from gateway.config.problems import located, worded
-from gateway.config.variables import Expansion, load_dotenv
+from gateway.config.problems import dotted, located, worded
+from gateway.config.variables import Expansion, load_dotenv, where_set
 from gateway.errors import ConfigError
 from gateway.plugins.plugin import installed_plugins
 from gateway.plugins.servers import plugin_servers
@@ -55,7 +55,13 @@ def trace_config(file: Path | None = None) -> Traced:
             return Traced(config_model().model_validate(layers.table, context=file), layers.origins, expansion.read)
         except ValidationError as error:
             problems = [(each["loc"], worded(each, config_model())) for each in error.errors()]
-    raise ConfigError("\n".join(located(file, key, problem) for key, problem in problems[:MAX_PROBLEMS]))
+
+    def placed(key: Key, problem: str) -> str:
+        if key in layers.origins or not (names := expansion.read.get(key)):
+            return located(file, key, problem)
+        return f"{names[0]} in {where_set(names[0])}: {dotted(key)}: {problem}"
+
+    raise ConfigError("\n".join(placed(*each) for each in problems[:MAX_PROBLEMS]))
 
 
 def _table(table: Any, key: Key) -> dict[str, Any]:
@@ -86,8 +92,9 @@ def _anchor_paths(layers: Layers) -> Iterator[tuple[Key, str]]:
         origin, value = layers.origins.get(given_by), table.get(last, ".")
         if not (origin and isinstance(value, str) and value.startswith(prefix)):
             continue
-        path = os.path.expanduser(value.removeprefix(prefix))  # noqa: PTH111 (pathlib's raises on an unknown user)
-        if path.startswith("~") or not path.isprintable():
+        path = value.removeprefix(prefix)
+        # pathlib's expanduser raises on an unknown user.
+        if any(each < " " for each in path) or (path := os.path.expanduser(path)).startswith("~"):  # noqa: PTH111
             yield key, "it is no path: write a home folder as ~/, and put text with backslashes in 'single quotes'"
         elif origin.layer == "user" and (key not in _MODELS or (origin.file.parent / path).is_dir()):
             table[last] = f"{prefix}{origin.file.parent / path}"

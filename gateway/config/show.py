@@ -13,7 +13,7 @@ from gateway.config.layers import Key
 from gateway.config.lines import line_of
 from gateway.config.load import Traced
 from gateway.config.problems import dotted
-from gateway.config.variables import dotenv_of
+from gateway.config.variables import where_set
 
 MASK = "********"
 
@@ -30,8 +30,10 @@ class Setting:
 
 
 def settings_in_force(traced: Traced) -> Iterator[Setting]:
+    # Some settings take a key in other spellings than their own: `clientId`, `email address`.
+    as_written = {_folded(key): key for key in (*traced.origins, *traced.variables)}
     for key, value, private in _leaves(traced.config, (), private=False):
-        known = key if key in traced.origins else _respelt(traced, key)
+        known = key if key in traced.origins else as_written.get(_folded(key), key)
         names = [name for at, read in traced.variables.items() if at[: len(known)] == known for name in read]
         origin = traced.origins.get(known)
         shown = MASK if value not in (None, (), "", {}) and (private or names or _is_secret(value)) else _plain(value)
@@ -43,7 +45,7 @@ def settings_in_force(traced: Traced) -> Iterator[Setting]:
             layer=origin.layer if origin else "environment" if names else "default",
             file=str(origin.file) if origin else None,
             line=line_of(origin) if origin else None,
-            variables={name: str(dotenv_of(name) or "the environment") for name in names},
+            variables={name: where_set(name) for name in names},
         )
 
 
@@ -62,15 +64,8 @@ def _leaves(value: Any, key: Key, *, private: bool) -> Iterator[tuple[Key, Any, 
         yield key, value, private
 
 
-def _respelt(traced: Traced, key: Key) -> Key:
-    """The key as a file has it, where the model takes other spellings: `clientId`, `email address`."""
-
-    def folded(key: Key) -> list[str]:
-        return ["".join(filter(str.isalnum, str(part))).lower() for part in key]
-
-    near = (each for each in (*traced.origins, *traced.variables) if each[:1] == key[:1] and len(each) == len(key))
-    wanted = folded(key)
-    return next((each for each in near if folded(each) == wanted), key)
+def _folded(key: Key) -> tuple[str, ...]:
+    return tuple("".join(filter(str.isalnum, str(part))).lower() for part in key)
 
 
 def _is_secret(value: Any) -> bool:
