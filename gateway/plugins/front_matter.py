@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 MAX_CHARACTERS = 20_000
+MAX_BRACKETS = 100
 _HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
 
@@ -14,8 +15,10 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
 
     if not (head := _HEAD.match(text)):
         return {}, text.strip()
+    # PyYAML takes seconds over deep brackets.
+    modest = len(head[1]) <= MAX_CHARACTERS and head[1].count("[") + head[1].count("{") <= MAX_BRACKETS
     try:
-        fields = yaml.load(head[1], yaml.BaseLoader) if len(head[1]) <= MAX_CHARACTERS else None
+        fields = yaml.load(head[1], yaml.BaseLoader) if modest else None
     except (yaml.YAMLError, RecursionError, ValueError):
         fields = None
     if not isinstance(fields, dict):  # most often an unquoted description with ": " in it

@@ -53,6 +53,7 @@ def stage(found: Found, scratch: Path, data_folder: Path, project: Path) -> Plug
 def install(staged: Plugin, scratch: Path, data_folder: Path) -> None:
     if (target := plugins_folder(data_folder) / staged.name).exists():
         target.rename(scratch / "replaced")
+    staged.state.mkdir(parents=True, exist_ok=True)
     staged.root.rename(target)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gateway.config.model import Config
+from gateway.mcp.names import prefix
 from gateway.plugins.commands import expand
 from gateway.plugins.handlers import Handler, read_handlers
 from gateway.plugins.hooks import Hooks
@@ -37,7 +38,7 @@ class Plugins:
         self.tools: Sequence[Tool] = (skill_tool(for_model),) if for_model else ()
         self.commands: Mapping[str, str] = {name: skill.description for name, skill in self._for_people.items()}
         spellings = {
-            _prefix(server): _prefix(f"plugin_{each.plugin.name}_{server}")
+            prefix(server): re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__plugin_{each.plugin.name}_{server}__")
             for each in contents
             for server in each.servers
         }
@@ -52,9 +53,8 @@ def load_plugins(config: Config) -> Plugins:
     """It blocks."""
     contents = read_contents(installed_plugins(config.data_folder, config.folder))
     for plugin in (each.plugin for each in contents):
-        plugin.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         for why in plugin.skipped:
-            log.warning("plugin %s: %s", plugin.name, ascii(why)[1:-1] if not why.isprintable() else why)
+            log.warning("plugin %s: %s", plugin.name, why if why.isprintable() else ascii(why))
     return Plugins(contents)
 
 
@@ -66,7 +66,3 @@ def read_contents(plugins: Sequence[Plugin]) -> list[Contents]:
         contents.append(Contents(plugin, own, read_handlers(plugin), read_skills(plugin)))
         plugin.note_unsupported()
     return contents
-
-
-def _prefix(server: str) -> str:
-    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"

@@ -83,11 +83,12 @@ class Plugin:
                 self.skip(f"{words}: not supported")
 
 
-def inside(root: Path, relative: object) -> Path:
+def inside(root: Path, relative: Any) -> Path:
     """A file or folder that exists and, with every link followed, is within `root`."""
-    if not isinstance(relative, str | Path) or not str(relative).isprintable():
-        raise ConfigError("a path should be text, such as ./skills")
-    path = Path(os.path.realpath(root / relative))
+    try:
+        path = Path(os.path.realpath(root / relative))
+    except (TypeError, ValueError):
+        raise ConfigError("a path should be text, such as ./skills") from None
     if not path.is_relative_to(os.path.realpath(root)):
         raise ConfigError(f"{relative} leads outside the plugin")
     if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 (pathlib's raise on a long name)

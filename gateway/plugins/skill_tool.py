@@ -1,7 +1,7 @@
 """Skills as the model meets them: a list in its instructions, and a tool that reads one when it is wanted."""
 
 from collections.abc import Mapping
-from itertools import accumulate, islice
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +69,8 @@ def _read(skill: Skill, file: str) -> ToolResult:
     assert skill.folder  # commands are not offered to the model
     try:
         path = inside(skill.folder, file)
+        if _is_hidden(path.relative_to(skill.folder)):
+            raise ConfigError
         if path.is_file():
             return ToolResult(bounded_text(path))
         files = _files(path, skill.folder)
@@ -79,5 +81,10 @@ def _read(skill: Skill, file: str) -> ToolResult:
 
 
 def _files(folder: Path, root: Path) -> list[str]:
-    files = (str(each.relative_to(root)) for each in folder.rglob("*") if each.is_file() and each.name != "SKILL.md")
-    return sorted(islice((name for name in files if not name.startswith(".")), MAX_FILES_NAMED))
+    files = (each.relative_to(root) for each in folder.rglob("*") if each.is_file() and each.name != "SKILL.md")
+    return sorted(str(each) for each in files if not _is_hidden(each))[:MAX_FILES_NAMED]
+
+
+def _is_hidden(relative: Path) -> bool:
+    """A skill's own scripts may keep their keys in a `.env`."""
+    return any(part.startswith(".") for part in relative.parts)

@@ -27,7 +27,7 @@ def find_plugin(source: str, scratch: Path, *, ref: str = "", path: str = "", na
     """Repositories are checked out under `scratch`."""
     if is_git_url(source):
         found = _from_git(source, ref, scratch / "source")
-    elif not (folder := Path(source).expanduser().resolve()).is_dir():
+    elif not (folder := Path(source).resolve()).is_dir():
         shown = without_credentials(source)
         raise ConfigError(f"{shown} is neither a folder nor a git URL such as https://host/owner/name.git.")
     elif ref:
