@@ -104,7 +104,7 @@ async def _exchange(http: aiohttp.ClientSession, text: str, person: bool) -> Non
         while report.get("status") == "waiting":
             report = await _call(http, "GET", f"/web/messages/{report['id']}")
     told = [*report.get("notices", ()), report.get("answer")]
-    for each in filter(None, told if any(told) else [f"{report.get('cause', '')} {report.get('fix', '')}".strip()]):
+    for each in filter(None, told if any(told) else [report.get("cause")]):
         say(each)
 
 
