@@ -15,7 +15,7 @@ async def mend(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
     match message.method, answer:
         case "initialize", {"capabilities": {"experimental": dict(declared)} as capabilities}:
             # `false` is how a channel server opts out of something.
-            wanted = {name: {} for name, value in declared.items() if value is not False and value is not None}
+            wanted: Json = {name: {} for name, value in declared.items() if value is not False and value is not None}
             return answer | {"capabilities": capabilities | {"experimental": wanted}}
         case "tools/list", {"tools": list(tools)}:
             return answer | {"tools": [tool for each in tools if (tool := _tool(each))]}
@@ -57,7 +57,8 @@ def _block(block: Any) -> str:
             about = [each for key in ("name", "description") if isinstance(each := block.get(key), str)]
             return f"[link to a resource: {', '.join([uri, *about])}]"
         case ({"data": str(data)} as part) | {"resource": {"blob": str(data)} as part}:
-            return f"[{str(part.get('mimeType') or 'binary data'):.80}, {len(data.rstrip('=')) * 3 // 4:,} bytes, not shown]"
+            kind, size = str(part.get("mimeType") or "binary data"), len(data.rstrip("=")) * 3 // 4
+            return f"[{kind[:80]}, {size:,} bytes, not shown]"
     return "[content of an unknown kind, not shown]"
 
 

@@ -83,7 +83,7 @@ class Connection:
                 await self._wanted.wait()
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Answer:
-        """A call is sent a second time only when the server has said that it knows nothing of our session."""
+        """A call is sent a second time only if the server turned it away unread, having forgotten our session."""
         answer = Answer("unsent", "it is not connected")
         with anyio.move_on_after(self._timeout):
             for _ in range(2):
@@ -213,7 +213,8 @@ def _refuses_handshake(error: Exception) -> bool:
 def _answer_to(error: Exception, server: str) -> Answer:
     if never_arrived(error):
         return Answer("unsent", worded(error, server))
-    if isinstance(error, MCPError) and error.code == types.PARSE_ERROR:
+    # The SDK makes up errors with these codes when a response is not the answer that it expects.
+    if isinstance(error, MCPError) and error.code in (types.PARSE_ERROR, types.INVALID_REQUEST):
         return Answer("unknown", "its answer could not be read")
     # The SDK gives a lost connection the code that servers use for errors of their own.
     if type(error) is MCPError and not error.message.startswith("SSE stream"):

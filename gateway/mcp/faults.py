@@ -26,6 +26,8 @@ class RefusalError(ServerError):
 
 def status_error(status: int) -> ServerError:
     fix = {401: "its headers", 403: "its headers", 404: "its url", 405: "its type and url"}.get(status)
+    if 300 <= status < 400:
+        return RefusalError("it answered with a redirect: put the new address in url")
     problem = f"it answered with HTTP status {status}" + (f": check {fix}" if fix else "")
     return RefusalError(problem) if 400 <= status < 500 else ServerError(problem)
 
@@ -58,8 +60,10 @@ def worded(error: BaseException, server: str) -> str:
             return "it is out of reach: check its url and its certificate, and that it is running"
         case SessionNotFoundError():
             return "it has ended the session"
+        case MCPError() | httpx2.SSEError() if "byte limit" in str(cause):
+            return TOO_LARGE
         case MCPError(code=code) if code != CONNECTION_CLOSED:
-            return f"it answered with error {code}: check that it is an MCP server of this type"
+            return f"it answered with error {code}: check its url and type"
         case MCPError() | httpx2.TransportError() | aiohttp.ClientError() | ConnectionError():
             return "the connection was lost"
         case ValidationError():

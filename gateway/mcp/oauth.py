@@ -34,11 +34,11 @@ class Credentials:
             raise ConfigError(f"{self._name} needs no sign-in: its credentials are those in the configuration.")
         try:
             if self._wanted.client_id and not self._wanted.issuer:
-                await self._file.set(self._issuer_key, (await auth.discover()).issuer)
+                await self._file.set(self._issuer_key, (await auth.discover()).authorization_server.issuer)
             await oauth.authorize_in_browser(auth)
         except oauth.PreRegistrationRequiredError:
             raise GatehouseError(
-                f"{self._name} takes only known clients. Register one with it, and set oauth.client_id and callback_port."
+                f"{self._name} takes only known clients. Register one, and set oauth.client_id and callback_port."
             ) from None
         except oauth.AuthorizationFailedError as error:
             raise GatehouseError(f"The sign-in was not completed ({error.reason}). Run this again.") from None

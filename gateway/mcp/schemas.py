@@ -13,10 +13,10 @@ _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _ONE = ("items", "additionalProperties", "propertyNames", "contains", "not", "if", "then", "else")
 _CHOICES = ("allOf", "anyOf", "oneOf")
 _BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _VALUES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("title", "description", "format", "pattern", "x-mcp-header"), (str,)),
     **dict.fromkeys(("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"), (int, float)),
-    **dict.fromkeys(("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"), (int,)),
     **dict.fromkeys(("uniqueItems", "deprecated", "additionalProperties"), (bool,)),
     **dict.fromkeys(("enum", "examples"), (list,)),
 }
@@ -50,7 +50,7 @@ def _mended(node: Any, depth: int) -> Schema:
         return {}
     mended: Schema = {}
     for key, value in node.items():
-        if key in ("default", "const") or type(value) in _VALUES.get(key, ()):
+        if _is_sound(key, value):
             mended[key] = value
         elif key in _ONE and isinstance(value, dict):
             mended[key] = _mended(value, depth - 1)
@@ -69,6 +69,15 @@ def _mended(node: Any, depth: int) -> Schema:
     return mended
 
 
+def _is_sound(key: str, value: Any) -> bool:
+    """Whether it is a keyword that holds no schema, with a value that the keyword can have."""
+    if key in _COUNTS:
+        return type(value) is int and value >= 0
+    if key in ("enum", "multipleOf"):
+        return type(value) in _VALUES[key] and (value if key == "multipleOf" else len(value)) > 0
+    return key in ("default", "const") or type(value) in _VALUES.get(key, ())
+
+
 def _flattened(root: Schema) -> Schema:
     """Providers take no choice or reference at the root, so the arguments of all its branches are offered together."""
 
@@ -77,7 +86,7 @@ def _flattened(root: Schema) -> Schema:
 
     certain = resolved([root, *root.get("allOf", ())])
     possible = resolved([each for node in certain for key in ("anyOf", "oneOf") for each in node.get(key, ())])
-    properties: Schema = {}
+    properties: dict[str, Schema] = {}
     for node in {id(node): node for node in (*certain, *possible)}.values():
         for name, each in node.get("properties", {}).items():
             # Branches often differ in one constant, and any of those must remain possible.
@@ -91,7 +100,10 @@ def _flattened(root: Schema) -> Schema:
 
 
 def _drop_dangling(node: Schema, root: Schema) -> None:
-    if "$ref" in node and _target(root, node["$ref"]) is None:
+    end: Schema | None = node
+    for _ in range(MAX_DEPTH):
+        end = _target(root, end["$ref"]) if end and "$ref" in end else end
+    if end is None or "$ref" in end:  # it leads nowhere, or in a circle
         del node["$ref"]
     for key, value in node.items():
         if key in (*_ONE, *_CHOICES, "prefixItems", *_BY_NAME):

@@ -21,6 +21,11 @@ from gateway.store.database import Store
 from gateway.tools.tool import Tool, ToolResult
 
 MAX_INSTRUCTIONS = 4000
+_SILENT = {"done": "succeeded, with no output", "failed": "failed, and the server gave no reason"}
+_UNANSWERED = {
+    "unsent": "The call was not made.",
+    "unknown": "The outcome is unknown: the call may have taken effect. Find out before you repeat it.",
+}
 log = logging.getLogger(__name__)
 
 
@@ -63,9 +68,8 @@ class Server:
             self._open_channel(offer)
         if offer != self._offer:
             self._offer, hidden = offer, reply_tool(offer) if self.channel else None
-            self.tools = tuple(
-                {each.name: each for each in (self._tool(t) for t in offer.tools if t is not hidden)}.values()
-            )
+            tools = (self._tool(listed) for listed in offer.tools if listed is not hidden)
+            self.tools = tuple({tool.name: tool for tool in tools}.values())  # a server could make two hashes meet
         self._notices.news.set()  # the channel also tells its host whether it is connected
         self._on_change()
 
@@ -96,10 +100,3 @@ class Server:
         if answer.outcome in ("done", "failed"):
             return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
         return ToolResult(f"MCP server {self._name}: {answer.text}. {_UNANSWERED[answer.outcome]}", failed=True)
-
-
-_SILENT = {"done": "succeeded, with no output", "failed": "failed, and the server gave no reason"}
-_UNANSWERED = {
-    "unsent": "The call was not made.",
-    "unknown": "The outcome is unknown: the call may have taken effect. Find out before you repeat it.",
-}

@@ -20,7 +20,7 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import SecretStr
 
-from gateway.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError
+from gateway.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError, status_error
 from gateway.mcp.http import Auth, http_client
 from gateway.mcp.settings import ServerSettings
 
@@ -99,7 +99,7 @@ async def _websocket(url: str, headers: dict[str, str]) -> AsyncIterator[Streams
     async def no_redirects(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
         if 300 <= (response := await send(request)).status < 400:  # the headers would go along to another host
             response.close()
-            raise ServerError("it answered with a redirect: put the new address in url")
+            raise status_error(response.status)
         return response
 
     timeout = aiohttp.ClientWSTimeout(ws_close=GRACE_SECONDS)

@@ -39,3 +39,14 @@ def pool(tmp_path, store):
             tasks.cancel_scope.cancel()
 
     return running
+
+
+@pytest.fixture
+def eventually():
+    async def wait(condition):
+        """The pool has no event for its changes: its users take a snapshot when they need one."""
+        with anyio.fail_after(30):
+            while not condition():  # noqa: ASYNC110
+                await anyio.sleep(0.01)
+
+    return wait
