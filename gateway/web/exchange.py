@@ -22,7 +22,9 @@ class Exchange:
 
     @property
     def status(self) -> str:
-        return "waiting" if self.record.state in WAITING else self.record.state
+        """`held` covers whatever waits for a person."""
+        state = self.record.state
+        return "waiting" if state in WAITING else "held" if state == "parked" else state
 
 
 def read_exchange(tx: Transaction, message_id: int) -> Exchange | None:
