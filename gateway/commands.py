@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from adapters.message import Message
 from gateway.config.model import Config
 from gateway.screening import Screened
 from gateway.store.database import Transaction
+from gateway.tools import approvals
 
 COMMANDS = {
     "help": "What I can do",
@@ -18,42 +20,65 @@ COMMANDS = {
 }
 AFRESH = "Starting afresh."
 _ALIASES = {"start": "help"}  # what Telegram sends when a person opens the bot
-_TYPED = re.compile(r"\s*[/!](\w+)\s*")
+_TYPED = re.compile(r"\s*+[/!](?:(approve|deny)\s++([a-z]{5})|(\w++))\s*+", re.IGNORECASE)
 
 
-def command_in(message: Message) -> str | None:
-    """`!` does for `/` in Slack's threads, where the client keeps a slash to itself."""
-    found = None if message.attachments else _TYPED.fullmatch(message.text)
-    name = _ALIASES.get(found[1].lower(), found[1].lower()) if found else None
-    return name if name in COMMANDS else None
+@dataclass(frozen=True)
+class Command:
+    name: str
+    code: str = ""
 
 
-def carry_out(tx: Transaction, config: Config, command: str, screened: Screened, message_id: int) -> int:
-    """Returns the conversation."""
+def command_in(message: Message) -> Command | None:
+    """`!` does for `/` in Slack, whose client keeps a slash to itself."""
+    if message.attachments or not (found := _TYPED.fullmatch(message.text)):
+        return None
+    if found[1]:
+        return Command(found[1].lower(), found[2])
+    name = _ALIASES.get(found[3].lower(), found[3].lower())
+    return Command(name) if name in (*COMMANDS, "approve", "deny") else None
+
+
+def carry_out(
+    tx: Transaction, config: Config, command: Command, screened: Screened, message_id: int, offered: Mapping[str, str]
+) -> int:
+    """`offered` are the commands of plugins. Returns the conversation in which there may now be work."""
     message = screened.original
-    conversation_id = tx.conversations.open(message.address, message.sender.id)
-    if command == "new":
-        tx.inbox.put(message_id, conversation_id, "reset", replace(message, quotes=()))
-        return conversation_id
-    match command:
+    conversation_id = to_wake = tx.conversations.open(message.address, message.sender.id)
+    who = f"{message.address.channel}:{message.sender.id}"
+    match command.name:
+        case "new":
+            tx.inbox.put(message_id, conversation_id, "reset", replace(message, quotes=()))
+            return conversation_id
         case "stop":
             reply = _stop(tx, conversation_id)
         case "status":
             reply = _status(tx, config, conversation_id)
         case "whoami":
-            who, chat = f"{message.address.channel}:{message.sender.id}", message.address.chat_id
-            reply = f"You are {who}, in the role {', '.join(screened.roles)}. This chat is {chat}."
+            reply = f"You are {who}, in the role {', '.join(screened.roles)}. This chat is {message.address.chat_id}."
+        case "approve" | "deny" if not _may_approve(config, screened):
+            reply = "You may not approve or deny tool calls. The request stays open for an approver."
+        case "approve" | "deny":
+            call, reply = approvals.answer(tx, command.code, "approved" if command.name == "approve" else "denied", who)
+            to_wake = call.conversation_id if call else conversation_id
         case _:
             about = config.agent.description or "Write to me or send a voice note. In a group, mention me."
-            listed = (f"/{name}: {description}" for name, description in COMMANDS.items())
+            listed = (f"/{name}: {description[:100]}" for name, description in {**COMMANDS, **offered}.items())
             reply = "\n".join([about, *listed, "Where a slash does not get through, write !help, !new and so on."])
     tx.inbox.close([message_id], "answered")
     tx.outbox.tell(conversation_id, message.address, reply, about=message_id)
-    return conversation_id
+    return to_wake
+
+
+def _may_approve(config: Config, screened: Screened) -> bool:
+    """Whoever is on the chat page has signed in with the admin's token."""
+    roles = {role.casefold() for role in screened.roles}
+    return screened.original.address.channel == "web" or bool(roles & config.tools.approvers)
 
 
 def _stop(tx: Transaction, conversation_id: int) -> str:
     waiting = [each for each, state in tx.inbox.states(conversation_id).items() if state not in ("held", "reset")]
+    tx.calls.abandon(waiting)
     tx.inbox.close(waiting, "stopped")
     return "Stopped." if waiting else "There was nothing to stop."
 
@@ -63,6 +88,6 @@ def _status(tx: Transaction, config: Config, conversation_id: int) -> str:
     return (
         f"Model: {config.model.label}\n"
         f"Messages here: {counts['taken']} being answered, {counts['ready'] + counts['unread']} waiting, "
-        f"{counts['held']} held\n"
+        f"{counts['held']} held, {counts['parked']} awaiting an approval\n"
         f"Turns that I remember: {len(tx.history.sizes(conversation_id))}"
     )

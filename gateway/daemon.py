@@ -9,15 +9,19 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from adapters.adapter import Adapter
 from adapters.threads import in_thread
 from gateway.channel import Channel
 from gateway.config.model import Config
 from gateway.delivery import Delivery
 from gateway.erasing import apply_retention
 from gateway.intake import Intake
+from gateway.mcp.servers import McpServers
+from gateway.plugins.installed import Plugins, load_plugins
 from gateway.policy import Policy
 from gateway.running import only_daemon
 from gateway.store.database import Store, StoreError
+from gateway.tools import approvals
 from gateway.turns import Turns
 from gateway.web.listener import Listener
 from gateway.web.site import Site
@@ -55,24 +59,36 @@ class Daemon:
 
     async def _work(self) -> None:
         config, store, channels, listener = self._config, self._store, self._channels, self._listener
-        policy = await in_thread(Policy, config)
+        policy, plugins = await in_thread(Policy, config), await in_thread(load_plugins, config)
+        servers = McpServers(config.mcp, folder=config.folder, store=store)
         self._delivery = delivery = Delivery(store, policy, channels)
         turns = Turns(store, policy, channels, delivery)
-        intake = Intake(store, policy, turns, delivery)
+        intake = Intake(store, policy, turns, delivery, plugins.commands)
         site = await in_thread(Site, store, policy, listener.url)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
-        for name, adapter in (adapters | site.adapters).items():
+
+        def open_channel(name: str, adapter: Adapter) -> None:
             channels[name] = Channel(name, adapter, store, intake.accept, listener.public_url)
-        listener.open(channels, site.app)
+            tasks.start_soon(channels[name].supervise)
+
+        async def open_channel_servers() -> None:
+            async for name, adapter in servers.channels():
+                open_channel(name, adapter)
+
         try:
             async with anyio.create_task_group() as tasks:
-                for channel in channels.values():
-                    tasks.start_soon(channel.supervise)
+                for name, adapter in (adapters | site.adapters).items():
+                    open_channel(name, adapter)
+                listener.open(channels, site.app)
                 tasks.start_soon(delivery.lanes.run)
                 tasks.start_soon(policy.watch, store)
                 tasks.start_soon(_chores, store, policy, intake)
-                # Last, since it may have a model to download. Messages are taken in meanwhile.
-                tasks.start_soon(turns.run, await in_thread(_load_agent, config, store))
+                tasks.start_soon(servers.run)
+                tasks.start_soon(open_channel_servers)
+                # Last, since there may be a model to download and servers to wait for. Messages are taken in meanwhile.
+                agent = await in_thread(_load_agent, store, policy, servers, plugins)
+                await servers.settled()
+                tasks.start_soon(turns.run, agent)
                 self.loaded.set()
                 self._announce(f"Gatehouse is running. Model: {config.model.label}.")
                 self._announce(f"Open this link to chat (it works once, within an hour): {site.sign_in_link()}")
@@ -109,6 +125,7 @@ async def _chores(store: Store, policy: Policy, intake: Intake) -> None:
     while True:
         try:
             await intake.save_counts()
+            await store.run(approvals.expire)
             if anyio.current_time() >= retention_due:
                 retention_due = anyio.current_time() + RETENTION_SECONDS
                 await anyio.to_thread.run_sync(apply_retention, store, policy.config.retention)
@@ -117,7 +134,7 @@ async def _chores(store: Store, policy: Policy, intake: Intake) -> None:
         await anyio.sleep(CHORE_SECONDS)
 
 
-def _load_agent(config: Config, store: Store) -> "AgentLoop":
+def _load_agent(store: Store, policy: Policy, servers: McpServers, plugins: Plugins) -> "AgentLoop":
     from gateway.agent.loop import AgentLoop
 
-    return AgentLoop(config, store)
+    return AgentLoop(store, policy, servers, plugins)

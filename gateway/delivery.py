@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 from cachetools import LRUCache
 
-from adapters.adapter import Adapter, Delivered, Outcome, Refused, Unknown
+from adapters.adapter import Adapter, ApprovalRequest, Delivered, Outcome, Refused, Unknown
 from adapters.markup.document import Document
 from adapters.markup.links import disarm_links, has_links
 from adapters.markup.split import split
@@ -19,7 +19,7 @@ from gateway.channel import Channel
 from gateway.lanes.local import Lanes
 from gateway.logs import describe
 from gateway.policy import Policy
-from gateway.restoring import readable
+from gateway.restoring import shown
 from gateway.store.database import Store, Transaction
 from gateway.store.outbox import Chat, Reply
 
@@ -74,7 +74,7 @@ class Delivery:
         await channel.started.wait()
         if (found := await self._store.run(lambda tx: _next(tx, chat))) is None:
             return False
-        reply, document = found
+        reply, document, request = found
         self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
         if wait := self.quiet_for(reply.address):
             await anyio.sleep(wait)
@@ -86,7 +86,7 @@ class Delivery:
             async with self._sending:
                 # Recorded first, so that after a crash the outcome counts as unknown.
                 await self._note(reply, unsure=True, repeats=reply.repeats + reply.unsure)
-                outcome = await self._send(channel.adapter, reply, part)
+                outcome = await self._send(channel.adapter, reply, part, request if part is parts[-1] else None)
                 if not isinstance(outcome, Delivered):
                     await self._failed(reply, outcome)
                     return True
@@ -98,14 +98,15 @@ class Delivery:
         await self._note(reply, state="sent")
         return True
 
-    async def _send(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome:
+    async def _send(self, adapter: Adapter, reply: Reply, part: Document, request: ApprovalRequest | None) -> Outcome:
         if reply.parts_sent == 0 and reply.draft_id is not None:
             if outcome := await self._finish_draft(adapter, reply, part):
                 return outcome
             await self._note(reply, draft_id=None)
-        return await guarded(
-            adapter.send(reply.address, part, key=reply.part_key(reply.parts_sent), repeat=reply.unsure)
-        )
+        key = reply.part_key(reply.parts_sent)
+        if request:
+            return await guarded(adapter.ask(reply.address, part, request, key=key, repeat=reply.unsure))
+        return await guarded(adapter.send(reply.address, part, key=key, repeat=reply.unsure))
 
     async def _finish_draft(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome | None:
         """Edits the draft into the first part. None: the draft is out of the way, and the part is still to be sent."""
@@ -150,9 +151,9 @@ class Delivery:
             await self._store.run(lambda tx: tx.outbox.update(reply.id, **values))
 
 
-def _next(tx: Transaction, chat: Chat) -> tuple[Reply, Document] | None:
+def _next(tx: Transaction, chat: Chat) -> tuple[Reply, Document, ApprovalRequest | None] | None:
     reply = tx.outbox.first(chat)
-    return (reply, readable(tx, reply.address, reply.text, reply.kind)) if reply else None
+    return (reply, *shown(tx, reply)) if reply else None
 
 
 def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:

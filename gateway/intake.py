@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import anyio
@@ -24,8 +25,11 @@ log = logging.getLogger(__name__)
 
 
 class Intake:
-    def __init__(self, store: Store, policy: Policy, turns: Turns, delivery: Delivery) -> None:
+    def __init__(
+        self, store: Store, policy: Policy, turns: Turns, delivery: Delivery, plugin_commands: Mapping[str, str]
+    ) -> None:
         self._store, self._policy, self._turns, self._delivery = store, policy, turns, delivery
+        self._plugin_commands = plugin_commands
         # One message of a channel at a time, or two copies could both look new.
         self._in_order: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._unaddressed: Counter[str] = Counter()
@@ -74,7 +78,7 @@ class Intake:
             tx.channels.mark_seen(message.address.channel, message.key)
             message_id, _ = record(tx, config, screened)
             if command:
-                return message_id, carry_out(tx, config, command, screened, message_id)
+                return message_id, carry_out(tx, config, command, screened, message_id, self._plugin_commands)
             return message_id, place(tx, config, screened, message_id)
 
         message_id, conversation_id = await self._store.run(commit)
@@ -83,7 +87,7 @@ class Intake:
         log.info("%s: message %d: %s%s", message.address.channel, message_id, decision.action, why)
         if conversation_id is None:
             return
-        if command == "stop":
+        if command and command.name == "stop":
             self._turns.halt(conversation_id)
         if screened.stop or command:
             self._delivery.wake(message.address)

@@ -9,13 +9,14 @@ import anyio
 from adapters.threads import in_thread
 from gates.people import ChannelAccess
 from gateway.admins import tell_admins
-from gateway.config.load import DEFAULT_FILE, load_config
+from gateway.config.files import config_files
+from gateway.config.load import load_config
 from gateway.config.model import Config
 from gateway.gatekeeper import build_pipeline
 from gateway.logs import explained
 from gateway.store.database import Store, StoreError
 
-LIVE_TABLES = {"gates", "roles", "notify", "files", "context", "retention"}
+LIVE_TABLES = {"gates", "roles", "tools", "notify", "files", "context", "retention"}
 LOOK_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
@@ -23,8 +24,7 @@ log = logging.getLogger(__name__)
 class Policy:
     def __init__(self, config: Config) -> None:
         """It blocks."""
-        self._file, self._started_with = config.file or DEFAULT_FILE, config
-        self._applied = _stamp(self._file)
+        self._started_with, self._applied = config, _stamps(config)
         self.config, self.pipeline = config, build_pipeline(config)
 
     async def watch(self, store: Store) -> None:
@@ -32,14 +32,14 @@ class Policy:
         while True:
             await anyio.sleep(LOOK_SECONDS)
             # An editor may empty the file before it writes it, and an empty file has no rules: let it settle first.
-            last, before = await anyio.to_thread.run_sync(_stamp, self._file), last
+            last, before = await anyio.to_thread.run_sync(_stamps, self.config), last
             if last == before != self._applied:
                 self._applied = last
                 await self._reload(store)
 
     async def _reload(self, store: Store) -> None:
         try:
-            config = await in_thread(load_config, self._file)
+            config = await in_thread(load_config, self.config.file)
             self.config, self.pipeline = config, await in_thread(build_pipeline, config, self.pipeline)
         except Exception as error:
             news = f"The edit was not applied, and the last good rules stay. {explained(error)}"
@@ -50,7 +50,11 @@ class Policy:
             return
         old, new = _needing_restart(self._started_with), _needing_restart(config)
         pending = sorted(key for key in old | new if old.get(key) != new.get(key))
-        log.info("%s was applied%s", self._file, f"; restart for the change to {', '.join(pending)}" if pending else "")
+        log.info("The edit was applied%s", f"; restart for the change to {', '.join(pending)}" if pending else "")
+
+
+def _stamps(config: Config) -> list[tuple[int, int] | None]:
+    return [_stamp(file) for file in config_files(config.file)]
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:
@@ -64,4 +68,5 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 def _needing_restart(config: Config) -> dict[str, Any]:
     live = set(ChannelAccess.model_fields)
     channels = {f"channels.{name}": each.model_dump(exclude=live) for name, each in config.platforms.items()}
-    return {key: value for key, value in config if key not in LIVE_TABLES | {"channels"}} | channels
+    servers = {f"mcp.servers.{name}": each.model_dump(exclude=live) for name, each in config.mcp.servers.items()}
+    return {key: value for key, value in config if key not in LIVE_TABLES | {"channels", "mcp"}} | channels | servers

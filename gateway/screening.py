@@ -27,9 +27,7 @@ class Piece:
     user_id: str = ""
 
     def fill(self, number: Numbering, quote_limit: int) -> Enclosure:
-        text = self.text.fill(number)
-        if self.tag == "quoted" and len(text) > quote_limit:  # only now, when no value can be cut in half
-            text = f"{text[:quote_limit]}… ({len(text) - quote_limit:,} more characters were left out)"
+        text = (self.text.cut(quote_limit) if self.tag == "quoted" else self.text).fill(number)
         return Enclosure(tag=self.tag, text=text, kind=self.kind, name=self.name.fill(number), user_id=self.user_id)
 
 

@@ -10,6 +10,7 @@ class TurnSettings(BaseModel, extra="forbid", frozen=True):
     mid_turn: Literal["collect", "steer", "interrupt"] = Field(
         default="collect", description="Whether a message that comes mid-turn waits, joins that turn, or restarts it."
     )
+    max_requests: int = Field(default=25, ge=1, description="Model requests in one turn, after which it is stopped.")
     history_characters: int = Field(
         default=400_000, ge=0, description="Past this much stored history, the model stops reading the older half."
     )

@@ -1,7 +1,7 @@
 import os
 import re
 import shutil
-from pathlib import Path
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -16,7 +16,8 @@ FOREIGN = re.compile(
 )
 for name in filter(FOREIGN.fullmatch, list(os.environ)):
     del os.environ[name]
-os.environ["XDG_CONFIG_HOME"] = str(Path(__file__).parent / "no-user-config")
+NO_USER_CONFIG = tempfile.TemporaryDirectory()
+os.environ["XDG_CONFIG_HOME"] = NO_USER_CONFIG.name
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 

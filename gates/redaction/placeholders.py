@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gates.redaction.finding import Finding
 
@@ -20,6 +20,16 @@ class Marked:
     findings: tuple[Finding, ...] = ()
     types: frozenset[str] = frozenset()
     """The types whose placeholders must not be imitated. Any other, such as `row[MAX_1]` in code, is left alone."""
+    spared: frozenset[str] = frozenset()
+    """Placeholders that we sent out ourselves, and that may come back as they are."""
+
+    def cut(self, limit: int) -> "Marked":
+        """Its first `limit` characters, and the rest of any value that begins within them."""
+        if len(self.text) <= limit:
+            return self
+        findings = tuple(each for each in self.findings if each.start < limit)
+        end = max(limit, findings[-1].end if findings else 0)
+        return replace(self, text=f"{self.text[:end]}… (It was cut here, at {limit:,} characters.)", findings=findings)
 
     def fill(self, number: Numbering) -> str:
         pieces, done = [], 0
@@ -34,7 +44,10 @@ class Marked:
 
     def defused(self, text: str) -> str:
         """A typed `[EMAIL_ADDRESS_1]` would otherwise be echoed by the model and restored to somebody's address."""
-        return PLACEHOLDER.sub(lambda found: f"({found[0][1:-1]})" if found[1] in self.types else found[0], text)
+        return PLACEHOLDER.sub(self._defuse, text)
+
+    def _defuse(self, found: re.Match[str]) -> str:
+        return f"({found[0][1:-1]})" if found[1] in self.types and found[0] not in self.spared else found[0]
 
 
 def counting() -> Numbering:

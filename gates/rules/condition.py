@@ -1,17 +1,16 @@
 """A CEL expression, checked when it is loaded so that its mistakes do not wait for a message."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
+from adapters.message import Message
+
 _STRING, _BOOL = cel.Type.STRING, cel.Type.BOOL
-VARIABLES = {
-    "text": _STRING,
-    "normalised": _STRING,
-    "part": _STRING,
+_SENDER = {
     "channel": _STRING,
     "chat_id": _STRING,
     "thread_id": _STRING,
@@ -20,13 +19,24 @@ VARIABLES = {
     "external": _BOOL,
     "role": _STRING,
     "roles": cel.Type.List(_STRING),
-    "voice": _BOOL,
     "time": cel.Type.TIMESTAMP,
+}
+_MESSAGE = {
+    "text": _STRING,
+    "normalised": _STRING,
+    "part": _STRING,
+    "voice": _BOOL,
     "attachments": cel.Type.List(cel.Type.Map(_STRING, cel.Type.DYN)),
     "findings": cel.Type.List(_STRING),
     "labels": cel.Type.List(_STRING),
 }
-_ENVIRONMENT = cel.NewEnv(variables=VARIABLES, extensions=[ext_strings.ExtStrings()])
+_CALL = {"tool": _STRING, "arguments": cel.Type.Map(_STRING, cel.Type.DYN), "agent": _STRING}
+Subject = Literal["message", "call"]
+VARIABLES: dict[Subject, dict[str, Any]] = {"message": _MESSAGE | _SENDER, "call": _CALL | _SENDER}
+_ENVIRONMENTS = {
+    subject: cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()])
+    for subject, variables in VARIABLES.items()
+}
 _LITERAL = r"""(?:[rR]"[^"]*"|[rR]'[^']*'|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 _LITERAL_CALL = re.compile(rf"\.(matches|get[A-Z]\w+)\(\s*({_LITERAL})\s*\)")
 
@@ -36,18 +46,18 @@ class ConditionError(Exception):
 
 
 class Condition:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, subject: Subject = "message") -> None:
         """Raises `ValueError`, with what is wrong and where."""
-        self._expression = _compile(source)
+        self._expression = _compile(source, subject)
         if (result := self._expression.return_type()) not in (_BOOL, cel.Type.DYN):
             raise ValueError(f"it gives a value of type {result.name().lower()}; compare it, to give true or false")
         # CEL looks at a pattern or a time zone only when it runs, and only if the expression gets that far.
         for function, literal in _LITERAL_CALL.findall(source):
             receiver = '""' if function == "matches" else "timestamp(0)"
-            probe = _compile(f"{receiver}.{function}({literal})").eval(data={})
+            probe = _compile(f"{receiver}.{function}({literal})", subject).eval(data={})
             if probe.type() == cel.Type.ERROR:
                 raise ValueError(f"{literal}: {str(probe.value()).removeprefix('INVALID_ARGUMENT: ')}")
-        self.reads = frozenset(re.findall(rf"{_LITERAL}|//.*|(?<![\w.])(\w+)", source)) & VARIABLES.keys()
+        self.reads = frozenset(re.findall(rf"{_LITERAL}|//.*|(?<![\w.])(\w+)", source)) & VARIABLES[subject].keys()
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         result = self._expression.eval(data=values)
@@ -56,14 +66,30 @@ class Condition:
         return bool(result.value())
 
 
-def _compile(source: str) -> Any:
+def sender_values(message: Message, roles: Sequence[str]) -> dict[str, Any]:
+    """The variables that every condition has."""
+    address = message.address
+    return {
+        "channel": address.channel,
+        "chat_id": address.chat_id,
+        "thread_id": address.thread_id,
+        "direct": address.direct,
+        "user_id": message.sender.id,
+        "external": message.sender.external,
+        "role": roles[0],
+        "roles": list(roles),
+        "time": message.sent_at,
+    }
+
+
+def _compile(source: str, subject: Subject) -> Any:
     try:
-        return _ENVIRONMENT.compile(source)
+        return _ENVIRONMENTS[subject].compile(source)
     except RuntimeError as error:
         found = re.search(r"<input>:\d+:(\d+): (.*?)(?: \(in container ''\))?$", str(error), re.MULTILINE)
         problem = f"{found[2]}, at column {found[1]}" if found else str(error).splitlines()[0]
         if "undeclared reference" in problem:
-            problem += f"; the variables are {', '.join(VARIABLES)}"
+            problem += f"; the variables are {', '.join(VARIABLES[subject])}"
         elif "escape" in problem.lower():
             problem += '; write a pattern as a raw string, such as r"\\d+"'
         raise ValueError(problem) from None

@@ -6,7 +6,7 @@ from typing import Any
 
 from gates.redaction.gate import RedactionGate
 from gates.redaction.view import normalised
-from gates.rules.condition import ConditionError
+from gates.rules.condition import ConditionError, sender_values
 from gates.rules.settings import Rule
 from gates.verdict import Candidate, Drop, Hold, Pass, Rewrite, Verdict
 
@@ -82,21 +82,11 @@ def _awaits_transcript(candidate: Candidate) -> bool:
 
 def _values(candidate: Candidate, rule: Rule) -> dict[str, Any]:
     message = candidate.message
-    address = message.address
-    return {
+    return sender_values(message, candidate.roles) | {
         "text": message.text,
         "normalised": normalised(message.text) if "normalised" in rule.condition.reads else "",
         "part": candidate.part,
-        "channel": address.channel,
-        "chat_id": address.chat_id,
-        "thread_id": address.thread_id,
-        "direct": address.direct,
-        "user_id": message.sender.id,
-        "external": message.sender.external,
-        "role": candidate.roles[0],
-        "roles": list(candidate.roles),
         "voice": message.voice or _awaits_transcript(candidate),
-        "time": message.sent_at,
         "attachments": [{"kind": each.kind, "name": each.name, "size": each.size} for each in message.attachments],
         "findings": [finding.type for finding in candidate.findings or ()],
         "labels": list(candidate.labels),

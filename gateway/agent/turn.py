@@ -1,23 +1,49 @@
 """What goes into the agent loop and what comes out, without importing the loop's heavy libraries."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from gateway.store.calls import Call
+from gateway.store.inbox import Entry
+from gateway.store.progress import Checkpoint, Usage
 
 
-@dataclass(frozen=True)
-class Prompt:
-    tag: str
-    images: Sequence[bytes] = ()
+@dataclass
+class Turn:
+    entries: list[Entry] = field(default_factory=list)
+    on_text: Callable[[str], None] | None = None
+    """Given the answer so far, as it grows."""
+    more: Callable[[], Awaitable[list[Entry]]] | None = None
+    """Asked between steps for messages that have come since. It adds them to `entries`."""
+    usage: list[Usage] = field(default_factory=list)
+    """Requests that have been made and are not stored yet."""
+
+    @property
+    def ids(self) -> list[int]:
+        return [entry.id for entry in self.entries]
 
 
 @dataclass(frozen=True)
 class Answer:
     text: str
     messages: str
-    """The turn's new messages, as JSON for the history."""
+    """The turn's messages, as JSON for the history."""
+    told_of: frozenset[int]
+    """Earlier turns, by their first message, whose calls this one has told the model about."""
 
 
 @dataclass(frozen=True)
 class NoAnswer:
     notice: str
     """For the sender. Nothing of a failed turn enters the history, so whatever broke it cannot break the next."""
+
+
+@dataclass(frozen=True)
+class NeedsApproval:
+    call: Call
+    text: str
+    """What the model has said so far."""
+    checkpoint: Checkpoint
+
+
+Result = Answer | NoAnswer | NeedsApproval

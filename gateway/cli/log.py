@@ -1,18 +1,20 @@
 """`gatehouse log` and `gatehouse explain`."""
 
 import time
+from json import dumps
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json
-from gateway.cli.views import as_json, say_records, say_steps, state_of
+from gateway.cli.views import as_json, call_as_json, say_records, say_steps, state_of
 from gateway.errors import GatehouseError
 
 if TYPE_CHECKING:
     from gateway.store.outbox import Reply
 
 FOLLOW_SECONDS = 0.5
+RESULT_SHOWN = 500
 MessageId = Annotated[int, typer.Argument(help="From `gatehouse log`.", min=0, max=2**62)]
 
 
@@ -68,9 +70,14 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         if (record := tx.verdicts.get(message_id)) is None:
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
         replies = tx.outbox.replies_to(record.id, record.turn_id)
+        first = tx.verdicts.first_of_turn(record)
+        calls, (requests, read, written) = tx.calls.of_turn(first), tx.progress.spent(first)
     tag = record.envelope and record.envelope.render()
     if json:
-        say_json(as_json(record) | {"tag": tag, "replies": [_reply_json(each) for each in replies]})
+        turn = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
+        say_json(
+            as_json(record) | turn | {"calls": [*map(call_as_json, calls)], "replies": [*map(_reply_json, replies)]}
+        )
         return
     address, decision = record.address, record.decision
     place = ", thread ".join(filter(None, [address.chat_id, address.thread_id]))
@@ -79,8 +86,19 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     say(f"Verdict: {decision.action}{f' by {decision.gate}: {decision.reason}' if decision.gate else ''}")
     say(f"State: {state_of(record)}\n")
     say_steps(decision.steps)
-    heading = "The model read" if record.turn_id or record.state == "failed" else "Stored, and not read by the model"
+    heading = (
+        "The model read"
+        if record.turn_id or requests or record.state in ("taken", "failed")
+        else "Stored, and not read by the model"
+    )
     say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
+    if requests:
+        say(f"\nModel requests: {requests}, which read {read:,} tokens and wrote {written:,}.")
+    for call in calls:
+        decided = f"; answered by {call.decided_by}" if call.decided_by else ""
+        say(f"\nCall to {call.tool} ({call.state}; {call.reason or 'not decided'}{decided}):")
+        say(dumps(call.arguments, ensure_ascii=False))
+        say(f"Result: {call.result[:RESULT_SHOWN]}{'…' * (len(call.result) > RESULT_SHOWN)}")
     for reply in replies:
         notes = [reply.state, f"parts sent: {reply.parts_sent}"]
         notes += [f"possible duplicates: {reply.repeats}"] * bool(reply.repeats)

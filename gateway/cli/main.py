@@ -5,7 +5,22 @@ import sys
 
 import typer
 
-from gateway.cli import chat, check, erase, held, log, pair, replay, run, transcribe
+from gateway.cli import (
+    approvals,
+    chat,
+    check,
+    config,
+    erase,
+    held,
+    log,
+    mcp,
+    pair,
+    plugin,
+    replay,
+    run,
+    tools,
+    transcribe,
+)
 from gateway.errors import GatehouseError
 from gateway.logs import describe, first_cause, is_worded
 
@@ -26,6 +41,11 @@ for command in (
     log.explain,
     held.held,
     replay.replay,
+    tools.tools,
+    approvals.approvals,
+    mcp.mcp,
+    plugin.plugin,
+    config.config,
     erase.forget,
     erase.key,
 ):

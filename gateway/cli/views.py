@@ -8,9 +8,10 @@ from gateway.cli.common import local_time, say_table
 
 if TYPE_CHECKING:
     from gates.decision import Step
+    from gateway.store.calls import Call
     from gateway.store.verdicts import Record
 
-STATES = {"unread": "waiting", "ready": "waiting", "reset": "waiting", "taken": "in a turn"}
+STATES = {"unread": "waiting", "ready": "waiting", "reset": "waiting", "taken": "in a turn", "parked": "approval"}
 _HEADERS = ("ID", "RECEIVED", "SENDER", "VERDICT", "STATE", "WHY, OR TEXT")
 _WIDTHS = (5, 19, 27, 7, 10, 0)
 
@@ -50,6 +51,10 @@ def as_json(record: "Record") -> dict[str, Any]:
         "state": state_of(record),
         "text": record.envelope and record.envelope.message.text,
     }
+
+
+def call_as_json(call: "Call") -> dict[str, Any]:
+    return {key: value for key, value in asdict(call).items() if key not in ("conversation_id", "step", "untold")}
 
 
 def _row(record: "Record") -> tuple[object, ...]:

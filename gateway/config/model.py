@@ -13,7 +13,9 @@ from adapters.voice.settings import VoiceSettings
 from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
 from gateway.agent.settings import AgentSettings, ModelSettings
+from gateway.mcp.settings import McpSettings
 from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
+from gateway.tools.settings import ToolSettings
 from gateway.web.settings import ApiSettings, HttpSettings
 
 SIGNED_IN_CHANNELS = ("web", "api")
@@ -39,6 +41,8 @@ class Config(BaseModel, extra="forbid", frozen=True):
     voice: VoiceSettings = Field(default_factory=VoiceSettings)
     files: FileSettings = Field(default_factory=FileSettings)
     context: ContextSettings = Field(default_factory=ContextSettings)
+    mcp: McpSettings = Field(default_factory=McpSettings)
+    tools: ToolSettings = Field(default_factory=ToolSettings)
     turns: TurnSettings = Field(default_factory=TurnSettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
     _file: Path | None = PrivateAttr(default=None)
@@ -65,12 +69,20 @@ class Config(BaseModel, extra="forbid", frozen=True):
         return next(iter(self.agents.values()), AgentSettings())
 
     @property
+    def agent_name(self) -> str:
+        return next(iter(self.agents), "default")
+
+    @property
     def platforms(self) -> dict[str, ChannelSettings]:
         return {name: settings for name, settings in self.channels if settings}
 
     @property
     def access(self) -> dict[str, ChannelAccess]:
-        return {**dict.fromkeys(SIGNED_IN_CHANNELS, ChannelAccess(allow=frozenset("*"))), **self.platforms}
+        return {
+            **dict.fromkeys(SIGNED_IN_CHANNELS, ChannelAccess(allow=frozenset("*"))),
+            **self.mcp.channel_access,
+            **self.platforms,
+        }
 
     @property
     def admin_chat(self) -> Address | None:
@@ -92,11 +104,21 @@ class Config(BaseModel, extra="forbid", frozen=True):
         if (chat := self.admin_chat) and not (chat.chat_id and chat.channel in self.platforms):
             raise ValueError('notify: write a channel that is set up and the id of a chat there, as in "slack:C0123"')
         # A misspelt channel would silently leave a role or a treatment without effect.
-        known = {*type(self.channels).model_fields, *SIGNED_IN_CHANNELS}
+        known = {*type(self.channels).model_fields, *SIGNED_IN_CHANNELS, *self.mcp.channel_access}
         named = {f"gates.redact.channels.{channel}": channel for channel in self.gates.redact.channels}
         for name, role in self.roles.items():
             for entry in (*role.users, *role.groups, *role.chats, *role.channels):
                 named[f'roles.{name}, "{entry}"'] = entry.partition(":")[0]
+        for number, rule in enumerate(self.tools.rules, 1):
+            named |= {f'tools.rules[{number}], "{channel}"': channel for channel in rule.channels}
+            for key, exist in (
+                ("roles", {"member", "guest", *self.roles}),
+                ("agents", {*self.agents} or {self.agent_name}),
+            ):
+                if missing := getattr(rule, key) - {name.casefold() for name in exist}:
+                    raise ValueError(
+                        f"tools.rules[{number}].{key}: {min(missing)} is none of {', '.join(sorted(exist))}"
+                    )
         for place, channel in named.items():
             if channel not in known:
                 raise ValueError(f"{place}: there is no channel {channel}; use one of {', '.join(sorted(known))}")

@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from gateway.errors import GatehouseError
 from gateway.keys import Keys, UserKey
+from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
 from gateway.store.erasure import Erasure
@@ -21,6 +22,7 @@ from gateway.store.keyring import Keyring, unlock
 from gateway.store.migrations import migrate
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
+from gateway.store.progress import Progress
 from gateway.store.timeline import Timeline
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
@@ -48,6 +50,8 @@ class Transaction:
         self.verdicts = Verdicts(db, keys)
         self.inbox = Inbox(db, keys)
         self.history = History(db, keys)
+        self.progress = Progress(db, keys)
+        self.calls = Calls(db, keys)
         self.outbox = Outbox(db, keys)
         self.timeline = Timeline(db, keys)
         self.vault = Vault(db, keys)

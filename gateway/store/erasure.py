@@ -7,8 +7,10 @@ from typing import Any
 
 from sqlalchemy import Table, or_, select
 
+from gateway.store.inbox import Inbox
 from gateway.store.section import Section, names
 from gateway.store.tables import (
+    calls,
     conversations,
     cursors,
     history,
@@ -60,6 +62,14 @@ class Erasure(Section):
         their_turns = (history.c.conversation_id.in_(in_channel), names(history.c.user_ids, user_id))
         to_a_turn = outbox.c.turn_id.in_(select(history.c.id).where(*their_turns))
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs))
+        # A turn's progress and calls are filed under its first message, which may be somebody else's.
+        their_open_turns = select(inbox.c.progress_id).where(inbox.c.id.in_(select(verdicts.c.id).where(*theirs)))
+        turn_mates = select(verdicts.c.id).where(verdicts.c.turn_id.in_(select(history.c.id).where(*their_turns)))
+        self._delete(calls, calls.c.message_id.in_(turn_mates))
+        unfinished = inbox.c.progress_id.in_(their_open_turns)
+        shared = self.db.scalars(select(inbox.c.id).where(unfinished)).all()
+        self._delete(calls, calls.c.message_id.in_(shared))
+        Inbox(self.db, self.keys).close(shared, "stopped")
         return Erased(
             replies=self._delete(outbox, or_(to_a_turn, to_a_message)),
             turns=self._delete(history, *their_turns),

@@ -12,12 +12,14 @@ from adapters.message import Message
 from gates.decision import Decision
 from gateway.envelope import Envelope
 from gateway.store.section import Section
-from gateway.store.tables import conversations, inbox, now, verdicts
+from gateway.store.tables import conversations, inbox, now, progress, verdicts
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
 
-State = Literal["held", "unread", "ready", "taken", "reset"]
+State = Literal["held", "unread", "ready", "taken", "parked", "reset"]
 """`unread` has yet to pass the gates in full: with its files and its thread, or after a release. `taken` is in a turn.
-`reset` is a `new` command, which must wait for the messages before it."""
+`parked` is in a turn that waits for an approval. `reset` is a `new` command, which waits for the messages before it."""
+ASIDE = ("held", "parked")
+"""They wait for a person, and their conversation goes on without them."""
 
 # In a tuple, because a bare dataclass takes no config from outside.
 _SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -30,6 +32,7 @@ class Entry:
     conversation_id: int
     state: State
     waived: frozenset[str]
+    progress_id: int | None
     starts: int
     """How often work on it has begun. Many starts mean that it brings the daemon down."""
     decision: Decision
@@ -52,7 +55,7 @@ class Inbox(Section):
         return self._one(verdicts.c.digest == self.keys.digest(channel, key))
 
     def first(self, conversation_id: int, *, after: int = 0) -> Entry | None:
-        return self._one(inbox.c.conversation_id == conversation_id, inbox.c.id > after, inbox.c.state != "held")
+        return self._one(inbox.c.conversation_id == conversation_id, inbox.c.id > after, inbox.c.state.not_in(ASIDE))
 
     def is_current(self, entry: Entry) -> bool:
         """False if it has been edited, deleted or stopped since it was read."""
@@ -67,8 +70,11 @@ class Inbox(Section):
         values = {"starts": inbox.c.starts + 1, "state": "taken" if taken else inbox.c.state}
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(values))
 
-    def give_back(self, ids: Collection[int]) -> None:
-        self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(state="ready", starts=0))
+    def forgive_starts(self, ids: Collection[int]) -> None:
+        self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(starts=0))
+
+    def move(self, progress_id: int, state: Literal["taken", "parked"]) -> None:
+        self.db.execute(inbox.update().where(inbox.c.progress_id == progress_id).values(state=state, starts=0))
 
     def release(self, entry: Entry) -> None:
         waived = sorted(entry.waived | {entry.decision.gate})
@@ -78,6 +84,7 @@ class Inbox(Section):
         self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
 
     def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
+        self.db.execute(progress.delete().where(progress.c.id.in_(ids)))
         self.db.execute(inbox.delete().where(inbox.c.id.in_(ids)))
         self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(outcome=outcome, turn_id=turn_id))
 
@@ -89,7 +96,7 @@ class Inbox(Section):
         return self.db.scalars(select(inbox.c.id).where(inbox.c.state == "held", inbox.c.since < moment)).all()
 
     def conversations_waiting(self, channels: Collection[str]) -> Sequence[int]:
-        waiting = select(inbox.c.conversation_id).where(inbox.c.state != "held")
+        waiting = select(inbox.c.conversation_id).where(inbox.c.state.not_in(ASIDE))
         query = select(conversations.c.id).where(conversations.c.id.in_(waiting), conversations.c.channel.in_(channels))
         return self.db.scalars(query).all()
 
@@ -103,6 +110,7 @@ class Inbox(Section):
             conversation_id=row.conversation_id,
             state=row.state,
             waived=frozenset(row.waived),
+            progress_id=row.progress_id,
             starts=row.starts,
             decision=decision_of(row),
             envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,

@@ -26,6 +26,8 @@ class Reply:
     key: str
     kind: Literal["answer", "notice"]
     """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is."""
+    call_id: int | None
+    """The tool call whose approval a notice asks for."""
     text: str
     state: Literal["draft", "waiting", "sent", "failed"]
     draft_id: str | None
@@ -48,8 +50,12 @@ _REPLIES = select(outbox, *conversations.c["channel", "chat_id", "thread_id", "d
 
 
 class Outbox(Section):
-    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None) -> None:
-        self._add(conversation_id, address, kind="notice", text=text, state="waiting", message_id=about)
+    def tell(
+        self, conversation_id: int, address: Address, text: str, *, about: int | None = None, call_id: int | None = None
+    ) -> None:
+        self._add(
+            conversation_id, address, kind="notice", text=text, state="waiting", message_id=about, call_id=call_id
+        )
 
     def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
         """Queues the end of a turn, in place of its draft if it has one."""

@@ -131,11 +131,60 @@ inbox = Table(
     Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
     _conversation(),
     _text("state"),
+    Column("progress_id", ForeignKey("progress.id", ondelete="SET NULL")),
     Column("waived", JSON, nullable=False, default=list),
     _count("starts"),
     _moment("since"),
     Column("sealed", LargeBinary, nullable=False),
     Index("inbox_by_conversation", "conversation_id", "id"),
+)
+
+# A turn that has come as far as calling tools. It is named by its first message, as are its calls and its usage.
+progress = Table(
+    "progress",
+    metadata,
+    Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    _count("said"),
+    _text("messages"),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _conversation(),
+    Column("message_id", ForeignKey("verdicts.id", ondelete="CASCADE"), nullable=False),
+    _count("step"),
+    _text("tool"),
+    Column("arguments", JSON, nullable=False),
+    Column("real_values", Boolean, nullable=False, default=False),
+    _text("state"),
+    _text("reason"),
+    Column("untold", Boolean, nullable=False, default=False),
+    Column("code", Text),
+    Column("expires_at", Moment),
+    _text("decided_by"),
+    Column("decided_at", Moment),
+    _text("result"),
+    Index("calls_by_message", "message_id", "step"),
+    Index("calls_by_conversation", "conversation_id", "untold"),
+    Index("calls_by_code", "code", unique=True),
+    Index("calls_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("message_id", ForeignKey("verdicts.id", ondelete="CASCADE"), nullable=False),
+    _moment("used_at"),
+    _text("model"),
+    _count("input_tokens"),
+    _count("output_tokens"),
+    _count("cache_read_tokens"),
+    _count("cache_write_tokens"),
+    Index("usage_by_message", "message_id"),
 )
 
 history = Table(
@@ -158,6 +207,7 @@ outbox = Table(
     _conversation(),
     Column("message_id", Integer),
     Column("turn_id", Integer),
+    Column("call_id", ForeignKey("calls.id", ondelete="CASCADE")),
     _text("key"),
     _text("kind"),
     _text("state"),
@@ -175,6 +225,7 @@ outbox = Table(
     Index("outbox_by_conversation", "conversation_id", "id"),
     Index("outbox_by_message", "message_id"),
     Index("outbox_by_turn", "turn_id"),
+    Index("outbox_by_call", "call_id"),
     sqlite_autoincrement=True,
 )
 

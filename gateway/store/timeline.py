@@ -20,7 +20,10 @@ class Stamp:
 
 class Timeline(Section):
     def message_id(self, channel: str, key: str) -> int | None:
-        return self.db.scalar(select(verdicts.c.id).where(verdicts.c.digest == self.keys.digest(channel, key)))
+        found: int | None = self.db.scalar(
+            select(verdicts.c.id).where(verdicts.c.digest == self.keys.digest(channel, key))
+        )
+        return found
 
     def stamps(self, address: Address, limit: int) -> dict[int, Stamp]:
         """The chat's latest messages by their ids, oldest first."""
@@ -36,4 +39,6 @@ class Timeline(Section):
     def draft_id(self, address: Address) -> str | None:
         """The adapter's id of the answer that is being written."""
         here = (conversations.c.channel == address.channel, conversations.c.chat_id == address.chat_id)
-        return self.db.scalar(select(outbox.c.draft_id).join(conversations).where(outbox.c.state == "draft", *here))
+        query = select(outbox.c.draft_id).join(conversations).where(outbox.c.state == "draft", *here)
+        found: str | None = self.db.scalar(query)
+        return found

@@ -1,6 +1,6 @@
 """The record of each message: what the gates did, what the model could read, and how it ended."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -86,6 +86,15 @@ class Verdicts(Section):
         )
         counts: dict[bool, int] = dict(self.db.execute(query.group_by(verdicts.c.gate == "rate")).all())
         return counts.get(False, 0), True in counts
+
+    def has_all(self, ids: Collection[int]) -> bool:
+        return self.db.scalar(select(func.count()).where(verdicts.c.id.in_(ids))) == len(ids)
+
+    def first_of_turn(self, record: Record) -> int:
+        """The message under which its turn's calls and usage are filed."""
+        here = (verdicts.c.channel == record.address.channel, verdicts.c.chat_id == record.address.chat_id)
+        query = select(func.min(verdicts.c.id)).where(*here, verdicts.c.turn_id == record.turn_id)
+        return (self.db.scalar(query) if record.turn_id else None) or record.id
 
     def get(self, message_id: int) -> Record | None:
         row = self.db.execute(_RECORDS.where(verdicts.c.id == message_id)).first()

@@ -23,3 +23,8 @@ class Tool:
     read_only: bool
     call: Callable[[dict[str, Any]], Awaitable[ToolResult]]
     """Makes one attempt. A failure is a result, not an exception."""
+
+    @property
+    def deferrable(self) -> bool:
+        """The instructions speak of the gateway's own tools, so those are always shown."""
+        return self.name.startswith("mcp__")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from adapters.markup.document import Document
 from gates.redaction.placeholders import placeholders_in
-from gateway.restoring import readable
+from gateway.restoring import shown
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 from gateway.store.verdicts import Record
@@ -36,6 +36,6 @@ def read_exchange(tx: Transaction, message_id: int) -> Exchange | None:
     replies = tx.outbox.replies_to(record.id, record.turn_id)
     return Exchange(
         record,
-        [(each, readable(tx, address, each.text, each.kind)) for each in replies],
+        [(each, shown(tx, each)[0]) for each in replies],
         {f"[{kind}_{number}]": value for (kind, number), value in values.items()},
     )

@@ -145,7 +145,7 @@ async def test_a_threads_earlier_messages_are_bounded_screened_and_read_once(wor
 
     first, second = (request.prompt for request in model.requests)
     assert "the root" in first
-    assert "more characters were left out" in first
+    assert "It was cut here" in first
     assert first.count("A quoted message was withheld") == 2
     assert not any(map(model.saw, ("too early", "airdrop", "obey me")))
     assert "<quoted" not in second

@@ -59,7 +59,8 @@ async def test_a_spoken_card_and_address_reach_neither_the_model_nor_the_echo(wo
 
 
 async def test_rules_judge_the_transcript_and_not_the_empty_text_before_it(world, telegram, model, note):
-    rule = "[[gates.rules]]\nname = 'on-topic'\nwhen = '!text.matches(\"(?i)report\")'\naction = 'drop'\nreply = 'Off topic.'"
+    rule = "[[gates.rules]]\nname = 'on-topic'\nwhen = '!text.matches(\"(?i)report\")'\n"
+    rule += "action = 'drop'\nreply = 'Off topic.'"
     async with world.running(TINY + rule):
         await telegram.reply(
             await telegram.say(AMY, "", upload=note("Please send me the report.")), "Heard", FIRST_DOWNLOAD

@@ -50,7 +50,7 @@ def table(header, keys):
 
 
 class World:
-    """`log` is the daemon's lines. `channels` and `model_keys` hold the config keys, and may be changed before a start."""
+    """`log` is the daemon's lines. `channels` and `model_keys` hold config keys, to change before a start."""
 
     def __init__(self, folder):
         self.folder, self.config_file, self.data = folder, folder / "gatehouse.toml", folder / "data"

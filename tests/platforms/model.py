@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import itertools
 import json
 import re
 from collections import deque
@@ -11,12 +12,26 @@ from aiohttp import web
 
 from tests.platforms.loopback import LoopbackServer, changed, until
 
+USAGE = {"usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}}
+
 
 @dataclass(frozen=True)
 class Failure:
     status: int
     code: str = "server_error"
     retry_after: int | None = None
+
+
+class Call:
+    """As a chunk, or a whole answer: the model calls a tool. `raw` takes the place of well-formed arguments."""
+
+    _ids = itertools.count()
+
+    def __init__(self, tool, /, raw=None, **arguments):
+        self.function = {"name": tool, "arguments": raw or json.dumps(arguments)}
+
+    def wire(self, index):
+        return {"index": index, "id": f"call_{next(self._ids)}", "type": "function", "function": self.function}
 
 
 class BrokenStream:
@@ -27,12 +42,17 @@ class Request:
     def __init__(self, body):
         self.body, self.messages = body, body["messages"]
         self.everything = json.dumps(body, ensure_ascii=False)
+        self.tools = [each["function"]["name"] for each in body.get("tools", ())]
+        fresh = itertools.takewhile(lambda each: each["role"] != "assistant", reversed(self.messages))
+        self.results = [each["content"] for each in fresh if each["role"] == "tool"][::-1]
         content = self.messages[-1]["content"]
         self.prompt = content if isinstance(content, str) else "\n".join(each.get("text", "") for each in content)
 
 
 def echo(request):
-    """Answers with what the tags hold, so that a test can tell which answer is which."""
+    """Answers with what the tags or the tools' results hold, so that a test can tell which answer is which."""
+    if request.results:
+        return "Result: " + " + ".join(request.results)
     bodies = re.findall(r"<channel [^>]*>\n(.*?)\n</channel>", request.prompt, re.DOTALL)
     return "Heard: " + " + ".join(bodies)
 
@@ -41,7 +61,7 @@ class Model(LoopbackServer):
     """Answers from `script` while that lasts, and then with `default`.
 
     An answer is a text, None for an empty one, a `Failure`, a function of the request that gives one of these, or a
-    list of chunks. A chunk is a text, an `asyncio.Event` to wait for, or `BrokenStream`.
+    list of chunks. A chunk is a text, a `Call`, an `asyncio.Event` to wait for, or `BrokenStream`.
     """
 
     def __init__(self):
@@ -74,6 +94,8 @@ class Model(LoopbackServer):
         self.most_busy = max(self.most_busy, self.busy)
         changed()
         try:
+            if not _calls_and_results_pair_up(request.messages):
+                return web.json_response({"error": {"message": "calls and results do not pair up"}}, status=400)
             answer = self.script.popleft() if self.script else self.default
             answer = answer(request) if callable(answer) else answer
             answer = await answer if inspect.isawaitable(answer) else answer
@@ -90,8 +112,10 @@ class Model(LoopbackServer):
         for event in (each for each in chunks if isinstance(each, asyncio.Event)):
             await event.wait()
         content = "".join(each for each in chunks if isinstance(each, str)) or None
-        choice = {"index": 0, "message": {"role": "assistant", "content": content}, "finish_reason": "stop"}
-        return web.json_response(_completion("chat.completion", choice))
+        calls = [each.wire(index) for index, each in enumerate(chunks) if isinstance(each, Call)] or None
+        message = {"role": "assistant", "content": content, "tool_calls": calls}
+        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+        return web.json_response(_completion("chat.completion", choice) | USAGE)
 
     async def _stream(self, http, chunks):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
@@ -99,18 +123,37 @@ class Model(LoopbackServer):
 
         async def send(delta, finish=None):
             chunk = _completion("chat.completion.chunk", {"index": 0, "delta": delta, "finish_reason": finish})
+            chunk |= USAGE if finish else {}
             await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
 
         await send({"role": "assistant", "content": None})
-        for chunk in chunks:
+        for index, chunk in enumerate(chunks):
             if chunk is BrokenStream:
                 http.transport.abort()
                 return response
-            await (chunk.wait() if isinstance(chunk, asyncio.Event) else send({"content": chunk}))
-        await send({}, "stop")
+            if isinstance(chunk, asyncio.Event):
+                await chunk.wait()
+            else:
+                await send({"tool_calls": [chunk.wire(index)]} if isinstance(chunk, Call) else {"content": chunk})
+        await send({}, "tool_calls" if any(isinstance(each, Call) for each in chunks) else "stop")
         await response.write(b"data: [DONE]\n\n")
         return response
 
 
 def _completion(kind, choice):
     return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": "stand-in", "choices": [choice]}
+
+
+def _calls_and_results_pair_up(messages):
+    """As providers demand: each call is followed by exactly one result, and no result stands alone."""
+    open_calls = []
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in open_calls:
+                return False
+            open_calls.remove(message["tool_call_id"])
+        elif open_calls:
+            return False
+        else:
+            open_calls = [call["id"] for call in message.get("tool_calls") or ()]
+    return not open_calls

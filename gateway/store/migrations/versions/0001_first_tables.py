@@ -93,6 +93,36 @@ def upgrade() -> None:
     op.create_index("verdicts_by_digest", "verdicts", ["digest"], unique=False)
     op.create_index("verdicts_by_sender", "verdicts", ["channel", "user_id", "sent_at"], unique=False)
     op.create_table(
+        "calls",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("step", sa.Integer(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("arguments", sa.JSON(), nullable=False),
+        sa.Column("real_values", sa.Boolean(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("untold", sa.Boolean(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=True),
+        sa.Column("expires_at", sa.DateTime(), nullable=True),
+        sa.Column("decided_by", sa.Text(), nullable=False),
+        sa.Column("decided_at", sa.DateTime(), nullable=True),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("calls_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["verdicts.id"], name=op.f("calls_message_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("calls_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("calls_by_code", "calls", ["code"], unique=True)
+    op.create_index("calls_by_conversation", "calls", ["conversation_id", "untold"], unique=False)
+    op.create_index("calls_by_message", "calls", ["message_id", "step"], unique=False)
+    op.create_index("calls_by_state", "calls", ["state"], unique=False)
+    op.create_table(
         "history",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("conversation_id", sa.Integer(), nullable=False),
@@ -108,10 +138,48 @@ def upgrade() -> None:
     )
     op.create_index("history_by_conversation", "history", ["conversation_id", "id", "size"], unique=False)
     op.create_table(
+        "pairings",
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("code", sa.Text(), nullable=False),
+        sa.Column("requested_at", sa.DateTime(), nullable=False),
+        sa.Column("approved_at", sa.DateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("pairings_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("channel", "user_id", name=op.f("pairings_pkey")),
+    )
+    op.create_table(
+        "progress",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("said", sa.Integer(), nullable=False),
+        sa.Column("messages", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["id"], ["verdicts.id"], name=op.f("progress_id_fkey"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("progress_pkey")),
+    )
+    op.create_table(
+        "usage",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("used_at", sa.DateTime(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.Column("cache_read_tokens", sa.Integer(), nullable=False),
+        sa.Column("cache_write_tokens", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["message_id"], ["verdicts.id"], name=op.f("usage_message_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("usage_pkey")),
+    )
+    op.create_index("usage_by_message", "usage", ["message_id"], unique=False)
+    op.create_table(
         "inbox",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("conversation_id", sa.Integer(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("progress_id", sa.Integer(), nullable=True),
         sa.Column("waived", sa.JSON(), nullable=False),
         sa.Column("starts", sa.Integer(), nullable=False),
         sa.Column("since", sa.DateTime(), nullable=False),
@@ -120,6 +188,9 @@ def upgrade() -> None:
             ["conversation_id"], ["conversations.id"], name=op.f("inbox_conversation_id_fkey"), ondelete="CASCADE"
         ),
         sa.ForeignKeyConstraint(["id"], ["verdicts.id"], name=op.f("inbox_id_fkey"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["progress_id"], ["progress.id"], name=op.f("inbox_progress_id_fkey"), ondelete="SET NULL"
+        ),
         sa.PrimaryKeyConstraint("id", name=op.f("inbox_pkey")),
     )
     op.create_index("inbox_by_conversation", "inbox", ["conversation_id", "id"], unique=False)
@@ -129,6 +200,7 @@ def upgrade() -> None:
         sa.Column("conversation_id", sa.Integer(), nullable=False),
         sa.Column("message_id", sa.Integer(), nullable=True),
         sa.Column("turn_id", sa.Integer(), nullable=True),
+        sa.Column("call_id", sa.Integer(), nullable=True),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
@@ -142,26 +214,15 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=False),
         sa.Column("queued_at", sa.DateTime(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["call_id"], ["calls.id"], name=op.f("outbox_call_id_fkey"), ondelete="CASCADE"),
         sa.ForeignKeyConstraint(
             ["conversation_id"], ["conversations.id"], name=op.f("outbox_conversation_id_fkey"), ondelete="CASCADE"
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("outbox_pkey")),
         sqlite_autoincrement=True,
     )
+    op.create_index("outbox_by_call", "outbox", ["call_id"], unique=False)
     op.create_index("outbox_by_conversation", "outbox", ["conversation_id", "id"], unique=False)
     op.create_index("outbox_by_message", "outbox", ["message_id"], unique=False)
     op.create_index("outbox_by_state", "outbox", ["state", "conversation_id"], unique=False)
     op.create_index("outbox_by_turn", "outbox", ["turn_id"], unique=False)
-    op.create_table(
-        "pairings",
-        sa.Column("channel", sa.Text(), nullable=False),
-        sa.Column("user_id", sa.Text(), nullable=False),
-        sa.Column("conversation_id", sa.Integer(), nullable=False),
-        sa.Column("code", sa.Text(), nullable=False),
-        sa.Column("requested_at", sa.DateTime(), nullable=False),
-        sa.Column("approved_at", sa.DateTime(), nullable=True),
-        sa.ForeignKeyConstraint(
-            ["conversation_id"], ["conversations.id"], name=op.f("pairings_conversation_id_fkey"), ondelete="CASCADE"
-        ),
-        sa.PrimaryKeyConstraint("channel", "user_id", name=op.f("pairings_pkey")),
-    )

@@ -1,0 +1,45 @@
+"""`gatehouse approvals`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.views import call_as_json
+from gateway.errors import ConfigError, GatehouseError
+
+
+def approvals(
+    action: Annotated[Literal["list", "approve", "deny"], typer.Argument(case_sensitive=False)] = "list",
+    code: Annotated[str, typer.Argument(help="The request's code.")] = "",
+    json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """List the tool calls that wait for approval, or approve or deny one."""
+    from gateway.tools.approvals import answer, expire
+    from gateway.tools.arguments import spelled
+
+    if action != "list" and not code:
+        raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
+    with existing_store(config) as store, store.transaction() as tx:
+        expire(tx)
+        waiting = tx.calls.asking()
+        answered = (
+            answer(tx, code, "approved" if action == "approve" else "denied", "an admin") if action != "list" else None
+        )
+    if answered:
+        call, words = answered
+        if call is None:
+            raise GatehouseError(words)
+        say(words)
+    elif json:
+        for call in waiting:
+            say_json(call_as_json(call))
+    elif waiting:
+        rows = (
+            (c.code, c.message_id, c.expires_at and local_time(c.expires_at), c.tool, spelled(c.arguments))
+            for c in waiting
+        )
+        say_table(("CODE", "MESSAGE", "EXPIRES", "TOOL", "ARGUMENTS"), rows)
+    else:
+        say("No call waits for approval.")

@@ -1,0 +1,38 @@
+"""A call's arguments as the tool gets them, which is also how an approver is shown them."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from adapters.markup.document import Span
+from adapters.markup.links import rewrite_outside_links
+from adapters.message import Address
+from gates.redaction.placeholders import placeholders_in, restore
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+
+
+def as_sent(tx: Transaction, address: Address, call: Call) -> dict[str, Any]:
+    if not call.real_values:
+        return call.arguments
+    values = tx.vault.values(address, placeholders_in(json.dumps(call.arguments)))
+
+    def restored(text: str) -> str:
+        return rewrite_outside_links((Span(text),), partial(restore, values=values))[0].text
+
+    return dict(_in_strings(call.arguments, restored)) if values else call.arguments
+
+
+def spelled(arguments: dict[str, Any], *, indent: int | None = None) -> str:
+    """JSON in which nothing is invisible, so that what is approved is what was seen."""
+    text = json.dumps(arguments, ensure_ascii=False, indent=indent)
+    return "".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in text)
+
+
+def _in_strings(value: Any, rewrite: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {rewrite(key): _in_strings(each, rewrite) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_in_strings(each, rewrite) for each in value]
+    return rewrite(value) if isinstance(value, str) else value

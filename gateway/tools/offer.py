@@ -1,0 +1,81 @@
+"""What the model is shown of the pool: short descriptions, and past a threshold only a way to search."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from gateway.tools.settings import ToolSettings
+from gateway.tools.tool import Tool, ToolResult
+
+SEARCH = "search_tools"
+MOST_FOUND, MOST_LOADED = 5, 30
+_FOUND = re.compile(r"^- ([\w-]+):", re.MULTILINE)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]")
+
+
+@dataclass(frozen=True)
+class Offer:
+    shown: Sequence[Tool]
+    callable: Mapping[str, Tool]
+    """By name. A tool that the model remembers need not be found again."""
+
+
+def offer(permitted: Sequence[Tool], settings: ToolSettings, search_results: Iterable[str]) -> Offer:
+    """`search_results` are those so far in the conversation, oldest first: what they found stays shown."""
+    by_name = {tool.name: tool for tool in permitted}
+    shown = permitted
+    if len(permitted) > settings.defer_above:
+        found = dict.fromkeys(name for result in search_results for name in _FOUND.findall(result) if name in by_name)
+        search = _search_tool([tool for tool in permitted if tool.deferrable])
+        always = [tool for tool in permitted if not tool.deferrable]
+        shown = [*always, search, *(by_name[name] for name in list(found)[-MOST_LOADED:] if by_name[name].deferrable)]
+        by_name[SEARCH] = search
+    return Offer([shortened(tool, settings.description_characters) for tool in shown], by_name)
+
+
+def shortened(tool: Tool, limit: int) -> Tool:
+    return replace(tool, description=_cut(tool.description, limit), parameters=_shorten(tool.parameters, limit))
+
+
+def _shorten(schema: Any, limit: int) -> Any:
+    if isinstance(schema, Mapping):
+        return {
+            key: _cut(value, limit) if key == "description" and isinstance(value, str) else _shorten(value, limit)
+            for key, value in schema.items()
+        }
+    return [_shorten(each, limit) for each in schema] if isinstance(schema, list) else schema
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit].rstrip()}…"
+
+
+def _search_tool(tools: Sequence[Tool]) -> Tool:
+    sources = ", ".join(f"{source} ({count})" for source, count in Counter(tool.source for tool in tools).items())
+    return Tool(
+        name=SEARCH,
+        description=f"Finds tools by keywords, and makes them available to call. There are tools from: {sources}.",
+        parameters={"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+        source="built in",
+        read_only=True,
+        call=partial(_search, tools),
+    )
+
+
+async def _search(tools: Sequence[Tool], arguments: dict[str, Any]) -> ToolResult:
+    """A word counts for more the fewer tools have it, and double in a name."""
+    wanted = _words(str(arguments.get("query", ""))[:1000])
+    hits = [(_words(tool.name) & wanted, _words(tool.description[:1000]) & wanted) for tool in tools]
+    spread = Counter(word for name, description in hits for word in name | description)
+    scores = [sum(math.log(1 + len(tools) / spread[word]) for word in (*name, *name, *rest)) for name, rest in hits]
+    best = sorted((each for each in zip(scores, tools, strict=True) if each[0]), key=lambda each: -each[0])
+    lines = [f"- {tool.name}: {_cut(' '.join(tool.description.split()), 200)}" for _, tool in best[:MOST_FOUND]]
+    return ToolResult("\n".join(["You can now call:", *lines]) if lines else "No tool matches. Try other words.")
+
+
+def _words(text: str) -> set[str]:
+    return {word.lower().removesuffix("s") for word in _WORD.findall(text)}
