@@ -3,6 +3,19 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PINS = --universal --python-version 3.11 --no-header --no-annotate --quiet
 
+define CHECK_PYTHON
+import sys
+if not (3, 11) <= sys.version_info < (3, 15):
+    sys.exit("Gatehouse needs Python 3.11 to 3.14, and $(PYTHON) is %d.%d. Name another: make run PYTHON=python3.12"
+             % sys.version_info[:2])
+try:
+    import ensurepip, venv
+except ImportError:
+    sys.exit("$(PYTHON) cannot make a virtual environment. On Debian or Ubuntu: sudo apt install python%d.%d-venv"
+             % sys.version_info[:2])
+endef
+export CHECK_PYTHON
+
 .PHONY: run test lint pins
 
 run: $(VENV)/.run
@@ -17,14 +30,15 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# After a change to the dependencies in pyproject.toml. It needs uv.
+# After a change to the dependencies in pyproject.toml. It needs uv, which repeats our bound on Python on every line.
 pins:
 	uv pip compile $(PINS) pyproject.toml --group build -o requirements.txt
 	uv pip compile $(PINS) --group dev -c requirements.txt -o requirements-dev.txt
+	sed -i.bak "s/ ; python_full_version < '3.15'$$//" requirements.txt requirements-dev.txt
+	rm requirements.txt.bak requirements-dev.txt.bak
 
 $(VENV)/.run: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: try make PYTHON=python3.12")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	@test -x $(BIN)/pip || { $(PYTHON) -c "$$CHECK_PYTHON" && $(PYTHON) -m venv $(VENV); }
 	@echo "Installing into $(VENV). The first time takes a few minutes."
 	$(BIN)/pip install --quiet --no-deps -r requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
