@@ -30,11 +30,11 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# After a change to the dependencies in pyproject.toml. It needs uv, which repeats our bound on Python on every line.
+# After a change to the dependencies in pyproject.toml. It needs uv, which repeats `environments` on every line.
 pins:
 	uv pip compile $(PINS) pyproject.toml --group build -o requirements.txt
 	uv pip compile $(PINS) --group dev -c requirements.txt -o requirements-dev.txt
-	sed -i.bak "s/ ; python_full_version < '3.15'$$//" requirements.txt requirements-dev.txt
+	sed -i.bak -E "s/ ; python_full_version < '3.15'( and sys_platform != 'emscripten')?$$//" requirements.txt requirements-dev.txt
 	rm requirements.txt.bak requirements-dev.txt.bak
 
 $(VENV)/.run: pyproject.toml requirements.txt
