@@ -18,8 +18,9 @@ from gates.settings import GateSettings
 from gates.size import SizeGate
 from gates.verdict import Action, Candidate, Drop, Facts, Gate, Hold, Part, Pass, Rewrite, Verdict
 
-Stretch = Literal["all", "door", "content", "quote"]
-"""Which gates apply: a command needs only the door, and what follows an admitted message only the content gates."""
+Stretch = Literal["all", "door", "content", "recheck"]
+"""Which gates apply: a command needs only the door, and what follows an admitted message only the content gates.
+A quote, and work that begins later in someone's name, has its access checked as well."""
 
 _ACTIONS: dict[type[Verdict], Action] = {Pass: "pass", Rewrite: "rewrite", Hold: "hold", Drop: "drop"}
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
@@ -53,7 +54,7 @@ class Pipeline:
             "all": door + content,
             "door": door,
             "content": [size, *content],
-            "quote": [access, size, *content],
+            "recheck": [access, size, *content],
         }
 
     def screen(self, message: Message, facts: Facts, stretch: Stretch = "all", part: Part = "message") -> Screening:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Literal
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field, model_validator
 
 from adapters.message import Address, Attachment, Message, Sender
 from gates.verdict import Part
@@ -24,6 +24,11 @@ class Sample(BaseModel, frozen=True, coerce_numbers_to_str=True):
     voice: bool = Field(default=False, description="Whether the text is a transcript.")
     time: AwareDatetime | None = Field(default=None, description="When it was sent. Default: now.")
     attachments: tuple[SampleAttachment, ...] = Field(default=(), description="What is attached to it.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, given: object) -> object:
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
     @property
     def part(self) -> Part:

@@ -1,6 +1,6 @@
 """What a gate is given, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -9,6 +9,16 @@ from gates.redaction.finding import Finding
 
 Action = Literal["pass", "rewrite", "hold", "drop"]
 Part = Literal["message", "transcript", "file", "quote"]
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """What is already hidden in a chat. A value may be found only by the words beside it, and turn up without them."""
+
+    values: Mapping[str, Finding] = field(default_factory=dict, repr=False)
+    """By their spelling."""
+    is_secret: Callable[[str], bool] | None = None
+    """For those of which only a hash is kept."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -24,8 +34,9 @@ class Facts:
     """The sender has been told in that minute to slow down."""
     waived: frozenset[str] = frozenset()
     """The gates whose hold on this message an admin has lifted."""
-    known: Mapping[str, Finding] = field(default_factory=dict, repr=False)
-    """Values that are already hidden in this chat, by their spelling. A quoted reply shows them restored."""
+    ours: bool = False
+    """An agent wrote it within this chat, so its placeholders are real."""
+    known: Known = field(default_factory=Known)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +49,8 @@ class Candidate:
     facts: Facts = field(default_factory=Facts)
     roles: tuple[str, ...] = ("member",)
     labels: tuple[str, ...] = ()
+    agent: str = ""
+    """Who is to answer, if a rule has said."""
     findings: tuple[Finding, ...] | None = None
     """None until a gate has looked, and again after the text has changed."""
     skip_rules: str = ""

@@ -1,4 +1,4 @@
-"""The commands that people type in a chat. They pass the door of the gates, and cost no model call."""
+"""The commands that people type in a chat. They pass the door of the gates. Only `compact` calls a model."""
 
 import re
 from collections import Counter
@@ -8,12 +8,14 @@ from dataclasses import dataclass, replace
 from adapters.message import Message
 from gateway.config.model import Config
 from gateway.screening import Screened
+from gateway.stopping import stop_messages
 from gateway.store.database import Transaction
 from gateway.tools import approvals
 
 COMMANDS = {
     "help": "What I can do",
     "new": "Start afresh: I stop reading what was said here so far",
+    "compact": "Summarise what was said here so far, to make room",
     "stop": "Stop the answer that I am working on, and skip what waits",
     "status": "The model, and what I am doing here",
     "whoami": "Your id and role, as admins know them",
@@ -41,17 +43,19 @@ def command_in(message: Message) -> Command | None:
 
 def carry_out(
     tx: Transaction, config: Config, command: Command, screened: Screened, message_id: int, offered: Mapping[str, str]
-) -> int:
-    """`offered` are the commands of plugins. Returns the conversation in which there may now be work."""
+) -> list[int]:
+    """`offered` are the commands of plugins. Returns the conversations whose work has changed."""
     message = screened.original
-    conversation_id = to_wake = tx.conversations.open(message.address, message.sender.id)
+    conversation_id = tx.conversations.open(message.address, message.sender.id)
+    to_wake = [conversation_id]
     who = f"{message.address.channel}:{message.sender.id}"
     match command.name:
-        case "new":
-            tx.inbox.put(message_id, conversation_id, "reset", replace(message, quotes=()))
-            return conversation_id
+        case "new" | "compact":
+            tx.inbox.put(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
+            return to_wake
         case "stop":
-            reply = _stop(tx, conversation_id)
+            to_wake = tx.conversations.with_asides(message.address)
+            reply = _stop(tx, to_wake)
         case "status":
             reply = _status(tx, config, conversation_id)
         case "whoami":
@@ -60,9 +64,10 @@ def carry_out(
             reply = "You may not approve or deny tool calls. The request stays open for an approver."
         case "approve" | "deny":
             call, reply = approvals.answer(tx, command.code, "approved" if command.name == "approve" else "denied", who)
-            to_wake = call.conversation_id if call else conversation_id
+            to_wake += [call.conversation_id] if call else []
         case _:
-            about = config.agent.description or "Write to me or send a voice note. In a group, mention me."
+            agent = config.roster[config.agent_for(message.address.channel)]
+            about = agent.description or "Write to me or send a voice note. In a group, mention me."
             listed = (f"/{name}: {description[:100]}" for name, description in {**COMMANDS, **offered}.items())
             reply = "\n".join([about, *listed, "Where a slash does not get through, write !help, !new and so on."])
     tx.inbox.close([message_id], "answered")
@@ -76,18 +81,19 @@ def _may_approve(config: Config, screened: Screened) -> bool:
     return screened.original.address.channel == "web" or bool(roles & config.tools.approvers)
 
 
-def _stop(tx: Transaction, conversation_id: int) -> str:
-    waiting = [each for each, state in tx.inbox.states(conversation_id).items() if state not in ("held", "reset")]
-    tx.calls.abandon(waiting)
-    tx.inbox.close(waiting, "stopped")
+def _stop(tx: Transaction, conversation_ids: list[int]) -> str:
+    states = (each for conversation_id in conversation_ids for each in tx.inbox.states(conversation_id).items())
+    waiting = [message_id for message_id, state in states if state not in ("held", "command")]
+    stop_messages(tx, waiting)
     return "Stopped." if waiting else "There was nothing to stop."
 
 
 def _status(tx: Transaction, config: Config, conversation_id: int) -> str:
     counts = Counter(tx.inbox.states(conversation_id).values())
+    context = tx.history.context(conversation_id)
     return (
         f"Model: {config.model.label}\n"
         f"Messages here: {counts['taken']} being answered, {counts['ready'] + counts['unread']} waiting, "
-        f"{counts['held']} held, {counts['parked']} awaiting an approval\n"
-        f"Turns that I remember: {len(tx.history.sizes(conversation_id))}"
-    )
+        f"{counts['held']} held, {counts['parked']} set aside for an approval or a subtask\n"
+        f"Turns that I remember: {len(tx.history.sizes(conversation_id, context))}"
+    ) + (f"\nPlan:\n{context.plan}" if context.plan else "")

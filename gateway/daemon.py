@@ -16,11 +16,14 @@ from gateway.config.model import Config
 from gateway.delivery import Delivery
 from gateway.erasing import apply_retention
 from gateway.intake import Intake
+from gateway.logs import explained
 from gateway.mcp.servers import McpServers
 from gateway.plugins.installed import Plugins, load_plugins
 from gateway.policy import Policy
 from gateway.running import only_daemon
-from gateway.store.database import Store, StoreError
+from gateway.store.database import Store, StoreError, Transaction
+from gateway.team.passing import settle
+from gateway.team.schedules import fire_due
 from gateway.tools import approvals
 from gateway.turns import Turns
 from gateway.web.listener import Listener
@@ -83,6 +86,7 @@ class Daemon:
                 tasks.start_soon(delivery.lanes.run)
                 tasks.start_soon(policy.watch, store)
                 tasks.start_soon(_chores, store, policy, intake)
+                tasks.start_soon(_keep_time, store, policy)
                 tasks.start_soon(servers.run)
                 tasks.start_soon(open_channel_servers)
                 # Last, since there may be a model to download and servers to wait for. Messages are taken in meanwhile.
@@ -120,12 +124,28 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     gc.freeze()
 
 
+async def _keep_time(store: Store, policy: Policy) -> None:
+    """What falls due becomes rows, which the lanes' sweeps find."""
+
+    def tick(tx: Transaction) -> None:
+        approvals.expire(tx)
+        fire_due(tx, policy.config)
+        settle(tx, policy.config)
+
+    while True:
+        try:
+            await store.run(tick)
+        except Exception as error:
+            log.error("Schedules and expiries were put off: %s", explained(error))
+            await anyio.sleep(CHORE_SECONDS)
+        await anyio.sleep(1)
+
+
 async def _chores(store: Store, policy: Policy, intake: Intake) -> None:
     retention_due = 0.0
     while True:
         try:
             await intake.save_counts()
-            await store.run(approvals.expire)
             if anyio.current_time() >= retention_due:
                 retention_due = anyio.current_time() + RETENTION_SECONDS
                 await anyio.to_thread.run_sync(apply_retention, store, policy.config.retention)

@@ -19,12 +19,12 @@ from gateway.channel import Channel
 from gateway.lanes.local import Lanes
 from gateway.logs import describe
 from gateway.policy import Policy
-from gateway.restoring import shown
+from gateway.restoring import MakeDocument, shown
 from gateway.store.database import Store, Transaction
 from gateway.store.outbox import Chat, Reply
 
 MAX_REPEATS = 5
-MAX_FAILURES = 300  # about a day, at the longest wait
+MAX_REFUSALS = 300  # about a day, at the longest wait
 LONGEST_WAIT = 300
 SEND_SECONDS = 90
 UNDELIVERED = "I had an answer for you, but it could not be delivered here. Please ask again."
@@ -81,7 +81,7 @@ class Delivery:
             return True  # it may have been erased meanwhile
         if reply.unsure:
             await channel.until_connected()  # or an outage would use up the repeats
-        parts = await anyio.to_thread.run_sync(parts_of, channel.adapter, document)
+        parts = await anyio.to_thread.run_sync(lambda: parts_of(channel.adapter, document()))
         for part in parts[reply.parts_sent :]:
             async with self._sending:
                 # Recorded first, so that after a crash the outcome counts as unknown.
@@ -90,9 +90,17 @@ class Delivery:
                 if not isinstance(outcome, Delivered):
                     await self._failed(reply, outcome)
                     return True
-                progress: dict[str, Any] = {"parts_sent": reply.parts_sent + 1, "unsure": False, "failures": 0}
+                progress: dict[str, Any] = {
+                    "parts_sent": reply.parts_sent + 1,
+                    "unsure": False,
+                    "refusals": 0,
+                    "unknowns": 0,
+                }
                 reply = replace(reply, repeats=reply.repeats + reply.unsure, **progress)
-                await self._note(reply, state="waiting" if reply.parts_sent < len(parts) else "sent", **progress)
+                state = "waiting" if reply.parts_sent < len(parts) else "sent"
+                await self._note(
+                    reply, state=state, posted_id=outcome.message_id if len(parts) == 1 else None, **progress
+                )
             if reply.parts_sent == len(parts):
                 return True
         await self._note(reply, state="sent")
@@ -123,24 +131,26 @@ class Delivery:
         return None if isinstance(outcome, Delivered) or is_final(outcome) else outcome
 
     async def _failed(self, reply: Reply, outcome: Refused | Unknown) -> None:
-        unsure, failures = reply.unsure or isinstance(outcome, Unknown), reply.failures + 1
-        exhausted = failures > (MAX_REPEATS if isinstance(outcome, Unknown) else MAX_FAILURES)
-        if is_final(outcome) or exhausted:
+        is_unknown = isinstance(outcome, Unknown)
+        counts = {"unknowns": reply.unknowns + is_unknown, "refusals": reply.refusals + (not is_unknown)}
+        if is_final(outcome) or counts["unknowns"] > MAX_REPEATS or counts["refusals"] > MAX_REFUSALS:
             await self._store.run(lambda tx: self._give_up(tx, reply, outcome.reason))
             return
         asked = outcome.retry_after if isinstance(outcome, Refused) else None
-        wait = asked or min(4 ** min(reply.failures, 5), LONGEST_WAIT)
+        wait = asked or min(4 ** min(reply.unknowns if is_unknown else reply.refusals, 5), LONGEST_WAIT)
         log.warning(
             "%s: sending reply %d failed: %s; next try in %g s", reply.address.channel, reply.id, outcome.reason, wait
         )
         self.keep_quiet(reply.address, wait)
         not_before = datetime.now(UTC) + timedelta(seconds=wait)
-        await self._note(reply, unsure=unsure, failures=failures, not_before=not_before, error=outcome.reason)
+        await self._note(
+            reply, unsure=reply.unsure or is_unknown, not_before=not_before, error=outcome.reason, **counts
+        )
 
     def _give_up(self, tx: Transaction, reply: Reply, reason: str) -> None:
         tx.outbox.update(reply.id, state="failed", error=reason)
         news = f"A reply on {reply.address.channel} could not be delivered: {reason}."
-        if reply.kind == "notice":  # telling of a failed notice with another could go on for ever
+        if reply.kind != "answer":  # telling of a failed notice with another could go on for ever
             log.error(news)
             return
         tx.outbox.tell(reply.conversation_id, reply.address, UNDELIVERED, about=reply.message_id)
@@ -151,7 +161,7 @@ class Delivery:
             await self._store.run(lambda tx: tx.outbox.update(reply.id, **values))
 
 
-def _next(tx: Transaction, chat: Chat) -> tuple[Reply, Document, ApprovalRequest | None] | None:
+def _next(tx: Transaction, chat: Chat) -> tuple[Reply, MakeDocument, ApprovalRequest | None] | None:
     reply = tx.outbox.first(chat)
     return (reply, *shown(tx, reply)) if reply else None
 

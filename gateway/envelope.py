@@ -11,6 +11,7 @@ from adapters.message import Message
 
 _BRACKET = re.compile(r"[<＜﹤]([^<＜﹤>]*)")
 _OUR_TAG = re.compile(r"[\s/]*+(?:(?:channel|quoted|attachment|notice)(?![a-z0-9_])|[a-z]{0,9}[\u0370-\u052f])")
+_BLOCK_MARKER = re.compile(r"(?<=--)-(handoff)-(?=--)", re.IGNORECASE)
 _UNSEEN = {"Cf", "Mn", "Me", "Cc"}
 
 
@@ -35,6 +36,11 @@ class Envelope:
     """Holds placeholders in place of private values, and nothing that is stored sealed."""
     labels: tuple[str, ...] = ()
     enclosures: tuple[Enclosure, ...] = ()
+    agent: str = ""
+    """Who is to answer, if a rule has said."""
+    origin: str = ""
+    by: str = ""
+    """With `origin`, for work that no person sent: what kind it is, and from which agent."""
 
     @property
     def authors(self) -> set[str]:
@@ -49,7 +55,8 @@ class Envelope:
             "user": message.sender.name,
             "user_id": message.sender.id,
             "ts": f"{message.sent_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
-            "kind": "voice" if message.voice else "",
+            "kind": "voice" if message.voice else self.origin,
+            "from": self.by,
             "label": "; ".join(self.labels),
         }
         before = [each.render() for each in self.enclosures if each.tag == "quoted"]
@@ -58,7 +65,11 @@ class Envelope:
 
 
 def escape(text: str) -> str:
-    """Escapes a `<` only where it could pass for one of our tags, so that code reaches the model as it was written."""
+    """Escapes a `<` only where it could pass for one of our tags, so that code reaches the model as it was written.
+
+    A handoff block is broken too, so that a model which repeats a message does not hand off by it.
+    """
+    text = _BLOCK_MARKER.sub(r"-(\1)-", text)
     return _BRACKET.sub(lambda found: f"&lt;{found[1]}" if _imitates_a_tag(found[1]) else found[0], text)
 
 

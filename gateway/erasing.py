@@ -7,6 +7,7 @@ from gateway.held import dismiss
 from gateway.keys import new_key
 from gateway.private_files import write_private
 from gateway.settings import RetentionSettings
+from gateway.stopping import stop_turn
 from gateway.store.database import Store
 from gateway.store.erasure import Erased
 from gateway.store.tables import now
@@ -42,6 +43,9 @@ def forget_user(store: Store, channel: str, user_id: str) -> Erased:
         erased = []
         for each in (user_id, store.keys.pseudonym(channel, user_id)):
             erased += [tx.erasure.chat(channel, chat_id) for chat_id in tx.erasure.direct_chats(channel, each)]
+            leads, theirs = tx.erasure.open_turns(channel, each)
+            for lead_id in leads:
+                stop_turn(tx, lead_id, because_of=theirs)
             erased.append(tx.erasure.user(channel, each))
     store.scrub(rebuild=True)
     return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))

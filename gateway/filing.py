@@ -4,48 +4,62 @@ from dataclasses import replace
 from functools import partial
 
 from adapters.message import Message
-from gates.verdict import Drop, Hold
+from gates.verdict import Drop, Facts, Hold
 from gateway.admins import tell_admins
 from gateway.config.model import Config
 from gateway.envelope import Envelope
 from gateway.screening import Screened
 from gateway.store.database import Transaction
-from gateway.store.inbox import Entry
+from gateway.store.inbox import Entry, State
 
 HELD = "Your message is waiting for an admin to look at it."
 PAIRING = (
     "I do not know you yet. To be let in, give an admin the code {code} within an hour. "
     "They approve it with: gatehouse pair approve {code}"
 )
-_DOOR = ("addressed", "access", "rate")
+_DOOR = ("addressed", "rate")  # asked only once
 
 
 def record(
     tx: Transaction, config: Config, screened: Screened, entry: Entry | None = None
 ) -> tuple[int, Envelope | None]:
     """Stores the verdict on a new message, or in place of the earlier one on `entry`. Returns the message's id."""
-    number = partial(tx.vault.number, screened.original.address, keep=screened.stop is None)
-    envelope = screened.envelope(lambda user_id: partial(number, user_id), config.context.characters)
+    fill = partial(screened.envelope, quote_limit=config.context.characters)
+    envelope = tx.vault.numbered(screened.original.address, fill, keep=screened.stop is None)
     if entry is None:
         return tx.verdicts.add(screened.original, screened.decision, envelope), envelope
+    if envelope and entry.brief:
+        envelope = replace(envelope, origin=entry.brief.origin, by=entry.brief.by)
     at_the_door = tuple(step for step in entry.decision.steps if step.gate in _DOOR and step.part == "message")
     tx.verdicts.revise(entry.id, replace(screened.decision, steps=at_the_door + screened.decision.steps), envelope)
     return entry.id, envelope
 
 
-def place(tx: Transaction, config: Config, screened: Screened, message_id: int, *, read: bool = False) -> int | None:
-    """Acts on the verdict. Returns the conversation, unless there is nothing to do or to send there."""
+def place(
+    tx: Transaction,
+    config: Config,
+    screened: Screened,
+    message_id: int,
+    *,
+    was: State | None = None,
+    read: bool = False,
+) -> int | None:
+    """Acts on the verdict; `was` is the state of a message that has had one before.
+
+    Returns the conversation, unless there is nothing to do or to send there.
+    """
     message, stop = screened.original, screened.stop
     if isinstance(stop, Drop):
         tx.inbox.close([message_id], "dropped")
-        return _answer_drop(tx, config, message, message_id, stop)
+        return _answer_drop(tx, config, message, message_id, replace(stop, offer_pairing=False) if was else stop)
     conversation_id = tx.conversations.open(message.address, message.sender.id, joining=message.sent_at)
     if isinstance(stop, Hold):
         tx.inbox.put(message_id, conversation_id, "held", message)
-        tx.outbox.tell(conversation_id, message.address, stop.reply or HELD, about=message_id)
-        news = f"Message {message_id} on {message.address.channel} is held: {stop.reason}. See: gatehouse held"
-        tell_admins(tx, config, news)
-    elif not read and (message.attachments or joins_a_thread(tx, message)):
+        if was != "held":
+            tx.outbox.tell(conversation_id, message.address, stop.reply or HELD, about=message_id)
+            news = f"Message {message_id} on {message.address.channel} is held: {stop.reason}. See: gatehouse held"
+            tell_admins(tx, config, news)
+    elif not read and (message.attachments or joins_a_thread(tx, conversation_id, message, message_id)):
         tx.inbox.put(message_id, conversation_id, "unread", message)
     else:
         tx.inbox.put(
@@ -54,10 +68,18 @@ def place(tx: Transaction, config: Config, screened: Screened, message_id: int, 
     return conversation_id
 
 
-def joins_a_thread(tx: Transaction, message: Message) -> bool:
-    """Whether it is the first that the bot has read of a thread that began without it."""
-    address = message.address
-    return address.thread_id not in ("", message.id) and tx.conversations.joined_at(address) == message.sent_at
+def joins_a_thread(tx: Transaction, conversation_id: int, message: Message, message_id: int) -> bool:
+    """Whether it is the first that the model will have read of a thread that began without it."""
+    return message.address.thread_id not in ("", message.id) and tx.conversations.begins_with(
+        conversation_id, message_id
+    )
+
+
+def facts_about(tx: Transaction, entry: Entry) -> Facts:
+    """For a message that meets the gates again."""
+    address, sender = entry.original.address, entry.original.sender
+    paired, known = tx.pairings.is_paired(address.channel, sender.id), tx.vault.known(address)
+    return Facts(paired=paired, waived=entry.waived, ours=entry.brief is not None, known=known)
 
 
 def _answer_drop(tx: Transaction, config: Config, message: Message, message_id: int, drop: Drop) -> int | None:

@@ -9,13 +9,14 @@ import anyio
 
 from adapters.message import Deletion, Edit, Event, Malformed, Message
 from gates.pipeline import Stretch
-from gates.verdict import Drop, Facts
+from gates.verdict import Drop, Facts, Known
 from gateway.commands import carry_out, command_in
 from gateway.delivery import Delivery
-from gateway.filing import place, record
+from gateway.filing import facts_about, place, record
 from gateway.logs import describe
 from gateway.policy import Policy
 from gateway.screening import Screened, screen
+from gateway.stopping import stop_turn
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import Entry
 from gateway.turns import Turns
@@ -68,45 +69,50 @@ class Intake:
         if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
             return
         command, config = command_in(message), self._policy.config
+        code = command.code.lower() if command else ""
+        if code and await self._store.run(lambda tx: tx.calls.by_code(code) is not None):
+            message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
         screened = await self._screen(message, facts, "door" if command else "all")
         if isinstance(screened.stop, Drop) and screened.stop.keep == "count":
             self._unaddressed[message.address.channel] += 1
             return
         command = None if screened.stop else command
 
-        def commit(tx: Transaction) -> tuple[int, int | None]:
+        def commit(tx: Transaction) -> tuple[int, list[int]]:
             tx.channels.mark_seen(message.address.channel, message.key)
             message_id, _ = record(tx, config, screened)
             if command:
                 return message_id, carry_out(tx, config, command, screened, message_id, self._plugin_commands)
-            return message_id, place(tx, config, screened, message_id)
+            conversation_id = place(tx, config, screened, message_id)
+            return message_id, [conversation_id] if conversation_id and not screened.stop else []
 
-        message_id, conversation_id = await self._store.run(commit)
+        message_id, conversation_ids = await self._store.run(commit)
         decision = screened.decision
         why = f" by {decision.gate}: {decision.reason}" if screened.stop else ""
         log.info("%s: message %d: %s%s", message.address.channel, message_id, decision.action, why)
-        if conversation_id is None:
-            return
-        if command and command.name == "stop":
-            self._turns.halt(conversation_id)
         if screened.stop or command:
             self._delivery.wake(message.address)
-        if not screened.stop:
+        for conversation_id in conversation_ids:
+            if command and command.name == "stop":
+                self._turns.halt(conversation_id)
             self._turns.wake(conversation_id, interrupting=not command)
 
     async def _edit(self, edited: Message) -> None:
-        entry = await self._store.run(lambda tx: _waiting(tx, edited.address.channel, edited.key))
-        if entry is None:
+        def look(tx: Transaction) -> tuple[Entry, Facts] | None:
+            entry = _waiting(tx, edited.address.channel, edited.key)
+            return (entry, replace(facts_about(tx, entry), waived=frozenset())) if entry else None
+
+        if (found := await self._store.run(look)) is None:
             return
+        entry, facts = found
         message = replace(entry.original, text=edited.text, quotes=edited.quotes, attachments=edited.attachments)
-        facts = Facts(known=await self._store.run(lambda tx: tx.vault.known(message.address)) if message.quotes else {})
-        screened, config = await self._screen(message, facts, "content"), self._policy.config
+        screened, config = await self._screen(message, facts, "recheck"), self._policy.config
 
         def commit(tx: Transaction) -> None:
             if current := _waiting(tx, message.address.channel, message.key):
                 record(tx, config, screened, current)
                 tx.inbox.forget_waivers(current.id)  # an admin released other words than these
-                place(tx, config, screened, current.id)
+                place(tx, config, screened, current.id, was=current.state)
 
         await self._store.run(commit)
 
@@ -120,13 +126,15 @@ def _facts_if_new(tx: Transaction, message: Message) -> Facts | None:
         return None
     # By the time sent, since a backfill offers again what was said in a thread before the bot joined it.
     joined_at = tx.conversations.joined_at(address) if address.thread_id else None
+    following = joined_at is not None and joined_at <= message.sent_at
+    is_for_us = address.direct or message.mentioned or following
     recent, warned = tx.verdicts.last_minute(message)
     return Facts(
         paired=tx.pairings.is_paired(address.channel, message.sender.id),
-        following=joined_at is not None and joined_at <= message.sent_at,
+        following=following,
         recent=recent,
         warned=warned,
-        known=tx.vault.known(address) if message.quotes else {},
+        known=tx.vault.known(address) if is_for_us else Known(),
     )
 
 
@@ -138,3 +146,5 @@ def _waiting(tx: Transaction, channel: str, key: str) -> Entry | None:
 def _delete(tx: Transaction, deletion: Deletion) -> None:
     if entry := _waiting(tx, deletion.channel, deletion.key):
         tx.inbox.close([entry.id], "deleted")
+    elif (entry := tx.inbox.by_key(deletion.channel, deletion.key)) and entry.state == "parked" and entry.progress_id:
+        stop_turn(tx, entry.progress_id, because_of=[entry.id])

@@ -15,8 +15,21 @@ from gateway.config.model import Config
 from gateway.gatekeeper import build_pipeline
 from gateway.logs import explained
 from gateway.store.database import Store, StoreError
+from gateway.team.instructions import contradictions
 
-LIVE_TABLES = {"gates", "roles", "tools", "notify", "files", "context", "retention"}
+LIVE_TABLES = {
+    "gates",
+    "roles",
+    "tools",
+    "agents",
+    "team",
+    "schedules",
+    "timezone",
+    "notify",
+    "files",
+    "context",
+    "retention",
+}
 LOOK_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
@@ -26,6 +39,7 @@ class Policy:
         """It blocks."""
         self._started_with, self._applied = config, _stamps(config)
         self.config, self.pipeline = config, build_pipeline(config)
+        _warn_of_contradictions(config)
 
     async def watch(self, store: Store) -> None:
         last = self._applied
@@ -40,7 +54,7 @@ class Policy:
     async def _reload(self, store: Store) -> None:
         try:
             config = await in_thread(load_config, self.config.file)
-            self.config, self.pipeline = config, await in_thread(build_pipeline, config, self.pipeline)
+            self.pipeline = await in_thread(build_pipeline, config, self.pipeline)
         except Exception as error:
             news = f"The edit was not applied, and the last good rules stay. {explained(error)}"
             try:
@@ -48,9 +62,18 @@ class Policy:
             except StoreError:
                 log.warning(news)
             return
+        # Channels and servers hold live keys among the others.
+        fixed = {key: value for key, value in self._started_with if key not in LIVE_TABLES | {"channels", "mcp"}}
+        self.config = config.model_copy(update=fixed)
+        _warn_of_contradictions(config)
         old, new = _needing_restart(self._started_with), _needing_restart(config)
         pending = sorted(key for key in old | new if old.get(key) != new.get(key))
         log.info("The edit was applied%s", f"; restart for the change to {', '.join(pending)}" if pending else "")
+
+
+def _warn_of_contradictions(config: Config) -> None:
+    for warning in contradictions(config):
+        log.warning(warning)
 
 
 def _stamps(config: Config) -> list[tuple[int, int] | None]:
@@ -66,7 +89,7 @@ def _stamp(file: Path) -> tuple[int, int] | None:
 
 
 def _needing_restart(config: Config) -> dict[str, Any]:
-    live = set(ChannelAccess.model_fields)
+    live = {*ChannelAccess.model_fields, "agent"}
     channels = {f"channels.{name}": each.model_dump(exclude=live) for name, each in config.platforms.items()}
     servers = {f"mcp.servers.{name}": each.model_dump(exclude=live) for name, each in config.mcp.servers.items()}
     return {key: value for key, value in config if key not in LIVE_TABLES | {"channels", "mcp"}} | channels | servers

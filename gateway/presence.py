@@ -110,8 +110,12 @@ class Draft:
     async def _show(self) -> Outcome | None:
         adapter, address, text = self._channel.adapter, self._address, self.text
         document = await self._store.run(lambda tx: readable(tx, address, text))
-        parts = await anyio.to_thread.run_sync(lambda: parts_of(adapter, document, editing=True))
-        if not parts or parts[0] == self._shown or not (draft := await self._store.run(self._open)):
+        parts = await anyio.to_thread.run_sync(lambda: parts_of(adapter, document(), editing=True))
+        if (
+            not parts
+            or parts[0] == self._shown
+            or not (draft := await self._store.run(lambda tx: self._open(tx, text)))
+        ):
             return None
         if draft.draft_id:
             outcome = await guarded(adapter.edit(address, draft.draft_id, parts[0]))
@@ -124,12 +128,11 @@ class Draft:
         self._shown = parts[0] if isinstance(outcome, Delivered) else self._shown
         return outcome
 
-    def _open(self, tx: Transaction) -> Reply | None:
+    def _open(self, tx: Transaction, text: str) -> Reply | None:
         """Not while an earlier reply waits, which the draft would overtake."""
         address = self._address
         if not tx.inbox.has_all([self._entry.id]) or tx.outbox.first((address.channel, address.chat_id)):
             return None
         draft = tx.outbox.open_draft(self._entry.conversation_id, address)
-        if draft.draft_id is None:
-            tx.outbox.update(draft.id, draft_id="")
+        tx.outbox.update(draft.id, draft_id=draft.draft_id or "", text=text, message_id=self._entry.id)
         return draft

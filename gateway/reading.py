@@ -13,12 +13,12 @@ from adapters.files.read import UnreadableFileError, is_image, read_file
 from adapters.message import Attachment, Message, Quote
 from adapters.voice.queue import VoiceQueue
 from adapters.voice.transcript import AudioError
-from gates.pipeline import Screening
+from gates.pipeline import Screening, Stretch
 from gates.redaction.placeholders import Marked
 from gates.verdict import Drop, Facts, Part
 from gateway.channel import Channel
 from gateway.config.model import Config
-from gateway.filing import joins_a_thread, place, record
+from gateway.filing import facts_about, joins_a_thread, place, record
 from gateway.logs import explained
 from gateway.policy import Policy
 from gateway.screening import Piece, Screened, screen
@@ -52,23 +52,27 @@ class Reader:
         """Leaves the entry ready, held, or closed with a word on why."""
         message = entry.original
         await channel.started.wait()
-        joining, known = await self._store.run(
-            lambda tx: (joins_a_thread(tx, message), tx.vault.known(message.address))
+        joining, facts = await self._store.run(
+            lambda tx: (
+                joins_a_thread(tx, entry.conversation_id, message, entry.id) and not entry.brief,
+                facts_about(tx, entry),
+            )
         )
-        facts = Facts(waived=entry.waived, known=known)
         if joining:
             message = replace(message, quotes=(*await self._earlier(channel, message), *message.quotes))
-        screened = await anyio.to_thread.run_sync(screen, self._policy.pipeline, message, facts, "content")
+        stretch: Stretch = "content" if entry.brief and entry.brief.configured else "recheck"
+        screened = await anyio.to_thread.run_sync(screen, self._policy.pipeline, message, facts, stretch)
         screened, problems = replace(screened, original=entry.original), []
         for index, attachment in enumerate(message.attachments[:MAX_ATTACHMENTS]):
             if screened.stop:
                 break
-            screened, problem = await self._attach(channel, screened, index, Facts(waived=entry.waived))
+            screened, problem = await self._attach(channel, screened, index, facts)
             if problem:
                 which = f"attachment {index + 1}" if len(message.attachments) > 1 else f"the {_NOUNS[attachment.kind]}"
                 problems.append((which, problem))
         if len(message.attachments) > MAX_ATTACHMENTS:
             problems.append(("the rest", f"the limit is {MAX_ATTACHMENTS} attachments in a message"))
+        screened = await anyio.to_thread.run_sync(screened.sharing, self._policy.pipeline)
         await self._store.run(lambda tx: self._commit(tx, entry, screened, problems))
 
     async def _earlier(self, channel: Channel, message: Message) -> list[Quote]:
@@ -139,7 +143,7 @@ class Reader:
         for which, problem in problems:
             screened = screened.adding(Piece(tag="notice", text=Marked(f"Not included: {which}, because {problem}.")))
         _, envelope = record(tx, config, screened, entry)
-        place(tx, config, screened, entry.id, read=True)
+        place(tx, config, screened, entry.id, was=entry.state, read=True)
         if screened.stop:
             return
         if problems:

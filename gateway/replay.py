@@ -75,7 +75,7 @@ class Replay:
                 return
             after = records[-1].id
             for record in records:
-                if record.decision.gate != "adapter":
+                if record.decision.gate != "adapter" and not record.origin:
                     yield self._replay(record, paired=(record.address.channel, record.sender.id) in paired)
 
     def _replay(self, record: Record, *, paired: bool) -> Replayed:
@@ -120,6 +120,8 @@ def _compared(record: Record, new: Screened) -> tuple[str, str]:
     if envelope and not old.gate and not new.stop:
         before += [f'label "{label}"' for label in envelope.labels]
         after += [f'label "{label}"' for label in new.labels]
+        before += [f"to {envelope.agent}"] * bool(envelope.agent)
+        after += [f"to {new.agent}"] * bool(new.agent)
         texts = [envelope.message.text, *(each.text for each in envelope.enclosures)]
         was = Counter(found[1] for text in texts for found in PLACEHOLDER.finditer(text) if found[1] in old.findings)
         marked = [*(new.texts or ()), *(piece.text for piece in new.pieces)]

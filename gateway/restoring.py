@@ -1,5 +1,6 @@
-"""Turns a stored reply into what its reader sees."""
+"""Turns stored text into what its reader sees. Reading the rows is quick; making the document may not be."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from adapters.adapter import ApprovalRequest
@@ -12,15 +13,23 @@ from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 from gateway.tools.approvals import request_in
 
-
-def shown(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest | None]:
-    if reply.kind == "notice":
-        return request_in(tx, reply) or ((Span(reply.text),), None)
-    return readable(tx, reply.address, reply.text), None
+MakeDocument = Callable[[], Document]
+"""To be called outside the transaction, and off the event loop."""
 
 
-def readable(tx: Transaction, address: Address, text: str) -> Document:
+def shown(tx: Transaction, reply: Reply) -> tuple[MakeDocument, ApprovalRequest | None]:
+    if reply.kind != "notice":
+        return readable(tx, reply.address, reply.text, markdown=reply.kind == "answer"), None
+    document, request = request_in(tx, reply) or ((Span(reply.text),), None)
+    return lambda: document, request
+
+
+def readable(tx: Transaction, address: Address, text: str, *, markdown: bool = True) -> MakeDocument:
+    # A model may escape a placeholder's brackets and underscores.
+    return partial(_document, text, markdown, tx.vault.values(address, placeholders_in(text.replace("\\", ""))))
+
+
+def _document(text: str, markdown: bool, values: Mapping[tuple[str, int], str]) -> Document:
     """Values go in after the Markdown is parsed, so none is read as markup, and never into a URL."""
-    document = parse(text)
-    values = tx.vault.values(address, (each for span in document for each in placeholders_in(span.text)))
+    document = parse(text) if markdown else (Span(text),)
     return rewrite_outside_links(document, partial(restore, values=values)) if values else document

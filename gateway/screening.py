@@ -43,13 +43,15 @@ class Screened:
     file_names: tuple[Marked, ...] = ()
     voice: bool = False
     labels: tuple[str, ...] = ()
+    agent: str = ""
     pieces: tuple[Piece, ...] = ()
     images: tuple[Attachment, ...] = ()
 
     def including(self, part: Screening) -> Self:
         """Takes on the verdict and the labels of something that the message brought along."""
         labels = tuple(dict.fromkeys(self.labels + part.candidate.labels))
-        return replace(self, decision=self.decision.then(part.decision), stop=part.stop, labels=labels)
+        agent = self.agent or (part.candidate.agent if part.candidate.part == "transcript" else "")
+        return replace(self, decision=self.decision.then(part.decision), stop=part.stop, labels=labels, agent=agent)
 
     def without(self, part: Screening) -> Self:
         """Records why something was left out, while the message itself goes on."""
@@ -60,6 +62,15 @@ class Screened:
         if isinstance(file.stop, Drop):
             return self.without(file)
         return self.including(file).adding(Piece(tag="attachment", text=file.text or _NOTHING, name=name))
+
+    def sharing(self, pipeline: Pipeline) -> Self:
+        """Once all its texts are there: what was found in one is hidden in the others. It blocks."""
+        own = self.texts or ()
+        if len(own) + len(self.pieces) < 2:
+            return self
+        shared = pipeline.redaction.sharing([*own, *(piece.text for piece in self.pieces)])
+        pieces = tuple(replace(piece, text=text) for piece, text in zip(self.pieces, shared[len(own) :], strict=True))
+        return replace(self, texts=tuple(shared[: len(own)]), pieces=pieces)
 
     def adding(self, piece: Piece) -> Self:
         return replace(self, pieces=(*self.pieces, piece))
@@ -84,13 +95,13 @@ class Screened:
         enclosures = tuple(
             each.fill(numbering(each.user_id or original.sender.id), quote_limit) for each in self.pieces
         )
-        return Envelope(message=message, labels=self.labels, enclosures=enclosures)
+        return Envelope(message=message, labels=self.labels, agent=self.agent, enclosures=enclosures)
 
 
 def screen(pipeline: Pipeline, message: Message, facts: Facts, stretch: Stretch, part: Part = "message") -> Screened:
     """It blocks."""
     message = _encodable(message)
-    result = pipeline.screen(message, replace(facts, known={}), stretch, part)
+    result = pipeline.screen(message, facts, stretch, part)
     screened = Screened(
         original=message,
         decision=result.decision,
@@ -98,6 +109,7 @@ def screen(pipeline: Pipeline, message: Message, facts: Facts, stretch: Stretch,
         roles=result.candidate.roles,
         texts=(result.text,) if result.text else None,
         voice=message.voice,
+        agent=result.candidate.agent,
         labels=tuple(dict.fromkeys(result.candidate.labels)),
     )
     if screened.texts is None:
@@ -107,13 +119,13 @@ def screen(pipeline: Pipeline, message: Message, facts: Facts, stretch: Stretch,
     screened = replace(screened, name=_name(pipeline, message.sender.name, channel), file_names=file_names)
     for quote in () if screened.stop else message.quotes:
         screened = _with_quote(pipeline, screened, quote, replace(facts, waived=frozenset()))
-    return screened
+    return screened.sharing(pipeline)
 
 
 def _with_quote(pipeline: Pipeline, screened: Screened, quote: Quote, facts: Facts) -> Screened:
     """Other people's words cannot stop a message: a quote that the gates would hold or drop is left out."""
     message = replace(screened.original, text=quote.text, sender=quote.sender, attachments=(), quotes=(), voice=False)
-    result = pipeline.screen(message, facts, "quote", "quote")
+    result = pipeline.screen(message, facts, "recheck", "quote")
     eventful = tuple(step for step in result.decision.steps if step.action != "pass" or step.shadow)
     result = replace(result, decision=replace(result.decision, steps=eventful))
     if result.stop or result.text is None:

@@ -1,24 +1,25 @@
 """A conversation's lane: read what is attached, give the waiting messages to the agent, commit its answer."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import anyio
 
-from gateway.agent.turn import Answer, NeedsApproval, NoAnswer, Result, Turn
+from gateway.agent.turn import NoAnswer, Paused, Result, Turn
 from gateway.channel import Channel
 from gateway.commands import AFRESH
 from gateway.config.model import Config
 from gateway.delivery import Delivery
+from gateway.ending import end_turn
 from gateway.lanes.local import Lanes
 from gateway.policy import Policy
 from gateway.presence import Draft, typing
 from gateway.reading import Reader
+from gateway.stopping import stop_messages
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
-from gateway.tools import approvals
+from gateway.team.seat import agent_of
 
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
@@ -27,7 +28,6 @@ MAX_MESSAGES, MAX_CHARACTERS = 30, 100_000
 """A turn takes no further message once it holds this much."""
 MAX_STARTS = 10
 GAVE_UP = "I could not finish this message, although I tried several times. Please send it again."
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Turns:
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
         work = self._working.get(conversation_id)
-        if interrupting and self._settings.mid_turn == "interrupt" and work and work.turn.entries:
+        if interrupting and self._settings.mid_turn == "interrupt" and work and work.turn.interruptible:
             work.scope.cancel()
         self._lanes.wake(conversation_id)
 
@@ -73,10 +73,12 @@ class Turns:
             if (channel := self._channels.get(entry.original.address.channel)) is None:
                 return False  # approved from elsewhere while its own channel is off
             async with typing(channel, self._delivery, entry.original):
-                if entry.state == "reset":
-                    await self._store.run(lambda tx: _start_afresh(tx, entry))
+                if entry.state == "command":
+                    await self._command(Turn([entry]))
                 elif entry.starts >= MAX_STARTS:
-                    await self._store.run(lambda tx: _end(tx, self._policy.config, Turn([entry]), NoAnswer(GAVE_UP)))
+                    await self._store.run(
+                        lambda tx: end_turn(tx, self._policy.config, Turn([entry]), NoAnswer(GAVE_UP))
+                    )
                 elif entry.state == "unread":
                     await self._store.run(lambda tx: tx.inbox.start([entry.id]))
                     with work.scope:
@@ -88,14 +90,24 @@ class Turns:
         finally:
             del self._working[conversation_id]
 
+    async def _command(self, turn: Turn) -> None:
+        reply = AFRESH
+        if turn.entries[0].original.text == "compact":
+            async with self._slots:
+                reply = await self._agent.compact(turn)
+        await self._store.run(lambda tx: _close_command(tx, turn, reply))
+
     async def _turn(self, channel: Channel, first: Entry, work: _Work) -> None:
         async def take() -> list[Entry]:
-            taken = await self._store.run(lambda tx: _take(tx, first.conversation_id, turn.entries))
+            taken = await self._store.run(
+                lambda tx: _take(tx, self._policy.config, first.conversation_id, turn.entries)
+            )
             turn.entries += taken
             return taken
 
         turn, draft = work.turn, Draft(self._store, channel, self._delivery, first)
-        turn.on_text = draft.update if self._stream and draft.possible else None
+        is_subtask = first.brief is not None and first.brief.origin == "task"
+        turn.on_text = draft.update if self._stream and draft.possible and not is_subtask else None
         turn.more = None if self._settings.mid_turn == "collect" else take
         result: Result | None = None
         async with draft.showing():
@@ -104,10 +116,12 @@ class Turns:
                     if await take():
                         result = await self._agent.answer(turn)
         if turn.entries:
-            await self._store.run(lambda tx: _end(tx, self._policy.config, turn, result, draft.text))
+            await self._store.run(lambda tx: end_turn(tx, self._policy.config, turn, result))
+            if is_subtask or isinstance(result, Paused):
+                await self._lanes.sweep()  # its subtasks, or its caller, can go on
 
 
-def _take(tx: Transaction, conversation_id: int, already: list[Entry]) -> list[Entry]:
+def _take(tx: Transaction, config: Config, conversation_id: int, already: list[Entry]) -> list[Entry]:
     """The next messages that are ready, in order, or else just those of a turn that is to be resumed.
 
     From here on an edit no longer changes them.
@@ -115,13 +129,20 @@ def _take(tx: Transaction, conversation_id: int, already: list[Entry]) -> list[E
     taken: list[Entry] = []
     size, last = sum(map(_size, already)), already[-1].id if already else 0
     while entry := tx.inbox.first(conversation_id, after=last):
-        resuming = None if already else (taken or [entry])[0].progress_id
+        lead = next(iter(already or taken), None)
+        if entry.progress_id and not lead:
+            taken = [each for each in tx.inbox.of_turn(entry.progress_id) if each.progress_id]
+            break
         full = len(already) + len(taken) >= MAX_MESSAGES or size >= MAX_CHARACTERS
-        if entry.state not in ("ready", "taken") or entry.progress_id != resuming or full:
+        if entry.state not in ("ready", "taken") or entry.progress_id or full:
+            break
+        # Work that no person sent has rights of its own, so it has a turn of its own.
+        if lead and (lead.brief or entry.brief or agent_of(config, lead) != agent_of(config, entry)):
             break
         taken.append(entry)
         size, last = size + _size(entry), entry.id
-    tx.inbox.start([entry.id for entry in taken], taken=True)
+    if taken:
+        tx.inbox.start([entry.id for entry in taken], lead_id=(already or taken)[0].id)
     return taken
 
 
@@ -129,41 +150,16 @@ def _size(entry: Entry) -> int:
     return len(entry.envelope.render()) if entry.envelope else 0
 
 
-def _end(tx: Transaction, config: Config, turn: Turn, result: Result | None, drafted: str = "") -> None:
-    """One transaction: the history, the inbox and the outbox change together or not at all."""
-    ids, last = turn.ids, turn.entries[-1]
-    conversation_id, address = last.conversation_id, last.original.address
-    tx.progress.spend(ids[0], turn.usage)
-    if not tx.inbox.has_all(ids):
-        # What is known to have been stopped keeps the words that were shown. What was erased leaves none.
-        kept = drafted if tx.verdicts.has_all(ids) else ""
-        tx.outbox.close_draft(conversation_id, text=f"{kept} …", message_id=last.id)
+def _close_command(tx: Transaction, turn: Turn, reply: str) -> None:
+    entry = turn.entries[0]
+    tx.progress.spend(entry.id, turn.usage)
+    if not tx.inbox.has_all(turn.ids):
         return
-    match result:
-        case None:  # interrupted, to be taken again with the message that did it
-            tx.inbox.forgive_starts(ids)
-        case NoAnswer():
-            log.warning("%s: message %d got no answer", address.channel, last.id)
-            tx.calls.abandon(ids)
-            tx.inbox.close(ids, "failed")
-            tx.outbox.conclude(conversation_id, address, kind="notice", text=result.notice, message_id=last.id)
-        case NeedsApproval():
-            tx.progress.save(ids, result.checkpoint)
-            if result.text:
-                tx.outbox.conclude(conversation_id, address, kind="answer", text=result.text, message_id=last.id)
-            approvals.ask(tx, config, result.call, address, last.original.sender.id)
-        case Answer():
-            authors = (each for entry in turn.entries if entry.envelope for each in entry.envelope.authors)
-            turn_id = tx.history.append(conversation_id, result.messages, authors)
-            tx.calls.mark_told({ids[0], *result.told_of})
-            tx.inbox.close(ids, "answered", turn_id)
-            tx.outbox.conclude(
-                conversation_id, address, kind="answer", text=result.text, message_id=last.id, turn_id=turn_id
-            )
-
-
-def _start_afresh(tx: Transaction, entry: Entry) -> None:
-    tx.history.start_after(entry.conversation_id)
-    tx.calls.mark_told({call.message_id for call in tx.calls.untold(entry.conversation_id)})
-    tx.inbox.close([entry.id], "answered")
-    tx.outbox.tell(entry.conversation_id, entry.original.address, AFRESH, about=entry.id)
+    if reply is AFRESH:
+        if parked := [each for each, state in tx.inbox.states(entry.conversation_id).items() if state == "parked"]:
+            stop_messages(tx, parked)
+            reply += " I have dropped the request that was still waiting."
+        tx.history.start_afresh(entry.conversation_id)
+        tx.calls.mark_told({call.message_id for call in tx.calls.untold(entry.conversation_id)})
+    tx.inbox.close(turn.ids, "answered")
+    tx.outbox.tell(entry.conversation_id, entry.original.address, reply, about=entry.id)

@@ -1,7 +1,8 @@
 """The last gate. It marks what must be hidden; numbers are given later, in the transaction that stores the text."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -12,9 +13,11 @@ from gates.redaction.finding import Finding
 from gates.redaction.overlaps import without_overlaps
 from gates.redaction.placeholders import Marked
 from gates.redaction.settings import RedactSettings
-from gates.verdict import Candidate, Drop, Hold, Pass, Rewrite, Verdict
+from gates.verdict import Candidate, Drop, Hold, Known, Pass, Rewrite, Verdict
 
 _SHORTEST_REPEAT = 4  # anything shorter turns up by chance
+_WORD = re.compile(r"[!-~]{4,}")
+_AROUND = "\"'`()[]<>*_.,;:?"
 
 
 class Finder(Protocol):
@@ -46,14 +49,46 @@ class RedactionGate:
             return candidate
         message = candidate.message
         findings = self.detector.find(message.text, channel=message.address.channel, voice=message.voice)
-        # A value may be known only by the words beside it. Once found, it is hidden wherever else it stands.
-        spellings = {message.text[each.start : each.end]: each for each in findings if each.treatment != "leave"}
-        if repeats := list(_occurrences(message.text, {**candidate.facts.known, **spellings}, besides=findings)):
-            findings = without_overlaps([*findings, *repeats], message.text)
-        return replace(candidate, findings=findings)
+        known, channel = candidate.facts.known, message.address.channel
+        values = self._still_private(known.values, channel) | _spellings(Marked(message.text, findings))
+        again = [*_occurrences(message.text, values, besides=findings), *self._secrets(message.text, known, channel)]
+        return replace(candidate, findings=without_overlaps([*findings, *again], message.text) if again else findings)
+
+    def sharing(self, texts: Sequence[Marked]) -> list[Marked]:
+        """Hides in each of a message's texts what was found in any of them."""
+        values = {spelling: finding for marked in texts for spelling, finding in _spellings(marked).items()}
+        shared = []
+        for marked in texts:
+            again = list(_occurrences(marked.text, values, besides=marked.findings))
+            shared.append(
+                replace(marked, findings=without_overlaps([*marked.findings, *again], marked.text)) if again else marked
+            )
+        return shared
+
+    def _still_private(self, values: Mapping[str, Finding], channel: str) -> dict[str, Finding]:
+        """The settings may have changed since they were found."""
+        settings, allowed = self.settings, {each.casefold() for each in self.settings.allow}
+        private = {kind for kind in settings.types if settings.treatment(kind, channel) != "leave"}
+        return {
+            spelling: replace(each, treatment=settings.treatment(each.type, channel))
+            for spelling, each in values.items()
+            if each.type in private and spelling.casefold() not in allowed
+        }
+
+    def _secrets(self, text: str, known: Known, channel: str) -> Iterator[Finding]:
+        """A plain word is passed over: if it was once taken for a password, it should not vanish from the chat."""
+        treatment = self.settings.treatment("SECRET", channel)
+        for word in _WORD.finditer(text) if known.is_secret and treatment != "leave" else ():
+            for spelling in dict.fromkeys([word[0], word[0].strip(_AROUND), word[0].rstrip(_AROUND + "!")]):
+                if known.is_secret and not spelling.isalpha() and known.is_secret(spelling):
+                    start = word.start() + word[0].index(spelling)
+                    yield Finding(
+                        type="SECRET", start=start, end=start + len(spelling), value=spelling, treatment=treatment
+                    )
 
     def marked(self, candidate: Candidate) -> Marked:
-        return self._mark(candidate.message.text, self.with_findings(candidate).findings or ())
+        marked = self._mark(candidate.message.text, self.with_findings(candidate).findings or ())
+        return replace(marked, types=frozenset()) if candidate.facts.ours else marked
 
     def marked_name(self, name: str, channel: str, *, person: bool) -> Marked:
         """A display name or a file's name. Whatever is found in it is hidden, and stops nothing."""
@@ -66,6 +101,10 @@ class RedactionGate:
 
     def _mark(self, text: str, findings: tuple[Finding, ...]) -> Marked:
         return Marked(text, findings, BUILT_IN | self.settings.types)
+
+
+def _spellings(marked: Marked) -> dict[str, Finding]:
+    return {marked.text[each.start : each.end]: each for each in marked.findings if each.treatment != "leave"}
 
 
 def _more_than_a_name(findings: tuple[Finding, ...]) -> bool:
@@ -85,8 +124,9 @@ def _occurrences(text: str, values: Mapping[str, Finding], besides: tuple[Findin
             pieces += [text[done : finding.start], "\0" * (finding.end - finding.start)]
             done = finding.end
     rest = "".join(pieces) + text[done:]
-    # A search for each of a few values is far cheaper than compiling them, but would be quadratic for many.
-    wanted = [each for each in values if len(each) >= _SHORTEST_REPEAT and (len(values) > 20 or each in rest)]
+    # A search for each value is far cheaper than compiling them all, but quadratic for many in a long text.
+    too_many = len(values) * len(rest) > 5_000_000
+    wanted = [each for each in values if len(each) >= _SHORTEST_REPEAT and (too_many or each in rest)]
     if wanted:
         options = re2.Options()
         options.longest_match, options.max_mem, options.log_errors = True, 1 << 28, False

@@ -54,6 +54,10 @@ class RuleGate:
                 return Hold(reason, reply=rule.reply or "")
             case "label":
                 return Pass("matched: labelled", replace(candidate, labels=(*candidate.labels, rule.label or "")))
+            case "route":
+                if candidate.agent:
+                    return Pass(f"already routed to {candidate.agent}", candidate)
+                return Pass(f"matched: routed to {rule.agent}", replace(candidate, agent=rule.agent or ""))
             case "rewrite":
                 if (text := rule.rewritten(candidate.message.text)) == candidate.message.text:
                     return Pass("nothing to replace", candidate)

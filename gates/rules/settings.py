@@ -9,11 +9,16 @@ from pydantic import BaseModel, BeforeValidator, Field, field_validator, model_v
 from gates.rules.condition import Condition
 from gates.sample import Sample
 
-RuleAction = Annotated[
-    Literal["allow", "drop", "hold", "rewrite", "label"], BeforeValidator(lambda value: str(value).strip().lower())
-]
-_NEEDS = {"rewrite": ("pattern", "replace"), "label": ("label",)}
-_ONLY_FOR = {"pattern": ("rewrite",), "replace": ("rewrite",), "label": ("label",), "reply": ("drop", "hold")}
+_Lower = BeforeValidator(lambda value: str(value).strip().lower())
+RuleAction = Annotated[Literal["allow", "drop", "hold", "rewrite", "label", "route"], _Lower]
+_NEEDS = {"rewrite": ("pattern", "replace"), "label": ("label",), "route": ("agent",)}
+_ONLY_FOR = {
+    "pattern": ("rewrite",),
+    "replace": ("rewrite",),
+    "label": ("label",),
+    "agent": ("route",),
+    "reply": ("drop", "hold"),
+}
 
 
 class Example(Sample, extra="forbid", frozen=True):
@@ -30,6 +35,7 @@ class Rule(BaseModel, extra="forbid", frozen=True):
     pattern: str | None = Field(default=None, description="For a rewrite: an RE2 pattern.")
     replace: str | None = Field(default=None, description=r"For a rewrite: what each match becomes; `\1` is a group.")
     label: str | None = Field(default=None, description="For a label: the words that the model reads in the tag.")
+    agent: Annotated[str, _Lower] | None = Field(default=None, description="For a route: who answers.")
     shadow: bool = Field(default=False, description="Only record what the rule would have done.")
     examples: tuple[Example, ...] = Field(default=(), description="Verified whenever the rule is loaded.")
 

@@ -53,6 +53,7 @@ log = logging.getLogger(__name__)
 class Asker:
     def __init__(self, model: Model, settings: ModelSettings) -> None:
         self._model, self._settings = model, settings
+        self.is_local, self.context_window = settings.is_local, None if settings.is_local else model.context_window
 
     async def ask(
         self,
@@ -62,6 +63,7 @@ class Asker:
         *,
         on_text: Callable[[str], None] | None,
         on_usage: Callable[[Usage], None],
+        if_blank: str | None = None,
     ) -> ModelResponse:
         """The response has text or tool calls. `on_text` is given its text so far, from the start again on a retry."""
         parameters = ModelRequestParameters(
@@ -82,13 +84,13 @@ class Asker:
                 response = await self._request(messages, parameters, on_text)
             counts = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
             on_usage(Usage(model=self._settings.name, **{name: getattr(response.usage, name) for name in counts}))
-            return _usable(response)
+            return _usable(response, if_blank)
 
         retrying = tenacity.AsyncRetrying(
             retry=_worth_another_try,
             wait=_wait,
             stop=tenacity.stop_after_attempt(self._settings.attempts),
-            before_sleep=lambda state: log.warning("The model failed (%s); trying again", _named(_error_of(state))),
+            before_sleep=lambda state: log.warning("The model failed (%s); trying again", named(_error_of(state))),
             reraise=True,
         )
         return await retrying(attempt)
@@ -115,15 +117,17 @@ class Asker:
             return events.get()
 
 
-def _usable(response: ModelResponse) -> ModelResponse:
+def _usable(response: ModelResponse, if_blank: str | None) -> ModelResponse:
     """Providers reject a history that holds blank text, so none is kept."""
     if response.finish_reason == "content_filter":
         raise exceptions.ContentFilterError("refused")
     parts = [part for part in response.parts if not isinstance(part, TextPart) or part.content.strip()]
     response = replace(response, parts=parts)
-    if not (response.text or response.tool_calls):
+    if response.text or response.tool_calls:
+        return response
+    if if_blank is None:
         raise exceptions.UnexpectedModelBehavior("blank")
-    return response
+    return replace(response, parts=[TextPart(if_blank)])
 
 
 def overflowed(error: Exception) -> bool:
@@ -132,7 +136,7 @@ def overflowed(error: Exception) -> bool:
 
 def no_answer(error: BaseException) -> NoAnswer:
     reason = next((why for kind, why in _REASONS.items() if isinstance(error, kind)), "something went wrong on my side")
-    log.error("A turn failed: %s (%s)", reason, _named(error))
+    log.error("A turn failed: %s (%s)", reason, named(error))
     return NoAnswer(f"I could not answer that: {reason}. Please send it again later.")
 
 
@@ -153,7 +157,7 @@ def _wait(state: tenacity.RetryCallState) -> float:
     return min(max(asked, tenacity.wait_exponential_jitter(jitter=0.5)(state)), LONGEST_WAIT)
 
 
-def _named(error: BaseException | None) -> str:
+def named(error: BaseException | None) -> str:
     """A provider's own words are left out, since they can quote the request."""
     if status := getattr(error, "status_code", None):
         return f"status {status}"

@@ -1,13 +1,21 @@
-"""The turns that the model reads again, parsed once and kept within a size."""
+"""The turns that the model reads again, parsed once."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
-from pydantic_ai.messages import ModelMessage, ModelMessagesTypeAdapter, ModelRequest, ModelRequestPart, UserPromptPart
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelRequestPart,
+    TextPart,
+    UserPromptPart,
+)
 
-from gateway.store.database import Store, Transaction
+from gateway.envelope import Enclosure
+from gateway.store.database import Transaction
 
 CACHED_CHARACTERS = 20_000_000
 
@@ -18,28 +26,36 @@ class PastTurn(NamedTuple):
     messages: list[ModelMessage]
 
 
+@dataclass(frozen=True)
+class Past:
+    summary: str
+    turns: Sequence[PastTurn]
+
+    @property
+    def size(self) -> int:
+        return sum(turn.size for turn in self.turns)
+
+    def messages(self) -> Iterator[ModelMessage]:
+        if self.summary:
+            yield ModelRequest([UserPromptPart(Enclosure(tag="quoted", kind="summary", text=self.summary).render())])
+        for turn in self.turns:
+            yield from turn.messages
+
+
 class RecentTurns:
-    def __init__(self, store: Store, limit: int) -> None:
-        self._store, self._limit = store, limit
+    def __init__(self) -> None:
         # By turn, and asked for only by ids fresh from the store, so that what was erased there is not read from here.
         self._parsed: LRUCache[int, PastTurn] = LRUCache(CACHED_CHARACTERS, getsizeof=lambda turn: turn.size)
 
-    def recall(self, tx: Transaction, conversation_id: int) -> list[PastTurn]:
-        sizes = tx.history.sizes(conversation_id)
-        if (total := sum(sizes.values())) > self._limit:
-            # Half at once, not a turn at a time: between cuts the requests share a prefix, which providers cache.
-            while total > self._limit / 2:
-                total -= sizes.pop(oldest := next(iter(sizes)))
-            tx.history.start_after(conversation_id, oldest)
+    def recall(self, tx: Transaction, conversation_id: int) -> Past:
+        context = tx.history.context(conversation_id)
+        sizes = tx.history.sizes(conversation_id, context)
         turns = {each: self._parsed[each] for each in sizes if each in self._parsed}
         for each, stored in tx.history.read(sizes.keys() - turns.keys()).items():
             turns[each] = PastTurn(each, len(stored), ModelMessagesTypeAdapter.validate_json(stored))
             if len(stored) <= CACHED_CHARACTERS:
                 self._parsed[each] = turns[each]
-        return [turns[each] for each in sizes]
-
-    async def leave_behind(self, conversation_id: int, turn: PastTurn) -> None:
-        await self._store.run(lambda tx: tx.history.start_after(conversation_id, turn.id))
+        return Past(context.summary, [turns[each] for each in sizes])
 
 
 def storable(messages: Sequence[ModelMessage]) -> str:
@@ -49,6 +65,12 @@ def storable(messages: Sequence[ModelMessage]) -> str:
         for each in messages
     ]
     return ModelMessagesTypeAdapter.dump_json(kept).decode()
+
+
+def without_tools(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
+    """For a model that has none, and may reject another agent's calls in its history."""
+    kept = ((each, [part for part in each.parts if isinstance(part, TextPart | UserPromptPart)]) for each in messages)
+    return [replace(message, parts=parts) for message, parts in kept if parts]  # type: ignore[arg-type]
 
 
 def _without_images(part: ModelRequestPart) -> ModelRequestPart:

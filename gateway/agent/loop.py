@@ -1,32 +1,32 @@
-"""One turn of the agent: ask the model, save the step, run its calls, and again until it answers.
+"""One turn of an agent: ask the model, save the step, run its calls, and again until it answers.
 
 The loop is ours rather than Pydantic AI's `Agent`, because each step must be a row before its calls run, and a turn
 must be able to stop at any call and go on days later, in another process.
 """
 
-import json
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic_ai.messages import (
-    ModelMessage,
     ModelMessagesTypeAdapter,
     ModelRequest,
     ModelRequestPart,
     ModelResponse,
+    TextPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
 )
 
-from gateway.agent.asking import Asker, no_answer, overflowed
-from gateway.agent.history import PastTurn, RecentTurns, storable
-from gateway.agent.models import load_model
-from gateway.agent.prompting import INSTRUCTIONS, Prompter, notice
-from gateway.agent.turn import Answer, NeedsApproval, NoAnswer, Result, Turn
+from gateway.agent.asking import no_answer, overflowed
+from gateway.agent.compaction import Compactor
+from gateway.agent.history import Past, RecentTurns, storable
+from gateway.agent.models import Models
+from gateway.agent.prompting import Prompter, notice
+from gateway.agent.state import TurnState
+from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
 from gateway.logs import first_cause
 from gateway.mcp.servers import McpServers
 from gateway.plugins.installed import Plugins
@@ -34,50 +34,27 @@ from gateway.policy import Policy
 from gateway.store.calls import Call
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.progress import Checkpoint
-from gateway.tools.offer import SEARCH, Offer, offer
+from gateway.team import handoff
+from gateway.team.instructions import reminder
+from gateway.team.seat import Seat
+from gateway.tools.built_in import RefusedCallError
+from gateway.tools.offer import Offer, offer
 from gateway.tools.permissions import Permissions
-from gateway.tools.running import AbandonedError, CallRunner, HookStopError
+from gateway.tools.pool import every_tool
+from gateway.tools.results import AbandonedError
+from gateway.tools.running import CallRunner, HookStopError
 
-MAX_CALLS_IN_A_STEP = 50
 MAX_STOP_HOOKS = 8
-_NUL = re.compile(r"(?<!\\)(?:\\\\)*+\\u0000")
+HANDED_ON = "Handed on."
 _OUTCOMES: dict[str, Literal["success", "denied"]] = {"done": "success", "denied": "denied", "expired": "denied"}
-
-
-@dataclass
-class _State:
-    turn: Turn
-    past: list[PastTurn]
-    messages: list[ModelMessage] = field(default_factory=list)
-    said: int = 0
-    told_of: frozenset[int] = frozenset()
-    sent_back: int = 0
-    """How often a Stop hook has made the turn go on."""
-
-    @property
-    def everything(self) -> list[ModelMessage]:
-        return [*(message for each in self.past for message in each.messages), *self.messages]
-
-    @property
-    def texts(self) -> list[str]:
-        return [
-            each.text.strip() for each in self.messages[self.said :] if isinstance(each, ModelResponse) and each.text
-        ]
 
 
 class AgentLoop:
     def __init__(self, store: Store, policy: Policy, servers: McpServers, plugins: Plugins) -> None:
         """It blocks."""
-        config = policy.config
         self._store, self._policy, self._servers, self._plugins = store, policy, servers, plugins
-        self._asker, self._prompter = Asker(load_model(config), config.model), Prompter(store, policy, plugins)
-        self._recent = RecentTurns(store, config.turns.history_characters)
-        self._max_requests, self._has_tools = config.turns.max_requests, not config.model.is_local
-        self._instructions = [INSTRUCTIONS, config.agent.instructions, plugins.instructions]
-        if config.model.is_local:
-            from gateway.agent import local
-
-            self._instructions = [local.INSTRUCTIONS, config.agent.instructions]
+        self._settings, self._models, self._recent = policy.config.turns, Models(policy.config), RecentTurns()
+        self._prompter = Prompter(store, policy, plugins, servers)
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's messages were stopped or erased meanwhile."""
@@ -93,131 +70,157 @@ class AgentLoop:
                     return NoAnswer(f"A plugin stopped this: {cause}")
             return no_answer(cause)
 
-    async def _begin(self, turn: Turn) -> _State:
+    async def compact(self, turn: Turn) -> str:
+        """Summarises the whole conversation. Returns what to tell the sender."""
+        past = await self._store.run(partial(self._recent.recall, conversation_id=turn.entries[0].conversation_id))
+        if not past.turns:
+            return "There is nothing new to summarise."
+        left = await (await self._compactor(turn)).compact(past, len(past.turns), insist=False)
+        return "The model could not summarise it, so nothing has changed." if left.turns else "Summarised."
+
+    async def _begin(self, turn: Turn) -> TurnState:
         first = turn.entries[0]
 
-        def recall(tx: Transaction) -> tuple[list[PastTurn], Checkpoint | None, list[Call]]:
+        def recall(tx: Transaction) -> tuple[Past, Checkpoint | None, list[Call]]:
             untold = [
                 each for each in tx.calls.untold(first.conversation_id) if not tx.inbox.has_all([each.message_id])
             ]
-            return (
-                self._recent.recall(tx, first.conversation_id),
-                tx.progress.get(first.id) if first.progress_id else None,
-                untold,
-            )
+            checkpoint = tx.progress.get(first.id) if first.progress_id else None
+            return self._recent.recall(tx, first.conversation_id), checkpoint, untold
 
         past, checkpoint, untold = await self._store.run(recall)
+        state = TurnState(self._policy, turn, await (await self._compactor(turn)).within_limit(past))
         if checkpoint:
-            return _State(turn, past, ModelMessagesTypeAdapter.validate_json(checkpoint.messages), checkpoint.said)
-        prompt = await self._prompter.prompt(turn.entries, first=not past, untold=untold)
-        return _State(turn, past, [ModelRequest([prompt])], told_of=frozenset(each.message_id for each in untold))
+            return replace(
+                state, messages=ModelMessagesTypeAdapter.validate_json(checkpoint.messages), said=checkpoint.said
+            )
+        prompt = await self._prompter.prompt(turn.entries, first=not (past.turns or past.summary), untold=untold)
+        return replace(state, messages=[ModelRequest([prompt])], told_of=frozenset(each.message_id for each in untold))
 
-    async def _steps(self, state: _State) -> Result:
+    async def _steps(self, state: TurnState) -> Result:
         while True:
             if isinstance(last := state.messages[-1], ModelResponse):
                 following = await self._after(state, last)
                 if not isinstance(following, ModelRequest):
                     return following
                 state.messages.append(following)
-            if len(state.messages) // 2 >= self._max_requests:
-                return NoAnswer(
-                    f"I stopped after {self._max_requests} model requests, the limit for one turn, without an answer."
-                )
+            if len(state.messages) // 2 >= (most := self._settings.max_requests):
+                return NoAnswer(f"I stopped after {most} model requests, the limit for one turn, without an answer.")
             state.messages.append(response := await self._ask(state))
             if response.tool_calls:
-                await self._store.run(partial(_save_step, state, response.tool_calls))
+                await self._store.run(partial(state.save_step, response.tool_calls))
                 state.turn.usage.clear()
 
-    async def _after(self, state: _State, response: ModelResponse) -> ModelRequest | Answer | NeedsApproval:
+    async def _after(self, state: TurnState, response: ModelResponse) -> ModelRequest | Answer | Paused:
         """What the model is to read next, or else how the turn ends."""
-        turn, parts = state.turn, list[ModelRequestPart]()
+        parts: list[ModelRequestPart] = []
         if response.tool_calls:
-            results = await self._run_calls(state, response.tool_calls)
-            if isinstance(results, Call):
-                said = Checkpoint(messages=storable(state.messages), said=len(state.messages))
-                return NeedsApproval(results, "\n\n".join(state.texts), said)
+            if isinstance(results := await self._run_calls(state, response.tool_calls), Paused):
+                return results
+            if state.handoff and response.text and all(each.outcome == "success" for each in results):
+                # The work came with the call, so there is nothing more to ask for.
+                return _answer(state, ModelRequest(results), ModelResponse([TextPart(HANDED_ON)]))
             parts += results
-        if turn.more and (entries := await turn.more()):
+        if state.turn.more and (entries := await state.turn.more()):
             parts.append(await self._prompter.prompt(entries))
-        if not parts and state.sent_back < MAX_STOP_HOOKS:
-            told = {"stop_hook_active": state.sent_back > 0, "last_assistant_message": response.text}
-            if objection := (await self._prompter.hook("Stop", turn.entries[0], **told)).blocked:
-                state.sent_back += 1
-                parts.append(UserPromptPart(notice(objection)))
-        return (
-            ModelRequest(parts) if parts else Answer("\n\n".join(state.texts), storable(state.messages), state.told_of)
-        )
+        if not parts and (objection := _handoff_due(state, response) or await self._stop_hooks(state, response)):
+            parts.append(UserPromptPart(notice(objection)))
+        return ModelRequest(parts) if parts else _answer(state)
 
-    async def _run_calls(self, state: _State, wanted: Sequence[ToolCallPart]) -> list[ToolReturnPart] | Call:
+    async def _stop_hooks(self, state: TurnState, response: ModelResponse) -> str | None:
+        if state.sent_back >= MAX_STOP_HOOKS:
+            return None
+        told = {"stop_hook_active": state.sent_back > 0, "last_assistant_message": response.text}
+        state.sent_back += 1
+        return (await self._prompter.hook("Stop", state.turn.entries[0], **told)).blocked
+
+    async def _run_calls(self, state: TurnState, wanted: Sequence[ToolCallPart]) -> list[ToolReturnPart] | Paused:
         def stored(tx: Transaction) -> list[Call]:
             if len(calls := tx.calls.of_turn(state.turn.ids[0], len(state.messages))) != len(wanted):
                 raise AbandonedError
+            state.handoff = handoff.made_by_tool(tx, seat) if seat.may_hand_off else None
             return calls
 
-        senders = [entry.original for entry in state.turn.entries]
-        runner = CallRunner(self._store, self._policy, self._plugins.hooks, self._offer(state).callable, senders)
-        return await runner.run(await self._store.run(stored)) or [
+        seat = state.seat
+        runner = CallRunner(self._store, self._policy, self._plugins.hooks, self._offer(state).callable, seat.entries)
+        state.turn.calling = True
+        to_approve = await runner.run(await self._store.run(stored))
+        calls = await self._store.run(stored)
+        state.turn.calling = False
+        if to_approve or any(call.state == "waiting" for call in calls):
+            return Paused(
+                to_approve, state.unsaid, Checkpoint(messages=storable(state.messages), said=len(state.messages))
+            )
+        return [
             ToolReturnPart(part.tool_name, call.result, part.tool_call_id, outcome=_OUTCOMES.get(call.state, "failed"))
-            for part, call in zip(wanted, await self._store.run(stored), strict=True)
+            for part, call in zip(wanted, calls, strict=True)
         ]
 
-    async def _ask(self, state: _State) -> ModelResponse:
-        """If the request is too long, the older half of the history is left out, until it fits."""
-        turn, tools, left_out = state.turn, self._offer(state).shown, None
-        instructions = "\n\n".join(filter(None, [*self._instructions, self._servers.instructions()]))
+    async def _ask(self, state: TurnState) -> ModelResponse:
+        """A request that is too long is tried again without the older half of the history, until it fits."""
+        seat, whole = state.seat, state.past
+        ask = partial(
+            (await self._models.asker(seat)).ask,
+            instructions=self._prompter.instructions(seat),
+            tools=self._offer(state).shown,
+            on_text=partial(_show, state, state.unsaid) if state.turn.on_text else None,
+            on_usage=state.turn.usage.append,
+            if_blank=HANDED_ON if state.handoff else None,
+        )
         while True:
             try:
-                response = await self._asker.ask(
-                    state.everything, instructions, tools, on_text=_showing(state), on_usage=turn.usage.append
-                )
+                response = await ask(state.request)
+                break
             except Exception as error:
-                if not (overflowed(error) and state.past):
+                if not (overflowed(error) and ((turns := state.past.turns) or state.shed_results())):
                     raise
-                half = max(len(state.past) // 2, 1)
-                left_out, state.past = state.past[half - 1], state.past[half:]
-            else:
-                if left_out:  # only now is it known that the history, not the message, was too long
-                    await self._recent.leave_behind(turn.entries[0].conversation_id, left_out)
-                return response
+                state.past = replace(whole, turns=turns[max(len(turns) // 2, 1) :])
+        # Only now is it known that the history, and not the message, was too long.
+        if left_out := len(whole.turns) - len(state.past.turns):
+            state.past = await (await self._compactor(state.turn)).compact(whole, left_out, insist=True)
+        return response
 
-    def _offer(self, state: _State) -> Offer:
-        config = self._policy.config
-        permissions = Permissions(config, [entry.original for entry in state.turn.entries])
-        pool = [*self._plugins.tools, *self._servers.tools()] if self._has_tools else []
-        permitted = [tool for tool in pool if permissions.at_best(tool).permission != "deny"]
-        return offer(permitted, config.tools, _search_results(state))
+    async def _compactor(self, turn: Turn) -> Compactor:
+        asker, limit = (
+            await self._models.asker(Seat(self._policy.config, turn.entries)),
+            self._settings.history_characters,
+        )
+        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, turn.usage.append)
 
-
-def _showing(state: _State) -> Callable[[str], None] | None:
-    show, earlier = state.turn.on_text, state.texts
-    return show and (lambda text: show("\n\n".join([*earlier, text])))
-
-
-def _search_results(state: _State) -> Iterator[str]:
-    for message in state.everything:
-        for part in message.parts:
-            if isinstance(part, ToolReturnPart) and part.tool_name == SEARCH:
-                yield str(part.content)
+    def _offer(self, state: TurnState) -> Offer:
+        seat = state.seat
+        permissions = Permissions(seat.config, seat.senders, seat.agents)
+        tools = every_tool(seat, [*self._plugins.tools, *self._servers.tools()]) if seat.has_tools else []
+        permitted = [tool for tool in tools if permissions.at_best(tool).permission != "deny"]
+        return offer(permitted, seat.config.tools, state.search_results())
 
 
-def _save_step(state: _State, wanted: Sequence[ToolCallPart], tx: Transaction) -> None:
-    turn, first = state.turn, state.turn.entries[0]
-    if not tx.inbox.has_all(turn.ids):
-        raise AbandonedError
-    tx.progress.save(turn.ids, Checkpoint(messages=storable(state.messages), said=state.said))
-    tx.progress.spend(first.id, turn.usage)
-    tx.calls.add(first.conversation_id, first.id, len(state.messages), [_row(*each) for each in enumerate(wanted)])
+def _handoff_due(state: TurnState, response: ModelResponse) -> str | None:
+    """Reads a block, from the model's own last words only. Returns a reminder if one is needed and any are left."""
+    seat, problem = state.seat, None
+    if state.hands_off_by_block and (fields := handoff.split_block(response.text or "")[1]) is not None:
+        try:
+            state.handoff = handoff.checked(seat, fields)
+        except RefusedCallError as error:
+            problem = str(error)
+    state.stalled = not state.handoff and bool(problem or seat.owes_work_to or state.stalled)
+    if not state.stalled or state.reminded >= seat.config.team.reminders:
+        return None
+    state.reminded += 1
+    return reminder(seat, problem)
 
 
-def _row(position: int, part: ToolCallPart) -> dict[str, Any]:
-    row: dict[str, Any] = {"tool": part.tool_name, "arguments": {}, "state": "failed", "result": ""}
-    if position >= MAX_CALLS_IN_A_STEP:
-        return row | {"result": f"This call was not made: the limit is {MAX_CALLS_IN_A_STEP} at a time."}
-    try:
-        arguments = part.args_as_dict(raise_if_invalid=True)
-    except (ValueError, AssertionError):
-        return row | {"result": "This call was not made: its arguments are not a JSON object."}
-    # CEL stops reading at a NUL, so a rule would judge other arguments than the tool gets.
-    if _NUL.search(json.dumps(arguments)):
-        return row | {"result": "This call was not made: its arguments hold a NUL character."}
-    return row | {"arguments": arguments, "state": "pending"}
+def _show(state: TurnState, earlier: str, text: str) -> None:
+    if show := state.turn.on_text:
+        show("\n\n".join(filter(None, [earlier, handoff.without_block(text) if state.hands_off_by_block else text])))
+
+
+def _answer(state: TurnState, *closing: ModelRequest | ModelResponse) -> Answer:
+    return Answer(
+        text=state.unsaid,
+        messages=storable([*state.messages, *closing]),
+        told_of=state.told_of,
+        work=state.text(),
+        handoff=state.handoff,
+        stalled=state.stalled and not state.handoff,
+    )

@@ -1,4 +1,4 @@
-"""Makes the model that `[model]` names."""
+"""Makes the models that `[model]` and the agents name."""
 
 import os
 from typing import Any
@@ -7,17 +7,40 @@ from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
-from gateway.agent.settings import LOCAL
+from adapters.threads import in_thread
+from gateway.agent.asking import Asker
+from gateway.agent.settings import LOCAL, ModelSettings
 from gateway.config.model import Config
 from gateway.config.problems import located
 from gateway.errors import ConfigError
+from gateway.team.seat import Seat
 
 OLLAMA_URL = "http://127.0.0.1:11434/v1"
 
 
-def load_model(config: Config) -> Model:
-    """It blocks: the first use of the local model downloads it."""
-    settings = config.model
+class Models:
+    def __init__(self, config: Config) -> None:
+        """It blocks, to make every agent's model now: a mistake should stop the start, and not a turn."""
+        self._usual = config.model
+        self._askers: dict[ModelSettings, Asker] = {}
+        for name in config.roster:
+            self._make(config, name)
+
+    async def asker(self, seat: Seat) -> Asker:
+        return self._askers.get(self._usual.for_agent(seat.agent.model)) or await in_thread(
+            self._make, seat.config, seat.name
+        )
+
+    def _make(self, config: Config, agent: str) -> Asker:
+        own = config.roster[agent].model
+        if (settings := self._usual.for_agent(own)) not in self._askers:
+            key = ("agents", agent, "model") if own else ("model", "name")
+            self._askers[settings] = Asker(_load(config, settings, key), settings)
+        return self._askers[settings]
+
+
+def _load(config: Config, settings: ModelSettings, key: tuple[str, ...]) -> Model:
+    """The first use of the local model downloads it."""
     if settings.is_local:
         from gateway.agent.local import LocalModel
         from gateway.weights.chat import chat_folder
@@ -42,4 +65,4 @@ def load_model(config: Config) -> Model:
         problem = "there is no such provider: try anthropic, openai, openai-chat, google or ollama"
     except (UserError, ImportError) as error:  # these name the missing variable or package
         problem = str(error).partition(" To try")[0].splitlines()[0]
-    raise ConfigError(located(config.file, ("model", "name"), problem))
+    raise ConfigError(located(config.file, key, problem))

@@ -1,4 +1,4 @@
-"""The `[model]` and `[agents.*]` tables."""
+"""The `[model]` table."""
 
 import os
 from typing import Self
@@ -40,6 +40,13 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
             return f"{self.name.rpartition('/')[2]}, a small local model for trying things out"
         return self.name
 
+    def for_agent(self, own: "str | ModelSettings | None") -> "ModelSettings":
+        """An agent's own model. Given by name alone, it keeps this address and key only with this provider."""
+        if not isinstance(own, str):
+            return own or self
+        same_provider = own.partition(":")[0] == self.name.partition(":")[0]
+        return self.model_copy(update={"name": own} | ({} if same_provider else {"base_url": None, "api_key": None}))
+
     @model_validator(mode="after")
     def _named(self) -> Self:
         if "name" not in self.model_fields_set and (self.base_url or self.api_key):
@@ -47,8 +54,3 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
         if not all(self.name.partition(":")):
             raise ValueError('write `name` as provider:model, such as "ollama:qwen3" or "openai-chat:some-model"')
         return self
-
-
-class AgentSettings(BaseModel, extra="forbid", frozen=True):
-    description: str = Field(default="", description="What it is for, as `help` tells it.")
-    instructions: str = Field(default="", description="Added to the instructions that explain the tags.")

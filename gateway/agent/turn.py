@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from gateway.store.calls import Call
 from gateway.store.inbox import Entry
 from gateway.store.progress import Checkpoint, Usage
+from gateway.team.handoff import Handoff
 
 
 @dataclass
@@ -17,15 +18,27 @@ class Turn:
     """Asked between steps for messages that have come since. It adds them to `entries`."""
     usage: list[Usage] = field(default_factory=list)
     """Requests that have been made and are not stored yet."""
+    calling: bool = False
+
+    @property
+    def interruptible(self) -> bool:
+        """Not in a tool call, whose outcome would become unknown: the message joins the turn after it instead."""
+        return bool(self.entries) and not self.entries[0].brief and not self.calling
 
     @property
     def ids(self) -> list[int]:
         return [entry.id for entry in self.entries]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Answer:
     text: str
+    """What has not been sent to the chat yet."""
+    work: str
+    """All that the agent wrote in this turn."""
+    handoff: Handoff | None
+    stalled: bool
+    """It should have handed off, and did not although it was reminded."""
     messages: str
     """The turn's messages, as JSON for the history."""
     told_of: frozenset[int]
@@ -39,11 +52,12 @@ class NoAnswer:
 
 
 @dataclass(frozen=True)
-class NeedsApproval:
-    call: Call
+class Paused:
+    to_approve: Call | None
+    """None if it waits only for subtasks."""
     text: str
     """What the model has said so far."""
     checkpoint: Checkpoint
 
 
-Result = Answer | NoAnswer | NeedsApproval
+Result = Answer | NoAnswer | Paused

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import ConfigFile, configuration, say, say_json
+from gateway.cli.common import ConfigFile, configuration, known_channel, say, say_json
 from gateway.cli.views import say_steps
 from gateway.errors import ConfigError
 
@@ -41,7 +41,12 @@ def check(
         say(f"Rules: {len(settings.gates.rules)}, all valid. Examples: {examples}, all hold.")
     elif text is not None:
         sample = Sample.model_construct(
-            text=text, channel=channel, chat_id=chat, user_id=user, direct=not chat, voice=voice
+            text=text,
+            channel=known_channel(settings, channel),
+            chat_id=chat,
+            user_id=user,
+            direct=not chat,
+            voice=voice,
         )
         trial = try_message(pipeline, sample)
         say_steps(trial.decision.steps)

@@ -42,6 +42,13 @@ def existing_store(file: Path | None) -> "Store":
     return Store(folder)
 
 
+def known_channel(config: "Config", typed: str) -> str:
+    known = {*type(config.channels).model_fields, *config.access}
+    if (channel := typed.strip().lower()) not in known:
+        raise ConfigError(f"There is no channel named {channel}. Use one of {', '.join(sorted(known))}.")
+    return channel
+
+
 def qualified(typed: str, example: str) -> tuple[str, str]:
     channel, _, name = (part.strip() for part in typed.partition(":"))
     if not (channel and name):
@@ -53,8 +60,8 @@ def moment(since: str) -> datetime | None:
     if found := re.fullmatch(r"(\d{1,5})\s*([mhd])", since.strip().lower()):
         return datetime.now(UTC) - timedelta(**{_UNITS[found[2]]: int(found[1])})
     try:
-        return datetime.fromisoformat(since.strip()).astimezone() if since else None
-    except ValueError:
+        return datetime.fromisoformat(since.strip()).astimezone(UTC) if since else None
+    except (ValueError, OverflowError):
         raise ConfigError("Write --since as 30m, 12h or 7d, or as a date such as 2026-12-01.") from None
 
 

@@ -70,7 +70,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         if (record := tx.verdicts.get(message_id)) is None:
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
         replies = tx.outbox.replies_to(record.id, record.turn_id)
-        first = tx.verdicts.first_of_turn(record)
+        first = record.lead_id or record.id
         calls, (requests, read, written) = tx.calls.of_turn(first), tx.progress.spent(first)
     tag = record.envelope and record.envelope.render()
     if json:
@@ -86,11 +86,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     say(f"Verdict: {decision.action}{f' by {decision.gate}: {decision.reason}' if decision.gate else ''}")
     say(f"State: {state_of(record)}\n")
     say_steps(decision.steps)
-    heading = (
-        "The model read"
-        if record.turn_id or requests or record.state in ("taken", "failed")
-        else "Stored, and not read by the model"
-    )
+    heading = "The model read" if record.lead_id else "Stored, and not read by the model"
     say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
     if requests:
         say(f"\nModel requests: {requests}, which read {read:,} tokens and wrote {written:,}.")

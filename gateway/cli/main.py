@@ -18,6 +18,7 @@ from gateway.cli import (
     plugin,
     replay,
     run,
+    team,
     tools,
     transcribe,
 )
@@ -43,6 +44,8 @@ for command in (
     replay.replay,
     tools.tools,
     approvals.approvals,
+    team.tasks,
+    team.schedules,
     mcp.mcp,
     plugin.plugin,
     config.config,
@@ -60,6 +63,11 @@ def main() -> None:
         app()
     except SystemExit as ended:
         status = ended.code
+    except UnicodeEncodeError:
+        print(
+            "gatehouse: an argument or this terminal is not UTF-8. Type it again, or set LANG=C.UTF-8.", file=sys.stderr
+        )
+        status = 2
     except Exception as error:
         cause = first_cause(error)
         print(f"gatehouse: {_worded(cause)}", file=sys.stderr)

@@ -74,6 +74,7 @@ async def _talk(config: Config) -> None:
     if person:
         say(f"Model: {config.model.label}. /help lists the commands, and Ctrl-D leaves.")
     lines = iter(sys.stdin) if person else read_lines(cast(BufferedReader, sys.stdin.buffer), "The input")
+    set_aside: dict[int, list[str]] = {}
     async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as http:
         while True:
             if person:
@@ -81,7 +82,7 @@ async def _talk(config: Config) -> None:
             if (line := await in_thread(next, lines, None)) is None:
                 break
             if line.strip():
-                await _exchange(http, line, person)
+                await _exchange(http, line, person, set_aside)
     if person:
         say()
 
@@ -96,16 +97,29 @@ async def _address(config: Config) -> str:
     raise GatehouseError(f"The Gatehouse on {config.data_folder} has not come up. Look at its log.")
 
 
-async def _exchange(http: aiohttp.ClientSession, text: str, person: bool) -> None:
+async def _exchange(http: aiohttp.ClientSession, text: str, person: bool, set_aside: dict[int, list[str]]) -> None:
+    """`set_aside` holds the messages that wait for someone, with what has been printed of each."""
     report = await _call(http, "POST", "/web/messages?wait=0", text)
     for line in report.get("gates", ()):
         say(f"  [{line}]")
+    earlier = list(set_aside)
+    await _print_outcome(http, report, person, set_aside)
+    for message_id in earlier:  # this line may have been their approval
+        await _print_outcome(http, await _call(http, "GET", f"/web/messages/{message_id}?wait=0"), person, set_aside)
+
+
+async def _print_outcome(
+    http: aiohttp.ClientSession, report: dict[str, Any], person: bool, set_aside: dict[int, list[str]]
+) -> None:
     with Console().status("") if person else nullcontext():
         while report.get("status") == "waiting":
-            report = await _call(http, "GET", f"/web/messages/{report['id']}")
-    told = [*report.get("notices", ()), report.get("answer")]
+            report = await _call(http, "GET", f"/web/messages/{report['id']}?wait=1")
+    told, printed = [*report.get("notices", ()), report.get("answer")], set_aside.pop(report.get("id", 0), [])
     for each in filter(None, told if any(told) else [report.get("cause")]):
-        say(each)
+        if each not in printed:
+            say(each)
+    if report.get("status") == "held":
+        set_aside[report["id"]] = list(filter(None, told))
 
 
 async def _call(http: aiohttp.ClientSession, method: str, path: str, text: str | None = None) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, configuration, known_channel, say, say_json, say_table
+from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
     from gateway.config.model import Config
@@ -19,6 +20,7 @@ CHARACTERS_A_TOKEN = 4
 def tools(
     channel: Annotated[str, typer.Option(help="Show the permissions on this channel.")] = "web",
     user: Annotated[str, typer.Option(help="And for this sender's id. Default: a member.")] = "",
+    agent: Annotated[str, typer.Option(help="And for this agent. Default: the one that answers there.")] = "",
     json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
@@ -26,13 +28,31 @@ def tools(
     settings = configuration(config)
     import anyio
 
+    from gates.decision import Decision
     from gates.sample import Sample
+    from gateway.envelope import Envelope
+    from gateway.store.inbox import Entry
+    from gateway.team.seat import Seat
     from gateway.tools.offer import offer, shortened
     from gateway.tools.permissions import Permissions
+    from gateway.tools.pool import every_tool
     from gateway.tools.settings import named_by
 
-    pool, problems = anyio.run(_gather, settings)
-    permissions = Permissions(settings, [Sample(text="", channel=channel, user_id=user).message()])
+    if agent and agent.lower() not in settings.roster:
+        raise ConfigError(f"There is no agent named {agent}. Use one of {', '.join(settings.roster)}.")
+    message = Sample(text="", channel=known_channel(settings, channel), user_id=user).message()
+    from_outside, problems = anyio.run(_gather, settings)
+    entry = Entry(
+        id=0,
+        conversation_id=0,
+        state="ready",
+        decision=Decision(action="pass"),
+        original=message,
+        envelope=Envelope(message=message, agent=agent.lower()),
+    )
+    # Listed even for an agent that has none, so that servers can be tried before there is a model for them.
+    seat = Seat(settings, [entry])
+    pool, permissions = every_tool(seat, from_outside), Permissions(settings, seat.senders, seat.agents)
     rulings = {tool.name: permissions.at_best(tool) for tool in pool}
     shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], settings.tools, ()).shown
     rows: list[dict[str, Any]] = [
@@ -49,7 +69,7 @@ def tools(
     if json:
         for row in rows:
             say_json(row)
-    elif rows:
+    else:
         cells = (
             (
                 r["name"],
@@ -61,9 +81,8 @@ def tools(
             for r in rows
         )
         say_table(("TOOL", "SOURCE", "TOKENS", "PERMISSION", "BECAUSE"), cells)
-        say(f"\nA first request shows the model {len(shown)}, in about {sum(map(_tokens, shown)):,} tokens.")
-    else:
-        say("There are no tools. Add an MCP server under [mcp.servers], or a plugin with `gatehouse plugin add`.")
+        first = f"A first request shows the model {len(shown)}, in about {sum(map(_tokens, shown)):,} tokens."
+        say(f"\n{first}" if seat.has_tools else "\nThis agent's model is offered none of them.")
     for server, problem in problems.items():
         print(f"gatehouse: the MCP server {server}: {problem}", file=sys.stderr)
     raise typer.Exit(bool(problems))
@@ -79,7 +98,9 @@ async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]
 
     with Store(config.data_folder) as store:
         # A second copy of a channel server could take messages that are meant for the daemon.
-        wanted = McpSettings(servers={name: each for name, each in config.mcp.servers.items() if not each.channel})
+        wanted = McpSettings(
+            servers={name: each for name, each in config.mcp.servers.items() if not (each.channel or each.allow)}
+        )
         servers, plugins = McpServers(wanted, folder=config.folder, store=store), load_plugins(config)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(servers.run)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gateway.store.calls import Call
     from gateway.store.verdicts import Record
 
-STATES = {"unread": "waiting", "ready": "waiting", "reset": "waiting", "taken": "in a turn", "parked": "approval"}
+STATES = {"unread": "waiting", "ready": "waiting", "command": "waiting", "taken": "in a turn", "parked": "set aside"}
 _HEADERS = ("ID", "RECEIVED", "SENDER", "VERDICT", "STATE", "WHY, OR TEXT")
 _WIDTHS = (5, 19, 27, 7, 10, 0)
 
@@ -43,6 +43,7 @@ def as_json(record: "Record") -> dict[str, Any]:
         "chat_id": record.address.chat_id,
         "thread_id": record.address.thread_id,
         "user_id": record.sender.id,
+        "origin": record.origin or None,
         "sent_at": record.sent_at,
         "received_at": record.received_at,
         **asdict(record.decision),
@@ -59,7 +60,7 @@ def call_as_json(call: "Call") -> dict[str, Any]:
 
 def _row(record: "Record") -> tuple[object, ...]:
     decision = record.decision
-    notes = [f"{decision.gate}: {decision.reason}"] if decision.gate else []
+    notes = [record.origin] * bool(record.origin) + [f"{decision.gate}: {decision.reason}"] * bool(decision.gate)
     notes += [f"{step.gate} would {step.shadow}" for step in decision.steps if step.shadow]
     summary = " ".join([*(f"({note})" for note in notes), excerpt(record)])
     sender = f"{record.address.channel}:{record.sender.id}"

@@ -12,9 +12,11 @@ from adapters.registry import channel_settings
 from adapters.voice.settings import VoiceSettings
 from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
-from gateway.agent.settings import AgentSettings, ModelSettings
+from gateway.agent.settings import ModelSettings
+from gateway.config.references import check_references
 from gateway.mcp.settings import McpSettings
 from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
+from gateway.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
 from gateway.tools.settings import ToolSettings
 from gateway.web.settings import ApiSettings, HttpSettings
 
@@ -25,6 +27,7 @@ LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidat
 
 class ChannelSettings(AdapterSettings, ChannelAccess, frozen=True):
     enabled: bool = Field(default=True, description="False keeps the channel off, even with its tokens set.")
+    agent: AgentName | None = Field(default=None, description="Who answers here. Default: the first agent.")
 
 
 class Config(BaseModel, extra="forbid", frozen=True):
@@ -34,7 +37,10 @@ class Config(BaseModel, extra="forbid", frozen=True):
     http: HttpSettings = Field(default_factory=HttpSettings)
     api: ApiSettings = Field(default_factory=ApiSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
-    agents: dict[str, AgentSettings] = Field(default={}, description="The first is the one that answers.")
+    timezone: TimeZone = Field(default="UTC", description="For schedules that name none.")
+    agents: dict[AgentName, AgentSettings] = Field(default={}, description="The first answers, unless a route says.")
+    team: TeamSettings = Field(default_factory=TeamSettings)
+    schedules: dict[str, ScheduleSettings] = Field(default={}, description="By a name of your choice.")
     channels: BaseModel
     roles: dict[str, Role] = Field(default={}, description="By the role's name.")
     gates: GateSettings
@@ -65,12 +71,20 @@ class Config(BaseModel, extra="forbid", frozen=True):
         return self.folder / self.data_dir.expanduser()
 
     @property
-    def agent(self) -> AgentSettings:
-        return next(iter(self.agents.values()), AgentSettings())
+    def roster(self) -> dict[str, AgentSettings]:
+        return self.agents or {"default": AgentSettings()}
+
+    def agent_for(self, channel: str, routed: str = "") -> str:
+        """An agent that has left the configuration since it was `routed` to is replaced by the usual one."""
+        usual = getattr(getattr(self.channels, channel, None), "agent", None) or next(iter(self.roster))
+        return routed if routed in self.roster else usual
 
     @property
-    def agent_name(self) -> str:
-        return next(iter(self.agents), "default")
+    def all_schedules(self) -> dict[str, ScheduleSettings]:
+        of_agents = {name: agent.schedule for name, agent in self.agents.items() if agent.schedule}
+        return self.schedules | {
+            f"agents.{name}": each.model_copy(update={"agent": name}) for name, each in of_agents.items()
+        }
 
     @property
     def platforms(self) -> dict[str, ChannelSettings]:
@@ -103,25 +117,8 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def _channels_exist(self) -> Self:
         if (chat := self.admin_chat) and not (chat.chat_id and chat.channel in self.platforms):
             raise ValueError('notify: write a channel that is set up and the id of a chat there, as in "slack:C0123"')
-        # A misspelt channel would silently leave a role or a treatment without effect.
-        known = {*type(self.channels).model_fields, *SIGNED_IN_CHANNELS, *self.mcp.channel_access}
-        named = {f"gates.redact.channels.{channel}": channel for channel in self.gates.redact.channels}
-        for name, role in self.roles.items():
-            for entry in (*role.users, *role.groups, *role.chats, *role.channels):
-                named[f'roles.{name}, "{entry}"'] = entry.partition(":")[0]
-        for number, rule in enumerate(self.tools.rules, 1):
-            named |= {f'tools.rules[{number}], "{channel}"': channel for channel in rule.channels}
-            for key, exist in (
-                ("roles", {"member", "guest", *self.roles}),
-                ("agents", {*self.agents} or {self.agent_name}),
-            ):
-                if missing := getattr(rule, key) - {name.casefold() for name in exist}:
-                    raise ValueError(
-                        f"tools.rules[{number}].{key}: {min(missing)} is none of {', '.join(sorted(exist))}"
-                    )
-        for place, channel in named.items():
-            if channel not in known:
-                raise ValueError(f"{place}: there is no channel {channel}; use one of {', '.join(sorted(known))}")
+        built_in = {*SIGNED_IN_CHANNELS, *self.mcp.channel_access}
+        check_references(self, {*built_in, *type(self.channels).model_fields}, {*built_in, *self.platforms})
         return self
 
 

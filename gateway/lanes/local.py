@@ -29,7 +29,7 @@ class Lanes(Generic[Key]):
         async with anyio.create_task_group() as self._tasks:
             try:
                 while True:
-                    await self._sweep()
+                    await self.sweep()
                     await anyio.sleep(SWEEP_SECONDS)
             finally:
                 self._tasks = None
@@ -40,7 +40,7 @@ class Lanes(Generic[Key]):
                 self._tasks.start_soon(self._drive, key)
             self._woken[key] = True
 
-    async def _sweep(self) -> None:
+    async def sweep(self) -> None:
         try:
             for key in await self._waiting():
                 self.wake(key)

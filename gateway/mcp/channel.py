@@ -100,7 +100,7 @@ class ServerChannel(Adapter):
             key=notice.id,
             id=notice.id,
             address=next(known, Address(channel=self._name, chat_id=chat_id, direct=True)),
-            sender=Sender(id=RELAY),
+            sender=Sender(id=RELAY, is_bot=True),  # so it counts only where `allow` names it, and gets no pairing code
             text=f"{command} {code}",
             sent_at=notice.at,
         )

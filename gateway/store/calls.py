@@ -12,9 +12,10 @@ from gateway.store.section import Section
 from gateway.store.tables import calls
 
 CallState = Literal[
-    "pending", "asking", "approved", "running", "done", "failed", "unknown", "denied", "expired", "cancelled"
+    "pending", "asking", "approved", "running", "waiting", "done", "failed", "unknown", "denied", "expired", "cancelled"
 ]
-"""Only a call with side effects is stored as `running`. Found so after a crash, it becomes `unknown`."""
+"""Only a call with side effects is stored as `running`. Found so after a crash, it becomes `unknown`.
+A `waiting` one has its result when its subtask ends."""
 _CODE_LETTERS = "abcdefghijkmnopqrstuvwxyz"  # the form that Claude Code's channel servers relay
 
 
@@ -28,7 +29,8 @@ class Call:
     tool: str
     arguments: dict[str, Any]
     """With placeholders, as the model wrote them."""
-    real_values: bool
+    real_values: list[str]
+    """The placeholders that are restored for it, fixed before anyone is asked."""
     state: CallState
     reason: str
     """Why it was allowed, asked about or denied."""
@@ -58,6 +60,9 @@ class Calls(Section):
     def asking(self) -> list[Call]:
         return self._find(calls.c.state == "asking")
 
+    def any_waiting(self, message_id: int) -> bool:
+        return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
+
     def untold(self, conversation_id: int) -> list[Call]:
         return self._find(calls.c.conversation_id == conversation_id, calls.c.untold)
 
@@ -71,7 +76,9 @@ class Calls(Section):
 
     def abandon(self, message_ids: Collection[int]) -> None:
         theirs = calls.update().where(calls.c.message_id.in_(message_ids))
-        self.db.execute(theirs.where(calls.c.state.in_(("pending", "asking", "approved"))).values(state="cancelled"))
+        self.db.execute(
+            theirs.where(calls.c.state.in_(("pending", "asking", "approved", "waiting"))).values(state="cancelled")
+        )
         self.db.execute(theirs.where(calls.c.state == "running").values(state="unknown"))
 
     def unused_code(self) -> str:

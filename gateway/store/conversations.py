@@ -1,13 +1,14 @@
 """A conversation is a DM, a group, or one thread of either."""
 
+import uuid
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, func, literal, select
+from sqlalchemy import ColumnElement, Row, and_, exists, func, literal, or_, select
 
 from adapters.message import Address
-from gateway.store.section import Section
-from gateway.store.tables import Moment, conversations, now
+from gateway.store.section import Section, in_chat
+from gateway.store.tables import Moment, conversations, history, inbox, now
 
 MOST_RECENT = 500
 
@@ -16,16 +17,33 @@ class Conversations(Section):
     def open(self, address: Address, user_id: str = "", *, joining: datetime | None = None) -> int:
         """Finds or adds it. `joining` is when a message that the bot will answer was sent."""
         values: dict[str, Any] = {"active_at": now()}
+        if address.direct and user_id:  # a chat that the configuration named is known for a DM only now
+            values |= {"direct": True, "owner_id": user_id}
         if address.route:
             values["route"] = self._seal_route(address.route)
         first_joined = func.coalesce(conversations.c.joined_at, literal(joining, Moment))
         update = conversations.update().where(_at(address)).values(joined_at=first_joined, **values)
         if found := self.db.scalar(update.returning(conversations.c.id)):
             return int(found)
-        place = {"channel": address.channel, "chat_id": address.chat_id, "thread_id": address.thread_id}
-        values["owner_id"] = user_id if address.direct else ""
-        new = conversations.insert().values(**place, direct=address.direct, joined_at=joining, **values)
-        return int(self.db.execute(new.returning(conversations.c.id)).scalar_one())
+        return self._insert(conversations, _columns(address) | values | {"joined_at": joining})
+
+    def open_aside(self, address: Address) -> int:
+        """A conversation of its own at the same address, with a lane and no history, for a subtask."""
+        return self._insert(
+            conversations, _columns(address) | {"aside": uuid.uuid4().hex, "route": self._seal_route(address.route)}
+        )
+
+    def with_asides(self, address: Address) -> list[int]:
+        here = (*in_chat(conversations, address), conversations.c.thread_id == address.thread_id)
+        busy = or_(conversations.c.aside == "", conversations.c.id.in_(select(inbox.c.conversation_id)))
+        return list(self.db.scalars(select(conversations.c.id).where(*here, busy)))
+
+    def begins_with(self, conversation_id: int, message_id: int) -> bool:
+        """No turn has been answered there, and no earlier message is on its way to one."""
+        earlier = (inbox.c.conversation_id == conversation_id, inbox.c.id < message_id, inbox.c.state != "held")
+        return not self.db.scalar(
+            select(exists().where(history.c.conversation_id == conversation_id) | exists().where(*earlier))
+        )
 
     def joined_at(self, address: Address) -> datetime | None:
         joined_at: datetime | None = self.db.scalar(select(conversations.c.joined_at).where(_at(address)))
@@ -37,7 +55,12 @@ class Conversations(Section):
     def recent(self, channel: str) -> list[Address]:
         """Strangers come last, so that a crowd of them cannot push the team out of a backfill."""
         order = (conversations.c.joined_at.is_(None), conversations.c.active_at.desc())
-        query = select(conversations).where(conversations.c.channel == channel).order_by(*order).limit(MOST_RECENT)
+        query = (
+            select(conversations)
+            .where(conversations.c.channel == channel, conversations.c.aside == "")
+            .order_by(*order)
+            .limit(MOST_RECENT)
+        )
         return [self._address(row) for row in self.db.execute(query)]
 
     def _address(self, row: Row[Any]) -> Address:
@@ -48,8 +71,11 @@ def address_of(row: Row[Any], route: dict[str, str]) -> Address:
     return Address(channel=row.channel, chat_id=row.chat_id, thread_id=row.thread_id, direct=row.direct, route=route)
 
 
+def _columns(address: Address) -> dict[str, Any]:
+    return {key: getattr(address, key) for key in ("channel", "chat_id", "thread_id", "direct")}
+
+
 def _at(address: Address) -> ColumnElement[bool]:
-    place = conversations.c
     return and_(
-        place.channel == address.channel, place.chat_id == address.chat_id, place.thread_id == address.thread_id
+        *in_chat(conversations, address), conversations.c.thread_id == address.thread_id, conversations.c.aside == ""
     )

@@ -19,10 +19,13 @@ from gateway.store.erasure import Erasure
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
+from gateway.store.memories import Memories
 from gateway.store.migrations import migrate
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
+from gateway.store.schedules import Schedules
+from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
@@ -52,6 +55,9 @@ class Transaction:
         self.history = History(db, keys)
         self.progress = Progress(db, keys)
         self.calls = Calls(db, keys)
+        self.memories = Memories(db, keys)
+        self.tasks = Tasks(db, keys)
+        self.schedules = Schedules(db, keys)
         self.outbox = Outbox(db, keys)
         self.timeline = Timeline(db, keys)
         self.vault = Vault(db, keys)

@@ -1,23 +1,27 @@
 """Deletes what has grown old, and what a person or a chat is to be forgotten by. `Store.scrub` removes the bytes."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Table, or_, select
+from sqlalchemy import Select, Table, exists, or_, select
 
-from gateway.store.inbox import Inbox
 from gateway.store.section import Section, names
 from gateway.store.tables import (
     calls,
+    contexts,
     conversations,
     cursors,
     history,
     inbox,
+    memories,
     outbox,
     pairings,
+    schedules,
     seen,
+    tasks,
     unaddressed,
     vault,
     verdicts,
@@ -32,6 +36,8 @@ class Erased:
     turns: int = 0
     replies: int = 0
     values: int = 0
+    memories: int = 0
+    schedules: int = 0
     pairings: int = 0
 
 
@@ -45,6 +51,8 @@ class Erasure(Section):
             turns=self._delete(history, history.c.conversation_id.in_(ids)),
             replies=self._delete(outbox, outbox.c.conversation_id.in_(ids)),
             values=self._delete(vault, vault.c.channel == channel, vault.c.chat_id == chat_id),
+            memories=self._delete(memories, memories.c.channel == channel, memories.c.chat_id == chat_id),
+            schedules=self._delete(schedules, schedules.c.conversation_id.in_(ids)),
             pairings=self._delete(pairings, pairings.c.conversation_id.in_(ids)),
         )
         self._delete(conversations, *here)
@@ -54,27 +62,33 @@ class Erasure(Section):
         theirs = (conversations.c.channel == channel, conversations.c.owner_id == user_id)
         return set(self.db.scalars(select(conversations.c.chat_id).where(*theirs)))
 
+    def open_turns(self, channel: str, user_id: str) -> tuple[Sequence[int], Sequence[int]]:
+        """The leads of the unfinished turns that hold their words, and their own messages in the inbox."""
+        unfinished = select(verdicts.c.id, verdicts.c.lead_id).join(inbox).where(*_theirs(channel, user_id))
+        rows = self.db.execute(unfinished).all()
+        return list({row.lead_id for row in rows if row.lead_id}), [row.id for row in rows]
+
     def user(self, channel: str, user_id: str) -> Erased:
         """Their messages, the messages that quote them, and the turns and replies that came of either."""
-        quoted = verdicts.c.envelope.contains(f'"user_id":{json.dumps(user_id)}', autoescape=True)
-        theirs = (verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, quoted))
+        theirs, leads = _theirs(channel, user_id), _leads(channel, user_id)
         in_channel = select(conversations.c.id).where(conversations.c.channel == channel)
         their_turns = (history.c.conversation_id.in_(in_channel), names(history.c.user_ids, user_id))
         to_a_turn = outbox.c.turn_id.in_(select(history.c.id).where(*their_turns))
-        to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs))
-        # A turn's progress and calls are filed under its first message, which may be somebody else's.
-        their_open_turns = select(inbox.c.progress_id).where(inbox.c.id.in_(select(verdicts.c.id).where(*theirs)))
-        turn_mates = select(verdicts.c.id).where(verdicts.c.turn_id.in_(select(history.c.id).where(*their_turns)))
-        self._delete(calls, calls.c.message_id.in_(turn_mates))
-        unfinished = inbox.c.progress_id.in_(their_open_turns)
-        shared = self.db.scalars(select(inbox.c.id).where(unfinished)).all()
-        self._delete(calls, calls.c.message_id.in_(shared))
-        Inbox(self.db, self.keys).close(shared, "stopped")
+        # What a turn made is filed under its messages, which may be somebody else's.
+        in_their_turns = select(verdicts.c.id).where(verdicts.c.channel == channel, verdicts.c.lead_id.in_(leads))
+        to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
+        self._delete(calls, calls.c.message_id.in_(leads))
+        self._delete(tasks, tasks.c.cause_id.in_(leads))
+        self._blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id))
         return Erased(
             replies=self._delete(outbox, or_(to_a_turn, to_a_message)),
             turns=self._delete(history, *their_turns),
             messages=self._delete(verdicts, *theirs),
             values=self._blank_values(vault.c.channel == channel, names(vault.c.user_ids, user_id)),
+            memories=self._delete(memories, memories.c.channel == channel, names(memories.c.user_ids, user_id)),
+            schedules=self._delete(
+                schedules, schedules.c.conversation_id.in_(in_channel), schedules.c.owner_id == user_id
+            ),
             pairings=self._delete(pairings, pairings.c.channel == channel, pairings.c.user_id == user_id),
         )
 
@@ -86,6 +100,7 @@ class Erasure(Section):
 
     def history_before(self, moment: datetime) -> None:
         self._delete(history, history.c.ended_at < moment)
+        self._blank_contexts(contexts.c.written_at < moment)
 
     def values_before(self, moment: datetime) -> None:
         self._blank_values(vault.c.used_at < moment)
@@ -94,10 +109,14 @@ class Erasure(Section):
         """Dedupe keys that no platform can offer again, and conversations that have been empty since `moment`."""
         for channel, caught_up_at in self.db.execute(select(cursors)).all():
             self._delete(seen, seen.c.channel == channel, seen.c.seen_at < caught_up_at - _REDELIVERY)
-        unused = [
-            conversations.c.id.not_in(select(each.c.conversation_id)) for each in (inbox, history, outbox, pairings)
-        ]
-        self._delete(conversations, conversations.c.active_at < moment, *unused)
+        holders = (inbox, history, outbox, pairings, schedules)
+        unused = (~exists().where(each.c.conversation_id == conversations.c.id) for each in holders)
+        summarised = exists().where(contexts.c.conversation_id == conversations.c.id, contexts.c.summary != "")
+        self._delete(conversations, conversations.c.active_at < moment, ~summarised, *unused)
+
+    def _blank_contexts(self, *conditions: Any) -> None:
+        """The row stays, so that the turns that it summarised are not read again."""
+        self.db.execute(contexts.update().where(*conditions).values(summary="", plan="", user_ids=""))
 
     def _blank_values(self, *conditions: Any) -> int:
         """The row stays, empty, so that its number is not given to another value."""
@@ -106,3 +125,12 @@ class Erasure(Section):
 
     def _delete(self, table: Table, *conditions: Any) -> int:
         return self.db.execute(table.delete().where(*conditions)).rowcount
+
+
+def _theirs(channel: str, user_id: str) -> tuple[Any, ...]:
+    quoted = verdicts.c.envelope.contains(f'"user_id":{json.dumps(user_id)}', autoescape=True)
+    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, quoted)
+
+
+def _leads(channel: str, user_id: str) -> Select[Any]:
+    return select(verdicts.c.lead_id).where(*_theirs(channel, user_id)).correlate(None)

@@ -1,30 +1,64 @@
-"""The model's messages, a row for each finished turn."""
+"""What the model reads again: a row for each finished turn, and a summary of those that it no longer reads."""
 
+import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import func, select
 
 from gateway.store.section import Section, id_list
-from gateway.store.tables import conversations, history
+from gateway.store.tables import contexts, history, now
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a conversation carries across compactions."""
+
+    history_after: int = 0
+    summary: str = ""
+    plan: str = ""
+    plan_reply_id: int | None = None
+    user_ids: str = ""
 
 
 class History(Section):
     def append(self, conversation_id: int, messages: str, user_ids: Iterable[str]) -> int:
         row = {"conversation_id": conversation_id, "messages": messages, "size": len(messages)}
-        insert = history.insert().returning(history.c.id)
-        return int(self.db.execute(insert, row | {"user_ids": id_list(user_ids)}).scalar_one())
+        return self._insert(history, row | {"user_ids": id_list(user_ids)})
 
-    def sizes(self, conversation_id: int) -> dict[int, int]:
+    def context(self, conversation_id: int) -> Context:
+        columns = contexts.c["history_after", "summary", "plan", "plan_reply_id", "user_ids"]
+        row = self.db.execute(select(*columns).where(contexts.c.conversation_id == conversation_id)).first()
+        return Context(*row or ())
+
+    def sizes(self, conversation_id: int, context: Context) -> dict[int, int]:
         """The turns that the model still reads, oldest first, with their lengths."""
-        start = select(conversations.c.history_after).where(conversations.c.id == conversation_id).scalar_subquery()
-        query = select(history.c.id, history.c.size).where(history.c.conversation_id == conversation_id)
-        return {row.id: row.size for row in self.db.execute(query.where(history.c.id > start).order_by(history.c.id))}
+        read = (history.c.conversation_id == conversation_id, history.c.id > context.history_after)
+        query = select(history.c.id, history.c.size).where(*read).order_by(history.c.id)
+        return {row.id: row.size for row in self.db.execute(query)}
 
     def read(self, turn_ids: Collection[int]) -> dict[int, str]:
         query = select(history.c.id, history.c.messages).where(history.c.id.in_(turn_ids))
-        return {row.id: row.messages for row in self.db.execute(query)}
+        return {row.id: row.messages for row in self.db.execute(query)} if turn_ids else {}
 
-    def start_after(self, conversation_id: int, turn_id: int | None = None) -> None:
-        """Leaves that turn and those before it unread from now on; without one, all so far."""
-        after = turn_id or self.db.scalar(select(func.max(history.c.id))) or 0
-        self.db.execute(conversations.update().where(conversations.c.id == conversation_id).values(history_after=after))
+    def compact(self, conversation_id: int, turn_ids: Collection[int], old_summary: str, summary: str) -> bool:
+        """False, and nothing changes, if something that the summary was made from has been erased meanwhile."""
+        authors = self.db.scalars(select(history.c.user_ids).where(history.c.id.in_(turn_ids))).all()
+        if len(authors) < len(turn_ids) or self.context(conversation_id).summary != old_summary:
+            return False
+        self._write(conversation_id, "".join(authors), history_after=max(turn_ids), summary=summary)
+        return True
+
+    def keep_plan(self, conversation_id: int, plan: str, reply_id: int | None, user_ids: Iterable[str]) -> None:
+        self._write(conversation_id, id_list(user_ids), plan=plan, plan_reply_id=reply_id)
+
+    def start_afresh(self, conversation_id: int) -> None:
+        self.db.execute(contexts.delete().where(contexts.c.conversation_id == conversation_id))
+        self._write(conversation_id, "", history_after=self.db.scalar(select(func.max(history.c.id))) or 0)
+
+    def _write(self, conversation_id: int, more_ids: str, **values: Any) -> None:
+        user_ids = id_list(re.findall(r"<(.*?)>", self.context(conversation_id).user_ids + more_ids))
+        values |= {"user_ids": user_ids, "written_at": now()}
+        if not self.db.execute(contexts.update().where(contexts.c.conversation_id == conversation_id), values).rowcount:
+            self.db.execute(contexts.insert(), {"conversation_id": conversation_id, **values})

@@ -14,12 +14,13 @@ from gateway.envelope import Envelope
 from gateway.store.section import Section
 from gateway.store.tables import conversations, inbox, now, progress, verdicts
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
+from gateway.team.brief import Brief
 
-State = Literal["held", "unread", "ready", "taken", "parked", "reset"]
+State = Literal["held", "unread", "ready", "taken", "parked", "command"]
 """`unread` has yet to pass the gates in full: with its files and its thread, or after a release. `taken` is in a turn.
-`parked` is in a turn that waits for an approval. `reset` is a `new` command, which waits for the messages before it."""
+`parked` is in a turn that waits for an approval or for subtasks. A `command` waits for the messages before it."""
 ASIDE = ("held", "parked")
-"""They wait for a person, and their conversation goes on without them."""
+"""They wait for others, and their conversation goes on without them."""
 
 # In a tuple, because a bare dataclass takes no config from outside.
 _SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -31,22 +32,29 @@ class Entry:
     id: int
     conversation_id: int
     state: State
-    waived: frozenset[str]
-    progress_id: int | None
-    starts: int
+    waived: frozenset[str] = frozenset()
+    progress_id: int | None = None
+    starts: int = 0
     """How often work on it has begun. Many starts mean that it brings the daemon down."""
     decision: Decision
     envelope: Envelope | None
     original: Message
     """The sealed side: its route and, while it is held or unread, its raw text and files."""
-    version: bytes = field(repr=False)
+    brief: Brief | None = None
+    """For work that no person sent."""
+    version: bytes = field(default=b"", repr=False)
 
 
 class Inbox(Section):
-    def put(self, message_id: int, conversation_id: int, state: State, original: Message) -> None:
+    def put(
+        self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
+    ) -> None:
         values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now()}
         if not self.db.execute(inbox.update().where(inbox.c.id == message_id), values).rowcount:
-            self.db.execute(inbox.insert(), {"id": message_id, "conversation_id": conversation_id, **values})
+            self.db.execute(
+                inbox.insert(),
+                {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief), **values},
+            )
 
     def get(self, message_id: int) -> Entry | None:
         return self._one(inbox.c.id == message_id)
@@ -66,9 +74,16 @@ class Inbox(Section):
     def has_all(self, ids: Collection[int]) -> bool:
         return self.db.scalar(select(func.count()).where(inbox.c.id.in_(ids))) == len(ids)
 
-    def start(self, ids: Collection[int], *, taken: bool = False) -> None:
-        values = {"starts": inbox.c.starts + 1, "state": "taken" if taken else inbox.c.state}
+    def of_turn(self, lead_id: int) -> list[Entry]:
+        rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
+        return [self._entry(row) for row in rows]
+
+    def start(self, ids: Collection[int], *, lead_id: int | None = None) -> None:
+        """With `lead_id`, they are taken into the turn that began with that message."""
+        values = {"starts": inbox.c.starts + 1, "state": "taken" if lead_id else inbox.c.state}
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(values))
+        if lead_id:
+            self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(lead_id=lead_id))
 
     def forgive_starts(self, ids: Collection[int]) -> None:
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(starts=0))
@@ -115,6 +130,7 @@ class Inbox(Section):
             decision=decision_of(row),
             envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
             original=_SEALED.validate_json(self.keys.unseal(row.sealed))[0],
+            brief=self._unseal_brief(row.brief),
             version=_version(row.sealed),
         )
 

@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
@@ -24,20 +24,24 @@ class Reply:
     message_id: int | None
     address: Address
     key: str
-    kind: Literal["answer", "notice"]
-    """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is."""
+    kind: Literal["answer", "notice", "news"]
+    """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is; news is the same, with
+    words of the model's in it, so its placeholders are restored."""
     call_id: int | None
     """The tool call whose approval a notice asks for."""
     text: str
     state: Literal["draft", "waiting", "sent", "failed"]
     draft_id: str | None
     """The platform's id of a draft to replace; empty if one may have been posted."""
+    replaces: int | None
     parts_sent: int
     unsure: bool
     """An attempt at the next part has begun, and its outcome is not known."""
     repeats: int
     """Attempts made while unsure: each may have shown a part twice."""
-    failures: int
+    refusals: int
+    unknowns: int
+    """With `refusals`: how attempts at the next part have failed."""
     not_before: datetime
     error: str
     queued_at: datetime
@@ -50,16 +54,15 @@ _REPLIES = select(outbox, *conversations.c["channel", "chat_id", "thread_id", "d
 
 
 class Outbox(Section):
-    def tell(
-        self, conversation_id: int, address: Address, text: str, *, about: int | None = None, call_id: int | None = None
-    ) -> None:
-        self._add(
-            conversation_id, address, kind="notice", text=text, state="waiting", message_id=about, call_id=call_id
-        )
+    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
+        """`replaces` names an earlier row whose message this one is edited into, if the platform can."""
+        reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
+        return self._add(conversation_id, address, **reply | more)
 
     def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
         """Queues the end of a turn, in place of its draft if it has one."""
-        if not self.close_draft(conversation_id, **reply):
+        draft = outbox.update().where(outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
+        if not self.db.execute(draft.values(state="waiting", queued_at=now(), **reply)).rowcount:
             self._add(conversation_id, address, state="waiting", **reply)
 
     def open_draft(self, conversation_id: int, address: Address) -> Reply:
@@ -69,16 +72,21 @@ class Outbox(Section):
             self._add(conversation_id, address, kind="answer", state="draft")
         return self._find(*mine)[0]
 
-    def close_draft(self, conversation_id: int, **reply: Any) -> bool:
-        draft = outbox.update().where(outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
-        return bool(self.db.execute(draft.values(state="waiting", queued_at=now(), **reply)).rowcount)
+    def cut_drafts_short(self, message_ids: Collection[int]) -> None:
+        drafts = outbox.update().where(outbox.c.message_id.in_(message_ids), outbox.c.state == "draft")
+        self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
 
     def update(self, reply_id: int, **values: Any) -> None:
         self.db.execute(outbox.update().where(outbox.c.id == reply_id).values(values))
 
     def first(self, chat: Chat) -> Reply | None:
         here = (conversations.c.channel == chat[0], conversations.c.chat_id == chat[1])
-        return next(iter(self._find(outbox.c.state == "waiting", *here, limit=1)), None)
+        reply = next(iter(self._find(outbox.c.state == "waiting", *here, limit=1)), None)
+        if reply and reply.replaces:  # only now has the earlier one been sent
+            posted_id = self.db.scalar(select(outbox.c.posted_id).where(outbox.c.id == reply.replaces))
+            self.update(reply.id, draft_id=posted_id, replaces=None)
+            return replace(reply, draft_id=posted_id, replaces=None)
+        return reply
 
     def chats_waiting(self, channels: Collection[str]) -> list[Chat]:
         query = select(*conversations.c["channel", "chat_id"]).join(outbox).where(outbox.c.state == "waiting")
@@ -87,9 +95,9 @@ class Outbox(Section):
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
 
-    def _add(self, conversation_id: int, address: Address, **values: Any) -> None:
+    def _add(self, conversation_id: int, address: Address, **values: Any) -> int:
         row = {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": self._seal_route(address.route)}
-        self.db.execute(outbox.insert(), row | values)
+        return self._insert(outbox, row | values)
 
     def _find(self, *conditions: Any, limit: int | None = None) -> list[Reply]:
         query = _REPLIES.where(*conditions).order_by(outbox.c.id).limit(limit)

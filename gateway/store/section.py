@@ -5,9 +5,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Connection, Table
 
+from adapters.message import Address
 from gateway.keys import Keys
+from gateway.team.brief import Brief
+
+_BRIEF = TypeAdapter(Brief)
 
 
 @dataclass(frozen=True)
@@ -17,11 +22,24 @@ class Section:
     db: Connection
     keys: Keys
 
+    def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
+        return int(self.db.execute(table.insert().returning(table.c.id), row).scalar_one())
+
+    def _seal_brief(self, brief: Brief | None) -> bytes | None:
+        return self.keys.seal(_BRIEF.dump_json(brief)) if brief else None
+
+    def _unseal_brief(self, sealed: bytes | None) -> Brief | None:
+        return _BRIEF.validate_json(self.keys.unseal(sealed)) if sealed else None
+
     def _seal_route(self, route: Mapping[str, str]) -> bytes | None:
         return self.keys.seal(json.dumps(dict(route)).encode()) if route else None
 
     def _unseal_route(self, sealed: bytes | None) -> dict[str, str]:
         return dict(json.loads(self.keys.unseal(sealed))) if sealed else {}
+
+
+def in_chat(table: Table, address: Address) -> tuple[ColumnElement[bool], ...]:
+    return table.c.channel == address.channel, table.c.chat_id == address.chat_id
 
 
 def id_list(user_ids: Iterable[str]) -> str:

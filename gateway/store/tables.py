@@ -1,6 +1,6 @@
 """The schema. A change here needs a migration, and a test compares the two.
 
-Text columns hold redacted text only. Columns named `sealed` and `route` are encrypted, and `digest` is a keyed hash.
+Text columns hold redacted text only. A `digest` is a keyed hash, and every other binary column is sealed.
 """
 
 from datetime import UTC, datetime
@@ -48,6 +48,10 @@ def _count(name: str) -> Column[int]:
     return Column(name, Integer, nullable=False, default=0)
 
 
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, default=False)
+
+
 def _moment(name: str) -> Column[datetime]:
     return Column(name, Moment, nullable=False, default=now)
 
@@ -85,13 +89,13 @@ conversations = Table(
     _text("channel"),
     _text("chat_id"),
     _text("thread_id"),
+    _text("aside"),
     Column("direct", Boolean, nullable=False),
     _text("owner_id"),
     Column("route", LargeBinary),
     Column("joined_at", Moment),
     _moment("active_at"),
-    _count("history_after"),
-    Index("conversations_by_address", "channel", "chat_id", "thread_id", unique=True),
+    Index("conversations_by_address", "channel", "chat_id", "thread_id", "aside", unique=True),
     sqlite_autoincrement=True,
 )
 
@@ -104,8 +108,9 @@ verdicts = Table(
     _text("chat_id"),
     _text("thread_id"),
     _text("user_id"),
-    Column("direct", Boolean, nullable=False, default=False),
-    Column("external", Boolean, nullable=False, default=False),
+    _text("origin"),
+    _flag("direct"),
+    _flag("external"),
     Column("groups", JSON, nullable=False, default=list),
     _moment("sent_at"),
     _moment("received_at"),
@@ -114,9 +119,10 @@ verdicts = Table(
     _text("reason"),
     Column("steps", JSON, nullable=False, default=list),
     Column("findings", JSON, nullable=False, default=list),
-    Column("shadowed", Boolean, nullable=False, default=False),
+    _flag("shadowed"),
     Column("envelope", Text),
     _text("outcome"),
+    Column("lead_id", Integer),
     Column("turn_id", Integer),
     Index("verdicts_by_digest", "digest"),
     Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
@@ -135,6 +141,7 @@ inbox = Table(
     Column("waived", JSON, nullable=False, default=list),
     _count("starts"),
     _moment("since"),
+    Column("brief", LargeBinary),
     Column("sealed", LargeBinary, nullable=False),
     Index("inbox_by_conversation", "conversation_id", "id"),
 )
@@ -157,10 +164,10 @@ calls = Table(
     _count("step"),
     _text("tool"),
     Column("arguments", JSON, nullable=False),
-    Column("real_values", Boolean, nullable=False, default=False),
+    Column("real_values", JSON, nullable=False, default=list),
     _text("state"),
     _text("reason"),
-    Column("untold", Boolean, nullable=False, default=False),
+    _flag("untold"),
     Column("code", Text),
     Column("expires_at", Moment),
     _text("decided_by"),
@@ -200,6 +207,81 @@ history = Table(
     sqlite_autoincrement=True,
 )
 
+contexts = Table(
+    "contexts",
+    metadata,
+    Column(
+        "conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    ),
+    _count("history_after"),
+    Column("plan_reply_id", Integer),
+    _moment("written_at"),
+    _text("user_ids"),
+    _text("plan"),
+    _text("summary"),
+)
+
+memories = Table(
+    "memories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("channel"),
+    _text("chat_id"),
+    _text("user_ids"),
+    _moment("kept_at"),
+    _text("text"),
+    _text("words"),
+    Index("memories_by_chat", "channel", "chat_id"),
+    sqlite_autoincrement=True,
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _count("chain_id"),
+    _conversation(),
+    Column("cause_id", ForeignKey("verdicts.id", ondelete="CASCADE"), nullable=False),
+    Column("message_id", Integer),
+    Column("call_id", Integer),
+    _text("kind"),
+    _text("from_agent"),
+    _text("to_agent"),
+    _count("depth"),
+    _flag("owed"),
+    _flag("forced"),
+    _flag("settled"),
+    _moment("made_at"),
+    Column("reply_with", LargeBinary),
+    _text("artifact_type"),
+    _text("summary"),
+    _text("result"),
+    Index("tasks_by_chain", "chain_id"),
+    Index("tasks_by_cause", "cause_id"),
+    Index("tasks_by_message", "message_id"),
+    Index("tasks_by_settled", "settled"),
+    sqlite_autoincrement=True,
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    _text("name"),
+    Column("conversation_id", ForeignKey("conversations.id", ondelete="CASCADE")),
+    _text("owner_id"),
+    _text("cron"),
+    Column("at", Moment),
+    _text("timezone"),
+    Column("next_at", Moment),
+    Column("last_run_id", Integer),
+    Column("brief", LargeBinary),
+    _text("prompt"),
+    Index("schedules_by_time", "next_at"),
+    Index("schedules_by_owner", "owner_id"),
+    sqlite_autoincrement=True,
+)
+
 outbox = Table(
     "outbox",
     metadata,
@@ -213,10 +295,13 @@ outbox = Table(
     _text("state"),
     Column("route", LargeBinary),
     Column("draft_id", Text),
+    Column("replaces", Integer),
+    Column("posted_id", Text),
     _count("parts_sent"),
-    Column("unsure", Boolean, nullable=False, default=False),
+    _flag("unsure"),
     _count("repeats"),
-    _count("failures"),
+    _count("refusals"),
+    _count("unknowns"),
     _moment("not_before"),
     _text("error"),
     _moment("queued_at"),

@@ -1,7 +1,7 @@
 """The record of each message: what the gates did, what the model could read, and how it ended."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -24,12 +24,16 @@ class Record:
     id: int
     address: Address
     sender: Sender
+    origin: str
+    """What kind of work it is, if no person sent it."""
     sent_at: datetime
     received_at: datetime
     decision: Decision
     envelope: Envelope | None
     state: str
     """Its state in the inbox, or else its outcome."""
+    lead_id: int | None
+    """The first message of the turn that took it, under which that turn's calls and usage are filed."""
     turn_id: int | None
 
 
@@ -52,7 +56,7 @@ _RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 
 class Verdicts(Section):
-    def add(self, message: Message, decision: Decision, envelope: Envelope | None) -> int:
+    def add(self, message: Message, decision: Decision, envelope: Envelope | None, *, origin: str = "") -> int:
         address = message.address
         values = {
             "digest": self.keys.digest(address.channel, message.key),
@@ -60,13 +64,14 @@ class Verdicts(Section):
             "chat_id": address.chat_id,
             "thread_id": address.thread_id,
             "user_id": message.sender.id,
+            "origin": origin,
             "direct": address.direct,
             "external": message.sender.external,
             "groups": sorted(message.sender.groups),
             "sent_at": message.sent_at,
             **_columns(decision, envelope),
         }
-        return int(self.db.execute(verdicts.insert().returning(verdicts.c.id), values).scalar_one())
+        return self._insert(verdicts, values)
 
     def add_malformed(self, event: Malformed) -> None:
         decision = Decision(action="drop", gate="adapter", reason=event.reason)
@@ -83,18 +88,21 @@ class Verdicts(Section):
             verdicts.c.sent_at > message.sent_at - timedelta(minutes=1),
             verdicts.c.sent_at <= message.sent_at,
             verdicts.c.gate != "access",
+            verdicts.c.origin == "",
         )
         counts: dict[bool, int] = dict(self.db.execute(query.group_by(verdicts.c.gate == "rate")).all())
         return counts.get(False, 0), True in counts
 
+    def with_latest_groups(self, message: Message) -> Message:
+        theirs = (verdicts.c.channel == message.address.channel, verdicts.c.user_id == message.sender.id)
+        query = select(verdicts.c.groups).where(
+            *theirs, verdicts.c.origin == "", verdicts.c.direct == message.address.direct
+        )
+        groups = self.db.scalar(query.order_by(verdicts.c.sent_at.desc()).limit(1))
+        return message if groups is None else replace(message, sender=replace(message.sender, groups=frozenset(groups)))
+
     def has_all(self, ids: Collection[int]) -> bool:
         return self.db.scalar(select(func.count()).where(verdicts.c.id.in_(ids))) == len(ids)
-
-    def first_of_turn(self, record: Record) -> int:
-        """The message under which its turn's calls and usage are filed."""
-        here = (verdicts.c.channel == record.address.channel, verdicts.c.chat_id == record.address.chat_id)
-        query = select(func.min(verdicts.c.id)).where(*here, verdicts.c.turn_id == record.turn_id)
-        return (self.db.scalar(query) if record.turn_id else None) or record.id
 
     def get(self, message_id: int) -> Record | None:
         row = self.db.execute(_RECORDS.where(verdicts.c.id == message_id)).first()
@@ -133,6 +141,8 @@ def _record(row: Row[Any]) -> Record:
         id=row.id,
         address=address_of(row, {}),
         sender=Sender(id=row.user_id, external=row.external, groups=frozenset(row.groups)),
+        origin=row.origin,
+        lead_id=row.lead_id,
         sent_at=row.sent_at,
         received_at=row.received_at,
         decision=decision_of(row),

@@ -13,10 +13,14 @@ from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
 
+def restorable(tx: Transaction, address: Address, call: Call) -> list[str]:
+    return [
+        f"[{kind}_{number}]" for kind, number in tx.vault.values(address, placeholders_in(json.dumps(call.arguments)))
+    ]
+
+
 def as_sent(tx: Transaction, address: Address, call: Call) -> dict[str, Any]:
-    if not call.real_values:
-        return call.arguments
-    values = tx.vault.values(address, placeholders_in(json.dumps(call.arguments)))
+    values = tx.vault.values(address, placeholders_in(" ".join(call.real_values)))
 
     def restored(text: str) -> str:
         return rewrite_outside_links((Span(text),), partial(restore, values=values))[0].text

@@ -1,6 +1,5 @@
 """What the model is shown of the pool: short descriptions, and past a threshold only a way to search."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,13 +7,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from gateway.search import best_matches, words_of
 from gateway.tools.settings import ToolSettings
-from gateway.tools.tool import Tool, ToolResult
+from gateway.tools.tool import BUILT_IN, Tool, ToolResult
 
 SEARCH = "search_tools"
 MOST_FOUND, MOST_LOADED = 5, 30
 _FOUND = re.compile(r"^- ([\w-]+):", re.MULTILINE)
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ def offer(permitted: Sequence[Tool], settings: ToolSettings, search_results: Ite
     """`search_results` are those so far in the conversation, oldest first: what they found stays shown."""
     by_name = {tool.name: tool for tool in permitted}
     shown = permitted
-    if len(permitted) > settings.defer_above:
+    if sum(tool.deferrable for tool in permitted) > settings.defer_above:
         found = dict.fromkeys(name for result in search_results for name in _FOUND.findall(result) if name in by_name)
         search = _search_tool([tool for tool in permitted if tool.deferrable])
         always = [tool for tool in permitted if not tool.deferrable]
@@ -60,22 +59,14 @@ def _search_tool(tools: Sequence[Tool]) -> Tool:
         name=SEARCH,
         description=f"Finds tools by keywords, and makes them available to call. There are tools from: {sources}.",
         parameters={"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
-        source="built in",
+        source=BUILT_IN,
         read_only=True,
         call=partial(_search, tools),
     )
 
 
 async def _search(tools: Sequence[Tool], arguments: dict[str, Any]) -> ToolResult:
-    """A word counts for more the fewer tools have it, and double in a name."""
-    wanted = _words(str(arguments.get("query", ""))[:1000])
-    hits = [(_words(tool.name) & wanted, _words(tool.description[:1000]) & wanted) for tool in tools]
-    spread = Counter(word for name, description in hits for word in name | description)
-    scores = [sum(math.log(1 + len(tools) / spread[word]) for word in (*name, *name, *rest)) for name, rest in hits]
-    best = sorted((each for each in zip(scores, tools, strict=True) if each[0]), key=lambda each: -each[0])
-    lines = [f"- {tool.name}: {_cut(' '.join(tool.description.split()), 200)}" for _, tool in best[:MOST_FOUND]]
+    candidates = [(tool, words_of(f"{tool.name} {tool.description[:1000]}")) for tool in tools]
+    found = best_matches(str(arguments.get("query", "")), candidates, MOST_FOUND)
+    lines = [f"- {tool.name}: {_cut(' '.join(tool.description.split()), 200)}" for tool in found]
     return ToolResult("\n".join(["You can now call:", *lines]) if lines else "No tool matches. Try other words.")
-
-
-def _words(text: str) -> set[str]:
-    return {word.lower().removesuffix("s") for word in _WORD.findall(text)}

@@ -1,16 +1,18 @@
 """The one place that decides whether a tool may run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from adapters.message import Message
 from gates.people import roles_of
 from gates.rules.condition import ConditionError, sender_values
 from gateway.config.model import Config
+from gateway.team.settings import AgentPermissions, AgentSettings
 from gateway.tools.settings import Permission, ToolRule, named_by
-from gateway.tools.tool import Tool
+from gateway.tools.tool import BUILT_IN, Tool
 
 _STRICTNESS = ("allow", "ask", "deny")
 
@@ -26,52 +28,69 @@ class Permissions:
     config: Config
     senders: Sequence[Message]
     """The turn's messages. The least privileged of their senders counts, with the roles that they have now."""
+    agents: Sequence[str]
+    """The agent at work, and all that the work has passed through. The least privileged of these counts too."""
 
     def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
-        return strictest(*(self._decide(tool, arguments, message) for message in self.senders))
+        return self._for_all(tool, partial(self._decide, tool, arguments))
 
     def at_best(self, tool: Tool) -> Ruling:
         """With the most welcome arguments. A tool that is denied even so is not offered."""
-        return strictest(*(self._at_best(tool, message) for message in self.senders))
+        return self._for_all(tool, partial(self._at_best, tool))
 
-    def _decide(self, tool: Tool, arguments: Mapping[str, Any], message: Message) -> Ruling:
-        call = {"tool": tool.name, "arguments": arguments, "agent": self.config.agent_name, "time": datetime.now(UTC)}
+    def _for_all(self, tool: Tool, rule_on: Callable[[Message, str], Ruling | None]) -> Ruling:
+        rulings = []
+        for agent in self.agents:
+            own = self.config.roster.get(agent, AgentSettings()).permissions
+            rulings += [rule_on(message, agent) or _by_default(tool, agent, own) for message in self.senders]
+            rulings += _limits(tool, agent, own)
+        return strictest(*rulings)
+
+    def _decide(self, tool: Tool, arguments: Mapping[str, Any], message: Message, agent: str) -> Ruling | None:
+        call = {"tool": tool.name, "arguments": arguments, "agent": agent, "time": datetime.now(UTC)}
         values = sender_values(message, roles_of(message, self.config.roles)) | call
-        for rule, reason in self._rules(tool, message):
+        for rule, reason in self._rules(tool, message, agent):
             try:
                 if rule.condition is None or rule.condition.holds(values):
                     return Ruling(rule.action, reason)
             except ConditionError:  # such as a missing argument, which must not be a way around a rule
                 if rule.action != "allow":
                     return Ruling(rule.action, f"{reason}, whose condition could not be worked out")
-        return _by_default(tool)
+        return None
 
-    def _at_best(self, tool: Tool, message: Message) -> Ruling:
-        possible = []
-        for rule, reason in self._rules(tool, message):
-            possible.append(Ruling(rule.action, f"{reason}, for some arguments" if rule.condition else reason))
+    def _at_best(self, tool: Tool, message: Message, agent: str) -> Ruling | None:
+        welcoming = None
+        for rule, reason in self._rules(tool, message, agent):
             if rule.condition is None:
-                break
-        else:
-            possible.append(_by_default(tool))
-        return min(reversed(possible), key=_strictness)
+                return welcoming if welcoming and rule.action == "deny" else Ruling(rule.action, reason)
+            if rule.action != "deny":
+                welcoming = welcoming or Ruling(rule.action, f"{reason}, for some arguments")
+        return None
 
-    def _rules(self, tool: Tool, message: Message) -> Iterator[tuple[ToolRule, str]]:
-        roles = {role.casefold() for role in roles_of(message, self.config.roles)}
-        channel, agent = message.address.channel, self.config.agent_name.casefold()
+    def _rules(self, tool: Tool, message: Message, agent: str) -> Iterator[tuple[ToolRule, str]]:
         for number, rule in enumerate(self.config.tools.rules, 1):
-            limits = ((rule.roles, roles), (rule.channels, {channel}), (rule.agents, {agent}))
-            if named_by(rule.tool, tool.name) and all(not wanted or wanted & given for wanted, given in limits):
-                yield rule, f"tools.rules[{number}]"
+            if named_by(rule.tool, tool.name):
+                roles = {role.casefold() for role in roles_of(message, self.config.roles)}
+                limits = ((rule.roles, roles), (rule.channels, {message.address.channel}), (rule.agents, {agent}))
+                if all(not wanted or wanted & given for wanted, given in limits):
+                    yield rule, f"tools.rules[{number}]"
 
 
 def strictest(*rulings: Ruling) -> Ruling:
-    return max(rulings, key=_strictness)
+    return max(rulings, key=lambda ruling: _STRICTNESS.index(ruling.permission))
 
 
-def _strictness(ruling: Ruling) -> int:
-    return _STRICTNESS.index(ruling.permission)
+def _limits(tool: Tool, agent: str, own: AgentPermissions) -> Iterator[Ruling]:
+    outside_only = own.only is not None and tool.source != BUILT_IN and not named_by(own.only, tool.name)
+    if outside_only or named_by(own.deny, tool.name):
+        yield Ruling("deny", f"the permissions of {agent}")
+    elif named_by(own.ask, tool.name):
+        yield Ruling("ask", f"the permissions of {agent}")
 
 
-def _by_default(tool: Tool) -> Ruling:
+def _by_default(tool: Tool, agent: str, own: AgentPermissions) -> Ruling:
+    if named_by(own.allow, tool.name):
+        return Ruling("allow", f"the permissions of {agent}")
+    if tool.source == BUILT_IN:
+        return Ruling("allow", "it acts only within its chat")
     return Ruling("allow", "it is read-only") if tool.read_only else Ruling("ask", "it is not read-only")

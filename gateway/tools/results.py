@@ -2,30 +2,33 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 
 import anyio
 
-from adapters.message import Message
 from gates.pipeline import sanitised
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.verdict import Candidate, Facts
 from gateway.envelope import escape
 from gateway.logs import describe
 from gateway.policy import Policy
-from gateway.store.database import Store
+from gateway.store.database import Store, Transaction
+from gateway.store.inbox import Entry
 
 PAST_THE_CUT = 10_000  # searched too, so that a value that the cut would halve is still found whole
 WITHHELD = "This was withheld, because it could not be checked for private values."
 log = logging.getLogger(__name__)
 
 
-async def redacted(store: Store, policy: Policy, cause: Message, text: str, *, sent: str = "") -> str:
+class AbandonedError(Exception):
+    """The turn's messages were stopped or erased while it ran."""
+
+
+async def redacted(store: Store, policy: Policy, cause: Entry, text: str, *, sent: str = "") -> str:
     """Within the chat of the message that is its `cause`. Placeholders that were `sent` may come back."""
     if not text:
         return ""
-    limit, address = policy.config.tools.result_characters, cause.address
-    message = replace(cause, text=sanitised(text[: limit + PAST_THE_CUT]), voice=False)
+    limit, address = policy.config.tools.result_characters, cause.original.address
+    message = replace(cause.original, text=sanitised(text[: limit + PAST_THE_CUT]), voice=False)
     facts = Facts(known=await store.run(lambda tx: tx.vault.known(address)))
     try:
         marked = await anyio.to_thread.run_sync(
@@ -35,4 +38,10 @@ async def redacted(store: Store, policy: Policy, cause: Message, text: str, *, s
         log.error("A tool's result was withheld: %s", describe(error))
         return WITHHELD
     marked = replace(marked, spared=frozenset(found[0] for found in PLACEHOLDER.finditer(sent))).cut(limit)
-    return escape(await store.run(lambda tx: marked.fill(partial(tx.vault.number, address, cause.sender.id))))
+
+    def fill(tx: Transaction) -> str:
+        if not tx.inbox.has_all([cause.id]):
+            raise AbandonedError
+        return tx.vault.numbered(address, lambda numbering: marked.fill(numbering(message.sender.id)))
+
+    return escape(await store.run(fill))

@@ -4,31 +4,31 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import anyio
 
-from adapters.message import Message
+from gateway.envelope import escape
 from gateway.logs import describe
 from gateway.plugins.hooks import Hooks
 from gateway.plugins.outcome import HookOutcome
 from gateway.policy import Policy
 from gateway.store.calls import Call, CallState
-from gateway.store.database import Store
-from gateway.tools.arguments import as_sent, spelled
+from gateway.store.database import Store, Transaction
+from gateway.store.inbox import Entry
+from gateway.team.seat import Seat
+from gateway.tools.arguments import as_sent, restorable, spelled
 from gateway.tools.permissions import Permissions, Ruling, strictest
-from gateway.tools.results import redacted
+from gateway.tools.results import AbandonedError, redacted
 from gateway.tools.settings import named_by
-from gateway.tools.tool import Tool, ToolResult
+from gateway.tools.tool import InStore, Tool, ToolResult
 
 SIDE_BY_SIDE = 8
+_LASTING = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task")
 LONGEST_TO_APPROVE = 20_000
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
 log = logging.getLogger(__name__)
-
-
-class AbandonedError(Exception):
-    """The turn's messages were stopped or erased while it ran."""
 
 
 class HookStopError(Exception):
@@ -48,7 +48,7 @@ class CallRunner:
     policy: Policy
     hooks: Hooks
     tools: Mapping[str, Tool]
-    senders: Sequence[Message]
+    entries: Sequence[Entry]
 
     async def run(self, calls: Sequence[Call]) -> Call | None:
         """Gives each call its result, unless it comes to one that needs approval: then it returns that one."""
@@ -58,6 +58,8 @@ class CallRunner:
             if not (tool and tool.read_only):
                 await self._side_by_side(reading)
             match await self._clear(call, tool):
+                case _Cleared(tool=Tool(call=InStore() as own)) as cleared:
+                    await self.store.run(partial(_act, own, cleared.call))
                 case _Cleared() as cleared if cleared.tool.read_only:
                     reading.append(cleared)
                 case _Cleared() as cleared:
@@ -78,14 +80,16 @@ class CallRunner:
         if tool is None:
             await self._move(call, "denied", reason="not offered", result="There is no such tool for this sender.")
             return None
-        config, hook = self.policy.config, HookOutcome()
+        config, hook, address = self.policy.config, HookOutcome(), self.entries[0].original.address
         if call.state == "pending":  # once approved, it runs just as it was shown
             hook = await self._tell_hooks("PreToolUse", call)
             if hook.updated_input is not None:
                 call = replace(call, arguments=await self._redacted_arguments(call, hook.updated_input))
-            call = replace(call, real_values=named_by(config.tools.real_values, tool.name))
-        arguments = await self.store.run(lambda tx: as_sent(tx, self.senders[0].address, call))
-        ruling = Permissions(config, self.senders).decide(tool, arguments)
+            if named_by(config.tools.real_values, tool.name):
+                call = replace(call, real_values=await self.store.run(partial(restorable, address=address, call=call)))
+        arguments = await self.store.run(lambda tx: as_sent(tx, address, call))
+        seat = Seat(config, self.entries)
+        ruling = Permissions(config, seat.senders, seat.agents).decide(tool, arguments)
         if hook.decision:  # a hook can tighten the rules, but not loosen them
             ruling = strictest(ruling, Ruling(hook.decision, "a plugin's hook"))
         needs_approval = ruling.permission == "ask" and call.state == "pending"
@@ -112,6 +116,7 @@ class CallRunner:
 
     async def _make(self, cleared: _Cleared) -> None:
         call = cleared.call
+        assert not isinstance(cleared.tool.call, InStore)
         try:
             result = await cleared.tool.call(cleared.arguments)
         except Exception as error:
@@ -144,9 +149,24 @@ class CallRunner:
         return await self._redacted(call, value) if is_new else value
 
     async def _redacted(self, call: Call, text: str) -> str:
-        return await redacted(self.store, self.policy, self.senders[0], text, sent=json.dumps(call.arguments))
+        return await redacted(self.store, self.policy, self.entries[0], text, sent=json.dumps(call.arguments))
 
     async def _move(self, call: Call, state: CallState, **values: Any) -> Call:
         if not await self.store.run(lambda tx: tx.calls.move(call, state, **values)):
             raise AbandonedError
         return replace(call, state=state, **values)
+
+
+def _act(own: InStore, call: Call, tx: Transaction) -> None:
+    """Its result comes from rows that are already redacted."""
+    if tx.calls.get(call.id) != call:
+        raise AbandonedError
+    if (result := own.act(tx, call)) is None:
+        tx.calls.move(call, "waiting")
+    else:
+        tx.calls.move(
+            call,
+            "failed" if result.failed else "done",
+            result=escape(result.text),
+            untold=not result.failed and call.tool in _LASTING,
+        )

@@ -2,7 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from gateway.store.calls import Call
+    from gateway.store.database import Transaction
+
+BUILT_IN = "built in"
 
 
 @dataclass(frozen=True)
@@ -10,6 +16,13 @@ class ToolResult:
     text: str = field(repr=False)
     """Raw and whole. It is redacted and bounded before the model reads it."""
     failed: bool = False
+
+
+@dataclass(frozen=True)
+class InStore:
+    """Acts on nothing but this chat's own rows. None as the result means that it will come later."""
+
+    act: Callable[["Transaction", "Call"], ToolResult | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +34,7 @@ class Tool:
     """A JSON Schema of an object."""
     source: str
     read_only: bool
-    call: Callable[[dict[str, Any]], Awaitable[ToolResult]]
+    call: Callable[[dict[str, Any]], Awaitable[ToolResult]] | InStore
     """Makes one attempt. A failure is a result, not an exception."""
 
     @property

@@ -79,7 +79,7 @@ def _as_html(exchanges: list[Exchange]) -> dict[int, str]:
             own_words=partial(_marked, values=each.values),
             marked=partial(_marked, values={}),
             replies=[
-                (reply.kind, Markup(to_html(text)))
+                (reply.kind, Markup(to_html(text())))
                 for reply, text in each.replies
                 if reply.message_id == each.record.id
             ],

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass
 
-from adapters.markup.document import Document
 from gates.redaction.placeholders import placeholders_in
-from gateway.restoring import shown
+from gateway.restoring import MakeDocument, shown
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 from gateway.store.verdicts import Record
 
-WAITING = ("unread", "ready", "taken", "reset")
+WAITING = ("unread", "ready", "taken", "command")
 
 
 @dataclass(frozen=True)
 class Exchange:
     record: Record
-    replies: list[tuple[Reply, Document]]
+    replies: list[tuple[Reply, MakeDocument]]
     """With the answer to its turn, which may have taken other messages too."""
     values: dict[str, str]
     """What the placeholders in its own text stand for, where that was kept."""

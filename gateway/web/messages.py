@@ -20,7 +20,6 @@ from gateway.web.posted import read_posted
 from gateway.web.refusal import RefusalError
 
 USUAL_WAIT, LONGEST_WAIT = 20, 300
-_KINDS = ("answer", "notice")
 _AGAIN = "Send it again, with a new Idempotency-Key if it had one."
 _FAILURES = {
     "dropped": (422, "A gate dropped the message.", "Reword it, or ask an admin to run: gatehouse explain {id}"),
@@ -81,7 +80,7 @@ class Messages:
                 with anyio.move_on_after(min(left, LOOK_SECONDS)):
                     await change.wait()
         url = f"{request.state.base_url}/{self._channel}/messages/{message_id}"
-        status, report = _report(exchange)
+        status, report = await anyio.to_thread.run_sync(_report, exchange)
         if self._channel == "web":  # the gates' reasons are for admins
             steps = exchange.record.decision.steps
             report["gates"] = [f"{each.gate}: {each.reason}" for each in steps if each.action != "pass" or each.shadow]
@@ -103,7 +102,8 @@ def _wait(request: Request) -> float:
 
 def _report(exchange: Exchange) -> tuple[int, dict[str, Any]]:
     record, status = exchange.record, exchange.status
-    answers, notices = ([plain(text) for reply, text in exchange.replies if reply.kind == kind] for kind in _KINDS)
+    answers = [plain(text()) for reply, text in exchange.replies if reply.kind == "answer"]
+    notices = [plain(text()) for reply, text in exchange.replies if reply.kind != "answer"]
     if status == "answered" and not answers:  # a command's answer is the gateway's own text
         answers, notices = notices, []
     answer = "\n\n".join(answers) if status == "answered" else None

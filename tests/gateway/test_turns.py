@@ -124,21 +124,13 @@ async def test_history_that_overflows_the_model_is_shortened_from_its_oldest_end
     async with world.running():
         for word in ("first", "second", "third", "fourth"):
             await telegram.reply(await telegram.say(AMY, word), f"Heard: {word}")
-        model.will_answer(Failure(400, "context_length_exceeded"))
+        model.will_answer(Failure(400, "context_length_exceeded"), model.default, "The summary.")
         await telegram.reply(await telegram.say(AMY, "more"), "Heard: more")
         await telegram.reply(await telegram.say(AMY, "last"), "Heard: last")
 
     assert "second" not in model.requests[-1].everything
+    assert "The summary." in model.requests[-1].everything
     assert "third" in model.requests[-1].everything
-
-
-async def test_history_stays_within_its_size(world, telegram, model):
-    async with world.running("[turns]\nhistory_characters = 8000"):
-        for number in range(20):
-            await telegram.reply(await telegram.say(AMY, f"word{number}x"), f"word{number}x")
-
-    assert "word18x" in model.requests[-1].everything
-    assert max(len(request.messages) for request in model.requests) < 24
 
 
 async def test_the_agents_instructions_follow_ours(world, telegram, model):

@@ -18,7 +18,7 @@ def tool(name="mcp__files__write", read_only=False, **more):
 
 def permissions(rules, *user_ids):
     config = config_model().model_validate(tomllib.loads(f'roles.admin.users = "slack:U9"\ntools.rules = [{rules}]'))
-    return Permissions(config, [message(user_id=each) for each in user_ids or ["U1"]])
+    return Permissions(config, [message(user_id=each) for each in user_ids or ["U1"]], ["default"])
 
 
 DOCS = """{tool = "mcp__files__*", action = "allow", when = 'arguments.path.startsWith("docs/")'}"""

@@ -163,9 +163,10 @@ async def test_300_tools_cost_at_most_twice_what_10_do_and_are_found_by_search(w
         listed = [json.loads(line) for line in (await world.command("tools", "--json")).splitlines()]
 
     ten, first, second, _, later = model.requests
-    assert (len(ten.tools), len(listed), first.tools) == (10, 300, ["search_tools"])
+    from_servers = [sum(name.startswith("mcp__") for name in each) for each in (ten.tools, first.tools)]
+    assert (from_servers, sum(each["source"] == "mcp:demo" for each in listed)) == ([10, 0], 300)
     assert len(first.everything) <= 2 * len(ten.everything)
-    assert second.tools[1] == wanted
+    assert second.tools[len(first.tools)] == wanted
     assert later.body["tools"] == second.body["tools"]
     assert {(each["permission"], each["tokens"] > 0) for each in listed} == {("allow", True), ("ask", True)}
 

@@ -14,16 +14,18 @@ def upgrade() -> None:
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("chat_id", sa.Text(), nullable=False),
         sa.Column("thread_id", sa.Text(), nullable=False),
+        sa.Column("aside", sa.Text(), nullable=False),
         sa.Column("direct", sa.Boolean(), nullable=False),
         sa.Column("owner_id", sa.Text(), nullable=False),
         sa.Column("route", sa.LargeBinary(), nullable=True),
         sa.Column("joined_at", sa.DateTime(), nullable=True),
         sa.Column("active_at", sa.DateTime(), nullable=False),
-        sa.Column("history_after", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("conversations_pkey")),
         sqlite_autoincrement=True,
     )
-    op.create_index("conversations_by_address", "conversations", ["channel", "chat_id", "thread_id"], unique=True)
+    op.create_index(
+        "conversations_by_address", "conversations", ["channel", "chat_id", "thread_id", "aside"], unique=True
+    )
     op.create_table(
         "cursors",
         sa.Column("channel", sa.Text(), nullable=False),
@@ -36,6 +38,19 @@ def upgrade() -> None:
         sa.Column("sealed", sa.LargeBinary(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("keyring_pkey")),
     )
+    op.create_table(
+        "memories",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.Text(), nullable=False),
+        sa.Column("chat_id", sa.Text(), nullable=False),
+        sa.Column("user_ids", sa.Text(), nullable=False),
+        sa.Column("kept_at", sa.DateTime(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("words", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("memories_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("memories_by_chat", "memories", ["channel", "chat_id"], unique=False)
     op.create_table(
         "seen",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
@@ -71,6 +86,7 @@ def upgrade() -> None:
         sa.Column("chat_id", sa.Text(), nullable=False),
         sa.Column("thread_id", sa.Text(), nullable=False),
         sa.Column("user_id", sa.Text(), nullable=False),
+        sa.Column("origin", sa.Text(), nullable=False),
         sa.Column("direct", sa.Boolean(), nullable=False),
         sa.Column("external", sa.Boolean(), nullable=False),
         sa.Column("groups", sa.JSON(), nullable=False),
@@ -84,6 +100,7 @@ def upgrade() -> None:
         sa.Column("shadowed", sa.Boolean(), nullable=False),
         sa.Column("envelope", sa.Text(), nullable=True),
         sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("lead_id", sa.Integer(), nullable=True),
         sa.Column("turn_id", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("verdicts_pkey")),
         sqlite_autoincrement=True,
@@ -100,7 +117,7 @@ def upgrade() -> None:
         sa.Column("step", sa.Integer(), nullable=False),
         sa.Column("tool", sa.Text(), nullable=False),
         sa.Column("arguments", sa.JSON(), nullable=False),
-        sa.Column("real_values", sa.Boolean(), nullable=False),
+        sa.Column("real_values", sa.JSON(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("untold", sa.Boolean(), nullable=False),
@@ -122,6 +139,20 @@ def upgrade() -> None:
     op.create_index("calls_by_conversation", "calls", ["conversation_id", "untold"], unique=False)
     op.create_index("calls_by_message", "calls", ["message_id", "step"], unique=False)
     op.create_index("calls_by_state", "calls", ["state"], unique=False)
+    op.create_table(
+        "contexts",
+        sa.Column("conversation_id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("history_after", sa.Integer(), nullable=False),
+        sa.Column("plan_reply_id", sa.Integer(), nullable=True),
+        sa.Column("written_at", sa.DateTime(), nullable=False),
+        sa.Column("user_ids", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("contexts_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("conversation_id", name=op.f("contexts_pkey")),
+    )
     op.create_table(
         "history",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -159,6 +190,58 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("progress_pkey")),
     )
     op.create_table(
+        "schedules",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=True),
+        sa.Column("owner_id", sa.Text(), nullable=False),
+        sa.Column("cron", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("next_at", sa.DateTime(), nullable=True),
+        sa.Column("last_run_id", sa.Integer(), nullable=True),
+        sa.Column("brief", sa.LargeBinary(), nullable=True),
+        sa.Column("prompt", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("schedules_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("schedules_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("schedules_by_owner", "schedules", ["owner_id"], unique=False)
+    op.create_index("schedules_by_time", "schedules", ["next_at"], unique=False)
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("chain_id", sa.Integer(), nullable=False),
+        sa.Column("conversation_id", sa.Integer(), nullable=False),
+        sa.Column("cause_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=True),
+        sa.Column("call_id", sa.Integer(), nullable=True),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("from_agent", sa.Text(), nullable=False),
+        sa.Column("to_agent", sa.Text(), nullable=False),
+        sa.Column("depth", sa.Integer(), nullable=False),
+        sa.Column("owed", sa.Boolean(), nullable=False),
+        sa.Column("forced", sa.Boolean(), nullable=False),
+        sa.Column("settled", sa.Boolean(), nullable=False),
+        sa.Column("made_at", sa.DateTime(), nullable=False),
+        sa.Column("reply_with", sa.LargeBinary(), nullable=True),
+        sa.Column("artifact_type", sa.Text(), nullable=False),
+        sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("result", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["cause_id"], ["verdicts.id"], name=op.f("tasks_cause_id_fkey"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["conversation_id"], ["conversations.id"], name=op.f("tasks_conversation_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("tasks_pkey")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("tasks_by_cause", "tasks", ["cause_id"], unique=False)
+    op.create_index("tasks_by_chain", "tasks", ["chain_id"], unique=False)
+    op.create_index("tasks_by_message", "tasks", ["message_id"], unique=False)
+    op.create_index("tasks_by_settled", "tasks", ["settled"], unique=False)
+    op.create_table(
         "usage",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("message_id", sa.Integer(), nullable=False),
@@ -183,6 +266,7 @@ def upgrade() -> None:
         sa.Column("waived", sa.JSON(), nullable=False),
         sa.Column("starts", sa.Integer(), nullable=False),
         sa.Column("since", sa.DateTime(), nullable=False),
+        sa.Column("brief", sa.LargeBinary(), nullable=True),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(
             ["conversation_id"], ["conversations.id"], name=op.f("inbox_conversation_id_fkey"), ondelete="CASCADE"
@@ -206,10 +290,13 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("route", sa.LargeBinary(), nullable=True),
         sa.Column("draft_id", sa.Text(), nullable=True),
+        sa.Column("replaces", sa.Integer(), nullable=True),
+        sa.Column("posted_id", sa.Text(), nullable=True),
         sa.Column("parts_sent", sa.Integer(), nullable=False),
         sa.Column("unsure", sa.Boolean(), nullable=False),
         sa.Column("repeats", sa.Integer(), nullable=False),
-        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("refusals", sa.Integer(), nullable=False),
+        sa.Column("unknowns", sa.Integer(), nullable=False),
         sa.Column("not_before", sa.DateTime(), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
         sa.Column("queued_at", sa.DateTime(), nullable=False),

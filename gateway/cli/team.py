@@ -1,0 +1,91 @@
+"""`gatehouse tasks` and `gatehouse schedules`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.views import STATES
+from gateway.errors import GatehouseError
+
+_TASK_KEYS = (
+    "chain_id",
+    "kind",
+    "from_agent",
+    "to_agent",
+    "artifact_type",
+    "summary",
+    "forced",
+    "message_id",
+    "made_at",
+)
+_SCHEDULE_KEYS = ("id", "name", "owner_id", "cron", "timezone", "next_at", "prompt")
+
+
+def tasks(
+    chain: Annotated[int | None, typer.Argument(help="The id of the message that began it.", min=0, max=2**62)] = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, max=100_000, help="How many of the latest chains.")
+    ] = 10,
+    json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """Show chains of handoffs and subtasks, and how often agents hand off when they must."""
+    with existing_store(config) as store, store.transaction() as tx:
+        found = [
+            task for each in ([chain] if chain else tx.tasks.latest_chains(limit)) for task in tx.tasks.of_chain(each)
+        ]
+        made, owed = tx.tasks.handoff_rate()
+    if chain and not found:
+        raise GatehouseError(f"Message {chain} began no chain. `gatehouse tasks` lists the latest.")
+    if json:
+        for task in found:
+            say_json({key: getattr(task, key) for key in _TASK_KEYS} | {"state": STATES.get(task.state, task.state)})
+        return
+    if not found:
+        say("No agent has passed work on yet.")
+        return
+    rows = (
+        (
+            task.chain_id,
+            local_time(task.made_at),
+            task.kind + " (forced)" * task.forced,
+            f"{task.from_agent} → {task.to_agent or 'a person'}",
+            task.message_id or "",
+            STATES.get(task.state, task.state),
+            task.summary[:80],
+        )
+        for task in found
+    )
+    say_table(("CHAIN", "WHEN", "KIND", "FROM → TO", "MESSAGE", "STATE", "SUMMARY"), rows)
+    if owed:
+        say(f"\nHandoff rate: {made / owed:.0%}. Work was passed on in {made:,} of the {owed:,} turns that owed it.")
+
+
+def schedules(
+    action: Annotated[Literal["list", "cancel"], typer.Argument(case_sensitive=False)] = "list",
+    schedule_id: Annotated[int, typer.Argument(help="The one to cancel.", min=0, max=2**62)] = 0,
+    json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """List everyone's schedules, or cancel one that was asked for in a chat."""
+    with existing_store(config) as store, store.transaction() as tx:
+        found = tx.schedules.all()
+        if action == "cancel":
+            if schedule_id not in [each.id for each in found if not each.name]:
+                raise GatehouseError(
+                    "Give the id of one that has an owner. A named one is removed in the configuration."
+                )
+            tx.schedules.remove(schedule_id)
+    if action == "cancel":
+        say(f"Schedule {schedule_id} is cancelled.")
+    elif json:
+        for each in found:
+            say_json({key: getattr(each, key) for key in _SCHEDULE_KEYS})
+    elif found:
+        say_table(
+            ("ID", "NAME OR OWNER", "WHEN", "PROMPT"),
+            ((e.id, e.name or e.owner_id, e.timing, e.prompt[:60]) for e in found),
+        )
+    else:
+        say("There are no schedules.")

@@ -1,0 +1,68 @@
+"""When scheduled work is next due."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
+from gateway.store.section import Section
+from gateway.store.tables import conversations, schedules
+from gateway.team.brief import Brief
+
+
+@dataclass(frozen=True, kw_only=True)
+class Schedule:
+    id: int
+    name: str
+    """Only one of the configuration has a name. It has no owner, conversation, prompt or brief here."""
+    conversation_id: int | None
+    owner_id: str
+    cron: str
+    at: datetime | None
+    timezone: str
+    next_at: datetime | None
+    last_run_id: int | None
+    prompt: str
+    brief: Brief | None
+
+    @property
+    def timing(self) -> str:
+        local = self.next_at and self.next_at.astimezone(ZoneInfo(self.timezone))
+        return f"{self.cron or 'once'}, {f'next {local:%Y-%m-%d %H:%M} {self.timezone}' if local else 'no further run'}"
+
+
+class Schedules(Section):
+    def add(self, *, brief: Any = None, **values: Any) -> int:
+        return self._insert(schedules, {**values, "brief": self._seal_brief(brief)})
+
+    def remove(self, schedule_id: int) -> None:
+        self.db.execute(schedules.delete().where(schedules.c.id == schedule_id))
+
+    def advance(self, schedule: Schedule, next_at: datetime | None, run_id: int | None) -> None:
+        if next_at is None and not schedule.name:
+            self.remove(schedule.id)
+        else:
+            self.db.execute(
+                schedules.update().where(schedules.c.id == schedule.id).values(next_at=next_at, last_run_id=run_id)
+            )
+
+    def due(self, moment: datetime) -> list[Schedule]:
+        return self._find(schedules.c.next_at <= moment)
+
+    def configured(self) -> list[Schedule]:
+        return self._find(schedules.c.owner_id == "")
+
+    def of_owner(self, channel: str, owner_id: str, *, chat_id: str | None = None) -> list[Schedule]:
+        places = select(conversations.c.id).where(conversations.c.channel == channel)
+        places = places if chat_id is None else places.where(conversations.c.chat_id == chat_id)
+        return self._find(schedules.c.owner_id == owner_id, schedules.c.conversation_id.in_(places))
+
+    def all(self) -> list[Schedule]:
+        return self._find()
+
+    def _find(self, *conditions: Any) -> list[Schedule]:
+        rows = self.db.execute(select(schedules).where(*conditions)).all()
+        found = (replace(Schedule(**row._asdict()), brief=self._unseal_brief(row.brief)) for row in rows)
+        return sorted(found, key=lambda each: each.id)

@@ -1,0 +1,1 @@
+"""Several agents, and work that outlasts a turn: handoffs, subtasks and schedules."""

@@ -1,0 +1,98 @@
+"""Passes work on through the inbox, and sees that none of it ends in silence."""
+
+import uuid
+from dataclasses import replace
+
+from adapters.message import Address
+from gates.decision import Decision
+from gateway.admins import tell_admins
+from gateway.config.model import Config
+from gateway.store.database import Transaction
+from gateway.store.tables import now
+from gateway.store.tasks import Task
+from gateway.team.brief import Brief
+from gateway.team.handoff import Handoff
+from gateway.team.seat import Seat
+
+
+def enqueue(tx: Transaction, conversation_id: int, address: Address, text: str, brief: Brief) -> int:
+    """As an unread message, so that it meets the gates, and the creator's access as it is by then."""
+    message = replace(brief.senders[-1], key=str(uuid.uuid4()), address=address, text=text, sent_at=now(), voice=False)
+    message_id = tx.verdicts.add(message, Decision(action="pass"), None, origin=brief.origin)
+    tx.inbox.put(message_id, conversation_id, "unread", message, brief)
+    return message_id
+
+
+def exceeded(tx: Transaction, seat: Seat, kind: str) -> str | None:
+    """The bound that one more step of this kind would break."""
+    limits, kinds = seat.config.team, [task.kind for task in tx.tasks.of_chain(seat.chain)]
+    if seat.depth >= limits.max_depth:
+        return f"the chain has reached its limit of {limits.max_depth} steps in a row"
+    if len(kinds) >= limits.max_tasks:
+        return f"the chain has reached its limit of {limits.max_tasks} steps"
+    if kind == "feedback" and kinds.count("feedback") >= limits.max_feedback:
+        return f"the work has already been sent back {limits.max_feedback} times"
+    return None
+
+
+def hand_off(tx: Transaction, seat: Seat, handoff: Handoff, work: str) -> None:
+    """Within the transaction that ends the turn."""
+    if handoff.intent == "escalate":
+        escalate(tx, seat, handoff.summary, forced=False)
+    elif bound := exceeded(tx, seat, handoff.intent):
+        escalate(tx, seat, bound, forced=True)
+    else:
+        text = f"Artifact: {handoff.artifact_type}\nSummary: {handoff.summary}\n\n{work}".strip()
+        brief, conversation_id = seat.brief(handoff.intent, handoff.to), seat.first.conversation_id
+        message_id = enqueue(tx, conversation_id, seat.address, text, brief)
+        what = {"artifact_type": handoff.artifact_type, "summary": handoff.summary}
+        add_task(tx, seat, handoff.intent, to_agent=handoff.to, message_id=message_id, **what)
+        verb = "handed the work to" if handoff.intent == "handoff" else "sent the work back to"
+        _announce(tx, seat, f"{seat.name} {verb} {handoff.to}: {handoff.summary}")
+
+
+def escalate(tx: Transaction, seat: Seat, why: str, *, forced: bool) -> None:
+    """`forced`: the gateway does it, because the agent did not or could not pass its work on."""
+    add_task(tx, seat, "escalate", summary=why, forced=forced, settled=True)
+    _announce(tx, seat, f"{seat.name} needs a person: {why}")
+    tell_admins(tx, seat.config, f"The agent {seat.name} needs a person. See: gatehouse tasks {seat.chain}")
+
+
+def add_task(tx: Transaction, seat: Seat, kind: str, **values: object) -> None:
+    where = {"chain_id": seat.chain, "conversation_id": seat.first.conversation_id, "cause_id": seat.first.id}
+    owed = kind != "task" and seat.owes_work_to is not None
+    tx.tasks.add(**where, kind=kind, from_agent=seat.name, depth=seat.depth, owed=owed, **values)
+
+
+def settle(tx: Transaction, config: Config) -> None:
+    """Acts on each task whose message has its outcome, however it came by it."""
+    for task in tx.tasks.unsettled():
+        tx.tasks.update(task.id, settled=True)
+        if task.state == "stopped":
+            continue
+        if task.kind == "task":
+            _return_result(tx, task)
+        elif task.state not in ("answered", "failed"):  # a turn that fails has escalated by itself
+            news = f"The work that {task.from_agent} gave to {task.to_agent} was {task.state} at the gates."
+            tx.outbox.tell(
+                task.conversation_id, tx.conversations.address(task.conversation_id), news, about=task.message_id
+            )
+            tell_admins(tx, config, f"{news} See: gatehouse tasks {task.chain_id}")
+
+
+def _return_result(tx: Transaction, task: Task) -> None:
+    answered = task.state == "answered"
+    result = task.result if answered else f"The subtask did not finish ({task.state}). {task.result}".strip()
+    if task.reply_with:
+        address = tx.conversations.address(task.conversation_id)
+        enqueue(
+            tx, task.conversation_id, address, f"The subtask: {task.summary}\n\nIts result:\n{result}", task.reply_with
+        )
+    elif task.call_id and (call := tx.calls.get(task.call_id)) and call.state == "waiting":
+        tx.calls.move(call, "done" if answered else "failed", result=result)
+        if not tx.calls.any_waiting(call.message_id):
+            tx.inbox.move(call.message_id, "taken")
+
+
+def _announce(tx: Transaction, seat: Seat, news: str) -> None:
+    tx.outbox.tell(seat.first.conversation_id, seat.address, news, about=seat.entries[-1].id, kind="news")

@@ -1,0 +1,134 @@
+"""Work that begins at a set time. A run is queued and the next is set in one transaction, so each fires once."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from pydantic import BaseModel, Field
+
+from adapters.message import Address, Message, Sender
+from gateway.config.model import Config
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+from gateway.store.schedules import Schedule
+from gateway.store.tables import now
+from gateway.team.brief import Brief
+from gateway.team.passing import enqueue
+from gateway.team.seat import Seat
+from gateway.team.settings import ScheduleSettings, Timing
+from gateway.tools.built_in import NoArguments, RefusedCallError, built_in
+from gateway.tools.tool import Tool
+
+LATE = timedelta(hours=1)
+MOST_FOR_AN_OWNER = 20
+
+
+class Request(Timing, frozen=True):
+    prompt: str = Field(min_length=1, max_length=4000, description="What you will be asked then.")
+
+
+class Which(BaseModel):
+    id: int = Field(ge=0, le=2**62)
+
+
+def schedule_tools(seat: Seat) -> list[Tool]:
+    description = (
+        f"Has you prompted in this chat later, once or by cron. The default time zone is {seat.config.timezone}."
+    )
+    return [
+        built_in("schedule", description, Request, partial(_create, seat)),
+        built_in("list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, seat)),
+        built_in("cancel_schedule", "Cancels one of them.", Which, partial(_cancel, seat)),
+    ]
+
+
+def fire_due(tx: Transaction, config: Config) -> None:
+    configured, moment = config.all_schedules, now()
+    _follow(tx, config, configured)
+    for schedule in tx.schedules.due(moment):
+        local = moment.astimezone(ZoneInfo(schedule.timezone))
+        last_due = next(CronSim(schedule.cron, local + timedelta(seconds=1), reverse=True)) if schedule.cron else moment
+        # Of the runs that were missed only the last is made, if it is still fresh; and never two at once.
+        run_id = schedule.last_run_id
+        if moment - last_due <= LATE and not (run_id and tx.inbox.has_all([run_id])):
+            run_id = _run(tx, config, schedule, configured.get(schedule.name))
+        tx.schedules.advance(schedule, next(CronSim(schedule.cron, local), None) if schedule.cron else None, run_id)
+
+
+def _run(tx: Transaction, config: Config, schedule: Schedule, settings: ScheduleSettings | None) -> int:
+    if schedule.brief and schedule.conversation_id:
+        # Group memberships come with messages, so the newest message has the newest that are known.
+        senders = tuple(tx.verdicts.with_latest_groups(each) for each in schedule.brief.senders)
+        address = tx.conversations.address(schedule.conversation_id)
+        return enqueue(tx, schedule.conversation_id, address, schedule.prompt, replace(schedule.brief, senders=senders))
+    assert settings is not None
+    channel, _, chat_id = (settings.chat or config.notify or "web:admin").partition(":")
+    address = Address(channel=channel.strip().lower(), chat_id=chat_id.strip())
+    sender = Message(
+        key="", id="", address=address, sender=Sender(id=f"schedule:{schedule.name}"), text="", sent_at=now()
+    )
+    brief = Brief(origin="schedule", to=settings.agent or "", senders=(sender,), configured=True)
+    return enqueue(tx, tx.conversations.open(address), address, settings.prompt, brief)
+
+
+def _follow(tx: Transaction, config: Config, configured: dict[str, ScheduleSettings]) -> None:
+    """A schedule of the configuration has a row only for its timing, which starts anew when that changes."""
+    stored = {each.name: each for each in tx.schedules.configured()}
+    for name, settings in configured.items():
+        timing, old = _columns(settings, config), stored.pop(name, None)
+        if old is None or timing != {key: getattr(old, key) for key in timing}:
+            if old:
+                tx.schedules.remove(old.id)
+            tx.schedules.add(name=name, next_at=_first_run(settings, config), **timing)
+    for gone in stored.values():
+        tx.schedules.remove(gone.id)
+
+
+def _columns(timing: Timing, config: Config) -> dict[str, object]:
+    return {"cron": timing.cron or "", "at": _once_at(timing, config), "timezone": timing.timezone or config.timezone}
+
+
+def _once_at(timing: Timing, config: Config) -> datetime | None:
+    return timing.at and timing.at.replace(tzinfo=timing.at.tzinfo or ZoneInfo(timing.timezone or config.timezone))
+
+
+def _first_run(timing: Timing, config: Config) -> datetime | None:
+    if timing.cron:
+        return next(CronSim(timing.cron, now().astimezone(ZoneInfo(timing.timezone or config.timezone))))
+    return at if (at := _once_at(timing, config)) and at > now() else None
+
+
+def _owner(seat: Seat) -> str:
+    """With several senders nobody can say who asked, so one of them could cancel another's."""
+    if len(owners := {message.sender.id for message in seat.senders}) > 1:
+        raise RefusedCallError("this turn holds several people's messages; ask the owner to send theirs again")
+    return owners.pop()
+
+
+def _create(seat: Seat, tx: Transaction, _: Call, wanted: Request) -> str:
+    config, owner = seat.config, _owner(seat)
+    if (first_run := _first_run(wanted, config)) is None:
+        raise RefusedCallError(f"that time has passed; it is now {now():%Y-%m-%dT%H:%MZ}")
+    if len(tx.schedules.of_owner(seat.address.channel, owner)) >= MOST_FOR_AN_OWNER:
+        raise RefusedCallError(f"the limit is {MOST_FOR_AN_OWNER} schedules for a person")
+    brief = replace(seat.brief("schedule", seat.name), by="", chain=0, depth=0, trail=())
+    where = {"conversation_id": tx.conversations.open(seat.address), "owner_id": owner, "brief": brief}
+    schedule_id = tx.schedules.add(**where, prompt=wanted.prompt, next_at=first_run, **_columns(wanted, config))
+    return f"Schedule {schedule_id} will first run at {first_run.isoformat(timespec='minutes')}."
+
+
+def _theirs(seat: Seat, tx: Transaction) -> list[Schedule]:
+    return tx.schedules.of_owner(seat.address.channel, _owner(seat), chat_id=seat.address.chat_id)
+
+
+def _list(seat: Seat, tx: Transaction, _: Call, __: NoArguments) -> str:
+    return "\n".join(f"{each.id}: {each.timing}: {each.prompt}" for each in _theirs(seat, tx)) or "There are none."
+
+
+def _cancel(seat: Seat, tx: Transaction, _: Call, which: Which) -> str:
+    if which.id not in [each.id for each in _theirs(seat, tx)]:
+        raise RefusedCallError("the sender has no such schedule in this chat")
+    tx.schedules.remove(which.id)
+    return "Cancelled."

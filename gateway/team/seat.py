@@ -1,0 +1,99 @@
+"""Who is at work in a turn: which agent, for whom, and how the work came to it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from adapters.message import Address, Message
+from gateway.config.model import Config
+from gateway.store.inbox import Entry
+from gateway.team.brief import Brief, Origin
+from gateway.team.settings import AgentSettings
+
+
+def agent_of(config: Config, entry: Entry) -> str:
+    routed = entry.brief.to if entry.brief else entry.envelope.agent if entry.envelope else ""
+    return config.agent_for(entry.original.address.channel, routed)
+
+
+@dataclass(frozen=True)
+class Seat:
+    config: Config
+    entries: Sequence[Entry]
+
+    @property
+    def first(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def address(self) -> Address:
+        return self.entries[-1].original.address
+
+    @property
+    def name(self) -> str:
+        return agent_of(self.config, self.first)
+
+    @property
+    def agent(self) -> AgentSettings:
+        return self.config.roster[self.name]
+
+    @property
+    def senders(self) -> tuple[Message, ...]:
+        return self.first.brief.senders if self.first.brief else tuple(entry.original for entry in self.entries)
+
+    @property
+    def agents(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*(self.first.brief.upstream if self.first.brief else ()), self.name]))
+
+    @property
+    def authors(self) -> set[str]:
+        quoted = (each for entry in self.entries if entry.envelope for each in entry.envelope.authors)
+        return {*quoted, *(message.sender.id for message in self.senders)}
+
+    @property
+    def chain(self) -> int:
+        return (self.first.brief.chain if self.first.brief else 0) or self.first.id
+
+    @property
+    def depth(self) -> int:
+        return self.first.brief.depth if self.first.brief else 0
+
+    @property
+    def trail(self) -> tuple[str, ...]:
+        return self.first.brief.trail if self.first.brief else ()
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.first.brief.origin if self.first.brief else None
+
+    @property
+    def in_a_team(self) -> bool:
+        return len(self.config.roster) > 1
+
+    @property
+    def may_hand_off(self) -> bool:
+        """A subtask only answers its caller."""
+        return self.in_a_team and self.origin != "task"
+
+    @property
+    def owes_work_to(self) -> str | None:
+        """A turn that only takes in a background result owes nothing: the turn that asked for it did."""
+        return None if self.origin in ("task", "result") else self.agent.next
+
+    @property
+    def has_tools(self) -> bool:
+        return self.agent.tools and not self.config.model.for_agent(self.agent.model).is_local
+
+    def brief(self, origin: Origin, to: str) -> Brief:
+        """For work that this turn passes on."""
+        last_of_each = {message.sender.id: message for message in self.senders}
+        return Brief(
+            origin=origin,
+            to=to,
+            by=self.name,
+            senders=tuple(replace(each, text="", attachments=(), quotes=()) for each in last_of_each.values()),
+            upstream=self.agents,
+            trail={"handoff": (*self.trail, self.name), "feedback": self.trail[:-1]}.get(origin, self.trail),
+            chain=self.chain,
+            depth=self.depth + 1,
+            configured=bool(self.first.brief and self.first.brief.configured),
+        )

@@ -1,0 +1,44 @@
+"""A conversation's plan. It is shown in one message that is edited as it advances, where the platform can."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+from gateway.team.seat import Seat
+from gateway.tools.built_in import built_in
+from gateway.tools.tool import Tool
+
+_DONE, _NEXT, _LATER = "✓", "→", "○"
+
+
+class Plan(BaseModel):
+    steps: list[Annotated[str, Field(max_length=150)]] = Field(max_length=20, description="None ends the plan.")
+    done: int = Field(default=0, ge=0, description="How many of them, from the first, are finished.")
+
+
+def plan_tool(seat: Seat) -> Tool:
+    description = "Shows the user your plan for work of many steps. Call it again as you finish each."
+    return built_in("plan", description, Plan, partial(_update, seat))
+
+
+def _update(seat: Seat, tx: Transaction, _: Call, plan: Plan) -> str:
+    marks = [_DONE] * plan.done + [_NEXT] + [_LATER] * len(plan.steps) if plan.done <= len(plan.steps) else [_DONE] * 20
+    text = "\n".join(f"{mark} {' '.join(step.split())}" for mark, step in zip(marks, plan.steps, strict=False))
+    conversation_id = seat.first.conversation_id
+    old = tx.history.context(conversation_id)
+    shown = old.plan_reply_id if _steps(old.plan) == _steps(text) else None
+    if text and text != old.plan:
+        about = seat.entries[-1].id
+        reply_id = tx.outbox.tell(
+            conversation_id, seat.address, f"Plan:\n{text}", about=about, kind="news", replaces=shown
+        )
+        shown = reply_id
+    tx.history.keep_plan(conversation_id, text, shown, seat.authors)
+    return "The plan is shown." if text else "The plan has ended."
+
+
+def _steps(text: str) -> list[str]:
+    return [line[2:] for line in text.splitlines()]
