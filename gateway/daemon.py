@@ -95,7 +95,7 @@ class Daemon:
                 tasks.start_soon(turns.run, agent)
                 self.loaded.set()
                 self._announce(f"Gatehouse is running. Model: {config.model.label}.")
-                self._announce(f"Open this link to chat (it works once, within an hour): {site.sign_in_link()}")
+                self._announce(f"Open this link to chat (it works once, within an hour):\n{site.sign_in_link()}")
         finally:
             with anyio.move_on_after(3, shield=True):
                 for channel in channels.values():

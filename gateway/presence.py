@@ -20,6 +20,7 @@ from gateway.store.outbox import Reply
 
 TYPING_AFTER = 0.15  # a sign that lands after an instant answer would linger
 DRAFT_AFTER, AFTER_FIRST_WORDS = 1.0, 0.25
+AFTER_A_DRAFT = 1.0  # or the final edit could break Telegram's and Discord's rates
 _HALF_A_PLACEHOLDER = re.compile(r"\\?(?:\[[A-Z0-9_\\]{0,160})?\Z")
 log = logging.getLogger(__name__)
 
@@ -104,7 +105,9 @@ class Draft:
                 return
             if isinstance(outcome, Refused) and outcome.retry_after:
                 self._delivery.keep_quiet(self._address, outcome.retry_after)
-            elif outcome and not isinstance(outcome, Delivered):
+            elif isinstance(outcome, Delivered):
+                self._delivery.keep_quiet(self._address, min(self._gap or 0, AFTER_A_DRAFT))
+            elif outcome:
                 return
 
     async def _show(self) -> Outcome | None:
