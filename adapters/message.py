@@ -71,6 +71,8 @@ class Message:
     """The text is a transcript."""
     attachments: tuple[Attachment, ...] = ()
     quotes: tuple[Quote, ...] = ()
+    agent: str = ""
+    """The agent that the sender has hired. Such a message is a job, and shares its turn with no other."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ from gateway.web.listener import Listener
 from gateway.web.site import Site
 
 if TYPE_CHECKING:
+    from gateway.a2a.service import Service
     from gateway.agent.loop import AgentLoop
 
 CHORE_SECONDS, RETENTION_SECONDS = 10, 3600
@@ -67,7 +68,8 @@ class Daemon:
         self._delivery = delivery = Delivery(store, policy, channels)
         turns = Turns(store, policy, channels, delivery)
         intake = Intake(store, policy, turns, delivery, plugins.commands)
-        site = await in_thread(Site, store, policy, listener.url)
+        a2a = await in_thread(_load_a2a, store, policy, turns) if config.a2a.enabled else None
+        site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else ())
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
 
         def open_channel(name: str, adapter: Adapter) -> None:
@@ -80,9 +82,11 @@ class Daemon:
 
         try:
             async with anyio.create_task_group() as tasks:
-                for name, adapter in (adapters | site.adapters).items():
+                for name, adapter in (adapters | site.adapters | (a2a.adapters if a2a else {})).items():
                     open_channel(name, adapter)
                 listener.open(channels, site.app)
+                if a2a:
+                    await a2a.start(tasks)
                 tasks.start_soon(delivery.lanes.run)
                 tasks.start_soon(policy.watch, store)
                 tasks.start_soon(_chores, store, policy, intake)
@@ -152,6 +156,12 @@ async def _chores(store: Store, policy: Policy, intake: Intake) -> None:
         except StoreError as error:
             log.error("Housekeeping was put off: %s", error)
         await anyio.sleep(CHORE_SECONDS)
+
+
+def _load_a2a(store: Store, policy: Policy, turns: Turns) -> "Service":
+    from gateway.a2a.service import Service
+
+    return Service(store, policy, turns.halt)
 
 
 def _load_agent(store: Store, policy: Policy, servers: McpServers, plugins: Plugins) -> "AgentLoop":

@@ -92,4 +92,5 @@ def _needing_restart(config: Config) -> dict[str, Any]:
     live = {*ChannelAccess.model_fields, "agent"}
     channels = {f"channels.{name}": each.model_dump(exclude=live) for name, each in config.platforms.items()}
     servers = {f"mcp.servers.{name}": each.model_dump(exclude=live) for name, each in config.mcp.servers.items()}
-    return {key: value for key, value in config if key not in LIVE_TABLES | {"channels", "mcp"}} | channels | servers
+    tables = {key: value for key, value in config if key not in LIVE_TABLES | {"channels", "mcp"}}
+    return tables | channels | servers | {"a2a": config.a2a.model_dump(exclude=live)}

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from gateway.a2a.remote import RemoteTurns
+from gateway.a2a.remote_tasks import routed
 from gateway.agent.turn import NoAnswer, Paused, Result, Turn
 from gateway.channel import Channel
 from gateway.commands import AFRESH
@@ -19,7 +21,7 @@ from gateway.reading import Reader
 from gateway.stopping import stop_messages
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
-from gateway.team.seat import agent_of
+from gateway.team.seat import Seat, agent_of
 
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
@@ -42,14 +44,16 @@ class Turns:
     def __init__(self, store: Store, policy: Policy, channels: Mapping[str, Channel], delivery: Delivery) -> None:
         self._store, self._policy, self._channels, self._delivery = store, policy, channels, delivery
         self._settings, self._stream = policy.config.turns, policy.config.model.stream
-        self._reader = Reader(store, policy)
+        self._reader, self._remote = Reader(store, policy), RemoteTurns(store, policy)
         self._lanes = Lanes(self._step, self._waiting)
         self._slots = anyio.CapacityLimiter(self._settings.concurrent)
         self._working: dict[int, _Work] = {}
 
     async def run(self, agent: "AgentLoop") -> None:
         self._agent = agent
-        await self._lanes.run()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._remote.cancel_abandoned)
+            await self._lanes.run()
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
         work = self._working.get(conversation_id)
@@ -113,8 +117,11 @@ class Turns:
         async with draft.showing():
             with work.scope:
                 async with self._slots:
-                    if await take():
+                    is_remote = await take() and Seat(self._policy.config, turn.entries).agent.url
+                    if turn.entries and not is_remote:
                         result = await self._agent.answer(turn)
+                if is_remote:  # it only waits, so it needs no slot
+                    result = await self._remote.answer(turn)
         if turn.entries:
             await self._store.run(lambda tx: end_turn(tx, self._policy.config, turn, result))
             if is_subtask or isinstance(result, Paused):
@@ -136,8 +143,11 @@ def _take(tx: Transaction, config: Config, conversation_id: int, already: list[E
         full = len(already) + len(taken) >= MAX_MESSAGES or size >= MAX_CHARACTERS
         if entry.state not in ("ready", "taken") or entry.progress_id or full:
             break
-        # Work that no person sent has rights of its own, so it has a turn of its own.
-        if lead and (lead.brief or entry.brief or agent_of(config, lead) != agent_of(config, entry)):
+        agent = agent_of(config, entry := routed(tx, config, entry))
+        if lead and entry.original.agent:  # a hire's state is that of its own turn
+            break
+        # Work that no person sent has rights of its own, so it has a turn of its own. So has each remote task.
+        if lead and (lead.brief or entry.brief or agent_of(config, lead) != agent or config.roster[agent].url):
             break
         taken.append(entry)
         size, last = size + _size(entry), entry.id
@@ -159,6 +169,7 @@ def _close_command(tx: Transaction, turn: Turn, reply: str) -> None:
         if parked := [each for each, state in tx.inbox.states(entry.conversation_id).items() if state == "parked"]:
             stop_messages(tx, parked)
             reply += " I have dropped the request that was still waiting."
+        tx.remote_tasks.drop_questions([entry.conversation_id])
         tx.history.start_afresh(entry.conversation_id)
         tx.calls.mark_told({call.message_id for call in tx.calls.untold(entry.conversation_id)})
     tx.inbox.close(turn.ids, "answered")

@@ -15,7 +15,7 @@ from gateway.policy import Policy
 from gateway.store.calls import Call
 from gateway.store.database import Store
 from gateway.store.inbox import Entry
-from gateway.team.instructions import team_instructions
+from gateway.team.instructions import HIRED, team_instructions
 from gateway.team.seat import Seat
 from gateway.tools.arguments import spelled
 from gateway.tools.results import redacted
@@ -46,7 +46,9 @@ class Prompter:
             from gateway.agent import local
 
             general = local.INSTRUCTIONS
-        return "\n\n".join(filter(None, [general, seat.agent.instructions, team_instructions(seat), *for_tools]))
+        return "\n\n".join(
+            filter(None, [general, seat.agent.instructions, team_instructions(seat), HIRED * seat.hired, *for_tools])
+        )
 
     async def prompt(
         self, entries: Sequence[Entry], *, first: bool = False, untold: Sequence[Call] = ()

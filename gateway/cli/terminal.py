@@ -57,7 +57,8 @@ async def _own_daemon(config: Config) -> AsyncIterator[None]:
 
     start_logging("debug" if config.log_level == "debug" else "error")
     http = HttpSettings(listen="127.0.0.1:0", token=config.http.token)
-    config = config.model_copy(update={"http": http, "api": type(config.api)(), "channels": type(config.channels)()})
+    off = {key: type(getattr(config, key))() for key in ("api", "a2a", "channels")}
+    config = config.model_copy(update={"http": http, **off})
     with await in_thread(Store, config.data_folder) as store:
         daemon = Daemon(config, store, Listener(http), lambda _: None)
         async with anyio.create_task_group() as tasks:

@@ -12,6 +12,7 @@ from adapters.registry import channel_settings
 from adapters.voice.settings import VoiceSettings
 from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
+from gateway.a2a.settings import A2aSettings
 from gateway.agent.settings import ModelSettings
 from gateway.config.references import check_references
 from gateway.mcp.settings import McpSettings
@@ -36,6 +37,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     log_level: LogLevel = Field(default="info", description="No level shows a token or a message's text.")
     http: HttpSettings = Field(default_factory=HttpSettings)
     api: ApiSettings = Field(default_factory=ApiSettings)
+    a2a: A2aSettings = Field(default_factory=A2aSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
     timezone: TimeZone = Field(default="UTC", description="For schedules that name none.")
     agents: dict[AgentName, AgentSettings] = Field(default={}, description="The first answers, unless a route says.")
@@ -94,6 +96,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def access(self) -> dict[str, ChannelAccess]:
         return {
             **dict.fromkeys(SIGNED_IN_CHANNELS, ChannelAccess(allow=frozenset("*"))),
+            **self.a2a.channel_access,
             **self.mcp.channel_access,
             **self.platforms,
         }
@@ -111,6 +114,8 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def _keys_open_only_the_api(self) -> Self:
         if self.http.token in self.api.keys.values():
             raise ValueError("api.keys: one of them is the admin's token; make another: openssl rand -hex 24")
+        if self.http.token in self.a2a.api_keys.values():
+            raise ValueError("a2a.api_keys: one of them is the admin's token; make another: openssl rand -hex 24")
         return self
 
     @model_validator(mode="after")
@@ -118,7 +123,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
         if (chat := self.admin_chat) and not (chat.chat_id and chat.channel in self.platforms):
             raise ValueError('notify: write a channel that is set up and the id of a chat there, as in "slack:C0123"')
         built_in = {*SIGNED_IN_CHANNELS, *self.mcp.channel_access}
-        check_references(self, {*built_in, *type(self.channels).model_fields}, {*built_in, *self.platforms})
+        check_references(self, {*built_in, "a2a", *type(self.channels).model_fields}, {*built_in, *self.platforms})
         return self
 
 

@@ -40,6 +40,7 @@ def _chats(config: "Config") -> Iterable[tuple[str, str]]:
 
 def _agents(config: "Config") -> Iterator[tuple[str, str | None]]:
     yield from _in_tool_rules(config, "agents")
+    yield from (("a2a.agents", name) for name in config.a2a.agents)
     yield from ((f"agents.{name}.next", agent.next) for name, agent in config.agents.items())
     yield from ((f"channels.{name}.agent", channel.agent) for name, channel in config.platforms.items())
     yield from ((f"the rule {rule.name}", rule.agent) for rule in config.gates.rules)

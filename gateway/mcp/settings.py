@@ -138,7 +138,7 @@ class McpSettings(BaseModel, extra="forbid", frozen=True):
 
 def unfit_for_a_channel(name: str) -> str | None:
     """A server under another channel's name would get that channel's pairings, roles and conversations."""
-    if name.lower() in ("web", "api", *channel_settings()):
+    if name.lower() in ("web", "api", "a2a", *channel_settings()):
         return f"a channel server cannot take the name of the channel {name.lower()}: rename it"
     if not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,63}", name):
         return "a channel server's name is at most 64 lower-case letters, digits, - and _: rename it"

@@ -16,6 +16,7 @@ from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
 from gateway.store.erasure import Erasure
+from gateway.store.hires import Hires
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
@@ -24,6 +25,8 @@ from gateway.store.migrations import migrate
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
+from gateway.store.pushes import Pushes
+from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.schedules import Schedules
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
@@ -57,7 +60,10 @@ class Transaction:
         self.calls = Calls(db, keys)
         self.memories = Memories(db, keys)
         self.tasks = Tasks(db, keys)
+        self.remote_tasks = RemoteTasks(db, keys)
         self.schedules = Schedules(db, keys)
+        self.hires = Hires(db, keys)
+        self.pushes = Pushes(db, keys)
         self.outbox = Outbox(db, keys)
         self.timeline = Timeline(db, keys)
         self.vault = Vault(db, keys)

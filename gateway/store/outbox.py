@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Row, or_, select
+from sqlalchemy import Row, SelectBase, or_, select
 
 from adapters.message import Address
 from gateway.store.conversations import address_of
@@ -22,6 +22,7 @@ class Reply:
     id: int
     conversation_id: int
     message_id: int | None
+    turn_id: int | None
     address: Address
     key: str
     kind: Literal["answer", "notice", "news"]
@@ -94,6 +95,9 @@ class Outbox(Section):
 
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
+
+    def about(self, message_ids: SelectBase[Any]) -> Sequence[Reply]:
+        return self._find(outbox.c.message_id.in_(message_ids))
 
     def _add(self, conversation_id: int, address: Address, **values: Any) -> int:
         row = {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": self._seal_route(address.route)}

@@ -124,6 +124,8 @@ verdicts = Table(
     _text("outcome"),
     Column("lead_id", Integer),
     Column("turn_id", Integer),
+    Column("chain_id", Integer),
+    Index("verdicts_by_chain", "chain_id"),
     Index("verdicts_by_digest", "digest"),
     Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
     Index("verdicts_by_chat", "channel", "chat_id", "id"),
@@ -263,6 +265,21 @@ tasks = Table(
     sqlite_autoincrement=True,
 )
 
+# `message_id` is no foreign key: a task must still be cancelled when its message has been erased.
+remote_tasks = Table(
+    "remote_tasks",
+    metadata,
+    Column("message_id", Integer, primary_key=True, autoincrement=False),
+    _conversation(),
+    _text("agent"),
+    _text("caller"),
+    _text("state"),
+    _count("asked_after"),
+    _moment("expires_at"),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("remote_tasks_by_conversation", "conversation_id"),
+)
+
 schedules = Table(
     "schedules",
     metadata,
@@ -337,4 +354,30 @@ pairings = Table(
     _text("code"),
     _moment("requested_at"),
     Column("approved_at", Moment),
+)
+
+# Each message of an A2A caller. A hire, which the protocol calls a task, is named by its first message.
+hires = Table(
+    "hires",
+    metadata,
+    Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("hire_id", ForeignKey("verdicts.id", ondelete="CASCADE"), nullable=False),
+    Column("canceled_at", Moment),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("hires_by_hire", "hire_id"),
+)
+
+pushes = Table(
+    "pushes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("hire_id", ForeignKey("hires.id", ondelete="CASCADE"), nullable=False),
+    _text("version"),
+    _text("told"),
+    _count("failures"),
+    Column("not_before", Moment),
+    Column("target", LargeBinary, nullable=False),
+    Index("pushes_by_hire", "hire_id"),
+    Index("pushes_by_time", "not_before"),
+    sqlite_autoincrement=True,
 )

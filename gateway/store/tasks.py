@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from gateway.store.section import Section
 from gateway.store.tables import inbox, tasks, verdicts
@@ -57,6 +57,9 @@ class Tasks(Section):
 
     def of_chain(self, chain_id: int) -> list[Task]:
         return self._find(tasks.c.chain_id == chain_id)
+
+    def of_chains(self, chain_ids: Select[Any]) -> list[Task]:
+        return self._find(tasks.c.chain_id.in_(chain_ids))
 
     def latest_chains(self, limit: int) -> list[int]:
         query = select(tasks.c.chain_id).distinct().order_by(tasks.c.chain_id.desc()).limit(limit)

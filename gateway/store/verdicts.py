@@ -56,7 +56,9 @@ _RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 
 class Verdicts(Section):
-    def add(self, message: Message, decision: Decision, envelope: Envelope | None, *, origin: str = "") -> int:
+    def add(
+        self, message: Message, decision: Decision, envelope: Envelope | None, *, origin: str = "", chain_id: int = 0
+    ) -> int:
         address = message.address
         values = {
             "digest": self.keys.digest(address.channel, message.key),
@@ -65,6 +67,7 @@ class Verdicts(Section):
             "thread_id": address.thread_id,
             "user_id": message.sender.id,
             "origin": origin,
+            "chain_id": chain_id or None,
             "direct": address.direct,
             "external": message.sender.external,
             "groups": sorted(message.sender.groups),

@@ -33,7 +33,7 @@ def checked(seat: Seat, fields: Mapping[str, Any]) -> Handoff:
         handoff = Handoff.model_validate(fields)
     except ValidationError as error:
         raise RefusedCallError(complaint(error)) from None
-    if handoff.intent == "escalate":
+    if handoff.intent == "escalate" or (handoff.intent == "feedback" and seat.hired and not seat.trail):
         return handoff.model_copy(update={"to": ""})
     if handoff.intent == "feedback":
         possible = [each for each in seat.trail[-1:] if each in seat.config.roster]

@@ -20,6 +20,7 @@ INTENT: <intent>
 ARTIFACT_TYPE: <what the work is, in a word>
 SUMMARY: <one line>
 {_INTENTS}"""
+HIRED = "Another agent has hired you. End your reply with a question mark only if you need its answer to go on."
 _DISPATCH = "dispatch_task does not pass work on: it gets you a result for your own work, from a fresh context."
 _SPEAKS_OF_THE_BLOCK = re.compile(r"-{2,}\s*HANDOFF|\bARTIFACT_TYPE:")
 _SPEAKS_OF_TOOLS = re.compile(r"\bhandoff\s*\(|\bhandoff\W{0,2}\s(?:tool|function)|\bdispatch_task\b", re.IGNORECASE)

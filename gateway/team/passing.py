@@ -18,7 +18,7 @@ from gateway.team.seat import Seat
 def enqueue(tx: Transaction, conversation_id: int, address: Address, text: str, brief: Brief) -> int:
     """As an unread message, so that it meets the gates, and the creator's access as it is by then."""
     message = replace(brief.senders[-1], key=str(uuid.uuid4()), address=address, text=text, sent_at=now(), voice=False)
-    message_id = tx.verdicts.add(message, Decision(action="pass"), None, origin=brief.origin)
+    message_id = tx.verdicts.add(message, Decision(action="pass"), None, origin=brief.origin, chain_id=brief.chain)
     tx.inbox.put(message_id, conversation_id, "unread", message, brief)
     return message_id
 
@@ -39,6 +39,9 @@ def hand_off(tx: Transaction, seat: Seat, handoff: Handoff, work: str) -> None:
     """Within the transaction that ends the turn."""
     if handoff.intent == "escalate":
         escalate(tx, seat, handoff.summary, forced=False)
+    elif not handoff.to:
+        add_task(tx, seat, "feedback", artifact_type=handoff.artifact_type, summary=handoff.summary, settled=True)
+        _announce(tx, seat, f"{seat.name} sent the work back to you: {handoff.summary}")
     elif bound := exceeded(tx, seat, handoff.intent):
         escalate(tx, seat, bound, forced=True)
     else:

@@ -12,7 +12,7 @@ from gateway.team.settings import AgentSettings
 
 def agent_of(config: Config, entry: Entry) -> str:
     routed = entry.brief.to if entry.brief else entry.envelope.agent if entry.envelope else ""
-    return config.agent_for(entry.original.address.channel, routed)
+    return config.agent_for(entry.original.address.channel, routed or entry.original.agent)
 
 
 @dataclass(frozen=True)
@@ -64,6 +64,11 @@ class Seat:
     @property
     def origin(self) -> Origin | None:
         return self.first.brief.origin if self.first.brief else None
+
+    @property
+    def hired(self) -> bool:
+        """Another system's agent asked for the work, and can be asked back."""
+        return bool(self.senders[-1].agent) and self.origin not in ("task", "schedule")
 
     @property
     def in_a_team(self) -> bool:

@@ -2,7 +2,7 @@
 
 import logging
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import anyio
 from starlette.applications import Starlette
@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount, Route
+from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapters.adapter import WebhookRequest
@@ -32,12 +32,7 @@ class Listener:
 
     def __init__(self, settings: HttpSettings) -> None:
         """Binds at once, so that a port in use is the first thing to be reported."""
-        family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-        try:
-            self._socket = socket.create_server((settings.host, settings.port), family=family)
-        except OSError as error:
-            why = (error.strerror or "").partition(" (")[0]
-            raise GatehouseError(f"Cannot listen on {settings.listen}: {why}. Set [http] listen to another.") from None
+        self._socket = bind(settings.listen, "[http] listen")
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
         self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
         """How this machine reaches it."""
@@ -62,10 +57,7 @@ class Listener:
             Route("/webhooks/{channel}", self._webhook, methods=["POST"]),
             Mount("", self._to_site),
         ]
-        handlers = dict.fromkeys((RefusalError, HTTPException, StoreError), _refuse)
-        await serve(
-            Starlette(routes=routes, exception_handlers=handlers, middleware=[Middleware(_logged)]), self._socket
-        )
+        await serve(application(routes), self._socket)
 
     async def _to_site(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._opened.wait()
@@ -79,6 +71,21 @@ class Listener:
         url = channel.webhook_url + (f"?{query}" if query else "")
         answer = await channel.webhook(WebhookRequest(url=url, headers=dict(request.headers), body=body))
         return Response(answer.body, answer.status, media_type=answer.content_type)
+
+
+def bind(listen: str, key: str) -> socket.socket:
+    host, _, port = listen.rpartition(":")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]"), int(port)), family=family)
+    except OSError as error:
+        why = (error.strerror or "").partition(" (")[0]
+        raise GatehouseError(f"Cannot listen on {listen}: {why}. Set {key} to another.") from None
+
+
+def application(routes: Sequence[BaseRoute]) -> ASGIApp:
+    handlers = dict.fromkeys((RefusalError, HTTPException, StoreError), _refuse)
+    return Starlette(routes=routes, exception_handlers=handlers, middleware=[Middleware(_logged)])
 
 
 async def _refuse(_: Request, error: Exception) -> Response:

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import ssl
 import time
 
 import anyio
@@ -23,6 +24,7 @@ class _Connection(H11Protocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.app_state = self.app_state | {"certificate": transport.get_extra_info("peercert")}
         self.waiting_since = time.monotonic()
         if len(self.connections) > MAX_CONNECTIONS:
             # The longest idle one goes, so that silent connections cannot keep a webhook out.
@@ -43,7 +45,7 @@ class _Connection(H11Protocol):
         return waited > HEAD_SECONDS if self.idle else self.conn.their_state is h11.SEND_BODY and waited > BODY_SECONDS
 
 
-async def serve(app: ASGIApp, listening: socket.socket) -> None:
+async def serve(app: ASGIApp, listening: socket.socket, tls: ssl.SSLContext | None = None) -> None:
     """When cancelled, it closes the socket and every connection, and waits for the requests to unwind."""
     requests: set[anyio.CancelScope] = set()
 
@@ -59,6 +61,7 @@ async def serve(app: ASGIApp, listening: socket.socket) -> None:
         cancellable, http=_Connection, ws="none", log_config=None, access_log=False, proxy_headers=False
     )
     config.load()
+    config.ssl = tls
     server = uvicorn.Server(config)
     server.lifespan, server.servers, state = LifespanOff(config), [], server.server_state
     try:

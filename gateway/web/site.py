@@ -1,10 +1,11 @@
 """Every route that needs a caller to be known, and who may call it."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route, Router
+from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.staticfiles import StaticFiles
 
 from gateway.policy import Policy
@@ -24,7 +25,7 @@ ADMIN = "admin"
 
 
 class Site:
-    def __init__(self, store: Store, policy: Policy, url: str) -> None:
+    def __init__(self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute] = ()) -> None:
         """It blocks."""
         config, self._url = policy.config, url
         self._keys, self._sign_in = config.api.keys, SignIn(config, store.keys)
@@ -41,6 +42,7 @@ class Site:
             Route("/web/messages/{id:int}", admin(partial(web.get, user_id=ADMIN))),
             Route("/api/messages", partial(self._with_key, api.post), methods=["POST"]),
             Route("/api/messages/{id:int}", partial(self._with_key, api.get)),
+            *more,
         ]
         self.app = Guard(Router(self.routes, redirect_slashes=False), config.http)
         load_templates()

@@ -150,7 +150,7 @@ class World:
 
         def idle():
             with self.store.transaction() as tx:
-                names = [*self.channels, "web", "api"]
+                names = [*self.channels, "web", "api", "a2a"]
                 return not tx.inbox.conversations_waiting(names) and not tx.outbox.chats_waiting(names)
 
         await until(idle)

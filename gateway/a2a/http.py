@@ -1,0 +1,71 @@
+"""The cards, and JSON-RPC and REST behind the sign-in and the limit on a body."""
+
+from a2a.server.context import ServerCallContext
+from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
+from a2a.server.routes.common import DefaultServerCallContextBuilder
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route, Router
+from starlette.types import Message, Receive, Scope, Send
+
+from gateway.a2a.callers import Callers
+from gateway.a2a.cards import card, exposed
+from gateway.a2a.handler import Handler, Visit
+from gateway.policy import Policy
+from gateway.web.refusal import RefusalError, read_body
+
+MAX_BODY_BYTES = 4_000_000
+CARD = "/.well-known/agent-card.json"
+
+
+class _Contexts(DefaultServerCallContextBuilder):
+    def build(self, request: Request) -> ServerCallContext:
+        context = super().build(request)
+        context.state["visit"] = request.state.visit
+        return context
+
+
+class Endpoints:
+    def __init__(self, handler: Handler, callers: Callers, policy: Policy) -> None:
+        self._callers, self._policy, base = callers, policy, "/a2a/{agent}"
+        rpc = [create_jsonrpc_routes(handler, path, _Contexts(), True)[0] for path in (base, f"{base}/")]
+        rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), True), redirect_slashes=False))
+        self._protocol = Router([*rpc, rest], redirect_slashes=False)
+        self.routes: list[BaseRoute] = [
+            Route(CARD, self._card),
+            Route(base + CARD, self._card),
+            Route(base, self),
+            Route(base + "/{rest:path}", self),
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        subject = (getattr(request.state, "certificate", None) or {}).get("subject", ())
+        common_name = next((value for names in subject for key, value in names if key == "commonName"), "")
+        caller = await self._callers.identify(request.headers.get("authorization", ""), common_name)
+        version = "1.0" if request.headers.get("a2a-version", "").startswith("1") else "0.3"
+        request.state.visit = Visit(caller, self._agent(request), version)
+        unread: list[Message] = [{"type": "http.request", "body": await read_body(request, MAX_BODY_BYTES)}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._protocol(scope, replay, send)
+
+    async def _card(self, request: Request) -> Response:
+        config, base_url = self._policy.config, getattr(request.state, "base_url", "")
+        tls, takes_bearers = config.a2a.tls, config.a2a.api_keys or config.a2a.oauth
+        if tls and (request.url.scheme == "https" or not takes_bearers):
+            base_url = str(tls.public_url or f"https://{tls.listen}").rstrip("/")
+            return JSONResponse(card(config, self._agent(request), base_url, over_tls=True))
+        return JSONResponse(card(config, self._agent(request), base_url, over_tls=False))
+
+    def _agent(self, request: Request) -> str:
+        return agent_named(self._policy, request.path_params.get("agent", ""))
+
+
+def agent_named(policy: Policy, name: str) -> str:
+    """Without a name, the default one."""
+    if found := [each for each in exposed(policy.config) if name.lower() in ("", each)]:
+        return found[0]
+    raise RefusalError(404, "No such agent can be hired.", "Use the address on its card.")
