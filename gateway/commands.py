@@ -85,7 +85,8 @@ def _stop(tx: Transaction, conversation_ids: list[int]) -> str:
     states = (each for conversation_id in conversation_ids for each in tx.inbox.states(conversation_id).items())
     waiting = [message_id for message_id, state in states if state not in ("held", "command")]
     stop_messages(tx, waiting)
-    return "Stopped." if waiting else "There was nothing to stop."
+    asking = tx.remote_tasks.drop_questions(conversation_ids)
+    return "Stopped." if waiting or asking else "There was nothing to stop."
 
 
 def _status(tx: Transaction, config: Config, conversation_id: int) -> str:

@@ -23,8 +23,9 @@ class Models:
         """It blocks, to make every agent's model now: a mistake should stop the start, and not a turn."""
         self._usual = config.model
         self._askers: dict[ModelSettings, Asker] = {}
-        for name in config.roster:
-            self._make(config, name)
+        for name, agent in config.roster.items():
+            if not agent.url:
+                self._make(config, name)
 
     async def asker(self, seat: Seat) -> Asker:
         return self._askers.get(self._usual.for_agent(seat.agent.model)) or await in_thread(

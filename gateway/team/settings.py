@@ -7,7 +7,16 @@ from typing import Annotated, Any, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    SecretStr,
+    field_validator,
+    model_validator,
+)
 
 from gates.people import Ids
 from gateway.agent.settings import ModelSettings
@@ -42,6 +51,19 @@ def _chat(typed: str) -> str:
     return f"{channel.lower()}:{chat_id}"
 
 
+def _header_name(typed: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", typed):
+        raise ValueError("a header's name is one word, such as X-Api-Key")
+    return typed
+
+
+def _header_value(typed: SecretStr) -> SecretStr:
+    if not ((value := typed.get_secret_value().strip()) and value.isascii() and value.isprintable()):
+        raise ValueError("write it as one line of ASCII")
+    return SecretStr(value)
+
+
+_HeaderValue = Annotated[SecretStr, AfterValidator(_header_value)]
 AgentName = Annotated[str, AfterValidator(_agent_name)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]
 
@@ -88,6 +110,24 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
     schedule: Annotated[
         ScheduleSettings | None, BeforeValidator(lambda value: {"cron": value} if isinstance(value, str) else value)
     ] = Field(default=None, description="A cron line, or a table like those of `[schedules]`.")
+    url: HttpUrl | None = Field(default=None, description="Makes it remote: an A2A agent's address, or its card's.")
+    api_key: _HeaderValue | None = Field(default=None, description="Sent to `url` as a bearer token.")
+    headers: dict[Annotated[str, AfterValidator(_header_name)], _HeaderValue] = Field(
+        default={}, description="Sent with each request to `url`."
+    )
+    timeout_seconds: float = Field(default=900, gt=0, le=86_400, description="How long a remote agent may work.")
+    question_seconds: float = Field(default=3600, gt=0, le=604_800, description="How long its question stays open.")
+
+    @model_validator(mode="after")
+    def _local_or_remote(self) -> Self:
+        local, remote = ("model", "instructions", "next"), ("api_key", "headers", "timeout_seconds", "question_seconds")
+        defaults = type(self).model_fields
+        if wrong := [key for key in (local if self.url else remote) if getattr(self, key) != defaults[key].default]:
+            kind = "with a url is remote, and" if self.url else "without a url"
+            raise ValueError(f"an agent {kind} takes no {' or '.join(wrong)}: remove that")
+        if self.url and (self.url.username or self.url.password or self.url.query or self.url.fragment):
+            raise ValueError("its url takes no password, ? or #: give a key in api_key or headers")
+        return self
 
     @field_validator("model", mode="plain", json_schema_input_type=str | ModelSettings | None)
     @classmethod
