@@ -1,0 +1,69 @@
+"""Runs the A2A test kit against Gatehouse and against a bare SDK server.
+
+python -m benchmarks.a2a_kit KIT_CHECKOUT KIT_PYTHON
+"""
+
+import json
+import logging
+import os
+import re
+import sys
+import tempfile
+from collections import Counter
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import anyio
+
+from benchmarks.a2a_kit.bare import bare_server
+from tests.gateway.a2a.calling import A2A, KEY, spare_address
+from tests.gateway.world import World
+
+# What the kit's scenarios ask of an agent, as far as a model that writes text can oblige.
+ANSWERS = {"tck-input-required": "What else?", "tck-artifact-text": "Generated text content"}
+
+
+async def play(request):
+    scenario = "".join(re.findall(r"scenario: ([\w-]+)", request.prompt))
+    await anyio.sleep(4 if scenario.startswith("test-resubscribe") else 0)
+    return ANSWERS.get(scenario, "Hello from TCK")
+
+
+@asynccontextmanager
+async def gatehouse(_, hook):
+    config = f'gates.rate.per_minute = 10000\n{A2A}push_urls = ["{hook}"]\ngrpc.listen = "{spare_address()}"\n'
+    with tempfile.TemporaryDirectory() as folder:
+        async with World(Path(folder)) as world, world.running(config):
+            world.model.default = play
+            yield world.url
+
+
+async def run_kit(server, kit, python, results):
+    hook = f"http://{spare_address()}/webhook"
+    with tempfile.NamedTemporaryFile() as file:
+        told = {"KIT_KEY": KEY, "KIT_HOOK": hook, "KIT_RESULTS": file.name, "PYTHONPATH": str(Path(__file__).parent)}
+        async with server(kit, hook) as url:
+            command = [python, "-m", "pytest", "-p", "kit_plugin", "tests/compatibility", "--sut-host", url]
+            ran = await anyio.run_process(
+                [*command, "--webhook-host", "127.0.0.1"], cwd=kit, env=os.environ | told, check=False
+            )
+        results[server] = json.loads(file.read() or sys.exit((ran.stdout + ran.stderr).decode()))
+
+
+async def main(kit, python):
+    logging.disable()
+    results = {}
+    async with anyio.create_task_group() as tasks:
+        for server in (gatehouse, bare_server):
+            tasks.start_soon(run_kit, server, kit, python, results)
+    for server, tests in results.items():
+        print(server.__name__, "all:", dict(Counter(each["outcome"] for each in tests.values())))
+        print(server.__name__, "mandatory:", dict(Counter(each["outcome"] for each in tests.values() if each["must"])))
+    for name, ours in results[gatehouse].items():
+        theirs = results[bare_server][name]["outcome"]
+        if ours["outcome"] != "passed" and (theirs == "passed" or ours["outcome"] == "failed"):
+            level = "mandatory" if ours["must"] else "optional"
+            print(f"{level}, {ours['outcome']} (bare: {theirs}): {name}\n    {ours['why'][:240]}")
+
+
+anyio.run(main, Path(sys.argv[1]).absolute(), Path(sys.argv[2]).absolute())

@@ -1,0 +1,68 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from gateway.erasing import apply_retention
+from gateway.settings import RetentionSettings
+from gateway.store.database import StoreError
+from gateway.store.hires import Hires
+from tests.gateway.a2a.calling import A2A, Caller, message, state, work
+from tests.gateway.a2a.test_push import Webhook
+
+
+async def test_a_repeated_message_id_runs_once(world, model):
+    caller = Caller(world)
+    async with world.running(A2A):
+        tasks = await asyncio.gather(*(caller.send("hello", messageId="once") for _ in range(4)))
+    async with world.running(A2A):
+        tasks.append(await caller.send("hello", messageId="once"))
+    assert tasks == [tasks[0]] * 5
+    assert (state(tasks[0]), len(model.requests)) == ("completed", 1)
+
+
+async def test_a_message_that_was_taken_but_not_acknowledged_is_found_by_the_next_try(world, model, monkeypatch):
+    def full(*_):
+        raise StoreError("/private/path: the disk is full")
+
+    async with world.running(A2A):
+        with monkeypatch.context() as patch:
+            patch.setattr(Hires, "add", full)
+            refused = await (await Caller(world).post("SendMessage", message=message("hi", messageId="m"))).text()
+        assert work(await Caller(world).send("hi", messageId="m")) == ["Heard: hi"]
+    assert "Try again later" in refused
+    assert "private" not in refused
+    assert len(model.requests) == 1
+
+
+async def test_a_task_survives_kill_9(world, model):
+    caller = Caller(world)
+    model.will_stall()
+    async with world.process(A2A):
+        task = await caller.begin("slow")
+        await model.asked("slow")
+    async with world.running(A2A):
+        assert work(await caller.until(task, "completed")) == ["Heard: slow"]
+
+
+@pytest.mark.parametrize("how", ["forget", "retention"])
+async def test_erasing_covers_tasks_and_push_targets(world, monkeypatch, how):
+    def rows():
+        with closing(sqlite3.connect(world.store.path)) as db:
+            return [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("hires", "pushes")]
+
+    caller = Caller(world)
+    async with Webhook() as hook, world.running(hook.config):
+        task = await caller.send("hello", {"taskPushNotificationConfig": {"url": f"{hook.url}/hook"}}, messageId="m")
+        await world.settled()
+        assert rows() == [1, 1]
+        if how == "forget":
+            await world.command("forget", "--user", "a2a:partner")
+        else:
+            monkeypatch.setattr("gateway.erasing.now", lambda: datetime.now(UTC) + timedelta(days=2))
+            apply_retention(world.store, RetentionSettings(message_days=1))
+        assert rows() == [0, 0]
+        assert await caller.error("GetTask", id=task["id"]) == -32001
+        assert await caller.error("SendMessage", message=message("hello", messageId="m")) == -32602
