@@ -17,10 +17,15 @@ import anyio
 
 from benchmarks.a2a_kit.bare import bare_server
 from tests.gateway.a2a.calling import A2A, KEY, spare_address
+from tests.gateway.a2a.test_push import Webhook
 from tests.gateway.world import World
 
 # What the kit's scenarios ask of an agent, as far as a model that writes text can oblige.
-ANSWERS = {"tck-input-required": "What else?", "tck-artifact-text": "Generated text content"}
+ANSWERS = {
+    "tck-input-required": "What else?",
+    "tck-artifact-text": "Generated text content",
+    "tck-artifact-data": '{"key": "value", "count": 42}',
+}
 
 
 async def play(request):
@@ -30,8 +35,8 @@ async def play(request):
 
 
 @asynccontextmanager
-async def gatehouse(_, hook):
-    config = f'gates.rate.per_minute = 10000\n{A2A}push_urls = ["{hook}"]\ngrpc.listen = "{spare_address()}"\n'
+async def gatehouse(_, hooks):
+    config = f'gates.rate.per_minute = 10000\n{A2A}push_urls = {hooks}\ngrpc.listen = "{spare_address()}"\n'
     with tempfile.TemporaryDirectory() as folder:
         async with World(Path(folder)) as world, world.running(config):
             world.model.default = play
@@ -42,7 +47,8 @@ async def run_kit(server, kit, python, results):
     hook = f"http://{spare_address()}/webhook"
     with tempfile.NamedTemporaryFile() as file:
         told = {"KIT_KEY": KEY, "KIT_HOOK": hook, "KIT_RESULTS": file.name, "PYTHONPATH": str(Path(__file__).parent)}
-        async with server(kit, hook) as url:
+        async with Webhook() as sink, server(kit, [hook, f"{sink.url}/sink"]) as url:
+            told["KIT_SINK"] = f"{sink.url}/sink"
             command = [python, "-m", "pytest", "-p", "kit_plugin", "tests/compatibility", "--sut-host", url]
             ran = await anyio.run_process(
                 [*command, "--webhook-host", "127.0.0.1"], cwd=kit, env=os.environ | told, check=False

@@ -35,9 +35,9 @@ def kits_agent(kit):
 
 
 @asynccontextmanager
-async def bare_server(kit, hook):
+async def bare_server(kit, hooks):
     async def is_our_hook(url):
-        return url == hook
+        return url in hooks
 
     listen, grpc_listen = spare_address(), spare_address()
     urls = {"JSONRPC": f"http://{listen}", "HTTP+JSON": f"http://{listen}/rest", "GRPC": grpc_listen}

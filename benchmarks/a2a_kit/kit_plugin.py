@@ -50,7 +50,7 @@ def with_scenario(send):
 
 def with_our_hook(create):
     def creating(self, task_id, config, **more):
-        config["url"] = HOOK
+        config["url"] = HOOK if config["url"] == HOOK else os.environ["KIT_SINK"]
         return create(self, task_id, config, **more)
 
     return creating

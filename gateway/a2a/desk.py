@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import AsyncIterator, Callable
+from dataclasses import replace
 from typing import TypeVar
 
 import anyio
@@ -70,13 +71,13 @@ class Desk:
             hire = await self.run(lambda tx: _to_go_on_with(tx, caller, sent)) if sent.task_id else None
             context_id = hire.context_id if hire else sent.context_id or own_id
             address = Address(channel=CHANNEL, chat_id=self.chat_id(caller, context_id), direct=True)
-            content = {"key": key, "id": own_id, "text": text, "agent": agent}
+            message = Message(
+                key=key, id=own_id, address=address, sender=caller, text=text, sent_at=now(), attachments=files
+            )
             # After a crash between the two steps the caller has no answer, and its next try does the second.
             with anyio.CancelScope(shield=True):
                 try:
-                    await self.adapter.offer(
-                        Message(address=address, sender=caller, sent_at=now(), attachments=files, **content)
-                    )
+                    await self.adapter.offer(replace(message, agent=agent))
                 except StoreError as error:
                     raise _unavailable(error) from None
                 filed = await self.run(file)

@@ -1,9 +1,11 @@
 """A hire as the protocol's task, with its caller's own values back in place of their placeholders."""
 
+import json
 from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from a2a.types import Artifact, Message, Part, Role, Task, TaskArtifactUpdateEvent, TaskState, TaskStatusUpdateEvent
+from google.protobuf.json_format import Error, MessageToDict, ParseDict
 
 from adapters.markup.document import plain
 from gateway.a2a.states import changed_at, is_question, state_of
@@ -42,7 +44,7 @@ def _task(hire: Hire, heard: list[tuple[datetime, str, MakeDocument]], said: lis
     latest, last_id = None, max(hire.message_ids)
     for reply, text in said:
         if _is_work(hire, reply):
-            task.artifacts.append(Artifact(artifact_id=str(reply.id), parts=[Part(text=plain(text()))]))
+            task.artifacts.append(Artifact(artifact_id=str(reply.id), parts=_parts(plain(text()))))
             latest = None
         else:
             history.append((reply.queued_at, spoken := message(Role.ROLE_AGENT, reply.key, plain(text()))))
@@ -59,6 +61,17 @@ def _task(hire: Hire, heard: list[tuple[datetime, str, MakeDocument]], said: lis
     return task
 
 
+def _parts(text: str) -> list[Part]:
+    """An answer that is one JSON object is also given as data. The text stays, since data has only floats."""
+    try:
+        data = [ParseDict({"data": json.loads(text)}, Part(), max_recursion_depth=20)] if text.startswith("{") else []
+        for each in data:
+            MessageToDict(each)  # fails on a number that is too large to be sent
+    except (ValueError, OverflowError, RecursionError, Error):
+        data = []
+    return [*data, Part(text=text)]
+
+
 def _is_work(hire: Hire, reply: Reply) -> bool:
     """What an agent said at the end of its turn, unless that is a question for the caller."""
     passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in hire.tasks)
@@ -66,9 +79,11 @@ def _is_work(hire: Hire, reply: Reply) -> bool:
 
 
 def updates(before: Task, after: Task) -> Iterator[Update]:
-    ids, known = {"task_id": after.id, "context_id": after.context_id}, {each.artifact_id for each in before.artifacts}
+    known = {each.artifact_id for each in before.artifacts}
     for artifact in after.artifacts:
         if artifact.artifact_id not in known:
-            yield TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **ids)
+            yield TaskArtifactUpdateEvent(
+                artifact=artifact, last_chunk=True, task_id=after.id, context_id=after.context_id
+            )
     if after.status != before.status:
-        yield TaskStatusUpdateEvent(status=after.status, **ids)
+        yield TaskStatusUpdateEvent(status=after.status, task_id=after.id, context_id=after.context_id)

@@ -126,6 +126,15 @@ async def test_data_and_files_pass_the_gates(world, model):
     assert not model.saw("4111111111111111")
 
 
+async def test_an_answer_that_is_a_json_object_is_data_too(world, model):
+    odd = ['{"a": 1e999}', '{"a": ' * 100 + "1" + "}" * 100, "{not JSON}"]
+    model.will_answer('```json\n{"to": "[EMAIL_ADDRESS_1]"}\n```', *odd)
+    async with world.running(A2A):
+        first, *others = [await Caller(world).send("who is jo@example.com") for _ in range(4)]
+    assert first["artifacts"][0]["parts"] == [{"data": {"to": "jo@example.com"}}, {"text": '{"to": "jo@example.com"}'}]
+    assert [each["artifacts"][0]["parts"] for each in others] == [[{"text": each}] for each in odd]
+
+
 async def test_bad_input_gets_the_protocols_errors_and_is_not_taken(world):
     caller = Caller(world)
 
@@ -165,9 +174,10 @@ const fetchImpl = (url, init) => {
   headers.set("Authorization", `Bearer ${process.env.KEY}`);
   return fetch(url, { ...init, headers });
 };
-const say = (value, taskId) => ({
-  message: { messageId: crypto.randomUUID(), role: Role.ROLE_USER, taskId, parts: [{ content: { $case: "text", value } }] },
-});
+const say = (value, taskId) => {
+  const parts = [{ content: { $case: "text", value } }];
+  return { message: { messageId: crypto.randomUUID(), role: Role.ROLE_USER, taskId, parts } };
+};
 for (const Transport of [JsonRpcTransportFactory, RestTransportFactory]) {
   const client = await new ClientFactory({ transports: [new Transport({ fetchImpl })] }).createFromUrl(process.env.URL);
   const asked = await client.sendMessage(say("book"));
