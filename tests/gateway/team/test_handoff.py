@@ -40,7 +40,8 @@ async def test_both_forms_pass_the_same_work_on_and_the_chat_sees_who_has_it(wor
     ]
     first, *_, last = model.requests
     assert last.prompt.endswith(
-        'kind="handoff" from="writer">\nArtifact: notes\nSummary: First draft\n\nNotes for [EMAIL_ADDRESS_1]\n</channel>'
+        'kind="handoff" from="writer">\nArtifact: notes\nSummary: First draft\n\n'
+        "Notes for [EMAIL_ADDRESS_1]\n</channel>"
     )
     assert ("handoff" in first.tools, "---HANDOFF---" in first.everything) == (config is PIPELINE, config is BY_BLOCK)
 
@@ -174,6 +175,8 @@ async def test_a_channel_routes_to_an_agent_with_its_own_model_and_instructions(
 async def test_instructions_that_contradict_the_form_get_a_warning(world):
     config = '[agents.a]\ninstructions = "End with ---HANDOFF---"\n[agents.b]\ntools = false\ninstructions = "Use the handoff tool"\n'
     async with world.running(
-        config + '[agents.c]\ninstructions = "When done, use dispatch_task"\n[agents.d]\ninstructions = "Hand off soon"'
+        config
+        + '[agents.c]\ninstructions = "When done, use dispatch_task"\n'
+        + '[agents.d]\ninstructions = "Hand off soon"'
     ):
         assert [line.split()[5] for line in world.log if line.startswith("The instructions")] == ["a", "b", "c"]
