@@ -173,7 +173,8 @@ async def test_a_channel_routes_to_an_agent_with_its_own_model_and_instructions(
 
 
 async def test_instructions_that_contradict_the_form_get_a_warning(world):
-    config = '[agents.a]\ninstructions = "End with ---HANDOFF---"\n[agents.b]\ntools = false\ninstructions = "Use the handoff tool"\n'
+    config = '[agents.a]\ninstructions = "End with ---HANDOFF---"\n'
+    config += '[agents.b]\ntools = false\ninstructions = "Use the handoff tool"\n'
     async with world.running(
         config
         + '[agents.c]\ninstructions = "When done, use dispatch_task"\n'
