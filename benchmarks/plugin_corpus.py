@@ -49,11 +49,15 @@ def main(checkout: Path, project: Path) -> int:
 
     print(f"plugins loaded: {len(contents)} of {len(folders)}")
     print(f"  with nothing skipped: {sum(not each.plugin.skipped for each in contents)}")
-    print(f"  with nothing to use: {sum(not (each.servers or each.handlers or each.skills) for each in contents)}")
+    idle = sum(not (each.servers or each.handlers or each.skills or each.agents) for each in contents)
+    print(f"  with nothing to use: {idle}")
     print(f"servers on: {len(config.mcp.servers)} of {sum(len(each.servers) for each in contents)}")
     print(f"hook commands: {sum(len(each.handlers) for each in contents)}")
     print(f"skills: {sum(bool(each.folder) for each in skills)} of {on_disk('skills/*/SKILL.md')}")
     print(f"commands: {sum(not each.folder for each in skills)} of {on_disk('commands/*.md')}")
+    agents = [agent for name, agent in config.agents.items() if name != "default"]
+    print(f"agents: {len(agents)} of {on_disk('agents/*.md')}")
+    print(f"  left with no tool of a server or plugin: {sum(each.permissions.only == set() for each in agents)}")
     print(f"characters added to the instructions: {len(plugins.instructions):,}")
     print("plugins by what is skipped:")
     reasons = Counter(why for each in contents for why in {re.sub(r"^\S+\.md: ", "", x) for x in each.plugin.skipped})

@@ -3,6 +3,7 @@
 import json as jsonlib
 import shlex
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -11,7 +12,6 @@ from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
 from gateway.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
-    from gateway.config.model import Config
     from gateway.plugins.installed import Contents
 
 RESTART = "This applies from the next start of `gatehouse run`."
@@ -28,36 +28,40 @@ def plugin(
     config: ConfigFile = None,
 ) -> None:
     """List, add or remove plugins in Claude Code's format."""
+    from gateway.config.load import plugin_folders
     from gateway.plugins.install import remove
     from gateway.plugins.installed import read_contents
     from gateway.plugins.plugin import installed_plugins
 
     if action != "list" and not which.strip():
         raise ConfigError("Say which, as in `gatehouse plugin add ./folder` or `gatehouse plugin remove NAME`.")
-    loaded = configuration(config)
+    data, project = plugin_folders(config)
+    # The file may name an agent of the very plugin that is being added, and be valid only once that is there.
+    if data is None or action != "add" or (config and not config.exists()):
+        data = configuration(config).data_folder
     if action == "add":
-        _add(loaded, which.strip(), yes, ref=ref, path=path, name=name)
+        _add(data, project, which.strip(), yes, ref=ref, path=path, name=name)
     elif action == "remove":
-        remove(which.strip().lower(), loaded.data_folder)
+        remove(which.strip().lower(), data)
         say(f"{which} is removed, with what it stored. {RESTART}")
-    elif contents := read_contents(installed_plugins(loaded.data_folder, loaded.folder)):
+    elif contents := read_contents(installed_plugins(data, project)):
         for each in contents:
             (say_json if json else _show)(_summary(each))
     elif not json:
         say("No plugin is installed. Add one with `gatehouse plugin add FOLDER_OR_GIT_URL`.")
 
 
-def _add(config: "Config", source: str, yes: bool, **choice: str) -> None:
+def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> None:
     from gateway.plugins.install import install, scratch_folder, stage
     from gateway.plugins.installed import read_contents
     from gateway.plugins.plugin import installed_plugins
     from gateway.plugins.servers import plugin_servers
     from gateway.plugins.sources import find_plugin
 
-    with scratch_folder(config.data_folder) as scratch:
-        staged = stage(find_plugin(source, scratch, **choice), scratch, config.data_folder, config.folder)
+    with scratch_folder(data) as scratch:
+        staged = stage(find_plugin(source, scratch, **choice), scratch, data, project)
         [contents] = read_contents([staged])
-        installed = {each.name: each for each in installed_plugins(config.data_folder, config.folder)}
+        installed = {each.name: each for each in installed_plugins(data, project)}
         replaces = installed.pop(staged.name, None)
         # Otherwise the permissions written for one plugin's tools would pass to another's.
         for name, server in plugin_servers(installed.values()).items():
@@ -68,7 +72,7 @@ def _add(config: "Config", source: str, yes: bool, **choice: str) -> None:
             say("Its commands will run as you, with no sandbox, and can read your files.")
         if not yes:
             _confirm(f"Replace the installed {staged.name}?" if replaces else f"Install {staged.name}?")
-        install(staged, scratch, config.data_folder)
+        install(staged, scratch, data)
     say(f"{staged.name} is installed. {RESTART}")
 
 
@@ -92,6 +96,7 @@ def _summary(contents: "Contents") -> dict[str, Any]:
         ],
         "skills": [skill.name for skill in contents.skills if skill.for_model],
         "commands": [f"/{skill.name}" for skill in contents.skills if skill.for_people],
+        "agents": [agent.name for agent in contents.agents],
         "skipped": contents.plugin.skipped,
     }
 
@@ -102,7 +107,7 @@ def _show(summary: dict[str, Any]) -> None:
     for hook in summary["hooks"]:
         when = filter(None, [hook["event"], hook["matcher"], hook["if"] and f"if {hook['if']}"])
         rows.append(("hook", f"{' '.join(when)}: {hook['command']}"))
-    rows += [(kind, ", ".join(summary[kind])) for kind in ("skills", "commands")]
+    rows += [(kind, ", ".join(summary[kind])) for kind in ("skills", "commands", "agents")]
     rows += [("skipped", why) for why in summary["skipped"]]
     lines = [f"{summary['name']} {summary['version'] or ''}", *(f"  {kind:<9}{text}" for kind, text in rows if text)]
     for line in lines:  # on one line each, or blank lines could scroll a command out of sight

@@ -1,17 +1,22 @@
 """Where the configuration's files are, and how one is parsed."""
 
 import json
+import os
 import re
 import tomllib
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path
 
+from gateway.config.variables import Expansion
 from gateway.errors import ConfigError
 from gateway.saved_text import read_text
 
 DEFAULT_FILE = Path("gatehouse.toml")
+TEAM_FOLDER = ("team", "folder")
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 32
 _PASTED = {
@@ -39,11 +44,49 @@ def dotenv_files(file: Path | None) -> list[Path]:
 
 def config_files(file: Path | None) -> list[Path]:
     """Every path whose appearance, change or removal changes the configuration. Plugins wait for a restart."""
-    return [*(path for _, path in layer_files(file)), *dotenv_files(file)]
+    files = [*(path for _, path in layer_files(file)), *dotenv_files(file)]
+    with suppress(ConfigError):  # the reload will say what is wrong
+        if folder := named_path(file, TEAM_FOLDER)[1]:
+            files += [folder, *agent_files(folder)]  # a renamed file shows only in its folder's time
+    return files
+
+
+def named_path(file: Path | None, key: tuple[str, ...]) -> tuple[str | None, Path | None]:
+    """The strongest layer that gives `key`, and the path if it is one. Further layers are found by this."""
+    for layer, path in reversed(layer_files(file)):
+        if path.name == ".mcp.json" or not path.exists():
+            continue
+        value: Any = _last_parsed(path, bounded_text(path))
+        for part in key:
+            value = value.get(part) if isinstance(value, dict) else None
+        if value is not None:
+            expansion = Expansion(os.environ)
+            text = as_path(expansion.of(value)) if isinstance(value, str) else None
+            return layer, None if text is None or expansion.unset else path.parent / text
+    return None, None
+
+
+def as_path(text: str) -> str | None:
+    # pathlib's expanduser raises on an unknown user.
+    return None if any(each < " " for each in text) or (path := os.path.expanduser(text)).startswith("~") else path  # noqa: PTH111
+
+
+def agent_files(folder: Path) -> list[Path]:
+    """Not hidden ones, such as an editor's lock or macOS's `._writer.json`. Loading reports a missing folder."""
+    try:
+        files = [each for each in folder.iterdir() if each.suffix.lower() == ".json" and not each.name.startswith(".")]
+        return sorted(filter(Path.is_file, files), key=lambda each: (each.stem.lower(), each.name))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise ConfigError(f"{folder} cannot be read: {error.strerror}. Check the path and its permissions.") from None
 
 
 def parse_toml(file: Path) -> dict[str, Any]:
-    text = bounded_text(file)
+    return _toml(file, bounded_text(file))
+
+
+def _toml(file: Path, text: str) -> dict[str, Any]:
     try:
         return _shallow(file, tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -57,6 +100,9 @@ def parse_toml(file: Path) -> dict[str, Any]:
         raise ConfigError(f"{file} is not valid TOML: {error}. {fix}") from None
     except (RecursionError, ValueError):
         raise _too_much(file) from None
+
+
+_last_parsed = lru_cache(maxsize=4)(_toml)  # the daemon asks twice a second
 
 
 def parse_json(file: Path) -> dict[str, Any]:

@@ -1,29 +1,13 @@
 """Merges the configuration's files into one table, and remembers which file gave each key."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gateway.config.files import layer_files, parse_json, parse_toml, servers_in
-
-Key = tuple[str | int, ...]
-SERVERS = ("mcp", "servers")
-
-
-@dataclass(frozen=True)
-class Origin:
-    layer: str
-    file: Path
-    key: Key = ()
-    """As that file has it: joining lists moves their items."""
-
-    def at(self, *parts: str | int) -> "Origin":
-        return Origin(self.layer, self.file, (*self.key, *parts))
-
-
-Offers = list[tuple[Origin, Any]]
-"""What each layer says about one key, the strongest first."""
+from gateway.config.agent_folder import folder_agents
+from gateway.config.files import TEAM_FOLDER, layer_files, named_path, parse_json, parse_toml, servers_in
+from gateway.config.origin import SERVERS, Key, Offers, Origin
 
 
 @dataclass
@@ -37,7 +21,7 @@ class Layers:
         return self.origins[tuple(key[:size])].at(*key[size:]) if size else None
 
 
-def read_layers(file: Path | None) -> Layers:
+def read_layers(file: Path | None, of_plugins: Sequence[tuple[Origin, Any]] = ()) -> Layers:
     """A `file` that is named must exist; the others may."""
     offers: Offers = []
     for layer, path in layer_files(file):
@@ -45,27 +29,46 @@ def read_layers(file: Path | None) -> Layers:
             is_json = path.name == ".mcp.json"
             table = {"mcp": {"servers": servers_in(parse_json(path))}} if is_json else parse_toml(path)
             offers.insert(0, (Origin(layer, path), table))
+    named_by, folder = named_path(file, TEAM_FOLDER)
+    if folder:  # just beneath the user's file if that names it, and otherwise beneath the project's
+        own = "user" if named_by == "user" else "project"
+        place = sum(own == "user" or origin.layer != "user" for origin, _ in offers)
+        offers[place:place] = folder_agents(own, folder)
+    offers += of_plugins
     origins: dict[Key, Origin] = {}
     return Layers(_merged(offers, (), origins) if offers else {}, origins)
 
 
 def _merged(offers: Offers, key: Key, origins: dict[Key, Origin]) -> Any:
+    if len(key) == 3 and key[0] == "agents":
+        offers = [_in_full(origin, key[2], value) for origin, value in offers]
     origins[key], strongest = offers[0]
     if key[:-1] == SERVERS:  # half of one server's entry and half of another's would be neither
         offers = offers[:1]
     if isinstance(strongest, dict):
         tables = [(origin, table) for origin, table in offers if isinstance(table, dict)]
+        ours = (lambda name: name.strip().lower()) if key == ("agents",) else str
         # Order picks the default agent, so the project's stands whatever the other layers touch.
         ordered = sorted(tables, key=lambda offer: offer[0].layer != "project")
-        return {
-            name: _merged([(at.at(name), each[name]) for at, each in tables if name in each], (*key, name), origins)
-            for name in dict.fromkeys(name for _, table in ordered for name in table)
-        }
+        inner: dict[str, Offers] = {ours(name): [] for _, table in ordered for name in table}
+        for origin, table in tables:
+            for name, value in table.items():
+                inner[ours(name)].append((origin.at(name), value))
+        return {name: _merged(each, (*key, name), origins) for name, each in inner.items()}
     if len(offers) > 1 and (items := _joined(offers, key)) is not None:
         return [_merged([item], (*key, index), origins) for index, item in enumerate(items)]
     if isinstance(strongest, list):
         return [_merged([(origins[key].at(n), each)], (*key, n), origins) for n, each in enumerate(strongest)]
     return strongest
+
+
+def _in_full(origin: Origin, key: str | int, value: Any) -> tuple[Origin, Any]:
+    """An agent's short forms become tables, or one layer's `deny` would lift another's plain list of tools."""
+    if key == "schedule" and isinstance(value, str) and not value.strip():
+        return origin, None
+    if inner := {("permissions", list): "only", ("schedule", str): "cron"}.get((str(key), type(value))):
+        return replace(origin, spellings={**origin.spellings, (*origin.key, inner): origin.key}), {inner: value}
+    return origin, value
 
 
 def _joined(offers: Offers, key: Key) -> Offers | None:

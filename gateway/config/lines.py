@@ -7,17 +7,24 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from gateway.config.layers import SERVERS, Key, Origin
+from gateway.config.origin import SERVERS, Key, Origin, dotted
 from gateway.saved_text import read_text
 
 _MAY_CLOSE = re.compile(r"""(?:[\]}]|"{3}|'{3})[ \t]*(?:#|$)""")
 
 
+def with_place(origin: Origin, problem: str) -> str:
+    where = f"{origin.file}, line {line}" if (line := line_of(origin)) else str(origin.file)
+    return ": ".join(filter(None, [where, dotted(origin.key), problem]))
+
+
 def line_of(origin: Origin) -> int | None:
     """Of the key or, if the file lacks it, of the nearest table around it."""
+    if origin.file.suffix == ".md":
+        return None
     text, key = read_text(origin.file), origin.key
-    if origin.file.suffix == ".json":
-        return _line_in_json(text, key[len(SERVERS) :])
+    if origin.file.suffix.lower() == ".json":
+        return _line_in_json(text, key[len(SERVERS) :] if key[: len(SERVERS)] == SERVERS else key)
     lines = _lines_in_toml(text)
     return next((lines[key[:size]] for size in range(len(key), 0, -1) if key[:size] in lines), None)
 

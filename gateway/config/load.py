@@ -1,7 +1,7 @@
 """Reads the configuration from its layers, `.env` and the environment."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,19 @@ from pydantic import ValidationError
 
 from adapters.registry import channel_settings
 from gateway.agent.settings import LOCAL
-from gateway.config.files import DEFAULT_FILE, config_files, dotenv_files
-from gateway.config.layers import SERVERS, Key, Layers, Origin, read_layers
+from gateway.config.environment import load_dotenv, where_set
+from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_files, dotenv_files, named_path
+from gateway.config.layers import Layers, read_layers
 from gateway.config.model import Config, config_model
-from gateway.config.problems import dotted, located, worded
-from gateway.config.variables import Expansion, load_dotenv, where_set
+from gateway.config.origin import SERVERS, Key, Offers, Origin, dotted
+from gateway.config.problems import located, worded
+from gateway.config.variables import Expansion, escaped
 from gateway.errors import ConfigError
+from gateway.plugins.agents import read_agents
 from gateway.plugins.plugin import installed_plugins
-from gateway.plugins.servers import plugin_servers
+from gateway.plugins.servers import Server, plugin_servers, tool_spellings
 
-__all__ = ["DEFAULT_FILE", "Traced", "config_files", "load_config", "trace_config"]
+__all__ = ["DEFAULT_FILE", "Traced", "config_files", "load_config", "plugin_folders", "trace_config"]
 
 MAX_PROBLEMS = 10
 _MODELS: dict[Key, str] = {("model", "name"): LOCAL, ("voice", "model"): "", ("gates", "redact", "names_model"): ""}
@@ -39,24 +42,36 @@ def load_config(file: Path | None = None) -> Config:
     return trace_config(file).config
 
 
+def plugin_folders(file: Path | None) -> tuple[Path | None, Path]:
+    """The data folder, unless `data_dir` is at fault, and the project's. The rest may name what a plugin brings."""
+    load_dotenv(dotenv_files(file))
+    project = (file or DEFAULT_FILE).absolute().parent
+    layer, data = named_path(file, ("data_dir",))
+    return data and data.absolute() if layer else project / Config.model_fields["data_dir"].default, project
+
+
 def trace_config(file: Path | None = None) -> Traced:
     file = file or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
-    layers, expansion = read_layers(file), Expansion(os.environ)
-    load_dotenv(dotenv_files(file))
+    of_plugins, agents = _read_plugins(file)
+    layers, expansion = read_layers(file, agents), Expansion(os.environ)
+    _put_last(layers.table, {name for _, table in agents for name in table["agents"]})
     _complete_channels(layers.table)
     named = set(servers := _table(layers.table, SERVERS))
     for name in [name for name in named if _table(servers, (name,)).get("enabled") is False]:
         del servers[name]
     layers.table = expansion.of(layers.table)
     problems = [(key, f"{name} is not set: set it in the environment or in .env") for key, name in expansion.unset]
-    if not (problems := problems or list(_anchor_paths(layers))):
-        _add_plugins(layers, expansion, named, file.absolute().parent if file else Path.cwd())
+    if not (problems := problems or list(_anchor_paths(layers)) or list(_missing_folder(file))):
+        _add_servers(layers, expansion, {name: each for name, each in of_plugins.items() if name not in named})
         try:
             return Traced(config_model().model_validate(layers.table, context=file), layers.origins, expansion.read)
         except ValidationError as error:
             problems = [(each["loc"], worded(each, config_model())) for each in error.errors()]
 
     def placed(key: Key, problem: str) -> str:
+        if not key:  # found by comparing tables, so only the text says where; an agent may have a file of its own
+            place, _, rest = problem.partition(": ")
+            key, problem = (at, rest) if (at := _agent_places(layers).get(place)) else (key, problem)
         if key in layers.origins or not (names := expansion.read.get(key)):
             return located(file, key, problem)
         return f"{names[0]} in {where_set(names[0])}: {dotted(key)}: {problem}"
@@ -69,6 +84,12 @@ def _table(table: Any, key: Key) -> dict[str, Any]:
     for part in key:
         table = table.get(part) if isinstance(table, dict) else None
     return table if isinstance(table, dict) else {}
+
+
+def _agent_places(layers: Layers) -> dict[str, Key]:
+    names = _table(layers.table, ("agents",))
+    schedules: dict[str, Key] = {f"the schedule agents.{name}": ("agents", name, "schedule") for name in names}
+    return schedules | {f"agents.{name}.next": ("agents", name, "next") for name in names}
 
 
 def _complete_channels(table: dict[str, Any]) -> None:
@@ -84,7 +105,7 @@ def _complete_channels(table: dict[str, Any]) -> None:
 
 def _anchor_paths(layers: Layers) -> Iterator[tuple[Key, str]]:
     """Relative paths start at the project's folder, so those of the user's file are made absolute. Yields problems."""
-    paths: list[tuple[Key, Key]] = [(key, key) for key in (("data_dir",), *_MODELS)]
+    paths: list[tuple[Key, Key]] = [(key, key) for key in (("data_dir",), TEAM_FOLDER, *_MODELS)]
     servers = _table(layers.table, SERVERS)
     paths += [((*SERVERS, name, "cwd"), (*SERVERS, name)) for name in servers if "command" in _table(servers, (name,))]
     for key, given_by in paths:
@@ -92,20 +113,40 @@ def _anchor_paths(layers: Layers) -> Iterator[tuple[Key, str]]:
         origin, value = layers.origins.get(given_by), table.get(last, ".")
         if not (origin and isinstance(value, str) and value.startswith(prefix)):
             continue
-        path = value.removeprefix(prefix)
-        # pathlib's expanduser raises on an unknown user.
-        if any(each < " " for each in path) or (path := os.path.expanduser(path)).startswith("~"):  # noqa: PTH111
+        if (path := as_path(value.removeprefix(prefix))) is None:
             yield key, "it is no path: write a home folder as ~/, and put text with backslashes in 'single quotes'"
         elif origin.layer == "user" and (key not in _MODELS or (origin.file.parent / path).is_dir()):
             table[last] = f"{prefix}{origin.file.parent / path}"
 
 
-def _add_plugins(layers: Layers, expansion: Expansion, named: set[str], project: Path) -> None:
-    data_dir = layers.table.get("data_dir", str(Config.model_fields["data_dir"].default))
-    if not isinstance(data_dir, str):
-        return
-    for name, server in plugin_servers(installed_plugins(project / Path(data_dir).expanduser(), project)).items():
-        if name in named or server.settings is None:
+def _missing_folder(file: Path | None) -> Iterator[tuple[Key, str]]:
+    if (folder := named_path(file, TEAM_FOLDER)[1]) and not folder.is_dir():
+        yield TEAM_FOLDER, "there is no such folder: make it, or give its path from this file's folder"
+
+
+def _read_plugins(file: Path | None) -> tuple[dict[str, Server], Offers]:
+    """Their servers, and their agents."""
+    data, project = plugin_folders(file)
+    plugins = installed_plugins(data, project) if data else []
+    spellings = tool_spellings(servers := plugin_servers(plugins))
+    agents: Offers = []
+    for plugin in plugins:
+        for agent in read_agents(plugin, spellings):
+            table = {key: escaped(each) if isinstance(each, str) else each for key, each in agent.table.items()}
+            agents.append((Origin(f"plugin {plugin.name}", agent.file), {"agents": {agent.name: table}}))
+    return servers, agents
+
+
+def _put_last(table: dict[str, Any], of_plugins: set[str]) -> None:
+    """The first agent answers, and installing a plugin must not change which that is."""
+    if of_plugins and (agents := _table(table, ("agents",))):
+        own = {name: agent for name, agent in agents.items() if name not in of_plugins}
+        table["agents"] = (own or {"default": {}}) | agents
+
+
+def _add_servers(layers: Layers, expansion: Expansion, servers: Mapping[str, Server]) -> None:
+    for name, server in servers.items():
+        if server.settings is None:
             continue
         if isinstance(mcp := layers.table.setdefault("mcp", {}), dict):
             mcp.setdefault("servers", {})

@@ -1,6 +1,7 @@
 """Words a mistake in the configuration: the file, line, key and fix, but not the value, which may be secret."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
 from gateway.config.layers import read_layers
-from gateway.config.lines import line_of
+from gateway.config.lines import with_place
+from gateway.config.origin import dotted
 from gateway.errors import ConfigError
 
 _FIXES = {
@@ -19,21 +21,21 @@ _FIXES = {
     "frozen_set_type": 'it should be a list, such as ["a", "b"]',
     "string_type": "it should be text, in quotes",
 }
+_MISPLACED = "unknown key here: check the [header] above it, or remove it"
+_IN_JSON = {
+    _FIXES["model_type"]: "it should be an object, in braces",
+    _FIXES["dict_type"]: "it should be an object, in braces",
+    _MISPLACED: "unknown key here: check the braces around it, or remove it",
+}
 
 
 def located(file: Path | None, key: Sequence[str | int], problem: str) -> str:
     """`file` is the project's; the message names whichever layer's file gave the key."""
-    try:
-        origin = read_layers(file).origin(key)
-        line = origin and line_of(origin)
-    except ConfigError:  # edited since it was loaded
-        origin = line = None
-    where = f"{origin.file if origin else file or 'the environment'}{f', line {line}' if line else ''}"
-    return ": ".join(filter(None, [where, dotted(origin.key if origin else key), problem]))
-
-
-def dotted(key: Sequence[str | int]) -> str:
-    return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in key).lstrip(".")
+    with suppress(ConfigError):  # edited since it was loaded
+        if origin := read_layers(file).origin(key):
+            is_json = origin.file.suffix.lower() == ".json"
+            return with_place(origin, _IN_JSON.get(problem, problem) if is_json else problem)
+    return ": ".join(filter(None, [str(file or "the environment"), dotted(key), problem]))
 
 
 def worded(error: ErrorDetails, model: type[BaseModel]) -> str:
@@ -45,6 +47,6 @@ def worded(error: ErrorDetails, model: type[BaseModel]) -> str:
     known = {key for table in (schema, *schema.get("$defs", {}).values()) for key in table.get("properties", ())}
     typed = str(error["loc"][-1])
     if typed in known:
-        return "unknown key here: check the [header] above it, or remove it"
+        return _MISPLACED
     near = get_close_matches(typed.lower(), known, n=1)
     return f"unknown key: did you mean {near[0]}?" if near else "unknown key: remove it"

@@ -9,11 +9,10 @@ from pydantic import AnyUrl, BaseModel, SecretStr
 from pydantic_core import to_jsonable_python
 
 from gateway.agent.settings import USUAL_KEYS
-from gateway.config.layers import Key
+from gateway.config.environment import where_set
 from gateway.config.lines import line_of
 from gateway.config.load import Traced
-from gateway.config.problems import dotted
-from gateway.config.variables import where_set
+from gateway.config.origin import Key, dotted
 
 MASK = "********"
 

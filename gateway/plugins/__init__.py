@@ -1,1 +1,1 @@
-"""Plugins in Claude Code's format: MCP servers, hooks, skills and commands."""
+"""Plugins in Claude Code's format: MCP servers, hooks, skills, commands and agents."""

@@ -1,4 +1,4 @@
-"""The YAML at the head of a skill or command, read as forgivingly as such files are written."""
+"""The YAML at the head of a skill, command or agent, read as forgivingly as such files are written."""
 
 import re
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 MAX_CHARACTERS = 20_000
 MAX_BRACKETS = 100
 _HEAD = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-_LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t].*)*)", re.MULTILINE)
+_LINE = re.compile(r"^([\w-]+):(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
@@ -24,3 +24,10 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     if not isinstance(fields, dict):  # most often an unquoted description with ": " in it
         fields = {key: " ".join(value.split()).lstrip(">|- ").strip("\"'") for key, value in _LINE.findall(head[1])}
     return fields, text[head.end() :].strip()
+
+
+def one_line(fields: dict[str, Any], key: str) -> str:
+    """Text in brackets has come out of the YAML as a list."""
+    value = fields.get(key)
+    parts = value if isinstance(value, list) else [value]
+    return " ".join(word for part in parts if isinstance(part, str) for word in part.split())

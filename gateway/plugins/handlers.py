@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gateway.config.problems import dotted, worded
+from gateway.config.origin import dotted
+from gateway.config.problems import worded
 from gateway.errors import ConfigError
 from gateway.plugins.plugin import Plugin
 

@@ -17,7 +17,7 @@ from gateway.plugins.sources import Found
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
 _SIGNS = (MANIFEST, "skills", "SKILL.md", "commands", "agents", "hooks/hooks.json", ".mcp.json", ".lsp.json")
-_ADDED_UP = ("skills", "commands", "hooks", "mcpServers")
+_ADDED_UP = ("skills", "commands", "agents", "hooks", "mcpServers")
 
 
 @contextmanager

@@ -1,17 +1,16 @@
 """The installed plugins, as the daemon uses them."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gateway.config.model import Config
-from gateway.mcp.names import prefix
+from gateway.plugins.agents import Agent, read_agents
 from gateway.plugins.commands import expand
 from gateway.plugins.handlers import Handler, read_handlers
 from gateway.plugins.hooks import Hooks
 from gateway.plugins.plugin import Plugin, installed_plugins
-from gateway.plugins.servers import Server, plugin_servers
+from gateway.plugins.servers import Server, plugin_servers, tool_spellings
 from gateway.plugins.skill_tool import skill_instructions, skill_tool
 from gateway.plugins.skills import Skill, read_skills
 from gateway.tools.tool import Tool
@@ -27,6 +26,7 @@ class Contents:
     servers: Mapping[str, Server]
     handlers: Sequence[Handler]
     skills: Sequence[Skill]
+    agents: Sequence[Agent]
 
 
 class Plugins:
@@ -37,11 +37,7 @@ class Plugins:
         self.instructions: str = skill_instructions(for_model)
         self.tools: Sequence[Tool] = (skill_tool(for_model),) if for_model else ()
         self.commands: Mapping[str, str] = {name: skill.description for name, skill in self._for_people.items()}
-        spellings = {
-            prefix(server): re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__plugin_{each.plugin.name}_{server}__")
-            for each in contents
-            for server in each.servers
-        }
+        spellings = tool_spellings({name: server for each in contents for name, server in each.servers.items()})
         self.hooks = Hooks([handler for each in contents for handler in each.handlers], spellings)
 
     def expand(self, text: str) -> str | None:
@@ -59,10 +55,12 @@ def load_plugins(config: Config) -> Plugins:
 
 
 def read_contents(plugins: Sequence[Plugin]) -> list[Contents]:
-    servers = plugin_servers(plugins)
+    spellings = tool_spellings(servers := plugin_servers(plugins))
     contents = []
     for plugin in plugins:
         own = {name: server for name, server in servers.items() if server.plugin is plugin}
-        contents.append(Contents(plugin, own, read_handlers(plugin), read_skills(plugin)))
+        contents.append(
+            Contents(plugin, own, read_handlers(plugin), read_skills(plugin), read_agents(plugin, spellings))
+        )
         plugin.note_unsupported()
     return contents

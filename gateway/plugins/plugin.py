@@ -14,7 +14,6 @@ from gateway.errors import ConfigError
 MANIFEST = ".claude-plugin/plugin.json"
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 _UNSUPPORTED = {
-    "agents": ("agents", "agents"),
     "lspServers": (".lsp.json", "LSP servers"),
     "outputStyles": ("output-styles", "output styles"),
     "workflows": ("workflows", "workflows"),
@@ -77,6 +76,17 @@ class Plugin:
                 found[file] = parse_json(file)
         return [*found.items(), *inline]
 
+    def markdown_files(self, key: str) -> list[Path]:
+        """Commands or agents: what the manifest names stands in place of the usual folder."""
+        files = []
+        for each in self.declared(key) or [key] * (self.root / key).exists():
+            with self.forgiving():
+                path = inside(self.root, each)
+                files += [path] if path.is_file() else sorted(path.glob("*.md"))
+                if any(path.glob("*/*.md")):
+                    self.skip(f"{key} in subfolders of {path}: not supported")
+        return list(dict.fromkeys(files))
+
     def note_unsupported(self) -> None:
         for key, (usual, words) in _UNSUPPORTED.items():
             if self.manifest.get(key) or (usual and (self.root / usual).exists()):
@@ -94,6 +104,13 @@ def inside(root: Path, relative: Any) -> Path:
     if not (os.path.isfile(path) or os.path.isdir(path)):  # noqa: PTH112, PTH113 (pathlib's raise on a long name)
         raise ConfigError(f"{relative} does not exist")
     return path
+
+
+def own_name(file: Path, typed: str) -> str:
+    """Of a skill, command or agent: what follows its plugin's name."""
+    if not (name := re.sub(r"[^\w.-]+", "-", typed.rpartition(":")[2]).strip("-.")[:64]):
+        raise ConfigError(f"{file}: its name has no letters")
+    return name
 
 
 def plugins_folder(data_folder: Path) -> Path:

@@ -1,7 +1,8 @@
 """Reads plugins' MCP servers: all that a plugin adds to the configuration."""
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from gateway.config.files import servers_in
-from gateway.config.layers import Key
-from gateway.config.problems import dotted, worded
+from gateway.config.origin import Key, dotted
+from gateway.config.problems import worded
 from gateway.config.variables import Expansion
 from gateway.errors import ConfigError
+from gateway.mcp.names import prefix
 from gateway.mcp.settings import ServerSettings
 from gateway.plugins.plugin import Plugin, inside
 
@@ -43,6 +45,14 @@ def plugin_servers(plugins: Iterable[Plugin]) -> dict[str, Server]:
             except ConfigError as error:
                 plugin.skip(f"server {name} is off: {error}")
     return servers
+
+
+def tool_spellings(servers: Mapping[str, Server]) -> dict[str, str]:
+    """From the start of our names for each server's tools to that of Claude Code's."""
+    return {
+        prefix(name): re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__plugin_{server.plugin.name}_{name}__")
+        for name, server in servers.items()
+    }
 
 
 def _declared(plugin: Plugin) -> dict[str, Server]:

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from gateway.config.files import bounded_text
 from gateway.errors import ConfigError
-from gateway.plugins.front_matter import split_front_matter
-from gateway.plugins.plugin import Plugin, inside
+from gateway.plugins.front_matter import one_line, split_front_matter
+from gateway.plugins.plugin import Plugin, inside, own_name
 
 MAX_DESCRIPTION = 1536
 _SHELL = re.compile(r"(?<!\S)!`([^`\n]+)`|^```![ \t]*\n((?:(?!```).*\n)*)```", re.MULTILINE)
@@ -48,40 +47,25 @@ def _files(plugin: Plugin) -> dict[Path, bool]:
             path = inside(plugin.root, each)
             found = [path] if path.is_file() else [*path.glob("SKILL.md")] or sorted(path.glob("*/SKILL.md"))
             files |= dict.fromkeys(found, False)
-    for each in plugin.declared("commands") or usual("commands"):
-        with plugin.forgiving():
-            path = inside(plugin.root, each)
-            files |= dict.fromkeys([path] if path.is_file() else sorted(path.glob("*.md")), True)
-            if any(path.glob("*/*.md")):
-                plugin.skip(f"commands in subfolders of {path}: not supported")
-    return files
+    return files | dict.fromkeys(plugin.markdown_files("commands"), True)
 
 
 def _read(plugin: Plugin, file: Path, is_command: bool) -> Skill:
     fields, body = split_front_matter(bounded_text(inside(plugin.root, file)))
     folder = inside(plugin.root, file.parent)
-    typed = file.stem if is_command else _text(fields, "name") or file.parent.name
-    if not (name := re.sub(r"[^\w.-]+", "-", typed.rpartition(":")[2]).strip("-.")[:64]):
-        raise ConfigError(f"{file}: its name has no letters")
+    name = own_name(file, file.stem if is_command else one_line(fields, "name") or file.parent.name)
     for key in filter(fields.get, _IGNORED):
         plugin.skip(f"`{key}` in skills and commands: ignored")
     body, commands = _SHELL.subn(lambda found: f"(not run: `{(found[1] or found[2]).strip()}`)", body)
     if commands:
         plugin.skip(f"{file}: its ! shell commands are not run")
-    description = _text(fields, "description") or " ".join(body.partition("\n\n")[0].lstrip("# ").split())
+    description = one_line(fields, "description") or " ".join(body.partition("\n\n")[0].lstrip("# ").split())
     return Skill(
         name=f"{plugin.name}:{name}".lower(),
-        description=f"{description} {_text(fields, 'when_to_use')}".strip()[:MAX_DESCRIPTION],
+        description=f"{description} {one_line(fields, 'when_to_use')}".strip()[:MAX_DESCRIPTION],
         body=plugin.with_paths(body).replace("${CLAUDE_SKILL_DIR}", str(folder)),
-        arguments=tuple(re.findall(r"[\w-]+", _text(fields, "arguments"))),
+        arguments=tuple(re.findall(r"[\w-]+", one_line(fields, "arguments"))),
         folder=None if is_command else folder,
-        for_model=not is_command and _text(fields, "disable-model-invocation").lower() not in ("true", "yes", "on"),
-        for_people=_text(fields, "user-invocable").lower() not in ("false", "no", "off"),
+        for_model=not is_command and one_line(fields, "disable-model-invocation").lower() not in ("true", "yes", "on"),
+        for_people=one_line(fields, "user-invocable").lower() not in ("false", "no", "off"),
     )
-
-
-def _text(fields: dict[str, Any], key: str) -> str:
-    """On one line. Text in brackets has come out of the YAML as a list."""
-    value = fields.get(key)
-    parts = value if isinstance(value, list) else [value]
-    return " ".join(word for part in parts if isinstance(part, str) for word in part.split())

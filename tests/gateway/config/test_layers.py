@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.config.layers import Origin
 from gateway.config.lines import line_of
 from gateway.config.load import config_files, load_config
+from gateway.config.origin import Origin
 from gateway.config.problems import located
 from gateway.errors import ConfigError
 from tests.gateway.config.project import write
@@ -109,7 +109,7 @@ def test_a_mistake_found_later_is_located_too(project):
     [
         ('{\n"a": {"command": "x",}\n}', ".mcp.json, line 2: it is not valid JSON"),
         ("[]", "one JSON object"),
-        ({"mcpServers": []}, ".mcp.json: mcp.servers: it should be a table"),
+        ({"mcpServers": []}, ".mcp.json: mcp.servers: it should be an object"),
         ({"a": {"url": "http://127.0.0.1:9/"}}, ".mcp.json, line 2: mcp.servers.a: a url needs a type"),
         ({"a": {"command": "${UNSET}"}}, ".mcp.json, line 3: mcp.servers.a.command: UNSET is not set"),
     ],

@@ -67,7 +67,7 @@ def test_files_are_read_however_they_were_saved(project, encoding, newline):
         env=saved(f"WHO=Zoë\nexport TELEGRAM_BOT_TOKEN='{TOKEN}' # ours\n"),
         mcp=saved('{\n"notes": {"command": "thé"}\n}\n'),
     )
-    assert config.agent.instructions == "Café\nZoë"
+    assert config.agents["a"].instructions == "Café\nZoë"
     assert config.platforms["telegram"].token.get_secret_value() == TOKEN
     assert config.mcp.servers["notes"].command == "thé"
     assert "line 3: http.port" in project.error(saved("\n[http]\nport = 1\n"))

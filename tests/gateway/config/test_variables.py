@@ -21,7 +21,7 @@ TOML = "agents.a.instructions = '{}'"
 )
 def test_variables_are_filled_in_once(project, written, meant):
     os.environ.update(WHO="Amy", BLANK=" ", NESTED="${WHO}")
-    assert project.load(TOML.format(written)).agent.instructions == meant
+    assert project.load(TOML.format(written)).agents["a"].instructions == meant
 
 
 def test_a_blank_variable_is_not_set(project):
@@ -29,20 +29,20 @@ def test_a_blank_variable_is_not_set(project):
 
 
 def test_a_value_that_is_overridden_needs_no_variable(project):
-    assert project.load(TOML.format("${UNSET}"), local=TOML.format("mine")).agent.instructions == "mine"
+    assert project.load(TOML.format("${UNSET}"), local=TOML.format("mine")).agents["a"].instructions == "mine"
 
 
 def test_the_environment_beats_the_projects_dotenv_which_beats_the_users(project):
     os.environ["FIRST"] = "process"
     write(project.user, {".env": "FIRST=user\nSECOND=user\nTHIRD=user"})
     config = project.load(TOML.format("${FIRST} ${SECOND} ${THIRD}"), env="FIRST=project\nSECOND=project")
-    assert config.agent.instructions == "process project user"
+    assert config.agents["a"].instructions == "process project user"
 
 
 def test_a_reload_sees_edits_to_dotenv(project):
     project.load(TOML.format("${WHO:-nobody}"), env="WHO=Amy")
-    assert project.load(env="WHO=Bo").agent.instructions == "Bo"
-    assert project.load(env="").agent.instructions == "nobody"
+    assert project.load(env="WHO=Bo").agents["a"].instructions == "Bo"
+    assert project.load(env="").agents["a"].instructions == "nobody"
 
 
 @pytest.mark.parametrize("line", ['KEY="hush', "KEY: hush", "KEY:hush", "KEY=hush\0"])

@@ -32,7 +32,7 @@ def test_add_shows_what_will_run_and_runs_none_of_it(project):
     before, after = said.split("Install kit? [y/N]")
     assert 'notes: touch ran env={"KEY": "${SOME_KEY:-}"}' in before
     assert "Stop: touch ran\\n\\x1b[2J" in before
-    assert "agents: not supported" in before
+    assert "agents   kit:helper" in before
     assert "LSP servers: not supported" in before
     assert "next start" in after
     assert project.listed()["kit"]["commands"] == ["/kit:go"]
