@@ -9,6 +9,8 @@ from gateway.config.agent_folder import folder_agents
 from gateway.config.files import TEAM_FOLDER, layer_files, named_path, parse_json, parse_toml, servers_in
 from gateway.config.origin import SERVERS, Key, Offers, Origin
 
+_SHORT_FORMS: dict[tuple[str | int, type], str] = {("permissions", list): "only", ("schedule", str): "cron"}
+
 
 @dataclass
 class Layers:
@@ -66,7 +68,7 @@ def _in_full(origin: Origin, key: str | int, value: Any) -> tuple[Origin, Any]:
     """An agent's short forms become tables, or one layer's `deny` would lift another's plain list of tools."""
     if key == "schedule" and isinstance(value, str) and not value.strip():
         return origin, None
-    if inner := {("permissions", list): "only", ("schedule", str): "cron"}.get((str(key), type(value))):
+    if inner := _SHORT_FORMS.get((key, type(value))):
         return replace(origin, spellings={**origin.spellings, (*origin.key, inner): origin.key}), {inner: value}
     return origin, value
 
