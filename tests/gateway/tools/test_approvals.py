@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.adapters.contract import on
+from tests.gateway.scenes import code_in
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN, Person
@@ -13,10 +14,6 @@ CAT = Person(7, "Cat")
 
 def approver(platform):
     return f'roles.approver.users = ["{platform.name}:{platform.user_id(CAT)}"]\n'
-
-
-def code_of(post):
-    return post.text.split()[-1]
 
 
 @on("buttons", but="line")
@@ -79,8 +76,8 @@ async def test_a_typed_code_works_where_there_are_no_buttons(world, model, demo)
     async with world.running(approver(sms) + demo.toml()):
         model.will_answer([Call("mcp__demo__update", key="a"), Call("mcp__demo__update", key="b")])
         said = await sms.say(AMY, "update both")
-        await sms.say(CAT, f"!Deny {code_of(await sms.reply(said, 'May I run')).upper()}")
-        await sms.say(CAT, "!approve " + code_of(await sms.reply(said, '"b"')))
+        await sms.say(CAT, f"!Deny {code_in((await sms.reply(said, 'May I run')).text).upper()}")
+        await sms.say(CAT, "!approve " + code_in((await sms.reply(said, '"b"')).text))
         assert "denied this call" in (await sms.reply(said, "b was updated")).text
     assert demo.calls == [("update", {"key": "b"})]
 

@@ -5,7 +5,9 @@ from asyncio import Event
 
 import pytest
 
+from tests.gateway.scenes import code_in
 from tests.gateway.world import table
+from tests.platforms.loopback import until
 from tests.platforms.mcp_npm import npm_server  # noqa: F401
 from tests.platforms.model import Call, Failure
 from tests.platforms.platform import AMY, BEN
@@ -79,7 +81,7 @@ async def test_reads_run_side_by_side_and_changes_in_order(world, telegram, mode
         reads = [Call("mcp__demo__wait_for", path=gate), Call("mcp__demo__wait_for", path=gate)]
         model.will_answer([*reads, Call("mcp__demo__update", key="a"), Call("mcp__demo__lookup", key="a")])
         said = await telegram.say(AMY, "go")
-        await world.poll(lambda: len(demo.calls) >= 2)
+        await until(lambda: len(demo.calls) >= 2)
         assert [name for name, _ in demo.calls] == ["wait_for"] * 2
         (world.folder / "go").touch()
         await telegram.reply(said, "a was updated + a is marmalade")
@@ -107,7 +109,7 @@ async def test_c17_after_a_kill_a_change_is_not_made_again_and_the_model_is_told
         change = Call("mcp__demo__wait_then_update", path=never)
         model.will_answer([Call("mcp__demo__update", key="a"), change, Call("mcp__demo__lookup", key="b")])
         said = await telegram.say(AMY, "go")
-        await world.poll(lambda: len(demo.calls) == 2)
+        await until(lambda: len(demo.calls) == 2)
     async with world.running(config):
         await telegram.reply(said, "Result")
         await telegram.reply(await telegram.say(AMY, "next"), "Heard: next")
@@ -181,7 +183,7 @@ async def test_the_real_filesystem_and_everything_servers_work_beside_a_dead_one
             Call("mcp__files__write_file", path=str(folder / "new.txt"), content="written"),
         )
         said = await telegram.say(AMY, "go")
-        code = (await telegram.reply(said, "May I run")).text.split()[-1]
+        code = code_in((await telegram.reply(said, "May I run")).text)
         assert not (folder / "new.txt").exists()
         await world.command("approvals", "approve", code)
         await telegram.reply(said, "Result")
