@@ -31,7 +31,9 @@ def record(
     if envelope and entry.brief:
         envelope = replace(envelope, origin=entry.brief.origin, by=entry.brief.by)
     at_the_door = tuple(step for step in entry.decision.steps if step.gate in _DOOR and step.part == "message")
-    tx.verdicts.revise(entry.id, replace(screened.decision, steps=at_the_door + screened.decision.steps), envelope)
+    tx.verdicts.revise(
+        entry.id, replace(screened.decision, steps=at_the_door + screened.decision.steps), envelope, entry.brief
+    )
     return entry.id, envelope
 
 

@@ -10,7 +10,7 @@ import anyio
 from adapters.message import Deletion, Edit, Event, Malformed, Message
 from gates.pipeline import Stretch
 from gates.verdict import Drop, Facts, Known
-from gateway.commands import carry_out, command_in
+from gateway.commands import Command, carry_out, command_in
 from gateway.delivery import Delivery
 from gateway.filing import facts_about, place, record
 from gateway.logs import describe
@@ -69,8 +69,7 @@ class Intake:
         if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
             return
         command, config = command_in(message), self._policy.config
-        code = command.code.lower() if command else ""
-        if code and await self._store.run(lambda tx: tx.calls.by_code(code) is not None):
+        if command and await self._names_a_request(command):
             message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
         screened = await self._screen(message, facts, "door" if command else "all")
         if isinstance(screened.stop, Drop) and screened.stop.keep == "count":
@@ -96,6 +95,11 @@ class Intake:
             if command and command.name == "stop":
                 self._turns.halt(conversation_id)
             self._turns.wake(conversation_id, interrupting=not command)
+
+    async def _names_a_request(self, command: Command) -> bool:
+        if not command.code:
+            return False
+        return await self._store.run(lambda tx: tx.calls.by_code(command.code.lower()) is not None)
 
     async def _edit(self, edited: Message) -> None:
         def look(tx: Transaction) -> tuple[Entry, Facts] | None:

@@ -24,6 +24,7 @@ from gateway.policy import Policy
 from gateway.screening import Piece, Screened, screen
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
+from gateway.team.passing import tell_of_drop
 
 if TYPE_CHECKING:
     from adapters.voice.transcriber import Transcriber
@@ -144,6 +145,8 @@ class Reader:
             screened = screened.adding(Piece(tag="notice", text=Marked(f"Not included: {which}, because {problem}.")))
         _, envelope = record(tx, config, screened, entry)
         place(tx, config, screened, entry.id, was=entry.state, read=True)
+        if isinstance(screened.stop, Drop) and entry.brief and entry.brief.origin in ("result", "schedule"):
+            tell_of_drop(tx, config, entry, screened.decision.gate)
         if screened.stop:
             return
         if problems:

@@ -12,7 +12,7 @@ class TurnSettings(BaseModel, extra="forbid", frozen=True):
     )
     max_requests: int = Field(default=25, ge=1, description="Model requests in one turn, after which it is stopped.")
     history_characters: int = Field(
-        default=400_000, ge=0, description="Past this much stored history, the model stops reading the older half."
+        default=400_000, ge=0, description="Past this much stored history, the older half is summarised."
     )
 
 

@@ -9,6 +9,8 @@ TAKEN_ALONG = "I have dropped this request along with another message in it. Ple
 
 def stop_messages(tx: Transaction, ids: Collection[int]) -> None:
     """A turn that is running finds its messages gone, and leaves nothing."""
+    if awaited := tx.tasks.awaited_by(ids):
+        stop_messages(tx, awaited)
     tx.calls.abandon(ids)
     tx.outbox.cut_drafts_short(ids)
     tx.inbox.close(ids, "stopped")

@@ -64,7 +64,7 @@ class Compactor:
     async def _summarise(self, earlier: str, turns: Sequence[PastTurn]) -> str:
         room = min(LONGEST_SUMMARY, self.limit // 4)
         if self.asker.is_local or not room:  # the local model could not read them
-            return ""
+            return earlier
         transcript = "\n".join(line[:LONGEST_PART] for line in _lines(turns))[-self.limit :]
         prompt = f"The summary so far:\n{earlier}\n\nSince then:\n{transcript}" if earlier else transcript
         instructions = INSTRUCTIONS.format(words=room // 10)

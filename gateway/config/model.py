@@ -93,7 +93,9 @@ class Config(BaseModel, extra="forbid", frozen=True):
     @property
     def access(self) -> dict[str, ChannelAccess]:
         return {
-            **dict.fromkeys(SIGNED_IN_CHANNELS, ChannelAccess(allow=frozenset("*"))),
+            "web": ChannelAccess(allow=frozenset("*")),
+            # By name, so that a key that is taken away takes its schedules' access with it.
+            "api": ChannelAccess(allow=frozenset(self.api.keys)),
             **self.mcp.channel_access,
             **self.platforms,
         }

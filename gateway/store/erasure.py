@@ -1,6 +1,5 @@
 """Deletes what has grown old, and what a person or a chat is to be forgotten by. `Store.scrub` removes the bytes."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -128,8 +127,7 @@ class Erasure(Section):
 
 
 def _theirs(channel: str, user_id: str) -> tuple[Any, ...]:
-    quoted = verdicts.c.envelope.contains(f'"user_id":{json.dumps(user_id)}', autoescape=True)
-    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, quoted)
+    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, names(verdicts.c.user_ids, user_id))
 
 
 def _leads(channel: str, user_id: str) -> Select[Any]:

@@ -49,7 +49,7 @@ class Inbox(Section):
     def put(
         self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
     ) -> None:
-        values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now()}
+        values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now(), "starts": 0}
         if not self.db.execute(inbox.update().where(inbox.c.id == message_id), values).rowcount:
             self.db.execute(
                 inbox.insert(),

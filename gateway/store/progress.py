@@ -36,7 +36,7 @@ class Progress(Section):
         first = message_ids[0]
         if not self.db.execute(progress.update().where(progress.c.id == first), asdict(checkpoint)).rowcount:
             self.db.execute(progress.insert(), {"id": first, **asdict(checkpoint)})
-        self.db.execute(inbox.update().where(inbox.c.id.in_(message_ids)).values(progress_id=first))
+        self.db.execute(inbox.update().where(inbox.c.id.in_(message_ids)).values(progress_id=first, starts=0))
 
     def spend(self, message_id: int, requests: Collection[Usage]) -> None:
         """A message that has been erased takes its usage with it."""

@@ -108,6 +108,7 @@ verdicts = Table(
     _text("chat_id"),
     _text("thread_id"),
     _text("user_id"),
+    _text("user_ids"),
     _text("origin"),
     _flag("direct"),
     _flag("external"),

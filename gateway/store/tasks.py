@@ -1,5 +1,6 @@
 """Each handoff, escalation and subtask. A task's state is that of the message that carries it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -61,6 +62,11 @@ class Tasks(Section):
     def latest_chains(self, limit: int) -> list[int]:
         query = select(tasks.c.chain_id).distinct().order_by(tasks.c.chain_id.desc()).limit(limit)
         return list(self.db.scalars(query))[::-1]
+
+    def awaited_by(self, cause_ids: Collection[int]) -> list[int]:
+        """The messages of the open subtasks that these turns wait for."""
+        theirs = (tasks.c.cause_id.in_(cause_ids), tasks.c.kind == "task", tasks.c.reply_with.is_(None))
+        return list(self.db.scalars(select(inbox.c.id).join(tasks, tasks.c.message_id == inbox.c.id).where(*theirs)))
 
     def unsettled(self) -> list[Task]:
         return self._find(tasks.c.settled.is_(False), inbox.c.id.is_(None))

@@ -12,8 +12,9 @@ from adapters.message import Address, Malformed, Message, Sender
 from gates.decision import Decision, Step
 from gateway.envelope import Envelope
 from gateway.store.conversations import address_of
-from gateway.store.section import Section
+from gateway.store.section import Section, id_list
 from gateway.store.tables import inbox, verdicts
+from gateway.team.brief import Brief
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
 ENVELOPE = TypeAdapter(Envelope)
@@ -56,7 +57,9 @@ _RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 
 class Verdicts(Section):
-    def add(self, message: Message, decision: Decision, envelope: Envelope | None, *, origin: str = "") -> int:
+    def add(
+        self, message: Message, decision: Decision, envelope: Envelope | None, *, brief: Brief | None = None
+    ) -> int:
         address = message.address
         values = {
             "digest": self.keys.digest(address.channel, message.key),
@@ -64,7 +67,8 @@ class Verdicts(Section):
             "chat_id": address.chat_id,
             "thread_id": address.thread_id,
             "user_id": message.sender.id,
-            "origin": origin,
+            "origin": brief.origin if brief else "",
+            "user_ids": _authors(envelope, brief),
             "direct": address.direct,
             "external": message.sender.external,
             "groups": sorted(message.sender.groups),
@@ -77,8 +81,9 @@ class Verdicts(Section):
         decision = Decision(action="drop", gate="adapter", reason=event.reason)
         self.db.execute(verdicts.insert(), {"channel": event.channel, "outcome": "dropped", **_columns(decision, None)})
 
-    def revise(self, message_id: int, decision: Decision, envelope: Envelope | None) -> None:
-        self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(_columns(decision, envelope)))
+    def revise(self, message_id: int, decision: Decision, envelope: Envelope | None, brief: Brief | None) -> None:
+        values = _columns(decision, envelope) | {"user_ids": _authors(envelope, brief)}
+        self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(values))
 
     def last_minute(self, message: Message) -> tuple[int, bool]:
         """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
@@ -121,6 +126,10 @@ class Verdicts(Section):
         if after is None:
             return [_record(row) for row in self.db.execute(query.order_by(verdicts.c.id.desc()))][::-1]
         return [_record(row) for row in self.db.execute(query.where(verdicts.c.id > after).order_by(verdicts.c.id))]
+
+
+def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
+    return id_list([*(envelope.authors if envelope else ()), *(brief.authors if brief else ())])
 
 
 def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:

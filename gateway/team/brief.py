@@ -22,5 +22,9 @@ class Brief:
     chain: int = 0
     """The message that began it all; 0 if this one does."""
     depth: int = 0
+    authors: frozenset[str] = frozenset()
+    """Everyone whose words it may hold, so that it is erased with them."""
+    scheduled: bool = False
+    """A schedule began the chain."""
     configured: bool = False
     """A schedule of the configuration began it, so there is no person whose access could be checked."""

@@ -64,26 +64,31 @@ def made_by_tool(tx: Transaction, seat: Seat) -> Handoff | None:
 
 
 def split_block(text: str) -> tuple[str, dict[str, str] | None]:
-    """The text without its closing block, and the block's fields. One in code or in a quotation is only text."""
+    """The text without its last block, and the block's fields. In code, in a quotation or mid-text it is only text."""
     lines, start, fence = text.split("\n"), None, ""
     for number, line in enumerate(lines):
         if (found := _FENCE.match(line)) and found[1].startswith(fence):
             fence = "" if fence else found[1]
-        elif not fence and line.rstrip().upper() == MARKER:
+        elif not fence and line.isascii() and line.rstrip().upper() == MARKER:
             start = number
     if start is None:
         return text, None
     fields: dict[str, str] = {}
+    key = ""
     for line in lines[start + 1 :]:
         if found := _FIELD.fullmatch(line.rstrip()):
-            fields[found[1].lower().replace(" ", "_")] = found[2].strip()
-        elif "summary" in fields and not line.lstrip().startswith("---"):
-            fields["summary"] += f"\n{line}"
+            fields[key := found[1].lower().replace(" ", "_")] = found[2].strip()
+        elif not line.strip() or line.lstrip().startswith("---"):
+            key = ""
+        elif key == "summary":
+            fields[key] += f"\n{line}"
+        else:
+            return text, None
     return "\n".join(lines[:start]).rstrip(), fields
 
 
 def without_block(text: str) -> str:
-    """For a draft, whose last line may be the start of the marker."""
-    shown = split_block(text)[0]
-    before, _, last = shown.rpartition("\n")
-    return before if last and MARKER.startswith(last) else shown
+    """For a draft, whose last line may be the start of the marker, or of a field."""
+    before, _, last = text.rpartition("\n")
+    shown, fields = split_block(before)
+    return shown if fields is not None or (last and MARKER.startswith(last)) else text

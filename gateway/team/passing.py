@@ -8,6 +8,7 @@ from gates.decision import Decision
 from gateway.admins import tell_admins
 from gateway.config.model import Config
 from gateway.store.database import Transaction
+from gateway.store.inbox import Entry
 from gateway.store.tables import now
 from gateway.store.tasks import Task
 from gateway.team.brief import Brief
@@ -18,7 +19,7 @@ from gateway.team.seat import Seat
 def enqueue(tx: Transaction, conversation_id: int, address: Address, text: str, brief: Brief) -> int:
     """As an unread message, so that it meets the gates, and the creator's access as it is by then."""
     message = replace(brief.senders[-1], key=str(uuid.uuid4()), address=address, text=text, sent_at=now(), voice=False)
-    message_id = tx.verdicts.add(message, Decision(action="pass"), None, origin=brief.origin)
+    message_id = tx.verdicts.add(message, Decision(action="pass"), None, brief=brief)
     tx.inbox.put(message_id, conversation_id, "unread", message, brief)
     return message_id
 
@@ -78,6 +79,14 @@ def settle(tx: Transaction, config: Config) -> None:
                 task.conversation_id, tx.conversations.address(task.conversation_id), news, about=task.message_id
             )
             tell_admins(tx, config, f"{news} See: gatehouse tasks {task.chain_id}")
+
+
+def tell_of_drop(tx: Transaction, config: Config, entry: Entry, gate: str) -> None:
+    """For scheduled work and results from the background, which have no task of their own to settle."""
+    news = "Work that was due here was dropped at the gates."
+    if gate != "access":  # whoever has lost their access hears nothing more
+        tx.outbox.tell(entry.conversation_id, entry.original.address, news, about=entry.id)
+    tell_admins(tx, config, f"Scheduled or background work was dropped by {gate}. See: gatehouse explain {entry.id}")
 
 
 def _return_result(tx: Transaction, task: Task) -> None:

@@ -1,7 +1,7 @@
 """Work that begins at a set time. A run is queued and the next is set in one transaction, so each fires once."""
 
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -38,7 +38,8 @@ def schedule_tools(seat: Seat) -> list[Tool]:
         f"Has you prompted in this chat later, once or by cron. The default time zone is {seat.config.timezone}."
     )
     return [
-        built_in("schedule", description, Request, partial(_create, seat)),
+        # Or schedules could renew and multiply themselves, with no person asking.
+        *([] if seat.is_scheduled else [built_in("schedule", description, Request, partial(_create, seat))]),
         built_in("list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, seat)),
         built_in("cancel_schedule", "Cancels one of them.", Which, partial(_cancel, seat)),
     ]
@@ -48,13 +49,18 @@ def fire_due(tx: Transaction, config: Config) -> None:
     configured, moment = config.all_schedules, now()
     _follow(tx, config, configured)
     for schedule in tx.schedules.due(moment):
-        local = moment.astimezone(ZoneInfo(schedule.timezone))
-        last_due = next(CronSim(schedule.cron, local + timedelta(seconds=1), reverse=True)) if schedule.cron else moment
+        cron, zone, run_id = schedule.cron, schedule.timezone, schedule.last_run_id
         # Of the runs that were missed only the last is made, if it is still fresh; and never two at once.
-        run_id = schedule.last_run_id
-        if moment - last_due <= LATE and not (run_id and tx.inbox.has_all([run_id])):
+        is_fresh = not cron or _next_after(cron, zone, moment - LATE) <= moment
+        if is_fresh and not (run_id and tx.inbox.has_all([run_id])):
             run_id = _run(tx, config, schedule, configured.get(schedule.name))
-        tx.schedules.advance(schedule, next(CronSim(schedule.cron, local), None) if schedule.cron else None, run_id)
+        tx.schedules.advance(schedule, _next_after(cron, zone, moment) if cron else None, run_id)
+
+
+def _next_after(cron: str, zone: str, moment: datetime) -> datetime:
+    """In UTC, since local times do not compare well in an hour that comes twice."""
+    times = (each.astimezone(UTC) for each in CronSim(cron, moment.astimezone(ZoneInfo(zone))))
+    return next(each for each in times if each > moment)
 
 
 def _run(tx: Transaction, config: Config, schedule: Schedule, settings: ScheduleSettings | None) -> int:
@@ -69,7 +75,7 @@ def _run(tx: Transaction, config: Config, schedule: Schedule, settings: Schedule
     sender = Message(
         key="", id="", address=address, sender=Sender(id=f"schedule:{schedule.name}"), text="", sent_at=now()
     )
-    brief = Brief(origin="schedule", to=settings.agent or "", senders=(sender,), configured=True)
+    brief = Brief(origin="schedule", to=settings.agent or "", senders=(sender,), configured=True, scheduled=True)
     return enqueue(tx, tx.conversations.open(address), address, settings.prompt, brief)
 
 
@@ -91,12 +97,13 @@ def _columns(timing: Timing, config: Config) -> dict[str, object]:
 
 
 def _once_at(timing: Timing, config: Config) -> datetime | None:
-    return timing.at and timing.at.replace(tzinfo=timing.at.tzinfo or ZoneInfo(timing.timezone or config.timezone))
+    zone = ZoneInfo(timing.timezone or config.timezone)
+    return timing.at and timing.at.replace(tzinfo=timing.at.tzinfo or zone).astimezone(UTC)
 
 
 def _first_run(timing: Timing, config: Config) -> datetime | None:
     if timing.cron:
-        return next(CronSim(timing.cron, now().astimezone(ZoneInfo(timing.timezone or config.timezone))))
+        return _next_after(timing.cron, timing.timezone or config.timezone, now())
     return at if (at := _once_at(timing, config)) and at > now() else None
 
 
@@ -113,10 +120,11 @@ def _create(seat: Seat, tx: Transaction, _: Call, wanted: Request) -> str:
         raise RefusedCallError(f"that time has passed; it is now {now():%Y-%m-%dT%H:%MZ}")
     if len(tx.schedules.of_owner(seat.address.channel, owner)) >= MOST_FOR_AN_OWNER:
         raise RefusedCallError(f"the limit is {MOST_FOR_AN_OWNER} schedules for a person")
-    brief = replace(seat.brief("schedule", seat.name), by="", chain=0, depth=0, trail=())
+    brief = replace(seat.brief("schedule", seat.name), by="", chain=0, depth=0, trail=(), scheduled=True)
     where = {"conversation_id": tx.conversations.open(seat.address), "owner_id": owner, "brief": brief}
     schedule_id = tx.schedules.add(**where, prompt=wanted.prompt, next_at=first_run, **_columns(wanted, config))
-    return f"Schedule {schedule_id} will first run at {first_run.isoformat(timespec='minutes')}."
+    local = first_run.astimezone(ZoneInfo(wanted.timezone or config.timezone))
+    return f"Schedule {schedule_id} will first run at {local.isoformat(timespec='minutes')}."
 
 
 def _theirs(seat: Seat, tx: Transaction) -> list[Schedule]:

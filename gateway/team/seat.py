@@ -47,7 +47,7 @@ class Seat:
     @property
     def authors(self) -> set[str]:
         quoted = (each for entry in self.entries if entry.envelope for each in entry.envelope.authors)
-        return {*quoted, *(message.sender.id for message in self.senders)}
+        return {*quoted, *(self.first.brief.authors if self.first.brief else ())}
 
     @property
     def chain(self) -> int:
@@ -64,6 +64,10 @@ class Seat:
     @property
     def origin(self) -> Origin | None:
         return self.first.brief.origin if self.first.brief else None
+
+    @property
+    def is_scheduled(self) -> bool:
+        return bool(self.first.brief and self.first.brief.scheduled)
 
     @property
     def in_a_team(self) -> bool:
@@ -95,5 +99,7 @@ class Seat:
             trail={"handoff": (*self.trail, self.name), "feedback": self.trail[:-1]}.get(origin, self.trail),
             chain=self.chain,
             depth=self.depth + 1,
+            authors=frozenset(self.authors),
+            scheduled=self.is_scheduled,
             configured=bool(self.first.brief and self.first.brief.configured),
         )

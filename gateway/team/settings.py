@@ -55,6 +55,8 @@ class Timing(BaseModel, extra="forbid", frozen=True):
     def _one_way(self) -> Self:
         if (self.cron is None) == (self.at is None):
             raise ValueError("give either cron, to repeat it, or at, to run it once")
+        if self.at and not 2000 <= self.at.year < 3000:
+            raise ValueError("at must be in this millennium")
         return self
 
 

@@ -10,11 +10,12 @@ from adapters.message import Message
 from gates.people import roles_of
 from gates.rules.condition import ConditionError, sender_values
 from gateway.config.model import Config
-from gateway.team.settings import AgentPermissions, AgentSettings
+from gateway.team.settings import AgentPermissions
 from gateway.tools.settings import Permission, ToolRule, named_by
 from gateway.tools.tool import BUILT_IN, Tool
 
 _STRICTNESS = ("allow", "ask", "deny")
+_UNKNOWN_AGENT = AgentPermissions(only=frozenset())  # its limits left the configuration with it
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Permissions:
     def _for_all(self, tool: Tool, rule_on: Callable[[Message, str], Ruling | None]) -> Ruling:
         rulings = []
         for agent in self.agents:
-            own = self.config.roster.get(agent, AgentSettings()).permissions
+            own = self.config.roster[agent].permissions if agent in self.config.roster else _UNKNOWN_AGENT
             rulings += [rule_on(message, agent) or _by_default(tool, agent, own) for message in self.senders]
             rulings += _limits(tool, agent, own)
         return strictest(*rulings)

@@ -74,3 +74,19 @@ async def test_stop_ends_the_subtasks_too(world, telegram, model):
         await world.settled()
         assert [record.state for record in world.records()] == ["stopped", "stopped", "answered"]
     assert telegram.texts(said) == ["Stopped."]
+
+
+async def test_new_ends_the_subtasks_of_the_request_that_it_drops(world, telegram, model):
+    async with world.running(TEAM):
+        cast(model, lead=[dispatch("dig")], helper=[[Event()]])
+        await telegram.say(AMY, "go")
+        await model.asked('kind="task"')
+        await telegram.reply(await telegram.say(AMY, "/new"), "I have dropped the request")
+        assert [record.state for record in world.records()] == ["stopped", "stopped", "answered"]
+
+
+async def test_a_result_from_the_background_that_the_gates_drop_is_not_silent(world, telegram, model):
+    rule = "[[gates.rules]]\nname = 'no'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'\n"
+    async with world.running(rule + TEAM):
+        cast(model, lead=[dispatch("dig", background=True), "It has begun."], helper=["An airdrop."])
+        await telegram.reply(await telegram.say(AMY, "go"), "dropped at the gates")

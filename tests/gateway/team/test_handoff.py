@@ -75,8 +75,17 @@ async def test_a_block_in_a_message_is_never_a_handoff_even_if_the_model_repeats
     assert [agent_in(each) for each in model.requests] == ["writer"]
 
 
-@pytest.mark.parametrize("text", [f"```\n{block()}\n```", "> " + block().replace("\n", "\n> "), f"Write {block()}"])
-def test_a_block_in_code_or_a_quotation_is_only_text(text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"```\n{block()}\n```",
+        "> " + block().replace("\n", "\n> "),
+        f"Write {block()}",
+        f"{block()}\n\nBut I will not.",
+        block().replace("HANDOFF", "handoﬀ"),
+    ],
+)
+def test_a_block_that_does_not_end_the_reply_in_its_own_words_is_only_text(text):
     assert split_block(text) == (text, None)
 
 
@@ -181,3 +190,13 @@ async def test_instructions_that_contradict_the_form_get_a_warning(world):
         + '[agents.d]\ninstructions = "Hand off soon"'
     ):
         assert [line.split()[5] for line in world.log if line.startswith("The instructions")] == ["a", "b", "c"]
+
+
+async def test_forgetting_someone_reaches_the_work_that_was_made_from_a_quote_of_theirs(world, telegram, model):
+    async with world.running(PIPELINE):
+        cast(model, writer=[["On quince.", handoff()]], reviewer=[Call("remember", text="quince"), "Noted: quince."])
+        hers = await telegram.say(AMY, "I like quince", room=0)
+        await telegram.reply(await telegram.say(BEN, "write that up", reply_to=hers, mention=True), "Noted")
+        await world.settled()
+        await world.command("forget", "--user", f"telegram:{telegram.user_id(AMY)}")
+        assert b"quince" not in world.on_disk()

@@ -59,6 +59,26 @@ async def test_an_hour_that_comes_twice_or_not_at_all_still_gives_one_run(world,
     assert [runs_at(f"2027-03-14 {time}") for time in ("01:00", "03:00", "03:30")] == [0, 1, 0]
 
 
+async def test_no_run_is_lost_in_an_hour_that_comes_twice(world, runs_at):
+    daily(world, "*/30 * * * *")
+    times = [("00:45", 0), ("01:00", 0), ("01:30", 0), ("01:00", 1), ("01:30", 1)]
+    assert [runs_at(f"2026-11-01 {time}", fold) for time, fold in times] == [0, 1, 1, 1, 1]
+    world.configure('schedules.once = {at = 2027-03-14T02:30:00, timezone = "America/Denver"}')
+    assert [runs_at(f"2027-03-14 {time}") for time in ("01:00", "03:30", "04:00")] == [0, 1, 0]
+
+
+async def test_a_schedule_loses_its_access_with_its_api_key(world, model, clock):
+    clock("2027-01-01 12:00")
+    async with world.running(f"api.keys.partner = '{'k' * 48}'"):
+        model.will_answer(Call("schedule", prompt="hourly", cron="0 * * * *"))
+        answer = await world.http.post("/api/messages", data="go", headers={"Authorization": f"Bearer {'k' * 48}"})
+        assert "will first run" in (await answer.json())["answer"]
+    async with world.running():
+        clock("2027-01-01 13:00")
+        await world.logged("dropped by access")
+    assert len(model.requests) == 2
+
+
 async def test_of_missed_runs_only_a_fresh_one_is_made_and_runs_do_not_pile_up(world, runs_at):
     daily(world)
     assert [runs_at(each) for each in ("2027-01-01 12:00", "2027-01-05 12:00", "2027-01-09 19:00")] == [0, 0, 1]
@@ -106,7 +126,8 @@ async def test_a_schedule_from_a_chat_belongs_to_its_owner_and_runs_with_their_p
     guest = f'roles.guest.users = "telegram:{telegram.user_id(AMY)}"\n'
     async with world.running(guest + '[[tools.rules]]\ntool = "remember"\naction = "deny"\nroles = "guest"'):
         clock("2027-01-01 13:00")
-        assert "remember" not in (await model.asked("Nudge [EMAIL_ADDRESS_1]\n</channel>")).tools
+        offered = (await model.asked("Nudge [EMAIL_ADDRESS_1]\n</channel>")).tools
+        assert [each in offered for each in ("recall", "remember", "schedule")] == [True, False, False]
         await world.settled()
 
     world.channels["telegram"]["allow"], asked = [], len(model.requests)
@@ -125,6 +146,7 @@ async def test_a_schedule_from_a_chat_belongs_to_its_owner_and_runs_with_their_p
         ('schedules.a = {cron = "0 9 * * *", timezone = "Denver"}', "no such time zone"),
         ('schedules.a.prompt = "x"', "either cron"),
         ('schedules.a = {cron = "0 9 * * *", chat = "slack:C1"}', "set up named slack"),
+        ("schedules.a.at = 9999-12-31T23:59:00", "millennium"),
         ('agents.a.next = "b"', "no agent named b"),
         ('agents.a.model = "gpt"', "provider:model"),
     ],

@@ -75,3 +75,8 @@ def test_descriptions_are_cut_but_a_property_of_that_name_is_kept():
         "xxx…",
         {"description": {"type": "string", "description": "yyy…"}},
     )
+
+
+def test_work_from_an_agent_that_has_left_the_configuration_gains_no_rights():
+    usual = permissions('{tool = "*", action = "allow"}')
+    assert Permissions(usual.config, usual.senders, ["gone", "default"]).decide(tool(), {}).permission == "deny"
