@@ -47,7 +47,7 @@ class Seat:
     @property
     def authors(self) -> set[str]:
         quoted = (each for entry in self.entries if entry.envelope for each in entry.envelope.authors)
-        return {*quoted, *(message.sender.id for message in self.senders)}
+        return {*quoted, *(self.first.brief.authors if self.first.brief else ())}
 
     @property
     def chain(self) -> int:
@@ -68,7 +68,11 @@ class Seat:
     @property
     def hired(self) -> bool:
         """Another system's agent asked for the work, and can be asked back."""
-        return bool(self.senders[-1].agent) and self.origin not in ("task", "schedule")
+        return bool(self.senders[-1].agent) and self.origin != "task" and not self.is_scheduled
+
+    @property
+    def is_scheduled(self) -> bool:
+        return bool(self.first.brief and self.first.brief.scheduled)
 
     @property
     def in_a_team(self) -> bool:
@@ -100,5 +104,7 @@ class Seat:
             trail={"handoff": (*self.trail, self.name), "feedback": self.trail[:-1]}.get(origin, self.trail),
             chain=self.chain,
             depth=self.depth + 1,
+            authors=frozenset(self.authors),
+            scheduled=self.is_scheduled,
             configured=bool(self.first.brief and self.first.brief.configured),
         )
