@@ -51,7 +51,9 @@ class A2aSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=
 
     @property
     def channel_access(self) -> dict[str, ChannelAccess]:
-        return {CHANNEL: ChannelAccess(allow=self.allow, deny=self.deny, pairing=False)} if self.enabled else {}
+        """Where callers can be named they are, so that a key that is taken away takes its schedules' access along."""
+        allow = self.allow if self.oauth or self.tls or "*" not in self.allow else frozenset(self.api_keys)
+        return {CHANNEL: ChannelAccess(allow=allow, deny=self.deny, pairing=False)} if self.enabled else {}
 
     @model_validator(mode="after")
     def _someone_can_sign_in(self) -> Self:

@@ -50,7 +50,7 @@ def tasks(
             task.chain_id,
             local_time(task.made_at),
             task.kind + " (forced)" * task.forced,
-            f"{task.from_agent} → {task.to_agent or 'a person'}",
+            f"{task.from_agent} → {task.to_agent or ('its caller' if task.kind == 'feedback' else 'a person')}",
             task.message_id or "",
             STATES.get(task.state, task.state),
             task.summary[:80],
