@@ -96,7 +96,7 @@ class Outbox(Section):
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
 
-    def about(self, message_ids: SelectBase[Any]) -> Sequence[Reply]:
+    def about(self, message_ids: SelectBase) -> Sequence[Reply]:
         return self._find(outbox.c.message_id.in_(message_ids))
 
     def _add(self, conversation_id: int, address: Address, **values: Any) -> int:
