@@ -58,7 +58,13 @@ _RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 class Verdicts(Section):
     def add(
-        self, message: Message, decision: Decision, envelope: Envelope | None, *, brief: Brief | None = None
+        self,
+        message: Message,
+        decision: Decision,
+        envelope: Envelope | None,
+        *,
+        brief: Brief | None = None,
+        origin: str = "",
     ) -> int:
         address = message.address
         values = {
@@ -67,7 +73,7 @@ class Verdicts(Section):
             "chat_id": address.chat_id,
             "thread_id": address.thread_id,
             "user_id": message.sender.id,
-            "origin": brief.origin if brief else "",
+            "origin": brief.origin if brief else origin,
             "user_ids": _authors(envelope, brief),
             "chain_id": (brief.chain or None) if brief else None,
             "direct": address.direct,
