@@ -6,7 +6,6 @@ import json
 import logging
 import os
 import signal
-import socket
 import sys
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -21,7 +20,7 @@ from gateway.store.database import Store
 from gateway.store.verdicts import Filter
 from gateway.web.listener import Listener
 from tests.adapters.contract import STAND_INS
-from tests.platforms.loopback import changed, until
+from tests.platforms.loopback import changed, spare_port, until
 from tests.platforms.model import Model
 
 ADMIN_TOKEN = "stand-in-admin-token"
@@ -56,8 +55,7 @@ class World:
         self.folder, self.config_file, self.data = folder, folder / "gatehouse.toml", folder / "data"
         self.model, self.platforms, self.channels, self.log = Model(), [], {}, []
         self._stack = AsyncExitStack()
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.listen = f"127.0.0.1:{spare.getsockname()[1]}"
+        self.listen = f"127.0.0.1:{spare_port()}"
         self.url = f"http://{self.listen}"
 
     async def __aenter__(self):

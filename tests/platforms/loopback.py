@@ -1,11 +1,25 @@
 """A server on loopback, and waiting for something to happen on one."""
 
 import asyncio
+import itertools
+import os
+import socket
+from contextlib import suppress
 
 import anyio
 from aiohttp import web
 
 _waiters = set()
+_worker = os.environ.get("PYTEST_XDIST_WORKER", f"gw{4 + os.getpid() % 8}")
+_ports = itertools.cycle(range(first := 20_000 + 1000 * (int(_worker[2:]) % 12), first + 1000))
+
+
+def spare_port():
+    """For a server that binds later. The system never hands these out by itself, and each worker has its own."""
+    for port in itertools.islice(_ports, 1000):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no spare port")
 
 
 def changed():

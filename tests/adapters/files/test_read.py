@@ -103,7 +103,7 @@ async def test_an_unreadable_file_is_refused_with_its_reason(make, reason):
         await read_file(make(), max_characters=100)
 
 
-SLOW = [b"q Q " * 400_000] * 30
+SLOW = [says("a") + b"q Q " * 400_000] * 30  # a page with no text at all is skipped quickly
 
 
 async def test_a_slow_pdf_is_stopped(monkeypatch):

@@ -1,18 +1,18 @@
 """A caller that speaks JSON-RPC on the wire."""
 
 import json
-import socket
 import uuid
 
 import anyio
+
+from tests.platforms.loopback import spare_port
 
 KEY, OTHER_KEY = "stand-in-partner-key-0001", "stand-in-rival-key-00002"
 A2A = f'[a2a]\nenabled = true\napi_keys = {{ partner = "{KEY}", rival = "{OTHER_KEY}" }}\n'
 
 
 def spare_address():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return f"127.0.0.1:{spare.getsockname()[1]}"
+    return f"127.0.0.1:{spare_port()}"
 
 
 def message(text, **more):

@@ -183,7 +183,7 @@ async def test_a_verdict_reaches_the_requests_chat_after_our_restart(channel, se
             await server.notify(f"{MESSAGE}/permission", {"request_id": code, "behavior": behavior})
         await until(lambda: len(host.events) == 2)
     assert [event.text for event in host.events] == ["/approve abcde", "/deny abcde"]
-    assert {(event.address, event.sender) for event in host.events} == {(CHAT, Sender(id="relay"))}
+    assert {(event.address, event.sender) for event in host.events} == {(CHAT, Sender(id="relay", is_bot=True))}
 
 
 async def test_without_the_relay_a_request_is_a_reply(channel, server, calls):

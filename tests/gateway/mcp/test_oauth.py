@@ -1,5 +1,4 @@
 import base64
-import socket
 
 import anyio
 import httpx2
@@ -10,6 +9,7 @@ from gateway.keys import Keys
 from gateway.mcp.oauth import Credentials
 from gateway.mcp.sealed import SealedFile
 from gateway.mcp.settings import ServerSettings
+from tests.platforms.loopback import spare_port
 from tests.platforms.mcp_oauth import Authority
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.mcp_server import logged
@@ -50,8 +50,7 @@ async def test_a_sign_in_reaches_the_running_pool_is_refreshed_and_lasts(pool, s
 
 
 async def test_a_known_client_signs_in_on_its_port_and_signs_out(pool, store, calls):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = spare_port()
     async with RemoteServer("http", calls) as server:
         authority = Authority(server)
         settings = server.settings(oauth={"clientId": "known", "callbackPort": port, "scopes": "read"})
