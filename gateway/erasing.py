@@ -10,7 +10,7 @@ from gateway.settings import RetentionSettings
 from gateway.stopping import stop_turn
 from gateway.store.database import Store
 from gateway.store.erasure import Erased
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 
 
 def apply_retention(store: Store, settings: RetentionSettings) -> None:

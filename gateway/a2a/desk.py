@@ -25,7 +25,7 @@ from gateway.a2a.views import MakeTask, view
 from gateway.stopping import stop_messages
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.hires import Hire
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
 
 MAX_ID_LENGTH, MAX_MESSAGES = 500, 200

@@ -20,7 +20,7 @@ from gateway.a2a.views import MakeTask, view
 from gateway.lanes.local import Lanes
 from gateway.store.database import Store, Transaction
 from gateway.store.pushes import Push
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 
 MAX_TARGETS, MAX_TARGET_BYTES = 10, 16_000
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600)

@@ -22,7 +22,7 @@ from gateway.logs import explained, first_cause
 from gateway.policy import Policy
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.remote_tasks import Handle, RemoteTask
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.team.seat import Seat
 from gateway.team.settings import AgentSettings
 from gateway.tools.results import AbandonedError

@@ -13,7 +13,7 @@ from gateway.policy import Policy
 from gateway.screening import screen
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.tools.results import AbandonedError
 
 

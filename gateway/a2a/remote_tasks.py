@@ -7,7 +7,7 @@ from gateway.config.model import Config
 from gateway.store.database import Transaction
 from gateway.store.inbox import Entry
 from gateway.store.remote_tasks import Handle, RemoteTask
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.team.seat import Seat
 from gateway.tools.results import AbandonedError
 

@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
+from gateway.store.schema.turns import calls
 from gateway.store.section import Section
-from gateway.store.tables import calls
 
 CallState = Literal[
     "pending", "asking", "approved", "running", "waiting", "done", "failed", "unknown", "denied", "expired", "cancelled"

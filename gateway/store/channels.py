@@ -5,8 +5,9 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import cursors, seen, unaddressed
 from gateway.store.section import Section
-from gateway.store.tables import cursors, now, seen, unaddressed
 
 
 class Channels(Section):

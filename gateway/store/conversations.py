@@ -7,8 +7,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, and_, exists, func, literal, or_, select
 
 from adapters.message import Address
+from gateway.store.schema.columns import Moment, now
+from gateway.store.schema.messages import conversations, inbox
+from gateway.store.schema.turns import history
 from gateway.store.section import Section, in_chat
-from gateway.store.tables import Moment, conversations, history, inbox, now
 
 MOST_RECENT = 500
 

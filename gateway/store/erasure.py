@@ -7,24 +7,11 @@ from typing import Any
 
 from sqlalchemy import Select, Table, exists, or_, select
 
+from gateway.store.schema.access import pairings, vault
+from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, unaddressed, verdicts
+from gateway.store.schema.team import schedules, tasks
+from gateway.store.schema.turns import calls, contexts, history, memories
 from gateway.store.section import Section, names
-from gateway.store.tables import (
-    calls,
-    contexts,
-    conversations,
-    cursors,
-    history,
-    inbox,
-    memories,
-    outbox,
-    pairings,
-    schedules,
-    seen,
-    tasks,
-    unaddressed,
-    vault,
-    verdicts,
-)
 
 _REDELIVERY = timedelta(days=7)  # longer than any platform offers a message again
 

@@ -9,8 +9,11 @@ from datetime import datetime
 from sqlalchemy import exists, func, select
 
 from gateway.store.outbox import Outbox, Reply
+from gateway.store.schema.a2a import hires
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import inbox, verdicts
+from gateway.store.schema.turns import calls
 from gateway.store.section import Section
-from gateway.store.tables import calls, hires, inbox, now, verdicts
 from gateway.store.tasks import Task, Tasks
 
 

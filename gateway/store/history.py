@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import func, select
 
+from gateway.store.schema.columns import now
+from gateway.store.schema.turns import contexts, history
 from gateway.store.section import Section, id_list
-from gateway.store.tables import contexts, history, now
 
 
 @dataclass(frozen=True)

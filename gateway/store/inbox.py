@@ -11,8 +11,10 @@ from sqlalchemy import Row, func, select
 from adapters.message import Message
 from gates.decision import Decision
 from gateway.envelope import Envelope
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import conversations, inbox, verdicts
+from gateway.store.schema.turns import progress
 from gateway.store.section import Section
-from gateway.store.tables import conversations, inbox, now, progress, verdicts
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
 from gateway.team.brief import Brief
 

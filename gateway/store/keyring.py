@@ -4,8 +4,8 @@ from sqlalchemy import Connection, select
 
 from gateway.errors import ConfigError
 from gateway.keys import VARIABLE, Keys, UserKey, long_enough
+from gateway.store.schema.access import keyring
 from gateway.store.section import Section
-from gateway.store.tables import keyring
 
 
 def unlock(db: Connection, user_key: UserKey) -> Keys:

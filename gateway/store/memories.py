@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import select
 
 from adapters.message import Address
+from gateway.store.schema.turns import memories
 from gateway.store.section import Section, id_list, in_chat
-from gateway.store.tables import memories
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ from sqlalchemy import Row, SelectBase, or_, select
 
 from adapters.message import Address
 from gateway.store.conversations import address_of
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import conversations, outbox
 from gateway.store.section import Section
-from gateway.store.tables import conversations, now, outbox
 
 Chat = tuple[str, str]
 """A channel and a chat id."""

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, or_, select
 
+from gateway.store.schema.access import pairings
+from gateway.store.schema.columns import now
 from gateway.store.section import Section
-from gateway.store.tables import now, pairings
 
 LIFETIME = timedelta(hours=1)
 MAX_PENDING = 50

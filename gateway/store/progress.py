@@ -5,8 +5,10 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import func, select
 
+from gateway.store.schema.messages import inbox, verdicts
+from gateway.store.schema.spending import usage
+from gateway.store.schema.turns import progress
 from gateway.store.section import Section
-from gateway.store.tables import inbox, progress, usage, verdicts
 
 
 @dataclass(frozen=True, kw_only=True)

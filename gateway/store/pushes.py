@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import select
 
+from gateway.store.schema.a2a import pushes
+from gateway.store.schema.columns import now
 from gateway.store.section import Section
-from gateway.store.tables import now, pushes
 
 
 @dataclass(frozen=True, kw_only=True)

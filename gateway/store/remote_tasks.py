@@ -9,8 +9,10 @@ from pydantic import TypeAdapter
 from sqlalchemy import func, or_, select
 
 from gateway.store.inbox import Entry
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import inbox, verdicts
+from gateway.store.schema.team import remote_tasks
 from gateway.store.section import Section
-from gateway.store.tables import inbox, now, remote_tasks, verdicts
 
 
 @dataclass(frozen=True, kw_only=True)

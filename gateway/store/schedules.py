@@ -7,8 +7,9 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import select
 
+from gateway.store.schema.messages import conversations
+from gateway.store.schema.team import schedules
 from gateway.store.section import Section
-from gateway.store.tables import conversations, schedules
 from gateway.team.brief import Brief
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
+from gateway.store.schema.messages import inbox, verdicts
+from gateway.store.schema.team import tasks
 from gateway.store.section import Section
-from gateway.store.tables import inbox, tasks, verdicts
 from gateway.team.brief import Brief
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from adapters.message import Address
+from gateway.store.schema.messages import conversations, inbox, outbox, verdicts
 from gateway.store.section import Section
-from gateway.store.tables import conversations, inbox, outbox, verdicts
 
 
 @dataclass(frozen=True, slots=True)

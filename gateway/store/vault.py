@@ -11,8 +11,9 @@ from adapters.message import Address
 from gates.redaction.finding import Finding
 from gates.redaction.placeholders import Numbering
 from gates.verdict import Known
+from gateway.store.schema.access import vault
+from gateway.store.schema.columns import now
 from gateway.store.section import Section, id_list, in_chat
-from gateway.store.tables import now, vault
 
 MOST_RECENT = 1000
 _AT_A_TIME = 2000  # SQLite limits a statement's parameters

@@ -12,8 +12,8 @@ from adapters.message import Address, Malformed, Message, Sender
 from gates.decision import Decision, Step
 from gateway.envelope import Envelope
 from gateway.store.conversations import address_of
+from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.section import Section, id_list
-from gateway.store.tables import inbox, verdicts
 from gateway.team.brief import Brief
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]

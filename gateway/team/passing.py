@@ -9,7 +9,7 @@ from gateway.admins import tell_admins
 from gateway.config.model import Config
 from gateway.store.database import Transaction
 from gateway.store.inbox import Entry
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.store.tasks import Task
 from gateway.team.brief import Brief
 from gateway.team.handoff import Handoff

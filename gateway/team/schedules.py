@@ -13,7 +13,7 @@ from gateway.config.model import Config
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.schedules import Schedule
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.team.brief import Brief
 from gateway.team.passing import enqueue
 from gateway.team.seat import Seat

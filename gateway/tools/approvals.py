@@ -10,7 +10,7 @@ from gateway.config.model import Config
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
-from gateway.store.tables import now
+from gateway.store.schema.columns import now
 from gateway.tools.arguments import as_sent, spelled
 
 _RESULTS = {

@@ -8,7 +8,7 @@ from alembic.migration import MigrationContext
 from adapters.message import Address
 from gateway.errors import GatehouseError
 from gateway.store.database import Store, StoreError
-from gateway.store.tables import metadata
+from gateway.store.schema import metadata
 
 
 def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):

@@ -1,0 +1,8 @@
+"""Earlier versions of the rules."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass

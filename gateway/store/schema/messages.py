@@ -1,0 +1,122 @@
+"""What has come in, and what is to go out."""
+
+from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table, Text
+
+from gateway.store.schema.columns import Moment, conversation, count, flag, metadata, moment, text
+
+cursors = Table("cursors", metadata, Column("channel", Text, primary_key=True), moment("caught_up_at"))
+
+seen = Table(
+    "seen",
+    metadata,
+    Column("digest", LargeBinary, primary_key=True),
+    text("channel"),
+    moment("seen_at"),
+)
+
+unaddressed = Table(
+    "unaddressed",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("channel", Text, primary_key=True),
+    count("messages"),
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    text("channel"),
+    text("chat_id"),
+    text("thread_id"),
+    text("aside"),
+    Column("direct", Boolean, nullable=False),
+    text("owner_id"),
+    Column("route", LargeBinary),
+    Column("joined_at", Moment),
+    moment("active_at"),
+    Index("conversations_by_address", "channel", "chat_id", "thread_id", "aside", unique=True),
+    sqlite_autoincrement=True,
+)
+
+verdicts = Table(
+    "verdicts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", LargeBinary),
+    text("channel"),
+    text("chat_id"),
+    text("thread_id"),
+    text("user_id"),
+    text("user_ids"),
+    text("origin"),
+    flag("direct"),
+    flag("external"),
+    Column("groups", JSON, nullable=False, default=list),
+    moment("sent_at"),
+    moment("received_at"),
+    text("action"),
+    text("gate"),
+    text("reason"),
+    Column("steps", JSON, nullable=False, default=list),
+    Column("findings", JSON, nullable=False, default=list),
+    flag("shadowed"),
+    Column("envelope", Text),
+    text("outcome"),
+    Column("lead_id", Integer),
+    Column("turn_id", Integer),
+    Column("chain_id", Integer),
+    Index("verdicts_by_chain", "chain_id"),
+    Index("verdicts_by_digest", "digest"),
+    Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
+    Index("verdicts_by_chat", "channel", "chat_id", "id"),
+    Index("verdicts_by_age", "received_at"),
+    sqlite_autoincrement=True,
+)
+
+inbox = Table(
+    "inbox",
+    metadata,
+    Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    conversation(),
+    text("state"),
+    Column("progress_id", ForeignKey("progress.id", ondelete="SET NULL")),
+    Column("waived", JSON, nullable=False, default=list),
+    count("starts"),
+    moment("since"),
+    Column("brief", LargeBinary),
+    Column("sealed", LargeBinary, nullable=False),
+    Index("inbox_by_conversation", "conversation_id", "id"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    conversation(),
+    Column("message_id", Integer),
+    Column("turn_id", Integer),
+    Column("call_id", ForeignKey("calls.id", ondelete="CASCADE")),
+    text("key"),
+    text("kind"),
+    text("state"),
+    Column("route", LargeBinary),
+    Column("draft_id", Text),
+    Column("replaces", Integer),
+    Column("posted_id", Text),
+    count("parts_sent"),
+    flag("unsure"),
+    count("repeats"),
+    count("refusals"),
+    count("unknowns"),
+    moment("not_before"),
+    text("error"),
+    moment("queued_at"),
+    text("text"),
+    Index("outbox_by_state", "state", "conversation_id"),
+    Index("outbox_by_conversation", "conversation_id", "id"),
+    Index("outbox_by_message", "message_id"),
+    Index("outbox_by_turn", "turn_id"),
+    Index("outbox_by_call", "call_id"),
+    sqlite_autoincrement=True,
+)

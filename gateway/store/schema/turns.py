@@ -1,0 +1,80 @@
+"""What turns have done, and what an agent keeps."""
+
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
+
+from gateway.store.schema.columns import Moment, conversation, count, flag, metadata, moment, text
+
+# A turn that has come as far as calling tools. It is named by its first message, as are its calls and its usage.
+progress = Table(
+    "progress",
+    metadata,
+    Column("id", ForeignKey("verdicts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    count("said"),
+    text("messages"),
+)
+
+calls = Table(
+    "calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    conversation(),
+    Column("message_id", ForeignKey("verdicts.id", ondelete="CASCADE"), nullable=False),
+    count("step"),
+    text("tool"),
+    Column("arguments", JSON, nullable=False),
+    Column("real_values", JSON, nullable=False, default=list),
+    text("state"),
+    text("reason"),
+    flag("untold"),
+    Column("code", Text),
+    Column("expires_at", Moment),
+    text("decided_by"),
+    Column("decided_at", Moment),
+    text("result"),
+    Index("calls_by_message", "message_id", "step"),
+    Index("calls_by_conversation", "conversation_id", "untold"),
+    Index("calls_by_code", "code", unique=True),
+    Index("calls_by_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    conversation(),
+    text("user_ids"),
+    moment("ended_at"),
+    count("size"),
+    text("messages"),
+    Index("history_by_conversation", "conversation_id", "id", "size"),
+    sqlite_autoincrement=True,
+)
+
+contexts = Table(
+    "contexts",
+    metadata,
+    Column(
+        "conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    ),
+    count("history_after"),
+    Column("plan_reply_id", Integer),
+    moment("written_at"),
+    text("user_ids"),
+    text("plan"),
+    text("summary"),
+)
+
+memories = Table(
+    "memories",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    text("channel"),
+    text("chat_id"),
+    text("user_ids"),
+    moment("kept_at"),
+    text("text"),
+    text("words"),
+    Index("memories_by_chat", "channel", "chat_id"),
+    sqlite_autoincrement=True,
+)
