@@ -10,6 +10,6 @@ log = logging.getLogger(__name__)
 
 def tell_admins(tx: Transaction, config: Config, news: str) -> None:
     """In the log, and in the `notify` chat if there is one. `news` holds no message text."""
-    log.warning(news)
+    tx.on_commit(lambda: log.warning(news))
     if chat := config.admin_chat:
         tx.outbox.tell(tx.conversations.open(chat), chat, news)

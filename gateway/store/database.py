@@ -70,6 +70,11 @@ class Transaction:
         self.pairings = Pairings(db, keys)
         self.erasure = Erasure(db, keys)
         self.keyring = Keyring(db, keys)
+        self.effects: list[Callable[[], object]] = []
+
+    def on_commit(self, effect: Callable[[], object]) -> None:
+        """For what cannot be rolled back. It is called in the transaction's thread, and must not block or raise."""
+        self.effects.append(effect)
 
 
 class Store:
@@ -100,7 +105,9 @@ class Store:
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
         with self._begin() as db:
-            yield Transaction(db, self.keys)
+            yield (tx := Transaction(db, self.keys))
+        for effect in tx.effects:
+            effect()
 
     async def run(self, work: Callable[[Transaction], Result]) -> Result:
         """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled."""
