@@ -38,7 +38,7 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
             return local
         if not local and not HUB_NAME.fullmatch(name):
             raise WeightsError(f'The {kind} model "{name}" is not a folder, nor a name like "owner/model". Correct it.')
-        folder = _cache() / kind / (_fingerprint(local) if local else name.replace("/", "--"))
+        folder = models_cache() / kind / (_fingerprint(local) if local else name.replace("/", "--"))
         if not folder.is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
@@ -49,12 +49,12 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         cause = "the disk is full" if full else error.strerror or type(error).__name__
         raise WeightsError(
-            f'The {kind} model "{name}" could not be saved in {_cache()}: {cause}. '
+            f'The {kind} model "{name}" could not be saved in {models_cache()}: {cause}. '
             "Make that folder usable, or set GATEHOUSE_CACHE to another."
         ) from None
 
 
-def _cache() -> Path:
+def models_cache() -> Path:
     return Path(os.environ.get("GATEHOUSE_CACHE") or platformdirs.user_cache_path("gatehouse")) / "models"
 
 
