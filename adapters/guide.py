@@ -1,0 +1,56 @@
+"""What `gatehouse init` and `gatehouse doctor` ask of a platform. Nothing in a diagnosis may be secret."""
+
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    status: Literal["ok", "warning", "problem"]
+    """With a warning Gatehouse works, but a part of it may not."""
+    text: str
+    fix: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Guide:
+    steps: str
+    """What a person does at the platform to get its tokens."""
+    examine: Callable[[Any, str], AsyncIterator[Diagnosis]]
+    """Takes the settings and our webhook's URL. It raises if the tokens cannot be used, and otherwise yields.
+
+    It changes nothing at the platform and takes no event, since a daemon may be using the same tokens.
+    """
+    needs_webhook: bool = False
+
+
+def ok(text: str) -> Diagnosis:
+    return Diagnosis("ok", text)
+
+
+def warning(text: str, fix: str) -> Diagnosis:
+    return Diagnosis("warning", text, fix)
+
+
+def problem(text: str, fix: str) -> Diagnosis:
+    return Diagnosis("problem", text, fix)
+
+
+def host_of(url: str) -> str:
+    """All that is shown of another program's webhook, whose path often holds the token."""
+    return urlsplit(url).hostname or "another address"
+
+
+def webhook_diagnosis(registered: str, ours: str, where: str) -> Diagnosis:
+    """For a platform at which a person enters the URL. A query is the platform's own business."""
+    if not ours.startswith("https://"):
+        return problem(
+            "its messages come by webhook, and Gatehouse has no public HTTPS address",
+            f"Set [http] public_url to that of a proxy or tunnel, then enter the webhook in {where}.",
+        )
+    if urlsplit(registered)[:3] == urlsplit(ours)[:3]:
+        return ok(f"its webhook is {ours}")
+    found = f"its webhook is another URL, at {host_of(registered)}" if registered else "it has no webhook"
+    return problem(found, f"Enter {ours} in {where}.")
