@@ -50,10 +50,12 @@ _OUTCOMES: dict[str, Literal["success", "denied"]] = {"done": "success", "denied
 
 
 class AgentLoop:
-    def __init__(self, store: Store, policy: Policy, servers: McpServers, plugins: Plugins) -> None:
+    def __init__(
+        self, store: Store, policy: Policy, servers: McpServers, plugins: Plugins, models: Models | None = None
+    ) -> None:
         """It blocks."""
         self._store, self._policy, self._servers, self._plugins = store, policy, servers, plugins
-        self._settings, self._models, self._recent = policy.config.turns, Models(policy.config), RecentTurns()
+        self._settings, self._models, self._recent = policy.config.turns, models or Models(policy.config), RecentTurns()
         self._prompter = Prompter(store, policy, plugins, servers)
 
     async def answer(self, turn: Turn) -> Result | None:

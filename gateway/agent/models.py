@@ -36,11 +36,11 @@ class Models:
         own = config.roster[agent].model
         if (settings := self._usual.for_agent(own)) not in self._askers:
             key = ("agents", agent, "model") if own else ("model", "name")
-            self._askers[settings] = Asker(_load(config, settings, key), settings)
+            self._askers[settings] = Asker(load_model(config, settings, key), settings)
         return self._askers[settings]
 
 
-def _load(config: Config, settings: ModelSettings, key: tuple[str, ...]) -> Model:
+def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ...]) -> Model:
     """The first use of the local model downloads it."""
     if settings.is_local:
         from gateway.agent.local import LocalModel

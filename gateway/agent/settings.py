@@ -1,9 +1,9 @@
 """The `[model]` table."""
 
 import os
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, HttpUrl, SecretStr, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, SecretStr, model_validator
 
 LOCAL = "local:"
 FIRST_RUN_MODEL = f"{LOCAL}HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -19,6 +19,24 @@ def _usual_model() -> str:
     return next((model for key, model in USUAL_KEYS.items() if os.environ.get(key, "").strip()), FIRST_RUN_MODEL)
 
 
+def _check_name(name: str) -> None:
+    if not all(name.partition(":")):
+        raise ValueError('write `name` as provider:model, such as "ollama:qwen3" or "openai-chat:some-model"')
+
+
+class Fallback(BaseModel, extra="forbid", frozen=True):
+    name: str = Field(description="As in `[model]`. Alone, it shares that table's address and key with its provider.")
+    base_url: HttpUrl | None = Field(default=None, description="Where the provider's API is.")
+    api_key: SecretStr | None = Field(default=None, description="Default: the provider's usual variable.")
+
+    @model_validator(mode="after")
+    def _hosted(self) -> Self:
+        _check_name(self.name)
+        if self.name.startswith(LOCAL):
+            raise ValueError("the built-in local model has no tools, so it cannot take a turn over: name another")
+        return self
+
+
 class ModelSettings(BaseModel, extra="forbid", frozen=True):
     name: str = Field(
         default_factory=_usual_model,
@@ -29,6 +47,21 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
     stream: bool = Field(default=True, description="Show a slow answer as it is written, where the platform can.")
     attempts: int = Field(default=6, ge=1, le=100, description="Tries at a failing model before the sender is told.")
     timeout_seconds: float = Field(default=300, gt=0, description="The longest that one try may take.")
+    cache: bool = Field(default=True, description="Ask the provider to cache the prompt, where that must be asked for.")
+    fallbacks: tuple[
+        Annotated[Fallback, BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)], ...
+    ] = Field(default=(), max_length=10, description="Names or tables of the models that are tried next, in order.")
+
+    @property
+    def chain(self) -> list["ModelSettings"]:
+        """This model, and then its fallbacks."""
+        return [
+            self,
+            *(
+                self.model_copy(update=dict(each)) if each.base_url or each.api_key else self.for_agent(each.name)
+                for each in self.fallbacks
+            ),
+        ]
 
     @property
     def is_local(self) -> bool:
@@ -41,16 +74,16 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
         return self.name
 
     def for_agent(self, own: "str | ModelSettings | None") -> "ModelSettings":
-        """An agent's own model. Given by name alone, it keeps this address and key only with this provider."""
+        """An agent's own model. By name alone, it keeps this address, key and fallbacks only with this provider."""
         if not isinstance(own, str):
             return own or self
         same_provider = own.partition(":")[0] == self.name.partition(":")[0]
-        return self.model_copy(update={"name": own} | ({} if same_provider else {"base_url": None, "api_key": None}))
+        dropped = {} if same_provider else {"base_url": None, "api_key": None, "fallbacks": ()}
+        return self.model_copy(update={"name": own, **dropped})
 
     @model_validator(mode="after")
     def _named(self) -> Self:
         if "name" not in self.model_fields_set and (self.base_url or self.api_key):
             raise ValueError('say which model this is for, such as name = "openai-chat:some-model"')
-        if not all(self.name.partition(":")):
-            raise ValueError('write `name` as provider:model, such as "ollama:qwen3" or "openai-chat:some-model"')
+        _check_name(self.name)
         return self

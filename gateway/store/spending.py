@@ -1,0 +1,112 @@
+"""What has been spent: each request, for as long as its message is kept, and sums by the day, for good."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from sqlalchemy import Row, bindparam, func, or_, select
+
+from gateway.cost.usage import Total, Usage
+from gateway.store.schema.columns import now
+from gateway.store.schema.messages import verdicts
+from gateway.store.schema.spending import SUMS, budget_warnings, spending, usage
+from gateway.store.section import Section
+
+Dimension = Literal["day", "model", "user", "chat", "channel", "agent"]
+FORGOTTEN = "(forgotten)"
+_LONGEST_PERIOD = timedelta(days=32)
+_KEY = tuple(spending.primary_key.columns.keys())
+_COLUMNS = {"user": ("channel", "user_id"), "chat": ("channel", "chat_id")}
+_TOTALS = [func.sum(spending.c[name]).label(name) for name in SUMS]
+_KEPT = select(verdicts.c.id).where(verdicts.c.id == bindparam("id"))
+_ADD = (
+    spending.update()
+    .where(*(spending.c[name] == bindparam(f"_{name}") for name in _KEY))
+    .values({name: spending.c[name] + bindparam(f"_{name}") for name in SUMS})
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payer:
+    channel: str
+    chat_id: str
+    user_id: str
+    direct: bool
+
+
+class Spending(Section):
+    def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage]) -> None:
+        """If the message has been erased meanwhile, the money is counted under no name."""
+        if self.db.scalar(_KEPT, {"id": message_id}):
+            self.db.execute(usage.insert(), [{"message_id": message_id, **vars(each)} for each in requests])
+        else:
+            payer = Payer(channel=payer.channel, chat_id="", user_id="", direct=False)
+        for agent, model in dict.fromkeys((each.agent, each.model) for each in requests):
+            total = Total.of(*(each for each in requests if (each.agent, each.model) == (agent, model)))
+            self._add({"day": day, "agent": agent, "model": model, **vars(payer), **vars(total)})
+
+    def of_turn(self, message_id: int) -> list[Usage]:
+        """The requests of the turn that began with this message."""
+        query = select(*(usage.c[each.name] for each in fields(Usage))).where(usage.c.message_id == message_id)
+        return [Usage(**row._asdict()) for row in self.db.execute(query.order_by(usage.c.id))]
+
+    def report(
+        self, by: Sequence[Dimension], since: date | None = None, until: date | None = None, **only: str
+    ) -> dict[tuple[str, ...], Total]:
+        """In the order of its keys. Both days count. `only` takes channel, chat_id, user_id, agent and model."""
+        columns = [spending.c[name] for name in dict.fromkeys(n for each in by for n in _COLUMNS.get(each, [each]))]
+        query = select(*columns, *_TOTALS).where(*_within(since, until, only)).group_by(*columns)
+        totals: dict[tuple[str, ...], Total] = defaultdict(Total)
+        for row in self.db.execute(query):
+            totals[tuple(_label(row, each) for each in by)] += Total(**{n: int(getattr(row, n) or 0) for n in SUMS})
+        return dict(sorted(totals.items()))
+
+    def total(self, since: date | None = None, until: date | None = None, **only: str) -> Total:
+        return self.report((), since, until, **only)[()]
+
+    def cost(self, since: date, until: date, **only: str) -> int:
+        """Just the money, for a budget."""
+        return int(self.db.scalar(select(func.sum(spending.c.cost)).where(*_within(since, until, only))) or 0)
+
+    def first_warning(self, day: date, *about: str) -> bool:
+        """True only once for the same `about`."""
+        digest = self.keys.digest("budget", *about)
+        if self.db.scalar(select(budget_warnings.c.day).where(budget_warnings.c.digest == digest)):
+            return False
+        self.db.execute(budget_warnings.insert(), {"digest": digest, "day": day})
+        return True
+
+    def forget_user(self, channel: str, user_id: str) -> None:
+        self._unname(["user_id"], spending.c.channel == channel, spending.c.user_id == user_id)
+
+    def forget_chat(self, channel: str, chat_id: str) -> None:
+        self._unname(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
+
+    def forget_before(self, day: date) -> None:
+        """But not while a monthly budget may still need the names."""
+        needed = now().date() - _LONGEST_PERIOD
+        named = or_(spending.c.user_id != "", spending.c.chat_id != "")
+        self._unname(["user_id", "chat_id"], spending.c.day < min(day, needed), named)
+        self.db.execute(budget_warnings.delete().where(budget_warnings.c.day < needed))
+
+    def _unname(self, names: Sequence[str], *conditions: Any) -> None:
+        """A DM and its user stand for each other, so there both names go."""
+        for row in self.db.execute(spending.delete().where(*conditions).returning(spending)).all():
+            blanks = dict.fromkeys(("user_id", "chat_id") if row.direct else names, "")
+            self._add(row._asdict() | blanks | {"direct": False})
+
+    def _add(self, row: Mapping[str, Any]) -> None:
+        if not self.db.execute(_ADD, {f"_{name}": row[name] for name in (*_KEY, *SUMS)}).rowcount:
+            self.db.execute(spending.insert(), row)
+
+
+def _within(since: date | None, until: date | None, only: Mapping[str, str]) -> list[Any]:
+    days = spending.c.day.between(since or date.min, until or date.max)
+    return [days, *(spending.c[name] == value for name, value in only.items())]
+
+
+def _label(row: Row[Any], dimension: Dimension) -> str:
+    parts = [str(getattr(row, name)) for name in _COLUMNS.get(dimension, [dimension])]
+    return ":".join(parts) if all(parts) else FORGOTTEN
