@@ -5,7 +5,7 @@ from pathlib import Path
 from slack_sdk import WebClient
 
 ROOT = Path(__file__).parents[3]
-MANIFEST = json.loads((ROOT / "deploy/slack-manifest.json").read_text())
+MANIFEST = json.loads((ROOT / "adapters/slack/manifest.json").read_text())
 SOURCE = "".join(path.read_text() for path in (ROOT / "adapters/slack").glob("*.py"))
 GRANTED = set(MANIFEST["oauth_config"]["scopes"]["bot"])
 
