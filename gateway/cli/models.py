@@ -17,7 +17,7 @@ def models(action: Annotated[Literal["pull"], typer.Argument()], config: ConfigF
     failed = False
     for model in needed_models(settings):
         try:
-            folder = model.folder(model.name)
+            folder = model.pull()
         except WeightsError as error:
             failed = True
             print(f"gatehouse: {error}", file=sys.stderr)

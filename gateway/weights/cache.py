@@ -33,17 +33,11 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
     all, and the next call clears what was left.
     """
     try:
-        local = Path(name).resolve() if Path(name).is_dir() else None
-        if local and (local / CONVERTED).is_file():
-            return local
-        if not local and not HUB_NAME.fullmatch(name):
-            raise WeightsError(f'The {kind} model "{name}" is not a folder, nor a name like "owner/model". Correct it.')
-        folder = models_cache() / kind / (_fingerprint(local) if local else name.replace("/", "--"))
-        if not folder.is_dir():
+        if not (folder := place_of(name, kind)).is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 if not folder.is_dir():
-                    _build(name, local, folder, convert, kind)
+                    _build(name, _local(name), folder, convert, kind)
         return folder
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
@@ -54,8 +48,21 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
         ) from None
 
 
+def place_of(name: str, kind: str) -> Path:
+    """Where `model_folder` leaves it. The folder exists only once the model is whole."""
+    if (local := _local(name)) and (local / CONVERTED).is_file():
+        return local
+    if not local and not HUB_NAME.fullmatch(name):
+        raise WeightsError(f'The {kind} model "{name}" is not a folder, nor a name like "owner/model". Correct it.')
+    return models_cache() / kind / (_fingerprint(local) if local else name.replace("/", "--"))
+
+
 def models_cache() -> Path:
     return Path(os.environ.get("GATEHOUSE_CACHE") or platformdirs.user_cache_path("gatehouse")) / "models"
+
+
+def _local(name: str) -> Path | None:
+    return Path(name).resolve() if Path(name).is_dir() else None
 
 
 def _fingerprint(folder: Path) -> str:

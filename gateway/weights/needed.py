@@ -1,29 +1,37 @@
 """The local models that a configuration can come to load."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.agent.settings import LOCAL
 from gateway.config.model import Config
+from gateway.weights.cache import place_of
 from gateway.weights.chat import chat_folder
 from gateway.weights.names import names_folder
-from gateway.weights.whisper import whisper_folder
+from gateway.weights.whisper import whisper_folder, whisper_name
+
+_FOLDERS = {"chat": chat_folder, "speech": whisper_folder, "names": names_folder}
 
 
 @dataclass(frozen=True)
 class Needed:
+    """Both methods raise `WeightsError` for a name that can be no model's."""
+
     kind: str
     name: str
-    folder: Callable[[str], Path]
-    """Given the name, it downloads and converts what the cache lacks."""
+
+    def is_ready(self) -> bool:
+        return place_of(self.name, self.kind).is_dir()
+
+    def pull(self) -> Path:
+        return _FOLDERS[self.kind](self.name)
 
 
 def needed_models(config: Config) -> list[Needed]:
     """Speech is always among them, since anyone may send a voice note."""
     models = [config.model.for_agent(agent.model) for agent in config.roster.values() if not agent.url]
-    wanted = [("chat", each.name.removeprefix(LOCAL), chat_folder) for each in models if each.is_local]
-    wanted.append(("speech", config.voice.model, whisper_folder))
+    needed = [Needed("chat", config.model_source(each.name.removeprefix(LOCAL))) for each in models if each.is_local]
+    needed.append(Needed("speech", whisper_name(config.model_source(config.voice.model))))
     if config.gates.redact.names:
-        wanted.append(("names", config.gates.redact.names_model, names_folder))
-    return list(dict.fromkeys(Needed(kind, config.model_source(name), folder) for kind, name, folder in wanted))
+        needed.append(Needed("names", config.model_source(config.gates.redact.names_model)))
+    return list(dict.fromkeys(needed))

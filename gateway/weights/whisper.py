@@ -14,8 +14,11 @@ SIZE = re.compile(r"(tiny|base|small|medium)(\.en)?|large(-v2|-v3|-v3-turbo)?")
 
 def whisper_folder(name: str) -> Path:
     """`name` is a size such as "base", a hub name or a folder."""
-    size = name.lower()
-    return model_folder(f"openai/whisper-{size}" if SIZE.fullmatch(size) else name, _convert, kind="speech")
+    return model_folder(whisper_name(name), _convert, kind="speech")
+
+
+def whisper_name(name: str) -> str:
+    return f"openai/whisper-{name.lower()}" if SIZE.fullmatch(name.lower()) else name
 
 
 def _convert(source: Path, target: Path) -> None:
