@@ -5,9 +5,8 @@ from typing import Any
 
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import AgentCard
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 
-from gateway.a2a.parts import INPUT_MODES
 from gateway.a2a.settings import A2aSettings
 from gateway.config.model import Config
 
@@ -19,8 +18,8 @@ def exposed(config: Config) -> list[str]:
     return [name for name in config.a2a.agents or [next(iter(config.roster))] if name in config.roster]
 
 
-def card(config: Config, name: str, base_url: str, *, over_tls: bool) -> dict[str, Any]:
-    """For both versions at once. It says nothing of the agent's instructions, model or tools."""
+def card(config: Config, name: str, base_url: str, *, over_tls: bool, for_0_3: bool) -> dict[str, Any]:
+    """It says nothing of the agent's instructions, model or tools. `for_0_3` adds fields that 1.0's schema forbids."""
     agent, settings = config.roster[name], config.a2a
     description = agent.description or "A team's assistant."
     interfaces = [
@@ -33,6 +32,7 @@ def card(config: Config, name: str, base_url: str, *, over_tls: bool) -> dict[st
         interfaces.append(grpc | {"protocolVersion": "1.0", "tenant": name})
         if name == exposed(config)[0]:  # 0.3 has no way to name another
             interfaces.append(grpc | {"protocolVersion": "0.3"})
+    interfaces = [each for each in interfaces if settings.protocol_0_3 or each["protocolVersion"] != "0.3"]
     schemes = {"mtls": {"mtlsSecurityScheme": {}}} if over_tls else _bearer_schemes(settings)
     fields = {
         "name": name,
@@ -42,11 +42,11 @@ def card(config: Config, name: str, base_url: str, *, over_tls: bool) -> dict[st
         "capabilities": {"streaming": True, "pushNotifications": bool(settings.push_urls)},
         "securitySchemes": schemes,
         "securityRequirements": [{"schemes": {each: {}}} for each in schemes],
-        "defaultInputModes": list(INPUT_MODES),
-        "defaultOutputModes": ["text/plain"],
+        "defaultInputModes": list(settings.input_modes),
+        "defaultOutputModes": ["text/plain", "text/*", "application/json"],
         "skills": [{"id": name, "name": name, "description": description, "tags": [agent.role or "assistant"]}],
     }
-    return agent_card_to_dict(ParseDict(fields, AgentCard()))
+    return (agent_card_to_dict if for_0_3 and settings.protocol_0_3 else MessageToDict)(ParseDict(fields, AgentCard()))
 
 
 def _bearer_schemes(settings: A2aSettings) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -34,12 +34,10 @@ log = logging.getLogger(__name__)
 
 
 class Desk:
-    def __init__(self, store: Store, halt: Callable[[int], None]) -> None:
+    def __init__(self, store: Store, halt: Callable[[int], None], input_modes: Sequence[str]) -> None:
         """`halt` interrupts the turn that is running in a conversation."""
-        self._store, self._halt = store, halt
+        self._store, self._halt, self._input_modes = store, halt, input_modes
         self.adapter = ListenerAdapter(streaming=False)
-        # Or a message could join a task that has just been canceled.
-        self._one_change = anyio.Lock()
 
     def chat_id(self, caller: Sender, context_id: str) -> str:
         """It is stored and read by the model, and an id that the caller chose could be a phone number."""
@@ -55,33 +53,40 @@ class Desk:
         """Returns the task's id, once the message is safe on disk. A repeated message only finds its task."""
         if max(len(sent.message_id), len(sent.context_id)) > MAX_ID_LENGTH:
             raise InvalidParamsError(f"An id may have {MAX_ID_LENGTH} characters. Choose a shorter one.")
-        text, files = await anyio.to_thread.run_sync(read_parts, sent.parts)
+        text, files = await anyio.to_thread.run_sync(read_parts, sent.parts, self._input_modes)
         key = self._store.keys.pseudonym(f"{CHANNEL}/{caller.id}", sent.message_id)
         own_id = key.removeprefix("anon-")
 
-        def file(tx: Transaction) -> int:
+        def look_up(tx: Transaction) -> tuple[int | None, Hire | None]:
+            known = tx.hires.of_message(tx.timeline.message_id(CHANNEL, key))
+            return known, _to_go_on_with(tx, caller, sent) if sent.task_id and not known else None
+
+        def file(tx: Transaction) -> tuple[int, list[int]]:
+            """Since `look_up`, another request may have filed the same message, or canceled the task."""
             if (message_id := tx.timeline.message_id(CHANNEL, key)) is None:
                 raise InvalidParamsError("That message was erased, or could not be taken in. Use a new messageId.")
+            if filed := tx.hires.of_message(message_id):
+                return filed, []
             tx.hires.add(message_id, hire_id := hire.id if hire else message_id, context_id, sent.message_id)
-            return hire_id
+            is_late = hire and (joined := own_hire(tx, caller, sent.task_id)).canceled_at
+            return hire_id, _stop(tx, joined) if is_late else []
 
-        async with self._one_change:
-            if known := await self.run(lambda tx: tx.hires.of_message(tx.timeline.message_id(CHANNEL, key))):
-                return str(known)
-            hire = await self.run(lambda tx: _to_go_on_with(tx, caller, sent)) if sent.task_id else None
-            context_id = hire.context_id if hire else sent.context_id or own_id
-            address = Address(channel=CHANNEL, chat_id=self.chat_id(caller, context_id), direct=True)
-            message = Message(
-                key=key, id=own_id, address=address, sender=caller, text=text, sent_at=now(), attachments=files
-            )
-            # After a crash between the two steps the caller has no answer, and its next try does the second.
-            with anyio.CancelScope(shield=True):
-                try:
-                    await self.adapter.offer(replace(message, agent=agent))
-                except StoreError as error:
-                    raise _unavailable(error) from None
-                filed = await self.run(file)
-            return str(filed)
+        known, hire = await self.run(look_up)
+        if known:
+            return str(known)
+        context_id = hire.context_id if hire else sent.context_id or own_id
+        address = Address(channel=CHANNEL, chat_id=self.chat_id(caller, context_id), direct=True)
+        message = Message(key=key, id=own_id, address=address, sender=caller, text=text, sent_at=now())
+        # After a crash between the two steps the caller has no answer, and its next try does the second.
+        with anyio.CancelScope(shield=True):
+            try:
+                await self.adapter.offer(replace(message, attachments=files, agent=agent))
+            except StoreError as error:
+                raise _unavailable(error) from None
+            hire_id, running = await self.run(file)
+            for conversation_id in running:
+                self._halt(conversation_id)
+        return str(hire_id)
 
     async def get(self, caller: Sender, task_id: str) -> Task:
         return await anyio.to_thread.run_sync(await self.run(lambda tx: view(tx, own_hire(tx, caller, task_id))))
@@ -103,9 +108,8 @@ class Desk:
                 await change.wait()
 
     async def cancel(self, caller: Sender, task_id: str) -> None:
-        async with self._one_change:
-            for conversation_id in await self.run(lambda tx: _cancel(tx, own_hire(tx, caller, task_id))):
-                self._halt(conversation_id)
+        for conversation_id in await self.run(lambda tx: _cancel(tx, own_hire(tx, caller, task_id))):
+            self._halt(conversation_id)
 
 
 def own_hire(tx: Transaction, caller: Sender, task_id: str) -> Hire:
@@ -128,14 +132,18 @@ def _to_go_on_with(tx: Transaction, caller: Sender, sent: Sent) -> Hire:
 
 
 def _cancel(tx: Transaction, hire: Hire) -> list[int]:
-    """Returns the conversations in which one of its turns is running."""
     if state_of(hire) in ENDED:
         raise TaskNotCancelableError("The task has already ended.")
+    tx.hires.cancel(hire.id)
+    return _stop(tx, hire)
+
+
+def _stop(tx: Transaction, hire: Hire) -> list[int]:
+    """Returns the conversations in which one of its turns is running."""
     unfinished = [step for step in hire.steps if step.conversation_id]
     stop_messages(tx, [step.id for step in unfinished])
     for task in hire.tasks:
         tx.tasks.update(task.id, settled=True)
-    tx.hires.cancel(hire.id)
     return [step.conversation_id for step in unfinished if step.conversation_id and step.state == "taken"]
 
 

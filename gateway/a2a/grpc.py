@@ -66,10 +66,9 @@ class _SignedIn:
 async def start_grpc(listen: str, handler: Handler, callers: Callers, policy: Policy, tls: TlsListener | None) -> Any:
     options = [("grpc.max_receive_message_length", MAX_BODY_BYTES), ("grpc.so_reuseport", 0)]
     server = grpc.aio.server(options=options, maximum_concurrent_rpcs=MAX_CONNECTIONS)
-    services: list[tuple[Any, Any, str]] = [
-        (a2a_pb2_grpc, GrpcHandler, "1.0"),
-        (a2a_v0_3_pb2_grpc, CompatGrpcHandler, "0.3"),
-    ]
+    services: list[tuple[Any, Any, str]] = [(a2a_pb2_grpc, GrpcHandler, "1.0")]
+    if policy.config.a2a.protocol_0_3:
+        services.append((a2a_v0_3_pb2_grpc, CompatGrpcHandler, "0.3"))
     for service, servicer, version in services:
         signed_in = _SignedIn(servicer(handler, _Contexts()), version, callers, policy)
         service.add_A2AServiceServicer_to_server(signed_in, server)

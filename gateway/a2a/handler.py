@@ -20,7 +20,7 @@ from gateway.a2a import push
 from gateway.a2a.desk import Desk, own_hire
 from gateway.a2a.settings import A2aSettings
 from gateway.a2a.states import AT_REST, ENDED, changed_at, state_of
-from gateway.a2a.views import MakeTask, updates, view
+from gateway.a2a.views import MakeTask, as_message, updates, view
 from gateway.store.database import Transaction
 from gateway.store.hires import Hire
 
@@ -48,13 +48,17 @@ class Handler(RequestHandler):
         self._desk, self._settings = desk, settings
 
     @validate_request_params
-    async def on_message_send(self, params: types.SendMessageRequest, context: ServerCallContext) -> Task:
+    async def on_message_send(
+        self, params: types.SendMessageRequest, context: ServerCallContext
+    ) -> Task | types.Message:
         caller, task_id = _visit(context).caller, await self._take(params, _visit(context))
-        with anyio.move_on_after(0 if params.configuration.return_immediately else LONGEST_WAIT):
+        wishes = params.configuration
+        wants_task = wishes.return_immediately or wishes.HasField("task_push_notification_config")
+        with anyio.move_on_after(0 if wishes.return_immediately else LONGEST_WAIT):
             async for task in self._desk.follow(caller, task_id):
                 if task.status.state in AT_REST:
-                    return apply_history_length(task, params.configuration)
-        return apply_history_length(await self._desk.get(caller, task_id), params.configuration)
+                    return (None if wants_task else as_message(task)) or apply_history_length(task, wishes)
+        return apply_history_length(await self._desk.get(caller, task_id), wishes)
 
     @validate_request_params
     async def on_message_send_stream(

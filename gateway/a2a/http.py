@@ -28,8 +28,9 @@ class _Contexts(DefaultServerCallContextBuilder):
 class Endpoints:
     def __init__(self, handler: Handler, callers: Callers, policy: Policy) -> None:
         self._callers, self._policy, base = callers, policy, "/a2a/{agent}"
-        rpc = [create_jsonrpc_routes(handler, path, _Contexts(), True)[0] for path in (base, f"{base}/")]
-        rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), True), redirect_slashes=False))
+        older = policy.config.a2a.protocol_0_3
+        rpc = [create_jsonrpc_routes(handler, path, _Contexts(), older)[0] for path in (base, f"{base}/")]
+        rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), older), redirect_slashes=False))
         self._protocol = Router([*rpc, rest], redirect_slashes=False)
         self.routes: list[BaseRoute] = [
             Route(CARD, self._card),
@@ -43,8 +44,7 @@ class Endpoints:
         subject = (getattr(request.state, "certificate", None) or {}).get("subject", ())
         common_name = next((value for names in subject for key, value in names if key == "commonName"), "")
         caller = await self._callers.identify(request.headers.get("authorization", ""), common_name)
-        version = "1.0" if request.headers.get("a2a-version", "").startswith("1") else "0.3"
-        request.state.visit = Visit(caller, self._agent(request), version)
+        request.state.visit = Visit(caller, self._agent(request), _version(request))
         unread: list[Message] = [{"type": "http.request", "body": await read_body(request, MAX_BODY_BYTES)}]
 
         async def replay() -> Message:
@@ -55,13 +55,18 @@ class Endpoints:
     async def _card(self, request: Request) -> Response:
         config, base_url = self._policy.config, getattr(request.state, "base_url", "")
         tls, takes_bearers = config.a2a.tls, config.a2a.api_keys or config.a2a.oauth
-        if tls and (request.url.scheme == "https" or not takes_bearers):
+        over_tls = tls is not None and (request.url.scheme == "https" or not takes_bearers)
+        if tls and over_tls:
             base_url = str(tls.public_url or f"https://{tls.listen}").rstrip("/")
-            return JSONResponse(card(config, self._agent(request), base_url, over_tls=True))
-        return JSONResponse(card(config, self._agent(request), base_url, over_tls=False))
+        made = card(config, self._agent(request), base_url, over_tls=over_tls, for_0_3=_version(request) == "0.3")
+        return JSONResponse(made, headers={"Vary": "A2A-Version"})
 
     def _agent(self, request: Request) -> str:
         return agent_named(self._policy, request.path_params.get("agent", ""))
+
+
+def _version(request: Request) -> str:
+    return "1.0" if request.headers.get("a2a-version", "").startswith("1") else "0.3"
 
 
 def agent_named(policy: Policy, name: str) -> str:

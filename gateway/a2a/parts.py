@@ -11,19 +11,19 @@ from google.protobuf.json_format import MessageToDict
 from adapters.message import Attachment
 
 MAX_PARTS = 100
-INPUT_MODES = ("text/plain", "text/*", "application/json", "application/pdf", "image/*", "audio/*")
 _KINDS: dict[str, Literal["audio", "image"]] = {"audio": "audio", "image": "image"}
 
 
-def read_parts(parts: Sequence[Part]) -> tuple[str, tuple[Attachment, ...]]:
+def read_parts(parts: Sequence[Part], modes: Sequence[str]) -> tuple[str, tuple[Attachment, ...]]:
     if len(parts) > MAX_PARTS:
         raise InvalidParamsError(f"A message may have {MAX_PARTS} parts. Send fewer.")
     texts, files = [], []
     for part in parts:
-        media_type = part.media_type.partition(";")[0].strip().lower() or "text/plain"
+        usual = "application/json" if part.HasField("data") else "text/plain"
+        media_type = part.media_type.partition(";")[0].strip().lower() or usual
         family = media_type.partition("/")[0]
-        if not {media_type, f"{family}/*"} & {*INPUT_MODES}:
-            raise ContentTypeNotSupportedError(f"A part's media type is not read. Send {', '.join(INPUT_MODES)}.")
+        if not {media_type, f"{family}/*", "*/*"} & {*modes}:
+            raise ContentTypeNotSupportedError(f"A part's media type is not read. Send {', '.join(modes)}.")
         match part.WhichOneof("content"):
             case "text":
                 texts.append(part.text.replace("\r\n", "\n"))

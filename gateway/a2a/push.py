@@ -3,6 +3,7 @@
 import logging
 import re
 from datetime import timedelta
+from typing import Any
 
 import anyio
 import httpx2
@@ -25,6 +26,7 @@ from gateway.store.schema.columns import now
 MAX_TARGETS, MAX_TARGET_BYTES = 10, 16_000
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600)
 POST_SECONDS, AT_ONCE, LOOKED_AT = 15, 16, 200
+CLAIM_SECONDS = 2 * POST_SECONDS
 log = logging.getLogger(__name__)
 
 
@@ -84,20 +86,27 @@ class Pusher:
 
     async def _tell(self, push_id: int) -> bool:
         async with self._posting:
-            if (found := await self._store.run(lambda tx: _news(tx, push_id))) is None:
+            with anyio.CancelScope(shield=True):
+                found = await self._store.run(lambda tx: _claim(tx, push_id))
+            if found is None:
                 return False
-            push, news, make = found
-            task = await anyio.to_thread.run_sync(make)
-            delivered = await self._post(push, task)
-        if not delivered and push.failures < len(RETRY_SECONDS):
-            later = now() + timedelta(seconds=RETRY_SECONDS[push.failures])
-            await self._store.run(lambda tx: tx.pushes.update(push_id, failures=push.failures + 1, not_before=later))
-            return False
-        if not delivered:
+            outcome: dict[str, Any] = {"not_before": now()}  # if this daemon is stopped, another need not wait
+            try:
+                outcome = await self._try(*found)
+            finally:
+                with anyio.CancelScope(shield=True):
+                    await self._store.run(lambda tx: tx.pushes.update(push_id, **outcome))
+        return "told" in outcome
+
+    async def _try(self, push: Push, news: str, make: MakeTask) -> dict[str, Any]:
+        """Returns what changes in its row."""
+        task = await anyio.to_thread.run_sync(make)
+        if not await self._post(push, task):
+            if push.failures < len(RETRY_SECONDS):
+                later = now() + timedelta(seconds=RETRY_SECONDS[push.failures])
+                return {"failures": push.failures + 1, "not_before": later}
             log.warning("a2a: a notification of task %d was given up after %d tries", push.hire_id, push.failures + 1)
-        following = None if task.status.state in ENDED else now()
-        await self._store.run(lambda tx: tx.pushes.update(push_id, told=news, failures=0, not_before=following))
-        return True
+        return {"told": news, "failures": 0, "not_before": None if task.status.state in ENDED else now()}
 
     async def _post(self, push: Push, task: Task) -> bool:
         target = Target.FromString(push.target)
@@ -132,8 +141,12 @@ def _with_news(tx: Transaction) -> list[int]:
     return [each.id for each in due if stamps[each.hire_id] != each.told]
 
 
-def _news(tx: Transaction, push_id: int) -> tuple[Push, str, MakeTask] | None:
+def _claim(tx: Transaction, push_id: int) -> tuple[Push, str, MakeTask] | None:
+    """Its news, which no other daemon will post meanwhile."""
     if (push := tx.pushes.get(push_id)) is None or push.not_before is None or push.not_before > now():
         return None
     [hire] = tx.hires.read([push.hire_id])
-    return None if stamp(hire) == push.told else (push, stamp(hire), view(tx, hire))
+    if stamp(hire) == push.told:
+        return None
+    tx.pushes.update(push_id, not_before=now() + timedelta(seconds=CLAIM_SECONDS))
+    return push, stamp(hire), view(tx, hire)

@@ -1,7 +1,7 @@
 """Speaks A2A to one remote agent. Only this module of the calling side imports the SDK."""
 
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -129,7 +129,7 @@ def _report(task: Task) -> Report:
     status = task.status
     state = TaskState.Name(status.state).removeprefix("TASK_STATE_").lower()
     # An artifact that was streamed is stored as many parts, each of which may end within a word or a private value.
-    made = "\n\n".join(_text(each.parts, between="") for each in task.artifacts).strip()
+    made = "\n\n".join(_file(each.parts) or _text(each.parts, between="") for each in task.artifacts).strip()
     said = _text(status.message.parts)
     if state == "completed":
         last = next((each.parts for each in reversed(task.history) if each.role == Role.ROLE_AGENT), ())
@@ -138,6 +138,17 @@ def _report(task: Task) -> Report:
         said = said or made
     stamp = (status.timestamp.ToJsonString() if status.HasField("timestamp") else "", status.message.message_id)
     return Report(state, said, task_id=task.id, context_id=task.context_id, stamp=stamp)
+
+
+def _file(parts: Sequence[Part]) -> str:
+    """A link, or a text file that came whole: a name between its pieces could cut through a private value."""
+    if len(parts) != 1:
+        return ""
+    [part], text = parts, parts[0].url
+    if part.media_type.startswith(("text/", "application/json")) and b"\0" not in part.raw:  # as UTF-16 has
+        with suppress(UnicodeDecodeError):
+            text = text or part.raw.decode("utf-8-sig")
+    return text and f"{part.filename or 'A file'}:\n{text}"
 
 
 def _text(parts: Iterable[Part], between: str = "\n") -> str:

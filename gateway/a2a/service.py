@@ -27,7 +27,7 @@ class Service:
             from gateway.a2a import grpc
 
             self._grpc = grpc
-        desk = Desk(store, halt)
+        desk = Desk(store, halt, self._settings.input_modes)
         self._handler, self._callers = Handler(desk, self._settings), Callers(self._settings, store.keys)
         self._tls = TlsListener(self._settings.tls, policy.config.folder) if self._settings.tls else None
         self.adapters = {CHANNEL: desk.adapter}

@@ -1,5 +1,6 @@
 """The `[a2a]` table. It imports no SDK."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -16,6 +17,12 @@ def _not_forgeable(url: HttpUrl) -> HttpUrl:
     if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
         raise ValueError("use https: over http, whoever is on the way could swap the keys")
     return url
+
+
+def _media_type(written: str) -> str:
+    if not re.fullmatch(r"\*/\*|[\w.+-]+/(\*|[\w.+-]+)", written := written.strip().lower()):
+        raise ValueError('write a media type, such as "text/csv", "text/*" or "*/*"')
+    return written
 
 
 class OAuthSettings(BaseModel, extra="forbid", frozen=True, str_strip_whitespace=True):
@@ -48,6 +55,12 @@ class A2aSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=
     allow: Ids = Field(default=frozenset("*"), description="The callers whose messages are taken, once signed in.")
     deny: Ids = Field(default=frozenset(), description="Like `allow`, which it beats.")
     push_urls: tuple[HttpUrl, ...] = Field(default=(), description="Where callers may have notifications posted.")
+    input_modes: tuple[Annotated[str, AfterValidator(_media_type)], ...] = Field(
+        default=("text/plain", "text/*", "application/json", "application/pdf", "image/*", "audio/*"),
+        min_length=1,
+        description="The media types that a part may claim, as the card lists them. `*/*` takes any.",
+    )
+    protocol_0_3: bool = Field(default=True, description="Whether version 0.3 of the protocol is served beside 1.0.")
 
     @property
     def channel_access(self) -> dict[str, ChannelAccess]:

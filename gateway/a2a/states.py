@@ -45,7 +45,7 @@ def _outcome(hire: Hire) -> TaskState:
         return TaskState.TASK_STATE_FAILED
     sent_back = any(task.chain_id == last.id and task.kind != "task" and not task.to_agent for task in hire.tasks)
     answers = [reply for reply in hire.replies if reply.message_id in chain and reply.kind == "answer"]
-    if sent_back or (answers and is_question(answers[-1])):
+    if sent_back or (answers and is_question(answers[-1]) and answers[-1].message_id not in hire.direct):
         return TaskState.TASK_STATE_INPUT_REQUIRED
     return TaskState.TASK_STATE_COMPLETED
 
@@ -62,4 +62,4 @@ def changed_at(hire: Hire) -> datetime:
 
 def stamp(hire: Hire) -> str:
     """It differs whenever there is news for the caller."""
-    return f"{state_of(hire)}/{len(hire.message_ids)}/{len(hire.replies)}"
+    return f"{state_of(hire)}/{len(hire.message_ids)}/{len(hire.replies) + len(hire.files)}"

@@ -8,6 +8,7 @@ from a2a.types import Artifact, Message, Part, Role, Task, TaskArtifactUpdateEve
 from google.protobuf.json_format import Error, MessageToDict, ParseDict
 
 from adapters.markup.document import plain
+from gateway.a2a.files import returned
 from gateway.a2a.states import changed_at, is_question, state_of
 from gateway.restoring import MakeDocument, readable, shown
 from gateway.store.database import Transaction
@@ -30,10 +31,17 @@ def view(tx: Transaction, hire: Hire) -> MakeTask:
         for message_id, given_id in hire.message_ids.items()
         if (record := tx.verdicts.get(message_id)) and record.envelope
     ]
-    return lambda: _task(hire, heard, said)
+    files = [(call.message_id, returned(tx, call)) for call in hire.files]
+    return lambda: _task(hire, heard, said, [(message_id, make()) for message_id, make in files])
 
 
-def _task(hire: Hire, heard: list[tuple[datetime, str, MakeDocument]], said: list[tuple[Reply, MakeDocument]]) -> Task:
+def _task(
+    hire: Hire,
+    heard: list[tuple[datetime, str, MakeDocument]],
+    said: list[tuple[Reply, MakeDocument]],
+    made: list[tuple[int, Artifact]],
+) -> Task:
+    """`made` holds the files, each with its turn's message. They come before that turn's answer."""
     task, state = Task(id=str(hire.id), context_id=hire.context_id), state_of(hire)
 
     def message(role: Role, message_id: str, text: str) -> Message:
@@ -44,7 +52,7 @@ def _task(hire: Hire, heard: list[tuple[datetime, str, MakeDocument]], said: lis
     latest, last_id = None, max(hire.message_ids)
     for reply, text in said:
         if _is_work(hire, reply):
-            task.artifacts.append(Artifact(artifact_id=str(reply.id), parts=_parts(plain(text()))))
+            made.append((reply.message_id or 0, Artifact(artifact_id=str(reply.id), parts=_parts(plain(text())))))
             latest = None
         else:
             history.append((reply.queued_at, spoken := message(Role.ROLE_AGENT, reply.key, plain(text()))))
@@ -57,6 +65,7 @@ def _task(hire: Hire, heard: list[tuple[datetime, str, MakeDocument]], said: lis
         task.status.message.CopyFrom(latest)
     task.status.state = state
     task.status.timestamp.FromDatetime(changed_at(hire))
+    task.artifacts.extend(each for _, each in sorted(made, key=lambda each: each[0]))
     task.history.extend(each for _, each in sorted(history, key=lambda each: each[0]))
     return task
 
@@ -73,9 +82,19 @@ def _parts(text: str) -> list[Part]:
 
 
 def _is_work(hire: Hire, reply: Reply) -> bool:
-    """What an agent said at the end of its turn, unless that is a question for the caller."""
+    """What an agent said at the end of its turn, unless that is a question for the caller, or only talk."""
     passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in hire.tasks)
-    return reply.kind == "answer" and bool(reply.turn_id and reply.text) and (passed_on or not is_question(reply))
+    is_talk = is_question(reply) or reply.message_id in hire.direct
+    return reply.kind == "answer" and bool(reply.turn_id and reply.text) and (passed_on or not is_talk)
+
+
+def as_message(task: Task) -> Message | None:
+    """The one answer to one message, if nothing was made and nothing is left to follow."""
+    is_over = task.status.state == TaskState.TASK_STATE_COMPLETED
+    if not is_over or task.artifacts or [each.role for each in task.history] != [Role.ROLE_USER, Role.ROLE_AGENT]:
+        return None
+    said = task.history[-1]
+    return Message(message_id=said.message_id, context_id=said.context_id, role=said.role, parts=said.parts)
 
 
 def updates(before: Task, after: Task) -> Iterator[Update]:

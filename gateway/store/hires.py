@@ -8,6 +8,7 @@ from datetime import datetime
 
 from sqlalchemy import exists, func, select
 
+from gateway.store.calls import Call
 from gateway.store.outbox import Outbox, Reply
 from gateway.store.schema.a2a import hires
 from gateway.store.schema.columns import now
@@ -15,6 +16,8 @@ from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.turns import calls
 from gateway.store.section import Section
 from gateway.store.tasks import Task, Tasks
+
+RETURN_FILE, ANSWER_DIRECTLY = "return_file", "answer_directly"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +48,9 @@ class Hire:
     steps: list[Step] = field(default_factory=list)
     tasks: list[Task] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
+    files: list[Call] = field(default_factory=list)
+    direct: set[int] = field(default_factory=set)
+    """The messages in which the agent saw no work to do."""
 
 
 _STEPS = select(
@@ -90,9 +96,15 @@ class Hires(Section):
         messages, replies = chains.union(of_chains), defaultdict(list)
         for reply in Outbox(self.db, self.keys).about(messages):
             replies[reply.message_id].append(reply)
+        made, ours = defaultdict(list), (calls.c.tool.in_((RETURN_FILE, ANSWER_DIRECTLY)), calls.c.state == "done")
+        for row in self.db.execute(select(calls).where(calls.c.message_id.in_(messages), *ours).order_by(calls.c.id)):
+            made[row.message_id, row.tool].append(Call(**row._asdict()))
         for row in self.db.execute(_STEPS.where(verdicts.c.id.in_(messages)).order_by(verdicts.c.id)):
-            by_chain[row.chain_id].steps.append(Step(**row._asdict()))
-            by_chain[row.chain_id].replies += replies[row.id]
+            hire = by_chain[row.chain_id]
+            hire.steps.append(Step(**row._asdict()))
+            hire.replies += replies[row.id]
+            hire.files += made[row.id, RETURN_FILE]
+            hire.direct.update(call.message_id for call in made[row.id, ANSWER_DIRECTLY])
         for task in Tasks(self.db, self.keys).of_chains(chains):
             by_chain[task.chain_id].tasks.append(task)
         found = [hire for chain_id, hire in by_chain.items() if chain_id == hire.id]

@@ -9,6 +9,7 @@ from gateway.erasing import apply_retention
 from gateway.settings import RetentionSettings
 from gateway.store.database import StoreError
 from gateway.store.hires import Hires
+from gateway.web.adapter import ListenerAdapter
 from tests.gateway.a2a.calling import A2A, Caller, message, state, work
 from tests.gateway.a2a.test_push import Webhook
 
@@ -35,6 +36,23 @@ async def test_a_message_that_was_taken_but_not_acknowledged_is_found_by_the_nex
     assert "Try again later" in refused
     assert "private" not in refused
     assert len(model.requests) == 1
+
+
+async def test_a_message_that_crosses_a_cancellation_is_stopped(world, model, monkeypatch):
+    caller, offer = Caller(world), ListenerAdapter.offer
+
+    async def overtaken(*arguments):
+        await caller.call("CancelTask", id=task["id"])
+        await offer(*arguments)
+
+    model.will_answer("Which day?")
+    stalled = model.will_stall()
+    async with world.running(A2A):
+        task = await caller.send("book")
+        monkeypatch.setattr(ListenerAdapter, "offer", overtaken)
+        assert state(await caller.send("Friday", taskId=task["id"])) == "canceled"
+        assert [each.state for each in world.records()] == ["answered", "stopped"]
+        stalled.set()
 
 
 async def test_a_task_survives_kill_9(world, model):

@@ -16,7 +16,7 @@ from gateway.a2a.service import Service
 from gateway.config.load import load_config
 from gateway.errors import GatehouseError
 from gateway.policy import Policy
-from tests.gateway.a2a.calling import A2A, KEY, Caller, events, message, spare_address, state, work
+from tests.gateway.a2a.calling import A2A, KEY, Caller, events, message, said, spare_address, state, work
 from tests.gateway.team.scripts import agent_in
 from tests.platforms.mcp_npm import npm_folder
 
@@ -41,6 +41,33 @@ async def test_each_exposed_agent_has_a_card_and_answers_at_its_address(world, m
     assert "private" not in json.dumps(front)
     assert {each["url"] for each in billing["supportedInterfaces"]} == {f"{world.url}/a2a/billing"}
     assert agent_in(model.requests[0]) == "billing"
+
+
+async def test_the_card_fits_the_version_asked_for(world):
+    async with world.running(A2A):
+        old, new = [await (await world.http.get(CARD, headers={"A2A-Version": each})).json() for each in ("", "1.0")]
+    assert (old["url"], "url" in new) == (f"{world.url}/a2a/default", False)
+    assert old["supportedInterfaces"] == new["supportedInterfaces"]
+
+
+async def test_the_older_version_can_be_turned_off_and_any_media_type_taken(world, model):
+    def file(content):
+        return [{"raw": base64.b64encode(content).decode(), "mediaType": "application/octet-stream"}]
+
+    listen, old = spare_address(), Caller(world, version="")
+    config = f'{A2A}protocol_0_3 = false\ninput_modes = ["*/*"]\ngrpc.listen = "{listen}"\n'
+    async with world.running(config), grpc.aio.insecure_channel(listen) as channel:
+        card = await (await world.http.get(CARD)).json()
+        read, unread = [await Caller(world).send("", parts=file(each)) for each in (b"jo@example.com", b"PK\3\4")]
+        assert [await old.error(each, id=read["id"]) for each in ("GetTask", "tasks/get")] == [-32009, -32601]
+        older = a2a_v0_3_pb2_grpc.A2AServiceStub(channel).GetTask(a2a_v0_3_pb2.GetTaskRequest())
+        assert await older.code() == grpc.StatusCode.UNIMPLEMENTED
+
+    assert {each["protocolVersion"] for each in card["supportedInterfaces"]} == {"1.0"}
+    assert ("url" in card, card["defaultInputModes"]) == (False, ["*/*"])
+    assert (state(read), state(unread)) == ("completed", "failed")
+    assert "[EMAIL_ADDRESS_1]" in model.requests[0].prompt
+    assert "an archive" in said(unread)
 
 
 async def test_nothing_is_served_unless_it_is_enabled(world):

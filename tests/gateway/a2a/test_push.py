@@ -1,3 +1,5 @@
+import anyio
+import httpx2
 import pytest
 from aiohttp import web
 
@@ -65,6 +67,21 @@ async def test_a_notification_outlives_a_restart_and_keeps_its_callers_version(w
     async with world.running(hook.config):
         [(_, _, body)] = await until(lambda: hook.posts)
     assert (body["kind"], body["contextId"], body["status"]["state"]) == ("task", task["contextId"], "completed")
+
+
+async def test_of_several_pushers_on_one_database_only_one_posts(world, hook, monkeypatch):
+    async def idle(_):
+        pass
+
+    monkeypatch.setattr(push.Pusher, "run", idle)
+    async with world.running(hook.config), httpx2.AsyncClient() as client:
+        await Caller(world).send("hello", {"taskPushNotificationConfig": {"url": f"{hook.url}/hook"}})
+        async with anyio.create_task_group() as tasks:
+            for _ in range(3):
+                pusher = push.Pusher(world.store, A2aSettings(push_urls=[f"{hook.url}/hook"]))
+                pusher._client = client
+                tasks.start_soon(pusher._tell, 1)
+    assert [state(body["task"]) for _, _, body in hook.posts] == ["completed"]
 
 
 async def test_a_redirect_is_not_followed_and_tries_end(world, hook, monkeypatch):
