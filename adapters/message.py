@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+THUMBS_DOWN = "\N{THUMBS DOWN SIGN}"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Address:
@@ -88,6 +90,19 @@ class Deletion:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Reaction:
+    """A thumbs-down on a message that may be the bot's, or its removal. No other emoji is offered."""
+
+    channel: str
+    chat_id: str
+    message_id: str
+    """As `Delivered` named it."""
+    sender: Sender | None
+    """None when a moderator has removed everyone's."""
+    added: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Malformed:
     """An event that could not be read. It is recorded and skipped."""
 
@@ -96,4 +111,4 @@ class Malformed:
     """In the adapter's own words, with nothing of the event's content."""
 
 
-Event = Message | Edit | Deletion | Malformed
+Event = Message | Edit | Deletion | Reaction | Malformed

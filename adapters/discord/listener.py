@@ -15,10 +15,10 @@ from adapters.calls import CallError
 from adapters.discord import commands
 from adapters.discord.api import Api
 from adapters.discord.backfill import backfill, channels_to_read
-from adapters.discord.payloads import Deleted, Guild, Interaction, Post
+from adapters.discord.payloads import Deleted, Guild, Interaction, Post, Reacted
 from adapters.discord.poster import channel_of
 from adapters.discord.reader import CHANNEL, Reader
-from adapters.discord.session import SETTLED, UNREADABLE, Session
+from adapters.discord.session import REACTION_EVENTS, SETTLED, UNREADABLE, Session
 from adapters.message import Deletion, Edit, Event, Malformed
 
 MAX_WAITING_EVENTS = 10_000
@@ -110,6 +110,8 @@ class Listener:
                 event = await self._edit(data)
             elif name == "INTERACTION_CREATE":
                 event = await self.reader.command(data)
+            elif name in REACTION_EVENTS:
+                event = await self.reader.reaction(Reacted.model_validate(data), added=name.endswith("ADD"))
             elif name == UNREADABLE:
                 event = Malformed(channel=CHANNEL, reason="a gateway event could not be parsed")
             else:

@@ -80,6 +80,22 @@ class Deleted(BaseModel):
     ids: list[int] = []
 
 
+class Emoji(BaseModel):
+    name: str | None = None
+
+
+class Reacted(BaseModel):
+    """Only an addition names the member and the message's author. A moderator's clearing names no user."""
+
+    channel_id: int
+    message_id: int
+    guild_id: int | None = None
+    user_id: int | None = None
+    member: Member | None = None
+    message_author_id: int | None = None
+    emoji: Emoji | None = None
+
+
 class Channel(BaseModel):
     id: int
     type: int

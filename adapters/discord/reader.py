@@ -10,9 +10,9 @@ from adapters.buttons import command_of
 from adapters.calls import CallError
 from adapters.discord.api import Api
 from adapters.discord.decode import decode
-from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, User
+from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, Reacted, User
 from adapters.download import kind_of
-from adapters.message import Address, Attachment, Message, Quote, Sender
+from adapters.message import THUMBS_DOWN, Address, Attachment, Message, Quote, Reaction, Sender
 
 CHANNEL = "discord"
 
@@ -70,6 +70,22 @@ class Reader:
             text=command_of(used.data.custom_id) or f"/{used.data.name}",
             sent_at=discord.utils.snowflake_time(used.id),
             mentioned=True,
+        )
+
+    async def reaction(self, reacted: Reacted, *, added: bool) -> Reaction | None:
+        # A skin tone follows the emoji.
+        if reacted.emoji and not (reacted.emoji.name or "").startswith(THUMBS_DOWN):
+            return None
+        if reacted.message_author_id not in (None, self._bot_id):
+            return None
+        channel = await self._channel(reacted.channel_id) if reacted.guild_id else None
+        user = (reacted.member and reacted.member.user) or (User(id=reacted.user_id) if reacted.user_id else None)
+        return Reaction(
+            channel=CHANNEL,
+            chat_id=_address(reacted.channel_id, channel, reacted.guild_id, reacted.message_id).chat_id,
+            message_id=str(reacted.message_id),
+            sender=_sender(user, reacted.member) if user else None,
+            added=added,
         )
 
     def quote(self, kind: Literal["reply", "earlier"], post: Post, guild_id: int | None) -> Quote:

@@ -25,6 +25,7 @@ SILENCE_SECONDS = 60
 SETTLED, UNREADABLE = "settled", "unreadable"
 """Our own events: the servers have been listed or the session resumed; a frame or an event could not be parsed."""
 RAW_EVENTS = ("MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK", "INTERACTION_CREATE")
+REACTION_EVENTS = tuple(f"MESSAGE_REACTION_{each}" for each in ("ADD", "REMOVE", "REMOVE_ALL", "REMOVE_EMOJI"))
 CACHED_EVENTS = ("READY", "GUILD_CREATE", "GUILD_DELETE")
 CLOSE_CODES = {
     4004: WRONG_TOKEN,
@@ -42,7 +43,7 @@ discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 class Session(discord.Client):
     def __init__(self, api: Api, url: str, on_event: Callable[[str, Any], None], on_lost: Callable[[], None]) -> None:
         super().__init__(
-            intents=discord.Intents(guilds=True, messages=True, message_content=True),
+            intents=discord.Intents(guilds=True, messages=True, reactions=True, message_content=True),
             max_messages=None,
             member_cache_flags=discord.MemberCacheFlags.none(),
             heartbeat_timeout=SILENCE_SECONDS,
@@ -55,7 +56,7 @@ class Session(discord.Client):
         self._awaited_guilds: set[str] = set()
         self._handshake = anyio.CancelScope()
         parsers = self._connection.parsers
-        parsers.update({name: partial(on_event, name) for name in RAW_EVENTS})
+        parsers.update({name: partial(on_event, name) for name in RAW_EVENTS + REACTION_EVENTS})
         parsers.update({name: partial(self._cache_and_hand_on, name, parsers[name]) for name in CACHED_EVENTS})
 
     def dispatch(self, event: str, /, *_arguments: Any, **_options: Any) -> None:

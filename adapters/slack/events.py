@@ -13,7 +13,7 @@ from adapters.slack.api import Api, Json
 from adapters.slack.decode import mentioned_ids
 from adapters.slack.directory import Directory
 from adapters.slack.feed import NOWHERE, Feed
-from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press
+from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press, Reacted
 from adapters.slack.translate import (
     CHANNEL,
     address_of,
@@ -23,7 +23,10 @@ from adapters.slack.translate import (
     key_of,
     press_to_message,
     to_message,
+    to_reaction,
 )
+
+_THUMBS_DOWN = re.compile(r"(-1|thumbsdown)(::skin-tone-\d)?")
 
 
 class Events:
@@ -45,6 +48,8 @@ class Events:
         self._app.event("message")(self._on_message)
         self._app.event("app_mention")(self._on_message)
         self._app.event("agent_session_stopped")(self._on_stop_button)
+        self._app.event("reaction_added")(self._on_reaction)
+        self._app.event("reaction_removed")(self._on_reaction)
         self._app.command(re.compile(""))(self._on_command)  # under any name that the admin has given it
         self._app.block_action(re.compile(""))(self._on_press)
         self._app.event(re.compile(""))(_ignore)
@@ -81,6 +86,13 @@ class Events:
 
     async def _on_deletion(self, chat: str, ts: str, feed: Feed) -> None:
         await feed.offer((chat, ""), (), lambda: Deletion(channel=CHANNEL, key=key_of(chat, ts)), first=True)
+
+    async def _on_reaction(self, body: Json, event: Json, feed: Feed) -> None:
+        is_ours = event.get("item_user") == self._directory.user_id
+        if is_ours and _THUMBS_DOWN.fullmatch(event["reaction"]) and event["item"]["type"] == "message":
+            reacted = Reacted.model_validate(event)
+            build = partial(to_reaction, reacted, self._directory, body.get("is_ext_shared_channel"))
+            await feed.offer((reacted.item.channel, ""), [reacted.user], build, first=True)
 
     async def _on_stop_button(self, body: Json, event: Json, feed: Feed) -> None:
         chat = MessageEvent.model_validate(event).channel

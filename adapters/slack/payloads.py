@@ -125,6 +125,19 @@ class Press(Payload, frozen=True):
     message: Post
 
 
+class Item(Payload, frozen=True):
+    channel: Id
+    ts: Timestamp
+
+
+class Reacted(Payload, frozen=True):
+    """A `reaction_added` or `reaction_removed` event about a message."""
+
+    type: str
+    user: Id
+    item: Item
+
+
 def _texts(blocks: list[Any]) -> Iterator[str]:
     pending: list[Any] = [blocks]
     while pending:

@@ -4,10 +4,10 @@ import re
 from datetime import UTC, datetime
 
 from adapters.download import kind_of
-from adapters.message import Address, Attachment, Message, Quote, Sender
+from adapters.message import Address, Attachment, Message, Quote, Reaction, Sender
 from adapters.slack.decode import decode, mentioned_ids
 from adapters.slack.directory import Directory
-from adapters.slack.payloads import SPOKEN, Command, File, Post, Press
+from adapters.slack.payloads import SPOKEN, Command, File, Post, Press, Reacted
 
 CHANNEL = "slack"
 
@@ -99,6 +99,16 @@ def press_to_message(press: Press, text: str, directory: Directory) -> Message:
         text=text,
         sent_at=datetime.now(UTC),
         mentioned=True,
+    )
+
+
+def to_reaction(reacted: Reacted, directory: Directory, shared: bool | None) -> Reaction:
+    return Reaction(
+        channel=CHANNEL,
+        chat_id=reacted.item.channel,
+        message_id=reacted.item.ts,
+        sender=directory.sender(reacted.user, inside=shared is False),
+        added=reacted.type == "reaction_added",
     )
 
 

@@ -9,9 +9,9 @@ from pydantic import ValidationError
 
 from adapters.buttons import command_of
 from adapters.download import Kind, kind_of
-from adapters.message import Address, Attachment, Edit, Event, Malformed, Message, Quote, Sender
+from adapters.message import THUMBS_DOWN, Address, Attachment, Edit, Event, Malformed, Message, Quote, Reaction, Sender
 from adapters.telegram.text import covered, readable
-from adapters.telegram.updates import Content, File, Origin, Party, Post, Press, Update
+from adapters.telegram.updates import Content, File, Origin, Party, Post, Press, Reacted, Update
 
 CHANNEL = "telegram"
 UNREADABLE = Malformed(channel=CHANNEL, reason="an update lacks a field that every message has, or has a wrong type")
@@ -32,6 +32,8 @@ class Translator:
             return UNREADABLE
         if update.callback_query:
             return self._press(update.callback_query)
+        if update.message_reaction:
+            return _reaction(update.message_reaction)
         post = update.message or update.edited_message
         # A channel's direct messages put many people's private talk in one chat, where placeholders are shared.
         if post is None or post.direct_messages_topic:
@@ -100,6 +102,16 @@ class Translator:
         # Telegram's apps send /start when someone first opens the bot.
         name = "help" if name == "start" and not rest and post.chat.type == "private" else name
         return f"/{name}{rest}", mentioned or bool(target) or name.lower() in self._commands
+
+
+def _reaction(reacted: Reacted) -> Reaction | None:
+    before, after = (
+        any(each.emoji == THUMBS_DOWN for each in chosen) for chosen in (reacted.old_reaction, reacted.new_reaction)
+    )
+    if before == after:
+        return None
+    where = {"chat_id": str(reacted.chat.id), "message_id": str(reacted.message_id)}
+    return Reaction(channel=CHANNEL, **where, sender=_sender(reacted.party), added=after)
 
 
 def _address(post: Post) -> Address:

@@ -26,7 +26,7 @@ from adapters.telegram.inbound import UNREADABLE, Translator
 from adapters.telegram.updates import Numbered, Party
 
 # Always named: otherwise Telegram keeps whatever the bot's last program asked for.
-UPDATE_TYPES = ["message", "edited_message", "callback_query"]
+UPDATE_TYPES = ["message", "edited_message", "callback_query", "message_reaction"]
 BATCH = 100
 BATCH_OF_UPDATES = TypeAdapter(list[Numbered])
 POLL_SECONDS = 25

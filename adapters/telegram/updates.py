@@ -88,6 +88,22 @@ class Press(BaseModel):
     data: str = ""
 
 
+class Emoji(BaseModel):
+    """A custom or a paid reaction has none."""
+
+    emoji: str = ""
+
+
+class Reacted(BaseModel):
+    """All of one person's reactions to a message, before and after a change."""
+
+    chat: Party
+    message_id: int
+    party: Party = Field(validation_alias=AliasChoices("user", "actor_chat"))
+    old_reaction: tuple[Emoji, ...]
+    new_reaction: tuple[Emoji, ...]
+
+
 class Numbered(BaseModel):
     """All that is needed to confirm an update, even one that cannot be read."""
 
@@ -98,3 +114,4 @@ class Update(Numbered):
     message: Post | None = None
     edited_message: Post | None = None
     callback_query: Press | None = None
+    message_reaction: Reacted | None = None

@@ -11,7 +11,7 @@ from adapters.adapter import Delivered, DownloadError, Refused, SetupError, TooL
 from adapters.markup.document import Span
 from adapters.markup.parse import parse
 from adapters.markup.split import split
-from adapters.message import Deletion, Edit, Malformed, Message
+from adapters.message import Deletion, Edit, Malformed, Message, Reaction
 from tests.adapters.contract import (
     STAND_INS,
     UPLOADS,
@@ -198,6 +198,25 @@ async def test_a_deletion_names_the_key_of_the_message(platform, host):
     await platform.delete(said)
 
     assert await first(host, Deletion) == Deletion(channel=platform.name, key=message.key)
+
+
+@on("reactions")
+async def test_a_thumbs_down_and_its_removal_name_the_post_as_its_delivery_did(platform, host):
+    root = await platform.say(AMY, "a topic", room=0)
+    expected = []
+    for text, where, emoji in (("in a DM", {}, "👎"), ("in a thread", {"thread": root, "mention": True}, "👎🏽")):
+        said, message = await hear(platform, host, text, **where)
+        delivered = await send(host, message, "an answer")
+        post = await platform.reply(said)
+        await platform.react(BEN, post, "👍")
+        for added in (True, False):
+            await platform.react(BEN, post, emoji, added=added)
+            expected.append((message.address.chat_id, delivered.message_id, platform.user_id(BEN), False, added))
+        await hear(platform, host, f"that was all {text}", **where)
+
+    reactions = [each for each in host.events if isinstance(each, Reaction)]
+    assert [(r.chat_id, r.message_id, r.sender.id, r.sender.external, r.added) for r in reactions] == expected
+    assert {each.channel for each in reactions} == {platform.name}
 
 
 @on("backfill")

@@ -18,6 +18,7 @@ GUILD, BOT_ROLE, FORUM, APPLICATION = "810000000000000000", "810000000000000050"
 BOT = {"id": "820000000000000001", "username": "gatehouse", "discriminator": "0", "avatar": None, "bot": True}
 TEXT, DM, THREAD, FORUM_TYPE = 0, 1, 11, 15
 VIEW_AND_READ = str(1 << 10 | 1 << 16)
+GUILD_REACTIONS, DM_REACTIONS = 1 << 10, 1 << 13
 EPOCH, NONCE_SECONDS = 1_420_070_400, 180
 
 
@@ -39,7 +40,7 @@ class Discord(Platform):
     name = "discord"
     features = frozenset(
         {"groups", "threads", "replies", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile"}
-    ) | {"buttons"}
+    ) | {"buttons", "reactions"}
 
     def __init__(self):
         super().__init__()
@@ -103,6 +104,17 @@ class Discord(Platform):
     async def press(self, person, post, label):
         channel, data = post.thread or post.chat, {"component_type": 2, "custom_id": post.button_data[label]}
         return await self._interact(person, channel, type=3, data=data, message=self.history[channel][post.id])
+
+    async def react(self, person, post, emoji="👎", *, added=True):
+        channel, user = post.thread or post.chat, self.user(person)
+        in_guild = self.channels[channel]["type"] != DM
+        data = {"user_id": user["id"], "channel_id": channel, "message_id": post.id, "burst": False, "type": 0}
+        data |= {"emoji": {"id": None, "name": emoji}} | ({"guild_id": GUILD} if in_guild else {})
+        if added:
+            data["message_author_id"] = self.history[channel][post.id]["author"]["id"]
+            data |= {"member": self._member(user["id"]) | {"user": user}} if in_guild else {}
+        if self.gateway.identifies[-1]["intents"] & (GUILD_REACTIONS if in_guild else DM_REACTIONS):
+            await self.gateway.dispatch(f"MESSAGE_REACTION_{'ADD' if added else 'REMOVE'}", data)
 
     async def _interact(self, person, channel, **fields):
         used, who = self._snowflake(), {"user": self.user(person)}

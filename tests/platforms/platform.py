@@ -68,7 +68,7 @@ class Fault:
 class Platform(LoopbackServer):
     name = ""
     features = frozenset()
-    """Of: groups, threads, replies, edits, deletions, bots, files, backfill, socket, reconcile, buttons."""
+    """Of: groups, threads, replies, edits, deletions, bots, files, backfill, socket, reconcile, buttons, reactions."""
 
     def __init__(self):
         self.posts = []
@@ -107,6 +107,10 @@ class Platform(LoopbackServer):
 
     async def press(self, person, post, label):
         """Presses one of `post.buttons`, and returns a `Said`. Like `say`, it does not wait for the bot."""
+        raise NotImplementedError
+
+    async def react(self, person, post, emoji="👎", *, added=True):
+        """Adds or removes 👎, 👎🏽 or 👍 on a `Post`. It is delivered only if the bot has asked for reactions."""
         raise NotImplementedError
 
     async def edit(self, said, text):

@@ -34,7 +34,7 @@ class Slack(Platform):
     name = "slack"
     features = frozenset(
         {"groups", "threads", "edits", "deletions", "bots", "files", "backfill", "socket", "reconcile", "buttons"}
-    )
+    ) | {"reactions"}
     webhook = False
 
     def __init__(self):
@@ -137,6 +137,12 @@ class Slack(Platform):
         payload["actions"] = [{"type": "button", "action_id": post.button_data[label], "action_ts": self._stamp()}]
         await self.deliver(payload | {"message": self.history[post.chat][post.id]}, "interactive")
         return Said(post.chat, post.thread, trigger)
+
+    async def react(self, person, post, emoji="👎", *, added=True):
+        event = {"type": "reaction_added" if added else "reaction_removed", "user": self.user_id(person)}
+        event |= {"reaction": {"👎": "-1", "👎🏽": "-1::skin-tone-4", "👍": "+1"}[emoji], "event_ts": self._stamp()}
+        item = {"type": "message", "channel": post.chat, "ts": post.id}
+        await self.emit(event | {"item": item, "item_user": self.history[post.chat][post.id]["user"]})
 
     async def drop_connections(self):
         for socket in list(self.sockets):

@@ -32,7 +32,9 @@ class Telegram(Platform):
     """Besides the common faults it has `entities`: a 400 for a send that is formatted."""
 
     name = "telegram"
-    features = frozenset({"groups", "threads", "replies", "edits", "bots", "files", "backfill", "socket", "buttons"})
+    features = frozenset(
+        {"groups", "threads", "replies", "edits", "bots", "files", "backfill", "socket", "buttons", "reactions"}
+    )
 
     def __init__(self):
         super().__init__()
@@ -90,6 +92,14 @@ class Telegram(Platform):
         said = Said(post.chat, post.thread, press)
         self._updates[said] = await self.deliver(callback_query=query | {"message": self._messages[post.chat, post.id]})
         return said
+
+    async def react(self, person, post, emoji="👎", *, added=True):
+        # Telegram's reactions have no skin tones.
+        kept, chosen = [{"type": "custom_emoji", "custom_emoji_id": "1"}], [{"type": "emoji", "emoji": emoji[0]}]
+        change = {"old_reaction": kept + chosen * (not added), "new_reaction": kept + chosen * added}
+        change |= {"chat": self._messages[post.chat, post.id]["chat"], "message_id": int(post.id)}
+        if "message_reaction" in (self.hook or self.calls["getUpdates"][-1])["allowed_updates"]:
+            await self.deliver(message_reaction=change | {"user": self.user(person), "date": int(time.time())})
 
     async def edit(self, said, text):
         message = self._messages[said.chat, said.id] | {"edit_date": int(time.time())}

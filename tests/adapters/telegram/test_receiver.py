@@ -27,7 +27,8 @@ async def test_readiness_does_not_wait_for_a_long_poll(telegram, host):
     await until(lambda: len(telegram.calls["getUpdates"]) == 2)
 
     assert [poll["timeout"] for poll in telegram.calls["getUpdates"]] == ["0", "25"]
-    assert telegram.calls["getUpdates"][0]["allowed_updates"] == ["message", "edited_message", "callback_query"]
+    wanted = ["message", "edited_message", "callback_query", "message_reaction"]
+    assert telegram.calls["getUpdates"][0]["allowed_updates"] == wanted
 
 
 async def test_a_backlog_of_several_batches_is_taken_before_readiness(telegram):
