@@ -4,6 +4,7 @@ from typing import ClassVar
 from pydantic import Field, SecretStr
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.guide import Guide
 
 
 class DiscordSettings(AdapterSettings, frozen=True):
@@ -20,6 +21,12 @@ class DiscordSettings(AdapterSettings, frozen=True):
         pattern=r"^wss?://[^/\s]+\S*$",
         description="Where Discord's WebSocket gateway is.",
     )
+
+    @classmethod
+    def guide(cls) -> Guide:
+        from adapters.discord.guide import GUIDE
+
+        return GUIDE
 
     def build(self) -> Adapter:
         from adapters.discord.adapter import DiscordAdapter

@@ -6,6 +6,7 @@ from typing import ClassVar, Self
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.guide import Guide
 
 
 class SlackSettings(AdapterSettings, frozen=True):
@@ -35,6 +36,12 @@ class SlackSettings(AdapterSettings, frozen=True):
         if self.app_token is None and self.signing_secret is None:
             raise ValueError("set app_token for Socket Mode, or signing_secret for events over HTTP")
         return self
+
+    @classmethod
+    def guide(cls) -> Guide:
+        from adapters.slack.guide import GUIDE
+
+        return GUIDE
 
     def build(self) -> Adapter:
         from adapters.slack.adapter import SlackAdapter

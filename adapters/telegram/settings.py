@@ -7,6 +7,7 @@ from typing import ClassVar
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.guide import Guide
 from adapters.telegram.sdk import import_aiogram
 
 
@@ -36,6 +37,13 @@ class TelegramSettings(AdapterSettings, frozen=True):
         if secret is not None and not re.fullmatch(r"[A-Za-z0-9_-]{1,256}", secret.get_secret_value()):
             raise ValueError("Telegram takes 1 to 256 letters, digits, _ and -: try `openssl rand -hex 32`")
         return secret
+
+    @classmethod
+    def guide(cls) -> Guide:
+        import_aiogram()
+        from adapters.telegram.guide import GUIDE
+
+        return GUIDE
 
     def build(self) -> Adapter:
         import_aiogram()

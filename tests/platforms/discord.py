@@ -257,7 +257,7 @@ class Discord(Platform):
             case ["GET", "users", "@me"]:
                 return answer(BOT)
             case ["GET", "applications", "@me"]:
-                return answer({"id": APPLICATION})
+                return answer({"id": APPLICATION, "flags": 1 << 19, "approximate_guild_count": 1})
             case ["GET", "gateway", "bot"]:
                 allowance = {"total": 1000, "remaining": self.sessions_left, "reset_after": 36_000_000}
                 return answer({"url": self.settings()["gateway_url"], "shards": 1, "session_start_limit": allowance})

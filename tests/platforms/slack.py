@@ -9,6 +9,7 @@ import re
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urlencode
 
 import aiohttp
@@ -20,6 +21,7 @@ from tests.platforms.readers import read_slack, read_slack_blocks
 
 BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-not-a-real-token", "xapp-not-a-real-token", "not-a-real-secret"
 TEAM, BOT_USER, BOT_ID = "THOME", "UBOT", "BBOT"
+MANIFEST = Path(__file__).parents[2] / "adapters/slack/manifest.json"
 
 
 def signed(body, secret=SIGNING_SECRET, age=0):
@@ -49,6 +51,8 @@ class Slack(Platform):
         self.stalled = set()
         """Methods that never answer."""
         self.page_size = 200
+        self.scopes = json.loads(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
+        """Those of the installed app. They are reported, but not enforced."""
         self.sockets, self.opened, self.pings = [], 0, 0
         self.frozen = set()
         """Sockets that stay open, but deliver nothing and answer no ping."""
@@ -243,7 +247,10 @@ class Slack(Platform):
         result = await self._answer(method, arguments)
         if fault:
             request.transport.abort()
-        return _failure(result) if isinstance(result, str) else web.json_response({"ok": True, **result})
+        scopes = {"x-oauth-scopes": ",".join(self.scopes)}
+        return (
+            _failure(result) if isinstance(result, str) else web.json_response({"ok": True, **result}, headers=scopes)
+        )
 
     async def _answer(self, method, arguments):
         chat, ts, text = arguments.get("channel", ""), arguments.get("ts"), arguments.get("text", "")

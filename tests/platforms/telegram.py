@@ -198,7 +198,7 @@ class Telegram(Platform):
             case _ if self.results[method]:
                 return self.results[method].popleft()
             case "getMe":
-                return BOT
+                return BOT | {"can_read_all_group_messages": True}
             case "getUpdates":
                 return await self._get_updates(arguments, request.transport)
             case "sendMessage":
