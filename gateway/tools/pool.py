@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gateway.a2a.tools import hire_tools
 from gateway.team.dispatch import dispatch_tool
 from gateway.team.handoff import handoff_tool
 from gateway.team.schedules import schedule_tools
@@ -19,4 +20,4 @@ def every_tool(seat: Seat, from_outside: Iterable[Tool]) -> list[Tool]:
         own.append(handoff_tool(seat))
     if seat.in_a_team:
         own.append(dispatch_tool(seat))
-    return [*own, *from_outside]
+    return [*own, *hire_tools(seat), *from_outside]
