@@ -1,0 +1,53 @@
+"""What each admin has done, in the console or on the command line."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from sqlalchemy import select
+
+from gateway.store.schema.console import actions
+from gateway.store.section import Section
+
+
+@dataclass(frozen=True)
+class Admin:
+    name: str
+    """The name of their token or, on the command line, of their account on the machine."""
+    via: Literal["console", "command line"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    id: int
+    done_at: datetime
+    admin: str
+    via: str
+    what: str
+    message_id: int | None
+    channel: str
+    user_id: str
+
+
+class Actions(Section):
+    def record(
+        self, by: Admin, what: str, *, message_id: int | None = None, channel: str = "", user_id: str = ""
+    ) -> None:
+        """`what` holds no message text and names no sender: `user_id` does, so that they can be forgotten."""
+        about = {"message_id": message_id, "channel": channel, "user_id": user_id}
+        self.db.execute(actions.insert(), {"admin": by.name, "via": by.via, "what": what, **about})
+
+    def latest(self, limit: int, *, admin: str = "", before: int | None = None) -> list[Action]:
+        """Newest first."""
+        query = select(actions).order_by(actions.c.id.desc()).limit(limit)
+        query = query.where(actions.c.admin == admin) if admin else query
+        query = query.where(actions.c.id < before) if before else query
+        return [Action(**row._asdict()) for row in self.db.execute(query)]
+
+    def forget(self, channel: str, user_id: str) -> None:
+        """That the admin acted stays on record."""
+        theirs = actions.update().where(actions.c.channel == channel, actions.c.user_id == user_id)
+        self.db.execute(theirs.values(user_id=""))
+
+    def expire(self, moment: datetime) -> None:
+        self.db.execute(actions.delete().where(actions.c.done_at < moment))

@@ -1,0 +1,65 @@
+"""What admins look through. No query here reads more as the database grows."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from sqlalchemy import ColumnElement, Select, func, select
+
+from gateway.store.inbox import State
+from gateway.store.schema.messages import inbox, outbox, verdicts
+from gateway.store.section import Section
+from gateway.store.verdicts import RECORDS, Filter, Record, record_of
+
+WINDOW = 1000
+"""How many messages that meet one filter are tried against the others, for one page."""
+IN_PROGRESS = ("unread", "ready", "command", "taken", "parked")
+"""The filter's state `open`."""
+
+
+@dataclass(frozen=True)
+class Page:
+    records: Sequence[Record]
+    """Newest first."""
+    older: int | None
+    """Where the next page begins, if there may be one."""
+
+
+class Browsing(Section):
+    def page(self, wanted: Filter, *, limit: int, before: int | None = None) -> Page:
+        """The narrowest filter leads, by its index. The page comes short if its window holds too few of the rest."""
+        lead, *others = _filters(wanted)
+        key = lead.selected_columns.id
+        lead = (lead.where(key < before) if before else lead).order_by(key.desc())
+        conditions = [each.whereclause for each in others if each.whereclause is not None]
+        window = lead.limit(WINDOW if conditions else limit + 1).subquery()
+        query = RECORDS.join(window, window.c.id == verdicts.c.id).where(*conditions)
+        rows = self.db.execute(query.order_by(window.c.id.desc()).limit(limit + 1)).all()
+        if len(rows) > limit:
+            return Page([record_of(row) for row in rows[:limit]], rows[limit - 1].id)
+        edge = self.db.scalars(lead.offset(WINDOW - 1).limit(2)).all() if conditions else ()
+        return Page([record_of(row) for row in rows], edge[0] if len(edge) == 2 else None)
+
+    def queues(self) -> Counter[str]:
+        """The inbox's messages by state, and as `unsent` the replies that wait to go."""
+        states = Counter(dict(self.db.execute(select(inbox.c.state, func.count()).group_by(inbox.c.state)).all()))
+        states["unsent"] = self.db.scalar(select(func.count()).where(outbox.c.state == "waiting")) or 0
+        return states
+
+
+def _filters(wanted: Filter) -> list[Select[Any]]:
+    """Each as a query of its own, narrowest first."""
+
+    def equal(name: str) -> list[ColumnElement[bool]]:
+        return [verdicts.c[name] == value] if (value := getattr(wanted, name)) else []
+
+    states = IN_PROGRESS if wanted.state == "open" else {wanted.state} & {*get_args(State)}
+    in_inbox = [select(inbox.c.id).where(inbox.c.state.in_(states))] if states else []
+    outcome = [verdicts.c.outcome == wanted.state] if wanted.state and not states else []
+    # A chat's index begins with its channel, and without one the chat cannot lead.
+    chat = equal("channel") + equal("chat_id") if wanted.chat_id and wanted.channel else []
+    leading = [equal("user_id"), chat, equal("gate"), equal("shadowed"), outcome, equal("action"), equal("channel")]
+    ids = select(verdicts.c.id)
+    found = in_inbox + [ids.where(*each) for each in leading if each] or [ids]
+    return found + [ids.where(*equal("chat_id"))] * bool(wanted.chat_id and not chat)

@@ -1,0 +1,1 @@
+"""The admins' console, at /admin."""

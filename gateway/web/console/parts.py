@@ -1,0 +1,21 @@
+"""What the daemon hands the console, beside the store and the configuration."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from gateway.mcp.servers import McpServers
+from gateway.plugins.installed import Plugins
+
+
+@dataclass(frozen=True)
+class Health:
+    channel: str
+    connected: bool
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Parts:
+    health: Callable[[], Awaitable[Sequence[Health]]]
+    servers: McpServers
+    plugins: Plugins
