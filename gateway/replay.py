@@ -56,8 +56,9 @@ class _FindsPlaceholdersToo:
 
 
 class Replay:
-    def __init__(self, store: Store, candidate: Config) -> None:
-        finder = _FindsPlaceholdersToo(build_pipeline(candidate).redaction.detector, candidate.gates.redact)
+    def __init__(self, store: Store, candidate: Config, detector: Finder | None = None) -> None:
+        detector = detector or build_pipeline(candidate).redaction.detector
+        finder = _FindsPlaceholdersToo(detector, candidate.gates.redact)
         self._store, self._pipeline = store, Pipeline(candidate.gates, finder, candidate.access, candidate.roles)
         self._sent: defaultdict[tuple[str, str], deque[datetime]] = defaultdict(deque)
         named = [(channel, each) for channel, access in candidate.access.items() for each in access.allow | access.deny]
@@ -78,6 +79,15 @@ class Replay:
                 if record.decision.gate != "adapter" and not record.origin:
                     yield self._replay(record, paired=(record.address.channel, record.sender.id) in paired)
 
+    def past_the_door(self, record: Record) -> Replayed | None:
+        """Takes access and rate as they were judged then. None if it never met the rules."""
+        if record.origin or not record.envelope or record.decision.gate == "rate":
+            return None
+        if command_in(message := self._rebuild(record)):
+            return None
+        new = screen(self._pipeline, message, Facts(), "content", "transcript" if message.voice else "message")
+        return self._with_files(record, message, Facts(), new)
+
     def _replay(self, record: Record, *, paired: bool) -> Replayed:
         message, envelope, old = self._rebuild(record), record.envelope, record.decision
         sent = self._sent[record.address.channel, record.sender.id]
@@ -93,7 +103,11 @@ class Replay:
         if envelope is None:
             after = _worded(new.decision) if new.stop else "past access" if old.gate == "access" else _worded(old)
             return Replayed(record, _worded(old), after, () if new.stop else (NO_TEXT,))
-        for file in (each for each in envelope.enclosures if each.tag == "attachment" and not new.stop):
+        return self._with_files(record, message, facts, new)
+
+    def _with_files(self, record: Record, message: Message, facts: Facts, new: Screened) -> Replayed:
+        enclosures = record.envelope.enclosures if record.envelope else ()
+        for file in (each for each in enclosures if each.tag == "attachment" and not new.stop):
             result = self._pipeline.screen(replace(message, text=file.text, voice=False), facts, "content", "file")
             new = new.with_file(result)
         return Replayed(record, *_compared(record, new), tuple(_limits(record)))

@@ -1,8 +1,9 @@
 """`gatehouse replay`."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +20,9 @@ from gateway.cli.common import (
 )
 from gateway.cli.views import excerpt
 
+if TYPE_CHECKING:
+    from gateway.replay import Replayed
+
 
 def replay(
     candidate: Annotated[Path, typer.Argument(help="The configuration to try.")],
@@ -30,25 +34,38 @@ def replay(
     from gateway.replay import Replay
     from gateway.store.verdicts import Filter
 
-    total, rows = 0, []
+    total = 0
     limits: Counter[str] = Counter()
-    with existing_store(config) as store:
-        for each in Replay(store, configuration(candidate)).over(Filter(since=moment(since))):
+
+    def changes(results: Iterable["Replayed"]) -> Iterable["Replayed"]:
+        nonlocal total
+        for each in results:
             total += 1
             limits.update(each.limits)
-            if each.before == each.after:
-                continue
-            if json:
-                say_json({"id": each.record.id, "before": each.before, "after": each.after, "limits": each.limits})
-            else:
-                rows.append((each.record.id, each.before, each.after + " ?" * bool(each.limits), excerpt(each.record)))
+            if each.before != each.after:
+                yield each
+
+    with existing_store(config) as store:
+        results = Replay(store, configuration(candidate)).over(Filter(since=moment(since)))
+        changed = say_changes(changes(results), json=json)
     if json:
         return
-    if rows:
-        say_table(("ID", "WAS", "WOULD BE", "TEXT"), rows)
-        say()
-    say(f"{len(rows):,} of {total:,} verdicts would change.")
+    say(f"{changed:,} of {total:,} verdicts would change.")
     if limits:
         say("Stored text is redacted, so some results (marked ? where they changed) are not certain:")
     for limit, count in limits.most_common():
         say(f"  {count:,}: {limit}")
+
+
+def say_changes(changes: Iterable["Replayed"], *, json: bool) -> int:
+    """Returns the number of rows in the table."""
+    rows = []
+    for each in changes:
+        if json:
+            say_json({"id": each.record.id, "before": each.before, "after": each.after, "limits": each.limits})
+        else:
+            rows.append((each.record.id, each.before, each.after + " ?" * bool(each.limits), excerpt(each.record)))
+    if rows:
+        say_table(("ID", "WAS", "WOULD BE", "TEXT"), rows)
+        say()
+    return len(rows)

@@ -83,10 +83,10 @@ def agent_files(folder: Path) -> list[Path]:
 
 
 def parse_toml(file: Path) -> dict[str, Any]:
-    return _toml(file, bounded_text(file))
+    return toml_table(file, bounded_text(file))
 
 
-def _toml(file: Path, text: str) -> dict[str, Any]:
+def toml_table(file: Path | str, text: str) -> dict[str, Any]:
     try:
         return _shallow(file, tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
@@ -102,7 +102,7 @@ def _toml(file: Path, text: str) -> dict[str, Any]:
         raise _too_much(file) from None
 
 
-_last_parsed = lru_cache(maxsize=4)(_toml)  # the daemon asks twice a second
+_last_parsed = lru_cache(maxsize=4)(toml_table)  # the daemon asks twice a second
 
 
 def parse_json(file: Path) -> dict[str, Any]:
@@ -139,7 +139,7 @@ def _pasted(text: str, number: int) -> str | None:
     return next((fix for signs, fix in _PASTED.items() if re.search(signs, line)), None)
 
 
-def _shallow(file: Path, table: dict[str, Any]) -> dict[str, Any]:
+def _shallow(file: Path | str, table: dict[str, Any]) -> dict[str, Any]:
     level: list[Any] = [table]
     for _ in range(MAX_NESTING):
         groups = (each.values() if isinstance(each, dict) else each for each in level)
@@ -149,5 +149,5 @@ def _shallow(file: Path, table: dict[str, Any]) -> dict[str, Any]:
     return table
 
 
-def _too_much(file: Path) -> ConfigError:
+def _too_much(file: Path | str) -> ConfigError:
     return ConfigError(f"{file} nests past {MAX_NESTING} levels or has an endless number. Is it the right file?")

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from gateway.config.agent_folder import folder_agents
-from gateway.config.files import TEAM_FOLDER, layer_files, named_path, parse_json, parse_toml, servers_in
+from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, layer_files, named_path, parse_json, parse_toml, servers_in
 from gateway.config.origin import SERVERS, Key, Offers, Origin
 
+RULES = ("gates", "rules")
 _SHORT_FORMS: dict[tuple[str | int, type], str] = {("permissions", list): "only", ("schedule", str): "cron"}
 
 
@@ -39,6 +40,21 @@ def read_layers(file: Path | None, of_plugins: Sequence[tuple[Origin, Any]] = ()
     offers += of_plugins
     origins: dict[Key, Origin] = {}
     return Layers(_merged(offers, (), origins) if offers else {}, origins)
+
+
+def layered_rules(file: Path | None, of_project: list[Any]) -> Offers:
+    """The rules of every layer in the order in which they apply, if the project's file had these."""
+    offers: Offers = []
+    for layer, path in layer_files(file):
+        if path == (file or DEFAULT_FILE):
+            offers.insert(0, (Origin(layer, path, RULES), of_project))
+        elif path.suffix == ".toml" and path.exists() and isinstance(listed := rules_in(parse_toml(path)), list):
+            offers.insert(0, (Origin(layer, path, RULES), listed))
+    return _joined(offers, RULES) or []
+
+
+def rules_in(table: dict[str, Any]) -> Any:
+    return gates.get("rules", []) if isinstance(gates := table.get("gates"), dict) else []
 
 
 def _merged(offers: Offers, key: Key, origins: dict[Key, Origin]) -> Any:

@@ -25,6 +25,10 @@ def line_of(origin: Origin) -> int | None:
     text, key = read_text(origin.file), origin.key
     if origin.file.suffix.lower() == ".json":
         return _line_in_json(text, key[len(SERVERS) :] if key[: len(SERVERS)] == SERVERS else key)
+    return line_in_toml(text, key)
+
+
+def line_in_toml(text: str, key: Key) -> int | None:
     lines = _lines_in_toml(text)
     return next((lines[key[:size]] for size in range(len(key), 0, -1) if key[:size] in lines), None)
 
@@ -43,7 +47,7 @@ def _lines_in_toml(text: str) -> dict[Key, int]:
     lines: dict[Key, int] = {}
     last_index: dict[Key, int] = {}
     header: Key = ()
-    for number, is_header, table in _statements(text):
+    for number, is_header, table in statements(text):
         key: Key = () if is_header else header
         while isinstance(table, dict) and len(table) == 1:  # down a dotted name
             [(name, table)] = table.items()
@@ -56,8 +60,11 @@ def _lines_in_toml(text: str) -> dict[Key, int]:
     return lines
 
 
-def _statements(text: str) -> Iterator[tuple[int, bool, Any]]:
-    """Each header or assignment is a TOML document by itself, once it has all its lines."""
+def statements(text: str) -> Iterator[tuple[int, bool, Any]]:
+    """Each header or assignment is a TOML document by itself, once it has all its lines.
+
+    Yields the first line's number, whether it is a header, and the table, which is empty for a comment or a blank.
+    """
     lines, start = text.split("\n"), 0
     for index, line in enumerate(lines):
         if index > start and not _MAY_CLOSE.search(line):

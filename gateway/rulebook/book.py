@@ -1,0 +1,92 @@
+"""What an admin does with the rules, in the console or on the command line."""
+
+from dataclasses import dataclass
+
+from adapters.threads import in_thread
+from gates.pipeline import Pipeline
+from gateway.config.model import Config
+from gateway.errors import GatehouseError
+from gateway.rulebook.draft import Draft, DraftError, draft_of
+from gateway.rulebook.file import RulesFile
+from gateway.rulebook.versions import record
+from gateway.store.database import Store, Transaction
+from gateway.store.rule_versions import KEPT, Version
+
+
+class EditedMeanwhileError(GatehouseError):
+    def __init__(self, rules: str) -> None:
+        super().__init__("The rules were changed meanwhile, so nothing was saved. Look at them, and try again.")
+        self.rules = rules
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    """The saved rules are the file's. Among daemons that share a database, they are its current version."""
+
+    store: Store
+    config: Config
+    in_force: Pipeline
+
+    async def saved(self) -> str:
+        if self.store.shared and (current := await self.store.run(lambda tx: tx.rule_versions.current())):
+            return current.text
+        return (await in_thread(RulesFile, self.config.file)).rules
+
+    async def check(self, typed: str) -> Draft:
+        return await self._draft(typed, await self.saved())
+
+    async def history(self) -> list[Version]:
+        return await self.store.run(lambda tx: tx.rule_versions.newest_first())
+
+    async def version(self, number: int) -> Version:
+        if not (0 < number < 2**31 and (found := await self.store.run(lambda tx: tx.rule_versions.get(number)))):
+            raise GatehouseError(f"There is no version {number} of the rules. The history keeps the last {KEPT}.")
+        return found
+
+    async def undo_target(self, saved: str) -> Version | None:
+        def find(tx: Transaction) -> Version | None:
+            current = tx.rule_versions.current()
+            return tx.rule_versions.get(current.undo_to) if current and current.text == saved else current
+
+        return await self.store.run(find)
+
+    async def save(self, typed: str, base: str, author: str) -> Version:
+        """`base` is the saved text that the author began with. If that has changed since, nothing is saved."""
+        saved = await self._unchanged(base)
+        return await self._commit(await self._draft(typed, saved), saved, author)
+
+    async def restore(self, number: int, base: str, author: str) -> Version:
+        saved, text = await self._unchanged(base), (await self.version(number)).text
+        return await self._commit(await self._draft(text, text), saved, author)
+
+    async def undo(self, base: str, author: str) -> Version:
+        if not (target := await self.undo_target(saved := await self._unchanged(base))):
+            raise GatehouseError("There is nothing to undo: the history has no earlier version of the rules.")
+        return await self._commit(await self._draft(target.text, target.text), saved, author, target)
+
+    async def _unchanged(self, base: str) -> str:
+        if (saved := await self.saved()) != base:
+            raise EditedMeanwhileError(saved)
+        return saved
+
+    async def _draft(self, typed: str, vouched: str) -> Draft:
+        return await in_thread(lambda: draft_of(typed, self.config, self.in_force, vouched=[vouched]))
+
+    async def _commit(self, draft: Draft, saved: str, author: str, undone: Version | None = None) -> Version:
+        try:
+            faulty = not await self._draft(saved, saved)
+        except DraftError:
+            faulty = True
+
+        def commit(tx: Transaction) -> Version:
+            # Only on SQLite is the file written here: its lock makes admins take turns, and nothing is run again.
+            file, current = None if self.store.shared else RulesFile(self.config.file), tx.rule_versions.current()
+            if (now := file.rules if file else current.text if current else saved) != saved:
+                raise EditedMeanwhileError(now)
+            record(tx, saved, aside=faulty)  # an edit by hand that no daemon has recorded
+            made = record(tx, draft.text, author, undone=undone)
+            if file and draft.text != saved:
+                file.write(draft.text)
+            return made
+
+        return await self.store.run(commit)

@@ -1,0 +1,21 @@
+"""Makes a version of the rules."""
+
+import socket
+
+from gateway.rulebook.changes import summary
+from gateway.store.database import Transaction
+from gateway.store.rule_versions import Version
+
+
+def record(
+    tx: Transaction, text: str, author: str = "", *, aside: bool = False, undone: Version | None = None
+) -> Version:
+    """Without an `author` it was written in the file. `undone` is the version that an undo goes back to."""
+    current = tx.rule_versions.current()
+    if current and current.text == text:
+        return current
+    change = summary(current.text if current else "", text)
+    # After an undo, the next goes further back instead of forward again.
+    undo_to = undone.undo_to if undone else current.number if current else None
+    author = author or f"the file on {socket.gethostname()}"
+    return tx.rule_versions.add(text, author, f"undo: {change}" if undone else change, undo_to=undo_to, aside=aside)

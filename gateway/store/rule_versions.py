@@ -1,0 +1,68 @@
+"""The history of the rules. It is sealed, since a rule may name the very words that it keeps out."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, func, select
+
+from gateway.store.schema.columns import now
+from gateway.store.schema.rules import rule_versions as versions
+from gateway.store.section import Section
+
+KEPT = 100
+RECOGNISED = 10_000
+"""Past `KEPT` only a digest stays, by which a file with old rules is known to be stale."""
+
+_NEWEST_FIRST = select(versions).where(versions.c.sealed.is_not(None)).order_by(versions.c.number.desc())
+_CURRENT = select(versions.c.number).where(~versions.c.aside).order_by(versions.c.number.desc()).limit(1)
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    made_at: datetime
+    author: str
+    aside: bool
+    """It was never in force, and is kept so that it is not lost."""
+    undo_to: int | None
+    text: str
+    change: str
+
+
+class RuleVersions(Section):
+    def add(self, text: str, author: str, change: str, *, undo_to: int | None, aside: bool = False) -> Version:
+        number = (self.db.scalar(select(func.max(versions.c.number))) or 0) + 1
+        row: dict[str, Any] = {"number": number, "made_at": now(), "author": author, "aside": aside, "undo_to": undo_to}
+        sealed = self.keys.seal(json.dumps([text, change]).encode())
+        self.db.execute(versions.insert(), {**row, "digest": self._digest(text), "sealed": sealed})
+        replaced = versions.c.number != self.current_number()
+        old = (versions.c.number <= number - KEPT, versions.c.sealed.is_not(None), replaced)
+        self.db.execute(versions.update().where(*old).values(sealed=None, author=""))
+        self.db.execute(versions.delete().where(versions.c.number <= number - RECOGNISED, replaced))
+        return Version(**row, text=text, change=change)
+
+    def current_number(self) -> int | None:
+        return self.db.scalar(_CURRENT)
+
+    def current(self) -> Version | None:
+        return self.get(self.current_number())
+
+    def get(self, number: int | None) -> Version | None:
+        row = self.db.execute(_NEWEST_FIRST.where(versions.c.number == number)).first()
+        return self._version(row) if row else None
+
+    def newest_first(self) -> list[Version]:
+        return [self._version(row) for row in self.db.execute(_NEWEST_FIRST)]
+
+    def number_of(self, text: str) -> int | None:
+        """Of the latest version that had this text."""
+        return self.db.scalar(select(func.max(versions.c.number)).where(versions.c.digest == self._digest(text)))
+
+    def _digest(self, text: str) -> bytes:
+        return self.keys.digest("rules", text)
+
+    def _version(self, row: Row[Any]) -> Version:
+        text, change = json.loads(self.keys.unseal(row.sealed))
+        return Version(row.number, row.made_at, row.author, row.aside, row.undo_to, text, change)
