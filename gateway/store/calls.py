@@ -41,9 +41,15 @@ class Call:
     decided_by: str
     decided_at: datetime | None
     result: str
+    asked_at: datetime | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
 
 
+@dataclass(frozen=True)
 class Calls(Section):
+    traces: object = None
+
     def add(self, conversation_id: int, message_id: int, step: int, wanted: Sequence[Mapping[str, Any]]) -> None:
         where = {"conversation_id": conversation_id, "message_id": message_id, "step": step, "state": "pending"}
         self.db.execute(calls.insert(), [where | dict(each) for each in wanted])
