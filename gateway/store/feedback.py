@@ -1,11 +1,16 @@
-"""The replies that people have given a thumbs-down. A mark goes when its reply does."""
+"""What is worth turning into cases: the ends of conversations, and replies that have a thumbs-down."""
 
-from sqlalchemy import ColumnElement, or_, select
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement, func, or_, select
 
 from adapters.message import Reaction
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, outbox, verdicts
 from gateway.store.section import Section, names
+from gateway.store.verdicts import Filter, Record
+
+_PLACE = (verdicts.c.channel, verdicts.c.chat_id, verdicts.c.thread_id)
 
 
 class Feedback(Section):
@@ -21,12 +26,24 @@ class Feedback(Section):
             whose = {"user_id": reaction.sender.id} if reaction.sender else {}
             self.db.execute(thumbs_down.delete().filter_by(reply_id=reply_id, posted_id=reaction.message_id, **whose))
 
-    def marked_messages(self) -> set[int]:
-        """For a reply to work that was handed on, the person's message that began it."""
-        query = select(verdicts.c.id, verdicts.c.chain_id).where(
-            verdicts.c.id.in_(select(outbox.c.message_id).join(thumbs_down))
-        )
-        return {row.chain_id or row.id for row in self.db.execute(query)}
+    def marked(self, wanted: Filter, limit: int) -> list[int]:
+        """The messages, newest first. For a reply to work that was handed on, the one that began it."""
+        has_mark = verdicts.c.id.in_(select(outbox.c.message_id).join(thumbs_down))
+        query = select(verdicts.c.id, verdicts.c.chain_id).where(has_mark, *_matching(wanted))
+        rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit))
+        return [row.chain_id or row.id for row in rows]
+
+    def conversation_ends(self, wanted: Filter, limit: int) -> Sequence[int]:
+        """The last message in each that an agent has answered, newest first."""
+        answered = (verdicts.c.origin == "", verdicts.c.outcome == "answered", verdicts.c.lead_id.is_not(None))
+        query = select(last := func.max(verdicts.c.id)).where(*answered, *_matching(wanted)).group_by(*_PLACE)
+        return self.db.scalars(query.order_by(last.desc()).limit(limit)).all()
+
+    def before(self, record: Record, limit: int) -> Sequence[int]:
+        """What people wrote in its conversation, newest first."""
+        here = (column == getattr(record.address, column.name) for column in _PLACE)
+        query = select(verdicts.c.id).where(*here, verdicts.c.origin == "", verdicts.c.id < record.id)
+        return self.db.scalars(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
 
     def _reply_id(self, reaction: Reaction) -> int | None:
         here = (conversations.c.channel == reaction.channel, conversations.c.chat_id == reaction.chat_id)
@@ -36,3 +53,8 @@ class Feedback(Section):
         query = select(outbox.c.id).join(conversations).where(*here, shown, outbox.c.message_id.is_not(None))
         reply_id: int | None = self.db.scalar(query.order_by(outbox.c.id).limit(1))
         return reply_id
+
+
+def _matching(wanted: Filter) -> list[ColumnElement[bool]]:
+    same = [verdicts.c[name] == value for name in ("channel", "chat_id") if (value := getattr(wanted, name))]
+    return [*same, verdicts.c.received_at >= wanted.since] if wanted.since else same
