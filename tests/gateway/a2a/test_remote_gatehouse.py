@@ -51,3 +51,14 @@ async def test_the_other_daemons_question_is_answered_from_the_chat(world, teleg
         await telegram.reply(await telegram.say(AMY, "two"), "Booked.")
     assert all(each in other.model.requests[-1].everything for each in ("Book a room.", "Friday", "two"))
     assert len(world.model.requests) == 1
+
+
+async def test_the_other_daemons_files_come_through_the_gates(world, telegram, other):
+    guests = Call("return_file", name="guests.csv", text="Kim,kim@example.net")
+    link = Call("return_file", name="map.png", url="https://maps.test/hall")
+    async with world.running(hiring(other)), other.running(hiring(world)):
+        cast(world.model, lead=[Call("dispatch_task", to="peer", task="List the guests.")])
+        cast(other.model, lead=[[guests, link], "Listed."])
+        await telegram.reply(await telegram.say(AMY, "who comes"), "Listed.")
+    [result] = world.model.requests[-1].results
+    assert result.split() == ["guests.csv:", "Kim,[EMAIL_ADDRESS_1]", "map.png:", "https://maps.test/hall", "Listed."]
