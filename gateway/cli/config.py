@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, say, say_json, say_table
 
 if TYPE_CHECKING:
     from gateway.config.show import Setting
@@ -15,11 +15,17 @@ MAX_WIDTH = 60
 
 
 def config(
-    action: Annotated[Literal["show"], typer.Argument(case_sensitive=False)] = "show",
+    action: Annotated[Literal["show", "schema", "reference"], typer.Argument(case_sensitive=False)] = "show",
     json: AsJson = False,
     file: ConfigFile = None,
 ) -> None:
-    """Show each value in force and where it came from, with secrets masked."""
+    """Show each value in force and where it came from, with secrets masked; or print the JSON Schema or reference."""
+    if action != "show":
+        from gateway.setup.reference import reference_text
+        from gateway.setup.schema import schema_text
+
+        say(schema_text() if action == "schema" else reference_text())
+        return
     from gateway.config.load import trace_config
     from gateway.config.show import settings_in_force
 

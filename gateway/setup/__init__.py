@@ -1,0 +1,1 @@
+"""Getting started, finding what is wrong, and describing the configuration."""
