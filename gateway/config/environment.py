@@ -18,7 +18,7 @@ _exported: dict[str, tuple[str, Path]] = {}
 
 def load_dotenv(files: Iterable[Path]) -> None:
     """Into the environment, where providers look for their keys. What the process was started with wins."""
-    given = {name: (value, file) for file in files if file.is_file() for name, value in _entries(file).items()}
+    given = {name: (value, file) for file in files if file.is_file() for name, value in dotenv_entries(file).items()}
     ours = {name for name, (value, _) in _exported.items() if os.environ.get(name) == value}
     _exported.clear()
     for name in ours - given.keys():
@@ -36,7 +36,7 @@ def where_set(name: str) -> str:
     return str(file) if file and os.environ.get(name) == value else "the environment"
 
 
-def _entries(file: Path) -> dict[str, str]:
+def dotenv_entries(file: Path) -> dict[str, str]:
     entries = {}
     for entry in parse_stream(io.StringIO(bounded_text(file))):
         text = entry.original.string

@@ -1,8 +1,10 @@
 """Each value in force, with where it came from and no secret."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from pydantic import AnyUrl, BaseModel, SecretStr
@@ -15,6 +17,7 @@ from gateway.config.load import Traced
 from gateway.config.origin import Key, dotted
 
 MASK = "********"
+_NAMES_A_SECRET = re.compile("key|token|secret|password|authorization", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,18 @@ def settings_in_force(traced: Traced) -> Iterator[Setting]:
             line=line_of(origin) if origin else None,
             variables={name: where_set(name) for name in names},
         )
+
+
+def files_with_secrets(traced: Traced) -> list[Path]:
+    """Those in which a token is written out. A server's `env` and `headers` hold more, so there the name tells."""
+    return list(
+        dict.fromkeys(
+            origin.file
+            for key, value, _ in _leaves(traced.config, (), private=False)
+            if _is_secret(value) and key not in traced.variables and (origin := traced.origins.get(key))
+            if key[-2:-1] not in (("env",), ("headers",)) or _NAMES_A_SECRET.search(str(key[-1]))
+        )
+    )
 
 
 def _leaves(value: Any, key: Key, *, private: bool) -> Iterator[tuple[Key, Any, bool]]:

@@ -1,0 +1,81 @@
+"""`gatehouse init` and `gatehouse doctor`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gateway.cli.common import AsJson, ConfigFile, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from gateway.setup.checks import Report
+
+
+def init(
+    channel: Annotated[str, typer.Argument(help="slack, discord, telegram, line, sms or none.")] = "",
+    model: Annotated[str, typer.Option(help="anthropic, openai, google, local, or provider:model.")] = "",
+    base_url: Annotated[str, typer.Option(help="Where the model's API is. Its key is then MODEL_API_KEY.")] = "",
+    allow: Annotated[
+        list[str] | None, typer.Option(help="A user id that may talk to the bot, or *. Repeat it.")
+    ] = None,
+    public_url: Annotated[str, typer.Option(help="How platforms reach the webhooks.")] = "",
+    api_url: Annotated[str, typer.Option(help="Where the channel's API is, if not at the platform.")] = "",
+    no_input: Annotated[bool, typer.Option("--no-input", help="Ask nothing: use flags and the environment.")] = False,
+    no_check: Annotated[bool, typer.Option("--no-check", help="Save the tokens without trying them.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Set up a channel and a model: check their tokens, and add them to gatehouse.toml and .env.
+
+    Tokens are typed hidden, or read from their usual variables. What the two files already say is kept.
+    """
+    from gateway.config.files import DEFAULT_FILE
+    from gateway.logs import start_logging
+    from gateway.setup.init import NO_CHANNEL, ask_channel, set_up_channel, set_up_model
+    from gateway.setup.interview import Interview
+    from gateway.setup.questions import Questions
+    from gateway.setup.saving import save
+
+    start_logging("error")
+    interview = Interview(config or DEFAULT_FILE, Questions(wanted=not no_input), _show, checking=not no_check)
+    if (channel := ask_channel(interview, channel)) != NO_CHANNEL:
+        set_up_channel(interview, channel, say, allow=allow or (), public_url=public_url, api_url=api_url)
+    set_up_model(interview, model, base_url)
+
+    written = save(interview.file, list(interview.additions.values()), interview.typed)
+    say(f"\nSaved {' and '.join(map(str, written))}." if written else "\nAll of that was saved already.")
+    for name in sorted(interview.shadowed):
+        say(f"Your shell still has the old {name}, which beats .env. Unset it.")
+    if any(report.has_problems for report in interview.reports):
+        say("Mend the problems above. `gatehouse doctor` checks again.")
+    say(f"Start the bot with `gatehouse run --config {config}`." if config else "Start the bot with `gatehouse run`.")
+
+
+def doctor(
+    json: AsJson = False,
+    timeout: Annotated[float, typer.Option(min=0.1, max=3600, help="Seconds that each check may take.")] = 30,
+    config: ConfigFile = None,
+) -> None:
+    """Check the configuration, tokens, models, MCP servers, database and files, and give a fix for each problem."""
+    from gateway.setup.doctor import CONFIG, diagnose
+
+    reports = diagnose(config, timeout)
+    if json:
+        for report in reports:
+            for each in report.diagnoses:
+                say_json({"check": report.name, **asdict(each)})
+    else:
+        _show(reports)
+        statuses = [each.status for report in reports for each in report.diagnoses]
+        say(f"\nProblems: {statuses.count('problem')}. Warnings: {statuses.count('warning')}.")
+    failed = {report.name for report in reports if report.has_problems}
+    raise typer.Exit(2 if CONFIG in failed else int(bool(failed)))
+
+
+def _show(reports: list["Report"]) -> None:
+    rows = []
+    for report in reports:
+        for each in report.diagnoses:
+            rows.append((each.status, report.name, each.text))
+            rows += [("", "", f"Fix: {each.fix}")] if each.fix else []
+    if rows:
+        say_table((), rows)

@@ -1,0 +1,66 @@
+"""Checks on models: a hosted one gets one tiny request, and a local one is looked for on disk."""
+
+from collections.abc import AsyncIterator, Iterator
+from functools import partial
+
+from pydantic_ai import exceptions
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest
+
+from adapters.guide import Diagnosis, ok, problem, warning
+from adapters.threads import in_thread
+from gateway.agent.models import load_model
+from gateway.agent.settings import ModelSettings
+from gateway.config.model import Config
+from gateway.config.origin import Key
+from gateway.errors import ConfigError
+from gateway.logs import first_cause
+from gateway.setup.checks import OUT_OF_REACH, Check
+
+FEWEST_TOKENS = 16
+"""OpenAI's Responses API takes no lower limit."""
+_FAILURES: dict[type[Exception], Diagnosis] = {
+    exceptions.ModelAuthenticationError: problem(
+        "the provider rejects the key", "Make a new key, and put it in the provider's variable or in api_key."
+    ),
+    exceptions.ModelQuotaExceededError: problem("the account is out of credit", "Add credit at the provider."),
+    exceptions.ModelNotFoundError: problem(
+        "the provider does not know this model", "Check name and base_url. For Ollama, `ollama pull` it."
+    ),
+    exceptions.ModelRateLimitError: warning("the provider is limiting the rate", "Run this again in a minute."),
+    exceptions.ModelConnectionError: problem("the provider cannot be reached", OUT_OF_REACH),
+    exceptions.ModelRequestRejectedError: problem(
+        "the provider rejects the request", 'Check name and the key. A server like OpenAI\'s needs "openai-chat:".'
+    ),
+    exceptions.AgentRunError: problem("the provider gave no usable answer", "Check base_url, or try again later."),
+}
+
+
+def hosted_model_checks(config: Config) -> Iterator[Check]:
+    """One for each model that an agent can come to use, fallbacks included."""
+    found: dict[object, tuple[ModelSettings, Key]] = {}
+    for name, agent in config.roster.items():
+        key = ("agents", name, "model") if agent.model else ("model", "name")
+        for each in () if agent.url else config.model.for_agent(agent.model).chain:
+            if not each.is_local:
+                found.setdefault((each.name, each.base_url, each.api_key), (each, key))
+    return (Check("model", partial(_ask, config, settings, key)) for settings, key in found.values())
+
+
+async def _ask(config: Config, settings: ModelSettings, key: Key) -> AsyncIterator[Diagnosis]:
+    try:
+        async with await in_thread(load_model, config, settings, key) as model:
+            await model_request(
+                model,
+                [ModelRequest.user_text_prompt("Say OK.")],
+                model_settings={"max_tokens": FEWEST_TOKENS, "max_retries": 0},
+            )
+    except ConfigError as error:
+        yield problem(str(error), f"Correct the name {settings.name}, or put its provider's key in .env.")
+    except Exception as error:
+        cause = first_cause(error)
+        if (known := next((each for kind, each in _FAILURES.items() if isinstance(cause, kind)), None)) is None:
+            raise
+        yield Diagnosis(known.status, f"{settings.name}: {known.text}", known.fix)
+    else:
+        yield ok(f"{settings.name} answers")

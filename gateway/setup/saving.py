@@ -1,0 +1,107 @@
+"""Adds to the configuration and to `.env`. Nothing that either already says is changed or removed."""
+
+import re
+import stat
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from gateway.config.environment import dotenv_entries
+from gateway.config.files import bounded_text, parse_toml
+from gateway.errors import ConfigError
+from gateway.private_files import write_private
+
+CONFIG_HEAD = """\
+# Gatehouse's configuration. Tokens are in .env, so this file can be committed.
+# `gatehouse config reference` lists every key, and `gatehouse doctor` checks them.
+"""
+CONFIG_TAIL = """
+# Rules apply as you save. `gatehouse check "some text"` tries them.
+# [[gates.rules]]
+# name = "hold-wire-transfers"
+# when = 'text.matches("(?i)wire transfer")'
+# action = "hold"
+"""
+DOTENV_HEAD = "# Tokens and keys. Keep this file out of version control. Of two lines for one name, the later counts.\n"
+
+
+@dataclass(frozen=True)
+class Addition:
+    key: tuple[str, ...]
+    value: str | list[str]
+    comment: str = ""
+
+
+def save(file: Path, additions: Sequence[Addition], variables: Mapping[str, str]) -> list[Path]:
+    """Reads both files afresh, since they may have been edited during the questions. Returns those that it wrote."""
+    dotenv, config_text = file.parent / ".env", _with_keys(file, additions)
+    written = []
+    file.parent.mkdir(parents=True, exist_ok=True)
+    there = dotenv_entries(dotenv) if dotenv.exists() else {}
+    # First, so that a crash between the two never leaves a configuration that needs a variable which is not there.
+    if variables := {name: value for name, value in variables.items() if there.get(name) != value}:
+        before = bounded_text(dotenv) if dotenv.exists() else DOTENV_HEAD
+        lines = "".join(f"{name}={_quoted(value)}\n" for name, value in variables.items())
+        _replace(dotenv, _ended(before) + lines, 0o600)
+        written.append(dotenv)
+    if config_text is not None:
+        _replace(file, config_text, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644)
+        written.append(file)
+    return written
+
+
+def value_at(table: Any, key: Sequence[str]) -> Any:
+    for part in key:
+        table = table.get(part) if isinstance(table, dict) else None
+    return table
+
+
+def _with_keys(file: Path, additions: Sequence[Addition]) -> str | None:
+    """None if the file has them all."""
+    exists = file.exists()
+    wanted, text = (parse_toml(file), bounded_text(file)) if exists else ({}, CONFIG_HEAD)
+    missing = [each for each in additions if value_at(wanted, each.key) is None]
+    if exists and not missing:
+        return None
+    try:
+        document = tomlkit.parse(_ended(text))
+        for each in missing:
+            _add(document, wanted, each)
+        if tomllib.loads(text := document.as_string()) == wanted:
+            return text if exists else text + CONFIG_TAIL
+    except (TOMLKitError, TypeError, ValueError, AttributeError):
+        pass
+    keys = ", ".join(".".join(each.key) for each in missing)
+    raise ConfigError(f"{file} is laid out so that {keys} cannot be added. Use [headers] there. Nothing was saved.")
+
+
+def _add(document: Any, plain: dict[str, Any], addition: Addition) -> None:
+    """To both, so that the one can be held against the other."""
+    *tables, last = addition.key
+    for depth, name in enumerate(tables, 1):
+        if name not in document:
+            document[name] = tomlkit.table(is_super_table=depth < len(tables))
+        document, plain = document[name], plain.setdefault(name, {})
+    item = tomlkit.item(addition.value)
+    document[last], plain[last] = item.comment(addition.comment) if addition.comment else item, addition.value
+
+
+def _quoted(value: str) -> str:
+    """Bare where it can be, since Docker and systemd read quotes in ways of their own."""
+    return value if re.fullmatch(r"[\w+/=:.@-]+", value) else "'" + re.sub(r"['\\]", r"\\\g<0>", value) + "'"
+
+
+def _ended(text: str) -> str:
+    return text if not text or text.endswith("\n") else f"{text}\n"
+
+
+def _replace(path: Path, text: str, mode: int) -> None:
+    path = path.resolve()  # a link stays a link
+    had_crlf = path.exists() and b"\r" in path.read_bytes()
+    write_private(path, text.replace("\n", "\r\n") if had_crlf else text)
+    path.chmod(mode)

@@ -1,0 +1,59 @@
+"""Checks on MCP servers: each is started and asked for its tools, and none is called."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from adapters.guide import Diagnosis, ok, problem
+from gateway.config.model import Config
+from gateway.errors import GatehouseError
+from gateway.mcp.server import Server
+from gateway.mcp.settings import ServerSettings
+from gateway.setup.checks import Check, split
+from gateway.store.checkup import check_up
+from gateway.store.database import Store
+
+
+def server_checks(config: Config, stack: ExitStack) -> Iterator[Check]:
+    store = stack.enter_context(_store_for_sign_ins(config, stack))
+    for name, settings in config.mcp.servers.items():
+        yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store))
+
+
+def _store_for_sign_ins(config: Config, stack: ExitStack) -> Store:
+    """OAuth tokens are sealed with the store's keys. Where opening it would change it, a throwaway stands in."""
+    with suppress(GatehouseError, OSError):  # the database's own check says why
+        state = check_up(config.data_folder, config.database)
+        if state.current and not state.locked_because and config.data_folder.is_dir():
+            return Store(config.data_folder, config.database)
+    return Store(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+
+
+async def _examine(name: str, settings: ServerSettings, folder: Path, store: Store) -> AsyncIterator[Diagnosis]:
+    # A second copy of a channel server could take messages that are meant for the daemon.
+    if settings.channel or settings.allow:
+        if settings.command and not _installed(settings, folder):
+            yield problem("its command was not found", "Install it, or give its full path in command.")
+        else:
+            yield ok("it is a channel, so it was not started")
+        return
+    heard = anyio.Event()
+    server = Server(name, settings.model_copy(update={"channel": False}), folder, store, heard.set)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(server.connection.run)
+        await heard.wait()
+        trouble, tools = server.problem, len(server.tools)
+        tasks.cancel_scope.cancel()
+    yield split(trouble, "Check its entry, and run it by hand.") if trouble else ok(f"connected; tools: {tools}")
+
+
+def _installed(settings: ServerSettings, folder: Path) -> bool:
+    command, path = settings.command, settings.env.get("PATH")
+    where = folder / settings.cwd / command if os.sep in command else command
+    return shutil.which(where, path=path.get_secret_value() if path else None) is not None
