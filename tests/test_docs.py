@@ -48,7 +48,7 @@ def test_a_configuration_loads_and_its_rules_examples_hold(page, text, tmp_path,
 @pytest.mark.parametrize(("page", "text"), each("console"))
 def test_a_command_prints_what_is_shown(page, text, tmp_path):
     (tmp_path / "gatehouse.toml").write_text(blocks(ROOT / "README.md", "toml")[0])
-    command, _, shown = text.removeprefix("$ ").partition("\n")
+    command, _, shown = text.removeprefix("$ ").removeprefix(".venv/bin/").partition("\n")
     assert "gatehouse check" in command, "only a command that changes nothing belongs in a console block"
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     assert subprocess.check_output(command, shell=True, text=True, cwd=tmp_path, env=os.environ | path) == shown

@@ -1,6 +1,10 @@
 """`gatehouse init` and `gatehouse doctor`."""
 
+import shlex
+import shutil
+import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -45,9 +49,12 @@ def init(
     say(f"\nSaved {' and '.join(map(str, written))}." if written else "\nAll of that was saved already.")
     for name in sorted(interview.shadowed):
         say(f"Your shell still has the old {name}, which beats .env. Unset it.")
+    # After `make init`, it is not on the PATH.
+    program = sys.argv[0] if Path(sys.argv[0]).name == "gatehouse" and not shutil.which("gatehouse") else "gatehouse"
+    option = f" --config {shlex.quote(str(config))}" if config else ""
     if any(report.has_problems for report in interview.reports):
-        say("Mend the problems above. `gatehouse doctor` checks again.")
-    say(f"Start the bot with `gatehouse run --config {config}`." if config else "Start the bot with `gatehouse run`.")
+        say(f"Mend the problems above. `{program} doctor{option}` checks again.")
+    say(f"Start the bot with `{program} run{option}`.")
 
 
 def doctor(
