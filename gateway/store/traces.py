@@ -1,7 +1,7 @@
 """Emits each step once its row is committed, and reads a trace back from those rows."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from gateway.store.schema.team import tasks
 from gateway.store.schema.turns import calls
 from gateway.store.section import Section
 from gateway.telemetry import steps
-from gateway.telemetry.event import Event, Events, Kind
+from gateway.telemetry.event import Event, Events, Kind, Rows
 from gateway.telemetry.steps import Place, Row
 
 MAX_READINGS = 50
@@ -32,9 +32,9 @@ class Traces(Section):
     on_commit: Callable[[Callable[[], object]], None]
 
     def accepted(self, message: Row) -> None:
-        self._emit(steps.accepted(message))
+        self._emit(steps.accepted, message)
         if message["gate_seconds"] is not None:
-            self._emit(steps.first_verdict(message))
+            self._emit(steps.first_verdict, message)
 
     def judged_again(self, message_id: int, decision: Decision, start: datetime) -> None:
         """Before the verdict's row is revised, since the earlier verdict would be lost."""
@@ -45,7 +45,8 @@ class Traces(Section):
     def read(self, message_id: int, kind: Kind, start: datetime, end: datetime, error: str, fields: Row) -> None:
         """Keeps and emits a step that has no row of its own."""
         if message := self._message(message_id):
-            self._emit(event := steps.reading(Place.of(message), kind, start, end, error, fields))
+            event = steps.reading(Place.of(message), kind, start, end, error, fields)
+            self._emit(lambda: event)
             kept = [
                 [each.kind, each.start.isoformat(), each.end and each.end.isoformat(), each.error, each.fields]
                 for each in (*_readings(message), event)
@@ -54,26 +55,23 @@ class Traces(Section):
 
     def closed(self, message: Row) -> None:
         if message["started_at"]:
-            self._emit(steps.turn(message))
+            self._emit(steps.turn, message)
 
     def model_call(self, message_id: int, used: Row) -> None:
-        self._emit(steps.model_call(self._place(message_id), used))
+        self._emit(steps.model_call, self._place(message_id), used)
 
     def approval(self, call: Row) -> None:
-        self._emit(steps.approval(self._place(call["message_id"]), call))
+        self._emit(steps.approval, self._place(call["message_id"]), call)
 
     def tool_call(self, call: Row) -> None:
-        self._emit(steps.tool_call(self._place(call["message_id"]), call))
+        self._emit(steps.tool_call, self._place(call["message_id"]), call)
 
     def handoff(self, task: Row) -> None:
-        self._emit(steps.handoff(task))
+        self._emit(steps.handoff, task)
 
     def delivery(self, reply: Row, channel: str) -> None:
-        event = steps.delivery(self._place(reply["message_id"]), reply, channel)
-        if reply["state"] == "waiting":  # a try that failed
-            fields = {"channel": channel, "reply": reply["kind"], "outcome": "retrying"}
-            event = replace(event, key=f"{event.key} {now()}", start=now(), end=now(), error="unsent", fields=fields)
-        self._emit(event)
+        step = steps.failed_try if reply["state"] == "waiting" else steps.delivery
+        self._emit(step, self._place(reply["message_id"]), reply, channel)
 
     def stored(self, message_id: int) -> Iterator[Event]:
         """Every step of the message's trace, the open ones too."""
@@ -107,8 +105,8 @@ class Traces(Section):
             if (event := steps.delivery(Place.of(message), reply, message["channel"])).chain == chain:
                 yield event
 
-    def _emit(self, event: Event) -> None:
-        self.on_commit(partial(self.events.emit, event))
+    def _emit(self, step: Callable[[*Rows], Event], *rows: *Rows) -> None:
+        self.on_commit(partial(self.events.emit, step, *rows))
 
     def _place(self, message_id: int | None) -> Place:
         row = message_id and self.events.traced and self.db.execute(_PLACE, {"id": message_id}).first()

@@ -1,16 +1,17 @@
 """One finished step, and the bounded queue in which it waits."""
 
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, TypeVarTuple
 
 Kind = Literal[
     "accepted", "verdict", "transcription", "turn", "model_call", "tool_call", "approval", "handoff", "delivery"
 ]
 SpanName = tuple[Kind, int | str]
 """Made of stored ids, so that any process can name a span without having seen it."""
+Rows = TypeVarTuple("Rows")
 QUEUE_SIZE = 10_000
 
 
@@ -53,11 +54,14 @@ class Events:
         self.traced = True
         """False once it is known that no sink shows traces, which saves looking up where a step belongs."""
 
-    def emit(self, event: Event) -> None:
-        """Takes no lock and does nothing that can fail."""
-        if len(self._waiting) < self._size:
-            self._waiting.append(event)
-        else:
+    def emit(self, step: Callable[[*Rows], Event], *rows: *Rows) -> None:
+        """Never blocks and never raises, which is why the event is made here."""
+        if len(self._waiting) >= self._size:
+            self.dropped["queue"] += 1
+            return
+        try:
+            self._waiting.append(step(*rows))
+        except Exception:
             self.dropped["queue"] += 1
 
     def take(self) -> list[Event]:

@@ -16,7 +16,7 @@ NUMBERS = frozenset(
     {"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "unpriced"}
     | {"estimated", "audio_seconds", "parts", "repeats"}
 )
-_WORD = re.compile(r"\w[\w .:@/+-]{0,127}")
+_WORD = re.compile(r"[\w@][\w .:@/+-]{0,127}")
 _ERROR = re.compile(r"status (\d{3})|([A-Za-z_]{1,64})")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from gateway.cost.usage import NANO
@@ -147,3 +147,9 @@ def delivery(place: Place, reply: Row, channel: str) -> Event:
         | {"parts": reply["parts_sent"], "repeats": reply["repeats"]},
         **place.in_turn,
     )
+
+
+def failed_try(place: Place, reply: Row, channel: str) -> Event:
+    at, fields = datetime.now(UTC), {"channel": channel, "reply": reply["kind"], "outcome": "retrying"}
+    key = f"{reply['id']} {at.timestamp()}"
+    return Event(kind="delivery", key=key, start=at, end=at, error="unsent", fields=fields, **place.in_turn)
