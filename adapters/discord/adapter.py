@@ -5,6 +5,7 @@ from datetime import datetime
 
 import aiohttp
 import anyio
+import discord
 from cachetools import LRUCache
 from pydantic import ValidationError
 
@@ -65,6 +66,11 @@ class DiscordAdapter(Adapter):
                     await listener.run()
         finally:
             host.set_connected(False)
+
+    async def sign_in(self) -> None:
+        with ending_the_run():
+            await self._log_in()
+        self._reader = Reader(self._api, discord.Client(intents=discord.Intents(guilds=True)), self._bot_id)
 
     def render(self, part: Document) -> str:
         return to_markdown(part)

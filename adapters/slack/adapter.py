@@ -47,6 +47,7 @@ class SlackAdapter(Adapter):
 
     def __init__(self, settings: SlackSettings) -> None:
         self._settings = settings
+        self.listens_alone = settings.app_token is not None
         self._api = Api(settings)
         self._directory = Directory(self._api)
         self._events = Events(self._api, self._directory)
@@ -70,6 +71,10 @@ class SlackAdapter(Adapter):
         finally:
             self._feed = None
             host.set_connected(False)
+
+    async def sign_in(self) -> None:
+        with ending_the_run():
+            await self._directory.sign_in()
 
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
         if (secret := self._settings.signing_secret) is None:

@@ -50,6 +50,7 @@ class TelegramAdapter(Adapter):
     def __init__(self, settings: TelegramSettings) -> None:
         self._client = Client(settings.token.get_secret_value(), str(settings.api_url))
         secret = settings.webhook_secret
+        self.listens_alone = secret is None
         self._receiver = Receiver(self._client, secret.get_secret_value() if secret else None)
         # Built here, in a worker thread, and not on the event loop at their first use.
         for model in (
