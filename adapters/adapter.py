@@ -136,6 +136,8 @@ class Adapter(Protocol):
     """Subclass it to inherit the defaults, which suit a platform that can only send plain text."""
 
     capabilities: Capabilities
+    listens_alone: bool = True
+    """Only one daemon at a time may `run` it. False for webhooks, which may reach any."""
 
     async def run(self, host: Host, since: datetime) -> None:
         """Connects, offers what was sent after `since`, then offers live events in order until cancelled.
@@ -143,6 +145,10 @@ class Adapter(Protocol):
         Raises when the connection is lost or `accept` fails, and is then called again, after a back-off. The methods
         below are first called once `set_connected(True)` has been, and may be running when this one ends.
         """
+
+    async def sign_in(self) -> None:
+        """Makes the methods below usable without `run`, in a daemon that does not listen. It raises like `run`."""
+        return
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         """Makes one attempt, with mentions and link previews off.

@@ -2,6 +2,7 @@
 
 import logging
 import random
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from gateway.store.database import Store, StoreError, Transaction
 
 FIRST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.5, 120, 300
 MARK_SECONDS, MARKS_BEHIND = 30, 10
+HEARD_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
@@ -30,7 +32,12 @@ class Channel:
         self.name, self.adapter, self._store, self._accept = name, adapter, store, accept
         self.webhook_url = f"{public_url}/webhooks/{name}"
         self.started = anyio.Event()
-        """Set once the adapter has connected: from then on it can send and download."""
+        """Set once the adapter has connected or signed in: from then on it can send and download."""
+        self.listening = False
+        """False while another daemon is to receive its messages."""
+        self.problem = ""
+        """Why it is not connected, once that is known."""
+        self._connected_elsewhere_until = 0.0
         self._connected = anyio.Event()
         self._catching_up = False
         self._healthy_at: deque[datetime] = deque(maxlen=MARKS_BEHIND)
@@ -39,27 +46,50 @@ class Channel:
     def connected(self) -> bool:
         return self._connected.is_set()
 
+    @property
+    def ready(self) -> bool:
+        """Connected here, or signed in here and connected in the daemon that holds it."""
+        elsewhere = self.started.is_set() and time.monotonic() < self._connected_elsewhere_until
+        return self.connected if self.listening else elsewhere
+
+    def hear_of_holder(self, connected: bool, problem: str) -> None:
+        if not self.listening and self.started.is_set():
+            self._connected_elsewhere_until, self.problem = time.monotonic() + HEARD_SECONDS * connected, problem
+
     async def until_connected(self) -> None:
         await self._connected.wait()
 
     async def supervise(self) -> None:
-        """Runs the adapter until it is cancelled or needs an admin. No failure reaches another channel."""
+        """Runs the adapter until it is cancelled. No failure reaches another channel."""
+        self.listening = True
+        try:
+            await self._keep_trying(self._run)
+            await anyio.sleep_forever()
+        finally:
+            self.listening = False
+
+    async def stand_by(self) -> None:
+        if await self._keep_trying(self.adapter.sign_in):
+            self.started.set()
+
+    async def _keep_trying(self, attempt: Callable[[], Awaitable[None]]) -> bool:
+        """False if it needs an admin."""
         wait = FIRST_WAIT
         while True:
-            began, asked = anyio.current_time(), 0.0
+            began = anyio.current_time()
             try:
-                await self._run()
-                reason = "the connection ended"
+                await attempt()
+                return True
             except Exception as error:
                 if isinstance(cause := first_cause(error), SetupError):
                     log.error("%s has stopped: %s", self.name, cause)
-                    return
+                    self.problem = f"It has stopped: {cause}"
+                    return False
                 reason, asked = explained(cause), cause.retry_after if isinstance(cause, ConnectionLostError) else 0
-            finally:
-                self.set_connected(False)
             wait = FIRST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
             delay = max(wait * random.uniform(0.75, 1), asked)
             log.warning("%s: %s; connecting again in %.0f s", self.name, reason.rstrip("."), delay)
+            self.problem = f"Connecting again: {reason}"
             await anyio.sleep(delay)
 
     async def webhook(self, request: WebhookRequest) -> WebhookResponse:
@@ -82,6 +112,7 @@ class Channel:
     def set_connected(self, connected: bool) -> None:
         if connected and not self.connected:
             log.info("%s is connected", self.name)
+            self.problem = ""
             self._connected.set()
             self.started.set()
         elif self.connected and not connected:
@@ -96,10 +127,13 @@ class Channel:
 
     async def _run(self) -> None:
         since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._advance_cursor)
-            await self.adapter.run(self, since)
-            tasks.cancel_scope.cancel()
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._advance_cursor)
+                await self.adapter.run(self, since)
+                raise ConnectionLostError("the connection ended")
+        finally:
+            self.set_connected(False)
 
     async def _advance_cursor(self) -> None:
         """A socket is dead for a while before that shows, so a moment counts only after five healthy minutes more.

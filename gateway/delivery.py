@@ -16,6 +16,7 @@ from adapters.markup.split import split
 from adapters.message import Address
 from gateway.admins import tell_admins
 from gateway.channel import Channel
+from gateway.lanes.fleet import Fleet
 from gateway.lanes.local import Lanes
 from gateway.logs import describe
 from gateway.policy import Policy
@@ -32,15 +33,23 @@ log = logging.getLogger(__name__)
 
 
 class Delivery:
-    def __init__(self, store: Store, policy: Policy, channels: Mapping[str, Channel]) -> None:
-        self._store, self._policy, self._channels = store, policy, channels
-        self.lanes: Lanes[Chat] = Lanes(self._deliver_next, self._waiting)
+    def __init__(self, store: Store, policy: Policy, channels: Mapping[str, Channel], fleet: Fleet) -> None:
+        self._store, self._policy, self._channels, self._fleet = store, policy, channels, fleet
+        self._lanes: dict[str, Lanes[Chat]] = {}
+        fleet.on("reply", self._wake)
         self._sending = anyio.CapacityLimiter(64)
         self._quiet_until: LRUCache[Chat, float] = LRUCache(10_000)
         self._next_draft_at: LRUCache[Chat, float] = LRUCache(10_000)
 
+    async def run(self, channel: str) -> None:
+        """In one daemon at a time, which therefore knows the pace of all that is sent there."""
+        self._lanes[channel] = Lanes(
+            self._deliver_next, lambda: self._store.run(lambda tx: tx.outbox.chats_waiting([channel]))
+        )
+        await self._lanes[channel].run()
+
     def wake(self, address: Address) -> None:
-        self.lanes.wake((address.channel, address.chat_id))
+        self._fleet.tell("reply", address.channel, address.chat_id)
 
     def quiet_for(self, address: Address) -> float:
         """Seconds until the platform wants to hear from us in this chat again."""
@@ -66,8 +75,9 @@ class Delivery:
             while self._sending.borrowed_tokens:  # noqa: ASYNC110 - a limiter has no event for this
                 await anyio.sleep(0.02)
 
-    async def _waiting(self) -> list[Chat]:
-        return await self._store.run(lambda tx: tx.outbox.chats_waiting(self._channels))
+    def _wake(self, channel: str, chat_id: str) -> None:
+        if lanes := self._lanes.get(channel):
+            lanes.wake((channel, chat_id))
 
     async def _deliver_next(self, chat: Chat) -> bool:
         channel = self._channels[chat[0]]
@@ -151,7 +161,7 @@ class Delivery:
         tx.outbox.update(reply.id, state="failed", error=reason)
         news = f"A reply on {reply.address.channel} could not be delivered: {reason}."
         if reply.kind != "answer":  # telling of a failed notice with another could go on for ever
-            log.error(news)
+            tx.on_commit(lambda: log.error(news))
             return
         tx.outbox.tell(reply.conversation_id, reply.address, UNDELIVERED, about=reply.message_id)
         tell_admins(tx, self._policy.config, f"{news} See: gatehouse explain {reply.message_id}")

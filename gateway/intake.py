@@ -67,17 +67,19 @@ class Intake:
 
     async def _admit(self, message: Message) -> None:
         if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
-            return
+            return None
         command, config = command_in(message), self._policy.config
         if command and await self._names_a_request(command):
             message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
         screened = await self._screen(message, facts, "door" if command else "all")
         if isinstance(screened.stop, Drop) and screened.stop.keep == "count":
             self._unaddressed[message.address.channel] += 1
-            return
+            return None
         command = None if screened.stop else command
 
-        def commit(tx: Transaction) -> tuple[int, list[int]]:
+        def commit(tx: Transaction) -> tuple[int, list[int]] | None:
+            if self._store.shared and _overtaken(tx, message, facts):
+                return None
             tx.channels.mark_seen(message.address.channel, message.key)
             message_id, _ = record(tx, config, screened)
             if command:
@@ -85,7 +87,9 @@ class Intake:
             conversation_id = place(tx, config, screened, message_id)
             return message_id, [conversation_id] if conversation_id and not screened.stop else []
 
-        message_id, conversation_ids = await self._store.run(commit)
+        if (filed := await self._store.run(commit)) is None:
+            return await self._admit(message)
+        message_id, conversation_ids = filed
         decision = screened.decision
         why = f" by {decision.gate}: {decision.reason}" if screened.stop else ""
         log.info("%s: message %d: %s%s", message.address.channel, message_id, decision.action, why)
@@ -95,6 +99,7 @@ class Intake:
             if command and command.name == "stop":
                 self._turns.halt(conversation_id)
             self._turns.wake(conversation_id, interrupting=not command)
+        return None
 
     async def _names_a_request(self, command: Command) -> bool:
         if not command.code:
@@ -140,6 +145,12 @@ def _facts_if_new(tx: Transaction, message: Message) -> Facts | None:
         warned=warned,
         known=tx.vault.known(address) if is_for_us else Known(),
     )
+
+
+def _overtaken(tx: Transaction, message: Message, facts: Facts) -> bool:
+    """Whether another daemon has taken in this message, or one that counts against it, since the facts were read."""
+    seen = tx.channels.has_seen(message.address.channel, message.key)
+    return seen or tx.verdicts.last_minute(message) != (facts.recent, facts.warned)
 
 
 def _waiting(tx: Transaction, channel: str, key: str) -> Entry | None:

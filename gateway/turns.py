@@ -1,6 +1,6 @@
 """A conversation's lane: read what is attached, give the waiting messages to the agent, commit its answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from gateway.commands import AFRESH
 from gateway.config.model import Config
 from gateway.delivery import Delivery
 from gateway.ending import end_turn
-from gateway.lanes.local import Lanes
+from gateway.lanes.fleet import Fleet
 from gateway.policy import Policy
 from gateway.presence import Draft, typing
 from gateway.reading import Reader
@@ -41,11 +41,21 @@ class _Work:
 class Turns:
     _agent: "AgentLoop"
 
-    def __init__(self, store: Store, policy: Policy, channels: Mapping[str, Channel], delivery: Delivery) -> None:
+    def __init__(
+        self,
+        store: Store,
+        policy: Policy,
+        channels: Mapping[str, Channel],
+        delivery: Delivery,
+        fleet: Fleet,
+        remote: RemoteTurns,
+    ) -> None:
         self._store, self._policy, self._channels, self._delivery = store, policy, channels, delivery
         self._settings, self._stream = policy.config.turns, policy.config.model.stream
-        self._reader, self._remote = Reader(store, policy), RemoteTurns(store, policy)
-        self._lanes = Lanes(self._step, self._waiting)
+        self._reader, self._remote = Reader(store, policy), remote
+        self._fleet = fleet
+        self._lanes = fleet.lanes("turns", self._step, self._waiting, at_once=self._settings.concurrent)
+        fleet.on("halt", self._halt)
         self._slots = anyio.CapacityLimiter(self._settings.concurrent)
         self._working: dict[int, _Work] = {}
 
@@ -56,20 +66,23 @@ class Turns:
             await self._lanes.run()
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
-        work = self._working.get(conversation_id)
-        if interrupting and self._settings.mid_turn == "interrupt" and work and work.turn.interruptible:
-            work.scope.cancel()
-        self._lanes.wake(conversation_id)
+        if interrupting and self._settings.mid_turn == "interrupt":
+            self._fleet.tell("halt", conversation_id, False)
+        self._lanes.wake(str(conversation_id))
 
     def halt(self, conversation_id: int) -> None:
-        if work := self._working.get(conversation_id):
+        self._fleet.tell("halt", conversation_id, True)
+
+    def _halt(self, conversation_id: int, for_good: bool) -> None:
+        if (work := self._working.get(conversation_id)) and (for_good or work.turn.interruptible):
             work.scope.cancel()
 
-    async def _waiting(self) -> Sequence[int]:
+    async def _waiting(self) -> Iterable[str]:
         channels = list(self._channels)
-        return await self._store.run(lambda tx: tx.inbox.conversations_waiting(channels))
+        return map(str, await self._store.run(lambda tx: tx.inbox.conversations_waiting(channels)))
 
-    async def _step(self, conversation_id: int) -> bool:
+    async def _step(self, lane: str) -> bool:
+        conversation_id = int(lane)
         self._working[conversation_id] = work = _Work()
         try:
             if (entry := await self._store.run(lambda tx: tx.inbox.first(conversation_id))) is None:

@@ -51,6 +51,7 @@ class SendResult(Wire):
 
 class LineAdapter(Adapter):
     capabilities = Capabilities(text_limit=5000, typing_seconds=LOADING_SECONDS, previews="uncontrolled")
+    listens_alone = False
 
     def __init__(self, settings: LineSettings) -> None:
         self._secret = settings.channel_secret

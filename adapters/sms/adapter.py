@@ -37,6 +37,7 @@ EMPTY_TWIML = WebhookResponse(200, "<Response/>", "text/xml")
 
 class SmsAdapter(Adapter):
     capabilities = Capabilities(text_limit=1600, previews="uncontrolled")
+    listens_alone = False
 
     def __init__(self, settings: SmsSettings) -> None:
         self._auth_token = settings.auth_token

@@ -36,10 +36,10 @@ def configuration(file: Path | None) -> "Config":
 def existing_store(file: Path | None) -> "Store":
     from gateway.store.database import FILE_NAME, Store
 
-    folder = configuration(file).data_folder
-    if not (folder / FILE_NAME).exists():
+    config = configuration(file)
+    if not (config.database or ((folder := config.data_folder) / FILE_NAME).exists()):
         raise GatehouseError(f"There is no database in {folder}. Run `gatehouse run` first, or give its --config.")
-    return Store(folder)
+    return Store(config.data_folder, config.database)
 
 
 def known_channel(config: "Config", typed: str) -> str:

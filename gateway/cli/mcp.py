@@ -24,7 +24,7 @@ def mcp(
     from gateway.mcp.oauth import Credentials
     from gateway.store.database import Store
 
-    with Store(loaded.data_folder) as store:
+    with Store(loaded.data_folder, loaded.database) as store:
         credentials = Credentials(server, settings, store)
         if action == "login":
             anyio.run(credentials.login)

@@ -4,7 +4,16 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, PrivateAttr, create_model, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PrivateAttr,
+    SecretStr,
+    create_model,
+    model_validator,
+)
 
 from adapters.adapter import AdapterSettings
 from adapters.message import Address
@@ -26,6 +35,13 @@ SIGNED_IN_CHANNELS = ("web", "api")
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda value: str(value).lower())]
 
 
+def _postgres_url(url: SecretStr) -> SecretStr:
+    scheme, _, rest = url.get_secret_value().strip().partition("://")
+    if scheme.lower().partition("+")[0] not in ("postgresql", "postgres"):
+        raise ValueError('write a URL such as "postgresql://user:password@host/name", or leave it out for SQLite')
+    return SecretStr(f"postgresql://{rest}")
+
+
 class ChannelSettings(AdapterSettings, ChannelAccess, frozen=True):
     enabled: bool = Field(default=True, description="False keeps the channel off, even with its tokens set.")
     agent: AgentName | None = Field(default=None, description="Who answers here. Default: the first agent.")
@@ -33,6 +49,12 @@ class ChannelSettings(AdapterSettings, ChannelAccess, frozen=True):
 
 class Config(BaseModel, extra="forbid", frozen=True):
     data_dir: Path = Field(default=Path("data"), description="The database, the key and all other state.")
+    database: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = Field(
+        default=None, description="A postgresql:// URL, which several daemons may share. Default: SQLite in data_dir."
+    )
+    role: Literal["both", "ingress", "worker"] = Field(
+        default="both", description="With `database`: an ingress takes messages in and sends replies; a worker answers."
+    )
     notify: str | None = Field(default=None, description='The chat where admins are told things: "slack:C0123".')
     log_level: LogLevel = Field(default="info", description="No level shows a token or a message's text.")
     http: HttpSettings = Field(default_factory=HttpSettings)
@@ -111,6 +133,12 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def model_source(self, name: str) -> str:
         """A local model is named by its hub name or by a folder."""
         return str(folder) if (folder := self.folder / Path(name).expanduser()).is_dir() else name
+
+    @model_validator(mode="after")
+    def _roles_need_company(self) -> Self:
+        if self.role != "both" and not self.database:
+            raise ValueError("role: on SQLite one daemon does everything; set `database`, or leave `role` out")
+        return self
 
     @model_validator(mode="after")
     def _keys_open_only_the_api(self) -> Self:

@@ -1,5 +1,6 @@
 """Lanes as tasks of this process: one at a time within a lane, and lanes side by side."""
 
+import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import Generic, TypeVar
@@ -26,6 +27,7 @@ class Lanes(Generic[Key]):
         self._woken: dict[Key, bool] = {}
 
     async def run(self) -> None:
+        self._context = contextvars.copy_context()
         async with anyio.create_task_group() as self._tasks:
             try:
                 while True:
@@ -37,7 +39,8 @@ class Lanes(Generic[Key]):
     def wake(self, key: Key) -> None:
         if self._tasks:
             if key not in self._woken:
-                self._tasks.start_soon(self._drive, key)
+                # Not in the waker's context, which may hold its claim on other work.
+                self._context.copy().run(self._tasks.start_soon, self._drive, key)
             self._woken[key] = True
 
     async def sweep(self) -> None:
@@ -45,7 +48,7 @@ class Lanes(Generic[Key]):
             for key in await self._waiting():
                 self.wake(key)
         except Exception as error:
-            await _rest(error)
+            await rest(error)
 
     async def _drive(self, key: Key) -> None:
         try:
@@ -54,11 +57,11 @@ class Lanes(Generic[Key]):
                 if await self._step(key):
                     self._woken[key] = True
         except Exception as error:
-            await _rest(error)
+            await rest(error)
         finally:
             del self._woken[key]
 
 
-async def _rest(error: Exception) -> None:
+async def rest(error: Exception) -> None:
     log.error("Work was put off and will be tried again: %s", explained(error))
     await anyio.sleep(REST_SECONDS)

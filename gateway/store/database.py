@@ -1,17 +1,19 @@
 """Opens the database, and runs transactions on it away from the event loop."""
 
-import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import anyio
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DBAPIError
+from pydantic import SecretStr
+from sqlalchemy import Connection
 
-from gateway.errors import GatehouseError
+from gateway.errors import ConfigError
 from gateway.keys import Keys, UserKey
+from gateway.store.backend import Backend, ConflictError
+from gateway.store.backend import StoreError as StoreError
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
@@ -21,32 +23,21 @@ from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
 from gateway.store.memories import Memories
-from gateway.store.migrations import migrate
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.schedules import Schedules
+from gateway.store.sqlite import Sqlite
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
 
 FILE_NAME = "gatehouse.db"
+TRIES_AMONG_OTHERS = 3
 Result = TypeVar("Result")
-
-_PRAGMAS = (
-    "journal_mode = WAL",
-    "synchronous = FULL",  # an acknowledged message must outlive a power cut too
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "temp_store = MEMORY",
-)
-
-
-class StoreError(GatehouseError):
-    """The database could not be used. Nothing of the transaction was kept."""
 
 
 class Transaction:
@@ -78,70 +69,61 @@ class Transaction:
 
 
 class Store:
-    def __init__(self, data_dir: Path) -> None:
-        """Makes or migrates the database, and unlocks its keys. It blocks."""
+    def __init__(self, data_dir: Path, url: SecretStr | None = None) -> None:
+        """Makes or migrates the database, which without a `url` is a file, and unlocks its keys. It blocks."""
         self.path, self.user_key = data_dir / FILE_NAME, UserKey(data_dir / "key")
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not self.path.exists():
-            self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
-        url = URL.create("sqlite", database=str(self.path))
-        self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
+        self.shared = url is not None
+        """Whether other daemons may be using it."""
+        self.backend = backend(self.path, url)
         self._one_at_a_time = anyio.CapacityLimiter(1)
         try:
-            with self._begin() as db:
-                migrate(db)
+            self.backend.prepare()
+            with self.backend.begin() as db:
                 self.keys = unlock(db, self.user_key)
         except BaseException:
-            self._engine.dispose()
+            self.backend.engine.dispose()
             raise
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._engine.dispose()
+        self.backend.engine.dispose()
 
     @contextmanager
-    def transaction(self) -> Iterator[Transaction]:
-        with self._begin() as db:
+    def transaction(self, *, alone: bool = True) -> Iterator[Transaction]:
+        """While it is `alone` every daemon waits, and so it need never be run again."""
+        with self.backend.begin(alone=alone) as db:
             yield (tx := Transaction(db, self.keys))
         for effect in tx.effects:
             effect()
 
     async def run(self, work: Callable[[Transaction], Result]) -> Result:
-        """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled."""
+        """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled.
+
+        `work` is run again if another daemon's transaction gets in its way.
+        """
 
         def transact() -> Result:
+            for _ in range(TRIES_AMONG_OTHERS):
+                with suppress(ConflictError), self.transaction(alone=False) as tx:
+                    return work(tx)
             with self.transaction() as tx:
                 return work(tx)
 
         return await anyio.to_thread.run_sync(transact, limiter=self._one_at_a_time)
 
     def scrub(self, *, rebuild: bool = False) -> None:
-        """Empties the journal, which still holds deleted rows. `rebuild` also drops copies left by page splits."""
-        with self._connect() as db:
-            if rebuild:
-                db.exec_driver_sql("VACUUM")
-            if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
-
-    @contextmanager
-    def _begin(self) -> Iterator[Connection]:
-        with self._connect() as db, db.begin():
-            # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
-            db.exec_driver_sql("BEGIN IMMEDIATE")
-            yield db
-
-    @contextmanager
-    def _connect(self) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as db:
-                yield db
-        except DBAPIError as error:
-            raise StoreError(f"{self.path}: {error.orig}. Check the disk's free space, and the file.") from None
+        self.backend.scrub(rebuild=rebuild)
 
 
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def backend(file: Path, url: SecretStr | None) -> Backend:
+    """Neither connects nor changes anything."""
+    if url is None:
+        return Sqlite(file)
+    if not (find_spec("procrastinate") and find_spec("psycopg")):
+        raise ConfigError('PostgreSQL needs an extra. Run: pip install "gatehouse-gateway[postgres]"')
+    from gateway.store.postgres import Postgres
+
+    return Postgres(url.get_secret_value())

@@ -92,7 +92,8 @@ class Outbox(Section):
 
     def chats_waiting(self, channels: Collection[str]) -> list[Chat]:
         query = select(*conversations.c["channel", "chat_id"]).join(outbox).where(outbox.c.state == "waiting")
-        return [(row.channel, row.chat_id) for row in self.db.execute(query.distinct()) if row.channel in channels]
+        rows = self.db.execute(query.where(conversations.c.channel.in_(channels)).distinct())
+        return [(row.channel, row.chat_id) for row in rows]
 
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))

@@ -94,7 +94,8 @@ class Verdicts(Section):
 
     def last_minute(self, message: Message) -> tuple[int, bool]:
         """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
-        query = select(verdicts.c.gate == "rate", func.count()).where(
+        limited = verdicts.c.gate == "rate"
+        query = select(func.count().filter(~limited), func.count().filter(limited)).where(
             verdicts.c.channel == message.address.channel,
             verdicts.c.user_id == message.sender.id,
             verdicts.c.sent_at > message.sent_at - timedelta(minutes=1),
@@ -102,8 +103,8 @@ class Verdicts(Section):
             verdicts.c.gate != "access",
             verdicts.c.origin == "",
         )
-        counts: dict[bool, int] = dict(self.db.execute(query.group_by(verdicts.c.gate == "rate")).all())
-        return counts.get(False, 0), True in counts
+        counted, dropped = self.db.execute(query).one()
+        return counted, dropped > 0
 
     def with_latest_groups(self, message: Message) -> Message:
         theirs = (verdicts.c.channel == message.address.channel, verdicts.c.user_id == message.sender.id)

@@ -1,11 +1,33 @@
+import os
+
 import pytest
 
 from tests.gateway.world import World
+from tests.platforms.postgres import PostgresServer
+
+
+@pytest.fixture(scope="session")
+def postgres_server(program):
+    with PostgresServer(program) as server:
+        yield server
 
 
 @pytest.fixture
-async def world(tmp_path):
-    async with World(tmp_path) as world:
+def postgres(postgres_server):
+    """The URL of an empty database."""
+    return postgres_server.new_database()
+
+
+@pytest.fixture
+def database(request):
+    """None for SQLite. `on_both_databases` runs a test on each, and TEST_DATABASE=postgres moves all the others."""
+    kind = getattr(request, "param", os.environ.get("TEST_DATABASE"))
+    return request.getfixturevalue("postgres") if kind == "postgres" else None
+
+
+@pytest.fixture
+async def world(tmp_path, database):
+    async with World(tmp_path, database) as world:
         yield world
 
 

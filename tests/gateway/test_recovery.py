@@ -10,7 +10,6 @@ from sqlalchemy import event
 from gateway.config.load import load_config
 from gateway.daemon import run_daemon
 from gateway.errors import GatehouseError
-from gateway.store.database import Store
 from tests.adapters.contract import on
 from tests.platforms.loopback import until
 from tests.platforms.model import Failure
@@ -43,7 +42,7 @@ async def test_a_kill_in_the_middle_of_a_stream_leaves_one_whole_answer(world, t
     model.default = ["The first half", Event()]
     async with world.process():
         questions = [(each, await each.say(AMY, "tell me")) for each in world.platforms]
-        with Store(world.data) as store:
+        with world.open_store() as store:
             for platform, said in questions:
                 await platform.reply(said, "The first half")
             # Until then the draft's own send has an unknown outcome.

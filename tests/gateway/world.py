@@ -11,6 +11,8 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 import aiohttp
 import anyio
+import pytest
+from pydantic import SecretStr
 from typer.testing import CliRunner
 
 from gateway.cli.main import app
@@ -24,6 +26,7 @@ from tests.platforms.loopback import changed, spare_port, until
 from tests.platforms.model import Model
 
 ADMIN_TOKEN = "stand-in-admin-token"
+on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
 
 
 class WatchedStore(Store):
@@ -51,7 +54,8 @@ def table(header, keys):
 class World:
     """`log` is the daemon's lines. `channels` and `model_keys` hold config keys, to change before a start."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, database=None):
+        self.database = database
         self.folder, self.config_file, self.data = folder, folder / "gatehouse.toml", folder / "data"
         self.model, self.platforms, self.channels, self.log = Model(), [], {}, []
         self._stack = AsyncExitStack()
@@ -78,7 +82,8 @@ class World:
         """`extra` is TOML, and may begin with top-level keys."""
         tables = [table("http", {"listen": self.listen, "token": ADMIN_TOKEN}), table("model", self.model_keys)]
         tables += [table(f"channels.{name}", keys) for name, keys in self.channels.items()]
-        (file or self.config_file).write_text("\n".join([extra, *tables]))
+        database = [f'database = "{self.database}"'] if self.database else []
+        (file or self.config_file).write_text("\n".join([*database, extra, *tables]))
         return file or self.config_file
 
     @asynccontextmanager
@@ -92,7 +97,7 @@ class World:
             changed()
 
         try:
-            with WatchedStore(config.data_folder) as self.store:
+            with WatchedStore(config.data_folder, config.database) as self.store:
                 self.daemon = Daemon(config, self.store, Listener(config.http), announce)
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(self.daemon.run)
@@ -134,6 +139,10 @@ class World:
         with anyio.fail_after(30):
             while not condition():  # noqa: ASYNC110
                 await anyio.sleep(0.05)
+
+    def open_store(self):
+        """For when the daemon is another process, or has stopped."""
+        return Store(self.data, self.database and SecretStr(self.database))
 
     def records(self):
         with self.store.transaction() as tx:

@@ -5,7 +5,6 @@ import pytest
 
 from gateway.config.load import load_config
 from gateway.errors import ConfigError
-from gateway.store.database import Store
 from gateway.store.verdicts import Filter
 from gateway.team.schedules import fire_due
 from tests.platforms.loopback import until
@@ -30,7 +29,7 @@ def runs_at(world, clock):
 
     def tick(local, fold=0, *, answered=True):
         clock(local, fold)
-        with Store(world.data) as store, store.transaction() as tx:
+        with world.open_store() as store, store.transaction() as tx:
             before = len(tx.verdicts.find(Filter(), limit=100))
             for _ in range(2):
                 fire_due(tx, load_config(world.config_file))

@@ -1,0 +1,31 @@
+"""What only one daemon may do at a time, for as long as it lives: hold a channel, keep the clock, tidy up."""
+
+from collections.abc import Awaitable, Callable
+
+from gateway.lanes.fleet import Fleet
+
+Duty = Callable[[], Awaitable[None]]
+MAX_DUTIES = 1000
+
+
+class Duties:
+    """Each is a lane with one endless step, so another daemon takes it over just as it would a conversation."""
+
+    def __init__(self, fleet: Fleet) -> None:
+        self._duties: dict[str, Duty] = {}
+        self._lanes = fleet.lanes("duties", self._do, self._names, at_once=MAX_DUTIES)
+
+    def add(self, name: str, duty: Duty) -> None:
+        self._duties[name] = duty
+        self._lanes.wake(name)
+
+    async def run(self) -> None:
+        await self._lanes.run()
+
+    async def _names(self) -> list[str]:
+        return list(self._duties)
+
+    async def _do(self, name: str) -> bool:
+        if duty := self._duties.get(name):
+            await duty()
+        return False

@@ -1,0 +1,40 @@
+"""The daemons on one database, as each of them sees the others. On SQLite there are no others."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from typing import Any, Protocol
+
+from gateway.lanes.local import Lanes
+
+Step = Callable[[str], Awaitable[bool]]
+Waiting = Callable[[], Awaitable[Iterable[str]]]
+
+
+class FleetLanes(Protocol):
+    async def run(self) -> None: ...
+
+    def wake(self, key: str) -> None: ...
+
+    async def sweep(self) -> None: ...
+
+
+class Fleet:
+    def __init__(self) -> None:
+        self._handlers: dict[str, Callable[..., None]] = {}
+
+    async def run(self) -> None:
+        return
+
+    async def close(self) -> None:
+        return
+
+    def lanes(self, name: str, step: Step, waiting: Waiting, *, at_once: int) -> FleetLanes:
+        """Each lane is run by one daemon at a time. Past `at_once` lanes, this one leaves the rest to others."""
+        return Lanes(step, waiting)
+
+    def on(self, topic: str, handler: Callable[..., None]) -> None:
+        self._handlers[topic] = handler
+
+    def tell(self, topic: str, *details: Any) -> None:
+        """Calls the topic's handler in every daemon. It is a hint that spares a wait, and may be lost."""
+        if handler := self._handlers.get(topic):
+            handler(*details)

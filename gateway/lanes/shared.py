@@ -1,0 +1,159 @@
+"""Lanes as Procrastinate jobs, for daemons that share a PostgreSQL database."""
+
+import asyncio
+import json
+import logging
+import math
+import secrets
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+import anyio
+from procrastinate import App, JobContext, PsycopgConnector
+from procrastinate.exceptions import ConnectorException
+from psycopg_pool import AsyncConnectionPool
+
+from gateway.lanes.fleet import Fleet, FleetLanes, Step, Waiting
+from gateway.lanes.local import REST_SECONDS, SWEEP_SECONDS, rest
+from gateway.logs import describe, first_cause
+from gateway.store.database import Store
+from gateway.store.jobs import Jobs, claim
+from gateway.store.postgres import Postgres
+
+HEARTBEAT_SECONDS, STALLED_SECONDS = 2, 8
+STOP_SECONDS = 3
+MAX_UNTOLD = 1000
+_HINTS = "gatehouse"
+log = logging.getLogger(__name__)
+
+
+class SharedFleet(Fleet):
+    def __init__(self, store: Store) -> None:
+        super().__init__()
+        assert isinstance(store.backend, Postgres)
+        self._pool: AsyncConnectionPool = AsyncConnectionPool(
+            store.backend.conninfo,
+            min_size=1,
+            max_size=4,
+            timeout=STALLED_SECONDS,
+            reconnect_timeout=REST_SECONDS,  # or its waits double, and outlast an outage by minutes
+            check=AsyncConnectionPool.check_connection,
+            open=False,
+        )
+        self._connector, self._name, self._opened = PsycopgConnector(), secrets.token_hex(8), anyio.Event()
+        self._jobs = Jobs(self._connector)
+        self._to_tell, self._untold = anyio.create_memory_object_stream[str](MAX_UNTOLD)
+
+    async def run(self) -> None:
+        await self._pool.open()
+        await self._connector.open_async(self._pool)
+        self._opened.set()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_keep, self._pass_on)
+            tasks.start_soon(_keep, lambda: self._connector.listen_notify(self._hear, [_HINTS]))
+
+    async def close(self) -> None:
+        self._to_tell.close()
+        self._untold.close()
+        await self._pool.close(1)
+
+    def lanes(self, name: str, step: Step, waiting: Waiting, *, at_once: int) -> FleetLanes:
+        return _JobLanes(App(connector=self._connector), self._jobs, self._opened, name, step, waiting, at_once)
+
+    def tell(self, topic: str, *details: Any) -> None:
+        super().tell(topic, *details)
+        with suppress(anyio.WouldBlock):
+            self._to_tell.send_nowait(json.dumps([self._name, topic, *details]))
+
+    async def _pass_on(self) -> None:
+        async for hint in self._untold:
+            await self._jobs.notify(_HINTS, hint)
+
+    async def _hear(self, *, channel: str, payload: str) -> None:
+        sender, *hint = json.loads(payload)
+        if sender != self._name:
+            super().tell(*hint)
+
+
+class _JobLanes:
+    """A job is one step of its lane, so that lanes take turns. The inbox defers one with each row that can go on."""
+
+    def __init__(
+        self, app: App, jobs: Jobs, opened: anyio.Event, name: str, step: Step, waiting: Waiting, at_once: int
+    ) -> None:
+        self._app, self._jobs, self._opened = app, jobs, opened
+        self._name, self._step, self._waiting, self._at_once = name, step, waiting, at_once
+        self._running: dict[int, anyio.CancelScope] = {}
+        app.task(name=name, queue=name, pass_context=True)(self._job)
+
+    async def run(self) -> None:
+        await self._opened.wait()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_keep, self._work)
+            await _keep(self._watch)
+
+    def wake(self, key: str) -> None:
+        return
+
+    async def sweep(self) -> None:
+        return
+
+    async def _watch(self) -> None:
+        while True:
+            await self._jobs.drop_stalled(STALLED_SECONDS)
+            for job_id in await self._jobs.gone(self._running):
+                if scope := self._running.get(job_id):
+                    log.warning("This daemon stalled, and has left some of its %s to another", self._name)
+                    scope.cancel()
+            await self._jobs.defer_missing(self._name, list(await self._waiting()))
+            await anyio.sleep(SWEEP_SECONDS)
+
+    async def _work(self) -> None:
+        # A task of asyncio's own, since the worker expects to be cancelled once and then to be let tidy up.
+        worker = asyncio.create_task(
+            self._app.run_worker_async(
+                queues=[self._name],
+                concurrency=self._at_once,
+                delete_jobs="always",
+                install_signal_handlers=False,
+                fetch_job_polling_interval=SWEEP_SECONDS,
+                abort_job_polling_interval=math.inf,
+                update_heartbeat_interval=HEARTBEAT_SECONDS,
+                stalled_worker_timeout=STALLED_SECONDS,
+                shutdown_graceful_timeout=SWEEP_SECONDS,
+            )
+        )
+        try:
+            await asyncio.shield(worker)
+        finally:
+            worker.cancel()
+            for scope in self._running.values():
+                scope.cancel()
+            with anyio.move_on_after(STOP_SECONDS, shield=True):
+                await asyncio.wait([worker])
+
+    async def _job(self, context: JobContext, lane: str) -> None:
+        job_id = context.job.id
+        assert job_id
+        claim.set(job_id)
+        try:
+            with anyio.CancelScope() as self._running[job_id]:
+                try:
+                    await self._step(lane)
+                except Exception as error:
+                    await rest(error)
+        finally:
+            del self._running[job_id]
+
+
+async def _keep(work: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        try:
+            await work()
+        except Exception as error:
+            if not isinstance(first_cause(error), ConnectorException):
+                await rest(error)
+                continue
+            log.error("PostgreSQL is out of reach, and will be tried again: %s", describe(error))
+        await anyio.sleep(REST_SECONDS)

@@ -1,0 +1,50 @@
+"""What a database must do for the store, whichever it is."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.exc import DBAPIError
+
+from gateway.errors import GatehouseError
+
+
+class StoreError(GatehouseError):
+    """The database could not be used. Nothing of the transaction was kept."""
+
+
+class ConflictError(StoreError):
+    """Another daemon's transaction got in the way. The same work can succeed at once."""
+
+
+class Backend:
+    engine: Engine
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as db:
+                yield db
+        except DBAPIError as error:
+            raise self.worded(error) from None
+
+    @contextmanager
+    def begin(self, *, alone: bool = True) -> Iterator[Connection]:
+        """A transaction. Unless it is `alone`, others may run beside it, and it may end in a `ConflictError`."""
+        with self.connect() as db, db.begin():
+            self.enter(db, alone=alone)
+            yield db
+
+    def prepare(self) -> None:
+        """Makes or migrates the tables."""
+        raise NotImplementedError
+
+    def enter(self, db: Connection, *, alone: bool) -> None:
+        raise NotImplementedError
+
+    def scrub(self, *, rebuild: bool) -> None:
+        """Removes what deleted rows have left in the database's files."""
+        raise NotImplementedError
+
+    def worded(self, error: DBAPIError) -> Exception:
+        raise NotImplementedError

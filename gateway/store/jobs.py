@@ -1,0 +1,81 @@
+"""Procrastinate's tables, as far as they must change or be read within our own transactions."""
+
+from collections.abc import Collection
+from contextvars import ContextVar
+
+from procrastinate.connector import BaseAsyncConnector
+from procrastinate.schema import SchemaManager
+from sqlalchemy import Connection, text
+
+from gateway.store.backend import StoreError
+
+claim: ContextVar[int | None] = ContextVar("claim", default=None)
+"""The job on whose behalf a transaction runs."""
+
+# A job's queue is also its task's name, and its lock is the lane. As a trigger, it commits with the row, whoever wrote
+# that: a daemon, a command or a copy.
+_DEFERRING = """
+CREATE FUNCTION defer_lane(queue text, lane text) RETURNS void LANGUAGE sql AS $$
+    SELECT procrastinate_defer_jobs_v1(ARRAY[
+        ROW(queue, queue, 0, queue || ':' || lane, NULL, jsonb_build_object('lane', lane), NULL)
+    ]::procrastinate_job_to_defer_v1[])
+$$;
+CREATE FUNCTION defer_turn() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM defer_lane('turns', NEW.conversation_id::text);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER inbox_added AFTER INSERT ON inbox FOR EACH ROW WHEN (NEW.state <> 'held') EXECUTE FUNCTION defer_turn();
+CREATE TRIGGER inbox_moved AFTER UPDATE OF state ON inbox FOR EACH ROW
+    WHEN (NEW.state <> OLD.state AND (NEW.state IN ('unread', 'ready') OR OLD.state = 'parked'))
+    EXECUTE FUNCTION defer_turn();
+"""
+
+
+class ReplacedError(StoreError):
+    pass
+
+
+def install(db: Connection) -> None:
+    if db.scalar(text("SELECT to_regclass('procrastinate_jobs')")) is None:
+        db.exec_driver_sql(SchemaManager.get_schema() + _DEFERRING, execution_options={"no_parameters": True})
+
+
+def check_claim(db: Connection) -> None:
+    """The lock keeps the job from being taken away until the transaction has ended."""
+    held = text("SELECT id FROM procrastinate_jobs WHERE id = :id FOR KEY SHARE")
+    if (job_id := claim.get()) and not db.scalar(held, {"id": job_id}):
+        raise ReplacedError("This daemon was too slow, and another has taken over its work.")
+
+
+class Jobs:
+    """What is done beside the transactions, on Procrastinate's own connections."""
+
+    def __init__(self, connector: BaseAsyncConnector) -> None:
+        self._connector = connector
+
+    async def defer_missing(self, queue: str, lanes: Collection[str]) -> None:
+        await self._connector.execute_query_async(
+            """SELECT defer_lane(%(queue)s, lane) FROM unnest(%(lanes)s::text[]) AS lane
+            WHERE %(queue)s || ':' || lane NOT IN (
+                SELECT lock FROM procrastinate_jobs WHERE status IN ('todo', 'doing') AND queue_name = %(queue)s)""",
+            queue=queue,
+            lanes=list(lanes),
+        )
+
+    async def drop_stalled(self, seconds: float) -> None:
+        """Deleted rather than retried: under the same id, a worker that came back could finish its successor's job."""
+        await self._connector.execute_query_async(
+            """DELETE FROM procrastinate_jobs WHERE id IN (
+                SELECT id FROM procrastinate_jobs AS job WHERE status = 'doing' AND NOT EXISTS (
+                    SELECT FROM procrastinate_workers
+                    WHERE id = job.worker_id AND last_heartbeat > now() - make_interval(secs => %(seconds)s))
+                FOR UPDATE SKIP LOCKED)""",
+            seconds=seconds,
+        )
+
+    async def gone(self, job_ids: Collection[int]) -> list[int]:
+        query = "SELECT unnest(%(ids)s::bigint[]) AS id EXCEPT SELECT id FROM procrastinate_jobs"
+        return [row["id"] for row in await self._connector.execute_query_all_async(query, ids=list(job_ids))]
+
+    async def notify(self, channel: str, payload: str) -> None:
+        await self._connector.execute_query_async("SELECT pg_notify(%(to)s, %(text)s)", to=channel, text=payload)

@@ -1,0 +1,91 @@
+"""A database that daemons share. Transactions are serializable, so each may reason as if it were the only one."""
+
+from typing import Any
+
+import psycopg
+from psycopg.abc import Buffer
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.types.string import StrDumperUnknown
+from sqlalchemy import Connection, create_engine
+from sqlalchemy.engine.interfaces import BindTyping
+from sqlalchemy.exc import DBAPIError
+
+from gateway.errors import ConfigError
+from gateway.store import jobs
+from gateway.store.backend import Backend, ConflictError, StoreError
+from gateway.store.migrations import migrate
+
+_PREPARING = 0x6761746568
+_CONFLICTS = ("40001", "40P01", "23505")  # not serializable, a deadlock, and the same key added twice
+_BAD_VALUES = ("22", "54")
+# A peer that has vanished must show as an error, and not as a wait without end.
+_CONNECTING = {"connect_timeout": 10, "tcp_user_timeout": 10_000, "keepalives_idle": 5, "keepalives_interval": 2}
+_SESSION = """
+    SET idle_in_transaction_session_timeout = '10s';  -- or a daemon that stalls keeps its locks
+    SET lock_timeout = '30s';
+    SET enable_seqscan = off;  -- a scan of a small table would conflict with every write to it
+    SET jit = off
+"""
+
+
+class _Text(StrDumperUnknown):
+    def dump(self, obj: str) -> Buffer | None:
+        """PostgreSQL's text cannot hold a NUL."""
+        return super().dump(obj.replace("\0", "\ufffd"))
+
+
+class Postgres(Backend):
+    def __init__(self, url: str) -> None:
+        try:
+            self.conninfo = make_conninfo("", **_CONNECTING | {"application_name": "gatehouse"} | conninfo_to_dict(url))
+        except psycopg.ProgrammingError:  # its words can quote the password
+            raise ConfigError(
+                "database: the URL cannot be read. Write postgresql://user:password@host/name, "
+                "with any @, /, % or space in the password percent-encoded."
+            ) from None
+        self.engine = create_engine(
+            "postgresql+psycopg://",
+            creator=self._connection,
+            isolation_level="SERIALIZABLE",
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+        # Cast to INTEGER, an id that a caller made up could be an error instead of matching nothing.
+        self.engine.dialect.bind_typing = BindTyping.NONE
+
+    def prepare(self) -> None:
+        # It must see what another daemon made while this one waited for the lock.
+        with self.connect() as db, db.execution_options(isolation_level="READ COMMITTED").begin():
+            db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0")
+            db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_PREPARING})")
+            migrate(db)
+            jobs.install(db)
+
+    def enter(self, db: Connection, *, alone: bool) -> None:
+        # Any table would do. An advisory lock would not: its SELECT fixes the snapshot before the wait.
+        db.exec_driver_sql(f"LOCK TABLE keyring IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE")
+        jobs.check_claim(db)
+
+    def scrub(self, *, rebuild: bool) -> None:
+        """It lets the space be used again. The bytes stay until then, and in the server's own log of writes."""
+        if rebuild:
+            with self.connect() as db:
+                db.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
+
+    def worded(self, error: DBAPIError) -> Exception:
+        cause = error.orig
+        assert isinstance(cause, psycopg.Error)
+        state = cause.sqlstate or ""
+        if state.startswith(_BAD_VALUES):  # it would be refused again, so it must not look like an outage
+            return ValueError(f"PostgreSQL refused a value ({state})")
+        # Only the first line: the details can quote a row.
+        why = (cause.diag.message_primary or str(cause)).partition("\n")[0].rstrip(".")
+        kind = ConflictError if state in _CONFLICTS else StoreError
+        return kind(f"PostgreSQL: {why}. Check the server, its free space, and `database`.")
+
+    def _connection(self) -> psycopg.Connection[Any]:
+        connection = psycopg.connect(self.conninfo, client_encoding="utf8")
+        connection.adapters.register_dumper(str, _Text)
+        connection.execute(_SESSION)
+        connection.commit()
+        return connection

@@ -1,0 +1,53 @@
+"""One file, and one transaction at a time."""
+
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DBAPIError
+
+from gateway.store.backend import Backend, StoreError
+from gateway.store.migrations import migrate
+
+_PRAGMAS = (
+    "journal_mode = WAL",
+    "synchronous = FULL",  # an acknowledged message must outlive a power cut too
+    "foreign_keys = ON",
+    "secure_delete = ON",
+    "temp_store = MEMORY",
+)
+
+
+class Sqlite(Backend):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        url = URL.create("sqlite", database=str(path))
+        self.engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
+        event.listen(self.engine, "connect", _configure)
+
+    def prepare(self) -> None:
+        if not self.path.exists():
+            self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
+        with self.begin() as db:
+            migrate(db)
+
+    def enter(self, db: Connection, *, alone: bool) -> None:
+        # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
+        db.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def scrub(self, *, rebuild: bool) -> None:
+        """Empties the journal, which still holds deleted rows. `rebuild` also drops copies left by page splits."""
+        with self.connect() as db:
+            if rebuild:
+                db.exec_driver_sql("VACUUM")
+            if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
+
+    def worded(self, error: DBAPIError) -> Exception:
+        return StoreError(f"{self.path}: {error.orig}. Check the disk's free space, and the file.")
+
+
+def _configure(connection: sqlite3.Connection, _: Any) -> None:
+    for pragma in _PRAGMAS:
+        connection.execute(f"PRAGMA {pragma}")
