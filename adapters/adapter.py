@@ -11,6 +11,7 @@ from typing import ClassVar, Literal, Protocol
 
 from pydantic import BaseModel
 
+from adapters.guide import Guide
 from adapters.markup.document import Document, plain
 from adapters.message import Address, Attachment, Event, Message, Quote
 
@@ -205,6 +206,11 @@ class AdapterSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_
     """Keys and the variables that usually hold them. With all of those set, the channel starts unconfigured."""
     threads_are_rooms: ClassVar[bool] = False
     """Its threads last like rooms do, so by default the bot does not follow one without being mentioned."""
+
+    @classmethod
+    def guide(cls) -> Guide | None:
+        """How to get the tokens and check them, for `gatehouse init` and `doctor`. It may import the SDK."""
+        return None
 
     def build(self) -> Adapter:
         """Imports the SDK and makes the adapter, without touching the network. It runs in a worker thread."""

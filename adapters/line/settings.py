@@ -7,6 +7,7 @@ from typing import ClassVar
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.guide import Guide
 
 API_URL = HttpUrl("https://api.line.me")
 
@@ -30,6 +31,12 @@ class LineSettings(AdapterSettings, frozen=True):
         if not re.fullmatch(r"[!-~]+", text):
             raise ValueError("it is empty or holds odd characters: copy it again from the LINE Developers Console")
         return SecretStr(text)
+
+    @classmethod
+    def guide(cls) -> Guide:
+        from adapters.line.guide import GUIDE
+
+        return GUIDE
 
     def build(self) -> Adapter:
         from adapters.line.adapter import LineAdapter

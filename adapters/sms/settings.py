@@ -7,6 +7,7 @@ from typing import ClassVar
 from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from adapters.adapter import Adapter, AdapterSettings
+from adapters.guide import Guide
 
 
 class SmsSettings(AdapterSettings, frozen=True):
@@ -43,6 +44,12 @@ class SmsSettings(AdapterSettings, frozen=True):
         if not re.fullmatch(r"\+[1-9][0-9]{6,14}|[0-9]{3,8}", number):
             raise ValueError('write it in quotes, with + and the country code, such as "+15005550006"')
         return number
+
+    @classmethod
+    def guide(cls) -> Guide:
+        from adapters.sms.guide import GUIDE
+
+        return GUIDE
 
     def build(self) -> Adapter:
         from adapters.sms.adapter import SmsAdapter

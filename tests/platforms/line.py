@@ -171,6 +171,7 @@ class Line(Platform):
 
         return [
             web.get("/v2/bot/info", authorised(self._info)),
+            web.get("/v2/bot/channel/webhook/endpoint", authorised(self._endpoint)),
             web.get("/v2/bot/profile/{user}", authorised(self._profile)),
             web.get("/v2/bot/{kind:group|room}/{chat}/member/{user}", authorised(self._profile)),
             web.get("/v2/bot/message/{id}/content", authorised(self._content)),
@@ -181,6 +182,11 @@ class Line(Platform):
     async def _info(self, request):
         info = {"userId": BOT_ID, "basicId": "@123abcde", "displayName": BOT_NAME}
         return web.json_response(info | {"chatMode": "bot", "markAsReadMode": "auto"})
+
+    async def _endpoint(self, request):
+        if not self.webhook_url:
+            return error(404, "Webhook endpoint not found")
+        return web.json_response({"endpoint": self.webhook_url, "active": True})
 
     async def _profile(self, request):
         self.profile_requests.append(request.path)

@@ -122,6 +122,7 @@ class Sms(Platform):
 
         return [
             web.get(MESSAGES + ".json", authorised(self._list)),
+            web.get(f"/2010-04-01/Accounts/{ACCOUNT}/IncomingPhoneNumbers.json", authorised(self._numbers)),
             web.post(MESSAGES + ".json", authorised(self._send)),
             web.get(MESSAGES + "/{sid}/Media.json", authorised(self._list_media)),
             web.get(MESSAGES + "/{sid}/Media/{media}", authorised(self._redirect)),
@@ -130,6 +131,11 @@ class Sms(Platform):
 
     def _media_type(self, upload):
         return "audio/amr" if upload.voice and not upload.media_type.startswith("audio/") else upload.media_type
+
+    async def _numbers(self, request):
+        number = {"phone_number": NUMBER, "capabilities": {"sms": True}, "sms_url": self.webhook_url}
+        found = [number | {"sms_method": "POST"}] if request.query.get("PhoneNumber", "") in NUMBER else []
+        return web.json_response({"incoming_phone_numbers": found})
 
     async def _list(self, request):
         query, day = request.query, request.query.get("DateSent>", "")[:10]
