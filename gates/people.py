@@ -19,7 +19,9 @@ def _qualified(entry: str) -> str:
 
 
 Id = Annotated[str, AfterValidator(_fold)]
-_OneOrMany = BeforeValidator(lambda value: [value] if isinstance(value, str | int) else value)
+_OneOrMany = BeforeValidator(
+    lambda value: [value] if isinstance(value, str | int) else value, json_schema_input_type=list[str | int] | str | int
+)
 Ids = Annotated[frozenset[Id], _OneOrMany]
 QualifiedIds = Annotated[frozenset[Annotated[Id, AfterValidator(_qualified)]], _OneOrMany]
 

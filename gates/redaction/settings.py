@@ -73,7 +73,7 @@ def _unknown(name: str, known: Collection[str]) -> ValueError:
     return ValueError(f"unknown type {name}: {hint}")
 
 
-Listed = BeforeValidator(_as_list)
+Listed = BeforeValidator(_as_list, json_schema_input_type=list[str | int] | str | int)
 Keyed = BeforeValidator(_one_key_each)
 TypeName = Annotated[str, AfterValidator(_type_name)]
 Words = Annotated[tuple[str, ...], Listed, AfterValidator(_without_blanks)]

@@ -23,8 +23,13 @@ def _transport(value: object) -> object:
     return _TRANSPORTS.get(name := value.strip().lower(), name) if isinstance(value, str) else value
 
 
-Value = Annotated[SecretStr, BeforeValidator(_as_text)]
-Scopes = Annotated[tuple[str, ...], BeforeValidator(lambda value: value.split() if isinstance(value, str) else value)]
+Value = Annotated[SecretStr, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+Scopes = Annotated[
+    tuple[str, ...],
+    BeforeValidator(
+        lambda value: value.split() if isinstance(value, str) else value, json_schema_input_type=list[str] | str
+    ),
+]
 
 
 class OAuthSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):

@@ -106,11 +106,19 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
     model: str | ModelSettings | None = Field(default=None, description="A name, or a table like `[model]`.")
     tools: bool = Field(default=True, description="False for a model that cannot call tools.")
     permissions: Annotated[
-        AgentPermissions, BeforeValidator(lambda value: {"only": value} if isinstance(value, list) else value)
+        AgentPermissions,
+        BeforeValidator(
+            lambda value: {"only": value} if isinstance(value, list) else value,
+            json_schema_input_type=AgentPermissions | list[str],
+        ),
     ] = Field(default_factory=AgentPermissions, description="A plain list stands for `only`.")
     next: AgentName | None = Field(default=None, description="The agent that its work must be handed to.")
     schedule: Annotated[
-        ScheduleSettings | None, BeforeValidator(lambda value: {"cron": value} if isinstance(value, str) else value)
+        ScheduleSettings | None,
+        BeforeValidator(
+            lambda value: {"cron": value} if isinstance(value, str) else value,
+            json_schema_input_type=ScheduleSettings | str,
+        ),
     ] = Field(default=None, description="A cron line, or a table like those of `[schedules]`.")
     url: HttpUrl | None = Field(default=None, description="Makes it remote: an A2A agent's address, or its card's.")
     api_key: _HeaderValue | None = Field(default=None, description="Sent to `url` as a bearer token.")
