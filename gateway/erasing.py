@@ -26,6 +26,7 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
         tx.erasure.messages_before(before(settings.message_days))
         tx.erasure.history_before(before(settings.history_days))
         tx.erasure.values_before(before(settings.value_days))
+        tx.spending.forget_before(before(settings.message_days).date())
         tx.erasure.leftovers(before(settings.message_days))
     store.scrub()
 
@@ -33,6 +34,7 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
 def forget_chat(store: Store, channel: str, chat_id: str) -> Erased:
     with store.transaction() as tx:
         erased = tx.erasure.chat(channel, chat_id)
+        tx.spending.forget_chat(channel, chat_id)
     store.scrub(rebuild=True)
     return erased
 
@@ -47,6 +49,7 @@ def forget_user(store: Store, channel: str, user_id: str) -> Erased:
             for lead_id in leads:
                 stop_turn(tx, lead_id, because_of=theirs)
             erased.append(tx.erasure.user(channel, each))
+            tx.spending.forget_user(channel, each)
     store.scrub(rebuild=True)
     return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))
 

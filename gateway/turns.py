@@ -162,6 +162,8 @@ def _take(tx: Transaction, config: Config, conversation_id: int, already: list[E
         # Work that no person sent has rights of its own, so it has a turn of its own. So has each remote task.
         if lead and (lead.brief or entry.brief or agent_of(config, lead) != agent or config.roster[agent].url):
             break
+        if lead and config.budgets.per_user and lead.original.sender.id != entry.original.sender.id:
+            break  # a turn is paid for by its first sender
         taken.append(entry)
         size, last = size + _size(entry), entry.id
     if taken:

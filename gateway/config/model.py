@@ -24,6 +24,7 @@ from gates.settings import GateSettings, gate_settings
 from gateway.a2a.settings import A2aSettings
 from gateway.agent.settings import ModelSettings
 from gateway.config.references import check_references
+from gateway.cost.settings import BudgetSettings, Price, PricedModel
 from gateway.mcp.settings import McpSettings
 from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
 from gateway.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
@@ -61,7 +62,9 @@ class Config(BaseModel, extra="forbid", frozen=True):
     api: ApiSettings = Field(default_factory=ApiSettings)
     a2a: A2aSettings = Field(default_factory=A2aSettings)
     model: ModelSettings = Field(default_factory=ModelSettings)
-    timezone: TimeZone = Field(default="UTC", description="For schedules that name none.")
+    prices: dict[PricedModel, Price] = Field(default={}, description="By the model's name, over the built-in prices.")
+    budgets: BudgetSettings = Field(default_factory=BudgetSettings)
+    timezone: TimeZone = Field(default="UTC", description="For the days of cost and budgets, and for schedules.")
     agents: dict[AgentName, AgentSettings] = Field(default={}, description="The first answers, unless a route says.")
     team: TeamSettings = Field(default_factory=TeamSettings)
     schedules: dict[str, ScheduleSettings] = Field(default={}, description="By a name of your choice.")

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from gateway.cost.prices import check_priced
+
 if TYPE_CHECKING:
     from gateway.config.model import Config
 
@@ -22,11 +24,13 @@ def check_references(config: "Config", channels: Collection[str], running: Colle
     for name, agent in config.agents.items():
         if agent.next == name:
             raise ValueError(f"agents.{name}.next: an agent cannot hand work to itself; name another")
+    check_priced(config)
 
 
 def _channels(config: "Config") -> Iterator[tuple[str, str]]:
     yield from (("gates.redact.channels", channel) for channel in config.gates.redact.channels)
     yield from _in_tool_rules(config, "channels")
+    yield from (("budgets", each.partition(":")[0]) for each in (*config.budgets.users, *config.budgets.chats))
     for name, role in config.roles.items():
         for entry in (*role.users, *role.groups, *role.chats, *role.channels):
             yield f"roles.{name}", entry.partition(":")[0]
@@ -40,6 +44,7 @@ def _chats(config: "Config") -> Iterable[tuple[str, str]]:
 
 def _agents(config: "Config") -> Iterator[tuple[str, str | None]]:
     yield from _in_tool_rules(config, "agents")
+    yield from (("budgets.agents", name) for name in config.budgets.agents)
     yield from (("a2a.agents", name) for name in config.a2a.agents)
     yield from ((f"agents.{name}.next", agent.next) for name, agent in config.agents.items())
     yield from ((f"channels.{name}.agent", channel.agent) for name, channel in config.platforms.items())

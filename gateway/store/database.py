@@ -29,6 +29,7 @@ from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.schedules import Schedules
+from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
@@ -48,6 +49,7 @@ class Transaction:
         self.inbox = Inbox(db, keys)
         self.history = History(db, keys)
         self.progress = Progress(db, keys)
+        self.spending = Spending(db, keys)
         self.calls = Calls(db, keys)
         self.memories = Memories(db, keys)
         self.tasks = Tasks(db, keys)
