@@ -23,6 +23,7 @@ from gateway.policy import Policy
 from gateway.restoring import MakeDocument, shown
 from gateway.store.database import Store, Transaction
 from gateway.store.outbox import Chat, Reply
+from gateway.store.section import id_list
 
 MAX_REPEATS = 5
 MAX_REFUSALS = 300  # about a day, at the longest wait
@@ -102,6 +103,7 @@ class Delivery:
                     return True
                 progress: dict[str, Any] = {
                     "parts_sent": reply.parts_sent + 1,
+                    "posted_ids": reply.posted_ids + id_list([outcome.message_id]),
                     "unsure": False,
                     "refusals": 0,
                     "unknowns": 0,

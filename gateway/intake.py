@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import anyio
 
-from adapters.message import Deletion, Edit, Event, Malformed, Message
+from adapters.message import Deletion, Edit, Event, Malformed, Message, Reaction
 from gates.pipeline import Stretch
 from gates.verdict import Drop, Facts, Known
 from gateway.commands import Command, carry_out, command_in
 from gateway.delivery import Delivery
+from gateway.evals.feedback import take_reaction
 from gateway.filing import facts_about, place, record
 from gateway.logs import describe
 from gateway.policy import Policy
@@ -61,6 +62,8 @@ class Intake:
                 await self._edit(event.message)
             case Deletion():
                 await self._store.run(lambda tx: _delete(tx, event))
+            case Reaction():
+                await self._store.run(lambda tx: take_reaction(tx, self._policy.config, event))
             case Malformed():
                 await self._store.run(lambda tx: tx.verdicts.add_malformed(event))
                 log.warning("%s: skipped an event: %s", event.channel, event.reason)

@@ -18,6 +18,7 @@ from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
 from gateway.store.erasure import Erasure
+from gateway.store.feedback import Feedback
 from gateway.store.hires import Hires
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
@@ -58,6 +59,7 @@ class Transaction:
         self.hires = Hires(db, keys)
         self.pushes = Pushes(db, keys)
         self.outbox = Outbox(db, keys)
+        self.feedback = Feedback(db, keys)
         self.timeline = Timeline(db, keys)
         self.vault = Vault(db, keys)
         self.pairings = Pairings(db, keys)

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Select, Table, exists, or_, select
 
 from gateway.store.schema.access import pairings, vault
+from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, unaddressed, verdicts
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
@@ -65,6 +66,7 @@ class Erasure(Section):
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
         self._delete(calls, calls.c.message_id.in_(leads))
         self._delete(tasks, tasks.c.cause_id.in_(leads))
+        self._delete(thumbs_down, thumbs_down.c.channel == channel, thumbs_down.c.user_id == user_id)
         self._blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id))
         return Erased(
             replies=self._delete(outbox, or_(to_a_turn, to_a_message)),

@@ -37,6 +37,8 @@ class Reply:
     """The platform's id of a draft to replace; empty if one may have been posted."""
     replaces: int | None
     parts_sent: int
+    posted_ids: str
+    """The platform's id of each of those parts, by which a reaction names it."""
     unsure: bool
     """An attempt at the next part has begun, and its outcome is not known."""
     repeats: int

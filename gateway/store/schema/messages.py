@@ -104,6 +104,7 @@ outbox = Table(
     Column("draft_id", Text),
     Column("replaces", Integer),
     Column("posted_id", Text),
+    text("posted_ids"),
     count("parts_sent"),
     flag("unsure"),
     count("repeats"),
