@@ -23,6 +23,7 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
         for message_id in tx.inbox.held_before(before(settings.held_days)):
             dismiss(tx, message_id, "expired")
         tx.pairings.expire()
+        tx.actions.expire(before(settings.message_days))
         tx.erasure.messages_before(before(settings.message_days))
         tx.erasure.history_before(before(settings.history_days))
         tx.erasure.values_before(before(settings.value_days))
@@ -50,6 +51,7 @@ def forget_user(store: Store, channel: str, user_id: str) -> Erased:
                 stop_turn(tx, lead_id, because_of=theirs)
             erased.append(tx.erasure.user(channel, each))
             tx.spending.forget_user(channel, each)
+            tx.actions.forget(channel, each)
     store.scrub(rebuild=True)
     return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))
 

@@ -12,8 +12,10 @@ from sqlalchemy import Connection
 
 from gateway.errors import ConfigError
 from gateway.keys import Keys, UserKey
+from gateway.store.actions import Actions
 from gateway.store.backend import Backend, ConflictError
 from gateway.store.backend import StoreError as StoreError
+from gateway.store.browsing import Browsing
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
@@ -32,6 +34,7 @@ from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.schedules import Schedules
 from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
+from gateway.store.tallies import Tallies
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
 from gateway.store.vault import Vault
@@ -61,6 +64,9 @@ class Transaction:
         self.outbox = Outbox(db, keys)
         self.feedback = Feedback(db, keys)
         self.timeline = Timeline(db, keys)
+        self.browsing = Browsing(db, keys)
+        self.tallies = Tallies(db, keys)
+        self.actions = Actions(db, keys)
         self.vault = Vault(db, keys)
         self.pairings = Pairings(db, keys)
         self.erasure = Erasure(db, keys)

@@ -83,7 +83,7 @@ class Erasure(Section):
     def messages_before(self, moment: datetime) -> None:
         """What still waits for its answer or its delivery stays."""
         self._delete(unaddressed, unaddressed.c.day < moment.date())
-        self._delete(outbox, outbox.c.queued_at < moment, outbox.c.state.in_(("sent", "failed")))
+        self._delete(outbox, outbox.c.queued_at < moment, outbox.c.state.in_(("sent", "failed", "dismissed")))
         self._delete(verdicts, verdicts.c.received_at < moment, verdicts.c.outcome != "")
 
     def history_before(self, moment: datetime) -> None:

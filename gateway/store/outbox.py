@@ -32,7 +32,8 @@ class Reply:
     call_id: int | None
     """The tool call whose approval a notice asks for."""
     text: str
-    state: Literal["draft", "waiting", "sent", "failed"]
+    state: Literal["draft", "waiting", "sent", "failed", "dismissed"]
+    """An admin may send a failed one again, or dismiss it."""
     draft_id: str | None
     """The platform's id of a draft to replace; empty if one may have been posted."""
     replaces: int | None
@@ -99,6 +100,12 @@ class Outbox(Section):
 
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
+
+    def failed(self, limit: int, reply_id: int | None = None) -> Sequence[Reply]:
+        """Without notices, which tell of a moment that has passed. In the index's order, so only `limit` are read."""
+        query = _REPLIES.where(outbox.c.state == "failed", outbox.c.kind != "notice").limit(limit)
+        query = query if reply_id is None else query.where(outbox.c.id == reply_id)
+        return [self._reply(row) for row in self.db.execute(query.order_by(outbox.c.conversation_id, outbox.c.id))]
 
     def about(self, message_ids: SelectBase) -> Sequence[Reply]:
         return self._find(outbox.c.message_id.in_(message_ids))

@@ -75,9 +75,10 @@ class Tasks(Section):
     def unsettled(self) -> list[Task]:
         return self._find(tasks.c.settled.is_(False), inbox.c.id.is_(None))
 
-    def handoff_rate(self) -> tuple[int, int]:
+    def handoff_rate(self, latest: int | None = None) -> tuple[int, int]:
         """Of the turns that owed their work to another agent: those that passed it on, and all."""
-        query = select(func.count().filter(tasks.c.forced.is_(False)), func.count()).where(tasks.c.owed)
+        among = select(tasks.c.forced, tasks.c.owed).order_by(tasks.c.id.desc()).limit(latest).subquery()
+        query = select(func.count().filter(among.c.forced.is_(False)), func.count()).where(among.c.owed)
         made, owed = self.db.execute(query).one()
         return made, owed
 

@@ -53,7 +53,7 @@ class Filter:
 
 
 _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
-_RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
+RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 
 class Verdicts(Section):
@@ -118,22 +118,22 @@ class Verdicts(Section):
         return self.db.scalar(select(func.count()).where(verdicts.c.id.in_(ids))) == len(ids)
 
     def get(self, message_id: int) -> Record | None:
-        row = self.db.execute(_RECORDS.where(verdicts.c.id == message_id)).first()
-        return _record(row) if row else None
+        row = self.db.execute(RECORDS.where(verdicts.c.id == message_id)).first()
+        return record_of(row) if row else None
 
     def find(self, wanted: Filter, *, limit: int, after: int | None = None) -> Sequence[Record]:
         """Oldest first: the first `limit` after the id `after`, or without one the last `limit`."""
-        query = _RECORDS.limit(limit)
+        query = RECORDS.limit(limit)
         for name in ("channel", "chat_id", "user_id", "action", "gate", "shadowed"):
             if value := getattr(wanted, name):
                 query = query.where(verdicts.c[name] == value)
         if wanted.state:
-            query = query.where(_RECORDS.selected_columns.state == wanted.state)
+            query = query.where(RECORDS.selected_columns.state == wanted.state)
         if wanted.since:
             query = query.where(verdicts.c.received_at >= wanted.since)
         if after is None:
-            return [_record(row) for row in self.db.execute(query.order_by(verdicts.c.id.desc()))][::-1]
-        return [_record(row) for row in self.db.execute(query.where(verdicts.c.id > after).order_by(verdicts.c.id))]
+            return [record_of(row) for row in self.db.execute(query.order_by(verdicts.c.id.desc()))][::-1]
+        return [record_of(row) for row in self.db.execute(query.where(verdicts.c.id > after).order_by(verdicts.c.id))]
 
 
 def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
@@ -153,7 +153,7 @@ def decision_of(row: Row[Any]) -> Decision:
     return Decision(action=row.action, gate=row.gate, reason=row.reason, steps=steps, findings=tuple(row.findings))
 
 
-def _record(row: Row[Any]) -> Record:
+def record_of(row: Row[Any]) -> Record:
     return Record(
         id=row.id,
         address=address_of(row, {}),
