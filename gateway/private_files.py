@@ -1,17 +1,34 @@
-"""Files that only their owner may read."""
+"""Replaces files in one step, so that a crash leaves the old one or the new one."""
 
 import os
+import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replaces the file in one step, so that a crash leaves the old one or the new one."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=f".{path.name}-", delete=False) as draft:
-        draft.write(text)
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)
+    with replacing(path) as draft:
+        draft.write(text.encode())
+
+
+@contextmanager
+def replacing(path: Path, *, like: Path | None = None) -> Iterator[IO[bytes]]:
+    """Only its owner may read the new file, unless it takes its owner, mode and attributes from `like`."""
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}-")
+    try:
+        with os.fdopen(handle, "wb") as draft:
+            if like:
+                os.chown(name, like.stat().st_uid, like.stat().st_gid)
+                shutil.copystat(like, name)
+            yield draft
+            draft.flush()
+            os.fsync(handle)
+        Path(name).replace(path)
+    finally:
+        Path(name).unlink(missing_ok=True)
     folder = os.open(path.parent, os.O_RDONLY)
     try:
         os.fsync(folder)

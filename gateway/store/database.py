@@ -31,6 +31,7 @@ from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
+from gateway.store.rule_versions import RuleVersions
 from gateway.store.schedules import Schedules
 from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
@@ -69,6 +70,7 @@ class Transaction:
         self.actions = Actions(db, keys)
         self.vault = Vault(db, keys)
         self.pairings = Pairings(db, keys)
+        self.rule_versions = RuleVersions(db, keys)
         self.erasure = Erasure(db, keys)
         self.keyring = Keyring(db, keys)
         self.effects: list[Callable[[], object]] = []
@@ -86,6 +88,11 @@ class Store:
         self.shared = url is not None
         """Whether other daemons may be using it."""
         self.backend = backend(self.path, url)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
+        url = URL.create("sqlite", database=str(self.path))
+        self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
+        event.listen(self._engine, "connect", _configure)
         self._one_at_a_time = anyio.CapacityLimiter(1)
         try:
             self.backend.prepare()
