@@ -21,6 +21,7 @@ from gateway.plugins.installed import Plugins, load_plugins
 from gateway.policy import Policy
 from gateway.running import only_daemon
 from gateway.store.database import Store
+from gateway.telemetry.service import Telemetry
 from gateway.turns import Turns
 from gateway.web.listener import Listener
 from gateway.web.site import Site
@@ -64,7 +65,9 @@ class Daemon:
         fleet = await in_thread(_load_fleet, store) if store.shared else Fleet()
         self._core = core = Core(store, policy, fleet, RemoteTurns(store, policy), plugins.commands)
         a2a = await in_thread(_load_a2a, store, policy, core.turns) if config.a2a.enabled else None
+        telemetry = await in_thread(Telemetry, config, store)
         site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else ())
+        site.serve_to_admins("/metrics", telemetry.metrics)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
 
         async def open_channel_servers() -> None:
@@ -82,6 +85,7 @@ class Daemon:
                     await a2a.start(tasks)
                 core.duties.add("housekeeping", partial(keep_house, store, policy))
                 core.start(tasks)
+                tasks.start_soon(telemetry.run)
                 tasks.start_soon(policy.watch, store)
                 tasks.start_soon(every, COUNT_SECONDS, core.intake.save_counts, "Counting talk")
                 tasks.start_soon(servers.run)

@@ -160,7 +160,7 @@ class Delivery:
         )
 
     def _give_up(self, tx: Transaction, reply: Reply, reason: str) -> None:
-        tx.outbox.update(reply.id, state="failed", error=reason)
+        _update(tx, reply, state="failed", error=reason)
         news = f"A reply on {reply.address.channel} could not be delivered: {reason}."
         if reply.kind != "answer":  # telling of a failed notice with another could go on for ever
             tx.on_commit(lambda: log.error(news))
@@ -170,7 +170,14 @@ class Delivery:
 
     async def _note(self, reply: Reply, **values: Any) -> None:
         with anyio.CancelScope(shield=True):
-            await self._store.run(lambda tx: tx.outbox.update(reply.id, **values))
+            await self._store.run(lambda tx: _update(tx, reply, **values))
+
+
+def _update(tx: Transaction, reply: Reply, **values: Any) -> None:
+    if "error" in values or values.get("state") == "sent":
+        values["ended_at"] = None if "not_before" in values else datetime.now(UTC)
+        tx.traces.delivery(vars(reply) | values, reply.address.channel)
+    tx.outbox.update(reply.id, **values)
 
 
 def _next(tx: Transaction, chat: Chat) -> tuple[Reply, MakeDocument, ApprovalRequest | None] | None:

@@ -1,6 +1,7 @@
 """Writes what the gates decided: the placeholders, the verdict, the inbox row, and any word to the sender."""
 
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 
 from adapters.message import Message
@@ -11,6 +12,7 @@ from gateway.envelope import Envelope
 from gateway.screening import Screened
 from gateway.store.database import Transaction
 from gateway.store.inbox import Entry, State
+from gateway.store.schema.columns import now
 
 HELD = "Your message is waiting for an admin to look at it."
 PAIRING = (
@@ -21,13 +23,14 @@ _DOOR = ("addressed", "rate")  # asked only once
 
 
 def record(
-    tx: Transaction, config: Config, screened: Screened, entry: Entry | None = None
+    tx: Transaction, config: Config, screened: Screened, entry: Entry | None = None, *, began: datetime | None = None
 ) -> tuple[int, Envelope | None]:
     """Stores the verdict on a new message, or in place of the earlier one on `entry`. Returns the message's id."""
     fill = partial(screened.envelope, quote_limit=config.context.characters)
     envelope = tx.vault.numbered(screened.original.address, fill, keep=screened.stop is None)
     if entry is None:
-        return tx.verdicts.add(screened.original, screened.decision, envelope), envelope
+        return tx.verdicts.add(screened.original, screened.decision, envelope, arrived=began), envelope
+    tx.traces.judged_again(entry.id, screened.decision, began or now())
     if envelope and entry.brief:
         envelope = replace(envelope, origin=entry.brief.origin, by=entry.brief.by)
     at_the_door = tuple(step for step in entry.decision.steps if step.gate in _DOOR and step.part == "message")

@@ -20,6 +20,7 @@ from gateway.screening import Screened, screen
 from gateway.stopping import stop_turn
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import Entry
+from gateway.store.schema.columns import now
 from gateway.turns import Turns
 
 _STILL_WAITING = ("held", "unread", "ready")
@@ -69,6 +70,7 @@ class Intake:
                 log.warning("%s: skipped an event: %s", event.channel, event.reason)
 
     async def _admit(self, message: Message) -> None:
+        began = now()
         if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
             return None
         command, config = command_in(message), self._policy.config
@@ -84,7 +86,7 @@ class Intake:
             if self._store.shared and _overtaken(tx, message, facts):
                 return None
             tx.channels.mark_seen(message.address.channel, message.key)
-            message_id, _ = record(tx, config, screened)
+            message_id, _ = record(tx, config, screened, began=began)
             if command:
                 return message_id, carry_out(tx, config, command, screened, message_id, self._plugin_commands)
             conversation_id = place(tx, config, screened, message_id)
@@ -116,13 +118,13 @@ class Intake:
 
         if (found := await self._store.run(look)) is None:
             return
-        entry, facts = found
+        (entry, facts), began = found, now()
         message = replace(entry.original, text=edited.text, quotes=edited.quotes, attachments=edited.attachments)
         screened, config = await self._screen(message, facts, "recheck"), self._policy.config
 
         def commit(tx: Transaction) -> None:
             if current := _waiting(tx, message.address.channel, message.key):
-                record(tx, config, screened, current)
+                record(tx, config, screened, current, began=began)
                 tx.inbox.forget_waivers(current.id)  # an admin released other words than these
                 place(tx, config, screened, current.id, was=current.state)
 

@@ -167,7 +167,8 @@ def _take(tx: Transaction, config: Config, conversation_id: int, already: list[E
         taken.append(entry)
         size, last = size + _size(entry), entry.id
     if taken:
-        tx.inbox.start([entry.id for entry in taken], lead_id=(already or taken)[0].id)
+        lead = (already or taken)[0]
+        tx.inbox.start([entry.id for entry in taken], lead_id=lead.id, agent=agent_of(config, lead))
     return taken
 
 

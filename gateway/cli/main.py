@@ -21,6 +21,7 @@ from gateway.cli import (
     run,
     team,
     tools,
+    trace,
     transcribe,
 )
 from gateway.errors import GatehouseError
@@ -41,6 +42,7 @@ for command in (
     pair.pair,
     log.log,
     log.explain,
+    trace.trace,
     held.held,
     replay.replay,
     rules.rules,

@@ -28,6 +28,7 @@ from gateway.cost.settings import BudgetSettings, Price, PricedModel
 from gateway.mcp.settings import McpSettings
 from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
 from gateway.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
+from gateway.telemetry.settings import TelemetrySettings
 from gateway.tools.settings import ToolSettings
 from gateway.web.settings import ApiSettings, HttpSettings
 
@@ -78,6 +79,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     tools: ToolSettings = Field(default_factory=ToolSettings)
     turns: TurnSettings = Field(default_factory=TurnSettings)
     retention: RetentionSettings = Field(default_factory=RetentionSettings)
+    telemetry: TelemetrySettings = Field(default_factory=TelemetrySettings)
     _file: Path | None = PrivateAttr(default=None)
 
     def model_post_init(self, file: Path | None) -> None:

@@ -38,8 +38,10 @@ from gateway.store.sqlite import Sqlite
 from gateway.store.tallies import Tallies
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
+from gateway.store.traces import Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
+from gateway.telemetry.event import Events
 
 FILE_NAME = "gatehouse.db"
 TRIES_AMONG_OTHERS = 3
@@ -47,15 +49,17 @@ Result = TypeVar("Result")
 
 
 class Transaction:
-    def __init__(self, db: Connection, keys: Keys) -> None:
+    def __init__(self, db: Connection, keys: Keys, events: Events) -> None:
+        self.effects: list[Callable[[], object]] = []
+        self.traces = Traces(db, keys, events, self.effects.append)
         self.channels = Channels(db, keys)
         self.conversations = Conversations(db, keys)
-        self.verdicts = Verdicts(db, keys)
-        self.inbox = Inbox(db, keys)
+        self.verdicts = Verdicts(db, keys, self.traces)
+        self.inbox = Inbox(db, keys, self.traces)
         self.history = History(db, keys)
         self.progress = Progress(db, keys)
         self.spending = Spending(db, keys)
-        self.calls = Calls(db, keys)
+        self.calls = Calls(db, keys, self.traces)
         self.memories = Memories(db, keys)
         self.tasks = Tasks(db, keys)
         self.remote_tasks = RemoteTasks(db, keys)
@@ -73,7 +77,6 @@ class Transaction:
         self.rule_versions = RuleVersions(db, keys)
         self.erasure = Erasure(db, keys)
         self.keyring = Keyring(db, keys)
-        self.effects: list[Callable[[], object]] = []
 
     def on_commit(self, effect: Callable[[], object]) -> None:
         """For what cannot be rolled back. It is called in the transaction's thread, and must not block or raise."""
@@ -87,12 +90,7 @@ class Store:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.shared = url is not None
         """Whether other daemons may be using it."""
-        self.backend = backend(self.path, url)
-        if not self.path.exists():
-            self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
-        url = URL.create("sqlite", database=str(self.path))
-        self._engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
-        event.listen(self._engine, "connect", _configure)
+        self.backend, self.events = backend(self.path, url), Events()
         self._one_at_a_time = anyio.CapacityLimiter(1)
         try:
             self.backend.prepare()
@@ -112,7 +110,7 @@ class Store:
     def transaction(self, *, alone: bool = True) -> Iterator[Transaction]:
         """While it is `alone` every daemon waits, and so it need never be run again."""
         with self.backend.begin(alone=alone) as db:
-            yield (tx := Transaction(db, self.keys))
+            yield (tx := Transaction(db, self.keys, self.events))
         for effect in tx.effects:
             effect()
 

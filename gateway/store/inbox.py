@@ -6,15 +6,15 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, func, literal, select
 
 from adapters.message import Message
 from gates.decision import Decision
 from gateway.envelope import Envelope
-from gateway.store.schema.columns import now
+from gateway.store.schema.columns import Moment, now
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
-from gateway.store.section import Section
+from gateway.store.traces import TURN, Traced
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
 from gateway.team.brief import Brief
 
@@ -47,7 +47,7 @@ class Entry:
     version: bytes = field(default=b"", repr=False)
 
 
-class Inbox(Section):
+class Inbox(Traced):
     def put(
         self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
     ) -> None:
@@ -80,12 +80,17 @@ class Inbox(Section):
         rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
         return [self._entry(row) for row in rows]
 
-    def start(self, ids: Collection[int], *, lead_id: int | None = None) -> None:
+    def start(self, ids: Collection[int], *, lead_id: int | None = None, agent: str = "") -> None:
         """With `lead_id`, they are taken into the turn that began with that message."""
         values = {"starts": inbox.c.starts + 1, "state": "taken" if lead_id else inbox.c.state}
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(values))
         if lead_id:
-            self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(lead_id=lead_id))
+            turn = {
+                "lead_id": lead_id,
+                "agent": agent,
+                "started_at": func.coalesce(verdicts.c.started_at, literal(now(), Moment)),
+            }
+            self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(turn))
 
     def forgive_starts(self, ids: Collection[int]) -> None:
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(starts=0))
@@ -103,7 +108,11 @@ class Inbox(Section):
     def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
         self.db.execute(progress.delete().where(progress.c.id.in_(ids)))
         self.db.execute(inbox.delete().where(inbox.c.id.in_(ids)))
-        self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(outcome=outcome, turn_id=turn_id))
+        ending = (
+            verdicts.update().where(verdicts.c.id.in_(ids)).values(outcome=outcome, turn_id=turn_id, ended_at=now())
+        )
+        for row in self.db.execute(ending.returning(*TURN)).mappings():
+            self.traces.closed(row)
 
     def states(self, conversation_id: int) -> dict[int, State]:
         query = select(inbox.c.id, inbox.c.state).where(inbox.c.conversation_id == conversation_id)

@@ -48,8 +48,8 @@ _TASKS = (
 
 
 class Tasks(Section):
-    def add(self, *, reply_with: Any = None, **values: Any) -> None:
-        self._insert(tasks, {**values, "reply_with": self._seal_brief(reply_with)})
+    def add(self, *, reply_with: Any = None, **values: Any) -> int:
+        return self._insert(tasks, {**values, "reply_with": self._seal_brief(reply_with)})
 
     def update(self, task_id: int, **values: Any) -> None:
         self.db.execute(tasks.update().where(tasks.c.id == task_id).values(values))

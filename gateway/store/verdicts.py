@@ -12,8 +12,10 @@ from adapters.message import Address, Malformed, Message, Sender
 from gates.decision import Decision, Step
 from gateway.envelope import Envelope
 from gateway.store.conversations import address_of
+from gateway.store.schema.columns import now
 from gateway.store.schema.messages import inbox, verdicts
-from gateway.store.section import Section, id_list
+from gateway.store.section import id_list
+from gateway.store.traces import Traced
 from gateway.team.brief import Brief
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
@@ -56,7 +58,7 @@ _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
 RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 
 
-class Verdicts(Section):
+class Verdicts(Traced):
     def add(
         self,
         message: Message,
@@ -65,6 +67,7 @@ class Verdicts(Section):
         *,
         brief: Brief | None = None,
         origin: str = "",
+        arrived: datetime | None = None,
     ) -> int:
         address = message.address
         values = {
@@ -82,11 +85,17 @@ class Verdicts(Section):
             "sent_at": message.sent_at,
             **_columns(decision, envelope),
         }
-        return self._insert(verdicts, values)
+        return self._accept(values, None if brief else arrived or now())
 
     def add_malformed(self, event: Malformed) -> None:
         decision = Decision(action="drop", gate="adapter", reason=event.reason)
-        self.db.execute(verdicts.insert(), {"channel": event.channel, "outcome": "dropped", **_columns(decision, None)})
+        values = {"channel": event.channel, "outcome": "dropped", "origin": "", "chain_id": None}
+        self._accept(values | _columns(decision, None), now())
+
+    def _accept(self, values: dict[str, Any], gates_began: datetime | None) -> int:
+        values |= {"received_at": (end := now()), "gate_seconds": gates_began and (end - gates_began).total_seconds()}
+        self.traces.accepted({"id": (message_id := self._insert(verdicts, values)), **values})
+        return message_id
 
     def revise(self, message_id: int, decision: Decision, envelope: Envelope | None, brief: Brief | None) -> None:
         values = _columns(decision, envelope) | {"user_ids": _authors(envelope, brief)}

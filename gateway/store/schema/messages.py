@@ -1,6 +1,6 @@
 """What has come in, and what is to go out."""
 
-from sqlalchemy import JSON, Boolean, Column, Date, ForeignKey, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Date, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from gateway.store.schema.columns import Moment, conversation, count, flag, metadata, moment, text
 
@@ -66,6 +66,11 @@ verdicts = Table(
     Column("lead_id", Integer),
     Column("turn_id", Integer),
     Column("chain_id", Integer),
+    Column("gate_seconds", Float),
+    Column("readings", JSON(none_as_null=True)),
+    Column("agent", Text),
+    Column("started_at", Moment),
+    Column("ended_at", Moment),
     Index("verdicts_by_chain", "chain_id"),
     Index("verdicts_by_digest", "digest"),
     Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
@@ -113,6 +118,7 @@ outbox = Table(
     moment("not_before"),
     text("error"),
     moment("queued_at"),
+    Column("ended_at", Moment),
     text("text"),
     Index("outbox_by_state", "state", "conversation_id"),
     Index("outbox_by_conversation", "conversation_id", "id"),
