@@ -67,7 +67,6 @@ class Daemon:
         a2a = await in_thread(_load_a2a, store, policy, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
         site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else ())
-        site.serve_to_admins("/metrics", telemetry.metrics)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
 
         async def open_channel_servers() -> None:
