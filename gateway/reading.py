@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from adapters.adapter import DownloadError, TooLargeError
 from adapters.files.read import UnreadableFileError, is_image, read_file
 from adapters.message import Attachment, Message, Quote
 from adapters.voice.queue import VoiceQueue
-from adapters.voice.transcript import AudioError
+from adapters.voice.transcript import AudioError, Transcript
 from gates.pipeline import Screening, Stretch
 from gates.redaction.placeholders import Marked
 from gates.verdict import Drop, Facts, Part
@@ -24,6 +25,7 @@ from gateway.policy import Policy
 from gateway.screening import Piece, Screened, screen
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
+from gateway.store.schema.columns import now
 from gateway.team.passing import tell_of_drop
 
 if TYPE_CHECKING:
@@ -51,7 +53,7 @@ class Reader:
 
     async def read(self, channel: Channel, entry: Entry) -> None:
         """Leaves the entry ready, held, or closed with a word on why."""
-        message = entry.original
+        message, began = entry.original, now()
         await channel.started.wait()
         joining, facts = await self._store.run(
             lambda tx: (
@@ -67,14 +69,14 @@ class Reader:
         for index, attachment in enumerate(message.attachments[:MAX_ATTACHMENTS]):
             if screened.stop:
                 break
-            screened, problem = await self._attach(channel, screened, index, facts)
+            screened, problem = await self._attach(channel, entry, screened, index, facts)
             if problem:
                 which = f"attachment {index + 1}" if len(message.attachments) > 1 else f"the {_NOUNS[attachment.kind]}"
                 problems.append((which, problem))
         if len(message.attachments) > MAX_ATTACHMENTS:
             problems.append(("the rest", f"the limit is {MAX_ATTACHMENTS} attachments in a message"))
         screened = await anyio.to_thread.run_sync(screened.sharing, self._policy.pipeline)
-        await self._store.run(lambda tx: self._commit(tx, entry, screened, problems))
+        await self._store.run(lambda tx: self._commit(tx, entry, screened, problems, began))
 
     async def _earlier(self, channel: Channel, message: Message) -> list[Quote]:
         """A thread that cannot be read does not keep its question from being answered."""
@@ -88,12 +90,14 @@ class Reader:
             return []
         return [each for each in earlier if all(each.text != quote.text for quote in message.quotes)]
 
-    async def _attach(self, channel: Channel, screened: Screened, index: int, facts: Facts) -> tuple[Screened, str]:
+    async def _attach(
+        self, channel: Channel, entry: Entry, screened: Screened, index: int, facts: Facts
+    ) -> tuple[Screened, str]:
         """Returns the message with the attachment, or else with why it had to go without."""
         attachment = screened.original.attachments[index]
         try:
             if attachment.kind == "audio":
-                return await self._hear(channel, screened, attachment, facts)
+                return await self._hear(await self._transcribe(channel, entry, attachment), screened, facts)
             async with self._files_at_once:
                 return await self._open(channel, screened, index, facts)
         except (AudioError, DownloadError, UnreadableFileError) as error:
@@ -103,12 +107,22 @@ class Reader:
             log.error("%s: an attachment could not be read: %s", channel.name, explained(error))
             return screened, "something went wrong on my side, and an admin will find it in the log"
 
-    async def _hear(
-        self, channel: Channel, screened: Screened, audio: Attachment, facts: Facts
-    ) -> tuple[Screened, str]:
-        limit = _limit(channel, audio, self._voice.max_bytes)
-        sender = f"{channel.name}:{screened.original.sender.id}"
-        transcript = await self._transcriptions.transcribe(sender, partial(_fetch, channel, audio, limit))
+    async def _transcribe(self, channel: Channel, entry: Entry, audio: Attachment) -> Transcript:
+        async def note(error: str, **fields: object) -> None:
+            end = now()
+            await self._store.run(lambda tx: tx.traces.read(entry.id, "transcription", began, end, error, fields))
+
+        began, sender = now(), f"{channel.name}:{entry.original.sender.id}"
+        try:
+            limit = _limit(channel, audio, self._voice.max_bytes)
+            transcript = await self._transcriptions.transcribe(sender, partial(_fetch, channel, audio, limit))
+        except Exception as error:
+            await note(type(error).__name__)
+            raise
+        await note("", audio_seconds=transcript.seconds, language=transcript.language)
+        return transcript
+
+    async def _hear(self, transcript: Transcript, screened: Screened, facts: Facts) -> tuple[Screened, str]:
         if not transcript.text:
             return screened, "no speech heard"
         result = await self._screen(screened, transcript.text, "transcript", facts)
@@ -135,7 +149,9 @@ class Reader:
         message = replace(screened.original, text=text, voice=part == "transcript")
         return await anyio.to_thread.run_sync(self._policy.pipeline.screen, message, facts, "content", part)
 
-    def _commit(self, tx: Transaction, entry: Entry, screened: Screened, problems: list[tuple[str, str]]) -> None:
+    def _commit(
+        self, tx: Transaction, entry: Entry, screened: Screened, problems: list[tuple[str, str]], began: datetime
+    ) -> None:
         if not tx.inbox.is_current(entry):
             return
         config, address = self._policy.config, entry.original.address
@@ -143,7 +159,7 @@ class Reader:
         readable = files or screened.images or any(each.text for each in screened.texts or ())
         for which, problem in problems:
             screened = screened.adding(Piece(tag="notice", text=Marked(f"Not included: {which}, because {problem}.")))
-        _, envelope = record(tx, config, screened, entry)
+        _, envelope = record(tx, config, screened, entry, began=began)
         place(tx, config, screened, entry.id, was=entry.state, read=True)
         if isinstance(screened.stop, Drop) and entry.brief and entry.brief.origin in ("result", "schedule"):
             tell_of_drop(tx, config, entry, screened.decision.gate)

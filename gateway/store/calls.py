@@ -2,20 +2,22 @@
 
 import secrets
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
 from sqlalchemy import select
 
+from gateway.store.schema.columns import now
 from gateway.store.schema.turns import calls
-from gateway.store.section import Section
+from gateway.store.traces import Traced
 
 CallState = Literal[
     "pending", "asking", "approved", "running", "waiting", "done", "failed", "unknown", "denied", "expired", "cancelled"
 ]
 """Only a call with side effects is stored as `running`. Found so after a crash, it becomes `unknown`.
 A `waiting` one has its result when its subtask ends."""
+_ENDED = ("done", "failed", "unknown", "denied", "expired", "cancelled")
 _CODE_LETTERS = "abcdefghijkmnopqrstuvwxyz"  # the form that Claude Code's channel servers relay
 
 
@@ -46,13 +48,13 @@ class Call:
     ended_at: datetime | None = None
 
 
-@dataclass(frozen=True)
-class Calls(Section):
-    traces: object = None
-
+class Calls(Traced):
     def add(self, conversation_id: int, message_id: int, step: int, wanted: Sequence[Mapping[str, Any]]) -> None:
         where = {"conversation_id": conversation_id, "message_id": message_id, "step": step, "state": "pending"}
         self.db.execute(calls.insert(), [where | dict(each) for each in wanted])
+        if any(each.get("state") in _ENDED for each in wanted):
+            for call in self._find(calls.c.message_id == message_id, calls.c.step == step, calls.c.state.in_(_ENDED)):
+                self.move(call, call.state)
 
     def get(self, call_id: int) -> Call | None:
         return next(iter(self._find(calls.c.id == call_id)), None)
@@ -75,17 +77,26 @@ class Calls(Section):
     def mark_told(self, message_ids: Collection[int]) -> None:
         self.db.execute(calls.update().where(calls.c.message_id.in_(message_ids), calls.c.untold).values(untold=False))
 
-    def move(self, call: Call, state: CallState, **values: Any) -> bool:
-        """False if it has left the state that it was read in: so an approval is used once, and a call runs once."""
+    def move(self, call: Call, state: CallState, **values: Any) -> Call | None:
+        """None if it has left the state that it was read in: so an approval is used once, and a call runs once."""
+        if call.state == "approved" and state != "cancelled":
+            values.setdefault("started_at", call.started_at or now())
+        # A command may decide, and has no sinks. So a refusal ends, and is emitted, when a daemon takes the turn up.
+        if state in _ENDED and not call.ended_at and "decided_at" not in values:
+            values["ended_at"] = now()
         unmoved = calls.update().where(calls.c.id == call.id, calls.c.state == call.state)
-        return bool(self.db.execute(unmoved.values(state=state, **values)).rowcount)
+        if not self.db.execute(unmoved.values(state=state, **values)).rowcount:
+            return None
+        moved = replace(call, state=state, **values)
+        if call.asked_at and not (call.started_at or call.ended_at) and (moved.started_at or moved.ended_at):
+            self.traces.approval(vars(moved))
+        if "ended_at" in values:
+            self.traces.tool_call(vars(moved))
+        return moved
 
     def abandon(self, message_ids: Collection[int]) -> None:
-        theirs = calls.update().where(calls.c.message_id.in_(message_ids))
-        self.db.execute(
-            theirs.where(calls.c.state.in_(("pending", "asking", "approved", "waiting"))).values(state="cancelled")
-        )
-        self.db.execute(theirs.where(calls.c.state == "running").values(state="unknown"))
+        for call in self._find(calls.c.message_id.in_(message_ids), calls.c.state.not_in(_ENDED)):
+            self.move(call, "unknown" if call.state == "running" else "cancelled")
 
     def unused_code(self) -> str:
         while self.by_code(code := "".join(secrets.choice(_CODE_LETTERS) for _ in range(5))):

@@ -65,7 +65,8 @@ def escalate(tx: Transaction, seat: Seat, why: str, *, forced: bool) -> None:
 def add_task(tx: Transaction, seat: Seat, kind: str, **values: object) -> None:
     where = {"chain_id": seat.chain, "conversation_id": seat.first.conversation_id, "cause_id": seat.first.id}
     owed = kind != "task" and seat.owes_work_to is not None
-    tx.tasks.add(**where, kind=kind, from_agent=seat.name, depth=seat.depth, owed=owed, **values)
+    task = {**where, "kind": kind, "from_agent": seat.name, "depth": seat.depth, "made_at": now(), **values}
+    tx.traces.handoff({"id": tx.tasks.add(owed=owed, **task), **task})
 
 
 def settle(tx: Transaction, config: Config) -> None:

@@ -21,7 +21,7 @@ _RESULTS = {
 
 def ask(tx: Transaction, config: Config, call: Call, address: Address, requester: str) -> None:
     minutes, code = config.tools.approval_minutes, tx.calls.unused_code()
-    tx.calls.move(call, "asking", code=code, expires_at=now() + timedelta(minutes=minutes))
+    tx.calls.move(call, "asking", code=code, asked_at=now(), expires_at=now() + timedelta(minutes=minutes))
     how = f"An approver can answer within {minutes:g} minutes with: !approve {code} or !deny {code}"
     tx.outbox.tell(call.conversation_id, address, how, about=call.message_id, call_id=call.id)
     if (admins := config.admin_chat) and (admins.channel, admins.chat_id) != (address.channel, address.chat_id):

@@ -17,7 +17,9 @@ from gateway.policy import Policy
 from gateway.store.calls import Call, CallState
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import Entry
+from gateway.store.schema.columns import now
 from gateway.team.seat import Seat
+from gateway.telemetry.steps import NOT_OFFERED
 from gateway.tools.arguments import as_sent, restorable, spelled
 from gateway.tools.permissions import Permissions, Ruling, strictest
 from gateway.tools.results import AbandonedError, redacted
@@ -75,10 +77,12 @@ class CallRunner:
         """The call, ready to be made; or only ready to be asked about; or None if it has its result without."""
         if call.state == "running":
             await self._move(call, "unknown", result=UNKNOWN)
+        elif call.state in ("denied", "expired") and call.asked_at and not call.ended_at:
+            await self._move(call, call.state)
         if call.state not in ("pending", "approved"):
             return None
         if tool is None:
-            await self._move(call, "denied", reason="not offered", result="There is no such tool for this sender.")
+            await self._move(call, "denied", reason=NOT_OFFERED, result="There is no such tool for this sender.")
             return None
         config, hook, address = self.policy.config, HookOutcome(), self.entries[0].original.address
         if call.state == "pending":  # once approved, it runs just as it was shown
@@ -100,7 +104,7 @@ class CallRunner:
             why = await self._redacted(call, hook.blocked or ruling.reason)
             await self._move(call, "denied", result=f"This call is not permitted, so it was not made: {why}", **decided)
             return None
-        call = await self._move(call, call.state, **decided)
+        call = await self._move(call, call.state, started_at=None if needs_approval else now(), **decided)
         return call if needs_approval else _Cleared(call, tool, arguments)
 
     async def _side_by_side(self, reading: list[_Cleared]) -> None:
@@ -152,9 +156,9 @@ class CallRunner:
         return await redacted(self.store, self.policy, self.entries[0], text, sent=json.dumps(call.arguments))
 
     async def _move(self, call: Call, state: CallState, **values: Any) -> Call:
-        if not await self.store.run(lambda tx: tx.calls.move(call, state, **values)):
+        if not (moved := await self.store.run(lambda tx: tx.calls.move(call, state, **values))):
             raise AbandonedError
-        return replace(call, state=state, **values)
+        return moved
 
 
 def _act(own: InStore, call: Call, tx: Transaction) -> None:
