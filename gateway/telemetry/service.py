@@ -42,22 +42,23 @@ class Telemetry:
     def __init__(self, config: Config, store: Store) -> None:
         """It blocks."""
         self._settings, self._events = config.telemetry, store.events
-        self._sinks = configured_sinks(config, store.keys)
-        self._events.traced = bool(self._sinks)
+        sinks = configured_sinks(config, store.keys)
+        self._events.traced = bool(sinks)
         self._metrics = Metrics(config.access, self._events.dropped)
         self._sampler = Sampler(store.keys, self._settings.sample)
-        self._outlets = [Outlet(name, sink, self._events.dropped) for name, sink in self._sinks.items()]
-        self._events.dropped.update(dict.fromkeys(self._sinks, 0))
+        self._outlets = [Outlet(name, sink, self._events.dropped) for name, sink in sinks.items()]
+        self._events.dropped.update(dict.fromkeys(sinks, 0))
         self._one_at_a_time = threading.Lock()
 
     async def run(self) -> None:
-        try:
-            while True:
-                await anyio.sleep(self._settings.flush_seconds)
-                await anyio.to_thread.run_sync(self._hand_on)
-        finally:
-            with anyio.CancelScope(shield=True):
-                await anyio.to_thread.run_sync(self._close)
+        while True:
+            await anyio.sleep(self._settings.flush_seconds)
+            await anyio.to_thread.run_sync(self._hand_on)
+
+    async def close(self) -> None:
+        """Last of all, since work that is being cancelled still emits."""
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(self._close)
 
     async def metrics(self, _: Request) -> Response:
         def current() -> bytes:
