@@ -1,8 +1,0 @@
-"""What hires return."""
-
-revision = "0009"
-down_revision = "0008"
-
-
-def upgrade() -> None:
-    pass
