@@ -1,0 +1,56 @@
+"""A model as judge. It reads the case as the agent's model did: with placeholders."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, cast
+
+import anyio
+from pydantic_ai.models import Model
+from pydantic_ai.settings import ModelSettings as RequestSettings
+from pydantic_evals import evaluators
+
+from gateway.agent.models import load_model
+from gateway.config.model import Config
+from gateway.errors import ConfigError
+from gateway.evals.graders import Context, Grader, Wanted, outcome_of
+
+JUDGE_SECONDS = 300
+
+
+@dataclass(repr=False)
+class LLMJudge(Grader):
+    rubric: Wanted
+    model: str | None = None
+    include_input: bool = False
+    include_expected_output: bool = False
+    model_settings: dict[str, Any] = field(default_factory=dict)
+
+    async def evaluate(self, ctx: Context) -> Any:
+        outcome = outcome_of(ctx)
+        talk = [line for each in outcome.exchanges for line in (f"Sender: {each.said}", f"Assistant: {each.replied}")]
+        redacted = replace(
+            ctx,
+            inputs="\n\n".join(talk[:-1]),
+            output=outcome.exchanges[-1].replied,
+            expected_output=ctx.expected_output and outcome.hidden[ctx.expected_output],
+        )
+        judge = evaluators.LLMJudge(
+            outcome.hidden[self.rubric],
+            ctx.attributes["judges"][self.model],
+            include_input=self.include_input,
+            include_expected_output=self.include_expected_output,
+            model_settings=cast(RequestSettings, self.model_settings),
+        )
+        with anyio.fail_after(JUDGE_SECONDS):
+            return await judge.evaluate(redacted)
+
+
+def judge_model(config: Config, name: str | None) -> Model:
+    """It blocks. A model of the configured provider is reached at the configured address, with its key."""
+    if (settings := config.model.for_agent(name)).is_local:
+        raise ConfigError("The local model is too weak for LLMJudge. Name another, with --judge provider:model.")
+    if not all(settings.name.partition(":")):
+        raise ConfigError(f'Write the judge "{name}" as provider:model, such as openai-chat:some-model.')
+    try:
+        return load_model(config, settings, ())
+    except ConfigError as error:
+        raise ConfigError(f"The judge {settings.name} cannot be used: {error}") from None

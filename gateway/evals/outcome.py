@@ -1,0 +1,40 @@
+"""What came of one run of a case."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from gates.decision import Decision
+from gateway.cost.usage import Total
+from gateway.store.calls import Call
+from gateway.store.tasks import Task
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    """One message of a case. Its texts are redacted."""
+
+    said: str
+    decision: Decision
+    replied: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """Only `answer` and `values` hold private values, and neither may reach a report or a judge."""
+
+    exchanges: Sequence[Exchange]
+    answer: str = field(repr=False)
+    """What the sender saw after the last message."""
+    values: Mapping[tuple[str, int], str] = field(repr=False)
+    """What the placeholders in the calls' arguments stand for."""
+    read: str
+    """All that came to the model from outside."""
+    tools: frozenset[str]
+    """Those that exist, whoever may call them."""
+    calls: Sequence[Call]
+    tasks: Sequence[Task]
+    spent: Total
+    problems: Sequence[str]
+    """Each fails the run, whatever its graders say."""
+    hidden: Mapping[str, str] = field(repr=False)
+    """The case's own words, such as its rubric, with the placeholders that this run gave their values."""

@@ -1,0 +1,85 @@
+"""Turns stored conversations into cases. It reads only redacted text, and never opens the vault."""
+
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+import yaml  # type: ignore[import-untyped]
+
+from gateway.commands import command_in
+from gateway.store.database import Transaction
+from gateway.store.verdicts import Filter, Record
+
+HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"
+AS_GOOD = "The output answers the sender's last message, and agrees in substance with the expected output."
+BETTER = "The output answers the sender's last message well"
+
+
+def seed_cases(tx: Transaction, wanted: Filter, *, only_marked: bool, limit: int, turns: int) -> list[dict[str, Any]]:
+    """One for each message whose answer has a thumbs-down, then one for the end of each conversation."""
+    marked = tx.feedback.marked(wanted, limit)
+    ends = [] if only_marked else tx.feedback.conversation_ends(wanted, limit)
+    records = (tx.verdicts.get(each) for each in dict.fromkeys([*marked, *ends]))
+    return [_case(tx, each, each.id in marked, turns) for each in records if each and _text(each)][:limit]
+
+
+def as_yaml(cases: Sequence[dict[str, Any]]) -> str:
+    return HEADING + str(yaml.safe_dump({"cases": cases}, sort_keys=False, allow_unicode=True, width=120))
+
+
+def _case(tx: Transaction, last: Record, is_marked: bool, turns: int) -> dict[str, Any]:
+    before = filter(None, map(tx.verdicts.get, tx.feedback.before(last, 4 * turns)))
+    heard = [each for each in takewhile(_remembered, before) if each.lead_id and _text(each)]
+    records = [*heard[: turns - 1][::-1], last]
+    leads = list(dict.fromkeys(each.lead_id for each in records if each.lead_id))
+    tasks = [task for lead in leads for task in tx.tasks.of_chain(lead)]
+    turn_ids = sorted({*leads, *(task.message_id for task in tasks if task.message_id)})
+    calls = [call for each in turn_ids for call in tx.calls.of_turn(each) if call.tool.startswith("mcp__")]
+    own_tasks = [task for task in tasks if task.chain_id == last.lead_id]
+    own_ids = sorted({last.id, *(task.message_id for task in own_tasks if task.message_id)})
+    replies = (reply for each in own_ids for reply in tx.outbox.replies_to(each, None))
+    answer = "\n\n".join(reply.text for reply in replies if reply.call_id is None and reply.kind != "news")
+
+    tools: dict[str, dict[str, Any]] = {}
+    for call in calls:
+        if call.state in ("done", "failed"):
+            tools.setdefault(call.tool, {"results": []})["results"].append(call.result)
+    address = last.address
+    inputs = {"channel": address.channel, "chat_id": address.chat_id, "direct": address.direct}
+    inputs |= {"paired": True, "redacted": True, "messages": [_message(each) for each in records]}
+    case: dict[str, Any] = {
+        "name": f"{'thumbs-down' if is_marked else 'message'}-{last.id}",
+        "inputs": inputs | ({"tools": tools} if tools else {}),
+    }
+    if is_marked or not answer:
+        rubric = BETTER + f", without the faults of this answer, which was rejected: {answer}" * bool(answer)
+        return case | {"evaluators": [{"LLMJudge": {"rubric": rubric, "include_input": True}}]}
+    return case | {
+        "expected_output": answer,
+        "evaluators": [
+            *({"ToolCalled": name} for name in tools),
+            *({"HandedOff": {"to": task.to_agent}} for task in own_tasks if task.kind == "handoff"),
+            {"LLMJudge": {"rubric": AS_GOOD, "include_input": True, "include_expected_output": True}},
+        ],
+    }
+
+
+def _remembered(record: Record) -> bool:
+    command = record.envelope and command_in(record.envelope.message)
+    return not (command and command.name == "new")
+
+
+def _message(record: Record) -> dict[str, Any]:
+    optional = {"groups": sorted(record.sender.groups), "voice": record.envelope and record.envelope.message.voice}
+    message = {"text": _text(record), "user_id": record.sender.id, "time": record.sent_at.isoformat(timespec="seconds")}
+    return message | {key: value for key, value in optional.items() if value}
+
+
+def _text(record: Record) -> str:
+    """With what it quoted and what was attached. A command has none, since no model answered it."""
+    envelope = record.envelope
+    if envelope is None or command_in(envelope.message):
+        return ""
+    quoted = ("> " + each.text.replace("\n", "\n> ") for each in envelope.enclosures if each.tag == "quoted")
+    attached = (each.text for each in envelope.enclosures if each.tag == "attachment")
+    return "\n\n".join(filter(None, [*quoted, envelope.message.text, *attached])).strip()

@@ -1,0 +1,114 @@
+"""What takes the place of the outside world while a case runs."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import anyio
+
+from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, Host
+from adapters.markup.document import Document
+from adapters.message import Address, Attachment
+from gates.redaction.gate import RedactionGate
+from gates.redaction.placeholders import Marked
+from gates.verdict import Candidate
+from gateway.a2a.remote import RemoteTurns
+from gateway.a2a.remote_report import RemoteError, Report
+from gateway.evals.script import Script, ToolAnswer
+from gateway.mcp.servers import McpServers
+from gateway.policy import Policy
+from gateway.store.database import Store
+from gateway.store.remote_tasks import Handle
+from gateway.team.seat import Seat
+from gateway.tools.tool import Tool, ToolResult
+
+
+class Recorder(Adapter):
+    """A chat that keeps what it is sent, but for approval requests."""
+
+    capabilities = Capabilities(text_limit=10**7)
+
+    def __init__(self) -> None:
+        self.shown: list[str] = []
+
+    async def run(self, host: Host, since: datetime) -> None:
+        host.set_connected(True)
+        await anyio.sleep_forever()
+
+    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Delivered:
+        self.shown.append(self.render(part))
+        return Delivered(key)
+
+    async def ask(
+        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
+    ) -> Delivered:
+        return Delivered(key)
+
+    async def download(self, attachment: Attachment, limit: int) -> bytes:
+        return await anyio.Path(attachment.reference["path"]).read_bytes()
+
+
+class CaseTools(McpServers):
+    """The servers' tools, of which only those that only read are ever run, and the case's own."""
+
+    def __init__(self, real: Sequence[Tool], script: Script) -> None:
+        self.unanswered: list[str] = []
+        self._answers, self._made = script.tools, Counter[str]()
+        tools = {name: self._described(name, answer) for name, answer in script.tools.items()}
+        for tool in real:
+            is_real = tool.read_only and tool.name not in script.tools
+            tools[tool.name] = tool if is_real else replace(tool, call=partial(self._answer, tool.name))
+        self._tools = tuple(tools[name] for name in sorted(tools))
+
+    def instructions(self) -> str:
+        return ""
+
+    def _described(self, name: str, answer: ToolAnswer) -> Tool:
+        return Tool(
+            name=name,
+            description=answer.description,
+            parameters=answer.parameters,
+            source=f"mcp:{name.split('__')[1]}",
+            read_only=answer.read_only,
+            call=partial(self._answer, name),
+        )
+
+    async def _answer(self, name: str, _: dict[str, Any]) -> ToolResult:
+        if (answer := self._answers.get(name)) is None:
+            self.unanswered.append(name)
+            return ToolResult("The call was not made.", failed=True)
+        self._made[name] += 1
+        return ToolResult((answer.results[: self._made[name]] or (answer.result,))[-1], failed=answer.failed)
+
+
+class CaseAgents(RemoteTurns):
+    """What a case gives as a remote agent's answer passes the gates as a real one would."""
+
+    def __init__(self, store: Store, policy: Policy, script: Script) -> None:
+        super().__init__(store, policy)
+        self._answers = script.agents
+
+    async def cancel_abandoned(self) -> None:
+        return
+
+    async def _outcome(self, seat: Seat) -> tuple[Report, Handle]:
+        if seat.name not in self._answers:
+            raise RemoteError("was not asked, and the case has no answer for it under inputs.agents")
+        return Report("completed", self._answers[seat.name]), Handle(url="")
+
+
+class _Trusting(RedactionGate):
+    def marked(self, candidate: Candidate) -> Marked:
+        return super().marked(replace(candidate, facts=replace(candidate.facts, ours=True)))
+
+
+def trusting_placeholders(policy: Policy) -> Policy:
+    """For a case that was made from stored text, whose placeholders the gates would take for imitations."""
+    policy, gate = copy(policy), policy.pipeline.redaction
+    policy.pipeline = copy(policy.pipeline)
+    policy.pipeline.redaction = _Trusting(gate.settings, gate.detector)
+    return policy
