@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from adapters.message import Message
 from gateway.config.model import Config
+from gateway.cost.own import own_cost
 from gateway.screening import Screened
 from gateway.stopping import stop_messages
 from gateway.store.database import Transaction
@@ -18,6 +19,7 @@ COMMANDS = {
     "compact": "Summarise what was said here so far, to make room",
     "stop": "Stop the answer that I am working on, and skip what waits",
     "status": "The model, and what I am doing here",
+    "cost": "What your messages have cost, today and this month",
     "whoami": "Your id and role, as admins know them",
 }
 AFRESH = "Starting afresh."
@@ -58,6 +60,8 @@ def carry_out(
             reply = _stop(tx, to_wake)
         case "status":
             reply = _status(tx, config, conversation_id)
+        case "cost":
+            reply = own_cost(tx, config, message.address.channel, message.sender.id)
         case "whoami":
             reply = f"You are {who}, in the role {', '.join(screened.roles)}. This chat is {message.address.chat_id}."
         case "approve" | "deny" if not _may_approve(config, screened):

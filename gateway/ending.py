@@ -5,6 +5,7 @@ from typing import Literal
 
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
 from gateway.config.model import Config
+from gateway.cost.ledger import record
 from gateway.envelope import escape
 from gateway.store.database import Transaction
 from gateway.team.passing import escalate, hand_off, settle
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 
 def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None) -> None:
     ids, seat = turn.ids, Seat(config, turn.entries)
-    tx.progress.spend(ids[0], turn.usage)
+    record(tx, config, turn)
     if not tx.inbox.has_all(ids):  # stopped or erased meanwhile
         return
     match result:

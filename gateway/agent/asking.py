@@ -1,8 +1,9 @@
-"""One request to the model: retry what may pass, and word what does not."""
+"""One request to the model: fall back or retry where that may help, and word what is left."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 
 import anyio
 import tenacity
@@ -23,13 +24,15 @@ from pydantic_ai.tools import ToolDefinition
 
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import NoAnswer
+from gateway.cost.meter import Meter, Reading, text_of
 from gateway.logs import describe, first_cause
-from gateway.store.progress import Usage
 from gateway.tools.tool import Tool
 
 LONGEST_WAIT = 60
+REST_SECONDS = 30
+"""For so long after an outage, a model is asked last, so that each turn need not wait for it to fail."""
 _EMPTY_TRIES = 2
-_ONE_TRY: RequestSettings = {"max_retries": 0}  # the SDK's retries would multiply ours
+_OPENAI_URL = re.compile(r"https://(\w+\.)?api\.openai\.com/")
 _PASSING = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -50,10 +53,26 @@ _REASONS: dict[type[BaseException] | tuple[type[BaseException], ...], str] = {
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class Link:
+    """One model of a chain."""
+
+    model: Model
+    settings: ModelSettings
+    rests_until: float = 0
+
+    @property
+    def caches(self) -> bool:
+        """OpenAI's fields for it are chosen by the model's name, and a compatible server may reject them."""
+        compatible = self.model.system == "openai" and not _OPENAI_URL.match(self.model.base_url or "")
+        return self.settings.cache and not compatible
+
+
 class Asker:
-    def __init__(self, model: Model, settings: ModelSettings) -> None:
-        self._model, self._settings = model, settings
-        self.is_local, self.context_window = settings.is_local, None if settings.is_local else model.context_window
+    def __init__(self, chain: Sequence[Link]) -> None:
+        self._chain, self._settings = chain, chain[0].settings
+        self.is_local = self._settings.is_local
+        self.context_window = None if self.is_local else chain[0].model.context_window
 
     async def ask(
         self,
@@ -62,7 +81,7 @@ class Asker:
         tools: Sequence[Tool],
         *,
         on_text: Callable[[str], None] | None,
-        on_usage: Callable[[Usage], None],
+        meter: Meter,
         if_blank: str | None = None,
     ) -> ModelResponse:
         """The response has text or tool calls. `on_text` is given its text so far, from the start again on a retry."""
@@ -79,12 +98,18 @@ class Asker:
             ],
         )
 
-        async def attempt() -> ModelResponse:
-            with anyio.fail_after(self._settings.timeout_seconds):
-                response = await self._request(messages, parameters, on_text)
-            counts = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-            on_usage(Usage(model=self._settings.name, **{name: getattr(response.usage, name) for name in counts}))
-            return _usable(response, if_blank)
+        def sent() -> str:
+            offered = (f"{each.name}{each.description}{each.parameters}" for each in tools)
+            return "".join([instructions, *offered, text_of(messages)])
+
+        async def ask_one(link: Link) -> ModelResponse:
+            # The SDK's retries would multiply ours. Writing to a cache costs extra, and a summary is asked for once.
+            settings = RequestSettings(max_retries=0, cache=link.caches and meter.purpose == "turn")
+            async with meter.request(link.settings, sent) as reading:
+                with anyio.fail_after(self._settings.timeout_seconds):
+                    response = await _request(link.model, messages, settings, parameters, on_text, reading)
+                reading.response, reading.whole = response, True
+                return _usable(response, if_blank)
 
         retrying = tenacity.AsyncRetrying(
             retry=_worth_another_try,
@@ -93,20 +118,41 @@ class Asker:
             before_sleep=lambda state: log.warning("The model failed (%s); trying again", named(_error_of(state))),
             reraise=True,
         )
-        return await retrying(attempt)
+        return await retrying(self._down_the_chain, ask_one)
 
-    async def _request(
-        self,
-        messages: Sequence[ModelMessage],
-        parameters: ModelRequestParameters,
-        on_text: Callable[[str], None] | None,
-    ) -> ModelResponse:
-        model, written = self._model, ""
-        if on_text is None:
-            return await model_request(model, messages, model_settings=_ONE_TRY, model_request_parameters=parameters)
-        async with model_request_stream(
-            model, messages, model_settings=_ONE_TRY, model_request_parameters=parameters
-        ) as events:
+    async def _down_the_chain(self, ask_one: Callable[[Link], Awaitable[ModelResponse]]) -> ModelResponse:
+        """If all fail, it raises an error that may pass if there was one, so that the chain is tried again."""
+        errors: list[BaseException] = []
+        now = anyio.current_time()
+        for link in sorted(self._chain, key=lambda each: each.rests_until > now):
+            if errors:
+                log.warning("The model failed (%s); asking %s", named(errors[-1]), link.settings.name)
+            try:
+                return await ask_one(link)
+            except Exception as error:
+                if not _another_may_answer(cause := first_cause(error)):
+                    raise
+                if isinstance(cause, _PASSING):
+                    link.rests_until = anyio.current_time() + REST_SECONDS
+                errors.append(cause)
+        raise next((each for each in errors if isinstance(each, _PASSING)), errors[0])
+
+
+async def _request(
+    model: Model,
+    messages: Sequence[ModelMessage],
+    settings: RequestSettings,
+    parameters: ModelRequestParameters,
+    on_text: Callable[[str], None] | None,
+    reading: Reading,
+) -> ModelResponse:
+    if on_text is None:
+        return await model_request(model, messages, model_settings=settings, model_request_parameters=parameters)
+    written = ""
+    async with model_request_stream(
+        model, messages, model_settings=settings, model_request_parameters=parameters
+    ) as events:
+        try:
             async for event in events:
                 match event:
                     case (
@@ -114,7 +160,15 @@ class Asker:
                         | PartDeltaEvent(delta=TextPartDelta(content_delta=words))
                     ):
                         on_text(written := written + words)
-            return events.get()
+        finally:
+            reading.response = events.get()
+        return reading.response
+
+
+def _another_may_answer(error: BaseException) -> bool:
+    """What is too long is shortened instead, and what one provider refuses is not taken to the next."""
+    refused = overflowed(error) or isinstance(error, exceptions.ContentFilterError)
+    return isinstance(error, exceptions.AgentRunError | TimeoutError) and not refused
 
 
 def _usable(response: ModelResponse, if_blank: str | None) -> ModelResponse:
@@ -130,7 +184,7 @@ def _usable(response: ModelResponse, if_blank: str | None) -> ModelResponse:
     return replace(response, parts=[TextPart(if_blank)])
 
 
-def overflowed(error: Exception) -> bool:
+def overflowed(error: BaseException) -> bool:
     return isinstance(error, exceptions.ModelContextWindowExceededError) or getattr(error, "status_code", 0) == 413
 
 

@@ -1,15 +1,16 @@
 """Puts a summary in the place of old turns. It cuts only between turns, so a call is never parted from its result."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from pydantic_ai.messages import ModelRequest, TextPart, ToolCallPart, ToolReturnPart, UserPromptPart
 
 from gateway.agent.asking import Asker, named
 from gateway.agent.history import Past, PastTurn
-from gateway.store.database import Store, Transaction
-from gateway.store.progress import Usage
+from gateway.cost.budgets import OverBudgetError
+from gateway.cost.meter import Meter
+from gateway.store.database import Store, StoreError, Transaction
 
 INSTRUCTIONS = """\
 Summarise this conversation for the assistant that will carry it on, in at most {words} words. Keep who asked for \
@@ -25,7 +26,7 @@ class Compactor:
     asker: Asker
     conversation_id: int
     configured_limit: int
-    on_usage: Callable[[Usage], None]
+    meter: Meter
 
     @property
     def limit(self) -> int:
@@ -47,6 +48,8 @@ class Compactor:
         old = past.turns[:count]
         try:
             summary = await self._summarise(past.summary, old)
+        except (OverBudgetError, StoreError):  # no reason to give up turns that could be summarised later
+            raise
         except Exception as error:
             log.warning("A conversation could not be summarised (%s)", named(error))
             if not insist:
@@ -69,7 +72,7 @@ class Compactor:
         prompt = f"The summary so far:\n{earlier}\n\nSince then:\n{transcript}" if earlier else transcript
         instructions = INSTRUCTIONS.format(words=room // 10)
         request = [ModelRequest([UserPromptPart(prompt)])]
-        response = await self.asker.ask(request, instructions, (), on_text=None, on_usage=self.on_usage)
+        response = await self.asker.ask(request, instructions, (), on_text=None, meter=self.meter)
         return (response.text or "")[:room]
 
 

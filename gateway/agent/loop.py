@@ -5,6 +5,7 @@ must be able to stop at any call and go on days later, in another process.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -27,6 +28,9 @@ from gateway.agent.models import Models
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.state import TurnState
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
+from gateway.cost.budgets import OverBudgetError
+from gateway.cost.ledger import RunningTotal
+from gateway.cost.meter import Meter
 from gateway.logs import first_cause
 from gateway.mcp.servers import McpServers
 from gateway.plugins.installed import Plugins
@@ -57,6 +61,7 @@ class AgentLoop:
         self._store, self._policy, self._servers, self._plugins = store, policy, servers, plugins
         self._settings, self._models, self._recent = policy.config.turns, models or Models(policy.config), RecentTurns()
         self._prompter = Prompter(store, policy, plugins, servers)
+        self.spent = RunningTotal()
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's messages were stopped or erased meanwhile."""
@@ -68,6 +73,8 @@ class AgentLoop:
                     raise
                 case AbandonedError():
                     return None
+                case OverBudgetError():
+                    return NoAnswer(str(cause))
                 case HookStopError():
                     return NoAnswer(f"A plugin stopped this: {cause}")
             return no_answer(cause)
@@ -77,7 +84,10 @@ class AgentLoop:
         past = await self._store.run(partial(self._recent.recall, conversation_id=turn.entries[0].conversation_id))
         if not past.turns:
             return "There is nothing new to summarise."
-        left = await (await self._compactor(turn)).compact(past, len(past.turns), insist=False)
+        try:
+            left = await (await self._compactor(turn)).compact(past, len(past.turns), insist=False)
+        except OverBudgetError as error:
+            return str(error)
         return "The model could not summarise it, so nothing has changed." if left.turns else "Summarised."
 
     async def _begin(self, turn: Turn) -> TurnState:
@@ -111,7 +121,6 @@ class AgentLoop:
             state.messages.append(response := await self._ask(state))
             if response.tool_calls:
                 await self._store.run(partial(state.save_step, response.tool_calls))
-                state.turn.usage.clear()
 
     async def _after(self, state: TurnState, response: ModelResponse) -> ModelRequest | Answer | Paused:
         """What the model is to read next, or else how the turn ends."""
@@ -166,7 +175,7 @@ class AgentLoop:
             instructions=self._prompter.instructions(seat),
             tools=self._offer(state).shown,
             on_text=partial(_show, state, state.unsaid) if state.turn.on_text else None,
-            on_usage=state.turn.usage.append,
+            meter=Meter(self._store, self._policy, state.turn, self.spent, "turn"),
             if_blank=HANDED_ON if state.handoff else None,
         )
         while True:
@@ -179,7 +188,8 @@ class AgentLoop:
                 state.past = replace(whole, turns=turns[max(len(turns) // 2, 1) :])
         # Only now is it known that the history, and not the message, was too long.
         if left_out := len(whole.turns) - len(state.past.turns):
-            state.past = await (await self._compactor(state.turn)).compact(whole, left_out, insist=True)
+            with suppress(OverBudgetError):  # the answer has been paid for
+                state.past = await (await self._compactor(state.turn)).compact(whole, left_out, insist=True)
         return response
 
     async def _compactor(self, turn: Turn) -> Compactor:
@@ -187,7 +197,8 @@ class AgentLoop:
             await self._models.asker(Seat(self._policy.config, turn.entries)),
             self._settings.history_characters,
         )
-        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, turn.usage.append)
+        meter = Meter(self._store, self._policy, turn, self.spent, "compaction")
+        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, meter)
 
     def _offer(self, state: TurnState) -> Offer:
         seat = state.seat

@@ -8,7 +8,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from adapters.threads import in_thread
-from gateway.agent.asking import Asker
+from gateway.agent.asking import Asker, Link
 from gateway.agent.settings import LOCAL, ModelSettings
 from gateway.config.model import Config
 from gateway.config.problems import located
@@ -35,8 +35,11 @@ class Models:
     def _make(self, config: Config, agent: str) -> Asker:
         own = config.roster[agent].model
         if (settings := self._usual.for_agent(own)) not in self._askers:
-            key = ("agents", agent, "model") if own else ("model", "name")
-            self._askers[settings] = Asker(load_model(config, settings, key), settings)
+            table = ("agents", agent, "model") if isinstance(own, ModelSettings) else ("model",)
+            keys: list[tuple[str | int, ...]] = [("agents", agent, "model") if own else ("model", "name")]
+            keys += [(*table, "fallbacks", index) for index in range(len(settings.fallbacks))]
+            chain = zip(settings.chain, keys, strict=True)
+            self._askers[settings] = Asker([Link(load_model(config, each, key), each) for each, key in chain])
         return self._askers[settings]
 
 

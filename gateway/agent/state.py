@@ -17,6 +17,7 @@ from pydantic_ai.messages import (
 
 from gateway.agent.history import Past, storable, without_tools
 from gateway.agent.turn import Turn
+from gateway.cost.ledger import record
 from gateway.policy import Policy
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint
@@ -91,7 +92,7 @@ class TurnState:
         if not tx.inbox.has_all(turn.ids):
             raise AbandonedError
         tx.progress.save(turn.ids, Checkpoint(messages=storable(self.messages), said=self.said))
-        tx.progress.spend(first.id, turn.usage)
+        record(tx, self.policy.config, turn)
         tx.calls.add(first.conversation_id, first.id, len(self.messages), [_row(*each) for each in enumerate(wanted)])
 
 

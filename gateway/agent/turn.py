@@ -3,9 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
+from gateway.cost.usage import Usage
 from gateway.store.calls import Call
 from gateway.store.inbox import Entry
-from gateway.store.progress import Checkpoint, Usage
+from gateway.store.progress import Checkpoint
 from gateway.team.handoff import Handoff
 
 

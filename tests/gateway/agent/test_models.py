@@ -1,54 +1,12 @@
 """A provider's usual key is enough. Each provider's real SDK is pointed at a stand-in that streams one answer."""
 
-import json
-
 import pytest
-from aiohttp import web
 
 from gateway.agent.models import Models
 from gateway.config.load import load_config
 from gateway.errors import ConfigError
-from tests.platforms.loopback import LoopbackServer
 from tests.platforms.platform import AMY
-
-ANSWER, TOKENS = "Hello, [EMAIL_ADDRESS_1]", {"input_tokens": 7, "output_tokens": 3}
-_MESSAGE = {"id": "m", "type": "message", "role": "assistant", "content": [], "model": "m", "status": "completed"}
-_RESPONSE = {"id": "r", "object": "response", "created_at": 1, "model": "m", "output": [], "status": "completed"}
-_PLACE = {"item_id": "m", "output_index": 0, "content_index": 0}
-EVENTS = {
-    "messages": [
-        {"type": "message_start", "message": _MESSAGE | {"usage": TOKENS}},
-        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": ANSWER}},
-        {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": TOKENS},
-        {"type": "message_stop"},
-    ],
-    "responses": [
-        {"type": "response.created", "response": _RESPONSE | {"status": "in_progress"}},
-        {"type": "response.output_item.added", "output_index": 0, "item": _MESSAGE},
-        {"type": "response.output_text.delta", "delta": ANSWER, "logprobs": [], **_PLACE},
-        {"type": "response.completed", "response": _RESPONSE},
-    ],
-    "streamGenerateContent": [
-        {"candidates": [{"content": {"role": "model", "parts": [{"text": ANSWER}]}, "finishReason": "STOP"}]}
-    ],
-}
-
-
-class Provider(LoopbackServer):
-    def __init__(self):
-        self.requests = []
-
-    def routes(self):
-        return [web.post("/{path:.*}", self._answer)]
-
-    async def _answer(self, request):
-        self.requests.append(f"{dict(request.headers)} {await request.text()}")
-        [events] = [events for ending, events in EVENTS.items() if request.path.endswith(ending)]
-        named = (f"event: {each['type']}\n" if "type" in each else "" for each in events)
-        body = "".join(f"{name}data: {json.dumps(each)}\n\n" for name, each in zip(named, events, strict=True))
-        return web.Response(text=body, content_type="text/event-stream")
+from tests.platforms.providers import ANSWER, Provider
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,39 @@
+"""Puts a turn's requests on the books, and keeps the total of this run for the terminal."""
+
+import logging
+
+import anyio
+
+from gateway.agent.turn import Turn
+from gateway.config.model import Config
+from gateway.cost.budgets import payer_of
+from gateway.cost.usage import Total, Usage, today
+from gateway.store.database import Transaction
+from gateway.team.seat import Seat
+
+SHOW_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+def record(tx: Transaction, config: Config, turn: Turn) -> None:
+    if turn.usage:
+        tx.spending.add(turn.ids[0], payer_of(Seat(config, turn.entries)), today(config.timezone), turn.usage)
+        for each in turn.usage:
+            tx.traces.model_call(turn.ids[0], vars(each))
+        tx.on_commit(turn.usage.clear)
+
+
+class RunningTotal:
+    def __init__(self) -> None:
+        self.total, self._changed = Total(), anyio.Event()
+
+    def add(self, usage: Usage) -> None:
+        self.total += Total.of(usage)
+        self._changed.set()
+
+    async def keep_showing(self) -> None:
+        while True:
+            await self._changed.wait()
+            self._changed = anyio.Event()
+            log.info("Spent so far in this run: %s", self.total.in_words)
+            await anyio.sleep(SHOW_SECONDS)

@@ -1,0 +1,128 @@
+"""What surrounds each model request: the budgets before it, and its price after it, however it ends."""
+
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
+from copy import copy
+from dataclasses import dataclass
+from functools import partial
+
+import anyio
+from pydantic_ai.exceptions import UnexpectedModelBehavior
+from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
+from pydantic_ai.usage import RequestUsage
+
+from gateway.agent.settings import ModelSettings
+from gateway.agent.turn import Turn
+from gateway.cost import budgets
+from gateway.cost.ledger import RunningTotal, record
+from gateway.cost.prices import cost_of, is_free, price_of
+from gateway.cost.usage import Purpose, Usage
+from gateway.logs import first_cause
+from gateway.policy import Policy
+from gateway.store.database import Store, Transaction
+from gateway.store.schema.columns import now
+from gateway.team.seat import Seat
+
+BYTES_IN_A_TOKEN = 4
+STOPPED = "stopped"
+
+
+@dataclass
+class Reading:
+    sent: Callable[[], str]
+    """The request's text. It is only asked for when the provider gives no count."""
+    response: ModelResponse | None = None
+    """As much of it as has come."""
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Meter:
+    store: Store
+    policy: Policy
+    turn: Turn
+    running: RunningTotal
+    purpose: Purpose
+
+    @asynccontextmanager
+    async def request(self, model: ModelSettings, sent: Callable[[], str]) -> AsyncIterator[Reading]:
+        """Raises `OverBudgetError` instead of entering."""
+        seat = Seat(self.policy.config, self.turn.entries)
+        balances = await self._check(seat, model) if seat.config.budgets.any else []
+        reading, started_at, began, error = Reading(sent), now(), time.monotonic(), None
+        try:
+            yield reading
+        except BaseException as raised:
+            error = first_cause(raised)
+            raise
+        finally:
+            used, estimated = _counted(reading, error)
+            price = price_of(seat.config, model, reading.response and reading.response.provider_details)
+            usage = Usage(
+                model=model.name,
+                agent=seat.name,
+                purpose=self.purpose,
+                started_at=started_at,
+                milliseconds=round((time.monotonic() - began) * 1000),
+                failure=_failure(error) if error else "",
+                input_tokens=used.input_tokens,
+                output_tokens=used.output_tokens,
+                cache_read_tokens=used.cache_read_tokens,
+                cache_write_tokens=used.cache_write_tokens,
+                estimated=estimated and not (price is not None and is_free(price)),
+                cost=cost_of(price, used),
+            )
+            self.turn.usage.append(usage)
+            self.running.add(usage)
+            # The usual request is stored with its step, which saves a transaction. Other turns must see a budgeted one.
+            if balances or error or self.purpose != "turn":
+                with anyio.CancelScope(shield=True):
+                    await self.store.run(partial(self._store_now, seat, balances, usage))
+
+    async def _check(self, seat: Seat, model: ModelSettings) -> list[budgets.Balance]:
+        def read(tx: Transaction) -> list[budgets.Balance]:
+            record(tx, seat.config, self.turn)
+            budgets.warn_admins(tx, seat, balances := budgets.of_turn(seat, tx))
+            return balances
+
+        if (price := price_of(seat.config, model)) is None:  # an edit has priced a model that waits for a restart
+            raise budgets.OverBudgetError("I cannot answer that: my model has no price, which an admin must set.")
+        if is_free(price):
+            return []
+        budgets.refuse_if_used_up(balances := await self.store.run(read), seat.config.timezone)
+        return balances
+
+    def _store_now(self, seat: Seat, balances: Sequence[budgets.Balance], usage: Usage, tx: Transaction) -> None:
+        record(tx, seat.config, self.turn)
+        budgets.warn_admins(tx, seat, balances, usage.cost or 0)
+
+
+def text_of(messages: Sequence[ModelMessage]) -> str:
+    parts = (part for message in messages for part in message.parts)
+    contents = (part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "") for part in parts)
+    pieces = (piece for each in contents for piece in (each if isinstance(each, list) else [each]))
+    return "".join(str(piece) for piece in pieces if isinstance(piece, str | dict))
+
+
+def _counted(reading: Reading, error: BaseException | None) -> tuple[RequestUsage, bool]:
+    """And whether it is an estimate. Providers charge for work that we stopped waiting for, but not for a refusal."""
+    response = reading.response
+    if response and reading.whole and response.usage.input_tokens:
+        return response.usage, False
+    if not (response or isinstance(error, anyio.get_cancelled_exc_class() | TimeoutError | UnexpectedModelBehavior)):
+        return RequestUsage(), False
+    used = copy(response.usage) if response else RequestUsage()
+    used.input_tokens = used.input_tokens or _tokens(reading.sent())
+    used.output_tokens = max(used.output_tokens, _tokens(text_of([response] if response else [])))
+    return used, True
+
+
+def _tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // BYTES_IN_A_TOKEN)
+
+
+def _failure(error: BaseException) -> str:
+    if isinstance(error, anyio.get_cancelled_exc_class()):
+        return STOPPED
+    return f"status {status}" if (status := getattr(error, "status_code", None)) else type(error).__name__

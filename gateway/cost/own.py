@@ -1,0 +1,18 @@
+"""The answer to `/cost`."""
+
+from gateway.config.model import Config
+from gateway.cost.budgets import of_user
+from gateway.cost.usage import dollars, today
+from gateway.store.database import Transaction
+
+
+def own_cost(tx: Transaction, config: Config, channel: str, user_id: str) -> str:
+    day, lines = today(config.timezone), []
+    limits = {each.period: f". Your budget: {dollars(each.limit)}" for each in of_user(tx, config, channel, user_id)}
+    for label, since, limit in (
+        ("today", day, limits.get("day")),
+        ("this month", day.replace(day=1), limits.get("month")),
+    ):
+        total = tx.spending.total(since, day, channel=channel, user_id=user_id)
+        lines.append(f"Your cost {label}: {total.in_words}{limit or ''}.")
+    return "\n".join(lines)
