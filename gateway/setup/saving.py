@@ -1,5 +1,6 @@
 """Adds to the configuration and to `.env`. Nothing that either already says is changed or removed."""
 
+import os
 import re
 import stat
 import tomllib
@@ -14,7 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 from gateway.config.environment import dotenv_entries
 from gateway.config.files import bounded_text, parse_toml
 from gateway.errors import ConfigError
-from gateway.private_files import write_private
+from gateway.private_files import replacing
 
 CONFIG_HEAD = """\
 # Gatehouse's configuration. Tokens are in .env, so this file can be committed.
@@ -102,6 +103,8 @@ def _ended(text: str) -> str:
 
 def _replace(path: Path, text: str, mode: int) -> None:
     path = path.resolve()  # a link stays a link
-    had_crlf = path.exists() and b"\r" in path.read_bytes()
-    write_private(path, text.replace("\n", "\r\n") if had_crlf else text)
-    path.chmod(mode)
+    old = path if path.exists() else None
+    newline = "\r\n" if old and b"\r" in old.read_bytes() else "\n"
+    with replacing(path, like=old) as draft:
+        os.fchmod(draft.fileno(), mode)  # before it holds a token
+        draft.write(text.replace("\n", newline).encode())

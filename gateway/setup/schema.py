@@ -11,6 +11,12 @@ Schema = dict[str, Any]
 VARIABLE = {"type": "string", "pattern": r"\$\{"}
 _DROPPED = {"$ref", "$defs", "title", "format", "pattern", "writeOnly", "uniqueItems"}
 """Formats and patterns would refuse `${NAME}`, and a repeated item does no harm."""
+_MOMENTS = [
+    {"type": "string", "format": "date-time"},
+    {"type": "string", "format": "date-time-local"},
+    {"type": "string"},
+]
+"""Tombi takes TOML's own dates, which have no quotes, only under these formats."""
 
 
 def config_schema() -> Schema:
@@ -31,7 +37,11 @@ def schema_text() -> str:
 def _as_written(node: Schema, named: dict[str, Schema], *, whole: bool) -> Schema:
     """A table need not have its required keys, which another layer may give, unless it is taken `whole`."""
     node = (named[node["$ref"].rpartition("/")[2]] if "$ref" in node else {}) | node
+    is_moment = node.get("format") == "date-time"
     node = {key: value for key, value in node.items() if key not in _DROPPED and value is not None}  # TOML has no null
+    if is_moment:
+        del node["type"]
+        return node | {"anyOf": _MOMENTS}
     if "anyOf" in node:
         given = (_as_written(each, named, whole=whole) for each in node.pop("anyOf") if each.get("type") != "null")
         forms = [form for each in given for form in each.get("anyOf", [each]) if form != VARIABLE]
