@@ -9,11 +9,10 @@ from sqlalchemy import Connection, select
 from gateway.errors import ConfigError
 from gateway.keys import UserKey
 from gateway.store.backend import StoreError
-from gateway.store.database import FILE_NAME, postgres
+from gateway.store.database import FILE_NAME, backend
 from gateway.store.keyring import unlock
 from gateway.store.migrations import REVISIONS, revision_of
 from gateway.store.schema.access import keyring
-from gateway.store.sqlite import Sqlite
 
 
 @dataclass(frozen=True)
@@ -29,9 +28,9 @@ def check_up(data_dir: Path, url: SecretStr | None, *, every_page: bool = False)
     path = data_dir / FILE_NAME
     if not (url or (path.exists() and path.stat().st_size)):
         return Checkup()
-    backend = postgres(url) if url else Sqlite(path)
+    database = backend(path, url)
     try:
-        with backend.connect() as db:
+        with database.connect() as db:
             if every_page and not url and db.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise StoreError(f"{path} is damaged. Put a backup in its place with `gatehouse restore`.")
             # Without this, `unlock` would make keys.
@@ -39,7 +38,7 @@ def check_up(data_dir: Path, url: SecretStr | None, *, every_page: bool = False)
                 return Checkup()
             return Checkup(True, revision == REVISIONS[-1], _locked_because(db, UserKey(data_dir / "key")))
     finally:
-        backend.engine.dispose()
+        database.engine.dispose()
 
 
 def _locked_because(db: Connection, user_key: UserKey) -> str | None:
