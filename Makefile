@@ -16,10 +16,13 @@ except ImportError:
 endef
 export CHECK_PYTHON
 
-.PHONY: run test lint pins
+.PHONY: run init reference test lint pins
 
 run: $(VENV)/.run
 	@$(BIN)/gatehouse run
+
+init: $(VENV)/.run
+	@$(BIN)/gatehouse init $(ARGS)
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
@@ -29,6 +32,11 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# After a change to a model of settings.
+reference: $(VENV)/.run
+	$(BIN)/gatehouse config schema > docs/gatehouse.schema.json
+	$(BIN)/gatehouse config reference > docs/reference.md
 
 # After a change to the dependencies in pyproject.toml. It needs uv, which repeats `environments` on every line.
 pins:

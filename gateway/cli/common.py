@@ -22,6 +22,7 @@ Since = Annotated[str, typer.Option(help="Such as 30m, 12h, 7d, or a date.")]
 _UNITS = {"m": "minutes", "h": "hours", "d": "days"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _COLOURS = {"pass": "green", "rewrite": "cyan", "hold": "yellow", "drop": "red"}
+_COLOURS |= {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def configuration(file: Path | None) -> "Config":

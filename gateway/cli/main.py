@@ -19,6 +19,7 @@ from gateway.cli import (
     replay,
     rules,
     run,
+    setup,
     team,
     tools,
     trace,
@@ -35,6 +36,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
+    setup.init,
+    setup.doctor,
     run.run,
     chat.chat,
     check.check,
@@ -76,9 +79,9 @@ def main() -> None:
         cause = first_cause(error)
         print(f"gatehouse: {_worded(cause)}", file=sys.stderr)
         status = cause.exit_status if isinstance(cause, GatehouseError) else 1
-    from adapters.threads import exit_process
-
-    exit_process(status if isinstance(status, int) else int(bool(status)))
+    # Only a command that has used threads needs more than `sys.exit`, and `--help` should not wait for asyncio.
+    threads = sys.modules.get("adapters.threads")
+    (threads.exit_process if threads else sys.exit)(status if isinstance(status, int) else int(bool(status)))
 
 
 def _worded(error: BaseException) -> str:
