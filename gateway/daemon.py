@@ -46,11 +46,11 @@ class Daemon:
     def __init__(self, config: Config, store: Store, listener: Listener, announce: Callable[[str], None]) -> None:
         self._config, self._store, self._listener, self._announce = config, store, listener, announce
         self.loaded = anyio.Event()
-        self._core: Core | None = None
+        self.core: Core | None = None
 
     @property
     def ready(self) -> bool:
-        channels = self._core.channels.values() if self._core else ()
+        channels = self.core.channels.values() if self.core else ()
         return self.loaded.is_set() and all(channel.ready for channel in channels)
 
     async def run(self) -> None:
@@ -63,7 +63,7 @@ class Daemon:
         policy, plugins = await in_thread(Policy, config), await in_thread(load_plugins, config)
         servers = McpServers(config.mcp, folder=config.folder, store=store)
         fleet = await in_thread(_load_fleet, store) if store.shared else Fleet()
-        self._core = core = Core(store, policy, fleet, RemoteTurns(store, policy), plugins.commands)
+        self.core = core = Core(store, policy, fleet, remote := RemoteTurns(store, policy), plugins.commands)
         a2a = await in_thread(_load_a2a, store, policy, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
         site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else ())
@@ -83,6 +83,7 @@ class Daemon:
                 if a2a:
                     await a2a.start(tasks)
                 core.duties.add("housekeeping", partial(keep_house, store, policy))
+                core.duties.add("remote tasks", remote.cancel_abandoned)
                 core.start(tasks)
                 tasks.start_soon(telemetry.run)
                 tasks.start_soon(policy.watch, store)
@@ -103,8 +104,8 @@ class Daemon:
                 await core.close()
 
     async def wind_down(self) -> None:
-        if self._core:
-            await self._core.delivery.wind_down()
+        if self.core:
+            await self.core.delivery.wind_down()
 
 
 async def _until_signalled(daemon: Daemon) -> None:

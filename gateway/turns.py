@@ -61,9 +61,7 @@ class Turns:
 
     async def run(self, agent: "AgentLoop") -> None:
         self._agent = agent
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._remote.cancel_abandoned)
-            await self._lanes.run()
+        await self._lanes.run()
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
         if interrupting and self._settings.mid_turn == "interrupt":

@@ -46,13 +46,11 @@ log = logging.getLogger(__name__)
 class RemoteTurns:
     def __init__(self, store: Store, policy: Policy) -> None:
         self._store, self._policy = store, policy
-        self._in_a_turn: set[int] = set()
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's message was stopped or erased meanwhile."""
         turn.calling = True
         seat = Seat(self._policy.config, turn.entries)
-        self._in_a_turn.add(seat.first.id)
         try:
             return await self._conclude(seat, *await self._outcome(seat))
         except Exception as error:
@@ -66,20 +64,22 @@ class RemoteTurns:
                     return NoAnswer(f"The remote agent {seat.name} {cause}.")
             log.error("The remote agent %s could not be asked: %s", seat.name, explained(cause))
             return NoAnswer(f"I could not ask the remote agent {seat.name}. An admin will find why in the log.")
-        finally:
-            self._in_a_turn.discard(seat.first.id)
 
     async def cancel_abandoned(self) -> None:
         """For ever. However a task came to be left, by a command, a limit or an erasure, it is cancelled here."""
+        since: dict[int, float] = {}
         while True:
             await anyio.sleep(SWEEP_SECONDS)
             if not any(agent.url for agent in self._policy.config.agents.values()):
                 continue
-            busy = set(self._in_a_turn)  # a turn that was stopped may be about to learn its task's id
             try:
+                moment, left = anyio.current_time(), await self._store.run(lambda tx: tx.remote_tasks.abandoned())
+                since = {task.message_id: since.get(task.message_id, moment) for task in left}
                 async with anyio.create_task_group() as tasks:
-                    for task in await self._store.run(lambda tx: tx.remote_tasks.abandoned()):
-                        if task.message_id not in busy | self._in_a_turn:
+                    for task in left:
+                        # A turn that was stopped, in whichever daemon, may be about to learn its task's id.
+                        may_learn = task.state == "working" and not task.handle.task_id
+                        if not may_learn or moment - since[task.message_id] > GRACE_SECONDS + SWEEP_SECONDS:
                             tasks.start_soon(self._cancel, task)
             except Exception as error:
                 log.error("Cancelling remote tasks was put off: %s", explained(error))

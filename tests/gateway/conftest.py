@@ -1,7 +1,9 @@
 import os
 
 import pytest
+from pydantic import SecretStr
 
+from gateway.store.database import Store
 from tests.gateway.world import World
 from tests.platforms.postgres import PostgresServer
 
@@ -23,6 +25,12 @@ def database(request):
     """None for SQLite. `on_both_databases` runs a test on each, and TEST_DATABASE=postgres moves all the others."""
     kind = getattr(request, "param", os.environ.get("TEST_DATABASE"))
     return request.getfixturevalue("postgres") if kind == "postgres" else None
+
+
+@pytest.fixture
+def store(tmp_path, database):
+    with Store(tmp_path / "data", database and SecretStr(database)) as store:
+        yield store
 
 
 @pytest.fixture

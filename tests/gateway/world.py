@@ -78,6 +78,14 @@ class World:
         self.channels[platform.name] = {**platform.settings(), "allow": list(allow), **keys}
         return platform
 
+    def beside(self, name):
+        """Another daemon's world, with the same database and stand-ins. Both need one GATEHOUSE_KEY."""
+        (self.folder / name).mkdir()
+        other = World(self.folder / name, self.database)
+        other.model, other.model_keys = self.model, self.model_keys
+        other.platforms, other.channels = self.platforms, self.channels
+        return other
+
     def configure(self, extra="", file=None):
         """`extra` is TOML, and may begin with top-level keys."""
         tables = [table("http", {"listen": self.listen, "token": ADMIN_TOKEN}), table("model", self.model_keys)]

@@ -5,13 +5,6 @@ import pytest
 
 from gateway.mcp.servers import McpServers
 from gateway.mcp.settings import McpSettings
-from gateway.store.database import Store
-
-
-@pytest.fixture
-def store(tmp_path):
-    with Store(tmp_path / "data") as store:
-        yield store
 
 
 @pytest.fixture

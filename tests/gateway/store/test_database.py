@@ -9,24 +9,35 @@ from adapters.message import Address
 from gateway.errors import GatehouseError
 from gateway.store.database import Store, StoreError
 from gateway.store.schema import metadata
+from tests.gateway.world import on_both_databases
 
 
-def test_the_migrations_make_the_tables_that_the_code_uses(tmp_path):
-    with Store(tmp_path) as store, store.transaction() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.inbox.db), metadata) == []
+@on_both_databases
+def test_the_migrations_make_the_tables_that_the_code_uses(store):
+    ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("procrastinate_")}
+    with store.transaction() as tx:
+        assert compare_metadata(MigrationContext.configure(tx.inbox.db, opts=ours), metadata) == []
 
 
-def test_a_transaction_that_fails_leaves_nothing(tmp_path):
-    def open_and_fail(store):
+@on_both_databases
+def test_a_transaction_that_fails_leaves_nothing(store):
+    def open_and_fail():
         with store.transaction() as tx:
             tx.conversations.open(Address(channel="slack", chat_id="C1"))
+            tx.on_commit(lambda: effects.append("told"))
             raise KeyError
 
-    with Store(tmp_path) as store:
-        with pytest.raises(KeyError):
-            open_and_fail(store)
-        with store.transaction() as tx:
-            assert tx.conversations.recent("slack") == []
+    effects = []
+    with pytest.raises(KeyError):
+        open_and_fail()
+    with store.transaction() as tx:
+        assert tx.conversations.recent("slack") == effects == []
+
+
+@on_both_databases
+def test_an_id_that_no_row_could_have_finds_nothing(store):
+    with store.transaction() as tx:
+        assert tx.verdicts.get(2**62) is None
 
 
 def test_a_database_from_a_newer_version_is_refused_untouched(tmp_path):
