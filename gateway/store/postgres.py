@@ -6,8 +6,8 @@ import psycopg
 from psycopg.abc import Buffer
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import Connection, create_engine
-from sqlalchemy.engine.interfaces import BindTyping
+from sqlalchemy import Connection, Integer, create_engine
+from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import DBAPIError
 
 from gateway.errors import ConfigError
@@ -34,6 +34,14 @@ class _Text(StrDumperUnknown):
         return super().dump(obj.replace("\0", "\ufffd"))
 
 
+class _Compiler(PGCompiler_psycopg):
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
+        """Cast to INTEGER, an id that a caller made up could be an error instead of matching nothing."""
+        if isinstance(dbapi_type, Integer):
+            return f"{sqltext}::BIGINT"
+        return str(super().render_bind_cast(type_, dbapi_type, sqltext))  # type: ignore[no-untyped-call]
+
+
 class Postgres(Backend):
     def __init__(self, url: str) -> None:
         try:
@@ -50,8 +58,7 @@ class Postgres(Backend):
             pool_pre_ping=True,
             hide_parameters=True,
         )
-        # Cast to INTEGER, an id that a caller made up could be an error instead of matching nothing.
-        self.engine.dialect.bind_typing = BindTyping.NONE
+        self.engine.dialect.statement_compiler = _Compiler
 
     def prepare(self) -> None:
         # It must see what another daemon made while this one waited for the lock.

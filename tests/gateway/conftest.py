@@ -17,7 +17,8 @@ def postgres_server(program):
 @pytest.fixture
 def postgres(postgres_server):
     """The URL of an empty database."""
-    return postgres_server.new_database()
+    yield (url := postgres_server.new_database())
+    postgres_server.drop(url)
 
 
 @pytest.fixture

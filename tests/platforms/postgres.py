@@ -52,9 +52,15 @@ class PostgresServer:
 
     def new_database(self):
         name = f"test{next(self._numbers)}"
-        with psycopg.connect(self._url("postgres"), autocommit=True) as db:
-            db.execute(f"CREATE DATABASE {name}")
+        self._administer(f"CREATE DATABASE {name}")
         return self._url(name)
+
+    def drop(self, url):
+        self._administer(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _administer(self, statement):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as db:
+            db.execute(statement)
 
     def _url(self, name):
         return f"postgresql://gatehouse@127.0.0.1:{self._port}/{name}"
