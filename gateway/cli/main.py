@@ -11,6 +11,7 @@ from gateway.cli import (
     check,
     config,
     erase,
+    evals,
     held,
     log,
     mcp,
@@ -60,6 +61,8 @@ for command in (
     erase.key,
 ):
     app.command()(command)
+app.command("eval")(evals.evaluate)
+app.command()(evals.eval_seed)
 
 
 def main() -> None:
