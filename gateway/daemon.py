@@ -73,6 +73,7 @@ class Daemon:
             async for name, adapter in servers.channels():
                 core.open_channel(tasks, name, adapter)
 
+        agent: AgentLoop | None = None
         try:
             async with anyio.create_task_group() as tasks:
                 for name, adapter in adapters.items():
@@ -95,10 +96,13 @@ class Daemon:
                     agent = await in_thread(_load_agent, store, policy, servers, plugins)
                     await servers.settled()
                     tasks.start_soon(core.turns.run, agent)
+                    tasks.start_soon(agent.spent.keep_showing)
                 self.loaded.set()
                 self._announce(f"Gatehouse is running. Model: {config.model.label}.")
                 self._announce(f"Open this link to chat (it works once, within an hour):\n{site.sign_in_link()}")
         finally:
+            if agent:
+                self._announce(f"Spent in this run: {agent.spent.total.in_words}.")
             with anyio.move_on_after(3, shield=True):
                 await fleet.close()
                 await core.close()

@@ -176,7 +176,6 @@ def _size(entry: Entry) -> int:
 
 def _close_command(tx: Transaction, turn: Turn, reply: str) -> None:
     entry = turn.entries[0]
-    tx.progress.spend(entry.id, turn.usage)
     if not tx.inbox.has_all(turn.ids):
         return
     if reply is AFRESH:
