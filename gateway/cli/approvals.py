@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
 from gateway.cli.views import call_as_json
-from gateway.errors import ConfigError, GatehouseError
+from gateway.errors import ConfigError
 
 
 def approvals(
@@ -16,22 +17,19 @@ def approvals(
     config: ConfigFile = None,
 ) -> None:
     """List the tool calls that wait for approval, or approve or deny one."""
-    from gateway.tools.approvals import answer, expire
+    from gateway.administration import decide_call
+    from gateway.tools.approvals import expire
     from gateway.tools.arguments import spelled
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
     with existing_store(config) as store, store.transaction() as tx:
         expire(tx)
-        waiting = tx.calls.asking()
-        answered = (
-            answer(tx, code, "approved" if action == "approve" else "denied", "an admin") if action != "list" else None
-        )
-    if answered:
-        call, words = answered
-        if call is None:
-            raise GatehouseError(words)
-        say(words)
+        waiting, done = tx.calls.asking(), ""
+        if action != "list":
+            done = decide_call(tx, this_admin(), code, "approved" if action == "approve" else "denied")
+    if done:
+        say(done)
     elif json:
         for call in waiting:
             say_json(call_as_json(call))

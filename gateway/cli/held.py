@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, existing_store, say, say_json
 from gateway.cli.views import as_json, say_records
 from gateway.errors import ConfigError
@@ -18,20 +19,17 @@ def held(
     config: ConfigFile = None,
 ) -> None:
     """List held messages, or release or discard some. A released message goes through the remaining gates."""
-    from gateway.held import dismiss, release
+    from gateway.administration import discard_message, release_message
     from gateway.store.verdicts import Filter
 
     if action != "list" and not ids:
         raise ConfigError(f"Say which, as in: gatehouse held {action} 12")
+    act = release_message if action == "release" else discard_message
     with existing_store(config) as store, store.transaction() as tx:
-        records = tx.verdicts.find(Filter(state="held"), limit=MOST, after=0)
-        for message_id in dict.fromkeys(ids or ()):
-            if action == "release":
-                release(tx, message_id)
-            elif action == "discard":
-                dismiss(tx, message_id, "discarded")
-    if action != "list":
-        say(f"{'Released' if action == 'release' else 'Discarded'}: {', '.join(map(str, ids or ()))}")
+        done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
+        records = tx.browsing.page(Filter(state="held"), limit=MOST).records[::-1]
+    if done:
+        say("\n".join(done))
     elif json:
         for record in records:
             say_json(as_json(record))

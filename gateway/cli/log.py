@@ -8,6 +8,7 @@ import typer
 
 from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json
 from gateway.cli.views import as_json, call_as_json, say_records, say_steps, state_of
+from gateway.cost.usage import Total
 from gateway.errors import GatehouseError
 
 if TYPE_CHECKING:
@@ -71,10 +72,12 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
         replies = tx.outbox.replies_to(record.id, record.turn_id)
         first = record.lead_id or record.id
-        calls, (requests, read, written) = tx.calls.of_turn(first), tx.progress.spent(first)
+        calls, used = tx.calls.of_turn(first), Total.of(*tx.spending.of_turn(first))
+    requests, read, written = used.requests, used.input_tokens, used.output_tokens
     tag = record.envelope and record.envelope.render()
     if json:
         turn = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
+        turn |= {"usd": None if used.usd is None else float(used.usd), "unpriced": used.unpriced}
         say_json(
             as_json(record) | turn | {"calls": [*map(call_as_json, calls)], "replies": [*map(_reply_json, replies)]}
         )
@@ -89,7 +92,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     heading = "The model read" if record.lead_id else "Stored, and not read by the model"
     say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
     if requests:
-        say(f"\nModel requests: {requests}, which read {read:,} tokens and wrote {written:,}.")
+        say(f"\nModel requests: {requests}, which read {read:,} tokens and wrote {written:,}. Cost: {used}.")
     for call in calls:
         decided = f"; answered by {call.decided_by}" if call.decided_by else ""
         say(f"\nCall to {call.tool} ({call.state}; {call.reason or 'not decided'}{decided}):")

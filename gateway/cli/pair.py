@@ -1,18 +1,15 @@
 """`gatehouse pair`."""
 
-import re
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, qualified, say, say_json, say_table
-from gateway.errors import ConfigError, GatehouseError
+from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gateway.store.database import Transaction
     from gateway.store.pairings import Pairing
-
-WELCOME = "You have been let in. What you wrote before was not kept, so please send it again."
 
 
 def pair(
@@ -22,28 +19,20 @@ def pair(
     config: ConfigFile = None,
 ) -> None:
     """List who asks to be let in and who has been, approve a code, or revoke a pairing."""
+    from gateway.administration import approve_pairing, revoke_pairing
+
     if action != "list" and not which:
         raise ConfigError("Say whom, as in `gatehouse pair approve CODE` or `gatehouse pair revoke telegram:12345`.")
     with existing_store(config) as store, store.transaction() as tx:
-        pairings = tx.pairings.all()
-        done = _approve(tx, which) if action == "approve" else _revoke(tx, which) if action == "revoke" else None
+        pairings, done = tx.pairings.all(), ""
+        if action == "approve":
+            done = approve_pairing(tx, this_admin(), which)
+        elif action == "revoke":
+            done = revoke_pairing(tx, this_admin(), *qualified(which, "telegram:12345"))
     if done:
         say(done)
     else:
         _list(pairings, json)
-
-
-def _approve(tx: "Transaction", code: str) -> str:
-    if (pairing := tx.pairings.approve(re.sub(r"[\W_]", "", code).upper())) is None:
-        raise GatehouseError("No such code is waiting. A code lasts an hour; after that, a new DM brings a new one.")
-    tx.outbox.tell(pairing.conversation_id, tx.conversations.address(pairing.conversation_id), WELCOME)
-    return f"{pairing.channel}:{pairing.user_id} is let in."
-
-
-def _revoke(tx: "Transaction", who: str) -> str:
-    if not tx.pairings.revoke(*qualified(who, "telegram:12345")):
-        raise GatehouseError(f"{who} is not paired. To shut out someone whom `allow` covers, use `deny`.")
-    return f"{who} is no longer paired."
 
 
 def _list(pairings: list["Pairing"], json: bool) -> None:

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
 from gateway.cli.views import STATES
 from gateway.errors import GatehouseError
@@ -40,7 +41,8 @@ def tasks(
         raise GatehouseError(f"Message {chain} began no chain. `gatehouse tasks` lists the latest.")
     if json:
         for task in found:
-            say_json({key: getattr(task, key) for key in _TASK_KEYS} | {"state": STATES.get(task.state, task.state)})
+            more = {"state": STATES.get(task.state, task.state), "handoff_rate": made / owed if owed else None}
+            say_json({key: getattr(task, key) for key in _TASK_KEYS} | more)
         return
     if not found:
         say("No agent has passed work on yet.")
@@ -69,16 +71,12 @@ def schedules(
     config: ConfigFile = None,
 ) -> None:
     """List everyone's schedules, or cancel one that was asked for in a chat."""
+    from gateway.administration import cancel_schedule
+
     with existing_store(config) as store, store.transaction() as tx:
-        found = tx.schedules.all()
-        if action == "cancel":
-            if schedule_id not in [each.id for each in found if not each.name]:
-                raise GatehouseError(
-                    "Give the id of one that has an owner. A named one is removed in the configuration."
-                )
-            tx.schedules.remove(schedule_id)
-    if action == "cancel":
-        say(f"Schedule {schedule_id} is cancelled.")
+        found, done = tx.schedules.all(), cancel_schedule(tx, this_admin(), schedule_id) if action == "cancel" else ""
+    if done:
+        say(done)
     elif json:
         for each in found:
             say_json({key: getattr(each, key) for key in _SCHEDULE_KEYS})

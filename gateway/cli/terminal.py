@@ -59,7 +59,7 @@ async def _own_daemon(config: Config) -> AsyncIterator[None]:
     http = HttpSettings(listen="127.0.0.1:0", token=config.http.token)
     off = {key: type(getattr(config, key))() for key in ("api", "a2a", "channels")}
     config = config.model_copy(update={"http": http, **off})
-    with await in_thread(Store, config.data_folder) as store:
+    with await in_thread(Store, config.data_folder, config.database) as store:
         daemon = Daemon(config, store, Listener(http), lambda _: None)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(daemon.run)

@@ -1,9 +1,9 @@
 """`gatehouse tools`."""
 
-import json as json_format
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,8 +13,6 @@ from gateway.errors import ConfigError
 if TYPE_CHECKING:
     from gateway.config.model import Config
     from gateway.tools.tool import Tool
-
-CHARACTERS_A_TOKEN = 4
 
 
 def tools(
@@ -28,61 +26,22 @@ def tools(
     settings = configuration(config)
     import anyio
 
-    from gates.decision import Decision
-    from gates.sample import Sample
-    from gateway.envelope import Envelope
-    from gateway.store.inbox import Entry
-    from gateway.team.seat import Seat
-    from gateway.tools.offer import offer, shortened
-    from gateway.tools.permissions import Permissions
-    from gateway.tools.pool import every_tool
-    from gateway.tools.settings import named_by
+    from gateway.tools.listing import list_tools
 
     if agent and agent.lower() not in settings.roster:
         raise ConfigError(f"There is no agent named {agent}. Use one of {', '.join(settings.roster)}.")
-    message = Sample(text="", channel=known_channel(settings, channel), user_id=user).message()
+    where = known_channel(settings, channel)
     from_outside, problems = anyio.run(_gather, settings)
-    entry = Entry(
-        id=0,
-        conversation_id=0,
-        state="ready",
-        decision=Decision(action="pass"),
-        original=message,
-        envelope=Envelope(message=message, agent=agent.lower()),
-    )
-    # Listed even for an agent that has none, so that servers can be tried before there is a model for them.
-    seat = Seat(settings, [entry])
-    pool, permissions = every_tool(seat, from_outside), Permissions(settings, seat.senders, seat.agents)
-    rulings = {tool.name: permissions.at_best(tool) for tool in pool}
-    shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], settings.tools, ()).shown
-    rows: list[dict[str, Any]] = [
-        {
-            "name": tool.name,
-            "source": tool.source,
-            "permission": rulings[tool.name].permission,
-            "reason": rulings[tool.name].reason,
-            "real_values": named_by(settings.tools.real_values, tool.name),
-            "tokens": _tokens(shortened(tool, settings.tools.description_characters)),
-        }
-        for tool in pool
-    ]
+    listed, first = list_tools(settings, from_outside, channel=where, user_id=user, agent=agent.lower())
     if json:
-        for row in rows:
-            say_json(row)
+        for each in listed:
+            say_json(asdict(each))
     else:
-        cells = (
-            (
-                r["name"],
-                r["source"],
-                r["tokens"],
-                r["permission"],
-                r["reason"] + "; gets real values" * r["real_values"],
-            )
-            for r in rows
+        rows = (
+            (e.name, e.source, e.tokens, e.permission, e.reason + "; gets real values" * e.real_values) for e in listed
         )
-        say_table(("TOOL", "SOURCE", "TOKENS", "PERMISSION", "BECAUSE"), cells)
-        first = f"A first request shows the model {len(shown)}, in about {sum(map(_tokens, shown)):,} tokens."
-        say(f"\n{first}" if seat.has_tools else "\nThis agent's model is offered none of them.")
+        say_table(("TOOL", "SOURCE", "TOKENS", "PERMISSION", "BECAUSE"), rows)
+        say(f"\n{first}")
     for server, problem in problems.items():
         print(f"gatehouse: the MCP server {server}: {problem}", file=sys.stderr)
     raise typer.Exit(bool(problems))
@@ -96,7 +55,7 @@ async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]
     from gateway.plugins.installed import load_plugins
     from gateway.store.database import Store
 
-    with Store(config.data_folder) as store:
+    with Store(config.data_folder, config.database) as store:
         # A second copy of a channel server could take messages that are meant for the daemon.
         wanted = McpSettings(
             servers={name: each for name, each in config.mcp.servers.items() if not (each.channel or each.allow)}
@@ -108,8 +67,3 @@ async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]
             found = [*plugins.tools, *servers.tools()], servers.problems()
             tasks.cancel_scope.cancel()
     return found
-
-
-def _tokens(tool: "Tool") -> int:
-    """An estimate, since each provider counts in its own way."""
-    return len(json_format.dumps([tool.name, tool.description, tool.parameters])) // CHARACTERS_A_TOKEN

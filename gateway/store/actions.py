@@ -28,6 +28,10 @@ class Action:
     channel: str
     user_id: str
 
+    @property
+    def whom(self) -> str:
+        return f"{self.channel}:{self.user_id or '(forgotten)'}" if self.channel else ""
+
 
 class Actions(Section):
     def record(

@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, select
 
 from gateway.store.inbox import State
+from gateway.store.pairings import LIFETIME
+from gateway.store.schema.access import pairings
+from gateway.store.schema.columns import now
 from gateway.store.schema.messages import inbox, outbox, verdicts
+from gateway.store.schema.turns import calls
 from gateway.store.section import Section
 from gateway.store.verdicts import RECORDS, Filter, Record, record_of
 
@@ -16,6 +20,21 @@ WINDOW = 1000
 """How many messages that meet one filter are tried against the others, for one page."""
 IN_PROGRESS = ("unread", "ready", "command", "taken", "parked")
 """The filter's state `open`."""
+MOST_COUNTED = 100
+_AWAITING = {
+    "pairings": (pairings.c.approved_at.is_(None), pairings.c.requested_at > bindparam("oldest")),
+    "held": (inbox.c.state == "held",),
+    "approvals": (calls.c.state == "asking",),
+    "failed": (outbox.c.state == "failed", outbox.c.kind != "notice"),
+}
+_FOR_ADMINS = select(
+    *(
+        select(func.count())
+        .select_from(select(literal_column("1")).where(*each).limit(MOST_COUNTED).subquery())
+        .label(name)
+        for name, each in _AWAITING.items()
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,10 @@ class Browsing(Section):
         states = Counter(dict(self.db.execute(select(inbox.c.state, func.count()).group_by(inbox.c.state)).all()))
         states["unsent"] = self.db.scalar(select(func.count()).where(outbox.c.state == "waiting")) or 0
         return states
+
+    def for_admins(self) -> Counter[str]:
+        """How much of each kind waits for an admin, up to `MOST_COUNTED`."""
+        return Counter(self.db.execute(_FOR_ADMINS, {"oldest": now() - LIFETIME}).one()._asdict())
 
 
 def _filters(wanted: Filter) -> list[Select[Any]]:

@@ -15,6 +15,7 @@ LOOK_SECONDS = 1
 
 class ListenerAdapter(Adapter):
     _host: Host
+    listens_alone = False
 
     def __init__(self, *, streaming: bool) -> None:
         self.capabilities = Capabilities(text_limit=10**7, edit_seconds=0.1 if streaming else None, typing_seconds=60)

@@ -1,7 +1,7 @@
 """The chat page: one conversation, with what the gates did and what the model read beside each message."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from itertools import count
 
@@ -12,38 +12,39 @@ from starlette.responses import HTMLResponse, Response, StreamingResponse
 
 from adapters.markup.html import to_html
 from adapters.message import Address
-from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.settings import ModelSettings
 from gateway.store.database import Store, Transaction
 from gateway.store.timeline import Stamp
 from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
 from gateway.web.exchange import WAITING, Exchange, read_exchange
-from gateway.web.pages import render
-from gateway.web.signin import SignIn
+from gateway.web.pages import marked, render
 
 SHOWN = 50
 LOOKS_PER_HEARTBEAT = 15
 
 
 class ChatPage:
+    """Each admin has a conversation of their own, so that none is shown the values that another wrote."""
+
     def __init__(
-        self, address: Address, adapter: ListenerAdapter, store: Store, model: ModelSettings, sign_in: SignIn
+        self, address_of: Callable[[str], Address], adapter: ListenerAdapter, store: Store, model: ModelSettings
     ) -> None:
-        self._address, self._adapter, self._store, self._model, self._sign_in = address, adapter, store, model, sign_in
+        self._address_of, self._adapter, self._store, self._model = address_of, adapter, store, model
 
     async def page(self, request: Request) -> Response:
-        return HTMLResponse(render("chat.html", model=self._model, csrf_token=self._sign_in.csrf_token(request)))
+        return HTMLResponse(render("chat.html", model=self._model, csrf_token=request.state.csrf_token))
 
-    async def events(self, _: Request) -> Response:
-        return StreamingResponse(self._updates(), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    async def events(self, request: Request) -> Response:
+        updates = self._updates(self._address_of(request.state.admin.name))
+        return StreamingResponse(updates, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
-    async def _updates(self) -> AsyncIterator[str]:
+    async def _updates(self, address: Address) -> AsyncIterator[str]:
         """Each event names the messages to show, and holds the HTML of those that changed."""
         stamps: dict[int, Stamp] = {}
         last = None
         for look in count():
-            change = self._adapter.next_change(self._address)
-            stamps, changed, draft_id = await self._store.run(partial(self._look, stamps))
+            change = self._adapter.next_change(address)
+            stamps, changed, draft_id = await self._store.run(partial(_look, address, stamps))
             draft = self._adapter.drafts.get(draft_id or "", ())
             if last != (last := (stamps, draft)):
                 update = {
@@ -58,10 +59,13 @@ class ChatPage:
             with anyio.move_on_after(LOOK_SECONDS):
                 await change.wait()
 
-    def _look(self, before: dict[int, Stamp], tx: Transaction) -> tuple[dict[int, Stamp], list[Exchange], str | None]:
-        stamps = tx.timeline.stamps(self._address, SHOWN)
-        changed = (read_exchange(tx, each) for each, stamp in stamps.items() if stamp != before.get(each))
-        return stamps, list(filter(None, changed)), tx.timeline.draft_id(self._address)
+
+def _look(
+    address: Address, before: dict[int, Stamp], tx: Transaction
+) -> tuple[dict[int, Stamp], list[Exchange], str | None]:
+    stamps = tx.timeline.stamps(address, SHOWN)
+    changed = (read_exchange(tx, each) for each, stamp in stamps.items() if stamp != before.get(each))
+    return stamps, list(filter(None, changed)), tx.timeline.draft_id(address)
 
 
 def _working(states: list[str]) -> str:
@@ -76,8 +80,7 @@ def _as_html(exchanges: list[Exchange]) -> dict[int, str]:
             "exchange.html",
             record=each.record,
             status=each.status,
-            own_words=partial(_marked, values=each.values),
-            marked=partial(_marked, values={}),
+            own_words=partial(marked, values=each.values),
             replies=[
                 (reply.kind, Markup(to_html(text())))
                 for reply, text in each.replies
@@ -86,14 +89,3 @@ def _as_html(exchanges: list[Exchange]) -> dict[int, str]:
         )
         for each in exchanges
     }
-
-
-def _marked(text: str, values: dict[str, str]) -> Markup:
-    """The text with each placeholder, or the value that it stands for, marked."""
-    pieces: list[str] = []
-    done = 0
-    for found in PLACEHOLDER.finditer(text):
-        mark = Markup('<mark title="{0}">{1}</mark>').format(found[0], values.get(found[0], found[0]))
-        pieces += [text[done : found.start()], mark]
-        done = found.end()
-    return Markup().join([*pieces, text[done:]])

@@ -1,4 +1,4 @@
-"""The socket, and the routes that anyone may call: health and webhooks. All else is behind the site's checks."""
+"""The sockets, and the routes that anyone may call: health and webhooks. All else is behind the site's checks."""
 
 import logging
 import socket
@@ -20,7 +20,7 @@ from gateway.logs import explained
 from gateway.store.database import StoreError
 from gateway.web.refusal import RefusalError, read_body
 from gateway.web.server import serve
-from gateway.web.settings import HttpSettings
+from gateway.web.settings import HttpSettings, host_of
 
 MAX_WEBHOOK_BYTES = 2_000_000
 log = logging.getLogger(__name__)
@@ -33,10 +33,17 @@ class Listener:
     def __init__(self, settings: HttpSettings) -> None:
         """Binds at once, so that a port in use is the first thing to be reported."""
         self._socket = bind(settings.listen, "[http] listen")
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        self.url = outer_url = _url(settings.listen, self._socket)
         """How this machine reaches it."""
-        self.public_url = str(settings.public_url or self.url).rstrip("/")
+        self._public_socket: socket.socket | None = None
+        if settings.public_listen:
+            try:
+                self._public_socket = bind(settings.public_listen, "[http] public_listen")
+            except GatehouseError:
+                self._socket.close()
+                raise
+            outer_url = _url(settings.public_listen, self._public_socket)
+        self.public_url = str(settings.public_url or outer_url).rstrip("/")
         self._opened = anyio.Event()
 
     def open(self, channels: Mapping[str, Channel], site: ASGIApp) -> None:
@@ -57,7 +64,16 @@ class Listener:
             Route("/webhooks/{channel}", self._webhook, methods=["POST"]),
             Mount("", self._to_site),
         ]
-        await serve(application(routes), self._socket)
+        app = application(routes)
+
+        async def marked_public(scope: Scope, receive: Receive, send: Send) -> None:
+            Request(scope).state.public_socket = True
+            await app(scope, receive, send)
+
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(serve, app, self._socket)
+            if self._public_socket:
+                tasks.start_soon(serve, marked_public, self._public_socket)
 
     async def _to_site(self, scope: Scope, receive: Receive, send: Send) -> None:
         await self._opened.wait()
@@ -71,6 +87,11 @@ class Listener:
         url = channel.webhook_url + (f"?{query}" if query else "")
         answer = await channel.webhook(WebhookRequest(url=url, headers=dict(request.headers), body=body))
         return Response(answer.body, answer.status, media_type=answer.content_type)
+
+
+def _url(listen: str, bound: socket.socket) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host_of(listen), host_of(listen))
+    return f"http://{f'[{host}]' if ':' in host else host}:{bound.getsockname()[1]}"
 
 
 def bind(listen: str, key: str) -> socket.socket:

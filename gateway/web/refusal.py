@@ -1,5 +1,7 @@
 """Saying no to a request, and the one way to read a request's body."""
 
+from urllib.parse import parse_qsl
+
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
@@ -27,3 +29,7 @@ async def read_body(request: Request, limit: int) -> bytes:
     except ClientDisconnect:
         raise RefusalError(400, "The request was cut off.", "Send it again.") from None
     return bytes(body)
+
+
+async def read_form(request: Request, limit: int = 10_000) -> dict[str, str]:
+    return dict(parse_qsl((await read_body(request, limit)).decode(errors="replace"), keep_blank_values=True))

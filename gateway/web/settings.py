@@ -1,11 +1,13 @@
 """The `[http]` and `[api]` tables."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field, HttpUrl, SecretStr
+from pydantic import AfterValidator, BaseModel, Field, HttpUrl, SecretStr, model_validator
 
 MIN_KEY_LENGTH = 20
+ADMIN = "admin"
+"""The name of whoever holds `[http] token`."""
 
 
 def _bearer(secret: SecretStr) -> SecretStr:
@@ -35,6 +37,10 @@ def _host_and_port(listen: str) -> str:
     return found[0]
 
 
+def host_of(listen: str) -> str:
+    return listen.rpartition(":")[0].strip("[]")
+
+
 Bearer = Annotated[SecretStr, AfterValidator(_bearer)]
 ApiKeys = Annotated[dict[str, Annotated[Bearer, AfterValidator(_long)]], AfterValidator(_told_apart)]
 Listen = Annotated[str, AfterValidator(_host_and_port)]
@@ -44,18 +50,34 @@ class HttpSettings(BaseModel, extra="forbid", frozen=True):
     listen: Listen = Field(default="127.0.0.1:8750", description="The host and port to listen on.")
     public_url: HttpUrl | None = Field(default=None, description="How others reach us. Default: the listen address.")
     token: Bearer | None = Field(default=None, description="The admin's bearer token. Default: generated.")
+    admins: ApiKeys = Field(default={}, description="More admins' tokens, by the name that their actions go under.")
+    public_listen: Listen | None = Field(
+        default=None, description="A second address, for a proxy: health, webhooks, the API and A2A, and no console."
+    )
+    remote_admin: bool = Field(
+        default=False, description="True serves the console and the chat page through a proxy to `listen` too."
+    )
+
+    @model_validator(mode="after")
+    def _admins_told_apart(self) -> Self:
+        if ADMIN in map(str.casefold, self.admins):
+            raise ValueError(f"admins: {ADMIN} is the name of [http] token; choose another")
+        if self.token in self.admins.values():
+            raise ValueError("admins: one of them has [http] token; make another: openssl rand -hex 24")
+        return self
+
+    @property
+    def tokens(self) -> dict[str, SecretStr]:
+        """Those that the configuration gives, by the admin's name."""
+        return ({ADMIN: self.token} if self.token else {}) | self.admins
 
     @property
     def host(self) -> str:
-        return self.listen.rpartition(":")[0].strip("[]")
+        return host_of(self.listen)
 
     @property
     def port(self) -> int:
         return int(self.listen.rpartition(":")[2])
-
-    @property
-    def on_every_address(self) -> bool:
-        return self.host in ("0.0.0.0", "::")
 
 
 class ApiSettings(BaseModel, extra="forbid", frozen=True):

@@ -1,10 +1,10 @@
-"""Who the admin is: the holder of the token, of the link that was announced, or of a cookie got with either."""
+"""Who an admin is: the holder of a token, of the link that was announced, or of a cookie got with either."""
 
 import hmac
+import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable
-from urllib.parse import parse_qs
 
 from cachetools import TTLCache
 from starlette.requests import Request
@@ -12,10 +12,12 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from gateway.config.model import Config
-from gateway.keys import Keys
+from gateway.store.actions import Admin
+from gateway.store.database import Store
 from gateway.web.admin_token import admin_token
 from gateway.web.pages import render
-from gateway.web.refusal import RefusalError, read_body
+from gateway.web.refusal import RefusalError, read_form
+from gateway.web.settings import ADMIN
 
 LINK_SECONDS, SESSION_SECONDS = 3600, 30 * 24 * 3600
 MAX_FAILURES, LOCKED_SECONDS = 10, 60
@@ -32,12 +34,19 @@ def same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
+def _console_page(path: str) -> str:
+    """Where to go after signing in. Anything but a page of the console could lead off the site."""
+    return path if re.fullmatch(r"/admin(/[a-z0-9]+)*", path) else ""
+
+
 class SignIn:
-    def __init__(self, config: Config, keys: Keys) -> None:
+    def __init__(self, config: Config, store: Store) -> None:
         """It blocks."""
-        self._token, self._keys, self._configured = admin_token(config), keys, config.http.token is not None
+        named = {name: token.get_secret_value() for name, token in config.http.admins.items()}
+        self._tokens, self._settings = {ADMIN: admin_token(config), **named}, config.http
+        self._store, self._keys = store, store.keys
         # Browsers share cookies between ports, so two daemons on one machine need two names.
-        self._cookie = f"gatehouse-{keys.digest('cookie').hex()[:8]}"
+        self._cookie = f"gatehouse-{self._keys.digest('cookie').hex()[:8]}"
         self._code, self._code_expires = "", 0.0
         self._failures: TTLCache[str, int] = TTLCache(10_000, LOCKED_SECONDS)
         self.routes = [
@@ -52,72 +61,83 @@ class SignIn:
         return f"{url}/signin?code={self._code}"
 
     def required(self, endpoint: Endpoint) -> Endpoint:
-        """With a cookie, a request that changes something must also send `csrf_token` as `X-CSRF-Token`."""
+        """Leaves `admin` and `csrf_token` in `request.state`.
+
+        With a cookie, a request that changes something must also send that token as `X-CSRF-Token`.
+        """
 
         async def checked(request: Request) -> Response:
             reading = request.method in ("GET", "HEAD")
-            if self._has_session(request):
-                if not (reading or same(request.headers.get("x-csrf-token", ""), self.csrf_token(request))):
+            csrf_token = self._keys.digest("csrf", request.cookies.get(self._cookie, "")).hex()
+            if name := self._in_session(request):
+                if not (reading or same(request.headers.get("x-csrf-token", ""), csrf_token)):
                     raise RefusalError(403, "This page is out of date.", "Reload it.")
-            elif not ((given := bearer(request)) and self._is_token(request, given)):
+            elif not ((given := bearer(request)) and (name := self._holder(request, given))):
                 if reading and "text/html" in request.headers.get("accept", ""):
-                    return RedirectResponse(f"{request.state.base_url}/signin", 303)
-                fix = "Sign in, or send the admin's token as a bearer token."
+                    then = f"?next={page}" if (page := _console_page(request.url.path)) else ""
+                    return RedirectResponse(f"{request.state.base_url}/signin{then}", 303)
+                fix = "Sign in, or send an admin's token as a bearer token."
                 raise RefusalError(401, "You are not signed in.", fix, {"WWW-Authenticate": "Bearer"})
+            request.state.admin, request.state.csrf_token = Admin(name, "console"), csrf_token
             return await endpoint(request)
 
         return checked
-
-    def csrf_token(self, request: Request) -> str:
-        return self._keys.digest("csrf", request.cookies.get(self._cookie, "")).hex()
 
     async def _show(self, request: Request) -> Response:
         if (code := request.query_params.get("code")) and self._code and same(code, self._code):
             self._code = ""
             if time.time() < self._code_expires:
-                return self._let_in(request)
-        if self._has_session(request):
-            return RedirectResponse("./", 303)
+                return await self._let_in(request, ADMIN, "Signed in with the printed link")
+        if self._in_session(request):
+            return _onward(request)
         return (
             self._form("That link has been used or has expired. Sign in with the token.", 401) if code else self._form()
         )
 
     async def _submit(self, request: Request) -> Response:
-        fields = parse_qs((await read_body(request, 10_000)).decode(errors="replace"))
+        fields = await read_form(request)
         try:
-            right = self._is_token(request, fields.get("token", [""])[0].strip())
+            name = self._holder(request, fields.get("token", "").strip())
         except RefusalError as refusal:
             return self._form(f"{refusal.cause} {refusal.fix}", refusal.status)
-        return self._let_in(request) if right else self._form("That is not the token.", 401)
+        return await self._let_in(request, name, "Signed in") if name else self._form("That is not the token.", 401)
 
-    async def _sign_out(self, _: Request) -> Response:
+    async def _sign_out(self, request: Request) -> Response:
+        await self._store.run(lambda tx: tx.actions.record(request.state.admin, "Signed out"))
         response = Response(status_code=204)
         response.delete_cookie(self._cookie)
         return response
 
     def _form(self, problem: str = "", status: int = 200) -> Response:
-        return HTMLResponse(render("signin.html", problem=problem, configured=self._configured), status)
+        return HTMLResponse(render("signin.html", problem=problem, settings=self._settings), status)
 
-    def _is_token(self, request: Request, given: str) -> bool:
-        """A token that an admin chose may be weak, so guesses are counted."""
+    def _holder(self, request: Request, given: str) -> str:
+        """The name of the admin whose token it is, or "". One that an admin chose may be weak, so guesses count."""
         caller = request.client.host if request.client else ""
         if (failures := self._failures.get(caller, 0)) >= MAX_FAILURES:
             raise RefusalError(429, "Too many wrong tokens.", "Wait a minute.", {"Retry-After": str(LOCKED_SECONDS)})
-        if not (right := same(given, self._token)):
+        if not (names := [name for name, token in self._tokens.items() if same(given, token)]):
             self._failures[caller] = failures + 1
-        return right
+        return names[0] if names else ""
 
-    def _let_in(self, request: Request) -> Response:
-        response, secure = RedirectResponse("./", 303), request.state.base_url.startswith("https:")
-        session = self._signed(str(int(time.time()) + SESSION_SECONDS))
+    async def _let_in(self, request: Request, name: str, how: str) -> Response:
+        await self._store.run(lambda tx: tx.actions.record(Admin(name, "console"), how))
+        response, secure = _onward(request), request.state.base_url.startswith("https:")
+        session = self._signed(name, str(int(time.time()) + SESSION_SECONDS))
         response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
         return response
 
-    def _has_session(self, request: Request) -> bool:
+    def _in_session(self, request: Request) -> str:
+        """The admin's name, or ""."""
         session = request.cookies.get(self._cookie, "")
         expires = session.partition(".")[0]
-        return same(session, self._signed(expires)) and time.time() < int(expires)
+        name = next((each for each in self._tokens if same(session, self._signed(each, expires))), "")
+        return name if name and time.time() < int(expires) else ""
 
-    def _signed(self, expires: str) -> str:
-        """With the token, so that a new token ends every session."""
-        return f"{expires}.{self._keys.digest('session', self._token, expires).hex()}"
+    def _signed(self, name: str, expires: str) -> str:
+        """With their token, so that a new one ends all their sessions."""
+        return f"{expires}.{self._keys.digest('session', self._tokens[name], expires).hex()}"
+
+
+def _onward(request: Request) -> Response:
+    return RedirectResponse("." + (_console_page(request.query_params.get("next", "")) or "/"), 303)

@@ -14,39 +14,48 @@ from gateway.running import address_file
 from gateway.store.database import Store
 from gateway.web.adapter import ListenerAdapter
 from gateway.web.chat import ChatPage
+from gateway.web.console.parts import Parts
+from gateway.web.console.routes import console_routes
 from gateway.web.guard import Guard
 from gateway.web.messages import Identified, Messages
 from gateway.web.pages import load_templates
 from gateway.web.refusal import RefusalError
-from gateway.web.signin import SignIn, bearer, same
-
-ADMIN = "admin"
-"""The user id, and the chat id, of whoever has signed in."""
+from gateway.web.signin import Endpoint, SignIn, bearer, same
 
 
 class Site:
-    def __init__(self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute] = ()) -> None:
-        """It blocks."""
+    def __init__(
+        self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute] = (), parts: Parts | None = None
+    ) -> None:
+        """It blocks. `more` are public routes, which check their own callers."""
         config, self._url = policy.config, url
-        self._keys, self._sign_in = config.api.keys, SignIn(config, store.keys)
+        self._keys, self._sign_in = config.api.keys, SignIn(config, store)
         self.adapters = {"web": ListenerAdapter(streaming=True), "api": ListenerAdapter(streaming=False)}
         web, api = (Messages(name, adapter, store, policy) for name, adapter in self.adapters.items())
-        chat = ChatPage(web.address(ADMIN), self.adapters["web"], store, config.model, self._sign_in)
+        chat = ChatPage(web.address, self.adapters["web"], store, config.model)
         admin = self._sign_in.required
-        self.routes = [
-            *self._sign_in.routes,
-            Mount("/static", StaticFiles(packages=[("gateway.web", "static")])),
-            Route("/", admin(chat.page)),
-            Route("/web/events", admin(chat.events)),
-            Route("/web/messages", admin(partial(web.post, user_id=ADMIN)), methods=["POST"]),
-            Route("/web/messages/{id:int}", admin(partial(web.get, user_id=ADMIN))),
+        public = [
             Route("/api/messages", partial(self._with_key, api.post), methods=["POST"]),
             Route("/api/messages/{id:int}", partial(self._with_key, api.get)),
             *more,
         ]
-        self.app = Guard(Router(self.routes, redirect_slashes=False), config.http)
+        routes = [
+            *self._sign_in.routes,
+            Mount("/static", StaticFiles(packages=[("gateway.web", "static")])),
+            Route("/", admin(chat.page)),
+            Route("/web/events", admin(chat.events)),
+            Route("/web/messages", admin(partial(_as_admin, web.post)), methods=["POST"]),
+            Route("/web/messages/{id:int}", admin(partial(_as_admin, web.get))),
+            *console_routes(store, policy, parts, admin),
+            *public,
+        ]
+        self._router = Router(routes, redirect_slashes=False)
+        self.routes, self.app = self._router.routes, Guard(self._router, config.http, public)
         load_templates()
         write_private(address_file(config.data_folder), url)
+
+    def serve_to_admins(self, path: str, endpoint: Endpoint) -> None:
+        self.routes.append(Route(path, self._sign_in.required(endpoint)))
 
     def sign_in_link(self) -> str:
         return self._sign_in.link(self._url)
@@ -57,3 +66,7 @@ class Site:
             fix = "Send the header Authorization: Bearer KEY, with a key from [api] keys."
             raise RefusalError(401, "The key is missing or wrong.", fix, {"WWW-Authenticate": "Bearer"})
         return await endpoint(request, names[0])
+
+
+async def _as_admin(endpoint: Identified, request: Request) -> Response:
+    return await endpoint(request, request.state.admin.name)

@@ -1,37 +1,16 @@
 import asyncio
 import re
-from contextlib import asynccontextmanager
 
-import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.gateway.web.test_api import RULES
 from tests.speech import speak
 
-expect.set_options(timeout=60_000)  # only a broken run waits this long
 DROP = """bytes => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], "for amy@example.com.opus"));
     document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-
-
-@pytest.fixture
-def browse(world, program):
-    chromium = program("chromium")
-
-    @asynccontextmanager
-    async def browsing(*flags):
-        async with async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
-            page, faults = await browser.new_page(), []
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-            yield page
-            await browser.close()
-            assert not faults
-
-    return browsing
 
 
 async def open_link(world, page):
@@ -93,6 +72,8 @@ async def test_a_dropped_file_and_a_recording_are_heard(world, model, browse, pr
         await open_link(world, page)
         await page.evaluate(DROP, list(note))
         await expect(page.locator("article .answer")).to_contain_text("report")
+        gates = ["addressed", "access", "size", "rate"]  # as before it was heard, and screened again
+        await expect(page.locator(".gates summary .chip")).to_contain_text(gates)
         await page.get_by_role("button", name="Record a voice note").click()
         await expect(page.locator("#elapsed")).to_have_text(re.compile("00:0[4-9]"))
         await page.get_by_role("button", name="Send", exact=True).click()

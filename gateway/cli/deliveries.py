@@ -1,0 +1,47 @@
+"""`gatehouse deliveries`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from gateway.cli.acting import this_admin
+from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.errors import ConfigError
+
+if TYPE_CHECKING:
+    from adapters.message import Address
+
+MOST = 1000
+
+
+def deliveries(
+    action: Annotated[Literal["list", "retry", "dismiss"], typer.Argument(case_sensitive=False)] = "list",
+    ids: Annotated[list[int] | None, typer.Argument(help="The replies' ids.", min=0, max=2**62)] = None,
+    json: AsJson = False,
+    config: ConfigFile = None,
+) -> None:
+    """List the replies that could not be delivered, send some again, or dismiss them."""
+    from gateway.administration import dismiss_delivery, retry_delivery
+
+    if action != "list" and not ids:
+        raise ConfigError(f"Say which, as in: gatehouse deliveries {action} 12")
+    act = retry_delivery if action == "retry" else dismiss_delivery
+    with existing_store(config) as store, store.transaction() as tx:
+        done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
+        failed = tx.outbox.failed(MOST)
+    if done:
+        say("\n".join(done))
+    elif json:
+        for each in failed:
+            keys = ("id", "message_id", "queued_at", "parts_sent", "error", "text")
+            say_json({key: getattr(each, key) for key in keys} | {"chat": _chat(each.address)})
+    elif failed:
+        rows = ((e.id, e.message_id or "", local_time(e.queued_at), _chat(e.address), e.error) for e in failed)
+        say_table(("ID", "MESSAGE", "QUEUED", "CHAT", "WHY"), rows)
+        say("\nMend the cause; then `gatehouse deliveries retry ID`, or else `gatehouse deliveries dismiss ID`.")
+    else:
+        say("No delivery has failed.")
+
+
+def _chat(address: "Address") -> str:
+    return f"{address.channel}:{address.chat_id}"

@@ -1,0 +1,93 @@
+"""What the console's pages share: the layout, the way to act, and how times and numbers are written."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+from zoneinfo import ZoneInfo
+
+import anyio
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+
+from gateway.cost.usage import dollars
+from gateway.policy import Policy
+from gateway.store.actions import Admin
+from gateway.store.database import Store, Transaction
+from gateway.tools.arguments import spelled
+from gateway.web.pages import TEMPLATES, render
+from gateway.web.refusal import RefusalError
+
+LARGEST_ID = 2**31 - 1
+
+
+class Frame:
+    def __init__(self, store: Store, policy: Policy) -> None:
+        self.store, self.policy = store, policy
+
+    async def page(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
+        """For a template that extends `console/layout.html`."""
+        waiting = await self.store.run(lambda tx: tx.browsing.for_admins().total())
+        return await self.fragment(request, template, status=status, waiting_count=waiting, **values)
+
+    async def fragment(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
+        """Templates are also given `root`, with which every link begins, `admin`, `when` and `link`."""
+        root, zone = urlsplit(request.state.base_url).path, ZoneInfo(self.policy.config.timezone)
+        common = {
+            "root": root,
+            "section": request.url.path.removeprefix("/admin").lstrip("/").partition("/")[0],
+            "admin": request.state.admin,
+            "csrf_token": request.state.csrf_token,
+            "zone": zone,
+            "when": partial(_when, zone),
+            "link": partial(_link, root),
+        }
+        html = await anyio.to_thread.run_sync(partial(render, f"console/{template}", **common | values))
+        return HTMLResponse(html, status)
+
+    async def act(self, request: Request, action: Callable[[Transaction, Admin], str]) -> Response:
+        """Runs what a command would run, and has the page say what that would print."""
+        return said(await self.store.run(lambda tx: action(tx, request.state.admin)))
+
+
+def said(words: str, *, go: str = "") -> Response:
+    """The answer to a form. The page shows the words, after going to the URL `go` if there is one."""
+    return JSONResponse({"said": words, "go": go})
+
+
+def path_id(request: Request) -> int:
+    return min(int(request.path_params["id"]), LARGEST_ID)
+
+
+def before(request: Request) -> int | None:
+    """Where a page of a list begins."""
+    if not (typed := request.query_params.get("before", "")):
+        return None
+    if not (typed.isascii() and typed.isdigit() and len(typed) < 19):
+        raise RefusalError(400, "`before` is not an id.", "Use the list's own links.")
+    return min(int(typed), LARGEST_ID)
+
+
+def _link(root: str, path: str = "", /, **query: object) -> str:
+    given = urlencode({name: value for name, value in query.items() if value})
+    return f"{root}/admin{'/' if path else ''}{path}{'?' if given else ''}{given}"
+
+
+def _when(zone: ZoneInfo, moment: datetime) -> Markup:
+    local, today = moment.astimezone(zone), datetime.now(zone)
+    date = f"{local.day} {local:%b}" + f" {local.year}" * (local.year != today.year)
+    short = f"{local:%H:%M:%S}" if local.date() == today.date() else f"{date} {local:%H:%M}"
+    element = Markup('<time datetime="{}" title="{}">{}</time>')
+    return element.format(f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", f"{local:%Y-%m-%d %H:%M:%S %Z}", short)
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.9995:
+        return f"{seconds * 1000:.0f} ms"
+    unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
+    return f"{round(seconds / size, 1 if seconds < 10 * size else None):g} {unit}"
+
+
+TEMPLATES.filters.update(duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled)

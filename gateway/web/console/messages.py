@@ -1,0 +1,62 @@
+"""The list of messages, and one message's way. Both show only what is stored, which has placeholders for values."""
+
+from collections.abc import Container
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.store.browsing import WINDOW
+from gateway.store.database import Transaction
+from gateway.store.verdicts import Filter
+from gateway.telemetry.tree import trace_of
+from gateway.web.console.frame import Frame, before, path_id
+from gateway.web.refusal import RefusalError
+
+SHOWN = 30
+FILTERS = ("channel", "action", "state", "user", "chat", "gate", "shadow")
+LONGEST_FILTER = 300
+
+
+async def messages(frame: Frame, request: Request) -> Response:
+    typed = {name: request.query_params.get(name, "").strip() for name in FILTERS}
+    if not all(len(each) <= LONGEST_FILTER and each.isprintable() for each in typed.values()):
+        raise RefusalError(400, "A filter is too long, or is not plain text.", "Clear it.")
+    channels = frame.policy.config.access
+    user_channel, user_id = _qualified(typed["user"], channels)
+    chat_channel, chat_id = _qualified(typed["chat"], channels)
+    wanted = Filter(
+        channel=typed["channel"].lower() or user_channel or chat_channel,
+        chat_id=chat_id,
+        user_id=user_id,
+        action=typed["action"].lower(),
+        state=typed["state"].lower(),
+        gate=typed["gate"],
+        shadowed=bool(typed["shadow"]),
+    )
+    start = before(request)
+    page = await frame.store.run(lambda tx: tx.browsing.page(wanted, limit=SHOWN, before=start))
+    cut_short = WINDOW if page.older and len(page.records) < SHOWN else 0
+    rules = [f"rule:{each.name}" for each in frame.policy.config.gates.rules]
+    values = {"page": page, "typed": typed, "channels": channels, "rules": rules, "cut_short": cut_short}
+    return await frame.page(request, "messages.html", before=start, **values)
+
+
+async def message(frame: Frame, request: Request) -> Response:
+    def read(tx: Transaction) -> dict[str, Any]:
+        if (record := tx.verdicts.get(path_id(request))) is None:
+            raise RefusalError(404, "There is no such message.", "It may have been erased, or have grown too old.")
+        return {
+            "record": record,
+            "replies": tx.outbox.replies_to(record.id, record.turn_id),
+            "calls": tx.calls.of_turn(record.lead_id or record.id),
+            "trace": trace_of(tx, record.id),
+        }
+
+    return await frame.page(request, "message.html", **await frame.store.run(read))
+
+
+def _qualified(typed: str, channels: Container[str]) -> tuple[str, str]:
+    """An id, or `channel:id`. Some ids have a colon of their own."""
+    channel, colon, rest = typed.partition(":")
+    return (channel.lower(), rest.strip()) if colon and channel.lower() in channels else ("", typed)

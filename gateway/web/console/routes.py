@@ -1,0 +1,64 @@
+"""The console's routes. Each is put behind the sign-in here, so that none can be left out."""
+
+from collections.abc import Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from gateway import administration
+from gateway.errors import GatehouseError
+from gateway.policy import Policy
+from gateway.store.database import Store, StoreError
+from gateway.web.console import messages, team, waiting
+from gateway.web.console.activity import activity
+from gateway.web.console.frame import Frame
+from gateway.web.console.parts import Parts
+from gateway.web.refusal import RefusalError
+from gateway.web.signin import Endpoint
+
+
+def console_routes(
+    store: Store, policy: Policy, parts: Parts | None, signed_in: Callable[[Endpoint], Endpoint]
+) -> list[Route]:
+    frame = Frame(store, policy)
+    table: list[tuple[str, str, Endpoint]] = [
+        ("GET", "/messages", partial(messages.messages, frame)),
+        ("GET", "/messages/{id:int}", partial(messages.message, frame)),
+        ("POST", "/messages/{id:int}/release", partial(waiting.by_id, frame, administration.release_message)),
+        ("POST", "/messages/{id:int}/discard", partial(waiting.by_id, frame, administration.discard_message)),
+        ("GET", "/waiting", partial(waiting.waiting, frame)),
+        ("POST", "/pairings/approve", partial(waiting.approve_pairing, frame)),
+        ("POST", "/pairings/revoke", partial(waiting.revoke_pairing, frame)),
+        ("POST", "/calls/approve", partial(waiting.decide_call, frame, "approved")),
+        ("POST", "/calls/deny", partial(waiting.decide_call, frame, "denied")),
+        ("POST", "/deliveries/{id:int}/retry", partial(waiting.by_id, frame, administration.retry_delivery)),
+        ("POST", "/deliveries/{id:int}/dismiss", partial(waiting.by_id, frame, administration.dismiss_delivery)),
+        ("GET", "/agents", partial(team.agents, frame)),
+        ("GET", "/schedules", partial(team.schedules, frame)),
+        ("POST", "/schedules/{id:int}/cancel", partial(waiting.by_id, frame, administration.cancel_schedule)),
+        ("GET", "/chains", partial(team.chains, frame)),
+        ("GET", "/activity", partial(activity, frame)),
+    ]
+    if parts:
+        table += [("GET", "/tools", partial(team.tools, frame, parts))]
+    return [
+        Route(f"/admin{path}", signed_in(partial(_worded, frame, endpoint)), methods=[method])
+        for method, path, endpoint in table
+    ]
+
+
+async def _worded(frame: Frame, endpoint: Endpoint, request: Request) -> Response:
+    """What a command would refuse with an error is refused in the same words: on a page, or for a form as JSON."""
+    try:
+        return await endpoint(request)
+    except RefusalError as error:
+        refusal = error
+    except StoreError:
+        raise
+    except GatehouseError as error:
+        refusal = RefusalError(409, str(error), "")
+    if request.method == "POST":
+        return refusal.response()
+    return await frame.page(request, "refusal.html", status=refusal.status, refusal=refusal)

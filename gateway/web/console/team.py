@@ -1,0 +1,60 @@
+"""The agents, their tools and plugins, their schedules, and the work that they pass on."""
+
+from functools import partial
+from typing import Any
+
+import anyio
+from starlette.requests import Request
+from starlette.responses import Response
+
+from gateway.store.database import Transaction
+from gateway.tools.listing import list_tools
+from gateway.web.console.frame import Frame
+from gateway.web.console.parts import Parts
+
+CHAINS_SHOWN, RATE_AMONG = 15, 1000
+
+
+async def agents(frame: Frame, request: Request) -> Response:
+    return await frame.page(request, "agents.html", config=frame.policy.config)
+
+
+async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
+    config, query = frame.policy.config, request.query_params
+    whose = {
+        "channel": channel if (channel := query.get("channel", "")) in config.access else "web",
+        "user_id": query.get("user", "").strip(),
+        "agent": agent if (agent := query.get("agent", "")) in config.roster else "",
+    }
+    from_outside = [*parts.plugins.tools, *parts.servers.tools()]
+    listed, first = await anyio.to_thread.run_sync(partial(list_tools, config, from_outside, **whose))
+    return await frame.page(
+        request,
+        "tools.html",
+        config=config,
+        whose=whose,
+        tools=listed,
+        first=first,
+        running=parts.servers.names,
+        problems=parts.servers.problems(),
+        plugins=parts.plugins.contents,
+    )
+
+
+async def schedules(frame: Frame, request: Request) -> Response:
+    def read(tx: Transaction) -> list[Any]:
+        return [
+            (each, tx.conversations.address(each.conversation_id) if each.conversation_id else None)
+            for each in tx.schedules.all()
+        ]
+
+    configured = frame.policy.config.all_schedules
+    return await frame.page(request, "schedules.html", schedules=await frame.store.run(read), configured=configured)
+
+
+async def chains(frame: Frame, request: Request) -> Response:
+    def read(tx: Transaction) -> dict[str, Any]:
+        latest = tx.tasks.latest_chains(CHAINS_SHOWN)[::-1]
+        return {"chains": {each: tx.tasks.of_chain(each) for each in latest}, "rate": tx.tasks.handoff_rate(RATE_AMONG)}
+
+    return await frame.page(request, "chains.html", among=RATE_AMONG, **await frame.store.run(read))
