@@ -16,15 +16,16 @@ DEBIANS = Path("/usr/lib/postgresql")
 
 
 class PostgresServer:
-    def __init__(self, find=shutil.which, *, durable=False):
+    def __init__(self, find=shutil.which, *, durable=False, within=None, log=subprocess.DEVNULL):
         """`find` is given `initdb`, or its path where Debian keeps it off the PATH."""
         self._programs = Path(find(str(max(DEBIANS.glob("*/bin/initdb"), default="initdb")))).parent
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self._settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
         self._port, self._numbers = spare_port(), itertools.count()
+        self._within, self._log = within, log
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="postgres-", dir=self._within))
         if self._user:
             shutil.chown(self.folder, self._user)
         command = [self._programs / "initdb", "-D", self.folder, "-U", "gatehouse", "-A", "trust", "-E", "UTF8", "-N"]
@@ -36,12 +37,16 @@ class PostgresServer:
         self.crash()
         shutil.rmtree(self.folder)
 
+    @property
+    def running(self):
+        return self._process.poll() is None
+
     def start(self):
         options = [word for each in self._settings for word in ("-c", each)]
         command = [self._programs / "postgres", "-D", self.folder, "-p", str(self._port), *options]
         self._process = subprocess.Popen(command, user=self._user, cwd=self.folder, stderr=subprocess.PIPE, text=True)
         assert any("ready to accept connections" in line for line in self._process.stderr), "PostgreSQL did not start"
-        self._drain = subprocess.Popen(["cat"], stdin=self._process.stderr, stdout=subprocess.DEVNULL)
+        self._drain = subprocess.Popen(["cat"], stdin=self._process.stderr, stdout=self._log)
 
     def crash(self):
         """Without a checkpoint, so that the next start has to recover."""
