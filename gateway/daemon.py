@@ -23,6 +23,7 @@ from gateway.running import only_daemon
 from gateway.store.database import Store
 from gateway.telemetry.service import Telemetry
 from gateway.turns import Turns
+from gateway.web.console.parts import Health, Parts
 from gateway.web.listener import Listener
 from gateway.web.site import Site
 
@@ -66,7 +67,8 @@ class Daemon:
         self.core = core = Core(store, policy, fleet, remote := RemoteTurns(store, policy), plugins.commands)
         a2a = await in_thread(_load_a2a, store, policy, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
-        site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else ())
+        parts = Parts(partial(_health, core), servers, plugins)
+        site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else (), parts)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
 
         async def open_channel_servers() -> None:
@@ -127,6 +129,13 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     """What the libraries built will last, so garbage collections need not walk it."""
     await daemon.loaded.wait()
     gc.freeze()
+
+
+async def _health(core: Core) -> list[Health]:
+    return [
+        Health(name, each.ready, each.problem or "Another daemon holds it." * (each.ready and not each.listening))
+        for name, each in core.channels.items()
+    ]
 
 
 def _load_fleet(store: Store) -> Fleet:

@@ -33,10 +33,11 @@ def record(
     tx.traces.judged_again(entry.id, screened.decision, began or now())
     if envelope and entry.brief:
         envelope = replace(envelope, origin=entry.brief.origin, by=entry.brief.by)
-    at_the_door = tuple(step for step in entry.decision.steps if step.gate in _DOOR and step.part == "message")
-    tx.verdicts.revise(
-        entry.id, replace(screened.decision, steps=at_the_door + screened.decision.steps), envelope, entry.brief
-    )
+    steps = list(screened.decision.steps)
+    for index, step in enumerate(entry.decision.steps):
+        if step.gate in _DOOR and step.part == "message":
+            steps.insert(index, step)
+    tx.verdicts.revise(entry.id, replace(screened.decision, steps=tuple(steps)), envelope, entry.brief)
     return entry.id, envelope
 
 

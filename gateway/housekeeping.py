@@ -13,7 +13,7 @@ from gateway.team.passing import settle
 from gateway.team.schedules import fire_due
 from gateway.tools import approvals
 
-RETRY_SECONDS, RETENTION_SECONDS = 10, 3600
+RETRY_SECONDS, TALLY_SECONDS, RETENTION_SECONDS = 10, 10, 3600
 log = logging.getLogger(__name__)
 
 
@@ -27,8 +27,13 @@ async def keep_house(store: Store, policy: Policy) -> None:
     async def tidy() -> None:
         await anyio.to_thread.run_sync(apply_retention, store, policy.config.retention)
 
+    async def tally() -> None:
+        while await store.run(lambda tx: tx.tallies.roll_up()):
+            pass
+
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(every, 1, lambda: store.run(tick), "Running schedules and expiries")
+        tasks.start_soon(every, TALLY_SECONDS, tally, "Counting messages for the charts")
         tasks.start_soon(every, RETENTION_SECONDS, tidy, "Deleting what has grown old")
 
 

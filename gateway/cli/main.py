@@ -6,11 +6,13 @@ import sys
 import typer
 
 from gateway.cli import (
+    activity,
     approvals,
     chat,
     check,
     config,
     cost,
+    deliveries,
     erase,
     evals,
     held,
@@ -54,6 +56,8 @@ for command in (
     rules.rules,
     tools.tools,
     approvals.approvals,
+    deliveries.deliveries,
+    activity.activity,
     team.tasks,
     team.schedules,
     mcp.mcp,

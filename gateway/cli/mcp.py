@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import record_action
 from gateway.cli.common import ConfigFile, configuration, say
 from gateway.errors import ConfigError
 
@@ -32,3 +33,4 @@ def mcp(
         else:
             revoked = anyio.run(credentials.logout)
             say(f"The tokens for {server} are {'revoked and ' if revoked else ''}forgotten.")
+    record_action(loaded, f"Signed {'in to' if action == 'login' else 'out of'} the MCP server {server}")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from gateway.cli.acting import record_action
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
 from gateway.errors import ConfigError, GatehouseError
 
@@ -40,9 +41,12 @@ def plugin(
     if data is None or action != "add" or (config and not config.exists()):
         data = configuration(config).data_folder
     if action == "add":
-        _add(data, project, which.strip(), yes, ref=ref, path=path, name=name)
+        added = _add(data, project, which.strip(), yes, ref=ref, path=path, name=name)
+        _record(config, f"Installed the plugin {added}")
     elif action == "remove":
+        settings = configuration(config)  # it may no longer load without the plugin
         remove(which.strip().lower(), data)
+        record_action(settings, f"Removed the plugin {which.strip().lower()}")
         say(f"{which} is removed, with what it stored. {RESTART}")
     elif contents := read_contents(installed_plugins(data, project)):
         for each in contents:
@@ -51,7 +55,7 @@ def plugin(
         say("No plugin is installed. Add one with `gatehouse plugin add FOLDER_OR_GIT_URL`.")
 
 
-def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> None:
+def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> str:
     from gateway.plugins.install import install, scratch_folder, stage
     from gateway.plugins.installed import read_contents
     from gateway.plugins.plugin import installed_plugins
@@ -74,6 +78,15 @@ def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> No
             _confirm(f"Replace the installed {staged.name}?" if replaces else f"Install {staged.name}?")
         install(staged, scratch, data)
     say(f"{staged.name} is installed. {RESTART}")
+    return staged.name
+
+
+def _record(file: Path | None, what: str) -> None:
+    """The configuration names the database, and may not load until a further plugin is there."""
+    try:
+        record_action(configuration(file), what)
+    except GatehouseError as error:
+        print(f"gatehouse: this is not in the record of admins' actions. {error}", file=sys.stderr)
 
 
 def _confirm(question: str) -> None:

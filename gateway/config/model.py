@@ -147,9 +147,9 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @model_validator(mode="after")
     def _keys_open_only_the_api(self) -> Self:
-        if self.http.token in self.api.keys.values():
+        if any(each in self.api.keys.values() for each in self.http.tokens.values()):
             raise ValueError("api.keys: one of them is the admin's token; make another: openssl rand -hex 24")
-        if self.http.token in self.a2a.api_keys.values():
+        if any(each in self.a2a.api_keys.values() for each in self.http.tokens.values()):
             raise ValueError("a2a.api_keys: one of them is the admin's token; make another: openssl rand -hex 24")
         return self
 

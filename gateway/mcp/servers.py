@@ -28,6 +28,10 @@ class McpServers:
         self._tools: tuple[Tool, ...] = ()
         self._changed: anyio.Event | None = None
 
+    @property
+    def names(self) -> Sequence[str]:
+        return list(self._wanted)
+
     async def run(self) -> None:
         """Holds the connections until cancelled, and then ends the children. No server's fault makes it raise."""
         if self._wanted:

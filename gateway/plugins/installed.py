@@ -31,6 +31,7 @@ class Contents:
 
 class Plugins:
     def __init__(self, contents: Sequence[Contents]) -> None:
+        self.contents = contents
         skills = [skill for each in contents for skill in each.skills]
         for_model = {skill.name: skill for skill in skills if skill.for_model}
         self._for_people = {skill.name: skill for skill in skills if skill.for_people}
