@@ -69,6 +69,7 @@ class Daemon:
         telemetry = await in_thread(Telemetry, config, store)
         parts = Parts(partial(_health, core), servers, plugins)
         site = await in_thread(Site, store, policy, listener.url, a2a.routes if a2a else (), parts)
+        site.serve_to_admins("/metrics", telemetry.metrics)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
 
         async def open_channel_servers() -> None:
@@ -108,6 +109,7 @@ class Daemon:
             with anyio.move_on_after(3, shield=True):
                 await fleet.close()
                 await core.close()
+            await telemetry.close()
 
     async def wind_down(self) -> None:
         if self.core:
