@@ -1,0 +1,56 @@
+"""`gatehouse backup`, `gatehouse restore` and `gatehouse db copy`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from gateway.cli.common import ConfigFile, configuration, local_time, say
+
+
+def backup(
+    place: Annotated[Path | None, typer.Argument(help="A new file, or a folder. Default: backups in data_dir.")] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Copy the database into one file. The daemon may go on running."""
+    settings = configuration(config)
+    from gateway.backing_up import back_up, user_key_of
+
+    file = back_up(settings, place)
+    say(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB).")
+    say(f"The key is not in it. Keep a copy of {user_key_of(settings).source} elsewhere: the backup needs it.")
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(help="What `gatehouse backup` made.", exists=True, dir_okay=False)],
+    key_file: Annotated[
+        Path | None,
+        typer.Option(help="The backup's key, if it is another installation's.", exists=True, dir_okay=False),
+    ] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Go back to a backup. What is there now is kept aside, and running daemons start again by themselves."""
+    settings = configuration(config)
+    from gateway import backing_up
+    from gateway.saved_text import read_text
+
+    done = backing_up.restore(settings, file, read_text(key_file).strip() if key_file else None)
+    say(f"Restored the backup of {local_time(done.made_at)}.")
+    if done.kept:
+        say(f"What was there is kept in {done.kept}")
+    if done.told is None:
+        say("What has happened since is not known here, so some messages may be answered a second time.")
+    elif done.told:
+        say(f"Chats that lost an open request, and will be asked to send it again: {done.told:,}.")
+    say("Whoever was forgotten or unpaired since then is back: repeat those commands.")
+
+
+def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile = None) -> None:
+    """Copy the SQLite database in data_dir into the empty PostgreSQL one that `database` names."""
+    settings = configuration(config)
+    from gateway.backing_up import move_to_postgres, user_key_of
+    from gateway.store.database import FILE_NAME
+
+    say(f"Copied {move_to_postgres(settings):,} rows to PostgreSQL.")
+    say(f"Every daemon needs the same key as GATEHOUSE_KEY. It is now in {user_key_of(settings).source}.")
+    say(f"Delete {settings.data_folder / FILE_NAME} once you are sure: `gatehouse forget` no longer reaches it.")
