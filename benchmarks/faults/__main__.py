@@ -1,0 +1,75 @@
+"""Runs real daemons through faults or overload, and checks the promises afterwards. See docs/faults.md.
+
+    python -m benchmarks.faults [faults|short|backlog|flood] [--database postgres] [--disk tmpfs] [--seed N]
+
+It needs Linux. The status is 1 if a check fails, and then the logs are kept.
+"""
+
+import argparse
+import shutil
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from benchmarks.faults import checks
+from benchmarks.faults.disks import DISKS
+from benchmarks.faults.overload import backlog, flood
+from benchmarks.faults.run import SHORT, FaultRun, Size
+from benchmarks.faults.stage import staged
+
+say = partial(print, flush=True)
+
+
+async def faults(stage, size, seed):
+    began = time.monotonic()
+    evidence = await FaultRun(stage, size, seed, lambda line: say(f"{time.strftime('%X')} {line}")).run()
+    messages, twice = evidence.traffic.messages, checks.duplicated(evidence)
+    answered = len(messages) - len(evidence.traffic.unanswered())
+    extra = {(each.conversation.platform.name, post.id) for each in twice for post in each.answers[1:]}
+    say(f"\n{answered} of {len(messages)} messages answered in {time.monotonic() - began:.0f} s")
+    say(f"{sum(len(each.posts) for each in stage.platforms)} posts, {stage.model.asked_count} model requests")
+    say(f"{len(evidence.charges)} side effects, of {sum('charge' in each.text for each in messages)} asked for")
+    say(f"{evidence.searched_bytes / 1e6:.0f} MB of files and logs searched at the end")
+    for platform in stage.platforms:
+        drafts = sum(owner is platform for owner, _ in checks.strays(evidence))
+        say(f"{platform.name}: {sum(name == platform.name for name, _ in extra)} duplicates, {drafts} stray posts")
+    for kind in evidence.expected:
+        say(f"{evidence.happened[kind]:5} x {kind}")
+    for name, (early, late) in checks.memory(evidence).items():
+        say(f"{name}: {early:.0f} MB, then {late:.0f} MB ({late / early - 1:+.1%})")
+    return checks.failures(evidence)
+
+
+async def main(options, folder):
+    async with staged(folder, options.database, DISKS[options.disk]) as stage:
+        if options.run in ("backlog", "flood"):
+            return await {"backlog": backlog, "flood": flood}[options.run](stage, say)
+        size = SHORT if options.run == "short" else Size()
+        return await faults(stage, replace(size, messages=options.messages or size.messages), options.seed)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("run", nargs="?", choices=["faults", "short", "backlog", "flood"], default="faults")
+    parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser.add_argument("--disk", choices=list(DISKS), default="limit", help="how it fills; tmpfs needs root")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--messages", type=int, help="in place of the run's usual number")
+    options = parser.parse_args()
+    if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
+        parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")
+    folder = Path(tempfile.mkdtemp(prefix="faults-"))
+    folder.chmod(0o755)  # under root, PostgreSQL runs as its own user
+    say(f"Logs: {folder}")
+    failed = anyio.run(main, options, folder)
+    for name, lines in failed.items():
+        say(f"FAILED {name} ({len(lines)}):", *lines[:10], sep="\n  ")
+    if not failed:
+        say("Every check passed.")
+        shutil.rmtree(folder)
+    sys.exit(bool(failed))

@@ -1,0 +1,104 @@
+"""One `gatehouse run`, as a process that can be killed, paused and started again."""
+
+import asyncio
+import os
+import re
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import aiohttp
+import anyio
+import tomlkit
+
+from tests.platforms.loopback import spare_port
+
+ROOT = Path(__file__).parents[2]
+KEY = "a-key-that-the-daemons-of-one-run-share"
+
+
+async def eventually(condition, seconds):
+    """Whether it came true in time. It polls, since other processes raise no event here."""
+    with anyio.move_on_after(seconds):
+        while not condition():  # noqa: ASYNC110
+            await anyio.sleep(0.1)
+        return True
+    return False
+
+
+class Daemon:
+    def __init__(self, name, folder, log_file, settings):
+        self.name, self.folder, self.role = name, folder, settings.get("role", "both")
+        self.lines = []
+        """Each line of its log, with the monotonic time."""
+        self.surprises = []
+        """The statuses of exits that nobody asked for."""
+        self._log_file, self._listen = log_file, f"127.0.0.1:{spare_port()}"
+        self._process = self._watching = None
+        folder.mkdir()
+        (folder / "gatehouse.toml").write_text(tomlkit.dumps(settings | {"http": {"listen": self._listen}}))
+
+    @property
+    def pid(self):
+        return self._process.pid
+
+    @property
+    def running(self):
+        return self._process is not None and self._process.returncode is None
+
+    async def start(self):
+        # Whatever it writes, even to a temporary file, lands where it will be searched.
+        own = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "GATEHOUSE_KEY": KEY, "PYTHONPATH": str(ROOT)}
+        self._process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-m", "gateway", "run"),
+            cwd=self.folder,
+            env=os.environ | own,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.STDOUT,
+        )
+        self._ending, self._watching = False, asyncio.create_task(self._watch())
+
+    async def end(self, how=signal.SIGKILL):
+        """Returns its status, or None if it was not running."""
+        if not self.running:
+            return None
+        self._ending = True
+        self.signal(how)
+        await self._watching
+        return self._process.returncode
+
+    def signal(self, which):
+        with suppress(ProcessLookupError):
+            self._process.send_signal(which)
+
+    async def until_ready(self):
+        """Starts it again if it has exited, as a service manager would."""
+        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(5)) as http:
+            while True:
+                if not self.running:
+                    await self.start()
+                with suppress(aiohttp.ClientError, TimeoutError):
+                    async with http.get(f"http://{self._listen}/readyz") as response:
+                        if response.ok:
+                            return
+                await anyio.sleep(0.25)
+
+    def last_logged(self, pattern, since=0):
+        """When, or 0."""
+        return next((at for at, line in reversed(self.lines) if at > since and re.search(pattern, line)), 0)
+
+    def megabytes(self, field="VmRSS"):
+        found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
+        return int(found[1]) / 1024
+
+    async def _watch(self):
+        process = self._process
+        with self._log_file.open("ab", buffering=0) as log:
+            async for line in process.stdout:
+                log.write(line)
+                self.lines.append((time.monotonic(), line.decode(errors="replace").rstrip()))
+        await process.wait()
+        if not self._ending:
+            self.surprises.append(process.returncode)

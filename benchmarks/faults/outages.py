@@ -1,0 +1,115 @@
+"""The faults that strike a whole process, connection or disk. Each is counted only once its effect has been seen."""
+
+import signal
+import time
+from contextlib import contextmanager
+
+import anyio
+
+from benchmarks.faults.daemons import eventually
+
+NOTICE_SECONDS = 60
+NO_SPACE = r"disk is full|disk I/O error|No space left|could not (extend|write)"
+
+
+class Outages:
+    def __init__(self, stage, random, seconds):
+        """An outage lasts up to `seconds` from when it is noticed."""
+        self._stage, self._random, self._seconds = stage, random, seconds
+        self.spans = []
+        """From when to when a daemon could not have recorded how a send ended."""
+        self.kinds = {"dropped sockets": self._drop, "full disk": self._fill_disk}
+        if stage.postgres:
+            self.kinds |= {
+                "database restart": self._restart_database,
+                "paused worker": self._pause_worker,
+                "paused holder": self._pause_holder,
+            }
+            self.kills = {"killed worker": self._kill_worker, "killed holder": self._kill_holder}
+        else:
+            self.kills = {"killed daemon": self._kill_holder}
+
+    async def strike(self, kind):
+        took_effect = await (self.kinds | self.kills)[kind]()
+        self._stage.happened[kind] += bool(took_effect)
+        return took_effect
+
+    async def _kill_worker(self):
+        return await self._kill(self._worker())
+
+    async def _kill_holder(self):
+        return await self._kill(self._holder(self._random.choice(self._stage.platforms)))
+
+    async def _kill(self, daemon):
+        with self._span():
+            return await daemon.end() == -signal.SIGKILL
+
+    async def _pause_worker(self):
+        """Until the database has taken its turns away, and it has found that out."""
+        with self._paused(worker := self._worker()) as began:
+            await anyio.sleep(12)
+            await self._linger()
+        return await eventually(lambda: worker.last_logged("stalled|too slow", began), 10)
+
+    async def _pause_holder(self):
+        """Until the other ingress has connected in its place."""
+        holder = self._holder(platform := self._random.choice(self._stage.platforms))
+        with self._paused(holder):
+            replaced = await eventually(lambda: self._holder(platform) is not holder, NOTICE_SECONDS)
+            await self._linger()
+        return replaced
+
+    async def _drop(self):
+        before = {platform: platform.connections for platform in self._stage.platforms}
+        with anyio.move_on_after(NOTICE_SECONDS):
+            for platform in before:
+                if platform.name == "discord" and self._random.random() < 0.5:
+                    platform.gateway.drop(resumable=True)
+                else:
+                    await platform.drop_connections()
+        return await eventually(lambda: all(each.connections > count for each, count in before.items()), 180)
+
+    async def _fill_disk(self):
+        with self._span() as began:
+            with self._stage.disk.full(self._stage.daemons):
+                noticed = await self._noticed(NO_SPACE, began)
+                await self._linger()
+            if (server := self._stage.postgres) and not server.running:  # it gives up if its own log cannot grow
+                await anyio.to_thread.run_sync(server.crash)
+                await anyio.to_thread.run_sync(server.start)
+        return noticed
+
+    async def _restart_database(self):
+        with self._span() as began:
+            await anyio.to_thread.run_sync(self._stage.postgres.crash)
+            noticed = await self._noticed("PostgreSQL", began)
+            await self._linger()
+            await anyio.to_thread.run_sync(self._stage.postgres.start)
+        return noticed
+
+    def _worker(self):
+        return self._random.choice([each for each in self._stage.daemons if each.role == "worker"])
+
+    def _holder(self, platform):
+        return max(self._stage.daemons, key=lambda each: each.last_logged(f"{platform.name} is connected"))
+
+    async def _noticed(self, pattern, since):
+        daemons = self._stage.daemons
+        return await eventually(lambda: any(each.last_logged(pattern, since) for each in daemons), NOTICE_SECONDS)
+
+    async def _linger(self):
+        await anyio.sleep(self._random.uniform(0.2, 1) * self._seconds)
+
+    @contextmanager
+    def _paused(self, daemon):
+        with self._span() as began:
+            daemon.signal(signal.SIGSTOP)
+            try:
+                yield began
+            finally:
+                daemon.signal(signal.SIGCONT)
+
+    @contextmanager
+    def _span(self):
+        yield (began := time.monotonic())
+        self.spans.append((began, time.monotonic()))

@@ -1,0 +1,79 @@
+"""Too much at once, without faults: a backlog ten times the usual, and one chat that floods."""
+
+import itertools
+import signal
+import statistics
+import time
+
+import anyio
+
+from benchmarks.faults.daemons import eventually
+
+USUAL_BACKLOG = 400
+"""What the fault run's traffic leaves waiting after 20 seconds of downtime."""
+MOST_MEMORY = 1.2
+FLOOD, MODEL_SECONDS, MOST_DELAY = 2000, 0.5, 2
+
+
+async def backlog(stage, say):
+    """It builds up while the daemon is down, and the model is silent until all of it is in the inbox.
+
+    Half of it is from new chats, a message each, since waiting conversations could cost more than waiting messages.
+    """
+    daemon, traffic, peaks = stage.add_daemon("daemon"), stage.traffic, []
+    await stage.until_ready()
+    known = await traffic.conversations(200)
+    await traffic.at_pace([(each, "hello") for each in known], 50)
+    await traffic.until_answered(120)
+    for size in (USUAL_BACKLOG, 10 * USUAL_BACKLOG):
+        await daemon.end(signal.SIGTERM)
+        for conversation in itertools.islice(itertools.cycle(known), size // 2):
+            await traffic.say(conversation)
+            await traffic.say(traffic.direct(stage.platforms[-1]))
+        stage.model.open.clear()
+        began = time.monotonic()
+        await daemon.start()
+        stored = await eventually(lambda size=size: stage.rows("SELECT count(*) FROM inbox") == [(size,)], 280)
+        taken_in = time.monotonic()
+        stage.model.open.set()
+        if not (stored and await traffic.until_answered(600)):
+            return {"backlog_drains": [f"{len(traffic.unanswered())} of {size} have no answer, or were stored late"]}
+        peaks.append(daemon.megabytes("VmHWM"))
+        say(
+            f"{size} waiting: taken in after {taken_in - began:.0f} s, answered in {time.monotonic() - taken_in:.0f} s "
+            f"more, at most {peaks[-1]:.0f} MB"
+        )
+    say(f"Ten times the backlog took {(ratio := peaks[1] / peaks[0]):.2f} times the memory")
+    return {"memory_is_bounded": [f"{ratio:.2f} is more than {MOST_MEMORY}"]} if ratio > MOST_MEMORY else {}
+
+
+async def flood(stage, say):
+    """On each platform in turn, with the rate gate off. The quiet chats are on the same platform."""
+    stage.add_daemon("daemon")
+    stage.model.seconds, traffic, failed = MODEL_SECONDS, stage.traffic, []
+    await stage.until_ready()
+
+    async def quiet_waits(platform, keep_on):
+        said = []
+        while keep_on(said):
+            said.append(await traffic.say(traffic.direct(platform)))
+            await anyio.sleep(0.5)
+            traffic.unanswered()
+        await traffic.until_answered(120)
+        return [each.answered_at - each.sent_at if each.answers else float("inf") for each in said]
+
+    for platform in stage.platforms:
+        usual = statistics.median(await quiet_waits(platform, lambda said: len(said) < 20))
+        loud = traffic.direct(platform)
+        first, *_, last = [await traffic.say(loud) for _ in range(FLOOD)]
+        waits = await quiet_waits(platform, lambda said, last=last: not last.answers and len(said) < 600)
+        if traffic.unanswered():
+            return {"flood_is_answered": [f"{platform.name}: {len(traffic.unanswered())} have no answer"]}
+        lasted, median = last.answered_at - first.sent_at, statistics.median(waits)
+        line = (
+            f"{platform.name}: the flood took {lasted:.0f} s; {len(waits)} other chats waited {median:.2f} s "
+            f"(usually {usual:.2f} s), and at worst {max(waits):.1f} s"
+        )
+        say(line)
+        failed += [line] if median > MOST_DELAY * usual or max(waits) > lasted / 2 else []
+    return {"nobody_starves": failed} if failed else {}
