@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, local_time, say, say_json, say_table
 from gateway.errors import ConfigError
 
@@ -86,7 +87,7 @@ async def _preview(book: "Rulebook", typed: str, json: bool) -> None:
 
 
 async def _change(book: "Rulebook", action: Action, what: str) -> None:
-    author, base = "the command line", await book.saved()
+    author, base = this_admin(), await book.saved()
     if action == Action.SAVE:
         version = await book.save(what, base, author)
     else:

@@ -9,6 +9,7 @@ from gateway.errors import GatehouseError
 from gateway.rulebook.draft import Draft, DraftError, draft_of
 from gateway.rulebook.file import RulesFile
 from gateway.rulebook.versions import record
+from gateway.store.actions import Admin
 from gateway.store.database import Store, Transaction
 from gateway.store.rule_versions import KEPT, Version
 
@@ -50,19 +51,19 @@ class Rulebook:
 
         return await self.store.run(find)
 
-    async def save(self, typed: str, base: str, author: str) -> Version:
-        """`base` is the saved text that the author began with. If that has changed since, nothing is saved."""
+    async def save(self, typed: str, base: str, by: Admin) -> Version:
+        """`base` is the saved text that the admin began with. If that has changed since, nothing is saved."""
         saved = await self._unchanged(base)
-        return await self._commit(await self._draft(typed, saved), saved, author)
+        return await self._commit(await self._draft(typed, saved), saved, by)
 
-    async def restore(self, number: int, base: str, author: str) -> Version:
+    async def restore(self, number: int, base: str, by: Admin) -> Version:
         saved, text = await self._unchanged(base), (await self.version(number)).text
-        return await self._commit(await self._draft(text, text), saved, author)
+        return await self._commit(await self._draft(text, text), saved, by)
 
-    async def undo(self, base: str, author: str) -> Version:
+    async def undo(self, base: str, by: Admin) -> Version:
         if not (target := await self.undo_target(saved := await self._unchanged(base))):
             raise GatehouseError("There is nothing to undo: the history has no earlier version of the rules.")
-        return await self._commit(await self._draft(target.text, target.text), saved, author, target)
+        return await self._commit(await self._draft(target.text, target.text), saved, by, target)
 
     async def _unchanged(self, base: str) -> str:
         if (saved := await self.saved()) != base:
@@ -72,7 +73,7 @@ class Rulebook:
     async def _draft(self, typed: str, vouched: str) -> Draft:
         return await in_thread(lambda: draft_of(typed, self.config, self.in_force, vouched=[vouched]))
 
-    async def _commit(self, draft: Draft, saved: str, author: str, undone: Version | None = None) -> Version:
+    async def _commit(self, draft: Draft, saved: str, by: Admin, undone: Version | None = None) -> Version:
         try:
             faulty = not await self._draft(saved, saved)
         except DraftError:
@@ -84,9 +85,11 @@ class Rulebook:
             if (now := file.rules if file else current.text if current else saved) != saved:
                 raise EditedMeanwhileError(now)
             record(tx, saved, aside=faulty)  # an edit by hand that no daemon has recorded
-            made = record(tx, draft.text, author, undone=undone)
-            if file and draft.text != saved:
-                file.write(draft.text)
+            made = record(tx, draft.text, by.name, undone=undone)
+            if draft.text != saved:
+                tx.actions.record(by, f"Changed the rules to version {made.number}")
+                if file:
+                    file.write(draft.text)
             return made
 
         return await self.store.run(commit)

@@ -14,11 +14,7 @@ from gateway.rulebook.changes import merged, summary
 from gateway.rulebook.draft import only_rules
 from gateway.rulebook.file import RulesFile
 from gateway.rulebook.text import rules_text, with_rules
-
-
-def rule(name, more=""):
-    return f'[[gates.rules]]\nname = "{name}"\naction = "drop"\n{more}'
-
+from tests.gateway.rulebook.keeping import rule
 
 ABOVE = '# Our bot, 日本\n\n[http]\ntoken   = "t0ken"  # keep\n# token = "old-t0ken"\n\n'
 OWN = "# Spam\n" + rule("a", "when = '''\n\n# [model]\ntrue'''\n") + "\n# [[gates.rules]]\n# name = 'off'\n"
