@@ -28,7 +28,7 @@ from gateway.agent.models import Models
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.state import TurnState
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
-from gateway.cost.budgets import OverBudgetError
+from gateway.cost.budgets import ClosedDays, OverBudgetError
 from gateway.cost.ledger import RunningTotal
 from gateway.cost.meter import Meter
 from gateway.logs import first_cause
@@ -62,6 +62,7 @@ class AgentLoop:
         self._settings, self._models, self._recent = policy.config.turns, models or Models(policy.config), RecentTurns()
         self._prompter = Prompter(store, policy, plugins, servers)
         self.spent = RunningTotal()
+        self._meter = partial(Meter, store, policy, self.spent, ClosedDays())
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's messages were stopped or erased meanwhile."""
@@ -175,7 +176,7 @@ class AgentLoop:
             instructions=self._prompter.instructions(seat),
             tools=self._offer(state).shown,
             on_text=partial(_show, state, state.unsaid) if state.turn.on_text else None,
-            meter=Meter(self._store, self._policy, state.turn, self.spent, "turn"),
+            meter=self._meter(state.turn, "turn"),
             if_blank=HANDED_ON if state.handoff else None,
         )
         while True:
@@ -197,8 +198,7 @@ class AgentLoop:
             await self._models.asker(Seat(self._policy.config, turn.entries)),
             self._settings.history_characters,
         )
-        meter = Meter(self._store, self._policy, turn, self.spent, "compaction")
-        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, meter)
+        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, self._meter(turn, "compaction"))
 
     def _offer(self, state: TurnState) -> Offer:
         seat = state.seat

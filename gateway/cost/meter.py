@@ -41,8 +41,9 @@ class Reading:
 class Meter:
     store: Store
     policy: Policy
-    turn: Turn
     running: RunningTotal
+    closed_days: budgets.ClosedDays
+    turn: Turn
     purpose: Purpose
 
     @asynccontextmanager
@@ -83,7 +84,7 @@ class Meter:
     async def _check(self, seat: Seat, model: ModelSettings) -> list[budgets.Balance]:
         def read(tx: Transaction) -> list[budgets.Balance]:
             record(tx, seat.config, self.turn)
-            budgets.warn_admins(tx, seat, balances := budgets.of_turn(seat, tx))
+            budgets.warn_admins(tx, seat, balances := budgets.of_turn(tx, seat, self.closed_days))
             return balances
 
         if (price := price_of(seat.config, model)) is None:  # an edit has priced a model that waits for a restart

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from datetime import date, timedelta
+from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Row, bindparam, func, or_, select
+from sqlalchemy import Row, Select, bindparam, func, or_, select
 
 from gateway.cost.usage import Total, Usage
 from gateway.store.schema.columns import now
@@ -21,6 +22,11 @@ _KEY = tuple(spending.primary_key.columns.keys())
 _COLUMNS = {"user": ("channel", "user_id"), "chat": ("channel", "chat_id")}
 _TOTALS = [func.sum(spending.c[name]).label(name) for name in SUMS]
 _KEPT = select(verdicts.c.id).where(verdicts.c.id == bindparam("id"))
+_OF_TURN = (
+    select(*(usage.c[each.name] for each in fields(Usage)))
+    .where(usage.c.message_id == bindparam("id"))
+    .order_by(usage.c.id)
+)
 _ADD = (
     spending.update()
     .where(*(spending.c[name] == bindparam(f"_{name}") for name in _KEY))
@@ -49,17 +55,16 @@ class Spending(Section):
 
     def of_turn(self, message_id: int) -> list[Usage]:
         """The requests of the turn that began with this message."""
-        query = select(*(usage.c[each.name] for each in fields(Usage))).where(usage.c.message_id == message_id)
-        return [Usage(**row._asdict()) for row in self.db.execute(query.order_by(usage.c.id))]
+        return [Usage(**row._asdict()) for row in self.db.execute(_OF_TURN, {"id": message_id})]
 
     def report(
         self, by: Sequence[Dimension], since: date | None = None, until: date | None = None, **only: str
     ) -> dict[tuple[str, ...], Total]:
         """In the order of its keys. Both days count. `only` takes channel, chat_id, user_id, agent and model."""
         columns = [spending.c[name] for name in dict.fromkeys(n for each in by for n in _COLUMNS.get(each, [each]))]
-        query = select(*columns, *_TOTALS).where(*_within(since, until, only)).group_by(*columns)
+        query = select(*columns, *_TOTALS).where(*_within(*only)).group_by(*columns)
         totals: dict[tuple[str, ...], Total] = defaultdict(Total)
-        for row in self.db.execute(query):
+        for row in self.db.execute(query, {"since": since or date.min, "until": until or date.max, **only}):
             totals[tuple(_label(row, each) for each in by)] += Total(**{n: int(getattr(row, n) or 0) for n in SUMS})
         return dict(sorted(totals.items()))
 
@@ -68,7 +73,7 @@ class Spending(Section):
 
     def cost(self, since: date, until: date, **only: str) -> int:
         """Just the money, for a budget."""
-        return int(self.db.scalar(select(func.sum(spending.c.cost)).where(*_within(since, until, only))) or 0)
+        return int(self.db.scalar(_cost(*only), {"since": since, "until": until, **only}) or 0)
 
     def first_warning(self, day: date, *about: str) -> bool:
         """True only once for the same `about`."""
@@ -102,9 +107,15 @@ class Spending(Section):
             self.db.execute(spending.insert(), row)
 
 
-def _within(since: date | None, until: date | None, only: Mapping[str, str]) -> list[Any]:
-    days = spending.c.day.between(since or date.min, until or date.max)
-    return [days, *(spending.c[name] == value for name, value in only.items())]
+def _within(*names: str) -> list[Any]:
+    days = spending.c.day.between(bindparam("since"), bindparam("until"))
+    return [days, *(spending.c[name] == bindparam(name) for name in names)]
+
+
+@cache
+def _cost(*names: str) -> Select[Any]:
+    """Building a query takes longer than running it."""
+    return select(func.sum(spending.c.cost)).where(*_within(*names))
 
 
 def _label(row: Row[Any], dimension: Dimension) -> str:
