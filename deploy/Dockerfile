@@ -15,7 +15,7 @@ RUN /opt/gatehouse/bin/pip install --no-build-isolation -c requirements.txt -c r
 FROM python:3.13-slim-bookworm
 RUN groupadd --gid 10001 gatehouse \
  && useradd --uid 10001 --gid 10001 --no-log-init --home-dir /var/lib/gatehouse gatehouse \
- && install -d -o 10001 -g 10001 -m 700 /var/lib/gatehouse
+ && install -d -o 10001 -g 10001 -m 700 /var/lib/gatehouse /var/lib/gatehouse/data
 COPY --from=build /opt/gatehouse /opt/gatehouse
 COPY deploy/container.toml /etc/gatehouse/gatehouse.toml
 ENV PATH=/opt/gatehouse/bin:$PATH XDG_CONFIG_HOME=/etc

@@ -52,5 +52,5 @@ def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile 
     from gateway.store.database import FILE_NAME
 
     say(f"Copied {move_to_postgres(settings):,} rows to PostgreSQL.")
-    say(f"Every daemon needs the same key as GATEHOUSE_KEY. It is now in {user_key_of(settings).source}.")
+    say(f"Its key is the one in {user_key_of(settings).source}. Give it to every other daemon as GATEHOUSE_KEY.")
     say(f"Delete {settings.data_folder / FILE_NAME} once you are sure: `gatehouse forget` no longer reaches it.")

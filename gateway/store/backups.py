@@ -134,7 +134,7 @@ def is_sound(backend: Sqlite) -> bool:
 
 def keys_in(db: Connection, secret: str | None) -> Keys | None:
     """Unlike `unlock`, it makes none and does not insist."""
-    wrappings = db.scalars(select(keyring.c.sealed)).all() if secret and revision_of(db) else ()
+    wrappings = db.scalars(select(keyring.c.sealed)).all() if revision_of(db) and secret else ()
     return next(filter(None, (Keys.unwrap(each, secret or "") for each in wrappings)), None)
 
 

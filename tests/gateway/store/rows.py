@@ -1,0 +1,53 @@
+"""Databases of any revision with something in every column, whatever tables are added later."""
+
+from contextlib import contextmanager
+from datetime import date, datetime
+
+from sqlalchemy import JSON, MetaData, create_engine, select
+
+from gateway.keys import UserKey
+from gateway.store.copying import tables_of
+from gateway.store.keyring import unlock
+from gateway.store.migrations import REVISIONS, migrate
+from gateway.store.schema import metadata
+
+VALUES = {
+    int: 7,
+    float: 0.25,
+    bool: True,
+    str: "naïve 50% '🙂'",
+    bytes: b"\0\xff",
+    date: date(2026, 1, 2),
+    datetime: datetime(2026, 1, 2, 3, 4, 5, 678901),  # noqa: DTZ001 - as it is stored
+}
+
+
+@contextmanager
+def _plainly(data, url):
+    """Not by the product's own connection."""
+    data.mkdir(exist_ok=True)
+    engine = create_engine(url.replace("://", "+psycopg://") if url else f"sqlite:///{data}/gatehouse.db")
+    with engine.begin() as db:
+        yield db
+    engine.dispose()
+
+
+def filled(data, url=None, revision=REVISIONS[-1]):
+    """One row in each table. Every id is 7, so they all refer to each other."""
+    with _plainly(data, url) as db:
+        migrate(db, revision)
+        for table in tables_of(db):
+            if table.name != "keyring":
+                db.execute(table.insert(), {each.name: _value(each.type) for each in table.c})
+        return unlock(db, UserKey(data / "key"))
+
+
+def _value(kind):
+    return [] if isinstance(kind, JSON) else VALUES[kind.python_type]
+
+
+def contents(data, url=None):
+    """By table, apart from the keys, which a restore wraps anew."""
+    with _plainly(data, url) as db:
+        (found := MetaData()).reflect(db, only=lambda name, _: name in metadata.tables and name != "keyring")
+        return {each.name: [row._asdict() for row in db.execute(select(each))] for each in found.sorted_tables}
