@@ -131,6 +131,7 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     """What the libraries built will last, so garbage collections need not walk it."""
     await daemon.loaded.wait()
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 async def _health(core: Core) -> list[Health]:

@@ -170,7 +170,7 @@ class Delivery:
 
     async def _note(self, reply: Reply, **values: Any) -> None:
         with anyio.CancelScope(shield=True):
-            await self._store.run(lambda tx: _update(tx, reply, **values))
+            await self._store.run(lambda tx: _update(tx, reply, **values), synced=values.get("state") != "sent")
 
 
 def _update(tx: Transaction, reply: Reply, **values: Any) -> None:

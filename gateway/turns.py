@@ -115,7 +115,7 @@ class Turns:
     async def _turn(self, channel: Channel, first: Entry, work: _Work) -> None:
         async def take() -> list[Entry]:
             taken = await self._store.run(
-                lambda tx: _take(tx, self._policy.config, first.conversation_id, turn.entries)
+                lambda tx: _take(tx, self._policy.config, first.conversation_id, turn.entries), synced=False
             )
             turn.entries += taken
             return taken
@@ -134,7 +134,7 @@ class Turns:
                 if is_remote:  # it only waits, so it needs no slot
                     result = await self._remote.answer(turn)
         if turn.entries:
-            await self._store.run(lambda tx: end_turn(tx, self._policy.config, turn, result))
+            await self._store.run(lambda tx: end_turn(tx, self._policy.config, turn, result), synced=False)
             if is_subtask or isinstance(result, Paused):
                 await self._lanes.sweep()  # its subtasks, or its caller, can go on
 

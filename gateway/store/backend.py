@@ -29,17 +29,17 @@ class Backend:
             raise self.worded(error) from None
 
     @contextmanager
-    def begin(self, *, alone: bool = True) -> Iterator[Connection]:
+    def begin(self, *, alone: bool = True, synced: bool = True) -> Iterator[Connection]:
         """A transaction. Unless it is `alone`, others may run beside it, and it may end in a `ConflictError`."""
         with self.connect() as db, db.begin():
-            self.enter(db, alone=alone)
+            self.enter(db, alone=alone, synced=synced)
             yield db
 
     def prepare(self) -> None:
         """Makes or migrates the tables."""
         raise NotImplementedError
 
-    def enter(self, db: Connection, *, alone: bool) -> None:
+    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
         raise NotImplementedError
 
     def scrub(self, *, rebuild: bool) -> None:

@@ -7,16 +7,18 @@ from sqlalchemy import func, select
 
 from gateway.store.schema.columns import now
 from gateway.store.schema.messages import cursors, seen, unaddressed
-from gateway.store.section import Section
+from gateway.store.section import Section, given
+
+_SEEN, _MARK_SEEN = select(seen.c.channel).where(*given(seen.c.digest)), seen.insert()
 
 
 class Channels(Section):
     def has_seen(self, channel: str, key: str) -> bool:
-        return self.db.scalar(select(seen.c.channel).where(seen.c.digest == self.keys.digest(channel, key))) is not None
+        return self.db.scalar(_SEEN, {"_digest": self.keys.digest(channel, key)}) is not None
 
     def mark_seen(self, channel: str, key: str) -> None:
         """Apart from the verdicts, so that an erased message is not fetched and answered again."""
-        self.db.execute(seen.insert(), {"digest": self.keys.digest(channel, key), "channel": channel})
+        self.db.execute(_MARK_SEEN, {"digest": self.keys.digest(channel, key), "channel": channel})
 
     def cursor(self, channel: str) -> datetime:
         """All that was sent before it has been offered. A new channel starts from now, not from its whole past."""

@@ -4,15 +4,23 @@ import uuid
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, exists, func, literal, or_, select
+from sqlalchemy import Row, bindparam, exists, func, or_, select
 
 from adapters.message import Address
 from gateway.store.schema.columns import Moment, now
 from gateway.store.schema.messages import conversations, inbox
 from gateway.store.schema.turns import history
-from gateway.store.section import Section, in_chat
+from gateway.store.section import Section, chat_of, given, in_chat
 
 MOST_RECENT = 500
+_AT = (*given(*conversations.c["channel", "chat_id", "thread_id"]), conversations.c.aside == "")
+_JOINED_AT = select(conversations.c.joined_at).where(*_AT)
+_TOUCH = (
+    conversations.update()
+    .where(*_AT)
+    .values(joined_at=func.coalesce(conversations.c.joined_at, bindparam("_joining", type_=Moment)))
+    .returning(conversations.c.id)
+)
 
 
 class Conversations(Section):
@@ -23,9 +31,7 @@ class Conversations(Section):
             values |= {"direct": True, "owner_id": user_id}
         if address.route:
             values["route"] = self._seal_route(address.route)
-        first_joined = func.coalesce(conversations.c.joined_at, literal(joining, Moment))
-        update = conversations.update().where(_at(address)).values(joined_at=first_joined, **values)
-        if found := self.db.scalar(update.returning(conversations.c.id)):
+        if found := self.db.scalar(_TOUCH, values | _at(address) | {"_joining": joining}):
             return int(found)
         return self._insert(conversations, _columns(address) | values | {"joined_at": joining})
 
@@ -48,7 +54,7 @@ class Conversations(Section):
         )
 
     def joined_at(self, address: Address) -> datetime | None:
-        joined_at: datetime | None = self.db.scalar(select(conversations.c.joined_at).where(_at(address)))
+        joined_at: datetime | None = self.db.scalar(_JOINED_AT, _at(address))
         return joined_at
 
     def address(self, conversation_id: int) -> Address:
@@ -77,7 +83,5 @@ def _columns(address: Address) -> dict[str, Any]:
     return {key: getattr(address, key) for key in ("channel", "chat_id", "thread_id", "direct")}
 
 
-def _at(address: Address) -> ColumnElement[bool]:
-    return and_(
-        *in_chat(conversations, address), conversations.c.thread_id == address.thread_id, conversations.c.aside == ""
-    )
+def _at(address: Address) -> dict[str, str]:
+    return chat_of(address) | {"_thread_id": address.thread_id}

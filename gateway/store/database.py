@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self, TypeVar
@@ -33,50 +34,60 @@ from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.rule_versions import RuleVersions
 from gateway.store.schedules import Schedules
+from gateway.store.section import Section
 from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
 from gateway.store.tallies import Tallies
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
-from gateway.store.traces import Traces
+from gateway.store.traces import Traced, Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
 from gateway.telemetry.event import Events
 
 FILE_NAME = "gatehouse.db"
 TRIES_AMONG_OTHERS = 3
+Kind = TypeVar("Kind", bound=Section)
 Result = TypeVar("Result")
 
 
+def _section(kind: type[Kind]) -> "cached_property[Kind]":
+    """Made at its first use, since a transaction needs few of them."""
+    if issubclass(kind, Traced):
+        return cached_property(lambda tx: kind(tx.traces.db, tx.traces.keys, tx.traces))
+    return cached_property(lambda tx: kind(tx.traces.db, tx.traces.keys))
+
+
 class Transaction:
+    actions = _section(Actions)
+    browsing = _section(Browsing)
+    calls = _section(Calls)
+    channels = _section(Channels)
+    conversations = _section(Conversations)
+    erasure = _section(Erasure)
+    feedback = _section(Feedback)
+    hires = _section(Hires)
+    history = _section(History)
+    inbox = _section(Inbox)
+    keyring = _section(Keyring)
+    memories = _section(Memories)
+    outbox = _section(Outbox)
+    pairings = _section(Pairings)
+    progress = _section(Progress)
+    pushes = _section(Pushes)
+    remote_tasks = _section(RemoteTasks)
+    rule_versions = _section(RuleVersions)
+    schedules = _section(Schedules)
+    spending = _section(Spending)
+    tallies = _section(Tallies)
+    tasks = _section(Tasks)
+    timeline = _section(Timeline)
+    vault = _section(Vault)
+    verdicts = _section(Verdicts)
+
     def __init__(self, db: Connection, keys: Keys, events: Events) -> None:
         self.effects: list[Callable[[], object]] = []
         self.traces = Traces(db, keys, events, self.effects.append)
-        self.channels = Channels(db, keys)
-        self.conversations = Conversations(db, keys)
-        self.verdicts = Verdicts(db, keys, self.traces)
-        self.inbox = Inbox(db, keys, self.traces)
-        self.history = History(db, keys)
-        self.progress = Progress(db, keys)
-        self.spending = Spending(db, keys)
-        self.calls = Calls(db, keys, self.traces)
-        self.memories = Memories(db, keys)
-        self.tasks = Tasks(db, keys)
-        self.remote_tasks = RemoteTasks(db, keys)
-        self.schedules = Schedules(db, keys)
-        self.hires = Hires(db, keys)
-        self.pushes = Pushes(db, keys)
-        self.outbox = Outbox(db, keys)
-        self.feedback = Feedback(db, keys)
-        self.timeline = Timeline(db, keys)
-        self.browsing = Browsing(db, keys)
-        self.tallies = Tallies(db, keys)
-        self.actions = Actions(db, keys)
-        self.vault = Vault(db, keys)
-        self.pairings = Pairings(db, keys)
-        self.rule_versions = RuleVersions(db, keys)
-        self.erasure = Erasure(db, keys)
-        self.keyring = Keyring(db, keys)
 
     def on_commit(self, effect: Callable[[], object]) -> None:
         """For what cannot be rolled back. It is called in the transaction's thread, and must not block or raise."""
@@ -107,22 +118,23 @@ class Store:
         self.backend.engine.dispose()
 
     @contextmanager
-    def transaction(self, *, alone: bool = True) -> Iterator[Transaction]:
+    def transaction(self, *, alone: bool = True, synced: bool = True) -> Iterator[Transaction]:
         """While it is `alone` every daemon waits, and so it need never be run again."""
-        with self.backend.begin(alone=alone) as db:
+        with self.backend.begin(alone=alone, synced=synced) as db:
             yield (tx := Transaction(db, self.keys, self.events))
         for effect in tx.effects:
             effect()
 
-    async def run(self, work: Callable[[Transaction], Result]) -> Result:
+    async def run(self, work: Callable[[Transaction], Result], *, synced: bool = True) -> Result:
         """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled.
 
-        `work` is run again if another daemon's transaction gets in its way.
+        `work` is run again if another daemon's transaction gets in its way. Unless it is `synced`, a power cut (but
+        no crash) may undo it until a later one is: that is for steps that are safe to do again.
         """
 
         def transact() -> Result:
             for _ in range(TRIES_AMONG_OTHERS):
-                with suppress(ConflictError), self.transaction(alone=False) as tx:
+                with suppress(ConflictError), self.transaction(alone=False, synced=synced) as tx:
                     return work(tx)
             with self.transaction() as tx:
                 return work(tx)

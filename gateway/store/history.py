@@ -5,11 +5,21 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 
 from gateway.store.schema.columns import now
 from gateway.store.schema.turns import contexts, history
-from gateway.store.section import Section, id_list
+from gateway.store.section import Section, among, given, id_list
+
+_CONTEXT = select(*contexts.c["history_after", "summary", "plan", "plan_reply_id", "user_ids"]).where(
+    *given(contexts.c.conversation_id)
+)
+_SIZES = (
+    select(history.c.id, history.c.size)
+    .where(*given(history.c.conversation_id), history.c.id > bindparam("after"))
+    .order_by(history.c.id)
+)
+_TURNS = select(history.c.id, history.c.messages).where(among(history.c.id))
 
 
 @dataclass(frozen=True)
@@ -29,19 +39,16 @@ class History(Section):
         return self._insert(history, row | {"user_ids": id_list(user_ids)})
 
     def context(self, conversation_id: int) -> Context:
-        columns = contexts.c["history_after", "summary", "plan", "plan_reply_id", "user_ids"]
-        row = self.db.execute(select(*columns).where(contexts.c.conversation_id == conversation_id)).first()
+        row = self.db.execute(_CONTEXT, {"_conversation_id": conversation_id}).first()
         return Context(*row or ())
 
     def sizes(self, conversation_id: int, context: Context) -> dict[int, int]:
         """The turns that the model still reads, oldest first, with their lengths."""
-        read = (history.c.conversation_id == conversation_id, history.c.id > context.history_after)
-        query = select(history.c.id, history.c.size).where(*read).order_by(history.c.id)
-        return {row.id: row.size for row in self.db.execute(query)}
+        rows = self.db.execute(_SIZES, {"_conversation_id": conversation_id, "after": context.history_after})
+        return dict(rows.all())
 
     def read(self, turn_ids: Collection[int]) -> dict[int, str]:
-        query = select(history.c.id, history.c.messages).where(history.c.id.in_(turn_ids))
-        return {row.id: row.messages for row in self.db.execute(query)} if turn_ids else {}
+        return dict(self.db.execute(_TURNS, {"_id": list(turn_ids)}).all()) if turn_ids else {}
 
     def compact(self, conversation_id: int, turn_ids: Collection[int], old_summary: str, summary: str) -> bool:
         """False, and nothing changes, if something that the summary was made from has been erased meanwhile."""

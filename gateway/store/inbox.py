@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter
-from sqlalchemy import Row, func, literal, select
+from sqlalchemy import Row, bindparam, func, select
 
 from adapters.message import Message
 from gates.decision import Decision
@@ -14,6 +14,7 @@ from gateway.envelope import Envelope
 from gateway.store.schema.columns import Moment, now
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
+from gateway.store.section import among, given
 from gateway.store.traces import TURN, Traced
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
 from gateway.team.brief import Brief
@@ -27,6 +28,19 @@ ASIDE = ("held", "parked")
 # In a tuple, because a bare dataclass takes no config from outside.
 _SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 _ENTRIES = select(inbox, *verdicts.c["action", "gate", "reason", "steps", "findings", "envelope"]).join(verdicts)
+_GOING_ON = [inbox.c.state != each for each in ASIDE]
+_FIRST = (
+    _ENTRIES.where(*given(inbox.c.conversation_id), inbox.c.id > bindparam("after"), *_GOING_ON)
+    .order_by(inbox.c.id)
+    .limit(1)
+)
+_ADD, _CHANGE = inbox.insert(), inbox.update().where(*given(inbox.c.id))
+_COUNT = select(func.count()).where(among(inbox.c.id))
+_START = inbox.update().where(among(inbox.c.id)).values(starts=inbox.c.starts + 1)
+_OF_VERDICTS = verdicts.update().where(among(verdicts.c.id))
+_TAKE = _OF_VERDICTS.values(started_at=func.coalesce(verdicts.c.started_at, bindparam("_now", type_=Moment)))
+_REMOVALS = [table.delete().where(among(table.c.id)) for table in (progress, inbox)]
+_END = _OF_VERDICTS.returning(*TURN)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +66,9 @@ class Inbox(Traced):
         self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
     ) -> None:
         values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now(), "starts": 0}
-        if not self.db.execute(inbox.update().where(inbox.c.id == message_id), values).rowcount:
+        if not self.db.execute(_CHANGE, {"_id": message_id, **values}).rowcount:
             self.db.execute(
-                inbox.insert(),
+                _ADD,
                 {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief), **values},
             )
 
@@ -65,7 +79,8 @@ class Inbox(Traced):
         return self._one(verdicts.c.digest == self.keys.digest(channel, key))
 
     def first(self, conversation_id: int, *, after: int = 0) -> Entry | None:
-        return self._one(inbox.c.conversation_id == conversation_id, inbox.c.id > after, inbox.c.state.not_in(ASIDE))
+        row = self.db.execute(_FIRST, {"_conversation_id": conversation_id, "after": after}).first()
+        return self._entry(row) if row else None
 
     def is_current(self, entry: Entry) -> bool:
         """False if it has been edited, deleted or stopped since it was read."""
@@ -74,7 +89,7 @@ class Inbox(Traced):
         return sealed is not None and _version(sealed) == entry.version
 
     def has_all(self, ids: Collection[int]) -> bool:
-        return self.db.scalar(select(func.count()).where(inbox.c.id.in_(ids))) == len(ids)
+        return self.db.scalar(_COUNT, {"_id": list(ids)}) == len(ids)
 
     def of_turn(self, lead_id: int) -> list[Entry]:
         rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
@@ -82,15 +97,9 @@ class Inbox(Traced):
 
     def start(self, ids: Collection[int], *, lead_id: int | None = None, agent: str = "") -> None:
         """With `lead_id`, they are taken into the turn that began with that message."""
-        values = {"starts": inbox.c.starts + 1, "state": "taken" if lead_id else inbox.c.state}
-        self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(values))
+        self.db.execute(_START, {"_id": list(ids)} | ({"state": "taken"} if lead_id else {}))
         if lead_id:
-            turn = {
-                "lead_id": lead_id,
-                "agent": agent,
-                "started_at": func.coalesce(verdicts.c.started_at, literal(now(), Moment)),
-            }
-            self.db.execute(verdicts.update().where(verdicts.c.id.in_(ids)).values(turn))
+            self.db.execute(_TAKE, {"_id": list(ids), "_now": now(), "lead_id": lead_id, "agent": agent})
 
     def forgive_starts(self, ids: Collection[int]) -> None:
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(starts=0))
@@ -106,12 +115,10 @@ class Inbox(Traced):
         self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
 
     def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
-        self.db.execute(progress.delete().where(progress.c.id.in_(ids)))
-        self.db.execute(inbox.delete().where(inbox.c.id.in_(ids)))
-        ending = (
-            verdicts.update().where(verdicts.c.id.in_(ids)).values(outcome=outcome, turn_id=turn_id, ended_at=now())
-        )
-        for row in self.db.execute(ending.returning(*TURN)).mappings():
+        for removal in _REMOVALS:
+            self.db.execute(removal, {"_id": list(ids)})
+        ending = {"_id": list(ids), "outcome": outcome, "turn_id": turn_id, "ended_at": now()}
+        for row in self.db.execute(_END, ending).mappings():
             self.traces.closed(row)
 
     def states(self, conversation_id: int) -> dict[int, State]:
@@ -122,7 +129,7 @@ class Inbox(Traced):
         return self.db.scalars(select(inbox.c.id).where(inbox.c.state == "held", inbox.c.since < moment)).all()
 
     def conversations_waiting(self, channels: Collection[str]) -> Sequence[int]:
-        waiting = select(inbox.c.conversation_id).where(inbox.c.state.not_in(ASIDE))
+        waiting = select(inbox.c.conversation_id).where(*_GOING_ON)
         query = select(conversations.c.id).where(conversations.c.id.in_(waiting), conversations.c.channel.in_(channels))
         return self.db.scalars(query).all()
 

@@ -12,7 +12,7 @@ from adapters.message import Address
 from gateway.store.conversations import address_of
 from gateway.store.schema.columns import now
 from gateway.store.schema.messages import conversations, outbox
-from gateway.store.section import Section
+from gateway.store.section import Section, given
 
 Chat = tuple[str, str]
 """A channel and a chat id."""
@@ -56,6 +56,14 @@ class Reply:
 
 
 _REPLIES = select(outbox, *conversations.c["channel", "chat_id", "thread_id", "direct"]).join(conversations)
+_FIRST = (
+    _REPLIES.where(outbox.c.state == "waiting", *given(conversations.c.channel, conversations.c.chat_id))
+    .order_by(outbox.c.id)
+    .limit(1)
+)
+_CHANGE = outbox.update().where(*given(outbox.c.id))
+_CHANGE_DRAFT = outbox.update().where(*given(outbox.c.conversation_id), outbox.c.state == "draft")
+_COLUMNS = [each.name for each in fields(Reply) if each.name != "address"]
 
 
 class Outbox(Section):
@@ -66,8 +74,8 @@ class Outbox(Section):
 
     def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
         """Queues the end of a turn, in place of its draft if it has one."""
-        draft = outbox.update().where(outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
-        if not self.db.execute(draft.values(state="waiting", queued_at=now(), **reply)).rowcount:
+        ending = {"_conversation_id": conversation_id, "state": "waiting", "queued_at": now(), **reply}
+        if not self.db.execute(_CHANGE_DRAFT, ending).rowcount:
             self._add(conversation_id, address, state="waiting", **reply)
 
     def open_draft(self, conversation_id: int, address: Address) -> Reply:
@@ -82,11 +90,11 @@ class Outbox(Section):
         self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
 
     def update(self, reply_id: int, **values: Any) -> None:
-        self.db.execute(outbox.update().where(outbox.c.id == reply_id).values(values))
+        self.db.execute(_CHANGE, {"_id": reply_id, **values})
 
     def first(self, chat: Chat) -> Reply | None:
-        here = (conversations.c.channel == chat[0], conversations.c.chat_id == chat[1])
-        reply = next(iter(self._find(outbox.c.state == "waiting", *here, limit=1)), None)
+        row = self.db.execute(_FIRST, {"_channel": chat[0], "_chat_id": chat[1]}).first()
+        reply = self._reply(row) if row else None
         if reply and reply.replaces:  # only now has the earlier one been sent
             posted_id = self.db.scalar(select(outbox.c.posted_id).where(outbox.c.id == reply.replaces))
             self.update(reply.id, draft_id=posted_id, replaces=None)
@@ -114,10 +122,10 @@ class Outbox(Section):
         row = {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": self._seal_route(address.route)}
         return self._insert(outbox, row | values)
 
-    def _find(self, *conditions: Any, limit: int | None = None) -> list[Reply]:
-        query = _REPLIES.where(*conditions).order_by(outbox.c.id).limit(limit)
+    def _find(self, *conditions: Any) -> list[Reply]:
+        query = _REPLIES.where(*conditions).order_by(outbox.c.id)
         return [self._reply(row) for row in self.db.execute(query)]
 
     def _reply(self, row: Row[Any]) -> Reply:
-        columns = {each.name: getattr(row, each.name) for each in fields(Reply) if each.name != "address"}
+        columns = {name: getattr(row, name) for name in _COLUMNS}
         return Reply(**columns, address=address_of(row, self._unseal_route(row.route)))

@@ -8,11 +8,12 @@ from sqlalchemy import func, or_, select
 
 from gateway.store.schema.access import pairings
 from gateway.store.schema.columns import now
-from gateway.store.section import Section
+from gateway.store.section import Section, given
 
 LIFETIME = timedelta(hours=1)
 MAX_PENDING = 50
 _ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # nothing that reads like something else
+_APPROVED_AT = select(pairings.c.approved_at).where(*given(pairings.c.channel, pairings.c.user_id))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +28,7 @@ class Pairing:
 
 class Pairings(Section):
     def is_paired(self, channel: str, user_id: str) -> bool:
-        mine = (pairings.c.channel == channel, pairings.c.user_id == user_id)
-        return self.db.scalar(select(pairings.c.approved_at).where(*mine)) is not None
+        return self.db.scalar(_APPROVED_AT, {"_channel": channel, "_user_id": user_id}) is not None
 
     def may_request(self, channel: str, user_id: str) -> bool:
         """Not while they hold a live code, nor while too many of the channel's codes are waiting."""

@@ -68,7 +68,7 @@ class Postgres(Backend):
             migrate(db)
             jobs.install(db)
 
-    def enter(self, db: Connection, *, alone: bool) -> None:
+    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
         # Any table would do. An advisory lock would not: its SELECT fixes the snapshot before the wait.
         db.exec_driver_sql(f"LOCK TABLE keyring IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE")
         jobs.check_claim(db)

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Table
+from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam
 
 from adapters.message import Address
 from gateway.keys import Keys
@@ -23,7 +24,7 @@ class Section:
     keys: Keys
 
     def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
-        return int(self.db.execute(table.insert().returning(table.c.id), row).scalar_one())
+        return int(self.db.execute(_adding(table), row).scalar_one())
 
     def _seal_brief(self, brief: Brief | None) -> bytes | None:
         return self.keys.seal(_BRIEF.dump_json(brief)) if brief else None
@@ -36,6 +37,28 @@ class Section:
 
     def _unseal_route(self, sealed: bytes | None) -> dict[str, str]:
         return dict(json.loads(self.keys.unseal(sealed))) if sealed else {}
+
+
+@cache
+def _adding(table: Table) -> Insert:
+    return table.insert().returning(table.c.id)
+
+
+def given(*columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
+    """Each column equals the parameter named `_column`.
+
+    It is for statements on every message's way, which are built once: building one costs more than running it.
+    """
+    return [each == bindparam(f"_{each.key}") for each in columns]
+
+
+def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """Like `given`, for a list."""
+    return column.in_(bindparam(f"_{column.key}", expanding=True))
+
+
+def chat_of(address: Address) -> dict[str, str]:
+    return {"_channel": address.channel, "_chat_id": address.chat_id}
 
 
 def in_chat(table: Table, address: Address) -> tuple[ColumnElement[bool], ...]:

@@ -32,7 +32,10 @@ class Sqlite(Backend):
         with self.begin() as db:
             migrate(db)
 
-    def enter(self, db: Connection, *, alone: bool) -> None:
+    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
+        driver = db.connection.driver_connection
+        assert driver
+        driver.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
         db.exec_driver_sql("BEGIN IMMEDIATE")
 

@@ -13,13 +13,20 @@ from gates.redaction.placeholders import Numbering
 from gates.verdict import Known
 from gateway.store.schema.access import vault
 from gateway.store.schema.columns import now
-from gateway.store.section import Section, id_list, in_chat
+from gateway.store.section import Section, chat_of, given, id_list, in_chat
 
 MOST_RECENT = 1000
 _AT_A_TIME = 2000  # SQLite limits a statement's parameters
 Filled = TypeVar("Filled")
 _Use = tuple[Finding, str, set[str]]
 """A value, its first spelling, and who wrote it."""
+_USABLE = vault.c.sealed.is_not(None) | ((vault.c.type == "SECRET") & vault.c.digest.is_not(None))
+_KNOWN = (
+    select(vault.c.type, vault.c.sealed, vault.c.digest)
+    .where(*given(vault.c.channel, vault.c.chat_id), _USABLE)
+    .order_by(vault.c.used_at.desc())
+    .limit(MOST_RECENT)
+)
 
 
 class Vault(Section):
@@ -48,9 +55,7 @@ class Vault(Section):
         return {(row.type, row.number): json.loads(self.keys.unseal(row.sealed))[0] for row in rows if row.sealed}
 
     def known(self, address: Address) -> Known:
-        usable = (vault.c.sealed.is_not(None)) | ((vault.c.type == "SECRET") & vault.c.digest.is_not(None))
-        query = select(vault.c.type, vault.c.sealed, vault.c.digest).where(*in_chat(vault, address), usable)
-        rows = self.db.execute(query.order_by(vault.c.used_at.desc()).limit(MOST_RECENT)).all()
+        rows = self.db.execute(_KNOWN, chat_of(address)).all()
         opened = ((row.type, *json.loads(self.keys.unseal(row.sealed))) for row in rows if row.sealed)
         secrets, digest = {row.digest for row in rows if not row.sealed}, partial(self._digest, address, "SECRET")
         values = {

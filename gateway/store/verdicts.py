@@ -1,12 +1,12 @@
 """The record of each message: what the gates did, what the model could read, and how it ended."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, bindparam, func, select
 
 from adapters.message import Address, Malformed, Message, Sender
 from gates.decision import Decision, Step
@@ -14,7 +14,7 @@ from gateway.envelope import Envelope
 from gateway.store.conversations import address_of
 from gateway.store.schema.columns import now
 from gateway.store.schema.messages import inbox, verdicts
-from gateway.store.section import id_list
+from gateway.store.section import given, id_list
 from gateway.store.traces import Traced
 from gateway.team.brief import Brief
 
@@ -56,6 +56,14 @@ class Filter:
 
 _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
 RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
+_LIMITED = verdicts.c.gate == "rate"
+_LAST_MINUTE = select(func.count().filter(~_LIMITED), func.count().filter(_LIMITED)).where(
+    *given(verdicts.c.channel, verdicts.c.user_id),
+    verdicts.c.sent_at > bindparam("after"),
+    verdicts.c.sent_at <= bindparam("until"),
+    verdicts.c.gate != "access",
+    verdicts.c.origin == "",
+)
 
 
 class Verdicts(Traced):
@@ -103,16 +111,9 @@ class Verdicts(Traced):
 
     def last_minute(self, message: Message) -> tuple[int, bool]:
         """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
-        limited = verdicts.c.gate == "rate"
-        query = select(func.count().filter(~limited), func.count().filter(limited)).where(
-            verdicts.c.channel == message.address.channel,
-            verdicts.c.user_id == message.sender.id,
-            verdicts.c.sent_at > message.sent_at - timedelta(minutes=1),
-            verdicts.c.sent_at <= message.sent_at,
-            verdicts.c.gate != "access",
-            verdicts.c.origin == "",
-        )
-        counted, dropped = self.db.execute(query).one()
+        sender = {"_channel": message.address.channel, "_user_id": message.sender.id}
+        minute = {"after": message.sent_at - timedelta(minutes=1), "until": message.sent_at}
+        counted, dropped = self.db.execute(_LAST_MINUTE, sender | minute).one()
         return counted, dropped > 0
 
     def with_latest_groups(self, message: Message) -> Message:
@@ -151,7 +152,8 @@ def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
 
 def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:
     return {
-        **asdict(decision),
+        **vars(decision),
+        "steps": [vars(step) for step in decision.steps],
         "shadowed": any(step.shadow for step in decision.steps),
         "envelope": envelope and ENVELOPE.dump_json(envelope, exclude_defaults=True).decode(),
     }

@@ -30,9 +30,9 @@ on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgres"], 
 
 
 class WatchedStore(Store):
-    async def run(self, work):
+    async def run(self, work, **how):
         try:
-            return await super().run(work)
+            return await super().run(work, **how)
         finally:
             changed()
 
