@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from adapters.threads import in_thread
+from gateway import systemd
 from gateway.a2a.remote import RemoteTurns
 from gateway.config.model import Config
 from gateway.core import Core
@@ -22,6 +23,7 @@ from gateway.policy import Policy
 from gateway.running import only_daemon
 from gateway.store.database import Store
 from gateway.telemetry.service import Telemetry
+from gateway.tenancy import Tenancy
 from gateway.turns import Turns
 from gateway.web.console.parts import Health, Parts
 from gateway.web.listener import Listener
@@ -37,10 +39,10 @@ log = logging.getLogger(__name__)
 
 def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
     """Returns after SIGTERM or Ctrl-C. `announce` is given what a person needs to know once it is up."""
-    with ExitStack() as stack:
+    with Tenancy(config) as tenancy, ExitStack() as stack:
         stack.enter_context(only_daemon(config.data_folder))
         store = stack.enter_context(Store(config.data_folder, config.database))
-        anyio.run(_until_signalled, Daemon(config, store, Listener(config.http), announce))
+        anyio.run(_until_signalled, Daemon(config, store, Listener(config.http), announce), tenancy)
 
 
 class Daemon:
@@ -116,12 +118,14 @@ class Daemon:
             await self.core.delivery.wind_down()
 
 
-async def _until_signalled(daemon: Daemon) -> None:
+async def _until_signalled(daemon: Daemon, tenancy: Tenancy) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(daemon.run)
             tasks.start_soon(_freeze_once_loaded, daemon)
-            await anext(signals)
+            tasks.start_soon(systemd.report, daemon.loaded, lambda: daemon.ready)
+            tasks.start_soon(tenancy.watch, signals, over := anyio.Event())
+            await over.wait()
             log.info("Stopping. What is unanswered will be taken up at the next start.")
             await daemon.wind_down()
             tasks.cancel_scope.cancel()

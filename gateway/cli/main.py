@@ -8,6 +8,7 @@ import typer
 from gateway.cli import (
     activity,
     approvals,
+    backup,
     chat,
     check,
     config,
@@ -18,6 +19,7 @@ from gateway.cli import (
     held,
     log,
     mcp,
+    models,
     pair,
     plugin,
     replay,
@@ -65,6 +67,10 @@ for command in (
     config.config,
     erase.forget,
     erase.key,
+    models.models,
+    backup.backup,
+    backup.restore,
+    backup.db,
 ):
     app.command()(command)
 app.command("eval")(evals.evaluate)

@@ -1,6 +1,6 @@
 """What a database must do for the store, whichever it is."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, Engine
@@ -35,8 +35,11 @@ class Backend:
             self.enter(db, alone=alone, synced=synced)
             yield db
 
-    def prepare(self) -> None:
-        """Makes or migrates the tables."""
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def prepare(self, first: Callable[[Connection], object] = id) -> None:
+        """Makes or migrates the tables. `first` is called before that, when nobody else can."""
         raise NotImplementedError
 
     def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self, TypeVar
@@ -16,6 +16,7 @@ from gateway.keys import Keys, UserKey
 from gateway.store.actions import Actions
 from gateway.store.backend import Backend, ConflictError
 from gateway.store.backend import StoreError as StoreError
+from gateway.store.backups import back_up_if_behind
 from gateway.store.browsing import Browsing
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
@@ -104,7 +105,7 @@ class Store:
         self.backend, self.events = backend(self.path, url), Events()
         self._one_at_a_time = anyio.CapacityLimiter(1)
         try:
-            self.backend.prepare()
+            self.backend.prepare(partial(back_up_if_behind, self.backend, self.user_key, data_dir))
             with self.backend.begin() as db:
                 self.keys = unlock(db, self.user_key)
         except BaseException:

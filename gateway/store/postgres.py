@@ -1,5 +1,6 @@
 """A database that daemons share. Transactions are serializable, so each may reason as if it were the only one."""
 
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
@@ -60,11 +61,12 @@ class Postgres(Backend):
         )
         self.engine.dialect.statement_compiler = _Compiler
 
-    def prepare(self) -> None:
+    def prepare(self, first: Callable[[Connection], object] = id) -> None:
         # It must see what another daemon made while this one waited for the lock.
         with self.connect() as db, db.execution_options(isolation_level="READ COMMITTED").begin():
             db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0")
             db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_PREPARING})")
+            first(db)
             migrate(db)
             jobs.install(db)
 

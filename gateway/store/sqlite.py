@@ -1,6 +1,7 @@
 """One file, and one transaction at a time."""
 
 import sqlite3
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -26,10 +27,11 @@ class Sqlite(Backend):
         self.engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
         event.listen(self.engine, "connect", _configure)
 
-    def prepare(self) -> None:
+    def prepare(self, first: Callable[[Connection], object] = id) -> None:
         if not self.path.exists():
             self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
         with self.begin() as db:
+            first(db)
             migrate(db)
 
     def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
