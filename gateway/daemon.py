@@ -64,6 +64,7 @@ class Daemon:
     async def _work(self) -> None:
         config, store, listener = self._config, self._store, self._listener
         policy, plugins = await in_thread(Policy, config), await in_thread(load_plugins, config)
+        await policy.start(store)
         servers = McpServers(config.mcp, folder=config.folder, store=store)
         fleet = await in_thread(_load_fleet, store) if store.shared else Fleet()
         self.core = core = Core(store, policy, fleet, remote := RemoteTurns(store, policy), plugins.commands)
