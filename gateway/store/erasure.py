@@ -26,6 +26,7 @@ class Erased:
     memories: int = 0
     schedules: int = 0
     pairings: int = 0
+    marks: int = 0
 
 
 class Erasure(Section):
@@ -66,9 +67,9 @@ class Erasure(Section):
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
         self._delete(calls, calls.c.message_id.in_(leads))
         self._delete(tasks, tasks.c.cause_id.in_(leads))
-        self._delete(thumbs_down, thumbs_down.c.channel == channel, thumbs_down.c.user_id == user_id)
         self._blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id))
         return Erased(
+            marks=self._delete(thumbs_down, thumbs_down.c.channel == channel, thumbs_down.c.user_id == user_id),
             replies=self._delete(outbox, or_(to_a_turn, to_a_message)),
             turns=self._delete(history, *their_turns),
             messages=self._delete(verdicts, *theirs),
