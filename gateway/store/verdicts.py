@@ -1,7 +1,7 @@
 """The record of each message: what the gates did, what the model could read, and how it ended."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -152,8 +152,7 @@ def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
 
 def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:
     return {
-        **vars(decision),
-        "steps": [vars(step) for step in decision.steps],
+        **asdict(decision),
         "shadowed": any(step.shadow for step in decision.steps),
         "envelope": envelope and ENVELOPE.dump_json(envelope, exclude_defaults=True).decode(),
     }
