@@ -14,6 +14,7 @@ from gateway.store.database import Store, StoreError
 from gateway.web.console import messages, team, waiting
 from gateway.web.console.activity import activity
 from gateway.web.console.frame import Frame
+from gateway.web.console.overview import overview
 from gateway.web.console.parts import Parts
 from gateway.web.refusal import RefusalError
 from gateway.web.signin import Endpoint
@@ -42,7 +43,7 @@ def console_routes(
         ("GET", "/activity", partial(activity, frame)),
     ]
     if parts:
-        table += [("GET", "/tools", partial(team.tools, frame, parts))]
+        table += [("GET", "", partial(overview, frame, parts)), ("GET", "/tools", partial(team.tools, frame, parts))]
     return [
         Route(f"/admin{path}", signed_in(partial(_worded, frame, endpoint)), methods=[method])
         for method, path, endpoint in table
