@@ -24,9 +24,7 @@ from gateway.web.signin import Endpoint, SignIn, bearer, same
 
 
 class Site:
-    def __init__(
-        self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute] = (), parts: Parts | None = None
-    ) -> None:
+    def __init__(self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute], parts: Parts) -> None:
         """It blocks. `more` are public routes, which check their own callers."""
         config, self._url = policy.config, url
         self._keys, self._sign_in = config.api.keys, SignIn(config, store)

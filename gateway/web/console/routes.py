@@ -16,15 +16,17 @@ from gateway.web.console.activity import activity
 from gateway.web.console.frame import Frame
 from gateway.web.console.overview import overview
 from gateway.web.console.parts import Parts
+from gateway.web.console.rules import RulesPage
 from gateway.web.refusal import RefusalError
 from gateway.web.signin import Endpoint
 
 
 def console_routes(
-    store: Store, policy: Policy, parts: Parts | None, signed_in: Callable[[Endpoint], Endpoint]
+    store: Store, policy: Policy, parts: Parts, signed_in: Callable[[Endpoint], Endpoint]
 ) -> list[Route]:
     frame = Frame(store, policy)
     table: list[tuple[str, str, Endpoint]] = [
+        ("GET", "", partial(overview, frame, parts)),
         ("GET", "/messages", partial(messages.messages, frame)),
         ("GET", "/messages/{id:int}", partial(messages.message, frame)),
         ("POST", "/messages/{id:int}/release", partial(waiting.by_id, frame, administration.release_message)),
@@ -36,14 +38,14 @@ def console_routes(
         ("POST", "/calls/deny", partial(waiting.decide_call, frame, "denied")),
         ("POST", "/deliveries/{id:int}/retry", partial(waiting.by_id, frame, administration.retry_delivery)),
         ("POST", "/deliveries/{id:int}/dismiss", partial(waiting.by_id, frame, administration.dismiss_delivery)),
+        *RulesPage(frame).routes,
         ("GET", "/agents", partial(team.agents, frame)),
+        ("GET", "/tools", partial(team.tools, frame, parts)),
         ("GET", "/schedules", partial(team.schedules, frame)),
         ("POST", "/schedules/{id:int}/cancel", partial(waiting.by_id, frame, administration.cancel_schedule)),
         ("GET", "/chains", partial(team.chains, frame)),
         ("GET", "/activity", partial(activity, frame)),
     ]
-    if parts:
-        table += [("GET", "", partial(overview, frame, parts)), ("GET", "/tools", partial(team.tools, frame, parts))]
     return [
         Route(f"/admin{path}", signed_in(partial(_worded, frame, endpoint)), methods=[method])
         for method, path, endpoint in table
