@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, nullcontext
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, nullcontext, suppress
 from io import BufferedReader
 from typing import Any, cast
 
@@ -14,6 +14,7 @@ from rich.console import Console
 from adapters.threads import in_thread
 from gateway.cli.common import say
 from gateway.config.model import Config
+from gateway.cost.usage import Total
 from gateway.errors import GatehouseError
 from gateway.logs import start_logging
 from gateway.running import AlreadyRunningError, address_file, only_daemon
@@ -77,15 +78,25 @@ async def _talk(config: Config) -> None:
     lines = iter(sys.stdin) if person else read_lines(cast(BufferedReader, sys.stdin.buffer), "The input")
     set_aside: dict[int, list[str]] = {}
     async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as http:
-        while True:
+        before, spent = await _spent(http) if person else Total(), Total()
+        try:
+            while True:
+                if person:
+                    spent = await _spent(http) - before
+                    print(f"\n{spent} > " if spent.requests else "\n> ", end="", flush=True)
+                if (line := await in_thread(next, lines, None)) is None:
+                    break
+                if line.strip():
+                    await _exchange(http, line, person, set_aside)
+        finally:
             if person:
-                print("\n> ", end="", flush=True)
-            if (line := await in_thread(next, lines, None)) is None:
-                break
-            if line.strip():
-                await _exchange(http, line, person, set_aside)
-    if person:
-        say()
+                with anyio.move_on_after(2, shield=True), suppress(GatehouseError):
+                    spent = await _spent(http) - before
+                say(f"\nSpent in this chat: {spent.in_words}.")
+
+
+async def _spent(http: aiohttp.ClientSession) -> Total:
+    return Total(**(await _call(http, "GET", "/web/cost"))["total"])
 
 
 async def _address(config: Config) -> str:
@@ -131,6 +142,6 @@ async def _call(http: aiohttp.ClientSession, method: str, path: str, text: str |
         raise GatehouseError("The daemon no longer answers. Run `gatehouse chat` again.") from None
     if response.status == 401:
         raise GatehouseError("The running daemon has another admin token. Give its --config, or restart it.")
-    if "id" not in report and response.status != 413:
+    if not report.keys() & {"id", "total"} and response.status != 413:
         raise GatehouseError(f"{report['cause']} {report['fix']}")
     return report

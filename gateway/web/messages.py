@@ -70,6 +70,10 @@ class Messages:
         message_id = min(request.path_params["id"], 2**62)
         return await self._answer(request, user_id, message_id, _wait(request), ("waiting", "held"))
 
+    async def cost(self, _: Request) -> Response:
+        """All that this channel has ever spent, from which the terminal works out its running total."""
+        return JSONResponse({"total": vars(await self._store.run(lambda tx: tx.spending.total(channel=self._channel)))})
+
     async def _answer(
         self, request: Request, user_id: str, message_id: int, seconds: float, pending: tuple[str, ...]
     ) -> Response:

@@ -44,6 +44,7 @@ class Site:
             Route("/web/events", admin(chat.events)),
             Route("/web/messages", admin(partial(_as_admin, web.post)), methods=["POST"]),
             Route("/web/messages/{id:int}", admin(partial(_as_admin, web.get))),
+            Route("/web/cost", admin(web.cost)),
             *console_routes(store, policy, parts, admin),
             *public,
         ]
