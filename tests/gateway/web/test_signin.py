@@ -2,14 +2,13 @@ import re
 import stat
 
 import pytest
-from starlette.routing import Route
 
 from gateway.config.load import load_config
-from gateway.policy import Policy
+from gateway.errors import ConfigError
 from gateway.web import signin
 from gateway.web.admin_token import admin_token
-from gateway.web.site import Site
 from tests.gateway.world import ADMIN_TOKEN
+from tests.platforms.loopback import spare_port
 
 BEARER = {"Authorization": f"Bearer {ADMIN_TOKEN}"}
 
@@ -28,16 +27,66 @@ def link(world):
     return [line for line in world.log if "/signin?code=" in line][-1].split()[-1]
 
 
-async def test_every_route_refuses_a_caller_who_is_not_signed_in(world):
+def with_http(world, monkeypatch, keys, extra=""):
+    file = world.configure(extra)
+    file.write_text(file.read_text().replace("[http]", f"[http]\n{keys}"))
+    monkeypatch.setattr(world, "configure", lambda _: file)
+
+
+def guarded_routes(world):
+    """From the router that the daemon serves, so that a route which is added later is tried too."""
+    routes = [each for each in world.daemon._listener._site._app.routes if each.path not in ("/signin", "/static")]
+    assert {"/", "/admin", "/admin/messages/{id:int}/release"} <= {each.path for each in routes}
+    return [(min(each.methods), re.sub("{.*?}", "1", each.path)) for each in routes]
+
+
+async def test_every_route_refuses_a_caller_who_is_not_signed_in_and_every_post_one_from_another_page(world):
     async with world.running():
-        site = Site(world.store, Policy(load_config(world.config_file)), world.url)
-        routes = [each for each in site.routes if isinstance(each, Route) and each.path != "/signin"]
-        assert len(routes) >= 7
-        name = cookie_of(await fetch(world, link(world)))["Cookie"].partition("=")[0]
-        for route in routes:
-            for headers in ({}, {"Authorization": "Bearer "}, {"Cookie": f"{name}=99999999999.{'0' * 64}"}):
-                response = await fetch(world, route.path_format.format(id=1), min(route.methods), headers=headers)
-                assert response.status == 401, route.path
+        cookie = cookie_of(await fetch(world, link(world)))
+        forged = {"Cookie": f"{cookie['Cookie'].partition('=')[0]}=99999999999.{'0' * 64}"}
+        for method, path in guarded_routes(world):
+            for headers in ({}, {"Authorization": "Bearer "}, forged):
+                assert (await fetch(world, path, method, headers=headers)).status == 401, path
+            if method == "POST" and not path.startswith("/api/"):
+                assert (await fetch(world, path, method, headers=cookie)).status == 403, path
+
+
+async def test_outsiders_reach_only_the_public_routes_even_with_the_token(world, monkeypatch):
+    public, key = f"127.0.0.1:{spare_port()}", "a-key-for-the-api-0123456789"
+    keys = f'public_listen = "{public}"\npublic_url = "https://bot.example.com"'
+    with_http(world, monkeypatch, keys, f'api.keys.phone = "{key}"')
+    ways = [
+        (f"http://{public}", {}),
+        (world.url, {"Host": "bot.example.com"}),
+        (world.url, {"X-Forwarded-For": "192.0.2.7"}),
+    ]
+    async with world.running():
+        private = [each for each in guarded_routes(world) if not each[1].startswith("/api/")]
+        for url, via in ways:
+            for method, path in [*private, ("GET", link(world).removeprefix(world.url)), ("POST", "/signin")]:
+                refused = await fetch(world, url + path, method, headers=BEARER | via)
+                assert (refused.status, "not served at this" in await refused.text()) == (404, True), path
+            assert (await fetch(world, f"{url}/readyz", headers=via)).status == 200
+            assert "No such channel" in await (await fetch(world, f"{url}/webhooks/x", "POST", headers=via)).text()
+            headers = via | {"Authorization": f"Bearer {key}"}
+            answer = await fetch(world, f"{url}/api/messages", "POST", data="hello", headers=headers)
+            assert (await answer.json())["url"].startswith("https://bot.example.com/api/messages/")
+        assert (await fetch(world, "/admin", headers=BEARER)).status == 200
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        (f'admins.Admin = "{"a" * 20}"', "choose another"),
+        (f'admins.amy = "{ADMIN_TOKEN}"', "one of them has"),
+        ('admins.amy = "short"', "shorter than 20"),
+        (f'admins.amy = "{"k" * 20}"', "api.keys: one of them is"),
+    ],
+)
+async def test_an_admins_token_must_tell_who_it_is(world, monkeypatch, keys, cause):
+    with_http(world, monkeypatch, keys, f'api.keys.phone = "{"k" * 20}"')
+    with pytest.raises(ConfigError, match=cause):
+        load_config(world.config_file)
 
 
 async def test_the_link_works_once_and_its_cookie_outlives_a_restart_but_not_the_token(world, monkeypatch):
@@ -75,12 +124,15 @@ async def test_other_hosts_other_origins_and_posts_without_the_pages_token_are_r
 
 
 async def test_the_public_url_is_known_and_gets_a_secure_cookie(world, monkeypatch):
-    file = world.configure()
-    file.write_text(file.read_text().replace("[http]", '[http]\npublic_url = "https://bot.example.com"'))
-    monkeypatch.setattr(world, "configure", lambda _: file)
+    with_http(world, monkeypatch, 'public_url = "https://bot.example.com/bot"\nremote_admin = true')
     headers = {"Host": "bot.example.com", "Origin": "https://bot.example.com"}
     async with world.running():
-        response = await fetch(world, "/signin", "POST", data={"token": ADMIN_TOKEN}, headers=headers)
+        response = await fetch(
+            world, "/signin?next=//example.net", "POST", data={"token": ADMIN_TOKEN}, headers=headers
+        )
+        page = await (await fetch(world, "/admin", headers=headers | cookie_of(response))).text()
+    assert response.headers["Location"] == "./"
+    assert 'href="/bot/admin/messages"' in page
     assert "Secure" in response.headers["Set-Cookie"]
 
 
