@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, say, say_json, say_table
+from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
     from gateway.setup.checks import Report
@@ -43,6 +44,8 @@ def init(
     interview = Interview(config or DEFAULT_FILE, Questions(wanted=not no_input), _show, checking=not no_check)
     if (channel := ask_channel(interview, channel)) != NO_CHANNEL:
         set_up_channel(interview, channel, say, allow=allow or (), public_url=public_url, api_url=api_url)
+    elif allow or public_url or api_url:
+        raise ConfigError("--allow, --public-url and --api-url are for a channel. Name one, or leave them out.")
     set_up_model(interview, model, base_url)
 
     written = save(interview.file, list(interview.additions.values()), interview.typed)

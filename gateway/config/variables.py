@@ -21,8 +21,9 @@ class Expansion:
             doubled, name, default = found.groups()
             if doubled:
                 return found[0][1:]
+            read = self.read.setdefault(key, [])  # empty if only defaults were used
             if text := self.environment.get(name, "").strip():
-                self.read.setdefault(key, []).append(name)
+                read.append(name)
             elif default is None:
                 self.unset.append((key, name))
             return text or default or ""

@@ -79,8 +79,9 @@ def set_up_model(interview: Interview, name: str, base_url: str) -> None:
     tokens = [Token(each) for each in interview.variables_in(MODEL)]
     if interview.given((*MODEL, "api_key")) is None:
         if base_url:
-            # "none", since with no key at all the provider's usual one would be sent.
-            interview.add((*MODEL, "api_key"), f"${{{OWN_KEY}:-none}}")
+            interview.add(
+                (*MODEL, "api_key"), f"${{{OWN_KEY}:-none}}", "never blank, or the provider's usual key is sent"
+            )
             tokens.append(Token(OWN_KEY, optional=True))
         elif usual := [key for key, model in USUAL_KEYS.items() if model.startswith(f"{provider.partition('-')[0]}:")]:
             variable = next((each for each in usual if os.environ.get(each, "").strip()), usual[0])

@@ -55,5 +55,5 @@ async def _examine(name: str, settings: ServerSettings, folder: Path, store: Sto
 
 def _installed(settings: ServerSettings, folder: Path) -> bool:
     command, path = settings.command, settings.env.get("PATH")
-    where = folder / settings.cwd / command if os.sep in command else command
+    where = folder / Path(settings.cwd).expanduser() / Path(command).expanduser() if os.sep in command else command
     return shutil.which(where, path=path.get_secret_value() if path else None) is not None
