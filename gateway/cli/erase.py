@@ -19,6 +19,7 @@ def forget(
 ) -> None:
     """Erase what is stored of a user or a chat, down to the bytes. It cannot be undone."""
     from gateway.erasing import forget_chat, forget_user
+    from gateway.store.backups import backups_folder
 
     if bool(user) == bool(chat):
         raise ConfigError("Give one of --user and --chat, as in: gatehouse forget --user slack:U0123")
@@ -28,6 +29,8 @@ def forget(
     if not any(counts.values()):
         raise GatehouseError("Nothing is stored under that id. `gatehouse log --json` shows ids as they are spelled.")
     say("Erased: " + ", ".join(f"{what} {count:,}" for what, count in counts.items()) + ".")
+    if any((backups := backups_folder(store.path.parent)).glob("*")):
+        say(f"Backups are not changed. Delete those in {backups} that should not outlast this.")
 
 
 def key(action: Annotated[Literal["rotate"], typer.Argument()], config: ConfigFile = None) -> None:
@@ -44,3 +47,4 @@ def key(action: Annotated[Literal["rotate"], typer.Argument()], config: ConfigFi
         f"Set {VARIABLE} to it before the next start." if replacement else f"The new one is in {store.user_key.file}."
     )
     say(f"The key is rotated, and the old one no longer opens this database. {then}")
+    say("A backup made before now needs the old key, if this database is lost. Make a new one: gatehouse backup")

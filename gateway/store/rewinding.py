@@ -6,7 +6,9 @@ from gateway.keys import Keys
 from gateway.stopping import stop_messages
 from gateway.store.copying import copy_rows
 from gateway.store.database import Transaction
+from gateway.store.schema.console import actions
 from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, verdicts
+from gateway.store.schema.rules import rule_versions
 from gateway.telemetry.event import Events
 
 LOST = "I have been restored from a backup, and lost a request that was still open here. Please send it again."
@@ -16,6 +18,8 @@ _PROGRESS = outbox.c["state", "text", "draft_id", "posted_id", "parts_sent", "un
 def catch_up(past: Connection, present: Connection, keys: Keys) -> int:
     """`past` is a SQLite copy of the backup. Returns how many chats will be told that they have lost something."""
     copy_rows(present, past, (seen, cursors), overwrite=True)  # or a backfill would bring all of it again
+    # Shared rules would go back with the data, and what admins did is still what they did.
+    copy_rows(present, past, (rule_versions, actions), overwrite=True)
     losers = _losers(past, present)
     for reply_id in past.scalars(select(outbox.c.id).where(outbox.c.state.in_(("draft", "waiting")))).all():
         written = select(*_PROGRESS).where(outbox.c.id == reply_id, outbox.c.state != "draft")

@@ -10,8 +10,10 @@ from aiohttp import web
 from huggingface_hub import constants
 
 from adapters.threads import in_thread
+from gateway.config.load import load_config
 from gateway.weights.cache import WeightsError, model_folder
 from gateway.weights.chat import chat_folder
+from gateway.weights.needed import needed_models
 from gateway.weights.whisper import whisper_folder
 from tests.platforms.loopback import LoopbackServer
 
@@ -164,3 +166,21 @@ def test_a_folder_is_converted_again_when_it_changes(source):
 def test_something_else_is_not_taken_for_a_model(source, folder_of):
     with pytest.raises(WeightsError, match="model of a supported type"):
         folder_of(str(source))
+
+
+async def test_pull_fetches_all_that_the_configuration_needs_and_the_copied_cache_needs_no_hub(
+    hub, cache, world, monkeypatch
+):
+    hub.models |= dict.fromkeys(("openai/whisper-tiny", "team/names"), hub.models["team/ready"])
+    agents = '[agents.a]\n[agents.b]\nmodel = "local:team/ready"\n[agents.c]\nmodel = "local:team/ready"\n'
+    config = f'{agents}[voice]\nmodel = "Tiny"\n[gates.redact]\nnames = true\nnames_model = "team/names"\n'
+    needed = needed_models(load_config(world.configure(config)))
+    assert [(each.kind, each.is_ready()) for each in needed] == [("chat", False), ("speech", False), ("names", False)]
+
+    assert (await world.command("models", "pull")).count("is ready") == 3
+
+    monkeypatch.setenv("GATEHOUSE_CACHE", str(cache.rename(cache.with_name("carried"))))
+    hub.requests.clear()
+    assert all(each.is_ready() for each in needed)
+    assert (await world.command("models", "pull")).count("carried") == 4
+    assert hub.requests == []
