@@ -98,8 +98,8 @@ def eval_seed(
 
         channel = channel and known_channel(configuration(config), channel)
         wanted = Filter(channel=channel, chat_id=chat.strip(), since=moment(since))
-        with existing_store(config) as store, store.transaction() as tx:
-            cases = seed_cases(tx, wanted, only_marked=marked, limit=limit, turns=turns)
+        with existing_store(config) as store:
+            cases = seed_cases(store, wanted, only_marked=marked, limit=limit, turns=turns)
         if not cases:
             raise GatehouseError(f"No stored {'answer with a thumbs-down' if marked else 'conversation'} matches.")
         text = as_yaml(cases)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, computed_field
 from gateway.cost.usage import Total
 from gateway.errors import ConfigError
 from gateway.evals.saved import read_data
+from gateway.evals.script import Name
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -82,8 +83,8 @@ class Report(BaseModel):
         return _usd(self.spent)
 
 
-class _SavedCase(BaseModel, coerce_numbers_to_str=True):
-    name: str
+class _SavedCase(BaseModel):
+    name: Name
     pass_rate: float = Field(ge=0, le=1)
 
 
@@ -94,7 +95,7 @@ class _Saved(BaseModel):
 def read_baseline(path: Path) -> dict[str, float]:
     """Each case's pass rate."""
     try:
-        return {case.name.strip(): case.pass_rate for case in _Saved.model_validate(read_data(path)).cases}
+        return {case.name: case.pass_rate for case in _Saved.model_validate(read_data(path)).cases}
     except ValidationError as error:
         key = ".".join(str(each + 1 if isinstance(each, int) else each) for each in error.errors()[0]["loc"])
         problem = f"{path} is not a report: {key or 'all of it'} is missing or wrong"

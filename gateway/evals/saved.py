@@ -14,6 +14,7 @@ from gateway.errors import ConfigError
 from gateway.saved_text import read_text
 
 MAX_BYTES, MAX_VALUES, MAX_DEPTH = 20_000_000, 500_000, 40
+_YAML_FIX = "Use plain spaces, not tabs or no-break ones, remove any ``` line, and put text in quotes"
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, or holds itself: flatten it"
 # Only what reads back as it was typed, so that no, 007, 1.50 and 12:30 stay text.
 _PLAIN = {
@@ -50,7 +51,7 @@ def read_data(path: Path) -> Any:
     except json.JSONDecodeError as error:
         problem = f"line {error.lineno}: not JSON: {error.msg}. Check the commas and quotes there; JSON has no comments"
     except yaml.MarkedYAMLError as error:
-        problem = f"line {error.problem_mark.line + 1}: not YAML: {error.problem}. Indent with spaces, and quote text"
+        problem = f"line {error.problem_mark.line + 1}: not YAML: {error.problem}. {_YAML_FIX}"
     except yaml.YAMLError:
         problem = "it holds a control character: remove it"
     except RecursionError:

@@ -40,6 +40,8 @@ def listed(value: object) -> object:
 
 Text = Annotated[str, BeforeValidator(_spelled)]
 Word = Annotated[Text, AfterValidator(str.strip)]
+Name = Annotated[Text, AfterValidator(lambda typed: " ".join(typed.split()))]
+"""A stray or no-break space must not keep a case from meeting its baseline."""
 Result = Annotated[str, BeforeValidator(_as_json)]
 
 

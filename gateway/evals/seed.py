@@ -7,7 +7,7 @@ from typing import Any
 import yaml  # type: ignore[import-untyped]
 
 from gateway.commands import command_in
-from gateway.store.database import Transaction
+from gateway.store.database import Store, Transaction
 from gateway.store.verdicts import Filter, Record
 
 HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"
@@ -15,12 +15,17 @@ AS_GOOD = "The output answers the sender's last message, and agrees in substance
 BETTER = "The output answers the sender's last message well"
 
 
-def seed_cases(tx: Transaction, wanted: Filter, *, only_marked: bool, limit: int, turns: int) -> list[dict[str, Any]]:
+def seed_cases(store: Store, wanted: Filter, *, only_marked: bool, limit: int, turns: int) -> list[dict[str, Any]]:
     """One for each message whose answer has a thumbs-down, then one for the end of each conversation."""
-    marked = tx.feedback.marked(wanted, limit)
-    ends = [] if only_marked else tx.feedback.conversation_ends(wanted, limit)
-    records = (tx.verdicts.get(each) for each in dict.fromkeys([*marked, *ends]))
-    return [_case(tx, each, each.id in marked, turns) for each in records if each and _text(each)][:limit]
+    with store.transaction() as tx:
+        marked = tx.feedback.marked(wanted, limit)
+        ends = [] if only_marked else tx.feedback.conversation_ends(wanted, limit)
+    cases: list[dict[str, Any]] = []
+    for message_id in dict.fromkeys([*marked, *ends]):
+        with store.transaction() as tx:  # one each, since a running daemon waits for it
+            if len(cases) < limit and (record := tx.verdicts.get(message_id)) and _text(record):
+                cases.append(_case(tx, record, message_id in marked, turns))
+    return cases
 
 
 def as_yaml(cases: Sequence[dict[str, Any]]) -> str:
@@ -45,7 +50,7 @@ def _case(tx: Transaction, last: Record, is_marked: bool, turns: int) -> dict[st
         if call.state in ("done", "failed"):
             tools.setdefault(call.tool, {"results": []})["results"].append(call.result)
     address = last.address
-    inputs = {"channel": address.channel, "chat_id": address.chat_id, "direct": address.direct}
+    inputs: dict[str, Any] = {"channel": address.channel, "chat_id": address.chat_id, "direct": address.direct}
     inputs |= {"paired": True, "redacted": True, "messages": [_message(each) for each in records]}
     case: dict[str, Any] = {
         "name": f"{'thumbs-down' if is_marked else 'message'}-{last.id}",

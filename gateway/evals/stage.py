@@ -1,7 +1,7 @@
 """Plays one case through the daemon's own intake, turns and delivery, on a database of its own."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from operator import attrgetter
 
@@ -9,7 +9,7 @@ import anyio
 
 from adapters.message import Address, Attachment, Message, Sender
 from gates.decision import Decision
-from gates.redaction.placeholders import placeholders_in
+from gates.redaction.placeholders import Marked, placeholders_in
 from gates.verdict import Candidate, Facts
 from gateway.agent.loop import AgentLoop
 from gateway.agent.models import Models
@@ -60,9 +60,12 @@ class Stage:
         self._records: list[Record] = []
         self._exchanges: list[Exchange] = []
         self._problems: list[str] = []
+        self._typed: list[Marked] = []
+        """The case's messages and tool results. A value may be found there by the words beside it, and only there."""
 
     async def play(self, words: Iterable[str]) -> Outcome:
         company, core = self._company, self._core
+        await self._store.run(self._read_through)
         agent = AgentLoop(self._store, self._policy, self._tools, company.plugins, models=company.models)
         async with anyio.create_task_group() as tasks:
             core.open_channel(tasks, self._address.channel, self._chat)
@@ -73,6 +76,11 @@ class Stage:
                     await self._exchange(say, message := self._message(number, say))
             tasks.cancel_scope.cancel()
         return await self._store.run(lambda tx: self._outcome(tx, message, words))
+
+    def _read_through(self, tx: Transaction) -> None:
+        results = (text for each in self._script.tools.values() for text in (each.result, *each.results))
+        said = (self._marked(tx, say.text, voice=say.voice) for say in self._script.messages)
+        self._typed = [each for each in (*said, *(self._marked(tx, text) for text in results)) if each.findings]
 
     def _message(self, number: int, say: Say) -> Message:
         audio = say.audio and Attachment(
@@ -157,10 +165,13 @@ class Stage:
         )
 
     def _hidden(self, tx: Transaction, text: str) -> str:
-        message = Message(key="", id="", address=self._address, sender=Sender(id=SOMEBODY), text=text, sent_at=now())
-        facts = Facts(ours=True, known=tx.vault.known(self._address))
-        marked = self._policy.pipeline.redaction.marked(Candidate(message=message, facts=facts))
+        *_, marked = self._policy.pipeline.redaction.sharing([*self._typed, self._marked(tx, text)])
         return tx.vault.numbered(self._address, lambda numbering: marked.fill(numbering(SOMEBODY)))
+
+    def _marked(self, tx: Transaction, text: str, *, voice: bool = False) -> Marked:
+        message = replace(self._message(0, self._script.messages[0]), text=text, voice=voice)
+        facts = Facts(ours=True, known=tx.vault.known(self._address))
+        return self._policy.pipeline.redaction.marked(Candidate(message=message, facts=facts))
 
 
 def _pair(tx: Transaction, message: Message) -> None:

@@ -18,7 +18,7 @@ from gateway.errors import ConfigError
 from gateway.evals import graders
 from gateway.evals.judge import LLMJudge
 from gateway.evals.saved import read_data
-from gateway.evals.script import Say, Script, Text, ToolAnswer, Word, listed
+from gateway.evals.script import Name, Say, Script, Text, ToolAnswer, listed
 
 MAX_CASES, MOST_PROBLEMS = 5000, 10
 GRADERS: dict[str, type[Evaluator[Any, Any, Any]]] = {
@@ -69,14 +69,14 @@ class EvalCase:
 
 class _Set(BaseModel, extra="forbid"):
     schema_path: Any = Field(default=None, alias="$schema")
-    name: Word | None = None
+    name: Name | None = None
     cases: _Listed = Field(max_length=MAX_CASES)
     evaluators: _Listed = []
-    report_evaluators: _Listed = Field(default=[], max_length=0)
+    report_evaluators: _Listed = []
 
 
 class _Case(BaseModel, extra="forbid"):
-    name: Word | None = None
+    name: Name | None = None
     inputs: Script
     metadata: Any = None
     expected_output: Text | None = None
@@ -93,6 +93,8 @@ def load_cases(path: Path, channel: Callable[[str], object]) -> list[EvalCase]:
         raise ConfigError(f"{path} has no cases. A task set looks like this: {_EXAMPLE}")
     with _naming(path):
         whole = _Set.model_validate(data)
+        if whole.report_evaluators:
+            raise ConfigError("report_evaluators are not supported: remove them")
         for_all = tuple(map(_check, whole.evaluators))
     cases, problems = [], []
     for number, given in enumerate(whole.cases, 1):
@@ -141,7 +143,9 @@ def _check(given: Any) -> Check:
         if spec.args not in ((), (None,)) and names in ([], ["evaluation_name"]):
             raise ConfigError("it takes no value: remove that")
         grader = _adapter(kind).validate_python(arguments)
-    shown = spec.kwargs or next(iter(spec.args), None)
+    if own_label := getattr(grader, "evaluation_name", None):
+        return Check(own_label, grader)
+    shown = spec.args[0] if spec.args else spec.kwargs or None
     if shown is None or kind is graders.ModelNeverSaw:  # a part of a private value may not be known for one
         return Check(spec.name, grader)
     return Check(f"{spec.name}: {_spelled(shown)}", grader)
