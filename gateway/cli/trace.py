@@ -29,8 +29,8 @@ def trace(typed: Id, json: AsJson = False, config: ConfigFile = None) -> None:
             raise GatehouseError(f"The trace {wanted} was not made with this database. Check the id, and --config.")
         if (found := trace_of(tx, message_id)) is None:
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
-        traces = [found, *filter(None, [found.joined and trace_of(tx, found.joined)])]
-    for each in traces:
+        shared = trace_of(tx, found.joined) if found.joined else None
+    for each in (found, shared) if shared else (found,):
         if json:
             say_json({"trace_id": each.id, "seconds": each.seconds, **_spent(each.root), "root": _as_json(each.root)})
             continue

@@ -39,6 +39,7 @@ class Traces(Section):
     def judged_again(self, message_id: int, decision: Decision, start: datetime) -> None:
         """Before the verdict's row is revised, since the earlier verdict would be lost."""
         if message := self._message(message_id):
+            start = max([start, *(each.end for each in _readings(message) if each.end)])  # after any transcription
             fields = {"action": decision.action, "gate": decision.gate, "findings": decision.findings}
             self.read(message_id, "verdict", start, now(), "", steps.verdict_fields({**message, **fields}))
 

@@ -40,7 +40,7 @@ class Event:
     @property
     def seconds(self) -> float | None:
         """Two machines' clocks may differ, but no step takes less than no time."""
-        return self.end and max((self.end - self.start).total_seconds(), 0)
+        return max((self.end - self.start).total_seconds(), 0) if self.end else None
 
 
 class Events:

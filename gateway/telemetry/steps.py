@@ -47,7 +47,7 @@ def accepted(message: Row) -> Event:
         parent = ("handoff", message["id"]) if message["origin"] in _HANDED_ON else ("accepted", chain)
     end, fields = message["received_at"], {"channel": message["channel"], "origin": message["origin"] or "person"}
     start = end - timedelta(seconds=message["gate_seconds"] or 0)
-    where = Place.of(message).own | {"parent": parent}
+    where: dict[str, Any] = Place.of(message).own | {"parent": parent}
     return Event(kind="accepted", key=message["id"], start=start, end=end, fields=fields, **where)
 
 

@@ -89,7 +89,7 @@ class Trace:
 
     @property
     def seconds(self) -> float:
-        return max(node.offset + (node.seconds or 0) for _, node in self.root.walk())
+        return round(max(node.offset + (node.seconds or 0) for _, node in self.root.walk()), 6)
 
     @property
     def cost(self) -> str:
