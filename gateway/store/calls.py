@@ -10,6 +10,7 @@ from sqlalchemy import select
 
 from gateway.store.schema.columns import now
 from gateway.store.schema.turns import calls
+from gateway.store.section import among, given
 from gateway.store.traces import Traced
 
 CallState = Literal[
@@ -48,6 +49,10 @@ class Call:
     ended_at: datetime | None = None
 
 
+_UNTOLD = select(calls).where(*given(calls.c.conversation_id), calls.c.untold).order_by(calls.c.id)
+_MARK_TOLD = calls.update().where(among(calls.c.message_id), calls.c.untold).values(untold=False)
+
+
 class Calls(Traced):
     def add(self, conversation_id: int, message_id: int, step: int, wanted: Sequence[Mapping[str, Any]]) -> None:
         where = {"conversation_id": conversation_id, "message_id": message_id, "step": step, "state": "pending"}
@@ -72,10 +77,10 @@ class Calls(Traced):
         return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
 
     def untold(self, conversation_id: int) -> list[Call]:
-        return self._find(calls.c.conversation_id == conversation_id, calls.c.untold)
+        return [Call(**row._asdict()) for row in self.db.execute(_UNTOLD, {"_conversation_id": conversation_id})]
 
     def mark_told(self, message_ids: Collection[int]) -> None:
-        self.db.execute(calls.update().where(calls.c.message_id.in_(message_ids), calls.c.untold).values(untold=False))
+        self.db.execute(_MARK_TOLD, {"_message_id": list(message_ids)})
 
     def move(self, call: Call, state: CallState, **values: Any) -> Call | None:
         """None if it has left the state that it was read in: so an approval is used once, and a call runs once."""
