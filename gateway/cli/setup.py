@@ -50,7 +50,7 @@ def init(
 
     written = save(interview.file, list(interview.additions.values()), interview.typed)
     say(f"\nSaved {' and '.join(map(str, written))}." if written else "\nAll of that was saved already.")
-    for name in sorted(interview.shadowed):
+    for name in interview.shadowed:
         say(f"Your shell still has the old {name}, which beats .env. Unset it.")
     # After `make init`, it is not on the PATH.
     program = sys.argv[0] if Path(sys.argv[0]).name == "gatehouse" and not shutil.which("gatehouse") else "gatehouse"

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.guide import problem
-from gateway.config.environment import load_dotenv, where_set
+from gateway.config.environment import load_dotenv
 from gateway.config.files import dotenv_files, layer_files, parse_toml
 from gateway.config.model import Config, config_model
 from gateway.config.origin import dotted
@@ -48,15 +48,19 @@ class Interview:
     additions: dict[KeyPath, Addition] = field(default_factory=dict)
     typed: dict[str, str] = field(default_factory=dict, repr=False)
     """The variables for `.env`."""
-    shadowed: set[str] = field(default_factory=set)
-    """Those that were typed anew, but that the environment will go on overriding."""
     reports: list[Report] = field(default_factory=list)
 
     def __post_init__(self) -> None:
+        self._exported = {name: value.strip() for name, value in os.environ.items() if value.strip()}
         load_dotenv(dotenv_files(self.file))
         files = [(layer, path) for layer, path in layer_files(self.file) if path.name != ".mcp.json" and path.exists()]
         # Not loaded as a configuration: what it lacks may be just what is about to be added.
         self._layers = [(layer, path, parse_toml(path)) for layer, path in files]
+
+    @property
+    def shadowed(self) -> list[str]:
+        """The variables that were typed anew, but that the shell's will go on overriding."""
+        return [name for name, value in self.typed.items() if self._exported.get(name, value) != value]
 
     def given(self, key: KeyPath) -> Any:
         """What the strongest file says."""
@@ -114,7 +118,6 @@ class Interview:
     def _ask_for(self, token: Token, *, again: bool) -> None:
         name = token.variable
         value = known = os.environ.get(name, "").strip()
-        exported = bool(known) and name not in self.typed and where_set(name) == "the environment"
         if again or not known:
             note = " (hidden)" * token.secret + ", if it needs one" * token.optional
             value = self.questions.ask(f"{name}{note}", known, hidden=token.secret)
@@ -122,9 +125,8 @@ class Interview:
         value = value.removeprefix(f"{name}=").strip("\"'")
         if not value.isprintable():
             raise ConfigError(f"{name} holds control characters. Copy it again. Nothing was saved.")
-        if value and (exported or value != known):
+        if value and (name in self._exported or value != known):
             self.typed[name] = os.environ[name] = value  # providers look for their keys there
-            self.shadowed |= {name} if exported and value != known else set()
 
     def _merged(self, key: KeyPath) -> dict[str, Any]:
         given = (each for *_, table in self._layers if isinstance(each := value_at(table, key), dict))

@@ -86,6 +86,17 @@ async def test_a_person_mistypes_and_is_asked_again(world, gatehouse):
     assert (config.model.api_key.get_secret_value(), config.platforms["telegram"].allow) == ("it's right", {"7001"})
 
 
+async def test_a_stale_token_in_the_shell_is_replaced_or_saved_anyway(world, gatehouse):
+    command = ["init", "telegram", "--api-url", (await world.add("telegram")).url]
+    ran = await gatehouse(*command, answers=["retry", telegram.TOKEN], TELEGRAM_BOT_TOKEN="4242:old")
+    assert "Your shell still has the old TELEGRAM_BOT_TOKEN" in ran.output
+    assert dotenv_values(DOTENV) == {"TELEGRAM_BOT_TOKEN": telegram.TOKEN}
+
+    ran = await gatehouse(*command, answers=["save"], TELEGRAM_BOT_TOKEN="4242:old")
+    assert "Mend the problems" in ran.output
+    assert DOTENV.read_text().endswith(f"={telegram.TOKEN}\nTELEGRAM_BOT_TOKEN=4242:old\n")
+
+
 async def test_a_server_without_a_key_is_not_sent_the_providers(world, gatehouse, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
     ran = await gatehouse("init", "none", "--model", "openai-chat:stand-in", "--base-url", f"{world.model.url}/v1")
