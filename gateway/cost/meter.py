@@ -59,7 +59,7 @@ class Meter:
             raise
         finally:
             used, estimated = _counted(reading, error)
-            price = price_of(seat.config, model, reading.response and reading.response.provider_details)
+            price = price_of(seat.config, model, reading.response.provider_details if reading.response else None)
             usage = Usage(
                 model=model.name,
                 agent=seat.name,

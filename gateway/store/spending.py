@@ -83,11 +83,11 @@ class Spending(Section):
         self.db.execute(budget_warnings.insert(), {"digest": digest, "day": day})
         return True
 
-    def forget_user(self, channel: str, user_id: str) -> None:
-        self._unname(["user_id"], spending.c.channel == channel, spending.c.user_id == user_id)
+    def forget_user(self, channel: str, user_id: str) -> int:
+        return self._unname(["user_id"], spending.c.channel == channel, spending.c.user_id == user_id)
 
-    def forget_chat(self, channel: str, chat_id: str) -> None:
-        self._unname(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
+    def forget_chat(self, channel: str, chat_id: str) -> int:
+        return self._unname(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
 
     def forget_before(self, day: date) -> None:
         """But not while a monthly budget may still need the names."""
@@ -96,11 +96,13 @@ class Spending(Section):
         self._unname(["user_id", "chat_id"], spending.c.day < min(day, needed), named)
         self.db.execute(budget_warnings.delete().where(budget_warnings.c.day < needed))
 
-    def _unname(self, names: Sequence[str], *conditions: Any) -> None:
+    def _unname(self, names: Sequence[str], *conditions: Any) -> int:
         """A DM and its user stand for each other, so there both names go."""
-        for row in self.db.execute(spending.delete().where(*conditions).returning(spending)).all():
+        rows = self.db.execute(spending.delete().where(*conditions).returning(spending)).all()
+        for row in rows:
             blanks = dict.fromkeys(("user_id", "chat_id") if row.direct else names, "")
             self._add(row._asdict() | blanks | {"direct": False})
+        return len(rows)
 
     def _add(self, row: Mapping[str, Any]) -> None:
         if not self.db.execute(_ADD, {f"_{name}": row[name] for name in (*_KEY, *SUMS)}).rowcount:

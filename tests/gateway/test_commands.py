@@ -19,6 +19,9 @@ async def test_native_commands_work(world, slack, model):
         await slack.command(AMY, "whoami")
         await until(lambda: any(slack.user_id(AMY) in post.text for post in slack.posts))
         await discord.reply(await discord.use_command(AMY, "whoami"), discord.user_id(AMY))
+        await slack.command(AMY, "cost")
+        await until(lambda: any("Your cost today" in post.text for post in slack.posts))
+        await discord.reply(await discord.use_command(AMY, "cost"), "Your cost today")
 
 
 async def test_a_stranger_gets_no_command(world, model):
