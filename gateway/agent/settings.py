@@ -49,7 +49,14 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
     timeout_seconds: float = Field(default=300, gt=0, description="The longest that one try may take.")
     cache: bool = Field(default=True, description="Ask the provider to cache the prompt, where that must be asked for.")
     fallbacks: tuple[
-        Annotated[Fallback, BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value)], ...
+        Annotated[
+            Fallback,
+            BeforeValidator(
+                lambda value: {"name": value} if isinstance(value, str) else value,
+                json_schema_input_type=Fallback | str,
+            ),
+        ],
+        ...,
     ] = Field(default=(), max_length=10, description="Names or tables of the models that are tried next, in order.")
 
     @property
