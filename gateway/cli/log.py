@@ -76,7 +76,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     requests, read, written = used.requests, used.input_tokens, used.output_tokens
     tag = record.envelope and record.envelope.render()
     if json:
-        turn = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
+        turn: dict[str, Any] = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
         turn |= {"usd": None if used.usd is None else float(used.usd), "unpriced": used.unpriced}
         say_json(
             as_json(record) | turn | {"calls": [*map(call_as_json, calls)], "replies": [*map(_reply_json, replies)]}
