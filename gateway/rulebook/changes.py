@@ -38,7 +38,7 @@ def merged(base: str, ours: str, theirs: str) -> str:
         if name not in order:
             following = next((each for each in others[index:] if each in order), None)
             order.insert(len(order) if following is None else order.index(following), name)
-    blocks = []
+    blocks: list[str] = []
     for name in order:
         changed = [block for block in (other.get(name), mine.get(name)) if block != was.get(name)]
         blocks += dict.fromkeys(filter(None, changed or [was[name]]))
@@ -55,7 +55,8 @@ def _blocks(text: str) -> dict[str, str]:
     blocks: dict[str, str] = {}
     for table, start, stop in zip(tables or [{}], [0, *starts], [*starts, len(lines)], strict=True):
         if block := "".join(lines[start:stop]).strip():
-            blocks[name] = f"{blocks[name]}\n{block}\n" if (name := _name(table)) in blocks else f"{block}\n"
+            name = _name(table)
+            blocks[name] = f"{blocks[name]}\n{block}\n" if name in blocks else f"{block}\n"
     return blocks
 
 

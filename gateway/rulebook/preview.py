@@ -36,7 +36,7 @@ async def preview(store: Store, in_force: Config, draft: Draft) -> Preview:
         # Finding private values is most of the work, and is the same for both.
         detector = cast("Finder", SimpleNamespace(find=lru_cache(32)(draft.pipeline.redaction.detector.find)))
         old, new = Replay(store, in_force, detector), Replay(store, draft.config, detector)
-        deadline, tried, uncertain, changed = time.monotonic() + SECONDS, 0, 0, []
+        deadline, tried, uncertain, changed = time.monotonic() + SECONDS, 0, 0, list[Replayed]()
         for record in reversed(records):
             if time.monotonic() > deadline:
                 return Preview(tried, changed, uncertain, cut_short=True)

@@ -18,11 +18,11 @@ Kind = Literal["rule", "inline", "header", "setting", "comment", "blank"]
 """`inline` is `rules = [...]`. A `header` and a `setting` are those of other tables."""
 
 _OWN_KEYS = "|".join([*Rule.model_fields, *Example.model_fields, "kind", "size"])
-_RULE_IN_COMMENT = re.compile(r"^[\s#]*\[\[\s*gates\.rules\s*\]\]", re.MULTILINE)
+_RULE_IN_COMMENT = re.compile(r"^[ \t#]*\[\[\s*gates\.rules\s*\]\]", re.MULTILINE)
 # A setting that was commented out may still hold its token.
 _SETTING_IN_COMMENT = re.compile(
-    rf"^#:schema|^[\s#]*(?:\[\[?(?!\[?\s*gates\.rules)[\w.\"' -]+\]\]?\s*(?:#.*)?$"
-    rf"|(?!(?:{_OWN_KEYS})\s*=)[\w.-]+\s*=[^=])",
+    rf"^#:schema|^[ \t#]*(?:\[\[?(?!\[?\s*gates\.rules)[\w.\"' -]+\]\]?\s*(?:#.*)?$"
+    rf"|(?!(?:{_OWN_KEYS})\s*=)[\w.\"-]+[ \t]*=[^=])",
     re.MULTILINE,
 )
 _COMMENT = re.compile(r'''"""(?:\\.|.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"])*"|'[^']*'|(#[^\r\n]*)''', re.DOTALL)
@@ -40,7 +40,8 @@ def plain(text: str) -> str:
 def kinds_of(text: str) -> list[Kind]:
     lines, kinds = lines_of(text), list[Kind]()
     header: Key = ()
-    for (start, is_header, table), (end, *_) in pairwise([*statements(plain(text)), (len(lines) + 2, False, {})]):
+    found = [*statements(plain(text)), (len(lines) + 2, False, None)]
+    for (start, is_header, table), (end, *_) in pairwise(found):
         key: Key = () if is_header else header
         empty = not table
         while isinstance(table, dict) and len(table) == 1:

@@ -44,7 +44,8 @@ class RuleVersions(Section):
         return Version(**row, text=text, change=change)
 
     def current_number(self) -> int | None:
-        return self.db.scalar(_CURRENT)
+        number: int | None = self.db.scalar(_CURRENT)
+        return number
 
     def current(self) -> Version | None:
         return self.get(self.current_number())
@@ -58,7 +59,9 @@ class RuleVersions(Section):
 
     def number_of(self, text: str) -> int | None:
         """Of the latest version that had this text."""
-        return self.db.scalar(select(func.max(versions.c.number)).where(versions.c.digest == self._digest(text)))
+        latest = select(func.max(versions.c.number)).where(versions.c.digest == self._digest(text))
+        number: int | None = self.db.scalar(latest)
+        return number
 
     def _digest(self, text: str) -> bytes:
         return self.keys.digest("rules", text)

@@ -18,11 +18,12 @@ async def test_an_edit_applies_without_a_restart(world, telegram):
 
 async def test_a_bad_edit_is_reported_with_its_line_and_the_last_good_rules_stay(world, telegram):
     admins = f"notify = 'telegram:{telegram.user_id(BEN)}'\n"
+    above = int(bool(world.database))  # its line comes first
     async with world.running(admins + RULE):
         world.configure(admins + RULE.replace("text.", "txt."))
-        await world.logged("line 4: gates.rules[1].when: undeclared reference")
+        await world.logged(f"line {above + 4}: gates.rules[1].when: undeclared reference")
         world.configure(admins + RULE + "examples = [{text = 'hello'}]")
-        await world.logged("line 7: gates.rules[1].examples[1]: the rule does not match")
+        await world.logged(f"line {above + 7}: gates.rules[1].examples[1]: the rule does not match")
         world.config_file.unlink()
         await world.logged("cannot be read")
         await telegram.reply(await telegram.say(AMY, "airdrop"), "No.")

@@ -53,8 +53,8 @@ class RulesPage:
         config, shared, obstacle = self._frame.policy.config, self._frame.store.shared, ""
         if not shared:
             obstacle = await in_thread(lambda: RulesFile(config.file).obstacle)
-        values = {"file": config.file, "obstacle": obstacle, "channels": list(config.access)}
-        reference = {"keys": Rule.model_fields, "variables": list(VARIABLES["message"])}
+        values: Answer = {"file": config.file, "obstacle": obstacle, "channels": list(config.access)}
+        reference: Answer = {"keys": Rule.model_fields, "variables": list(VARIABLES["message"])}
         return await self._frame.page(request, "rules.html", **values, **reference, **await self._standing())
 
     async def _answer(self, step: Callable[[Request, Form], Awaitable[Answer]], request: Request) -> Response:

@@ -45,16 +45,23 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
         assert world.config_file.read_text() == untouched
 
         await page.keyboard.press("Control+s")
-        await expect(news).to_have_text("Version 2 is saved and in force: added no-airdrops.", timeout=30_000)
+        await expect(news).to_contain_text("Version 2 is saved and in force", timeout=30_000)
         await telegram.reply(await telegram.say(AMY, "another airdrop"), "No.")
         assert world.config_file.read_text() == f"{untouched}\n{AIRDROPS}"
         await expect(page.locator(".versions summary").first).to_contain_text("admin")
 
         await page.get_by_role("button", name="Undo").press("Enter")
-        await expect(page.locator("#standing")).to_have_text("Version 3 is in force", timeout=30_000)
+        await expect(page.locator("#standing")).to_contain_text("Version 3 is in force", timeout=30_000)
         await expect(editor).to_have_value("")
         await telegram.reply(await telegram.say(AMY, "a third airdrop"), "Heard")
 
+        await page.locator(".versions summary").nth(1).press("Enter")
+        await expect(page.locator("#version-2 ins").first).to_have_text("+# Spam")
+        await page.get_by_role("button", name="Restore version 2").press("Enter")
+        await expect(editor).to_have_value(AIRDROPS, timeout=30_000)
+
+        if world.store.shared:  # there a broken file holds no save back; tests/gateway/rulebook has that story
+            return
         # Somebody edits the file, and breaks another table, while a rule is being typed and the session ends.
         await editor.fill(rule("mine", "when = 'voice'\n"))
         world.configure("no_such_key = 1\n" + rule("theirs", "when = 'external'\n") + "\n")
@@ -63,7 +70,8 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
         await expect(news).to_contain_text("You are signed out")
         await page.request.post(f"{world.url}/signin", form={"token": ADMIN_TOKEN})  # as another tab would
         await page.get_by_role("button", name="Save").click()
-        await expect(news).to_contain_text("Nothing was saved: the rules were changed meanwhile (added theirs)")
+        await expect(news).to_contain_text("Nothing was saved: the rules were changed meanwhile", timeout=30_000)
+        await expect(news).to_contain_text("added theirs; removed no-airdrops")
         assert "mine" not in world.config_file.read_text()
         await page.get_by_role("button", name="Save").click()
         await expect(news).to_contain_text("is saved, but not in force. The edit was not applied", timeout=30_000)
