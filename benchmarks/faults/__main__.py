@@ -50,7 +50,8 @@ async def main(options, folder):
         if options.run in ("backlog", "flood"):
             return await {"backlog": backlog, "flood": flood}[options.run](stage, say)
         size = SHORT if options.run == "short" else Size()
-        return await faults(stage, replace(size, messages=options.messages or size.messages), options.seed)
+        size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
+        return await faults(stage, size, options.seed)
 
 
 if __name__ == "__main__":
@@ -60,6 +61,7 @@ if __name__ == "__main__":
     parser.add_argument("--disk", choices=list(DISKS), default="limit", help="how it fills; tmpfs needs root")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--messages", type=int, help="in place of the run's usual number")
+    parser.add_argument("--rate", type=float, help="messages a second, likewise")
     options = parser.parse_args()
     if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")

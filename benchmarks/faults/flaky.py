@@ -59,6 +59,19 @@ class FlakyDiscord(Flaky, Discord):
 
 
 class FlakyTelegram(Flaky, Telegram):
+    _dropping = False
+
+    async def drop_connections(self):
+        """A daemon that is behind has no poll open, so this breaks the answer to its next."""
+        self._dropping = True
+
+    async def _get_updates(self, arguments, transport):
+        updates = await super()._get_updates(arguments, transport)
+        if self._dropping:
+            self._dropping = False
+            transport.abort()
+        return updates
+
     @property
     def connections(self):
         return len(self.calls["getMe"])

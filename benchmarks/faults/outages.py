@@ -61,12 +61,11 @@ class Outages:
 
     async def _drop(self):
         before = {platform: platform.connections for platform in self._stage.platforms}
-        with anyio.move_on_after(NOTICE_SECONDS):
-            for platform in before:
-                if platform.name == "discord" and self._random.random() < 0.5:
-                    platform.gateway.drop(resumable=True)
-                else:
-                    await platform.drop_connections()
+        for platform in before:
+            if platform.name == "discord" and self._random.random() < 0.5:
+                platform.gateway.drop(resumable=True)
+            else:
+                await platform.drop_connections()
         return await eventually(lambda: all(each.connections > count for each, count in before.items()), 180)
 
     async def _fill_disk(self):
