@@ -1,6 +1,5 @@
 """The fault run: steady traffic, with one outage in each stretch of it, and failing sends and requests throughout."""
 
-import itertools
 import signal
 import sys
 import time
@@ -98,7 +97,7 @@ class FaultRun:
             platform.deck = deck(Random(f"{self._seed} {platform.name}"), SEND_FAULTS, size.faults_in)
 
         others = [*self._outages.kinds] * size.rounds
-        rough = [*itertools.islice(itertools.cycle(self._outages.kills), size.kills), *others]
+        rough = [*self._outages.kills] * max(size.kills // len(self._outages.kills), 1) + others
         rough, calm = random.sample(rough, len(rough)), random.sample(others, len(others) * size.measures_memory)
         script = [(random.choice(conversations), next(self._words)) for _ in range(size.messages - len(conversations))]
         cut = len(script) // 2 if calm else len(script)
