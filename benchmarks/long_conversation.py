@@ -4,12 +4,11 @@
 
 It runs the real daemon against the tests' stand-ins. Every fifth turn calls tools. The last quarter of the turns is
 held against the first quarter after the warm-up, each cut to whole compaction cycles. The cost is the CPU time of the
-daemon's process, read from Linux's /proc. That rises and falls with the machine's load, so a second daemon plays the
+daemon's process. That rises and falls with the machine's load, so a second daemon plays the
 early quarter again, turn about with the last, and the goal is for that ratio. The status is 1 if a goal is missed.
 """
 
 import argparse
-import os
 import random
 import sys
 import tempfile
@@ -20,6 +19,7 @@ from pathlib import Path
 import anyio
 
 import tests.conftest  # noqa: F401 - keeps the real tokens of whoever runs this from the daemon
+from benchmarks.processes import cpu_seconds
 from tests.gateway.world import World
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
@@ -52,11 +52,6 @@ def answer(turns, request):
     if number % 10:
         return [Call("remember", text=f"Fact {number}: {prose(number, 10)}"), Call("recall", query=prose(number, 2))]
     return [Call("plan", steps=["Draft", "Review", "Publish"], done=number // 10 % 3)]
-
-
-def cpu_seconds(pid):
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 def measure(label, turns, start, end):

@@ -15,6 +15,7 @@ import time
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from benchmarks.processes import cpu_seconds, megabytes
 from tests.gateway.world import World
 from tests.platforms.loopback import spare_port, until
 from tests.platforms.platform import Person
@@ -78,18 +79,10 @@ async def started(command, home):
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.DEVNULL)
     process = await asyncio.create_subprocess_exec(*command, env=environment, **quiet)
     try:
-        yield Path(f"/proc/{process.pid}")
+        yield process.pid
     finally:
         process.kill()
         await process.wait()
-
-
-def cpu_seconds(process):
-    return sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf("SC_CLK_TCK")
-
-
-def megabytes(process):
-    return int((process / "statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
 
 
 async def measure(configure, folder):
