@@ -1,6 +1,6 @@
 """Removes data for good: by age, by person or chat, and the old key's hold on it."""
 
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from datetime import UTC, datetime, timedelta
 
 from gateway.held import dismiss
@@ -35,7 +35,7 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
 def forget_chat(store: Store, channel: str, chat_id: str) -> Erased:
     with store.transaction() as tx:
         erased = tx.erasure.chat(channel, chat_id)
-        tx.spending.forget_chat(channel, chat_id)
+        erased = replace(erased, labels=tx.spending.forget_chat(channel, chat_id))
     store.scrub(rebuild=True)
     return erased
 
@@ -50,7 +50,7 @@ def forget_user(store: Store, channel: str, user_id: str) -> Erased:
             for lead_id in leads:
                 stop_turn(tx, lead_id, because_of=theirs)
             erased.append(tx.erasure.user(channel, each))
-            tx.spending.forget_user(channel, each)
+            erased.append(Erased(labels=tx.spending.forget_user(channel, each)))
             tx.actions.forget(channel, each)
     store.scrub(rebuild=True)
     return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))

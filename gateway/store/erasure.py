@@ -27,6 +27,8 @@ class Erased:
     schedules: int = 0
     pairings: int = 0
     marks: int = 0
+    labels: int = 0
+    """The names on daily sums of cost. The sums stay."""
 
 
 class Erasure(Section):
