@@ -1,9 +1,12 @@
 """Trace and span ids. They are derived, so every daemon and every restart arrives at the same ones."""
 
+from functools import lru_cache
+
 from gateway.keys import Keys
 from gateway.telemetry.event import SpanName
 
 
+@lru_cache(2048)  # each sink asks, for each event
 def trace_id(keys: Keys, chain: int) -> str:
     """The message's id, encrypted: it tells outsiders nothing, and finding the message needs no index."""
     tag = keys.digest("trace", str(chain))[:8]
@@ -16,6 +19,7 @@ def chain_of(keys: Keys, trace: str) -> int | None:
     return chain if trace_id(keys, chain) == trace.lower() else None
 
 
+@lru_cache(2048)
 def span_id(keys: Keys, name: SpanName) -> str:
     return keys.digest("span", name[0], str(name[1]))[:8].hex()
 

@@ -59,10 +59,13 @@ class JsonLines:
 
 
 def log_events(keys: Keys, events: Sequence[Event]) -> None:
-    log.setLevel(logging.INFO)  # they were asked for, whatever the log's level
+    """They were asked for, so the log's level does not hold them back."""
     for event in events:
         details = {"trace_id": event.chain and trace_id(keys, event.chain), **_details(keys, event)}
-        log.info("event %s %s", event.kind, json.dumps(details))
+        # Not `log.info`, which would search the stack for this line each time.
+        log.handle(
+            logging.LogRecord(log.name, logging.INFO, "", 0, f"event {event.kind} {json.dumps(details)}", (), None)
+        )
 
 
 def _details(keys: Keys, event: Event) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class TelemetrySettings(BaseModel, extra="forbid", frozen=True):
     )
     service_name: str = Field(default="gatehouse", min_length=1, description="The `service.name` of exported traces.")
     sample: float = Field(default=1, ge=0, le=1, description="The share of traces kept. One with an error always is.")
-    flush_seconds: float = Field(default=2, ge=0.01, le=60, description="How often events are handed to the sinks.")
+    flush_seconds: float = Field(default=5, ge=0.01, le=60, description="How often events are handed to the sinks.")
 
     @model_validator(mode="after")
     def _headers_go_somewhere(self) -> Self:
