@@ -82,7 +82,7 @@ def doctor(
 
 
 def _show(reports: list["Report"]) -> None:
-    rows = []
+    rows: list[tuple[str, str, str]] = []
     for report in reports:
         for each in report.diagnoses:
             rows.append((each.status, report.name, each.text))

@@ -71,6 +71,6 @@ def _form_in_words(form: Schema) -> str:
         return ", ".join(f"`{each}`" for each in form["enum"])
     if "properties" in form.get("items", {}):
         return "list of tables"
-    kind = form.get("type", "anything")
+    kind: str = form.get("type", "anything")
     bounds = (f"{word} {form[key]:,}" for key, word in _BOUNDS.items() if key in form)
     return " ".join([_TYPES.get(kind, kind), *bounds])
