@@ -9,7 +9,7 @@ import pytest
 
 from gateway.store.database import Store
 from gateway.store.migrations import REVISIONS
-from tests.gateway.world import table
+from tests.gateway.world import on_both_databases, table
 from tests.platforms import discord, mcp_server, telegram
 from tests.platforms.loopback import spare_port
 from tests.platforms.model import Failure
@@ -185,6 +185,7 @@ async def test_mistakes_in_the_configuration_and_open_files(world, doctor, gateh
     assert "Fix: chmod 600 gatehouse.toml" in (await gatehouse("doctor")).output
 
 
+@on_both_databases
 async def test_it_runs_beside_the_daemon(world, telegram, gatehouse):
     async with world.running():
         world.config_file.chmod(0o600)
