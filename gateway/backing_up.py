@@ -17,7 +17,7 @@ from gateway.store.backend import Backend, StoreError
 from gateway.store.copying import TABLES, advance_ids, has_data, long_transaction, replace_rows, snapshot
 from gateway.store.database import FILE_NAME, Store, backend
 from gateway.store.keyring import Keyring, unlock
-from gateway.store.migrations import NewerDatabaseError, revision_of
+from gateway.store.migrations import REVISIONS, NewerDatabaseError, revision_of
 from gateway.store.rewinding import catch_up
 from gateway.store.sqlite import Sqlite
 from gateway.tenancy import FileLocks, Locks, locks_of
@@ -59,6 +59,11 @@ def back_up(config: Config, place: Path | None) -> Path:
             keys = unlock(db, user_key_of(config))  # a backup that nobody can open is none
         backups.write_backup(present, keys, file)
     return file
+
+
+def is_current(config: Config) -> bool:
+    with closing(backend(config.data_folder / FILE_NAME, config.database)) as present, snapshot(present) as db:
+        return revision_of(db) == REVISIONS[-1]
 
 
 def restore(config: Config, file: Path, its_key: str | None) -> Restored:

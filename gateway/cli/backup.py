@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import record_action
 from gateway.cli.common import ConfigFile, configuration, local_time, say
 
 
@@ -14,11 +15,13 @@ def backup(
 ) -> None:
     """Copy the database into one file. The daemon may go on running."""
     settings = configuration(config)
-    from gateway.backing_up import back_up, user_key_of
+    from gateway.backing_up import back_up, is_current, user_key_of
 
     file = back_up(settings, place)
     say(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB).")
     say(f"The key is not in it. Keep a copy of {user_key_of(settings).source} elsewhere: the backup needs it.")
+    if is_current(settings):  # or else recording it would migrate the database
+        record_action(settings, "Made a backup")
 
 
 def restore(
@@ -43,6 +46,7 @@ def restore(
     elif done.told:
         say(f"Chats that lost an open request, and will be asked to send it again: {done.told:,}.")
     say("Whoever was forgotten or unpaired since then is back: repeat those commands.")
+    record_action(settings, f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC")
 
 
 def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile = None) -> None:

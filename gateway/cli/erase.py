@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from gateway.cli.acting import this_admin
 from gateway.cli.common import ConfigFile, existing_store, qualified, say
 from gateway.errors import ConfigError, GatehouseError
 
@@ -26,6 +27,9 @@ def forget(
     channel, name = qualified(user or chat, "slack:U0123")
     with existing_store(config) as store:
         counts = asdict((forget_user if user else forget_chat)(store, channel, name))
+        if any(counts.values()):
+            with store.transaction() as tx:
+                tx.actions.record(this_admin(), f"Erased a {'user' if user else 'chat'} on {channel}")
     if not any(counts.values()):
         raise GatehouseError("Nothing is stored under that id. `gatehouse log --json` shows ids as they are spelled.")
     say("Erased: " + ", ".join(f"{what} {count:,}" for what, count in counts.items()) + ".")
@@ -43,6 +47,8 @@ def key(action: Annotated[Literal["rotate"], typer.Argument()], config: ConfigFi
         if store.user_key.from_environment and not replacement:
             raise ConfigError(f"The key comes from {VARIABLE}, so put the new one in {NEW_KEY} and run this again.")
         rotate_key(store, long_enough(replacement, NEW_KEY) if replacement else None)
+        with store.transaction() as tx:
+            tx.actions.record(this_admin(), "Rotated the key")
     then = (
         f"Set {VARIABLE} to it before the next start." if replacement else f"The new one is in {store.user_key.file}."
     )

@@ -109,7 +109,9 @@ async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_resto
     given_out = new_conversation(world, "since")
 
     await world.command("restore", file)
-    assert contents(world.data, world.database) == before
+    after = contents(world.data, world.database)
+    assert {row["what"].split()[0] for row in after.pop("actions")} > {"Made", "Rotated", "Restored"}
+    assert after == {name: rows for name, rows in before.items() if name != "actions"}
     assert new_conversation(world, "next") > given_out
     with world.open_store() as store:
         assert store.keys == keys
@@ -140,7 +142,9 @@ async def test_another_machine_needs_the_backups_key_once(world, tmp_path):
 
     with world.open_store() as store:
         assert store.keys == keys
-    assert contents(world.data, world.database) == contents(old.data)
+    restored = contents(world.data, world.database)
+    assert restored["actions"].pop()["what"].startswith("Restored the backup")
+    assert restored == contents(old.data)
 
 
 async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monkeypatch):

@@ -25,6 +25,8 @@ async def test_an_upgrade_backs_up_the_old_revision_and_keeps_every_row(world):
     keys = filled(world.data, world.database, "0003")
     before = contents(world.data, world.database)
     world.configure()
+    await world.command("backup", world.folder)
+    assert contents(world.data, world.database) == before
 
     with world.open_store() as store:
         assert store.keys == keys
