@@ -36,7 +36,7 @@ def same(given: str, secret: str) -> bool:
 
 def _console_page(path: str) -> str:
     """Where to go after signing in. Anything but a page of the console could lead off the site."""
-    return path if re.fullmatch(r"/admin(/[a-z0-9]+)*", path) else ""
+    return path if re.fullmatch(r"/admin(/[a-z0-9]+)*/?", path) else ""
 
 
 class SignIn:

@@ -11,6 +11,7 @@ from gateway.store.database import Transaction
 from gateway.store.verdicts import Filter
 from gateway.telemetry.tree import trace_of
 from gateway.web.console.frame import Frame, before, path_id
+from gateway.web.console.parts import Parts
 from gateway.web.refusal import RefusalError
 
 SHOWN = 30
@@ -18,11 +19,11 @@ FILTERS = ("channel", "action", "state", "user", "chat", "gate", "shadow")
 LONGEST_FILTER = 300
 
 
-async def messages(frame: Frame, request: Request) -> Response:
+async def messages(frame: Frame, parts: Parts, request: Request) -> Response:
     typed = {name: request.query_params.get(name, "").strip() for name in FILTERS}
     if not all(len(each) <= LONGEST_FILTER and each.isprintable() for each in typed.values()):
         raise RefusalError(400, "A filter is too long, or is not plain text.", "Clear it.")
-    channels = frame.policy.config.access
+    channels = await parts.channels()
     user_channel, user_id = _qualified(typed["user"], channels)
     chat_channel, chat_id = _qualified(typed["chat"], channels)
     wanted = Filter(

@@ -19,3 +19,6 @@ class Parts:
     health: Callable[[], Awaitable[Sequence[Health]]]
     servers: McpServers
     plugins: Plugins
+
+    async def channels(self) -> list[str]:
+        return [each.channel for each in await self.health()]

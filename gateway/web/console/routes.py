@@ -27,7 +27,8 @@ def console_routes(
     frame = Frame(store, policy)
     table: list[tuple[str, str, Endpoint]] = [
         ("GET", "", partial(overview, frame, parts)),
-        ("GET", "/messages", partial(messages.messages, frame)),
+        ("GET", "/", partial(overview, frame, parts)),
+        ("GET", "/messages", partial(messages.messages, frame, parts)),
         ("GET", "/messages/{id:int}", partial(messages.message, frame)),
         ("POST", "/messages/{id:int}/release", partial(waiting.by_id, frame, administration.release_message)),
         ("POST", "/messages/{id:int}/discard", partial(waiting.by_id, frame, administration.discard_message)),
@@ -39,7 +40,7 @@ def console_routes(
         ("POST", "/deliveries/{id:int}/retry", partial(waiting.by_id, frame, administration.retry_delivery)),
         ("POST", "/deliveries/{id:int}/dismiss", partial(waiting.by_id, frame, administration.dismiss_delivery)),
         *RulesPage(frame).routes,
-        ("GET", "/agents", partial(team.agents, frame)),
+        ("GET", "/agents", partial(team.agents, frame, parts)),
         ("GET", "/tools", partial(team.tools, frame, parts)),
         ("GET", "/schedules", partial(team.schedules, frame)),
         ("POST", "/schedules/{id:int}/cancel", partial(waiting.by_id, frame, administration.cancel_schedule)),

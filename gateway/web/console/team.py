@@ -15,8 +15,8 @@ from gateway.web.console.parts import Parts
 CHAINS_SHOWN, RATE_AMONG = 15, 1000
 
 
-async def agents(frame: Frame, request: Request) -> Response:
-    return await frame.page(request, "agents.html", config=frame.policy.config)
+async def agents(frame: Frame, parts: Parts, request: Request) -> Response:
+    return await frame.page(request, "agents.html", config=frame.policy.config, channels=await parts.channels())
 
 
 async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
@@ -32,6 +32,7 @@ async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
         request,
         "tools.html",
         config=config,
+        channels=await parts.channels(),
         whose=whose,
         tools=listed,
         first=first,

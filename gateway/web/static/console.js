@@ -20,13 +20,14 @@ function toast(words, bad = false) {
 
 const served = new Map([...document.querySelectorAll("[data-live]")].map((each) => [each.id, each.innerHTML]));
 const FOCUSABLE = "a, button, summary, [tabindex]";
-const identity = (element) => [element.id, element.href, element.form?.action, element.textContent].join();
+const identity = (element) => [element.id, element.href, element.ariaLabel, element.textContent].join();
 let latestLook = 0;
 
 /** Nothing moves under a button that is about to be pressed, nor from under a selection. */
 function inUse(part) {
   const selection = getSelection();
-  return part.querySelector("form:hover") || (!selection.isCollapsed && part.contains(selection.anchorNode));
+  const pointedAt = matchMedia("(hover: hover)").matches && part.querySelector("form:hover");
+  return pointedAt || (!selection.isCollapsed && part.contains(selection.anchorNode));
 }
 
 function replace(part, html) {
@@ -40,7 +41,7 @@ function replace(part, html) {
   (again ?? part).focus({ preventScroll: true });
 }
 
-export async function refresh(asked = true) {
+async function refresh(asked = true) {
   const look = ++latestLook;
   const response = await fetch(location.href).catch(() => null);
   if (response?.status === 401) return location.reload();
@@ -110,6 +111,11 @@ document.addEventListener("submit", async (event) => {
     busy.delete(form);
     event.submitter?.removeAttribute("aria-busy");
   }
+});
+
+// By the second click of a double click, the next item's button may be where the first one was.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[data-live] button")) event.preventDefault();
 });
 
 let typingTimer;

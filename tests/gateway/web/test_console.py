@@ -161,7 +161,11 @@ async def test_the_pages_show_health_cost_agents_tools_and_chains(world, telegra
         with world.store.transaction() as tx:
             spent = tx.spending.total()
         overview = await shown(world, "")
-        for part in ("Messages 3 1 rewritten, 1 dropped", "telegram Connected", "slack Not connected It has stopped"):
+        for part in (
+            "Messages 3 1 rewritten, 1&nbsp;dropped",
+            "telegram Connected",
+            "slack Not connected It has stopped",
+        ):
             assert part in overview
         assert spent.cost
         assert f"Today {spent} of $50.00" in overview
