@@ -54,7 +54,7 @@ PAGES = {
     "held": "/messages?state=held",
     "common filters that never meet": "/messages?action=pass&state=dropped",
     "a sender's filter that never meets": "/messages?user=U7&action=hold",
-    "an old message": "/messages/50",
+    "an old message of a busy chat": "/messages/50",
     "waiting for you": "/waiting",
     "rules": "/rules",
     "agents": "/agents",
@@ -75,6 +75,7 @@ def fill(folder, count):
         conversations = [tx.conversations.open(each) for each in chats]
         for number, age in enumerate(ages, 1):
             at, who, is_rare = began - timedelta(days=age), chance.randrange(SENDERS), number <= RARE
+            who = who if number % 5 else 0  # one busy chat
             address, user_id = (Address(channel="line", chat_id="rare"), "rare") if is_rare else (chats[who], f"U{who}")
             action = "hold" if is_rare else chance.choices(["pass", "rewrite", "drop"], [70, 20, 10])[0]
             outcome = {"hold": "expired", "drop": "dropped"}.get(action, "answered")

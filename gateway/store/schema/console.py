@@ -30,6 +30,6 @@ tallies = Table(
     Column("waits", JSON, nullable=False),
 )
 
-for _name in ("channel", "user_id", "action", "gate", "outcome", "shadowed"):
+for _name in ("channel", "user_id", "action", "gate", "outcome", "shadowed", "lead_id"):
     Index(f"verdicts_of_{_name}", verdicts.c[_name], verdicts.c.id)
 Index("outbox_by_age", outbox.c.queued_at)

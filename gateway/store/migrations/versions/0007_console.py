@@ -30,6 +30,6 @@ def upgrade() -> None:
         sa.Column("waits", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("hour", name=op.f("tallies_pkey")),
     )
-    for name in ("channel", "user_id", "action", "gate", "outcome", "shadowed"):
+    for name in ("channel", "user_id", "action", "gate", "outcome", "shadowed", "lead_id"):
         op.create_index(f"verdicts_of_{name}", "verdicts", [name, "id"])
     op.create_index("outbox_by_age", "outbox", ["queued_at"])
