@@ -102,13 +102,13 @@ class FaultRun:
         script = [(random.choice(conversations), next(self._words)) for _ in range(size.messages - len(conversations))]
         cut = len(script) // 2 if calm else len(script)
         await self._endure(rough, script[:cut])
-        async with anyio.create_task_group() as tasks:
-            if calm:
+        if calm:
+            async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._weigh)
                 await self._endure(calm, script[cut:])
-            await traffic.until_answered(300)
-            await eventually(lambda: not stage.rows(LEFT), 120)
-            tasks.cancel_scope.cancel()
+                tasks.cancel_scope.cancel()
+        await traffic.until_answered(300)
+        await eventually(lambda: not stage.rows(LEFT), 120)
 
     async def _endure(self, kinds, script):
         stage, pace = self._stage, self._size.per_second
