@@ -85,6 +85,7 @@ class _JobLanes:
         self._app, self._jobs, self._opened = app, jobs, opened
         self._name, self._step, self._waiting, self._at_once = name, step, waiting, at_once
         self._running: dict[int, anyio.CancelScope] = {}
+        self._ended: set[int] = set()
         app.task(name=name, queue=name, pass_context=True)(self._job)
 
     async def run(self) -> None:
@@ -107,7 +108,11 @@ class _JobLanes:
                     log.warning("This daemon stalled, and has left some of its %s to another", self._name)
                     scope.cancel()
             await self._jobs.defer_missing(self._name, list(await self._waiting()))
+            ended = set(self._ended)
             await anyio.sleep(SWEEP_SECONDS)
+            if ended:
+                await self._jobs.drop(ended)
+                self._ended -= ended
 
     async def _work(self) -> None:
         # A task of asyncio's own, since the worker expects to be cancelled once and then to be let tidy up.
@@ -145,6 +150,7 @@ class _JobLanes:
                     await rest(error)
         finally:
             del self._running[job_id]
+            self._ended.add(job_id)
 
 
 async def _keep(work: Callable[[], Awaitable[None]]) -> None:

@@ -73,6 +73,11 @@ class Jobs:
             seconds=seconds,
         )
 
+    async def drop(self, job_ids: Collection[int]) -> None:
+        """Procrastinate tries only once to delete a job that has ended. Left, it would lock its lane for good."""
+        query = "DELETE FROM procrastinate_jobs WHERE id = ANY(%(ids)s::bigint[])"
+        await self._connector.execute_query_async(query, ids=list(job_ids))
+
     async def gone(self, job_ids: Collection[int]) -> list[int]:
         query = "SELECT unnest(%(ids)s::bigint[]) AS id EXCEPT SELECT id FROM procrastinate_jobs"
         return [row["id"] for row in await self._connector.execute_query_all_async(query, ids=list(job_ids))]

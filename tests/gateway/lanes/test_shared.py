@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from datetime import UTC, datetime, timedelta
+from unittest.mock import AsyncMock
 
 import anyio
 import pytest
@@ -140,3 +141,10 @@ def test_a_role_needs_postgresql(tmp_path, line, words):
     (file := tmp_path / "gatehouse.toml").write_text(line)
     with pytest.raises(ConfigError, match=words):
         load_config(file)
+
+
+async def test_a_conversation_goes_on_although_the_end_of_its_job_was_not_stored(world, telegram, monkeypatch):
+    monkeypatch.setattr("procrastinate.manager.JobManager.finish_job", AsyncMock())
+    async with world.running():
+        await telegram.reply(await telegram.say(AMY, "one"), "one")
+        await telegram.reply(await telegram.say(AMY, "two"), "two")
