@@ -97,9 +97,7 @@ class Traces(Section):
 
     def _deliveries(self, messages: dict[int, Row], chain: int) -> Iterator[Event]:
         """A turn's reply is filed under its last message, which may have a trace of its own."""
-        here = verdicts.c.channel, verdicts.c.chat_id
-        same_chat = self.db.execute(select(*here).where(verdicts.c.id == min(messages))).one()
-        in_turn = (here[0] == same_chat[0], here[1] == same_chat[1], verdicts.c.id > chain, verdicts.c.lead_id == chain)
+        in_turn = (verdicts.c.lead_id == chain, verdicts.c.id > chain)
         about = messages | {row["id"]: row for row in self._rows(_MESSAGES.where(*in_turn))}
         for reply in self._rows(select(outbox).where(outbox.c.message_id.in_(about), outbox.c.state != "draft")):
             message = about[reply["message_id"]]
