@@ -7,6 +7,8 @@ from gateway.lanes.local import Lanes
 
 Step = Callable[[str], Awaitable[bool]]
 Waiting = Callable[[], Awaitable[Iterable[str]]]
+SPARE_LANES = 128
+"""With nobody to leave them to, so many more may begin: they show a typing sign, read files, wait on remote agents."""
 
 
 class FleetLanes(Protocol):
@@ -29,7 +31,7 @@ class Fleet:
 
     def lanes(self, name: str, step: Step, waiting: Waiting, *, at_once: int) -> FleetLanes:
         """Each lane is run by one daemon at a time. Past `at_once` lanes, this one leaves the rest to others."""
-        return Lanes(step, waiting)
+        return Lanes(step, waiting, at_once + SPARE_LANES)
 
     def on(self, topic: str, handler: Callable[..., None]) -> None:
         self._handlers[topic] = handler

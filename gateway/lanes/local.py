@@ -2,6 +2,7 @@
 
 import contextvars
 import logging
+import sys
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
@@ -20,9 +21,14 @@ class Lanes(Generic[Key]):
     """The database is the queue. `wake` only spares the wait for a sweep, which finds whatever a restart, a failure
     or a command in another process has left there."""
 
-    def __init__(self, step: Callable[[Key], Awaitable[bool]], waiting: Callable[[], Awaitable[Iterable[Key]]]) -> None:
-        """`step` does a lane's next piece of work, and says whether there was any."""
-        self._step, self._waiting = step, waiting
+    def __init__(
+        self,
+        step: Callable[[Key], Awaitable[bool]],
+        waiting: Callable[[], Awaitable[Iterable[Key]]],
+        at_once: int = sys.maxsize,
+    ) -> None:
+        """`step` does a lane's next piece of work, and says whether there was any. Past `at_once`, steps queue."""
+        self._step, self._waiting, self._room = step, waiting, anyio.Semaphore(at_once, fast_acquire=True)
         self._tasks: TaskGroup | None = None
         self._woken: dict[Key, bool] = {}
 
@@ -53,9 +59,10 @@ class Lanes(Generic[Key]):
     async def _drive(self, key: Key) -> None:
         try:
             while self._woken[key]:
-                self._woken[key] = False
-                if await self._step(key):
-                    self._woken[key] = True
+                async with self._room:
+                    self._woken[key] = False
+                    if await self._step(key):
+                        self._woken[key] = True
         except Exception as error:
             await rest(error)
         finally:
