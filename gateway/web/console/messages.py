@@ -39,8 +39,16 @@ async def messages(frame: Frame, parts: Parts, request: Request) -> Response:
     page = await frame.store.run(lambda tx: tx.browsing.page(wanted, limit=SHOWN, before=start))
     cut_short = WINDOW if page.older and len(page.records) < SHOWN else 0
     rules = [f"rule:{each.name}" for each in frame.policy.config.gates.rules]
-    values = {"page": page, "typed": typed, "channels": channels, "rules": rules, "cut_short": cut_short}
-    return await frame.page(request, "messages.html", before=start, **values)
+    return await frame.page(
+        request,
+        "messages.html",
+        page=page,
+        before=start,
+        typed=typed,
+        channels=channels,
+        rules=rules,
+        cut_short=cut_short,
+    )
 
 
 async def message(frame: Frame, request: Request) -> Response:

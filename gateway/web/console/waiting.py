@@ -43,8 +43,8 @@ async def approve_pairing(frame: Frame, request: Request) -> Response:
 
 async def revoke_pairing(frame: Frame, request: Request) -> Response:
     form = await read_form(request)
-    whom = {name: form.get(name, "") for name in ("channel", "user_id")}
-    return await frame.act(request, partial(administration.revoke_pairing, **whom))
+    channel, user_id = form.get("channel", ""), form.get("user_id", "")
+    return await frame.act(request, partial(administration.revoke_pairing, channel=channel, user_id=user_id))
 
 
 async def decide_call(frame: Frame, verdict: Literal["approved", "denied"], request: Request) -> Response:

@@ -33,13 +33,13 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
         await telegram.reply(said, "You have been let in")
 
         model.will_answer(f"Writing to [EMAIL_ADDRESS_1]. `{MARKUP}`")
-        await telegram.reply(await telegram.say(mallory, f"refund amy@example.com {MARKUP}"), "waiting for an admin")
+        await telegram.reply(await telegram.say(mallory, f"refund jo@example.net {MARKUP}"), "waiting for an admin")
         await page.reload()
         await expect(page.locator("#waiting")).to_contain_text(f"refund [EMAIL_ADDRESS_1] {MARKUP}")
         await expect(page.locator("#waiting-count")).to_have_text("1")
         await page.get_by_role("button", name="Release message 2").click()
         await expect(page.get_by_text("No message is held.")).to_be_visible()
-        await telegram.reply(said, "Writing to amy@example.com")
+        await telegram.reply(said, "Writing to jo@example.net")
 
         await page.get_by_role("link", name="Messages", exact=True).click()
         await expect(page.locator("tbody tr")).to_have_count(2)
@@ -57,7 +57,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
             assert (await page.goto(url)).status == 200
             assert await page.locator("main :is(img, script, u)").count() == 0
             assert await page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360], url
-            assert "amy@example.com" not in await page.content()
+            assert "jo@example.net" not in await page.content()
         actions = ["Released a held message #2", f"Approved a pairing {who}", "Signed in"]
         await expect(page.locator("tbody tr", has_text="kim").locator(".wide")).to_have_text(actions)
 
