@@ -83,7 +83,7 @@ class Delivery:
     async def _deliver_next(self, chat: Chat) -> bool:
         channel = self._channels[chat[0]]
         await channel.started.wait()
-        if (found := await self._store.run(lambda tx: _next(tx, chat))) is None:
+        if (found := await self._store.run(lambda tx: _next(tx, chat), synced=False)) is None:
             return False
         reply, document, request = found
         self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
@@ -110,13 +110,12 @@ class Delivery:
                 }
                 reply = replace(reply, repeats=reply.repeats + reply.unsure, **progress)
                 state = "waiting" if reply.parts_sent < len(parts) else "sent"
-                await self._note(
+                more = await self._note(
                     reply, state=state, posted_id=outcome.message_id if len(parts) == 1 else None, **progress
                 )
             if reply.parts_sent == len(parts):
-                return True
-        await self._note(reply, state="sent")
-        return True
+                return more
+        return await self._note(reply, state="sent")
 
     async def _send(self, adapter: Adapter, reply: Reply, part: Document, request: ApprovalRequest | None) -> Outcome:
         if reply.parts_sent == 0 and reply.draft_id is not None:
@@ -168,9 +167,16 @@ class Delivery:
         tx.outbox.tell(reply.conversation_id, reply.address, UNDELIVERED, about=reply.message_id)
         tell_admins(tx, self._policy.config, f"{news} See: gatehouse explain {reply.message_id}")
 
-    async def _note(self, reply: Reply, **values: Any) -> None:
+    async def _note(self, reply: Reply, **values: Any) -> bool:
+        """Says whether the chat has more to send."""
+        is_sent = values.get("state") == "sent"
+
+        def note(tx: Transaction) -> bool:
+            _update(tx, reply, **values)
+            return not is_sent or tx.outbox.first((reply.address.channel, reply.address.chat_id)) is not None
+
         with anyio.CancelScope(shield=True):
-            await self._store.run(lambda tx: _update(tx, reply, **values), synced=values.get("state") != "sent")
+            return await self._store.run(note, synced=not is_sent)
 
 
 def _update(tx: Transaction, reply: Reply, **values: Any) -> None:

@@ -83,10 +83,11 @@ class Turns:
         conversation_id = int(lane)
         self._working[conversation_id] = work = _Work()
         try:
-            if (entry := await self._store.run(lambda tx: tx.inbox.first(conversation_id))) is None:
+            if (entry := await self._store.run(lambda tx: tx.inbox.first(conversation_id), synced=False)) is None:
                 return False
             if (channel := self._channels.get(entry.original.address.channel)) is None:
                 return False  # approved from elsewhere while its own channel is off
+            more = True
             async with typing(channel, self._delivery, entry.original):
                 if entry.state == "command":
                     await self._command(Turn([entry]))
@@ -99,9 +100,9 @@ class Turns:
                     with work.scope:
                         await self._reader.read(channel, entry)
                 else:
-                    await self._turn(channel, entry, work)
+                    more = await self._turn(channel, entry, work)
                 self._delivery.wake(entry.original.address)
-            return True
+            return more
         finally:
             del self._working[conversation_id]
 
@@ -112,7 +113,13 @@ class Turns:
                 reply = await self._agent.compact(turn)
         await self._store.run(lambda tx: _close_command(tx, turn, reply))
 
-    async def _turn(self, channel: Channel, first: Entry, work: _Work) -> None:
+    async def _turn(self, channel: Channel, first: Entry, work: _Work) -> bool:
+        """Says whether the lane has more to do."""
+
+        def end(tx: Transaction) -> bool:
+            end_turn(tx, self._policy.config, turn, result)
+            return tx.inbox.first(first.conversation_id) is not None
+
         async def take() -> list[Entry]:
             taken = await self._store.run(
                 lambda tx: _take(tx, self._policy.config, first.conversation_id, turn.entries), synced=False
@@ -133,10 +140,10 @@ class Turns:
                         result = await self._agent.answer(turn)
                 if is_remote:  # it only waits, so it needs no slot
                     result = await self._remote.answer(turn)
-        if turn.entries:
-            await self._store.run(lambda tx: end_turn(tx, self._policy.config, turn, result), synced=False)
-            if is_subtask or isinstance(result, Paused):
-                await self._lanes.sweep()  # its subtasks, or its caller, can go on
+        more = not turn.entries or await self._store.run(end, synced=False)
+        if is_subtask or isinstance(result, Paused):
+            await self._lanes.sweep()  # its subtasks, or its caller, can go on
+        return more
 
 
 def _take(tx: Transaction, config: Config, conversation_id: int, already: list[Entry]) -> list[Entry]:

@@ -22,6 +22,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as RequestSettings
 from pydantic_ai.tools import ToolDefinition
 
+from gateway.agent.clients import tune
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import NoAnswer
 from gateway.cost.meter import Meter, Reading, text_of
@@ -60,6 +61,9 @@ class Link:
     model: Model
     settings: ModelSettings
     rests_until: float = 0
+
+    def __post_init__(self) -> None:
+        self.usual = tune(self.model)
 
     @property
     def caches(self) -> bool:
@@ -103,8 +107,8 @@ class Asker:
             return "".join([instructions, *offered, text_of(messages)])
 
         async def ask_one(link: Link) -> ModelResponse:
-            # The SDK's retries would multiply ours. Writing to a cache costs extra, and a summary is asked for once.
-            settings = RequestSettings(max_retries=0, cache=link.caches and meter.purpose == "turn")
+            # Writing to a cache costs extra, and a summary is asked for once.
+            settings = link.usual | RequestSettings(cache=link.caches and meter.purpose == "turn")
             async with meter.request(link.settings, sent) as reading:
                 with anyio.fail_after(self._settings.timeout_seconds):
                     response = await _request(link.model, messages, settings, parameters, on_text, reading)

@@ -101,7 +101,7 @@ class AgentLoop:
             checkpoint = tx.progress.get(first.id) if first.progress_id else None
             return self._recent.recall(tx, first.conversation_id), checkpoint, untold
 
-        past, checkpoint, untold = await self._store.run(recall)
+        past, checkpoint, untold = await self._store.run(recall, synced=False)
         state = TurnState(self._policy, turn, await (await self._compactor(turn)).within_limit(past))
         if checkpoint:
             return replace(

@@ -14,7 +14,7 @@ class StoreError(GatehouseError):
 
 
 class ConflictError(StoreError):
-    """Another daemon's transaction got in the way. The same work can succeed at once."""
+    """Another daemon's transaction got in the way, or a connection was stale. Another try can succeed."""
 
 
 class Backend:
@@ -26,6 +26,8 @@ class Backend:
             with self.engine.connect() as db:
                 yield db
         except DBAPIError as error:
+            raise self.worded(error.orig) from None
+        except self.engine.dialect.loaded_dbapi.Error as error:
             raise self.worded(error) from None
 
     @contextmanager
@@ -49,5 +51,5 @@ class Backend:
         """Removes what deleted rows have left in the database's files."""
         raise NotImplementedError
 
-    def worded(self, error: DBAPIError) -> Exception:
+    def worded(self, error: BaseException | None) -> Exception:
         raise NotImplementedError

@@ -1,7 +1,10 @@
 """Opens the database, and runs transactions on it away from the event loop."""
 
+import asyncio
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -48,6 +51,8 @@ from gateway.telemetry.event import Events
 
 FILE_NAME = "gatehouse.db"
 TRIES_AMONG_OTHERS = 3
+IN_LINE = 8
+"""Transactions handed to the thread at once, so that it need not wait for a busy event loop between them."""
 Kind = TypeVar("Kind", bound=Section)
 Result = TypeVar("Result")
 
@@ -103,7 +108,8 @@ class Store:
         self.shared = url is not None
         """Whether other daemons may be using it."""
         self.backend, self.events = backend(self.path, url), Events()
-        self._one_at_a_time = anyio.CapacityLimiter(1)
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._line = anyio.Semaphore(IN_LINE, fast_acquire=True)
         try:
             self.backend.prepare(partial(back_up_if_behind, self.backend, self.user_key, data_dir))
             with self.backend.begin() as db:
@@ -116,6 +122,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._thread.shutdown()
         self.backend.engine.dispose()
 
     @contextmanager
@@ -129,8 +136,8 @@ class Store:
     async def run(self, work: Callable[[Transaction], Result], *, synced: bool = True) -> Result:
         """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled.
 
-        `work` is run again if another daemon's transaction gets in its way. Unless it is `synced`, a power cut (but
-        no crash) may undo it until a later one is: that is for steps that are safe to do again.
+        `work` is run again if another daemon's transaction gets in its way. Unless it is `synced`, a power cut or a
+        crash of PostgreSQL may undo it until a later one is: that is for steps that are safe to do again.
         """
 
         def transact() -> Result:
@@ -140,7 +147,9 @@ class Store:
             with self.transaction() as tx:
                 return work(tx)
 
-        return await anyio.to_thread.run_sync(transact, limiter=self._one_at_a_time)
+        async with self._line:
+            with anyio.CancelScope(shield=True):
+                return await asyncio.get_running_loop().run_in_executor(self._thread, copy_context().run, transact)
 
     def scrub(self, *, rebuild: bool = False) -> None:
         self.backend.scrub(rebuild=rebuild)

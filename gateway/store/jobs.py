@@ -7,8 +7,6 @@ from procrastinate.connector import BaseAsyncConnector
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, text
 
-from gateway.store.backend import StoreError
-
 claim: ContextVar[int | None] = ContextVar("claim", default=None)
 """The job on whose behalf a transaction runs."""
 
@@ -29,22 +27,24 @@ CREATE TRIGGER inbox_moved AFTER UPDATE OF state ON inbox FOR EACH ROW
     WHEN (NEW.state <> OLD.state AND (NEW.state IN ('unread', 'ready') OR OLD.state = 'parked'))
     EXECUTE FUNCTION defer_turn();
 """
-
-
-class ReplacedError(StoreError):
-    pass
+REPLACED = "P0002"  # what STRICT raises for no row
+_KEEPING = """
+CREATE FUNCTION keep_job(job bigint) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+    SELECT id INTO STRICT job FROM procrastinate_jobs WHERE id = job FOR KEY SHARE;
+END $$;
+"""
 
 
 def install(db: Connection) -> None:
     if db.scalar(text("SELECT to_regclass('procrastinate_jobs')")) is None:
-        db.exec_driver_sql(SchemaManager.get_schema() + _DEFERRING, execution_options={"no_parameters": True})
+        db.exec_driver_sql(
+            SchemaManager.get_schema() + _DEFERRING + _KEEPING, execution_options={"no_parameters": True}
+        )
 
 
-def check_claim(db: Connection) -> None:
-    """The lock keeps the job from being taken away until the transaction has ended."""
-    held = text("SELECT id FROM procrastinate_jobs WHERE id = :id FOR KEY SHARE")
-    if (job_id := claim.get()) and not db.scalar(held, {"id": job_id}):
-        raise ReplacedError("This daemon was too slow, and another has taken over its work.")
+def claim_check() -> str:
+    """A statement that fails if the job has been taken away, and else keeps it until the transaction has ended."""
+    return f"SELECT keep_job({job_id:d})" if (job_id := claim.get()) else ""
 
 
 class Jobs:

@@ -39,7 +39,7 @@ class _Compiler(PGCompiler_psycopg):
     def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
         """Cast to INTEGER, an id that a caller made up could be an error instead of matching nothing."""
         if isinstance(dbapi_type, Integer):
-            return f"{sqltext}::BIGINT"
+            return sqltext
         return str(super().render_bind_cast(type_, dbapi_type, sqltext))  # type: ignore[no-untyped-call]
 
 
@@ -56,7 +56,6 @@ class Postgres(Backend):
             "postgresql+psycopg://",
             creator=self._connection,
             isolation_level="SERIALIZABLE",
-            pool_pre_ping=True,
             hide_parameters=True,
         )
         self.engine.dialect.statement_compiler = _Compiler
@@ -72,8 +71,14 @@ class Postgres(Backend):
 
     def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
         # Any table would do. An advisory lock would not: its SELECT fixes the snapshot before the wait.
-        db.exec_driver_sql(f"LOCK TABLE keyring IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE")
-        jobs.check_claim(db)
+        lock = f"LOCK TABLE keyring IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE;"
+        opening = lock + ("" if synced else "SET LOCAL synchronous_commit = off;") + jobs.claim_check()
+        try:
+            db.exec_driver_sql(opening)
+        except DBAPIError as error:
+            if error.connection_invalidated:  # while it was idle, so a new one may work
+                raise ConflictError("PostgreSQL: the connection was lost. Try again.") from None
+            raise
 
     def scrub(self, *, rebuild: bool) -> None:
         """It lets the space be used again. The bytes stay until then, and in the server's own log of writes."""
@@ -81,10 +86,11 @@ class Postgres(Backend):
             with self.connect() as db:
                 db.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
 
-    def worded(self, error: DBAPIError) -> Exception:
-        cause = error.orig
+    def worded(self, cause: BaseException | None) -> Exception:
         assert isinstance(cause, psycopg.Error)
         state = cause.sqlstate or ""
+        if state == jobs.REPLACED:
+            return StoreError("This daemon was too slow, and another has taken over its work.")
         if state.startswith(_BAD_VALUES):  # it would be refused again, so it must not look like an outage
             return ValueError(f"PostgreSQL refused a value ({state})")
         # Only the first line: the details can quote a row.

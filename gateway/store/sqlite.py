@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DBAPIError
 
 from gateway.store.backend import Backend, StoreError
 from gateway.store.migrations import migrate
@@ -39,7 +38,7 @@ class Sqlite(Backend):
         assert driver
         driver.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
-        db.exec_driver_sql("BEGIN IMMEDIATE")
+        driver.execute("BEGIN IMMEDIATE")
 
     def scrub(self, *, rebuild: bool) -> None:
         """Empties the journal, which still holds deleted rows. `rebuild` also drops copies left by page splits."""
@@ -49,8 +48,8 @@ class Sqlite(Backend):
             if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
 
-    def worded(self, error: DBAPIError) -> Exception:
-        return StoreError(f"{self.path}: {error.orig}. Check the disk's free space, and the file.")
+    def worded(self, error: BaseException | None) -> Exception:
+        return StoreError(f"{self.path}: {error}. Check the disk's free space, and the file.")
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:

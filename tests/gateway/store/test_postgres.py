@@ -13,7 +13,7 @@ from gates.decision import Decision
 from gates.redaction.finding import Finding
 from gateway.errors import ConfigError
 from gateway.store.database import Store, StoreError
-from gateway.store.jobs import ReplacedError, claim
+from gateway.store.jobs import claim
 from tests.platforms.loopback import spare_port
 
 CHAT = Address(channel="slack", chat_id="C1")
@@ -74,7 +74,7 @@ def test_nothing_commits_for_a_job_that_has_been_taken_away(stores):
     try:
         with stores[0].transaction() as tx:
             tx.inbox.db.execute(text("DELETE FROM procrastinate_jobs"))
-        with pytest.raises(ReplacedError), stores[0].transaction():
+        with pytest.raises(StoreError, match="taken over"), stores[0].transaction():
             pass
     finally:
         claim.reset(held)
