@@ -107,6 +107,7 @@ class _JobLanes:
                 if scope := self._running.get(job_id):
                     log.warning("This daemon stalled, and has left some of its %s to another", self._name)
                     scope.cancel()
+            await self._jobs.drop_surplus(self._name)
             await self._jobs.defer_missing(self._name, list(await self._waiting()))
             ended = set(self._ended)
             await anyio.sleep(SWEEP_SECONDS)

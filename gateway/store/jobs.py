@@ -73,6 +73,17 @@ class Jobs:
             seconds=seconds,
         )
 
+    async def drop_surplus(self, queue: str) -> None:
+        """Each message defers a job, but a turn takes many messages. Every fetch would walk past the jobs left over."""
+        await self._connector.execute_query_async(
+            """DELETE FROM procrastinate_jobs WHERE id IN (
+                SELECT id FROM procrastinate_jobs WHERE status = 'todo' AND id IN (
+                    SELECT unnest((array_agg(id ORDER BY id))[2:]) FROM procrastinate_jobs
+                    WHERE status = 'todo' AND queue_name = %(queue)s GROUP BY lock)
+                FOR UPDATE SKIP LOCKED)""",
+            queue=queue,
+        )
+
     async def drop(self, job_ids: Collection[int]) -> None:
         """Procrastinate tries only once to delete a job that has ended. Left, it would lock its lane for good."""
         query = "DELETE FROM procrastinate_jobs WHERE id = ANY(%(ids)s::bigint[])"

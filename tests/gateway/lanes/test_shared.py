@@ -148,3 +148,19 @@ async def test_a_conversation_goes_on_although_the_end_of_its_job_was_not_stored
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "one"), "one")
         await telegram.reply(await telegram.say(AMY, "two"), "two")
+
+
+async def test_a_busy_conversation_keeps_one_job_waiting_however_many_messages_it_has(world, telegram, model):
+    def jobs():
+        with world.store.backend.connect() as db:
+            return db.exec_driver_sql("SELECT count(*) FROM procrastinate_jobs WHERE queue_name = 'turns'").scalar()
+
+    async with world.running("gates.rate.per_minute = 0"):
+        go_on, said = model.will_stall(), await telegram.say(AMY, "first")
+        await model.asked("first")
+        for number in range(35):
+            await telegram.say(AMY, f"more {number}")
+        await world.taken_in(36)
+        await until(lambda: jobs() == 2)
+        go_on.set()
+        await telegram.reply(said, "more 34")
