@@ -14,7 +14,8 @@ from adapters.slack.api import Api, Json
 
 PING_SECONDS = 10.0
 CONNECT_SECONDS, CLOSE_SECONDS, POLL_SECONDS = 15, 1, 0.2
-MAX_UNACKNOWLEDGED = 1000
+MAX_UNACKNOWLEDGED = 10_000
+"""Past this the socket is not read, so other chats wait behind a flood, and unread pongs make it look dead."""
 
 Dispatch = Callable[[Json], Awaitable[None]]
 
