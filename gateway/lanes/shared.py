@@ -23,6 +23,8 @@ from gateway.store.postgres import Postgres
 
 HEARTBEAT_SECONDS, STALLED_SECONDS = 2, 8
 STOP_SECONDS = 3
+STEPS_IN_A_JOB, FETCH_SECONDS = 4, 0.5
+"""Procrastinate hears of a new job at once, but only finds by looking that one is no longer locked."""
 MAX_UNTOLD = 1000
 _HINTS = "gatehouse"
 log = logging.getLogger(__name__)
@@ -77,7 +79,7 @@ class SharedFleet(Fleet):
 
 
 class _JobLanes:
-    """A job is one step of its lane, so that lanes take turns. The inbox defers one with each row that can go on."""
+    """A job is a few steps of its lane, so that lanes take turns. The inbox defers one with each row that can go on."""
 
     def __init__(
         self, app: App, jobs: Jobs, opened: anyio.Event, name: str, step: Step, waiting: Waiting, at_once: int
@@ -123,7 +125,7 @@ class _JobLanes:
                 concurrency=self._at_once,
                 delete_jobs="always",
                 install_signal_handlers=False,
-                fetch_job_polling_interval=SWEEP_SECONDS,
+                fetch_job_polling_interval=FETCH_SECONDS,
                 abort_job_polling_interval=math.inf,
                 update_heartbeat_interval=HEARTBEAT_SECONDS,
                 stalled_worker_timeout=STALLED_SECONDS,
@@ -146,7 +148,9 @@ class _JobLanes:
         try:
             with anyio.CancelScope() as self._running[job_id]:
                 try:
-                    await self._step(lane)
+                    for _ in range(STEPS_IN_A_JOB):
+                        if not await self._step(lane):
+                            break
                 except Exception as error:
                     await rest(error)
         finally:
