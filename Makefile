@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+INSTALL = --quiet --no-deps $(PIP_ARGS)
 PINS = --universal --python-version 3.11 --no-header --no-annotate --quiet
 
 define CHECK_PYTHON
@@ -25,7 +26,7 @@ init: $(VENV)/.run
 	@$(BIN)/gatehouse init $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n 4 $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -48,10 +49,10 @@ pins:
 $(VENV)/.run: pyproject.toml requirements.txt
 	@test -x $(BIN)/pip || { $(PYTHON) -c "$$CHECK_PYTHON" && $(PYTHON) -m venv $(VENV); }
 	@echo "Installing into $(VENV). The first time takes a few minutes."
-	$(BIN)/pip install --quiet --no-deps -r requirements.txt
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/pip install $(INSTALL) -r requirements.txt
+	$(BIN)/pip install $(INSTALL) --no-build-isolation --editable .
 	@touch $@
 
 $(VENV)/.dev: $(VENV)/.run requirements-dev.txt
-	$(BIN)/pip install --quiet --no-deps -r requirements-dev.txt
+	$(BIN)/pip install $(INSTALL) -r requirements-dev.txt
 	@touch $@
