@@ -6,7 +6,9 @@ It needs Linux. The status is 1 if a check fails, and then the logs are kept.
 """
 
 import argparse
+import os
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -65,6 +67,14 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")
+    if options.disk == "tmpfs" and os.geteuid():
+        parser.error("only root can mount a tmpfs: run it as root, or on SQLite with --disk limit")
+    if options.messages is not None and options.messages < 400:
+        parser.error("--messages: give at least 400, so that each outage meets some")
+    if options.rate is not None and not options.rate > 0:
+        parser.error("--rate: give a number above 0")
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # so that no daemon or mount is left
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="faults-"))
     folder.chmod(0o755)  # under root, PostgreSQL runs as its own user
     say(f"Logs: {folder}")
