@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import anyio
+from cachetools import LRUCache
 
 from adapters.message import Deletion, Edit, Event, Malformed, Message, Reaction
 from gates.pipeline import Stretch
@@ -36,6 +37,8 @@ class Intake:
         # One message of a channel at a time, or two copies could both look new.
         self._in_order: defaultdict[str, anyio.Lock] = defaultdict(anyio.Lock)
         self._unaddressed: Counter[str] = Counter()
+        # Each reconnect offers minutes of messages again, and a live one waits until they have all been looked up.
+        self._stored: LRUCache[tuple[str, str], None] = LRUCache(10_000)
 
     async def accept(self, event: Event) -> None:
         """Raises `StoreError` if the event could not be stored."""
@@ -70,8 +73,9 @@ class Intake:
                 log.warning("%s: skipped an event: %s", event.channel, event.reason)
 
     async def _admit(self, message: Message) -> None:
-        began = now()
-        if (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
+        began, key = now(), (message.address.channel, message.key)
+        if key in self._stored or (facts := await self._store.run(lambda tx: _facts_if_new(tx, message))) is None:
+            self._stored[key] = None
             return None
         command, config = command_in(message), self._policy.config
         if command and await self._names_a_request(command):
@@ -94,6 +98,7 @@ class Intake:
 
         if (filed := await self._store.run(commit)) is None:
             return await self._admit(message)
+        self._stored[key] = None
         message_id, conversation_ids = filed
         decision = screened.decision
         why = f" by {decision.gate}: {decision.reason}" if screened.stop else ""

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from gateway.errors import GatehouseError
+from gateway.store.channels import Channels
 from tests.adapters.contract import on
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, Person, Upload
@@ -166,3 +167,14 @@ async def test_a_display_name_is_redacted_too(world, platform, model):
         await platform.say(Person(5, "jo@example.com"), "hello")
         assert 'user="[EMAIL_ADDRESS_1]"' in (await model.asked()).prompt
     assert b"jo@example" not in world.on_disk()
+
+
+async def test_what_a_reconnect_offers_again_is_not_looked_up_again(world, slack, monkeypatch):
+    async with world.running():
+        await slack.reply(await slack.say(AMY, "one"), "one")
+        looked_up, has_seen = [], Channels.has_seen
+        monkeypatch.setattr(Channels, "has_seen", lambda *given: looked_up.append(given[2]) or has_seen(*given))
+        await slack.drop_connections()
+        await slack.reply(await slack.say(AMY, "two"), "two")
+
+    assert len(set(looked_up)) == 1
