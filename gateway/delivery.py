@@ -176,7 +176,8 @@ class Delivery:
             return not is_sent or tx.outbox.first((reply.address.channel, reply.address.chat_id)) is not None
 
         with anyio.CancelScope(shield=True):
-            return await self._store.run(note, synced=not is_sent)
+            more = await self._store.run(note, synced=not is_sent)
+        return more
 
 
 def _update(tx: Transaction, reply: Reply, **values: Any) -> None:

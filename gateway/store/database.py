@@ -149,7 +149,8 @@ class Store:
 
         async with self._line:
             with anyio.CancelScope(shield=True):
-                return await asyncio.get_running_loop().run_in_executor(self._thread, copy_context().run, transact)
+                result = await asyncio.get_running_loop().run_in_executor(self._thread, copy_context().run, transact)
+        return result
 
     def scrub(self, *, rebuild: bool = False) -> None:
         self.backend.scrub(rebuild=rebuild)
