@@ -177,7 +177,7 @@ class Delivery:
 
         with anyio.CancelScope(shield=True):
             more = await self._store.run(note, synced=not is_sent)
-        return more
+        return more  # noqa: RET504 - mypy takes the scope for one that may swallow
 
 
 def _update(tx: Transaction, reply: Reply, **values: Any) -> None:
