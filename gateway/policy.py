@@ -1,46 +1,27 @@
 """The configuration in force. Edits to the gates, roles and access lists apply without a restart."""
 
 import logging
-import socket
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import anyio
 
 from adapters.threads import in_thread
-from gates.people import ChannelAccess
 from gates.pipeline import Pipeline
 from gateway.admins import tell_admins
 from gateway.config.files import config_files
+from gateway.config.live import as_live, needing_restart
 from gateway.config.load import load_config
 from gateway.config.model import Config
 from gateway.errors import ConfigError
 from gateway.gatekeeper import build_pipeline
 from gateway.logs import explained
-from gateway.rulebook.draft import draft_of
 from gateway.rulebook.file import RulesFile
-from gateway.rulebook.sharing import OwnCopy
-from gateway.rulebook.versions import record
-from gateway.store.database import Store, StoreError, Transaction
-from gateway.store.rule_versions import Version
+from gateway.rulebook.sharing import MisfitError, SharedRules
+from gateway.rulebook.versions import record_file
+from gateway.store.database import Store, StoreError
 from gateway.team.instructions import contradictions
 
-LIVE_TABLES = {
-    "gates",
-    "roles",
-    "tools",
-    "agents",
-    "team",
-    "schedules",
-    "timezone",
-    "notify",
-    "files",
-    "context",
-    "retention",
-    "prices",
-    "budgets",
-}
 LOOK_SECONDS, PATIENCE_SECONDS = 0.5, 10
 log = logging.getLogger(__name__)
 
@@ -54,19 +35,15 @@ class Policy:
         """The text of the project's rules that are in force."""
         self.problem = ""
         """Why the latest change is not in force."""
-        self._copy: OwnCopy | None = None
-        self._in_file: str | None = None  # None while the configuration has a mistake
-        self._followed: int | None = None
+        self._shared: SharedRules | None = None
         self._waiting: set[anyio.Event] = set()
         _warn_of_contradictions(config)
 
     async def start(self, store: Store) -> None:
-        """Before the first message, since this daemon's file may lack what the others' rules have become."""
+        """Before the first message. The file may have been edited during the start, or lack the others' rules."""
         if store.shared:
-            self._copy = await in_thread(OwnCopy, store, self.config.data_folder)
-            await self._reload(store, starting=True)
-        else:
-            await self._note(store, (await in_thread(RulesFile, self.config.file)).rules)
+            self._shared = await in_thread(SharedRules, store, self.config, self.pipeline)
+        await self._reload(store, starting=True)
 
     async def watch(self, store: Store) -> None:
         last = self._applied
@@ -78,13 +55,11 @@ class Policy:
             if last != before:
                 continue
             with suppress(StoreError):  # others report it, and the next look tries again
-                number = await store.run(lambda tx: tx.rule_versions.current_number()) if self._copy else None
-                # A good file may have been waiting for shared rules that fit it.
-                if last != self._applied or (number != self._followed and self.problem and self._in_file is not None):
+                if last != self._applied:
                     await self._reload(store)
                     self._applied = last
-                elif number != self._followed and (current := await store.run(lambda tx: tx.rule_versions.current())):
-                    await self._follow(store, current, self.config, self.pipeline)
+                if self._shared and await self._shared.have_changed():
+                    await self._follow(store, self._shared)
             for each in asked:
                 each.set()
 
@@ -99,58 +74,37 @@ class Policy:
 
     async def _reload(self, store: Store, *, starting: bool = False) -> None:
         try:
-            config, pipeline, in_file = await in_thread(_load, self.config.file, self.pipeline)
+            edited, pipeline, rules = await in_thread(_load, self.config.file, self.pipeline)
         except Exception as error:
-            self._in_file = None
+            if self._shared:
+                self._shared.in_file = None
             await self._complain(store, f"The edit was not applied, and the last good rules stay. {explained(error)}")
             return
-        # Channels and servers hold live keys among the others.
-        fixed = {key: value for key, value in self._started_with if key not in LIVE_TABLES | {"channels", "mcp"}}
-        live, self._in_file = config.model_copy(update=fixed), in_file
-        current = await self._copy.offer(live, in_file, starting=starting) if self._copy else None
-        if current and current.text != in_file:
-            if not await self._follow(store, current, live, pipeline):
+        config = as_live(self._started_with, edited)
+        if self._shared:
+            await self._shared.offer(config, pipeline, rules, starting=starting)
+            if not await self._follow(store, self._shared):
                 return
         else:
-            self.config, self.pipeline, self.problem = live, pipeline, ""
-            self._followed = current.number if current else None
-            await self._note(store, in_file)
+            self.config, self.pipeline, self.rules, self.problem = config, pipeline, rules, ""
+            try:
+                await store.run(lambda tx: record_file(tx, config.file, rules))
+            except StoreError as error:
+                log.warning("The rules are in force, but not in their history: %s", error)
         if not starting:
-            _warn_of_contradictions(config)
-            old, new = _needing_restart(self._started_with), _needing_restart(config)
-            pending = sorted(key for key in old | new if old.get(key) != new.get(key))
-            log.info("The edit was applied%s", f"; restart for the change to {', '.join(pending)}" if pending else "")
+            _warn_of_contradictions(edited)
+            pending = ", ".join(needing_restart(self._started_with, edited))
+            log.info("The edit was applied%s", f"; restart for the change to {pending}" if pending else "")
 
-    async def _follow(self, store: Store, version: Version, config: Config, pipeline: Pipeline) -> bool:
-        """Puts the shared rules in force, in place of those of `config`, and into the file."""
-        self._followed, name = version.number, f"Version {version.number} of the rules"
+    async def _follow(self, store: Store, shared: SharedRules) -> bool:
         try:
-            draft = await in_thread(lambda: draft_of(version.text, config, pipeline, vouched=[version.text]))
-        except Exception as error:
-            news = f"{name} does not fit the configuration on {socket.gethostname()}, where the last good rules stay."
-            await self._complain(store, f"{news} {explained(error)}")
+            self.config, self.pipeline, self.rules = await shared.follow()
+        except MisfitError as error:
+            await self._complain(store, str(error))
             return False
-        self.config, self.pipeline, self.rules = draft.config, draft.pipeline, version.text
-        if self._copy and self._in_file is not None:
+        if shared.in_file is not None:
             self.problem = ""
-            if self._in_file != version.text:
-                self._in_file = await in_thread(self._copy.update, config.file, self._in_file, version)
-        log.info("%s is in force", name)
         return True
-
-    async def _note(self, store: Store, rules: str) -> None:
-        def note(tx: Transaction) -> None:
-            # A save may have come in between, and these would be listed as the newer.
-            with suppress(ConfigError):
-                if RulesFile(self.config.file).rules == rules:
-                    record(tx, rules)
-
-        self.rules = rules
-        try:
-            if not self._copy:
-                await store.run(note)
-        except StoreError as error:
-            log.warning("The rules are in force, but not in their history: %s", error)
 
     async def _complain(self, store: Store, news: str) -> None:
         self.problem = news
@@ -184,11 +138,3 @@ def _stamp(file: Path) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
-
-
-def _needing_restart(config: Config) -> dict[str, Any]:
-    live = {*ChannelAccess.model_fields, "agent"}
-    channels = {f"channels.{name}": each.model_dump(exclude=live) for name, each in config.platforms.items()}
-    servers = {f"mcp.servers.{name}": each.model_dump(exclude=live) for name, each in config.mcp.servers.items()}
-    tables = {key: value for key, value in config if key not in LIVE_TABLES | {"channels", "mcp"}}
-    return tables | channels | servers | {"a2a": config.a2a.model_dump(exclude=live)}

@@ -1,8 +1,12 @@
 """Makes a version of the rules."""
 
 import socket
+from contextlib import suppress
+from pathlib import Path
 
+from gateway.errors import ConfigError
 from gateway.rulebook.changes import summary
+from gateway.rulebook.file import RulesFile
 from gateway.store.database import Transaction
 from gateway.store.rule_versions import Version
 
@@ -19,3 +23,10 @@ def record(
     undo_to = undone.undo_to if undone else current.number if current else None
     author = author or f"the file on {socket.gethostname()}"
     return tx.rule_versions.add(text, author, f"undo: {change}" if undone else change, undo_to=undo_to, aside=aside)
+
+
+def record_file(tx: Transaction, file: Path | None, rules: str) -> None:
+    """Only if it still holds them: a save may have come in between, and these would be listed as the newer."""
+    with suppress(ConfigError):
+        if RulesFile(file).rules == rules:
+            record(tx, rules)

@@ -4,7 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from gateway.config.load import load_config
 from gateway.errors import GatehouseError
+from gateway.policy import Policy
 from gateway.rulebook.book import EditedMeanwhileError
 from gateway.rulebook.draft import DraftError
 from tests.gateway.rulebook.keeping import AMY, keeping, rule
@@ -76,6 +78,14 @@ async def test_other_layers_apply_around_the_draft_and_are_never_written(file, t
         await keeper.save(typed)
         assert await keeper.in_force() == list(draft.layers)
     assert (file.read_text(), file.stat().st_mode & 0o777, local.read_text()) == (typed, 0o600, rule("both"))
+
+
+async def test_an_edit_made_while_the_daemon_starts_is_in_force(file, store):
+    file.write_text(rule("a"))
+    config = load_config(file)
+    file.write_text(rule("b"))
+    await (policy := Policy(config)).start(store)
+    assert ([gate.rule.name for gate in policy.pipeline.rules], policy.rules) == (["b"], rule("b"))
 
 
 async def test_edits_by_hand_are_kept_and_undo_walks_back(file):

@@ -1,0 +1,43 @@
+"""Which settings a running daemon takes from an edit, and which wait for a restart."""
+
+from typing import Any
+
+from gates.people import ChannelAccess
+from gateway.config.model import Config
+
+_LIVE = {
+    "gates",
+    "roles",
+    "tools",
+    "agents",
+    "team",
+    "schedules",
+    "timezone",
+    "notify",
+    "files",
+    "context",
+    "retention",
+    "prices",
+    "budgets",
+}
+_PARTLY_LIVE = {"channels", "mcp"}
+
+
+def as_live(started_with: Config, edited: Config) -> Config:
+    return edited.model_copy(update=_fixed(started_with))
+
+
+def needing_restart(started_with: Config, edited: Config) -> list[str]:
+    old, new = _read_at_start(started_with), _read_at_start(edited)
+    return sorted(key for key in old | new if old.get(key) != new.get(key))
+
+
+def _fixed(config: Config) -> dict[str, Any]:
+    return {key: value for key, value in config if key not in _LIVE | _PARTLY_LIVE}
+
+
+def _read_at_start(config: Config) -> dict[str, Any]:
+    live = {*ChannelAccess.model_fields, "agent"}
+    channels = {f"channels.{name}": each.model_dump(exclude=live) for name, each in config.platforms.items()}
+    servers = {f"mcp.servers.{name}": each.model_dump(exclude=live) for name, each in config.mcp.servers.items()}
+    return _fixed(config) | channels | servers | {"a2a": config.a2a.model_dump(exclude=live)}
