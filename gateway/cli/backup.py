@@ -5,19 +5,22 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import record_action
+from gateway.cli.acting import record_action, this_admin
 from gateway.cli.common import ConfigFile, configuration, local_time, say
+from gateway.errors import ConfigError
 
 
 def backup(
-    place: Annotated[Path | None, typer.Argument(help="A new file, or a folder. Default: backups in data_dir.")] = None,
+    place: Annotated[str, typer.Argument(help="A new file, or a folder. Default: backups in data_dir.")] = "",
     config: ConfigFile = None,
 ) -> None:
     """Copy the database into one file. The daemon may go on running."""
     settings = configuration(config)
     from gateway.backing_up import back_up, is_current, user_key_of
 
-    file = back_up(settings, place)
+    if place.endswith("/") and not Path(place).is_dir():
+        raise ConfigError(f"There is no folder {place}. Make it first.")
+    file = back_up(settings, Path(place) if place else None)
     say(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB).")
     say(f"The key is not in it. Keep a copy of {user_key_of(settings).source} elsewhere: the backup needs it.")
     if is_current(settings):  # or else recording it would migrate the database
@@ -53,8 +56,15 @@ def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile 
     """Copy the SQLite database in data_dir into the empty PostgreSQL one that `database` names."""
     settings = configuration(config)
     from gateway.backing_up import move_to_postgres, user_key_of
-    from gateway.store.database import FILE_NAME
+    from gateway.rulebook.file import RulesFile
+    from gateway.rulebook.versions import record
+    from gateway.store.database import FILE_NAME, Store
 
+    rules = RulesFile(settings.file).rules
     say(f"Copied {move_to_postgres(settings):,} rows to PostgreSQL.")
+    with Store(settings.data_folder, settings.database) as store, store.transaction() as tx:
+        # From now on the history counts and not the file, which may have been edited since the daemon stopped.
+        record(tx, rules)
+        tx.actions.record(this_admin(), "Copied the database to PostgreSQL")
     say(f"Its key is the one in {user_key_of(settings).source}. Give it to every other daemon as GATEHOUSE_KEY.")
     say(f"Delete {settings.data_folder / FILE_NAME} once you are sure: `gatehouse forget` no longer reaches it.")

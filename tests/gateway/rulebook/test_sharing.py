@@ -45,6 +45,18 @@ async def test_a_save_or_an_edit_reaches_every_daemon_and_its_file(daemon, caplo
         assert (await b.in_force(), b.policy.problem) == (["four"], "")
 
 
+async def test_an_edit_made_for_the_move_to_postgresql_is_kept(world, postgres):
+    world.database = None
+    async with keeping(world.configure(rule("old"))):
+        world.database = postgres
+    file = world.configure(rule("new"))
+    await world.command("db", "copy")
+    async with keeping(file, SecretStr(postgres)) as moved:
+        assert (moved.names, await moved.book.saved()) == (["new"], rule("new"))
+        [action] = await moved.store.run(lambda tx: tx.actions.latest(9))
+        assert (action.what, action.via) == ("Copied the database to PostgreSQL", "command line")
+
+
 async def test_a_stale_file_takes_nothing_back(daemon, caplog):
     async with daemon("a", rule("one")) as a:
         async with daemon("b", rule("one")):
