@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -54,8 +55,7 @@ def _checks(traced: Traced, stack: ExitStack) -> Iterator[Check]:
 
 async def _examine_config(config: Config) -> AsyncIterator[Diagnosis]:
     for each in contradictions(config):
-        both = split(each, "")
-        yield Diagnosis("warning", both.text, both.fix)
+        yield replace(split(each, "Mend the one or the other."), status="warning")
     if any(rule.examples for rule in config.gates.rules):
         if any(each.kind == "names" and not each.is_ready() for each in needed_models(config)):
             yield warning("the rules' examples were not tried without the names model", "Run `gatehouse models pull`.")

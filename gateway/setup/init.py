@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from adapters.registry import channel_settings
 from gateway.agent.settings import FIRST_RUN_MODEL, LOCAL, USUAL_KEYS, ModelSettings
 from gateway.config.model import Config
+from gateway.config.variables import Expansion
 from gateway.errors import ConfigError
 from gateway.setup.checks import Check, channel_check
 from gateway.setup.interview import Interview, Token
@@ -62,13 +63,18 @@ def set_up_channel(
 
 def set_up_model(interview: Interview, name: str, base_url: str) -> None:
     given = interview.given((*MODEL, "name"))
-    name = name.strip() or (given if isinstance(given, str) else _ask_model(interview))
-    name = SHORT_NAMES.get(name.lower(), name)
-    if not _is_a_name(name):
-        raise ConfigError(f"Write the model as one of {', '.join(SHORT_NAMES)}, or as provider:model.")
-    if not (name == FIRST_RUN_MODEL == ModelSettings().name and given is None):  # so a key that comes later chooses
-        interview.add((*MODEL, "name"), name, "provider:model")
+    if isinstance(given, str) and not name.strip():
+        name = Expansion(os.environ).of(given)
+    else:
+        name = name.strip() or _ask_model(interview)
+        name = SHORT_NAMES.get(name.lower(), name)
+        if not _is_a_name(name):
+            raise ConfigError(f"Write the model as one of {', '.join(SHORT_NAMES)}, or as provider:model.")
+        if not (name == FIRST_RUN_MODEL == ModelSettings().name and given is None):  # so a later key chooses
+            interview.add((*MODEL, "name"), name, "provider:model")
     if name.startswith(LOCAL):
+        if base_url:
+            raise ConfigError("--base-url needs a model that is served, as in --model openai-chat:some-model.")
         return
 
     provider = name.partition(":")[0]

@@ -1,4 +1,4 @@
-"""Checks on models: a hosted one gets one tiny request, and a local one is looked for on disk."""
+"""Checks on hosted models: each gets one tiny request."""
 
 from collections.abc import AsyncIterator, Iterator
 from functools import partial

@@ -23,7 +23,8 @@ from gateway.store.database import Store
 def server_checks(config: Config, stack: ExitStack) -> Iterator[Check]:
     store = stack.enter_context(_store_for_sign_ins(config, stack))
     for name, settings in config.mcp.servers.items():
-        yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store))
+        if settings.enabled:
+            yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store))
 
 
 def _store_for_sign_ins(config: Config, stack: ExitStack) -> Store:

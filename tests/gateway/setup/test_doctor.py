@@ -140,6 +140,8 @@ async def test_what_is_silent_or_absent_holds_up_no_other_check(world, slack, te
         "mcp.servers.b", {"command": "./b", "allow": "*"}
     )
 
+    servers += table("mcp.servers.off", {"command": "./off", "enabled": "${ON:-false}"})
+
     found = await doctor(servers, "--timeout", "3")
 
     assert all("no answer within 3 seconds" in found.of("problem", check) for check in ("slack", "model"))
@@ -147,6 +149,7 @@ async def test_what_is_silent_or_absent_holds_up_no_other_check(world, slack, te
     assert "could not be started" in found.of("problem", "mcp:gone")
     assert "its command was not found" in found.of("problem", "mcp:b")
     assert found.of("ok", "database")
+    assert "mcp:off" not in found.output
 
 
 async def test_each_agents_model_and_fallback_is_tried(world, doctor):

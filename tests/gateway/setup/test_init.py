@@ -133,6 +133,7 @@ async def test_files_that_exist_keep_every_line(tmp_path, gatehouse, encoding, n
         ("[channels.slack]\nenabled = false\n", [], "enabled = false"),
         ("channels = 3\n", [], "cannot be added"),
         ("", ["--public-url", "bot.example.com"], "http.public_url"),
+        ("", ["--base-url", "http://127.0.0.1:1/v1"], "--base-url needs a model"),
         ("", ["--model", "gpt"], "provider:model"),
         ("", ["--model", "anthropic"], "ANTHROPIC_API_KEY is needed"),
     ],
@@ -148,6 +149,14 @@ async def test_a_channel_that_is_complete_in_another_way_is_left_so(gatehouse):
     CONFIG.write_text(text := '[channels.slack]\nbot_token = "${B}"\nsigning_secret = "${S}"\nallow = []\n')
     assert (await gatehouse("init", "slack", "--no-check", B="xoxb-1", S="secret")).status == 0
     assert CONFIG.read_text() == text
+
+
+async def test_a_model_that_a_variable_names_is_left_so(gatehouse):
+    CONFIG.write_text(text := '[model]\nname = "${MODEL}"\n')
+    ran = await gatehouse("init", "slack", "--no-check", MODEL="anthropic:a", ANTHROPIC_API_KEY="key", **SLACK)
+    assert ran.status == 0, ran.output
+    assert CONFIG.read_text().startswith(text)
+    assert dotenv_values(DOTENV)["ANTHROPIC_API_KEY"] == "key"
 
 
 async def test_the_example_rule_works_once_it_is_uncommented(gatehouse):

@@ -10,6 +10,8 @@ import signal
 import sys
 from contextlib import asynccontextmanager, suppress
 
+import anyio
+
 from tests.gateway.world import table
 from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY
@@ -59,7 +61,7 @@ async def typing(command):
 
 
 def arguments_of(command):
-    """The quick commands run in this process, which saves their imports."""
+    """Only `init` needs a terminal. The rest run in this process, which saves their imports."""
     program, *arguments = shlex.split(command, comments=True)
     assert program == ".venv/bin/gatehouse"
     return arguments
@@ -80,7 +82,7 @@ async def test_the_readme_leads_to_a_slack_bot_with_a_rule(world, slack, program
     (own := world.folder / "home/gatehouse/gatehouse.toml").parent.mkdir(parents=True)
     own.write_text(table("http", {"listen": world.listen}) + table("channels.slack", {"api_url": f"{slack.url}/api/"}))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(own.parents[1]))
-    for name in ("MAKEFLAGS", "ARGS", "VENV"):  # of the make that runs the tests
+    for name in ("MAKEFLAGS", "MAKELEVEL", "ARGS", "VENV"):  # of the make that runs the tests
         monkeypatch.delenv(name, raising=False)
     init, doctor, run = "".join(re.findall(r"```sh\n(.*?)```", SECTION, re.DOTALL)).splitlines()
     [rule], [approve] = re.findall(r"```toml\n(.*?)```", SECTION, re.DOTALL), re.findall(r"`(.*) CODE`", SECTION)
@@ -101,8 +103,10 @@ async def test_the_readme_leads_to_a_slack_bot_with_a_rule(world, slack, program
     checked = await gatehouse(*arguments_of(doctor))
     assert (checked.status, "rules: 1" in checked.output) == (0, True), checked.output
 
-    async with typing(run) as daemon:
-        await daemon.shows("slack is connected")
+    assert arguments_of((await anyio.run_process(f"{run} --dry-run")).stdout.decode()) == ["run"]
+    monkeypatch.setattr(world, "configure", lambda _: world.config_file)
+    async with world.running():
+        await world.logged("slack is connected")
         greeting = await slack.reply(await slack.say(AMY, "hello"), "pair approve")
         code = re.search(r"pair approve ([A-Z0-9-]+)", greeting.text)[1]
         assert (await gatehouse(*arguments_of(approve), code)).status == 0
