@@ -1,6 +1,6 @@
 """The templates, which escape whatever they are given."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jinja2
@@ -30,12 +30,18 @@ def render(template: str, /, **values: Any) -> str:
 
 def marked(text: str, values: Mapping[str, str] | None = None) -> Markup:
     """The text with each placeholder, or the value that it stands for, marked."""
+    mark, shown = Markup('<mark title="{}">{}</mark>'), values or {}
+    found = PLACEHOLDER.finditer(text)
+    return spliced(text, ((*each.span(), mark.format(each[0], shown.get(each[0], each[0]))) for each in found))
+
+
+def spliced(text: str, marks: Iterable[tuple[int, int, Markup]]) -> Markup:
+    """The text, escaped, with each mark in the place of what lies between its start and end."""
     pieces: list[str] = []
     done = 0
-    for found in PLACEHOLDER.finditer(text):
-        mark = Markup('<mark title="{0}">{1}</mark>').format(found[0], (values or {}).get(found[0], found[0]))
-        pieces += [text[done : found.start()], mark]
-        done = found.end()
+    for start, end, mark in marks:
+        pieces += [text[done:start], mark]
+        done = end
     return Markup().join([*pieces, text[done:]])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from starlette.convertors import IntegerConvertor, register_url_convertor
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route, Router
@@ -23,6 +24,15 @@ from gateway.web.refusal import RefusalError
 from gateway.web.signin import Endpoint, SignIn, bearer, same
 
 
+class _RowId(IntegerConvertor):
+    """Starlette's own takes any number of digits, and fails on thousands before anyone is asked to sign in."""
+
+    regex = "[0-9]{1,100}"
+
+
+register_url_convertor("row", _RowId())
+
+
 class Site:
     def __init__(self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute], parts: Parts) -> None:
         """It blocks. `more` are public routes, which check their own callers."""
@@ -34,7 +44,7 @@ class Site:
         admin = self._sign_in.required
         public = [
             Route("/api/messages", partial(self._with_key, api.post), methods=["POST"]),
-            Route("/api/messages/{id:int}", partial(self._with_key, api.get)),
+            Route("/api/messages/{id:row}", partial(self._with_key, api.get)),
             *more,
         ]
         routes = [
@@ -43,7 +53,7 @@ class Site:
             Route("/", admin(chat.page)),
             Route("/web/events", admin(chat.events)),
             Route("/web/messages", admin(partial(_as_admin, web.post)), methods=["POST"]),
-            Route("/web/messages/{id:int}", admin(partial(_as_admin, web.get))),
+            Route("/web/messages/{id:row}", admin(partial(_as_admin, web.get))),
             Route("/web/cost", admin(web.cost)),
             *console_routes(store, policy, parts, admin),
             *public,

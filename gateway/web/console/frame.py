@@ -49,12 +49,7 @@ class Frame:
 
     async def act(self, request: Request, action: Callable[[Transaction, Admin], str]) -> Response:
         """Runs what a command would run, and has the page say what that would print."""
-        return said(await self.store.run(lambda tx: action(tx, request.state.admin)))
-
-
-def said(words: str, *, go: str = "") -> Response:
-    """The answer to a form. The page shows the words, after going to the URL `go` if there is one."""
-    return JSONResponse({"said": words, "go": go})
+        return JSONResponse({"said": await self.store.run(lambda tx: action(tx, request.state.admin))})
 
 
 def path_id(request: Request) -> int:

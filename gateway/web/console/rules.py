@@ -24,6 +24,7 @@ from gateway.rulebook.preview import preview
 from gateway.store.rule_versions import Version
 from gateway.trial import Trial, try_message
 from gateway.web.console.frame import Frame, path_id
+from gateway.web.pages import spliced
 from gateway.web.refusal import RefusalError, read_form
 from gateway.web.signin import Endpoint
 
@@ -41,8 +42,8 @@ class RulesPage:
             ("POST", "/rules/preview", partial(self._answer, self._preview)),
             ("POST", "/rules/save", partial(self._answer, self._save)),
             ("POST", "/rules/undo", partial(self._answer, self._undo)),
-            ("POST", "/rules/{id:int}/restore", partial(self._answer, self._restore)),
-            ("POST", "/rules/{id:int}/compare", partial(self._answer, self._compare)),
+            ("POST", "/rules/{id:row}/restore", partial(self._answer, self._restore)),
+            ("POST", "/rules/{id:row}/compare", partial(self._answer, self._compare)),
         ]
 
     @property
@@ -146,10 +147,5 @@ def _field(form: Form, name: str) -> str:
 
 
 def _highlighted(text: str, trial: Trial) -> Markup:
-    pieces: list[str] = []
-    done = 0
-    for each in trial.findings:
-        mark = Markup('<mark data-type="{}">{}</mark>').format(each.type, text[each.start : each.end])
-        pieces += [text[done : each.start], mark]
-        done = each.end
-    return Markup().join([*pieces, text[done:]])
+    mark = Markup('<mark data-type="{}">{}</mark>')
+    return spliced(text, ((at.start, at.end, mark.format(at.type, text[at.start : at.end])) for at in trial.findings))

@@ -1,7 +1,7 @@
 // The server renders and escapes everything. This script posts forms, and keeps the parts marked `data-live` current.
 //
-// On a form: `data-confirm` asks first. `data-typing` submits it as one types. `data-target` names the element that an
-// answer in HTML goes into. A button's own `formaction`, `data-confirm` and `data-target` come before its form's.
+// On a form: `data-confirm` asks first, and `data-typing` applies its filters as one types. A button's own `formaction`
+// and `data-confirm` come before its form's.
 
 const $ = (id) => document.getElementById(id);
 const csrf = { "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };
@@ -66,27 +66,17 @@ setTimeout(keepLive, LIVE_MS);
 
 // Forms
 
-const latestPost = new Map(), busy = new WeakSet();
+const busy = new WeakSet();
 
 async function post(form, button) {
-  const { confirm: question, target } = { ...form.dataset, ...button?.dataset };
+  const question = button?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) return;
   const body = new URLSearchParams(new FormData(form, button));
   const url = button?.getAttribute("formaction") ?? form.getAttribute("action");
-  latestPost.set(target, body);
   const response = await fetch(url, { method: "POST", headers: csrf, body }).catch(() => null);
   if (!response) return toast(`${OFFLINE} That may not have been done.`, true);
   if (response.status === 204 || response.status === 401) return location.reload();
-  if (response.headers.get("content-type")?.startsWith("text/html")) {
-    const html = await response.text();
-    if (latestPost.get(target) === body) replace($(target), html);
-    return;
-  }
   const answer = await response.json().catch(() => ({ cause: "That failed.", fix: "The log says why." }));
-  if (answer.go) {
-    sessionStorage.said = answer.said;
-    return location.assign(answer.go);
-  }
   toast(response.ok ? answer.said : `${answer.cause} ${answer.fix}`, !response.ok);
   await refresh();
 }
@@ -97,8 +87,6 @@ function filter(form) {
   refresh();
 }
 
-const send = (form, button) => (form.method === "post" ? post(form, button) : filter(form));
-
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   event.preventDefault();
@@ -106,7 +94,7 @@ document.addEventListener("submit", async (event) => {
   busy.add(form);
   event.submitter?.setAttribute("aria-busy", "true");
   try {
-    await send(form, event.submitter);
+    await (form.method === "post" ? post(form, event.submitter) : filter(form));
   } finally {
     busy.delete(form);
     event.submitter?.removeAttribute("aria-busy");
@@ -122,7 +110,7 @@ let typingTimer;
 document.addEventListener("input", ({ target: { form } }) => {
   if (!form?.hasAttribute("data-typing")) return;
   clearTimeout(typingTimer);
-  typingTimer = setTimeout(send, TYPING_MS, form);
+  typingTimer = setTimeout(filter, TYPING_MS, form);
 });
 
 // The frame
@@ -131,5 +119,3 @@ const showMenu = (open) => $("menu").setAttribute("aria-expanded", open);
 $("menu").onclick = () => showMenu($("menu").getAttribute("aria-expanded") !== "true");
 $("toast").onclick = () => toast("");
 document.addEventListener("keydown", ({ key }) => key === "Escape" && (showMenu(false), toast("")));
-if (sessionStorage.said) toast(sessionStorage.said);
-delete sessionStorage.said;

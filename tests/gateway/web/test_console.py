@@ -87,10 +87,10 @@ async def test_the_console_and_the_commands_do_the_same_things_and_both_are_on_r
 ):
     monkeypatch.setenv("SUDO_USER", "kim")
     async with world.running(RULES + ASK):
-        for text in ("one", "two", "three"):
+        for count, text in enumerate(("one", "two", "three"), 1):
             telegram.faults.append(Fault("refuse"))
             said = await telegram.say(AMY, text)
-            await world.taken_in(len(telegram.posts) + 1)
+            await world.taken_in(count)
             await world.settled()
         one, two, three = (
             json.loads(each)["id"] for each in (await world.command("deliveries", "--json")).splitlines()

@@ -36,7 +36,7 @@ def with_http(world, monkeypatch, keys, extra=""):
 def guarded_routes(world):
     """From the router that the daemon serves, so that a route which is added later is tried too."""
     routes = [each for each in world.daemon._listener._site._app.routes if each.path not in ("/signin", "/static")]
-    assert {"/", "/admin", "/admin/messages/{id:int}/release"} <= {each.path for each in routes}
+    assert {"/", "/admin", "/admin/messages/{id:row}/release"} <= {each.path for each in routes}
     return [(min(each.methods), re.sub("{.*?}", "1", each.path)) for each in routes]
 
 
@@ -49,6 +49,8 @@ async def test_every_route_refuses_a_caller_who_is_not_signed_in_and_every_post_
                 assert (await fetch(world, path, method, headers=headers)).status == 401, path
             if method == "POST" and not path.startswith("/api/"):
                 assert (await fetch(world, path, method, headers=cookie)).status == 403, path
+        for path in ("/admin/messages/", "/api/messages/"):
+            assert (await fetch(world, path + "9" * 5000)).status == 404
 
 
 async def test_outsiders_reach_only_the_public_routes_even_with_the_token(world, monkeypatch):
