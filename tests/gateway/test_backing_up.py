@@ -34,7 +34,7 @@ def chats(world):
     return sorted(row["chat_id"] for row in contents(world.data, world.database)["conversations"])
 
 
-async def test_a_daemon_under_systemd_steps_aside_for_a_restore_and_carries_on(world, telegram, model):
+async def test_a_daemon_under_systemd_steps_aside_for_a_restore_and_carries_on(world, slack, model):
     name, file = f"gatehouse-test-{os.getpid()}", world.folder / "backup.db"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{name}")
@@ -49,15 +49,15 @@ async def test_a_daemon_under_systemd_steps_aside_for_a_restore_and_carries_on(w
         environment = {"NOTIFY_SOCKET": f"@{name}", "WATCHDOG_USEC": "60000000"}
         async with world.process(environment=environment, wait=False) as process:
             await notified("READY=1")
-            said = await telegram.say(AMY, "before: jo@example.com")
-            await telegram.reply(said, "before")
+            said = await slack.say(AMY, "before: jo@example.com")
+            await slack.reply(said, "before")
             await world.command("backup", file)
-            await telegram.reply(await telegram.say(AMY, "between: al@example.com"), "between")
+            await slack.reply(await slack.say(AMY, "between: al@example.com"), "between")
 
             await world.command("restore", file)
             for line in ("WATCHDOG_USEC=3600000000", "WATCHDOG_USEC=60000000", "READY=1"):
                 await notified(line)
-            await telegram.reply(await telegram.say(AMY, "after: jo@example.com"), "after: jo@example.com")
+            await slack.reply(await slack.say(AMY, "after: jo@example.com"), "after: jo@example.com")
             process.terminate()
             assert await process.wait() == 0
 
@@ -153,6 +153,8 @@ async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monke
     good = backing_up.back_up(config, file).read_bytes()
     with pytest.raises(ConfigError, match="there already"):
         backing_up.back_up(config, file)
+    with pytest.raises(ConfigError, match="no folder"):
+        await world.command("backup", f"{world.folder}/absent/")
     with closing(sqlite3.connect(file)) as db, db:
         db.execute("UPDATE alembic_version SET version_num = '9999'")
     newer = file.read_bytes()
@@ -242,7 +244,9 @@ async def test_db_copy_moves_every_table_whole_or_not_at_all(world, postgres):
 
     expected = contents(world.data)
     expected["verdicts"][0]["reason"] = "a\ufffdb"
-    assert contents(world.data, postgres) == expected
+    copied = contents(world.data, postgres)
+    assert (copied["actions"].pop()["id"], copied["rule_versions"].pop()["number"]) == (8, 8)  # the command's own
+    assert copied == expected
     assert new_conversation(world, "new") == 501
     with world.open_store() as store:
         assert store.keys == keys

@@ -3,12 +3,12 @@
 from contextlib import contextmanager
 from datetime import date, datetime
 
-from sqlalchemy import JSON, MetaData, create_engine, select
+from sqlalchemy import JSON, create_engine, select
 
 from gateway.keys import UserKey
 from gateway.store.copying import tables_of
 from gateway.store.keyring import unlock
-from gateway.store.migrations import REVISIONS, migrate
+from gateway.store.migrations import REVISIONS, migrate, revision_of
 from gateway.store.schema import metadata
 
 VALUES = {
@@ -20,6 +20,7 @@ VALUES = {
     date: date(2026, 1, 2),
     datetime: datetime(2026, 1, 2, 3, 4, 5, 678901),  # noqa: DTZ001 - as it is stored
 }
+_REFLECTED = {}
 
 
 @contextmanager
@@ -36,9 +37,8 @@ def filled(data, url=None, revision=REVISIONS[-1]):
     """One row in each table. Every id is 7, so they all refer to each other."""
     with _plainly(data, url) as db:
         migrate(db, revision)
-        for table in tables_of(db):
-            if table.name != "keyring":
-                db.execute(table.insert(), {each.name: _value(each.type) for each in table.c})
+        for table in _tables(db):
+            db.execute(table.insert(), {each.name: _value(each.type) for each in table.c})
         return unlock(db, UserKey(data / "key"))
 
 
@@ -49,5 +49,10 @@ def _value(kind):
 def contents(data, url=None):
     """By table, apart from the keys, which a restore wraps anew."""
     with _plainly(data, url) as db:
-        (found := MetaData()).reflect(db, only=lambda name, _: name in metadata.tables and name != "keyring")
-        return {each.name: [row._asdict() for row in db.execute(select(each))] for each in found.sorted_tables}
+        return {each.name: [row._asdict() for row in db.execute(select(each))] for each in _tables(db)}
+
+
+def _tables(db):
+    if (kind := (db.dialect.name, revision_of(db))) not in _REFLECTED:
+        _REFLECTED[kind] = [each for each in tables_of(db) if each.name in metadata.tables and each.name != "keyring"]
+    return _REFLECTED[kind]
