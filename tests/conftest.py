@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import shutil
@@ -19,6 +20,7 @@ for name in filter(FOREIGN.fullmatch, list(os.environ)):
 NO_USER_CONFIG = tempfile.TemporaryDirectory()
 os.environ["XDG_CONFIG_HOME"] = NO_USER_CONFIG.name
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
+gc.set_threshold(20_000)  # as the daemon does: the usual one spends a sixth of the time walking the libraries
 
 
 @pytest.fixture(scope="session")

@@ -1,11 +1,16 @@
 import os
+from functools import lru_cache
 
 import pytest
 from pydantic import SecretStr
 
+from gateway import keys
 from gateway.store.database import Store
 from tests.gateway.world import World
 from tests.platforms.postgres import PostgresServer
+
+# Slow on purpose, and the same each time that a test opens its store again.
+keys._stretch = lru_cache(keys._stretch)
 
 
 @pytest.fixture(scope="session")
