@@ -4,8 +4,10 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
+from typing import Self
 
 import anyio
 from pydantic_ai.exceptions import UnexpectedModelBehavior
@@ -14,10 +16,11 @@ from pydantic_ai.usage import RequestUsage
 
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import Turn
+from gateway.config.model import Config
 from gateway.cost import budgets
 from gateway.cost.ledger import RunningTotal, record
 from gateway.cost.prices import cost_of, is_free, price_of
-from gateway.cost.usage import Purpose, Usage
+from gateway.cost.usage import TOKENS, Purpose, Usage
 from gateway.logs import first_cause
 from gateway.policy import Policy
 from gateway.store.database import Store, Transaction
@@ -30,11 +33,37 @@ STOPPED = "stopped"
 
 @dataclass
 class Reading:
+    """One request, from its start."""
+
     sent: Callable[[], str]
-    """The request's text. It is only asked for when the provider gives no count."""
+    """Its text, which is only asked for when the provider gives no count."""
     response: ModelResponse | None = None
     """As much of it as has come."""
     whole: bool = False
+    error: BaseException | None = None
+    started_at: datetime = field(default_factory=now)
+    began: float = field(default_factory=time.monotonic)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self.error = error and first_cause(error)
+
+    def usage(self, config: Config, model: ModelSettings, agent: str, purpose: Purpose) -> Usage:
+        used, estimated = _counted(self)
+        price = price_of(config, model, self.response.provider_details if self.response else None)
+        return Usage(
+            model=model.name,
+            agent=agent,
+            purpose=purpose,
+            started_at=self.started_at,
+            milliseconds=round((time.monotonic() - self.began) * 1000),
+            failure=_failure(self.error) if self.error else "",
+            **{name: getattr(used, name) for name in TOKENS},
+            estimated=estimated and not (price is not None and is_free(price)),
+            cost=cost_of(price, used),
+        )
 
 
 @dataclass(frozen=True)
@@ -51,33 +80,15 @@ class Meter:
         """Raises `OverBudgetError` instead of entering."""
         seat = Seat(self.policy.config, self.turn.entries)
         balances = await self._check(seat, model) if seat.config.budgets.any else []
-        reading, started_at, began, error = Reading(sent), now(), time.monotonic(), None
+        reading = Reading(sent)
         try:
-            yield reading
-        except BaseException as raised:
-            error = first_cause(raised)
-            raise
+            with reading:
+                yield reading
         finally:
-            used, estimated = _counted(reading, error)
-            price = price_of(seat.config, model, reading.response.provider_details if reading.response else None)
-            usage = Usage(
-                model=model.name,
-                agent=seat.name,
-                purpose=self.purpose,
-                started_at=started_at,
-                milliseconds=round((time.monotonic() - began) * 1000),
-                failure=_failure(error) if error else "",
-                input_tokens=used.input_tokens,
-                output_tokens=used.output_tokens,
-                cache_read_tokens=used.cache_read_tokens,
-                cache_write_tokens=used.cache_write_tokens,
-                estimated=estimated and not (price is not None and is_free(price)),
-                cost=cost_of(price, used),
-            )
-            self.turn.usage.append(usage)
+            self.turn.usage.append(usage := reading.usage(seat.config, model, seat.name, self.purpose))
             self.running.add(usage)
             # The usual request is stored with its step, which saves a transaction. Other turns must see a budgeted one.
-            if balances or error or self.purpose != "turn":
+            if balances or reading.error or self.purpose != "turn":
                 with anyio.CancelScope(shield=True):
                     await self.store.run(partial(self._store_now, seat, balances, usage))
 
@@ -106,16 +117,22 @@ def text_of(messages: Sequence[ModelMessage]) -> str:
     return "".join(str(piece) for piece in pieces if isinstance(piece, str | dict))
 
 
-def _counted(reading: Reading, error: BaseException | None) -> tuple[RequestUsage, bool]:
+def _counted(reading: Reading) -> tuple[RequestUsage, bool]:
     """And whether it is an estimate. Providers charge for work that we stopped waiting for, but not for a refusal."""
-    response = reading.response
-    if response and reading.whole and response.usage.input_tokens:
-        return response.usage, False
-    if not (response or isinstance(error, anyio.get_cancelled_exc_class() | TimeoutError | UnexpectedModelBehavior)):
+    response, worked = reading.response, (anyio.get_cancelled_exc_class(), TimeoutError, UnexpectedModelBehavior)
+    if not (response or isinstance(reading.error, worked)):
         return RequestUsage(), False
-    used = copy(response.usage) if response else RequestUsage()
+    used = copy(given := response.usage if response else RequestUsage())
+    # A count that cannot be priced would slip past every budget.
+    for name in TOKENS:
+        setattr(used, name, max(getattr(used, name), 0))
+    if (cached := used.cache_read_tokens + used.cache_write_tokens) > used.input_tokens:
+        used.input_tokens += cached  # some compatible servers count the two apart
+    written = partial(text_of, [response] if response else [])
+    if reading.whole and used.input_tokens and (used.output_tokens or not written()):
+        return used, used != given
     used.input_tokens = used.input_tokens or _tokens(reading.sent())
-    used.output_tokens = max(used.output_tokens, _tokens(text_of([response] if response else [])))
+    used.output_tokens = max(used.output_tokens, _tokens(written()))
     return used, True
 
 

@@ -26,7 +26,9 @@ def price_of(config: "Config", model: ModelSettings, details: dict[str, Any] | N
     if model.is_local:
         return ModelPrice()
     listed = _listed(model.name, model.base_url and str(model.base_url))
-    return listed and listed.get_prices(datetime.now(UTC), details)
+    price = listed.get_prices(datetime.now(UTC), details) if listed else None
+    # The list also names models whose price it does not know, or that a subscription pays for.
+    return None if price is None or is_free(price) else price
 
 
 def is_free(price: "ModelPrice") -> bool:
@@ -38,7 +40,7 @@ def cost_of(price: "ModelPrice | None", used: "RequestUsage") -> int | None:
         return None
     try:
         return round(price.calc_price(used)["total_price"] * NANO)
-    except ValueError:  # counts that contradict each other, such as more tokens cached than read
+    except ValueError:  # counts that contradict each other, such as more tokens of audio than of all kinds
         return None
 
 

@@ -7,7 +7,8 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 NANO = 10**9
-Purpose = Literal["turn", "compaction"]
+TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
+Purpose = Literal["turn", "compaction", "judging"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,14 +47,13 @@ class Total:
 
     @staticmethod
     def of(*requests: Usage) -> "Total":
-        tokens = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
         return Total(
             requests=len(requests),
             failed=sum(bool(each.failure) for each in requests),
             unpriced=sum(each.cost is None for each in requests),
             estimated=sum(each.estimated for each in requests),
             cost=sum(each.cost or 0 for each in requests),
-            **{name: sum(getattr(each, name) for each in requests) for name in tokens},
+            **{name: sum(getattr(each, name) for each in requests) for name in TOKENS},
         )
 
     def __add__(self, other: "Total") -> "Total":

@@ -1,5 +1,6 @@
 """What has been spent: each request, for as long as its message is kept, and sums by the day, for good."""
 
+import secrets
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -7,18 +8,18 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any, Literal
 
-from sqlalchemy import Row, Select, bindparam, func, or_, select
+from sqlalchemy import Row, Select, Table, Update, bindparam, func, or_, select
 
 from gateway.cost.usage import Total, Usage
 from gateway.store.schema.columns import now
 from gateway.store.schema.messages import verdicts
-from gateway.store.schema.spending import SUMS, budget_warnings, spending, usage
+from gateway.store.schema.spending import SUMS, agent_spending, budget_warnings, spending, usage
 from gateway.store.section import Section
 
 Dimension = Literal["day", "model", "user", "chat", "channel", "agent"]
 FORGOTTEN = "(forgotten)"
 _LONGEST_PERIOD = timedelta(days=32)
-_KEY = tuple(spending.primary_key.columns.keys())
+_SHARD = secrets.randbelow(64)
 _COLUMNS = {"user": ("channel", "user_id"), "chat": ("channel", "chat_id")}
 _TOTALS = [func.sum(spending.c[name]).label(name) for name in SUMS]
 _KEPT = select(verdicts.c.id).where(verdicts.c.id == bindparam("id"))
@@ -26,11 +27,6 @@ _OF_TURN = (
     select(*(usage.c[each.name] for each in fields(Usage)))
     .where(usage.c.message_id == bindparam("id"))
     .order_by(usage.c.id)
-)
-_ADD = (
-    spending.update()
-    .where(*(spending.c[name] == bindparam(f"_{name}") for name in _KEY))
-    .values({name: spending.c[name] + bindparam(f"_{name}") for name in SUMS})
 )
 
 
@@ -51,7 +47,9 @@ class Spending(Section):
             payer = Payer(channel=payer.channel, chat_id="", user_id="", direct=False)
         for agent, model in dict.fromkeys((each.agent, each.model) for each in requests):
             total = Total.of(*(each for each in requests if (each.agent, each.model) == (agent, model)))
-            self._add({"day": day, "agent": agent, "model": model, **vars(payer), **vars(total)})
+            self._add(spending, {"day": day, "agent": agent, "model": model, **vars(payer), **vars(total)})
+            if total.cost:
+                self._add(agent_spending, {"day": day, "agent": agent, "shard": _SHARD, "cost": total.cost})
 
     def of_turn(self, message_id: int) -> list[Usage]:
         """The requests of the turn that began with this message."""
@@ -62,7 +60,7 @@ class Spending(Section):
     ) -> dict[tuple[str, ...], Total]:
         """In the order of its keys. Both days count. `only` takes channel, chat_id, user_id, agent and model."""
         columns = [spending.c[name] for name in dict.fromkeys(n for each in by for n in _COLUMNS.get(each, [each]))]
-        query = select(*columns, *_TOTALS).where(*_within(*only)).group_by(*columns)
+        query = select(*columns, *_TOTALS).where(*_within(spending, *only)).group_by(*columns)
         totals: dict[tuple[str, ...], Total] = defaultdict(Total)
         for row in self.db.execute(query, {"since": since or date.min, "until": until or date.max, **only}):
             totals[tuple(_label(row, each) for each in by)] += Total(**{n: int(getattr(row, n) or 0) for n in SUMS})
@@ -72,7 +70,7 @@ class Spending(Section):
         return self.report((), since, until, **only)[()]
 
     def cost(self, since: date, until: date, **only: str) -> int:
-        """Just the money, for a budget."""
+        """Just the money, for a budget: of everyone, of an agent, or of a user or chat with its channel."""
         return int(self.db.scalar(_cost(*only), {"since": since, "until": until, **only}) or 0)
 
     def first_warning(self, day: date, *about: str) -> bool:
@@ -101,23 +99,30 @@ class Spending(Section):
         rows = self.db.execute(spending.delete().where(*conditions).returning(spending)).all()
         for row in rows:
             blanks = dict.fromkeys(("user_id", "chat_id") if row.direct else names, "")
-            self._add(row._asdict() | blanks | {"direct": False})
+            self._add(spending, row._asdict() | blanks | {"direct": False})
         return len(rows)
 
-    def _add(self, row: Mapping[str, Any]) -> None:
-        if not self.db.execute(_ADD, {f"_{name}": row[name] for name in (*_KEY, *SUMS)}).rowcount:
-            self.db.execute(spending.insert(), row)
+    def _add(self, table: Table, row: Mapping[str, Any]) -> None:
+        if not self.db.execute(_adding(table), {f"_{name}": value for name, value in row.items()}).rowcount:
+            self.db.execute(table.insert(), row)
 
 
-def _within(*names: str) -> list[Any]:
-    days = spending.c.day.between(bindparam("since"), bindparam("until"))
-    return [days, *(spending.c[name] == bindparam(name) for name in names)]
+def _within(table: Table, *names: str) -> list[Any]:
+    days = table.c.day.between(bindparam("since"), bindparam("until"))
+    return [days, *(table.c[name] == bindparam(name) for name in names)]
+
+
+@cache  # building a query takes longer than running it
+def _cost(*names: str) -> Select[Any]:
+    table = spending if "channel" in names else agent_spending
+    return select(func.sum(table.c.cost)).where(*_within(table, *names))
 
 
 @cache
-def _cost(*names: str) -> Select[Any]:
-    """Building a query takes longer than running it."""
-    return select(func.sum(spending.c.cost)).where(*_within(*names))
+def _adding(table: Table) -> Update:
+    same_key = (column == bindparam(f"_{column.name}") for column in table.primary_key)
+    sums = {name: table.c[name] + bindparam(f"_{name}") for name in SUMS if name in table.c}
+    return table.update().where(*same_key).values(sums)
 
 
 def _label(row: Row[Any], dimension: Dimension) -> str:

@@ -6,11 +6,11 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, disable_cre
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
+from gateway.cost.usage import TOKENS
 from gateway.telemetry.event import Event
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _SECONDS = (0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300, 1800)
-_TOKENS = ("input", "output", "cache_read", "cache_write")
 COUNTED = {
     "accepted": ("messages", "Messages that were taken in, whatever the gates made of them.", ("channel", "origin")),
     "verdict": ("verdicts", "Verdicts. A message with files, or an edit, has a second.", ("channel", "action", "gate")),
@@ -62,8 +62,8 @@ class Metrics(Collector):
 
     def _spend(self, call: Event) -> None:
         model = call.fields.get("model", "")
-        for kind in _TOKENS:
-            self._tokens.labels(model, kind).inc(call.fields.get(f"{kind}_tokens", 0))
+        for name in TOKENS:
+            self._tokens.labels(model, name.removesuffix("_tokens")).inc(call.fields.get(name, 0))
         if (cost := call.fields.get("cost_usd")) is None:
             self._unpriced.labels(model).inc()
         else:

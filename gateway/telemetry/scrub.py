@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from gateway.cost.usage import TOKENS
 from gateway.telemetry.event import Event
 
 WORDS = frozenset(
@@ -12,10 +13,7 @@ WORDS = frozenset(
     | {"outcome", "reply", "language", "findings"}
 )
 """Our own vocabulary, and names from the configuration."""
-NUMBERS = frozenset(
-    {"input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost_usd", "unpriced"}
-    | {"estimated", "audio_seconds", "parts", "repeats"}
-)
+NUMBERS = frozenset({*TOKENS, "cost_usd", "unpriced", "estimated", "audio_seconds", "parts", "repeats"})
 _WORD = re.compile(r"[\w@][\w .:@/+-]{0,127}")
 _ERROR = re.compile(r"status (\d{3})|([A-Za-z_]{1,64})")
 

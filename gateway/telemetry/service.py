@@ -77,7 +77,7 @@ class Telemetry:
         try:
             self._metrics.observe(event := scrubbed(event))
             return self._sampler.kept(event) if self._outlets else []
-        except Exception as error:  # such as a provider that reports fewer than no tokens
+        except Exception as error:  # one odd event must not cost the rest of its batch
             self._events.dropped["queue"] += 1
             log.error("Telemetry: an event was dropped: %s", describe(error))
             return []

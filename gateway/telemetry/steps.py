@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from gateway.cost.usage import NANO
+from gateway.cost.usage import NANO, TOKENS
 from gateway.telemetry.event import Event, Kind, SpanName
 
 Row = Mapping[Any, Any]
 NOT_OFFERED = "not offered"
 _HANDED_ON = ("handoff", "feedback", "task")
-_USED = ("agent", "purpose", "estimated", "input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_USED = ("agent", "purpose", "estimated", *TOKENS)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,7 +30,8 @@ SUMS = (
     *("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "cost"),
 )
 
-# The sums that reports and budgets read. They are kept for good, and erasure only takes the names off them.
+# The sums that reports read, and the budgets of users and chats.
+# They are kept for good, and erasure only takes the names off them.
 spending = Table(
     "spending",
     metadata,
@@ -40,6 +41,17 @@ spending = Table(
     *(Column(name, BigInteger, nullable=False) for name in SUMS),
     Index("spending_by_user", "channel", "user_id", "day"),
     Index("spending_by_chat", "channel", "chat_id", "day"),
+)
+
+# The money again, without people, so that checking an agent's or the team's budget does not read a row for each.
+# A daemon adds to the rows of its own shard, so that daemons do not queue for one row.
+agent_spending = Table(
+    "agent_spending",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("shard", Integer, primary_key=True, autoincrement=False),
+    Column("cost", BigInteger, nullable=False),
 )
 
 # What the admins have been told, so that they are told once.

@@ -3,16 +3,19 @@
 import json
 
 import pytest
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
 from pydantic_ai.usage import RequestUsage
 
 from gateway.agent.asking import Link
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
 from gateway.config.load import load_config
+from gateway.cost.meter import Reading
 from gateway.cost.prices import cost_of, price_of
 from gateway.cost.usage import Total, dollars
 from gateway.errors import ConfigError
-from tests.gateway.cost.books import PRICE, answer_to, requests_of
+from tests.gateway.cost.books import DIME, PRICE, answer_to, requests_of
 from tests.platforms.providers import Provider
 
 # Tokens times dollars a million, which gives micro-dollars: uncached, read from the cache, written to it, output.
@@ -24,9 +27,13 @@ WORKED = {
 }
 
 
-@pytest.mark.parametrize("stream", [False, True])
-async def test_cost_matches_the_figures_worked_by_hand(world, telegram, stream):
-    world.model_keys["stream"] = stream
+async def metered(config, settings):
+    """One request that is not streamed."""
+    response = await model_request(load_model(config, settings, ()), [ModelRequest.user_text_prompt("hi")])
+    return Reading(str, response, whole=True).usage(config, settings, "", "turn")
+
+
+async def test_cost_matches_the_figures_worked_by_hand(world, telegram):
     async with Provider() as provider:
         agents = "".join(
             f'[agents.a{n}]\nmodel = {{ name = "{name}", base_url = "{provider.url}", api_key = "stand-in" }}\n'
@@ -37,8 +44,10 @@ async def test_cost_matches_the_figures_worked_by_hand(world, telegram, stream):
             for n in range(len(WORKED)):
                 assert "Hello" in await answer_to(world, telegram, str(n))
             requests = requests_of(world)
+        config = load_config(world.config_file)
+        unstreamed = [await metered(config, agent.model) for agent in config.agents.values()]
 
-    assert provider.streamed == [True, stream, stream, stream]  # Pydantic AI always streams from Anthropic
+    assert provider.streamed == [True] * 5 + [False] * 3  # Pydantic AI always streams from Anthropic
     assert {each.model: (each.cost / 1000,) * 2 for each in requests} == WORKED
     assert [(each.input_tokens, each.cache_read_tokens, each.cache_write_tokens) for each in requests] == [
         (25_000, 20_000, 4000),
@@ -48,7 +57,8 @@ async def test_cost_matches_the_figures_worked_by_hand(world, telegram, stream):
     ]
     assert "Spent in this run: $0.0498 in 4 model requests." in world.log
     assert "Spent so far in this run: $0.0105 in 1 model request" in world.log
-    to_anthropic, *to_others = provider.bodies
+    assert [Total.of(each) for each in unstreamed] == [Total.of(each) for each in requests]
+    to_anthropic, *to_others = provider.bodies[:4]
     assert all(
         "cache_control" in each for each in (to_anthropic, to_anthropic["system"][-1], to_anthropic["tools"][-1])
     )
@@ -68,6 +78,7 @@ async def test_caching_is_asked_of_openai_itself_unless_it_is_turned_off(world):
     [
         ("openai-chat:nobody-knows", "", None),
         ("ollama:gpt-4.1", "", None),
+        ("cerebras:qwen-3-coder-480b", "", None),  # listed, with no price
         ("local:some/model", "", 0),
         ("ollama:qwen3", '[prices."ollama:qwen3"]\ninput = 0\noutput = 0', 0),
         ("openai:gpt-4.1", '[prices."OpenAI:GPT-4.1"]\ninput = "$1"\noutput = 3', 1000 + 300),
@@ -78,6 +89,21 @@ async def test_an_admins_price_comes_first_and_an_unknown_model_has_none(world, 
     used = RequestUsage(input_tokens=1000, cache_read_tokens=500, cache_write_tokens=200, output_tokens=100)
     cost = cost_of(price_of(load_config(world.configure(prices)), ModelSettings(name=name)), used)
     assert cost == (micro_dollars and micro_dollars * 1000)
+
+
+@pytest.mark.parametrize(
+    ("counts", "tokens"),
+    [
+        ({"input_tokens": 10, "cache_read_tokens": 90, "output_tokens": 10}, (100, 10)),
+        ({"input_tokens": -100, "output_tokens": -10}, (100, 10)),
+        ({"input_tokens": 100}, (100, 10)),
+    ],
+)
+async def test_a_count_that_cannot_be_right_is_estimated_so_that_budgets_still_see_it(world, counts, tokens):
+    config = load_config(world.configure(PRICE))
+    response = ModelResponse([TextPart("four" * 10)], usage=RequestUsage(**counts))
+    used = Reading(lambda: "four" * 100, response, whole=True).usage(config, config.model, "", "turn")
+    assert ((used.input_tokens, used.output_tokens), used.cost, used.estimated) == (tokens, DIME, True)
 
 
 def test_no_total_reads_as_free_unless_it_is():

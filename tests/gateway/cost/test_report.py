@@ -7,10 +7,15 @@ import pytest
 
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
+from gateway.agent.turn import Turn
+from gateway.config.load import load_config
+from gateway.cost.ledger import record
 from gateway.cost.usage import Usage, today
 from gateway.erasing import apply_retention
 from gateway.errors import ConfigError
 from gateway.settings import RetentionSettings
+from gateway.store.backend import ConflictError
+from gateway.store.inbox import Entry
 from gateway.store.spending import Payer
 from tests.gateway.cost.books import DIME, PRICE, costs
 
@@ -80,6 +85,26 @@ async def test_a_table_json_and_csv_tell_the_same_and_none_shows_an_unknown_mode
     until = today("UTC") - timedelta(21)
     assert "$1.00 in 1 model request" in await books.command("cost", "--since", "41d", "--until", until)
     assert "$0.00 in 0 model requests" in await books.command("cost", "--since", "40d", "--until", until)
+
+
+async def test_a_transaction_that_is_run_again_counts_its_requests_once(books):
+    at, sender, address = datetime.now(UTC), Sender(id="U9"), Address(channel="slack", chat_id="C1")
+    message = Message(key="k", id="1", address=address, sender=sender, text="", sent_at=at)
+    turn = Turn([Entry(id=1, conversation_id=1, state="taken", decision=None, envelope=None, original=message)])
+    turn.usage.append(Usage(model="a:b", agent="new", purpose="turn", started_at=at, milliseconds=1, cost=DIME))
+    config, conflicts = load_config(books.config_file), [ConflictError()]
+
+    def work(tx):
+        record(tx, config, turn)
+        if conflicts:
+            raise conflicts.pop()
+
+    books.store.events.take()
+    await books.store.run(work)
+    await books.store.run(work)
+    with books.store.transaction() as tx:
+        assert tx.spending.cost(today("UTC"), today("UTC"), agent="new") == tx.spending.total(agent="new").cost == DIME
+    assert len(books.store.events.take()) == 1
 
 
 async def test_bad_options_are_named(books):

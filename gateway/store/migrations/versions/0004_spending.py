@@ -33,6 +33,14 @@ def upgrade() -> None:
     op.create_index("spending_by_user", "spending", ["channel", "user_id", "day"])
     op.create_index("spending_by_chat", "spending", ["channel", "chat_id", "day"])
     op.create_table(
+        "agent_spending",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("shard", sa.Integer(), nullable=False, autoincrement=False),
+        sa.Column("cost", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "agent", "shard", name=op.f("agent_spending_pkey")),
+    )
+    op.create_table(
         "budget_warnings",
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
