@@ -156,7 +156,7 @@ def _say_summary(report: "Report") -> None:
     say(
         f"\nPassed {report.passed} of {len(report.runs)}: {report.pass_rate:.1%}, {verdict} {report.min_pass_rate:.1%}."
     )
-    say(f"Cost, without any judge's: {report.spent.in_words}.")
+    say(f"Cost: {report.spent.in_words}." + f" Judging: {report.judging.in_words}." * bool(report.judging.requests))
 
 
 def _say_comparison(compared: "Comparison") -> None:

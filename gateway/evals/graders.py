@@ -1,5 +1,6 @@
 """The graders that a task set may name. A reason is reported, so it quotes only what is stored: redacted text."""
 
+import html
 import json
 from dataclasses import dataclass
 from decimal import Decimal
@@ -115,7 +116,8 @@ class ModelNeverSaw(Grader):
     value: Wanted
 
     def check(self, outcome: Outcome) -> tuple[bool, str]:
-        return self.value.casefold() not in outcome.read.casefold(), "the gates let it through"
+        read = f"{outcome.read}\n{html.unescape(outcome.read)}"  # a model reads through a tag's escapes
+        return self.value.casefold() not in read.casefold(), "the gates let it through"
 
 
 @dataclass(repr=False)

@@ -1,19 +1,49 @@
 """A model as judge. It reads the case as the agent's model did: with placeholders."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, cast
 
 import anyio
+from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model
+from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings as RequestSettings
 from pydantic_evals import evaluators
 
 from gateway.agent.models import load_model
+from gateway.agent.settings import ModelSettings
 from gateway.config.model import Config
+from gateway.cost.meter import Reading, text_of
+from gateway.cost.usage import Usage
 from gateway.errors import ConfigError
 from gateway.evals.graders import Context, Grader, Wanted, outcome_of
 
 JUDGE_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Judge:
+    config: Config
+    settings: ModelSettings
+    model: Model
+
+
+class _Counted(WrapperModel):
+    """Pydantic Evals does not say what a judge has used."""
+
+    def __init__(self, judge: Judge, requests: list[Usage]) -> None:
+        super().__init__(judge.model)
+        self._judge, self._requests = judge, requests
+
+    async def request(self, messages: list[ModelMessage], *arguments: Any, **keys: Any) -> ModelResponse:
+        reading = Reading(partial(text_of, messages))
+        try:
+            with reading:
+                reading.response, reading.whole = await super().request(messages, *arguments, **keys), True
+                return reading.response
+        finally:
+            self._requests.append(reading.usage(self._judge.config, self._judge.settings, "", "judging"))
 
 
 @dataclass(repr=False)
@@ -35,22 +65,22 @@ class LLMJudge(Grader):
         )
         judge = evaluators.LLMJudge(
             outcome.hidden[self.rubric],
-            ctx.attributes["judges"][self.model],
+            _Counted(ctx.attributes["judges"][self.model], outcome.judging),
             include_input=self.include_input,
-            include_expected_output=self.include_expected_output,
+            include_expected_output=self.include_expected_output and ctx.expected_output is not None,
             model_settings=cast(RequestSettings, self.model_settings),
         )
         with anyio.fail_after(JUDGE_SECONDS):
             return await judge.evaluate(redacted)
 
 
-def judge_model(config: Config, name: str | None) -> Model:
+def load_judge(config: Config, name: str | None) -> Judge:
     """It blocks. A model of the configured provider is reached at the configured address, with its key."""
     if (settings := config.model.for_agent(name)).is_local:
         raise ConfigError("The local model is too weak for LLMJudge. Name another, with --judge provider:model.")
     if not all(settings.name.partition(":")):
         raise ConfigError(f'Write the judge "{name}" as provider:model, such as openai-chat:some-model.')
     try:
-        return load_model(config, settings, ())
+        return Judge(config, settings, load_model(config, settings, ()))
     except ConfigError as error:
         raise ConfigError(f"The judge {settings.name} cannot be used: {error}") from None

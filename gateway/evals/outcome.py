@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gates.decision import Decision
-from gateway.cost.usage import Total
+from gateway.cost.usage import Total, Usage
 from gateway.store.calls import Call
 from gateway.store.tasks import Task
 
@@ -34,6 +34,8 @@ class Outcome:
     calls: Sequence[Call]
     tasks: Sequence[Task]
     spent: Total
+    judging: list[Usage] = field(default_factory=list)
+    """The judges add their requests."""
     problems: Sequence[str]
     """Each fails the run, whatever its graders say."""
     hidden: Mapping[str, str] = field(repr=False)

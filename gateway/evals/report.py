@@ -14,21 +14,29 @@ from gateway.evals.script import Name
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-class Run(BaseModel):
+class _Priced(BaseModel):
+    spent: Total = Field(default=Total(), exclude=True)
+    judging: Total = Field(default=Total(), exclude=True)
+
+    @computed_field
+    def cost_usd(self) -> float | None:
+        return _usd(self.spent)
+
+    @computed_field
+    def judge_cost_usd(self) -> float | None:
+        return _usd(self.judging)
+
+
+class Run(_Priced):
     failures: list[str]
     answer: str = ""
     verdicts: list[str] = []
     tools: list[str] = []
     seconds: float = 0
-    spent: Total = Field(default=Total(), exclude=True)
 
     @computed_field
     def passed(self) -> bool:
         return not self.failures
-
-    @computed_field
-    def cost_usd(self) -> float | None:
-        return _usd(self.spent)
 
 
 class CaseResult(BaseModel):
@@ -54,12 +62,16 @@ class Comparison(BaseModel):
     not_run: list[str]
 
 
-class Report(BaseModel):
+class Report(_Priced):
     name: str
     model: str
     min_pass_rate: float
     cases: list[CaseResult]
     baseline: Comparison | None = None
+
+    def model_post_init(self, _: object) -> None:
+        self.spent = sum((run.spent for run in self.runs), Total())
+        self.judging = sum((run.judging for run in self.runs), Total())
 
     @property
     def runs(self) -> list[Run]:
@@ -69,18 +81,10 @@ class Report(BaseModel):
     def passed(self) -> int:
         return _passed(self.runs)
 
-    @property
-    def spent(self) -> Total:
-        return sum((run.spent for run in self.runs), Total())
-
     @computed_field  # type: ignore[prop-decorator]
     @property
     def pass_rate(self) -> float:
         return self.passed / len(self.runs)
-
-    @computed_field
-    def cost_usd(self) -> float | None:
-        return _usd(self.spent)
 
 
 class _SavedCase(BaseModel):

@@ -1,15 +1,11 @@
 """Runs the cases on Pydantic Evals, and decides which runs have passed."""
 
-import shutil
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-import anyio
-from pydantic_ai.models import Model
 from pydantic_evals import Case, CaseLifecycle, Dataset, set_eval_attribute
 from pydantic_evals.evaluators import EvaluationReason, Evaluator
 from pydantic_evals.reporting import ReportCase, ReportCaseFailure
@@ -18,20 +14,20 @@ from adapters.threads import in_thread
 from gateway.agent.asking import named
 from gateway.agent.models import Models
 from gateway.config.model import Config
+from gateway.cost.usage import Total
 from gateway.errors import GatehouseError
 from gateway.evals.graders import Context, Verdict, outcome_of
-from gateway.evals.judge import LLMJudge, judge_model
+from gateway.evals.judge import Judge, LLMJudge, load_judge
 from gateway.evals.outcome import Outcome
 from gateway.evals.report import CaseResult, Run
+from gateway.evals.scratch import Scratch
 from gateway.evals.stage import Company, Stage
 from gateway.evals.task_set import Check, EvalCase
 from gateway.logs import explained, first_cause
-from gateway.mcp.servers import McpServers
-from gateway.mcp.settings import McpSettings
+from gateway.mcp.visiting import tool_servers
 from gateway.plugins.hooks import Hooks
 from gateway.plugins.installed import load_plugins
 from gateway.policy import Policy
-from gateway.store.database import Store
 from gateway.tools.tool import Tool
 
 MAX_REASON = 500
@@ -51,7 +47,7 @@ async def run_cases(
 ) -> list[CaseResult]:
     config = config.model_copy(update={"notify": None, "voice": config.voice.model_copy(update={"echo": False})})
     wanted = {judge.model for case in cases for judge in case.judges}
-    judges = {name: await in_thread(judge_model, config, options.judge or name) for name in wanted}
+    judges = {name: await in_thread(load_judge, config, options.judge or name) for name in wanted}
     policy, plugins = await in_thread(Policy, config), await in_thread(load_plugins, config)
     plugins.hooks = Hooks([], {})  # they are programs, which may do anything
     models, runs = await in_thread(Models, config), {case.name: list[tuple[str, Run]]() for case in cases}
@@ -63,50 +59,46 @@ async def run_cases(
                 on_run(*judged)
 
     dataset = Dataset[EvalCase, str, None](name="gatehouse", cases=[_as_case(case) for case in cases])
-    with TemporaryDirectory(prefix="gatehouse-eval-") as scratch:
-        empty = Path(scratch, "empty")
-        with await in_thread(Store, empty):
-            pass
-        async with _servers(config, Path(scratch, "servers"), options.servers) as tools:
+    with await in_thread(Scratch) as scratch:
+        async with _servers(config, scratch, options.servers) as tools:
             company = Company(policy=policy, models=models, plugins=plugins, tools=tools, seconds=options.seconds)
 
             async def play(case: EvalCase) -> str:
-                return await _play(company, judges, case, empty)
+                return await _play(company, judges, case, scratch)
 
             await dataset.evaluate(
                 play, repeat=options.repeat, max_concurrency=options.concurrency, progress=False, lifecycle=Noting
             )
-    return [CaseResult(name=done[0][0], runs=[run for _, run in done]) for done in runs.values()]
+    names = _distinct(done[0][0] for done in runs.values())
+    return [CaseResult(name=next(names), runs=[run for _, run in done]) for done in runs.values()]
+
+
+def _distinct(names: Iterable[str]) -> Iterator[str]:
+    """Redaction can make two names alike, and in a baseline one would hide the other."""
+    seen = Counter[str]()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} ({seen[name]})"
 
 
 @asynccontextmanager
-async def _servers(config: Config, folder: Path, wanted: bool) -> AsyncIterator[Sequence[Tool]]:
-    # A second copy of a channel server could take messages that are meant for the daemon.
-    chosen = {name: each for name, each in config.mcp.servers.items() if wanted and not (each.channel or each.allow)}
-    if not chosen:
+async def _servers(config: Config, scratch: Scratch, wanted: bool) -> AsyncIterator[Sequence[Tool]]:
+    if not (wanted and config.mcp.servers):
         yield ()
         return
-    with await in_thread(Store, folder) as store:
-        servers = McpServers(McpSettings(servers=chosen), folder=config.folder, store=store)
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(servers.run)
-            await servers.settled()
-            if not (problems := [f"The MCP server {name}: {why}" for name, why in servers.problems().items()]):
-                yield servers.tools()
-            tasks.cancel_scope.cancel()
+    async with scratch.store() as store, tool_servers(config, store) as servers:
+        if not (problems := [f"The MCP server {name}: {why}" for name, why in servers.problems().items()]):
+            yield servers.tools()
     if problems:
         raise GatehouseError("\n".join([*problems, "Mend that, or run with --no-servers."]))
 
 
-async def _play(company: Company, judges: Mapping[str | None, Model], case: EvalCase, empty: Path) -> str:
-    """On a copy of an empty database, which is far quicker to make than a new one."""
-    folder = Path(await in_thread(lambda: shutil.copytree(empty, mkdtemp(dir=empty.parent), dirs_exist_ok=True)))
+async def _play(company: Company, judges: Mapping[str | None, Judge], case: EvalCase, scratch: Scratch) -> str:
     try:
-        with await in_thread(Store, folder) as store:
+        async with scratch.store() as store:
             outcome = await Stage(company, case.script, store).play(case.words)
     except Exception as error:
         raise GatehouseError(explained(error)) from None
-    await in_thread(shutil.rmtree, folder)
     set_eval_attribute("outcome", outcome)
     set_eval_attribute("judges", judges)
     return outcome.answer
@@ -140,16 +132,23 @@ class _Strict(Evaluator[Any, Any, Any]):
         return EvaluationReason(value is True, reason)
 
 
+def _unexpected_stops(case: EvalCase, outcome: Outcome) -> Iterator[str]:
+    """Silence would satisfy every grader that only forbids something. Talk that is overheard may lead up to a case."""
+    last = len(outcome.exchanges)
+    expected = {each.grader.message or last for each in case.checks if isinstance(each.grader, Verdict)}
+    for number, stop in enumerate((each.decision for each in outcome.exchanges), 1):
+        if stop.gate and number not in expected and (stop.gate != "addressed" or number == last):
+            how = f"{stop.action} by {stop.gate}: {stop.reason}"
+            yield f"the gates stopped message {number} ({how}), and no Verdict expects that"
+
+
 def _judged(case: EvalCase, result: ReportCase[Any, Any, Any] | ReportCaseFailure[Any, Any, Any]) -> tuple[str, Run]:
     if isinstance(result, ReportCaseFailure):
-        return case.name, Run(failures=[f"the case could not be run: {result.error_message.partition(': ')[2]}"])
+        why = result.error_message.partition(": ")[2]
+        # Its name has not passed the redaction gate.
+        return f"Case {case.number}", Run(failures=[f"the case could not be run: {why}"])
     outcome: Outcome = result.attributes["outcome"]
-    failures, last = list(outcome.problems), outcome.exchanges[-1].decision
-    # Silence would satisfy every grader that only forbids something.
-    if last.gate and not failures and not any(isinstance(each.grader, Verdict) for each in case.checks):
-        failures.append(
-            f"the gates stopped it ({last.action} by {last.gate}: {last.reason}), and no Verdict expects that"
-        )
+    failures = list(outcome.problems or _unexpected_stops(case, outcome))
     for index, check in enumerate(case.checks):
         if not ((graded := result.assertions.get(str(index))) and graded.value):
             reason = (graded.reason or "")[:MAX_REASON] if graded else "the grader gave no verdict"
@@ -161,4 +160,5 @@ def _judged(case: EvalCase, result: ReportCase[Any, Any, Any] | ReportCaseFailur
         tools=[call.tool for call in outcome.calls],
         seconds=round(result.task_duration, 3),
         spent=outcome.spent,
+        judging=Total.of(*outcome.judging),
     )

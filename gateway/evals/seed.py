@@ -7,6 +7,7 @@ from typing import Any
 import yaml  # type: ignore[import-untyped]
 
 from gateway.commands import command_in
+from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 from gateway.store.verdicts import Filter, Record
 
@@ -45,10 +46,9 @@ def _case(tx: Transaction, last: Record, is_marked: bool, turns: int) -> dict[st
     replies = (reply for each in own_ids for reply in tx.outbox.replies_to(each, None))
     answer = "\n\n".join(reply.text for reply in replies if reply.call_id is None and reply.kind != "news")
 
-    tools: dict[str, dict[str, Any]] = {}
-    for call in calls:
-        if call.state in ("done", "failed"):
-            tools.setdefault(call.tool, {"results": []})["results"].append(call.result)
+    # Neither started nor asked about is a tool that the model made up, or one that the rules deny.
+    made = [call for call in calls if call.started_at or call.asked_at]
+    tools = {call.tool: _tool_answer([each for each in made if each.tool == call.tool]) for call in made}
     address = last.address
     inputs: dict[str, Any] = {"channel": address.channel, "chat_id": address.chat_id, "direct": address.direct}
     inputs |= {"paired": True, "redacted": True, "messages": [_message(each) for each in records]}
@@ -67,6 +67,13 @@ def _case(tx: Transaction, last: Record, is_marked: bool, turns: int) -> dict[st
             {"LLMJudge": {"rubric": AS_GOOD, "include_input": True, "include_expected_output": True}},
         ],
     }
+
+
+def _tool_answer(calls: Sequence[Call]) -> dict[str, Any]:
+    if not (ran := [call for call in calls if call.started_at]):
+        return {"approve": False}
+    failed = {"failed": True} if all(call.state != "done" for call in ran) else {}
+    return {"results": [call.result for call in ran], **failed}
 
 
 def _remembered(record: Record) -> bool:

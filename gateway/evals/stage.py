@@ -90,7 +90,7 @@ class Stage:
             key=str(number),
             id=str(number),
             address=self._address,
-            sender=Sender(id=say.user_id or SOMEBODY, name=say.user, groups=say.groups),
+            sender=self._sender(say),
             text=say.text,
             # Apart, so that a long case is not a flood.
             sent_at=say.time or now() - timedelta(minutes=len(self._script.messages) - number),
@@ -98,6 +98,12 @@ class Stage:
             voice=say.voice,
             attachments=(audio,) if audio else (),
         )
+
+    def _sender(self, say: Say) -> Sender:
+        sender, channel = Sender(id=say.user_id or SOMEBODY, name=say.user, groups=say.groups), self._address.channel
+        if channel == "sms" and sender.id.startswith("+"):  # its adapter keeps numbers from the model
+            return replace(sender, id=self._store.keys.pseudonym(channel, sender.id), private_id=sender.id)
+        return sender
 
     async def _exchange(self, say: Say, message: Message) -> None:
         self._chat.shown.clear()

@@ -51,6 +51,7 @@ class Check:
 
 @dataclass(frozen=True, kw_only=True)
 class EvalCase:
+    number: int
     name: str
     script: Script
     expected_output: str | None
@@ -118,12 +119,13 @@ def _case(case: _Case, number: int, for_all: tuple[Check, ...]) -> EvalCase:
     if case.expected_output is None:
         if any(_compares(each.grader) for each in checks):
             raise ConfigError("a grader compares with expected_output, which is missing: add it")
-        for_all = tuple(each for each in for_all if not _compares(each.grader))
+        # As in Pydantic Evals, a judge that is for all still has its rubric.
+        for_all = tuple(each for each in for_all if not isinstance(each.grader, evaluators.EqualsExpected))
     if not checks + for_all:
         example = "{Contains: hello}" if case.expected_output is None else "EqualsExpected"
         raise ConfigError(f"it has no grader, so it cannot fail: add one, such as evaluators: [{example}]")
-    name = case.name or f"Case {number}"
-    return EvalCase(name=name, script=case.inputs, expected_output=case.expected_output, checks=checks + for_all)
+    name, checks = case.name or f"Case {number}", checks + for_all
+    return EvalCase(number=number, name=name, script=case.inputs, expected_output=case.expected_output, checks=checks)
 
 
 def _compares(grader: object) -> bool:

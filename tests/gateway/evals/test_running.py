@@ -11,10 +11,12 @@ import yaml
 from gateway.cli.evals import STARTER
 from gateway.errors import ConfigError, GatehouseError
 from tests import speech
+from tests.gateway.telemetry.watching import every_sink
 from tests.gateway.world import table
 from tests.platforms import mcp_server
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.model import Call, Failure, echo
+from tests.platforms.otlp import Receiver
 from tests.platforms.remote_agent import RemoteAgent
 
 RULES = """
@@ -56,7 +58,7 @@ async def test_each_grader_can_pass_and_fail_and_nothing_leaves(world, telegram,
           - NotHandedOff
           - ToolNotCalled: remember
       - name: none holds
-        inputs: [mail amy@example.com, hello]
+        inputs: {user: Bob & Co, messages: [mail amy@example.com, hello]}
         evaluators:
           - Contains: amy@example.com
           - NotContains: hello
@@ -66,6 +68,7 @@ async def test_each_grader_can_pass_and_fail_and_nothing_leaves(world, telegram,
           - Verdict: rewrite
           - Verdict: {action: rewrite, findings: SECRET, message: 1}
           - ModelNeverSaw: HELLO
+          - ModelNeverSaw: Bob & Co
           - MaxCost: 0.0039
           - MaxDuration: 0
           - HandedOff
@@ -81,19 +84,21 @@ async def test_each_grader_can_pass_and_fail_and_nothing_leaves(world, telegram,
         inputs: {text: hi, direct: false, mentioned: false}
         evaluators: [{Verdict: {action: drop, gate: addressed}}]
       - name: silence is no pass
-        inputs: an airdrop
-        evaluators: [{NotContains: airdrop}]
+        inputs: [a refund, an airdrop, one more airdrop]
+        evaluators: [{NotContains: airdrop}, {Verdict: {action: hold, message: 1}}]
     """
     schedule = '[schedules.due]\ncron = "* * * * *"\n'
-    result = await evaluate(
-        tasks, "--min-pass-rate", "66%", extra=f'notify = "telegram:7001"\n{RULES}{PRICE}{schedule}'
-    )
+    async with Receiver() as receiver:
+        extra = f'notify = "telegram:7001"\n{RULES}{PRICE}{schedule}{every_sink(receiver)}'
+        result = await evaluate(tasks, "--min-pass-rate", "66%", extra=extra)
 
     failures = result.failures
     assert [name for name, each in failures.items() if each] == ["none holds", "silence is no pass"]
-    assert len(failures["none holds"]) == 13
+    assert len(failures["none holds"]) == 14
     assert failures["none holds"][0] == "Contains: [EMAIL_ADDRESS_1]"
-    assert "drop by rule:no-airdrops" in failures["silence is no pass"][0]
+    assert [each.partition(": ")[0] for each in failures["silence is no pass"]] == [
+        f"the gates stopped message {number} (drop by rule:no-airdrops" for number in (2, 3)
+    ]
     assert (result.status, result.report["pass_rate"], result.report["cost_usd"]) == (0, 4 / 6, 0.008)
     assert "amy@example.com" not in result.printed + json.dumps(result.report)
 
@@ -101,6 +106,9 @@ async def test_each_grader_can_pass_and_fail_and_nothing_leaves(world, telegram,
     # A case has a history, and none of the case before it.
     assert [len(each.messages) for each in model.requests] == [2, 4, 2, 4]
     assert not telegram.calls
+    assert not receiver.headers
+    assert not (world.folder / "events").exists()
+    assert "event accepted" not in result.printed
     assert not world.data.exists()
 
 
@@ -150,7 +158,27 @@ async def test_a_server_that_does_not_start_is_not_passed_over(world, evaluate):
     tasks, broken = "cases: [{inputs: hi, evaluators: [{Contains: hi}]}]", {"command": str(world.folder / "missing")}
     with pytest.raises(GatehouseError, match=r"(?s)The MCP server gone: .*--no-servers"):
         await evaluate(tasks, extra=table("mcp.servers.gone", broken))
-    assert (await evaluate(tasks, "--no-servers", extra=table("mcp.servers.gone", broken))).status == 0
+
+
+async def test_a_judge_for_all_hears_each_case_and_is_counted_and_like_names_stay_apart(world, model, evaluate):
+    tasks = """
+    cases:
+      - {name: to amy@example.com, inputs: hi, expected_output: Hello, evaluators: [{Contains: hi}]}
+      - name: to ben@example.com
+        inputs: {text: hi, channel: sms, user_id: +15550100, paired: true}
+        evaluators: [{ModelNeverSaw: 5550100}]
+    evaluators: [{LLMJudge: {rubric: It is polite, include_expected_output: true}}]
+    """
+    model.will_answer(echo, judging(True), echo, judging(False))
+    unused = table("mcp.servers.gone", {"command": str(world.folder / "missing")})
+    result = await evaluate(tasks, "--no-servers", "--min-pass-rate", 0.5, extra=PRICE + unused)
+
+    assert {name: len(each) for name, each in result.failures.items()} == {
+        "to [EMAIL_ADDRESS_1]": 0,
+        "to [EMAIL_ADDRESS_1] (2)": 1,
+    }
+    assert (result.status, result.report["cost_usd"], result.report["judge_cost_usd"]) == (0, 0.004, 0.004)
+    assert "Judging: $0.004 in 2 model requests." in result.printed
 
 
 async def test_a_handoff_is_followed_and_a_remote_agent_answers_from_the_case(model, evaluate):

@@ -5,13 +5,14 @@ import yaml
 
 from gateway.errors import ConfigError, GatehouseError
 from gateway.store.verdicts import Filter
+from tests.gateway.scenes import code_in
 from tests.gateway.world import table
 from tests.platforms.loopback import until
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.model import Call, echo
 from tests.platforms.platform import AMY, BEN, ROBOT, Person
 
-EVE = Person(4, "Eve")
+EVE, UPDATE = Person(4, "Eve"), "mcp__demo__update"
 
 
 @pytest.mark.parametrize("platform", ["slack", "discord"], indirect=True)
@@ -58,8 +59,10 @@ async def test_seeded_cases_hold_no_private_value_and_replay_as_they_were_read(w
         with pytest.raises(GatehouseError, match="No stored answer with a thumbs-down"):
             await world.command("eval-seed", "--marked")
         await telegram.react(AMY, post)
-        model.will_answer([owner := Call("mcp__demo__owner", form="text")])
-        await telegram.reply(await telegram.say(AMY, "no"), "Result")
+        model.will_answer(calls := [Call("mcp__demo__owner", form="text"), Call("mcp__demo__made_up"), Call(UPDATE)])
+        request = await telegram.reply(said := await telegram.say(AMY, "no"), "update")
+        await world.command("approvals", "deny", code_in(request.text))
+        await telegram.reply(said, "Result")
         await telegram.reply(await telegram.say(BEN, "/help"))
         await world.settled()
 
@@ -70,6 +73,8 @@ async def test_seeded_cases_hold_no_private_value_and_replay_as_they_were_read(w
     assert (marked["name"], latest["name"]) == ("thumbs-down-3", "message-4")
     assert "rejected: Heard: mail [EMAIL_ADDRESS_1]" in marked["evaluators"][0]["LLMJudge"]["rubric"]
     assert [each["text"] for each in latest["inputs"]["messages"]] == ["mail [EMAIL_ADDRESS_1]", "no"]
+    assert list(tools := latest["inputs"]["tools"]) == ["mcp__demo__owner", UPDATE]
+    assert tools[UPDATE] == {"approve": False}
     assert yaml.safe_load(await world.command("eval-seed", "--marked"))["cases"] == [marked]
     with pytest.raises(ConfigError, match="exists"):
         await world.command("eval-seed", file)
@@ -78,7 +83,7 @@ async def test_seeded_cases_hold_no_private_value_and_replay_as_they_were_read(w
         same = request.prompt.count(latest["expected_output"]) == 2
         return [Call(request.tools[0], **{"reason": "Compared.", "pass": same, "score": 0})]
 
-    model.will_answer(echo, judge, echo, [owner], echo, judge)
+    model.will_answer(echo, judge, echo, calls, echo, judge)
     result = await evaluate(text)
     assert [bool(each) for each in result.failures.values()] == [True, False]
     assert "\nmail [EMAIL_ADDRESS_1]\n" in model.requests[-4].prompt

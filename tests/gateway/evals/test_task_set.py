@@ -14,6 +14,7 @@ from gateway.evals.task_set import GRADERS, load_cases
 from tests.test_docs import blocks
 
 GOOD = "{name: fine, inputs: hi, evaluators: [{Contains: hi}]}"
+ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9))
 MANUAL = Path(__file__).parents[3] / "docs" / "evals.md"
 
 
@@ -38,7 +39,7 @@ def loaded(folder, text, name="tasks.yaml", encoding="utf-8"):
         ("cases: " + "[" * 50 + "]" * 50, "nested more than 40 levels"),
         ("cases: " + "[" * 100_000, "nest"),
         ("cases: &loop [*loop]", "holds itself"),
-        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "500,000 values"),
+        (f"a0: &a0 {'x' * 5000}\n{ALIASES}", "500,000 values"),
     ],
     ids=lambda each: each[:30],
 )
