@@ -70,9 +70,8 @@ def main():
         (file := folder / "gatehouse.toml").write_text(CONFIG)
         stores = [stack.enter_context(Store(folder / str(size))) for size in SIZES]
         seats = [Seat(load_config(file), [fill(*each, users)]) for each in zip(stores, SIZES, strict=True)]
-        closed = {id(seat): budgets.ClosedDays() for seat in seats}
         works = {
-            "budget check": lambda seat, tx: budgets.of_turn(tx, seat, closed[id(seat)]),
+            "budget check": lambda seat, tx: budgets.of_turn(tx, seat),
             "report": lambda _, tx: tx.spending.report(["day"], FIRST, LAST),
         }
         for name, work in works.items():

@@ -23,7 +23,8 @@ _OneOrMany = BeforeValidator(
     lambda value: [value] if isinstance(value, str | int) else value, json_schema_input_type=list[str | int] | str | int
 )
 Ids = Annotated[frozenset[Id], _OneOrMany]
-QualifiedIds = Annotated[frozenset[Annotated[Id, AfterValidator(_qualified)]], _OneOrMany]
+QualifiedId = Annotated[Id, AfterValidator(_qualified)]
+QualifiedIds = Annotated[frozenset[QualifiedId], _OneOrMany]
 
 
 class ChannelAccess(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):

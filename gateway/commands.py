@@ -61,7 +61,7 @@ def carry_out(
         case "status":
             reply = _status(tx, config, conversation_id)
         case "cost":
-            reply = own_cost(tx, config, message.address.channel, message.sender.id)
+            reply = own_cost(tx, config, message)
         case "whoami":
             reply = f"You are {who}, in the role {', '.join(screened.roles)}. This chat is {message.address.chat_id}."
         case "approve" | "deny" if not _may_approve(config, screened):

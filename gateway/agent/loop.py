@@ -28,7 +28,7 @@ from gateway.agent.models import Models
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.state import TurnState
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
-from gateway.cost.budgets import ClosedDays, OverBudgetError
+from gateway.cost.budgets import OverBudgetError
 from gateway.cost.ledger import RunningTotal
 from gateway.cost.meter import Meter
 from gateway.logs import first_cause
@@ -62,7 +62,7 @@ class AgentLoop:
         self._settings, self._models, self._recent = policy.config.turns, models or Models(policy.config), RecentTurns()
         self._prompter = Prompter(store, policy, plugins, servers)
         self.spent = RunningTotal()
-        self._meter = partial(Meter, store, policy, self.spent, ClosedDays())
+        self._meter = partial(Meter, store, policy, self.spent)
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's messages were stopped or erased meanwhile."""

@@ -48,22 +48,11 @@ def tools(
 
 
 async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]]:
-    import anyio
-
-    from gateway.mcp.servers import McpServers
-    from gateway.mcp.settings import McpSettings
+    from gateway.mcp.visiting import tool_servers
     from gateway.plugins.installed import load_plugins
     from gateway.store.database import Store
 
     with Store(config.data_folder, config.database) as store:
-        # A second copy of a channel server could take messages that are meant for the daemon.
-        wanted = McpSettings(
-            servers={name: each for name, each in config.mcp.servers.items() if not (each.channel or each.allow)}
-        )
-        servers, plugins = McpServers(wanted, folder=config.folder, store=store), load_plugins(config)
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(servers.run)
-            await servers.settled()
-            found = [*plugins.tools, *servers.tools()], servers.problems()
-            tasks.cancel_scope.cancel()
-    return found
+        plugins = load_plugins(config)
+        async with tool_servers(config, store) as servers:
+            return [*plugins.tools, *servers.tools()], servers.problems()

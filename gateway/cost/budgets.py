@@ -1,12 +1,13 @@
 """Which budgets a turn draws on, how much of them is spent, and what people are told about it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from decimal import Decimal
-from functools import partial
 from typing import Literal
 
+from adapters.message import Message
+from gates.people import personal_ids
 from gateway.admins import tell_admins
 from gateway.config.model import Config
 from gateway.cost.settings import Budget
@@ -17,7 +18,6 @@ from gateway.store.spending import Payer
 from gateway.team.seat import Seat
 
 WARN_PERCENT = 80
-_DAY = timedelta(days=1)
 Scope = Literal["turn", "user", "chat", "agent", "total"]
 _OWNERS = {"user": "your", "chat": "this chat's", "agent": "this agent's", "total": "the team's"}
 
@@ -45,23 +45,6 @@ class Balance:
         return "daily" if self.period == "day" else "monthly"
 
 
-@dataclass
-class ClosedDays:
-    """Remembers what a month came to before yesterday, which no longer changes, so that a check adds up two days."""
-
-    _as_of: date = date.min
-    _sums: dict[tuple[object, ...], int] = field(default_factory=dict)
-
-    def cost(self, tx: Transaction, since: date, day: date, **only: str) -> int:
-        if (yesterday := day - _DAY) <= since:
-            return tx.spending.cost(since, day, **only)
-        if day != self._as_of:
-            self._as_of, self._sums = day, {}
-        if (closed := self._sums.get(key := (since, day, *only.items()))) is None:
-            self._sums[key] = closed = tx.spending.cost(since, yesterday - _DAY, **only)
-        return closed + tx.spending.cost(yesterday, day, **only)
-
-
 def payer_of(seat: Seat) -> Payer:
     """The first sender. Work that is passed on keeps the senders that began it, and a schedule its creator."""
     address = seat.address
@@ -71,23 +54,25 @@ def payer_of(seat: Seat) -> Payer:
 
 
 def overall(tx: Transaction, config: Config) -> list[Balance]:
-    return [*_balances(tx.spending.cost, config, "total", config.budgets.total)]
+    return [*_balances(tx, config, "total", config.budgets.total)]
 
 
-def of_user(tx: Transaction, config: Config, channel: str, user_id: str) -> list[Balance]:
-    own = config.budgets.users.get(f"{channel}:{user_id}")
-    return [*_balances(tx.spending.cost, config, "user", config.budgets.user, own, channel=channel, user_id=user_id)]
+def of_user(tx: Transaction, config: Config, message: Message) -> list[Balance]:
+    """A sender is named as in `allow` and roles, so a phone number will do."""
+    channel, budgets = message.address.channel, config.budgets
+    names = (f"{channel}:{each}" for each in sorted(personal_ids(message)))
+    own = next((budgets.users[name] for name in names if name in budgets.users), None)
+    return [*_balances(tx, config, "user", budgets.user, own, channel=channel, user_id=message.sender.id)]
 
 
-def of_turn(tx: Transaction, seat: Seat, closed: ClosedDays) -> list[Balance]:
-    config, budgets, payer = seat.config, seat.config.budgets, payer_of(seat)
-    here, of_chat = {"channel": payer.channel, "chat_id": payer.chat_id}, f"{payer.channel}:{payer.chat_id}"
-    of_everyone = partial(closed.cost, tx)  # a user or a chat has few rows, and erasure can change those
+def of_turn(tx: Transaction, seat: Seat) -> list[Balance]:
+    config, budgets, address = seat.config, seat.config.budgets, seat.address
+    of_chat = budgets.chats.get(f"{address.channel}:{address.chat_id}".casefold())
     balances = [
-        *of_user(tx, config, payer.channel, payer.user_id),
-        *_balances(tx.spending.cost, config, "chat", budgets.chat, budgets.chats.get(of_chat), **here),
-        *_balances(of_everyone, config, "agent", budgets.agent, budgets.agents.get(seat.name), agent=seat.name),
-        *_balances(of_everyone, config, "total", budgets.total),
+        *of_user(tx, config, replace(seat.senders[0], address=address)),
+        *_balances(tx, config, "chat", budgets.chat, of_chat, channel=address.channel, chat_id=address.chat_id),
+        *_balances(tx, config, "agent", budgets.agent, budgets.agents.get(seat.name), agent=seat.name),
+        *overall(tx, config),
     ]
     if budgets.turn is not None:
         spent = Total.of(*tx.spending.of_turn(seat.first.id)).cost
@@ -127,14 +112,14 @@ def warn_admins(tx: Transaction, seat: Seat, balances: Sequence[Balance], more: 
 
 
 def _balances(
-    cost: Callable[..., int], config: Config, scope: Scope, usual: Budget, own: Budget | None = None, /, **only: str
+    tx: Transaction, config: Config, scope: Scope, usual: Budget, own: Budget | None = None, /, **only: str
 ) -> Iterator[Balance]:
     day = today(config.timezone)
     starts: dict[Literal["day", "month"], date] = {"day": day, "month": day.replace(day=1)}
     for period, since in starts.items():
         limits = (getattr(own, period, None), getattr(usual, period))
         if (limit := next((each for each in limits if each is not None), None)) is not None:
-            yield Balance(scope, period, cost(since, day, **only), _nano(limit), since, (*only.values(),))
+            yield Balance(scope, period, tx.spending.cost(since, day, **only), _nano(limit), since, (*only.values(),))
 
 
 def _nano(amount: Decimal) -> int:

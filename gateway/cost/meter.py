@@ -71,7 +71,6 @@ class Meter:
     store: Store
     policy: Policy
     running: RunningTotal
-    closed_days: budgets.ClosedDays
     turn: Turn
     purpose: Purpose
 
@@ -95,7 +94,7 @@ class Meter:
     async def _check(self, seat: Seat, model: ModelSettings) -> list[budgets.Balance]:
         def read(tx: Transaction) -> list[budgets.Balance]:
             record(tx, seat.config, self.turn)
-            budgets.warn_admins(tx, seat, balances := budgets.of_turn(tx, seat, self.closed_days))
+            budgets.warn_admins(tx, seat, balances := budgets.of_turn(tx, seat))
             return balances
 
         if (price := price_of(seat.config, model)) is None:  # an edit has priced a model that waits for a restart

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
+from gates.people import QualifiedId
 from gateway.team.settings import AgentName
 
 
@@ -17,13 +18,6 @@ def _number(typed: Any) -> Any:
     return typed
 
 
-def _qualified(typed: str) -> str:
-    channel, _, name = (part.strip() for part in typed.partition(":"))
-    if not (channel and name):
-        raise ValueError('write the channel before the id, as in "slack:U0123"')
-    return f"{channel.lower()}:{name}"
-
-
 def _model_name(typed: str) -> str:
     if not all(typed.strip().partition(":")):
         raise ValueError('name the model as `[model]` does, in quotes: [prices."openai-chat:some-model"]')
@@ -32,7 +26,6 @@ def _model_name(typed: str) -> str:
 
 Dollars = Annotated[Decimal, Field(ge=0, le=1_000_000), BeforeValidator(_number)]
 PricedModel = Annotated[str, AfterValidator(_model_name)]
-_Qualified = Annotated[str, AfterValidator(_qualified)]
 
 
 class Price(BaseModel, extra="forbid", frozen=True):
@@ -55,8 +48,8 @@ class BudgetSettings(BaseModel, extra="forbid", frozen=True):
     chat: Budget = Field(default_factory=Budget, description="For each chat, with its threads.")
     agent: Budget = Field(default_factory=Budget, description="For each agent.")
     total: Budget = Field(default_factory=Budget, description="For everything on this database.")
-    users: dict[_Qualified, Budget] = Field(default={}, description='In place of `user`, by id: "slack:U0123".')
-    chats: dict[_Qualified, Budget] = Field(default={}, description='In place of `chat`, by id: "slack:C0123".')
+    users: dict[QualifiedId, Budget] = Field(default={}, description='In place of `user`, by id: "slack:U0123".')
+    chats: dict[QualifiedId, Budget] = Field(default={}, description='In place of `chat`, by id: "slack:C0123".')
     agents: dict[AgentName, Budget] = Field(default={}, description="In place of `agent`, by name.")
 
     @property

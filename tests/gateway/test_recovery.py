@@ -162,10 +162,12 @@ async def test_c28_no_token_or_text_reaches_the_most_verbose_log_or_the_disk(wor
 
 
 async def test_a_second_daemon_is_refused_files_are_private_and_ctrl_c_stops_cleanly(world, telegram, model):
-    async with world.process() as process:
+    async with world.process(environment={"PYTHONPROFILEIMPORTTIME": "1"}) as process:
         model.will_stall()
         await telegram.say(AMY, "hello")
         await model.asked()
+        imported = {line.rpartition(" ")[2] for line in world.log}
+        assert imported & {"prometheus_client", "opentelemetry.sdk"} == {"prometheus_client"}  # no otlp_url is set
         with pytest.raises(GatehouseError, match="Another Gatehouse is running"):
             run_daemon(load_config(world.config_file), print)
         assert [

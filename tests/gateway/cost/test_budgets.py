@@ -2,7 +2,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from adapters.message import Address, Message, Sender
+from gateway.config.load import load_config
 from gateway.cost import usage
+from gateway.cost.budgets import of_turn
+from gateway.store.inbox import Entry
+from gateway.team.seat import Seat
 from tests.gateway.cost.books import DIME, PRICE, answer_to, costs
 from tests.gateway.scenes import share_a_turn
 from tests.platforms.loopback import until
@@ -72,67 +77,75 @@ budgets.users."Telegram:{telegram.user_id(BEN)}".day = 0
         assert costs(world, "day") == {"2026-12-30": 10 * DIME, "2026-12-31": DIME, "2027-01-01": DIME}
 
 
-async def test_each_kind_of_budget_is_checked_before_each_request_and_edits_apply_at_once(world, telegram, model):
+async def test_each_kind_of_budget_is_checked_before_each_request_and_edits_apply(world, telegram, model, clock):
     async def edit(text, outcome="The edit was applied"):
         world.log.clear()
         world.configure(text)
         await world.logged(outcome)
 
-    async with world.running(f"budgets = {{ turn = 0.25, chat.day = 0.4, agents.default.month = 0.5 }}\n{PRICE}"):
+    def turn_to(day, month=12):
+        clock.at = datetime(2026, month, day, tzinfo=UTC)
+
+    amy, ben, cy = (f"telegram:{telegram.user_id(each)}" for each in (AMY, BEN, CY))
+    budgets = f"turn = 0.25, chat.day = 0.4, agents.default.month = 0.5, users.'{cy}'.day = 0"
+    async with world.running(f"budgets = {{ {budgets} }}\n{PRICE}"):
+        turn_to(30, month=11)
+        await share_a_turn(world, telegram, model, [(AMY, "mine"), (CY, "on her bill"), (BEN, "after him")])
+        await world.settled()
+        assert costs(world, "user") == {amy: DIME, ben: 2 * DIME}
+        assert not model.saw("on her bill")
+
+        turn_to(1)
         model.will_answer(*[Call("recall")] * 3)
         assert "the budget for one turn" in await answer_to(world, telegram, "loop")
         assert await answer_to(world, telegram, "a new turn") == "Heard: a new turn"
         assert "this chat's daily budget" in await answer_to(world, telegram, "again")
         assert await answer_to(world, telegram, "another chat", BEN) == "Heard: another chat"
+        turn_to(4)
         assert "this agent's monthly budget" in await answer_to(world, telegram, "and again", BEN)
-        assert len(model.requests) == 5
+        assert len(model.requests) == 3 + 5
 
-        await edit(f"budgets.total.day = 0.6\n{PRICE}")
+        await edit(f"budgets.total = {{ day = 0.1, month = 0.7 }}\n{PRICE}")
         assert await answer_to(world, telegram, "raised") == "Heard: raised"
         await edit("budgets.total.day = 9", "has no price")
         assert "the team's daily budget" in await answer_to(world, telegram, "over", BEN)
+        turn_to(9)
+        assert await answer_to(world, telegram, "later") == "Heard: later"
+        turn_to(20)
+        assert "the team's monthly budget" in await answer_to(world, telegram, "over for good")
+        assert costs(world) == {"": (3 + 7) * DIME}
 
 
-async def test_a_month_adds_up_its_days_however_long_ago_they_were(world, telegram, clock):
-    async with world.running(f"budgets.total.month = 0.6\n{PRICE}"):
-        for day in (1, 2, 3, 4, 4, 9, 9):
-            clock.at = datetime(2026, 12, day, tzinfo=UTC)
-            last = await answer_to(world, telegram, "hello")
-        assert "the team's monthly budget" in last
-        assert costs(world) == {"": 6 * DIME}
+@pytest.mark.parametrize("typed", ["SMS: Anon-ABC", "sms:+15550100"])
+def test_a_budget_names_people_and_chats_as_an_access_list_does(store, tmp_path, typed):
+    (file := tmp_path / "gatehouse.toml").write_text(f"budgets.users.'{typed}'.day = 1\nbudgets.chats.'sms:c1'.day = 2")
+    sender, address = Sender(id="anon-abc", private_id="+15550100"), Address(channel="sms", chat_id="C1")
+    message = Message(key="k", id="1", address=address, sender=sender, text="", sent_at=datetime.now(UTC))
+    entry = Entry(id=1, conversation_id=1, state="taken", decision=None, envelope=None, original=message)
+    with store.transaction() as tx:
+        balances = of_turn(tx, Seat(load_config(file), [entry]))
+    assert [(each.scope, each.limit) for each in balances] == [("user", 10 * DIME), ("chat", 20 * DIME)]
 
 
-async def test_the_overshoot_is_at_most_one_request_for_each_turn_that_runs(world, telegram, model):
-    async with world.running(f"turns.concurrent = 3\nbudgets.total.day = 0.01\n{PRICE}"):
+async def test_the_overshoot_is_one_request_for_each_turn_that_runs_and_costs_no_history(world, telegram, model):
+    turns = "turns = { concurrent = 3, history_characters = 100 }"
+    async with world.running(f"{turns}\nbudgets.total.day = 0.01\n{PRICE}"):
         stalls = [model.will_stall() for _ in range(3)]
-        for number in range(10, 18):
+        await telegram.say(AMY, "the early words")
+        await model.asked()
+        for number in range(10, 17):
             await telegram.say(Person(number, "Someone"), "all at once")
         await world.taken_in(8)
         await until(lambda: model.busy == 3)
         for each in stalls:
             each.set()
         await world.settled()
-        assert costs(world) == {"": 3 * DIME}
-    assert sum("budget is used up" in post.text for post in telegram.posts) == 5
-    assert sum("budget of the team is used up" in line for line in world.log) == 1
+        assert sum("budget is used up" in post.text for post in telegram.posts) == 5
 
-
-async def test_under_a_users_budget_nobody_shares_a_turn(world, telegram, model):
-    async with world.running(f"budgets.users.'telegram:{telegram.user_id(CY)}'.day = 0\n{PRICE}"):
-        await share_a_turn(world, telegram, model, [(AMY, "mine"), (CY, "on her bill"), (BEN, "after him")])
-        await world.settled()
-        assert costs(world, "user") == {
-            f"telegram:{telegram.user_id(AMY)}": DIME,
-            f"telegram:{telegram.user_id(BEN)}": 2 * DIME,
-        }
-    assert not model.saw("on her bill")
-
-
-async def test_a_budget_that_is_used_up_costs_the_conversation_no_history(world, telegram, model):
-    async with world.running(f"turns.history_characters = 100\nbudgets.total.day = 0.1\n{PRICE}"):
-        await answer_to(world, telegram, "the early words")
         assert "used up" in await answer_to(world, telegram, "this would be compacted")
         assert "remember: 1" in await answer_to(world, telegram, "/status")
+        assert costs(world) == {"": 3 * DIME}
+    assert sum("budget of the team is used up" in line for line in world.log) == 1
 
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
@@ -149,5 +162,6 @@ async def test_two_daemons_share_one_budget_and_one_warning(world, telegram, mod
             each.set()
         await until(lambda: len(telegram.posts) == 12)
         assert costs(world) == {"": 4 * DIME}
+        assert "$0.40 of $0.01" in await world.command("cost")
     assert sum("budget is used up" in post.text for post in telegram.posts) == 8
     assert sum("budget of the team is used up" in line for line in world.log) == 1

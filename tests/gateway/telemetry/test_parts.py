@@ -1,8 +1,6 @@
 import json
 import queue
 import stat
-import subprocess
-import sys
 import threading
 from collections import Counter
 from datetime import UTC, datetime
@@ -112,8 +110,3 @@ def test_a_wrong_setting_is_named_without_its_secret(tmp_path, keys, words):
     with pytest.raises(ConfigError, match=words) as raised:
         load_config(file)
     assert "hunter2" not in str(raised.value)
-
-
-def test_the_sdk_is_not_imported_unasked():
-    code = "import sys, gateway.daemon; print([name for name in sys.modules if name.startswith('opentelemetry.sdk')])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
