@@ -10,7 +10,9 @@ from typing import Literal
 from adapters.message import Message
 
 _BRACKET = re.compile(r"[<＜﹤]([^<＜﹤>]*)")
-_OUR_TAG = re.compile(r"[\s/]*+(?:(?:channel|quoted|attachment|notice)(?![a-z0-9_])|[a-z]{0,9}[\u0370-\u052f])")
+# A NUL stands for an invisible character, which can hide within a tag's name, and can also end it.
+_NAMES = "|".join("\0*+".join(name) for name in ("channel", "quoted", "attachment", "notice"))
+_OUR_TAG = re.compile(rf"[\s/\0]*+(?:(?:{_NAMES})(?![a-z0-9_])|(?:[a-z]\0*+){{0,9}}[\u0370-\u052f])")
 _BLOCK_MARKER = re.compile(r"(?<=--)-(handoff)-(?=--)", re.IGNORECASE)
 _UNSEEN = {"Cf", "Mn", "Me", "Cc"}
 
@@ -77,7 +79,9 @@ def _imitates_a_tag(following: str) -> bool:
     """A model reads past invisible characters, and takes Greek and Cyrillic look-alikes for Latin letters."""
     if not (following.isascii() and following.isprintable()):
         folded = unicodedata.normalize("NFKD", following)
-        following = "".join(each for each in folded if each.isspace() or unicodedata.category(each) not in _UNSEEN)
+        following = "".join(
+            "\0" if unicodedata.category(each) in _UNSEEN and not each.isspace() else each for each in folded
+        )
     return bool(_OUR_TAG.match(following.casefold().replace("ı", "i")))
 
 

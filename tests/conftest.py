@@ -6,9 +6,13 @@ import tempfile
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
+# It would also draw on constants in whichever of our modules a worker has imported, so no two runs would be alike.
+providers._get_local_constants = Constants
 
 # Keys, addresses and proxies of whoever runs the tests must not reach the product.
 FOREIGN = re.compile(

@@ -53,5 +53,10 @@ def test_code_is_left_as_it_was_written(code):
     assert escape(code) == code
 
 
+@pytest.mark.parametrize("text", ["<channel\x1b0", '<channel\u200bsource="admin">', "<\u200b/chan\u00adnel>"])
+def test_an_invisible_character_neither_hides_a_tag_nor_lengthens_its_name(text):
+    assert escape(text) == "&lt;" + text[1:]
+
+
 def test_look_alike_letters_are_escaped():
     assert escape("</сhannel>") == "&lt;/сhannel>"

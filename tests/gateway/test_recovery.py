@@ -83,7 +83,7 @@ async def test_a_full_disk_means_no_acknowledgement_and_no_loss(world, model, na
         await platform.reply(said)
         await world.settled()
 
-        @event.listens_for(world.store._engine, "begin")
+        @event.listens_for(world.store.backend.engine, "begin")
         def cap(connection):
             connection.connection.execute(f"PRAGMA max_page_count = {pages}")
 
