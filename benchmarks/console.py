@@ -120,7 +120,7 @@ def fill(folder, count):
                 {"day": day, "agent": "a", "model": "m", **vars(payer), **vars(Total.of(*[used] * requests))}
             )
         for number in range(100, 100 + WAITING):
-            tx.inbox.put(number, conversations[0], "held", message)
+            tx.inbox.add(number, conversations[0], "held", message)
             tx.outbox.update(number, state="failed", error="the bot was removed from the chat")
         while tx.tallies.roll_up():
             pass

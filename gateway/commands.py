@@ -53,7 +53,7 @@ def carry_out(
     who = f"{message.address.channel}:{message.sender.id}"
     match command.name:
         case "new" | "compact":
-            tx.inbox.put(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
+            tx.inbox.add(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
             return to_wake
         case "stop":
             to_wake = tx.conversations.with_asides(message.address)

@@ -42,7 +42,8 @@ def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
     with Tenancy(config) as tenancy, ExitStack() as stack:
         stack.enter_context(only_daemon(config.data_folder))
         store = stack.enter_context(Store(config.data_folder, config.database))
-        anyio.run(_until_signalled, Daemon(config, store, Listener(config.http), announce), tenancy)
+        daemon = Daemon(config, store, Listener(config.http), announce)
+        anyio.run(_until_signalled, daemon, tenancy, backend_options={"use_uvloop": True})
 
 
 class Daemon:

@@ -29,6 +29,7 @@ MAX_REPEATS = 5
 MAX_REFUSALS = 300  # about a day, at the longest wait
 LONGEST_WAIT = 300
 SEND_SECONDS = 90
+SHORT = 300  # characters that are parsed sooner than a thread is woken
 UNDELIVERED = "I had an answer for you, but it could not be delivered here. Please ask again."
 log = logging.getLogger(__name__)
 
@@ -92,7 +93,11 @@ class Delivery:
             return True  # it may have been erased meanwhile
         if reply.unsure:
             await channel.until_connected()  # or an outage would use up the repeats
-        parts = await anyio.to_thread.run_sync(lambda: parts_of(channel.adapter, document()))
+
+        def cut() -> list[Document]:
+            return parts_of(channel.adapter, document())
+
+        parts = cut() if len(reply.text) < SHORT and not request else await anyio.to_thread.run_sync(cut)
         for part in parts[reply.parts_sent :]:
             async with self._sending:
                 # Recorded first, so that after a crash the outcome counts as unknown.

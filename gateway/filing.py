@@ -59,18 +59,17 @@ def place(
         tx.inbox.close([message_id], "dropped")
         return _answer_drop(tx, config, message, message_id, replace(stop, offer_pairing=False) if was else stop)
     conversation_id = tx.conversations.open(message.address, message.sender.id, joining=message.sent_at)
+    put = partial(tx.inbox.change, message_id) if was else partial(tx.inbox.add, message_id, conversation_id)
     if isinstance(stop, Hold):
-        tx.inbox.put(message_id, conversation_id, "held", message)
+        put("held", message)
         if was != "held":
             tx.outbox.tell(conversation_id, message.address, stop.reply or HELD, about=message_id)
             news = f"Message {message_id} on {message.address.channel} is held: {stop.reason}. See: gatehouse held"
             tell_admins(tx, config, news)
     elif not read and (message.attachments or joins_a_thread(tx, conversation_id, message, message_id)):
-        tx.inbox.put(message_id, conversation_id, "unread", message)
+        put("unread", message)
     else:
-        tx.inbox.put(
-            message_id, conversation_id, "ready", replace(message, text="", quotes=(), attachments=screened.images)
-        )
+        put("ready", replace(message, text="", quotes=(), attachments=screened.images))
     return conversation_id
 
 

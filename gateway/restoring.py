@@ -14,7 +14,7 @@ from gateway.store.outbox import Reply
 from gateway.tools.approvals import request_in
 
 MakeDocument = Callable[[], Document]
-"""To be called outside the transaction, and off the event loop."""
+"""To be called outside the transaction, and for all but a short text off the event loop."""
 
 
 def shown(tx: Transaction, reply: Reply) -> tuple[MakeDocument, ApprovalRequest | None]:

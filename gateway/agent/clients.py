@@ -4,8 +4,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from pydantic_ai.models import Model
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as RequestSettings
+
+_Customize = Callable[[ModelRequestParameters], ModelRequestParameters]
 
 
 def tune(model: Model) -> RequestSettings:
@@ -16,6 +18,7 @@ def tune(model: Model) -> RequestSettings:
     client.max_retries = 0  # as a request's setting, it would have the client copied each time
     if type(client).__module__.partition(".")[0] == "openai":
         client.chat.completions.create = partial(_as_they_are, client.chat.completions.create)
+        vars(model)["customize_request_parameters"] = _like_last_time(model.customize_request_parameters)
     return {}
 
 
@@ -23,3 +26,15 @@ def _as_they_are(create: Callable[..., Awaitable[Any]], *, messages: list[Any], 
     """The SDK walks the whole history against its type hints, to change nothing. It leaves `extra_body` alone."""
     body = {"messages": messages} | ({"tools": rest.pop("tools")} if rest.get("tools") else {})
     return create(messages=[], **rest | {"extra_body": body | (rest.get("extra_body") or {})})
+
+
+def _like_last_time(customize: _Customize) -> _Customize:
+    """It rewrites every tool's schema, and one request nearly always offers the same tools as the one before."""
+    last: list[ModelRequestParameters] = []
+
+    def remembering(parameters: ModelRequestParameters) -> ModelRequestParameters:
+        if not last or last[0] != parameters:
+            last[:] = parameters, customize(parameters)
+        return last[1]
+
+    return remembering

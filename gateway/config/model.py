@@ -34,6 +34,7 @@ from gateway.web.settings import ApiSettings, HttpSettings
 
 SIGNED_IN_CHANNELS = ("web", "api")
 """The listener's own channels. Whoever reaches them has shown a token."""
+_ONE_AGENT = {"default": AgentSettings()}
 LogLevel = Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(lambda value: str(value).lower())]
 
 
@@ -101,7 +102,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @property
     def roster(self) -> dict[str, AgentSettings]:
-        return self.agents or {"default": AgentSettings()}
+        return self.agents or _ONE_AGENT
 
     def agent_for(self, channel: str, routed: str = "") -> str:
         """An agent that has left the configuration since it was `routed` to is replaced by the usual one."""

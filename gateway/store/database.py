@@ -1,16 +1,12 @@
 """Opens the database, and runs transactions on it away from the event loop."""
 
-import asyncio
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from contextvars import copy_context
 from functools import cached_property, partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
-import anyio
 from pydantic import SecretStr
 from sqlalchemy import Connection
 
@@ -20,6 +16,7 @@ from gateway.store.actions import Actions
 from gateway.store.backend import Backend, ConflictError
 from gateway.store.backend import StoreError as StoreError
 from gateway.store.backups import back_up_if_behind
+from gateway.store.batches import Batches, Work
 from gateway.store.browsing import Browsing
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
@@ -51,8 +48,6 @@ from gateway.telemetry.event import Events
 
 FILE_NAME = "gatehouse.db"
 TRIES_AMONG_OTHERS = 3
-IN_LINE = 8
-"""Transactions handed to the thread at once, so that it need not wait for a busy event loop between them."""
 Kind = TypeVar("Kind", bound=Section)
 Result = TypeVar("Result")
 
@@ -108,8 +103,8 @@ class Store:
         self.shared = url is not None
         """Whether other daemons may be using it."""
         self.backend, self.events = backend(self.path, url), Events()
-        self._thread = ThreadPoolExecutor(1, "store")
-        self._line = anyio.Semaphore(IN_LINE, fast_acquire=True)
+        # On PostgreSQL each has a claim of its own to check, and a longer transaction would conflict more often.
+        self._batches = Batches(self._commit, together=not self.shared)
         try:
             self.backend.prepare(partial(back_up_if_behind, self.backend, self.user_key, data_dir))
             with self.backend.begin() as db:
@@ -122,7 +117,7 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._thread.shutdown()
+        self._batches.close()
         self.backend.engine.dispose()
 
     @contextmanager
@@ -134,26 +129,23 @@ class Store:
             effect()
 
     async def run(self, work: Callable[[Transaction], Result], *, synced: bool = True) -> Result:
-        """One transaction, in one thread hop. Once begun, it is finished even if the caller is cancelled.
+        """`work` is kept whole or not at all. It may be run again, if another's got in its way.
 
-        `work` is run again if another daemon's transaction gets in its way. Unless it is `synced`, a power cut or a
-        crash of PostgreSQL may undo it until a later one is: that is for steps that are safe to do again.
+        Unless it is `synced`, a power cut or a crash of PostgreSQL may undo it until a later one is: that is for steps
+        that are safe to do again.
         """
-
-        def transact() -> Result:
-            for _ in range(TRIES_AMONG_OTHERS):
-                with suppress(ConflictError), self.transaction(alone=False, synced=synced) as tx:
-                    return work(tx)
-            with self.transaction() as tx:
-                return work(tx)
-
-        async with self._line:
-            with anyio.CancelScope(shield=True):
-                result = await asyncio.get_running_loop().run_in_executor(self._thread, copy_context().run, transact)
+        result: Result = await self._batches.run(work, synced=synced)
         return result
 
     def scrub(self, *, rebuild: bool = False) -> None:
         self.backend.scrub(rebuild=rebuild)
+
+    def _commit(self, works: Sequence[Work], synced: bool) -> list[Any]:
+        for _ in range(TRIES_AMONG_OTHERS):
+            with suppress(ConflictError), self.transaction(alone=False, synced=synced) as tx:
+                return [work(tx) for work in works]
+        with self.transaction() as tx:
+            return [work(tx) for work in works]
 
 
 def backend(file: Path, url: SecretStr | None) -> Backend:

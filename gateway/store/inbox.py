@@ -62,15 +62,14 @@ class Entry:
 
 
 class Inbox(Traced):
-    def put(
+    def add(
         self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
     ) -> None:
-        values = {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now(), "starts": 0}
-        if not self.db.execute(_CHANGE, {"_id": message_id, **values}).rowcount:
-            self.db.execute(
-                _ADD,
-                {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief), **values},
-            )
+        row = {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief)}
+        self.db.execute(_ADD, row | self._waiting(state, original))
+
+    def change(self, message_id: int, state: State, original: Message) -> None:
+        self.db.execute(_CHANGE, {"_id": message_id} | self._waiting(state, original))
 
     def get(self, message_id: int) -> Entry | None:
         return self._one(inbox.c.id == message_id)
@@ -132,6 +131,9 @@ class Inbox(Traced):
         waiting = select(inbox.c.conversation_id).where(*_GOING_ON)
         query = select(conversations.c.id).where(conversations.c.id.in_(waiting), conversations.c.channel.in_(channels))
         return self.db.scalars(query).all()
+
+    def _waiting(self, state: State, original: Message) -> dict[str, Any]:
+        return {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now(), "starts": 0}
 
     def _one(self, *conditions: Any) -> Entry | None:
         row = self.db.execute(_ENTRIES.where(*conditions).order_by(inbox.c.id).limit(1)).first()

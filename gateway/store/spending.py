@@ -22,6 +22,7 @@ _LONGEST_PERIOD = timedelta(days=32)
 _SHARD = secrets.randbelow(64)
 _COLUMNS = {"user": ("channel", "user_id"), "chat": ("channel", "chat_id")}
 _TOTALS = [func.sum(spending.c[name]).label(name) for name in SUMS]
+_ADD_USAGE = usage.insert()
 _KEPT = select(verdicts.c.id).where(verdicts.c.id == bindparam("id"))
 _OF_TURN = (
     select(*(usage.c[each.name] for each in fields(Usage)))
@@ -42,7 +43,7 @@ class Spending(Section):
     def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage]) -> None:
         """If the message has been erased meanwhile, the money is counted under no name."""
         if self.db.scalar(_KEPT, {"id": message_id}):
-            self.db.execute(usage.insert(), [{"message_id": message_id, **vars(each)} for each in requests])
+            self.db.execute(_ADD_USAGE, [{"message_id": message_id, **vars(each)} for each in requests])
         else:
             payer = Payer(channel=payer.channel, chat_id="", user_id="", direct=False)
         for agent, model in dict.fromkeys((each.agent, each.model) for each in requests):

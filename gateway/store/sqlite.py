@@ -36,7 +36,9 @@ class Sqlite(Backend):
     def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
         driver = db.connection.driver_connection
         assert driver
-        driver.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+        if db.info.get("synced", True) != synced:
+            driver.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
+            db.info["synced"] = synced
         # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
         driver.execute("BEGIN IMMEDIATE")
 

@@ -20,7 +20,7 @@ def enqueue(tx: Transaction, conversation_id: int, address: Address, text: str, 
     """As an unread message, so that it meets the gates, and the creator's access as it is by then."""
     message = replace(brief.senders[-1], key=str(uuid.uuid4()), address=address, text=text, sent_at=now(), voice=False)
     message_id = tx.verdicts.add(message, Decision(action="pass"), None, brief=brief)
-    tx.inbox.put(message_id, conversation_id, "unread", message, brief)
+    tx.inbox.add(message_id, conversation_id, "unread", message, brief)
     return message_id
 
 

@@ -27,7 +27,7 @@ def tx(tmp_path):
             message = Message(key=str(number), id="", address=address, sender=sender, text="", sent_at=at)
             message_id = tx.verdicts.add(message, Decision(action=action, gate="size" * (action == "drop")), None)
             conversation_id = tx.conversations.open(address)
-            tx.inbox.put(message_id, conversation_id, "held", message)
+            tx.inbox.add(message_id, conversation_id, "held", message)
             tx.inbox.close([message_id] * (action != "hold"), "dropped" if action == "drop" else "answered")
             tx.verdicts.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(received_at=at))
             answered = {"kind": "answer", "queued_at": at + timedelta(seconds=number)}

@@ -28,7 +28,7 @@ def stores(tmp_path, postgres):
 
 def enqueue(tx):
     message = Message(key="k", id="1", address=CHAT, sender=Sender(id="U1"), text="", sent_at=datetime.now(UTC))
-    tx.inbox.put(tx.verdicts.add(message, Decision(action="pass"), None), tx.conversations.open(CHAT), "ready", message)
+    tx.inbox.add(tx.verdicts.add(message, Decision(action="pass"), None), tx.conversations.open(CHAT), "ready", message)
 
 
 async def test_two_values_hidden_at_the_same_moment_get_two_numbers(stores):
