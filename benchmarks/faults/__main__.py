@@ -6,6 +6,7 @@ It needs Linux. The status is 1 if a check fails, and then the logs are kept.
 """
 
 import argparse
+import math
 import os
 import shutil
 import signal
@@ -20,7 +21,7 @@ import anyio
 
 from benchmarks.faults import checks
 from benchmarks.faults.disks import DISKS
-from benchmarks.faults.overload import backlog, flood
+from benchmarks.faults.overload import FLOOD, backlog, flood
 from benchmarks.faults.run import SHORT, FaultRun, Size
 from benchmarks.faults.stage import staged
 
@@ -49,8 +50,10 @@ async def faults(stage, size, seed):
 
 async def main(options, folder):
     async with staged(folder, options.database, DISKS[options.disk]) as stage:
-        if options.run in ("backlog", "flood"):
-            return await {"backlog": backlog, "flood": flood}[options.run](stage, say)
+        if options.run == "backlog":
+            return await backlog(stage, say)
+        if options.run == "flood":
+            return await flood(stage, say, options.messages or FLOOD, options.rate or math.inf)
         size = SHORT if options.run == "short" else Size()
         size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
         return await faults(stage, size, options.seed)

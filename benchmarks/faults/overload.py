@@ -1,6 +1,7 @@
 """Too much at once, without faults: a backlog ten times the usual, and one chat that floods."""
 
 import itertools
+import math
 import signal
 import statistics
 import time
@@ -47,7 +48,7 @@ async def backlog(stage, say):
     return {"memory_is_bounded": [f"{ratio:.2f} is more than {MOST_MEMORY}"]} if ratio > MOST_MEMORY else {}
 
 
-async def flood(stage, say):
+async def flood(stage, say, size=FLOOD, per_second=math.inf):
     """On each platform in turn, with the rate gate off. The quiet chats are on the same platform."""
     stage.add_daemon("daemon")
     stage.model.seconds, traffic, failed = MODEL_SECONDS, stage.traffic, []
@@ -62,14 +63,22 @@ async def flood(stage, say):
         await traffic.until_answered(120)
         return [each.answered_at - each.sent_at if each.answers else float("inf") for each in said]
 
+    async def shout(loud, over):
+        await traffic.at_pace([(loud, "hello")] * size, per_second)
+        last = next(each for each in reversed(traffic.messages) if each.conversation is loud)
+        await eventually(lambda: last.answers, 300)
+        over.set()
+
     for platform in stage.platforms:
         usual = statistics.median(await quiet_waits(platform, lambda said: len(said) < 20))
-        loud = traffic.direct(platform)
-        first, *_, last = [await traffic.say(loud) for _ in range(FLOOD)]
-        waits = await quiet_waits(platform, lambda said, last=last: not last.answers and len(said) < 600)
+        loud, began, over = traffic.direct(platform), time.monotonic(), anyio.Event()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(shout, loud, over)
+            waits = await quiet_waits(platform, lambda said, over=over: not over.is_set())
         if traffic.unanswered():
             return {"flood_is_answered": [f"{platform.name}: {len(traffic.unanswered())} have no answer"]}
-        lasted, median = last.answered_at - first.sent_at, statistics.median(waits)
+        lasted = max(each.answered_at for each in traffic.messages if each.conversation is loud) - began
+        median = statistics.median(waits)
         line = (
             f"{platform.name}: the flood took {lasted:.0f} s; {len(waits)} other chats waited {median:.2f} s "
             f"(usually {usual:.2f} s), and at worst {max(waits):.1f} s"
