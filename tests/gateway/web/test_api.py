@@ -111,7 +111,7 @@ async def test_a_message_that_cannot_be_stored_is_not_acknowledged(world, monkey
 
     async with world.running(KEYS):
         with monkeypatch.context() as patch:
-            patch.setattr("gateway.store.inbox.Inbox.put", full_disk)
+            patch.setattr("gateway.store.inbox.Inbox.add", full_disk)
             assert (await call(world, data="hello", headers={"Idempotency-Key": "1"}))[0] == 503
         assert (await call(world, data="hello", headers={"Idempotency-Key": "1"}))[1]["answer"] == "Heard: hello"
 
