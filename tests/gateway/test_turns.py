@@ -2,9 +2,12 @@
 
 import pytest
 
+from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.model import BrokenStream, Failure
 from tests.platforms.platform import AMY, Person
+
+pytestmark = on_both_databases
 
 
 async def test_messages_that_come_mid_turn_share_the_next(world, telegram, model):
