@@ -44,7 +44,7 @@ def _pause(tx: Transaction, seat: Seat, ids: list[int], paused: Paused) -> None:
 
 
 def _fail(tx: Transaction, seat: Seat, ids: list[int], failure: NoAnswer) -> None:
-    log.warning("%s: message %d got no answer", seat.address.channel, ids[-1])
+    tx.on_commit(lambda: log.warning("%s: message %d got no answer", seat.address.channel, ids[-1]))
     tx.calls.abandon(ids)
     tx.inbox.close(ids, "failed")
     _reply(tx, seat, "notice", failure.notice)

@@ -27,7 +27,7 @@ class Lanes(Generic[Key]):
         waiting: Callable[[], Awaitable[Iterable[Key]]],
         at_once: int = sys.maxsize,
     ) -> None:
-        """`step` does a lane's next piece of work, and says whether there was any. Past `at_once`, steps queue."""
+        """`step` does a lane's next piece of work, and says whether there may be more. Past `at_once`, steps queue."""
         self._step, self._waiting, self._room = step, waiting, anyio.Semaphore(at_once, fast_acquire=True)
         self._tasks: TaskGroup | None = None
         self._woken: dict[Key, bool] = {}
