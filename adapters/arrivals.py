@@ -1,37 +1,52 @@
-"""Keeps webhook events in order, on platforms that seldom post one twice."""
+"""Keeps each chat's events in order, while chats take turns: a flood in one holds up no other."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from weakref import WeakValueDictionary
 
 import anyio
 
 from adapters.adapter import ConnectionLostError, Host
+from adapters.calls import ending_the_run
 
 CHECK_SECONDS = 60
 BACKFILL_PATIENCE_SECONDS = 10
-MAX_WAITING = 1000
+MAX_WAITING, MAX_WAITING_IN_ALL = 1000, 10_000
 
 Offer = Callable[[], Awaitable[None]]
 """Hands one event to the host. It may be called again after it has failed."""
 
 
+class Locks:
+    """One for each key, such as a chat. It is granted in the order of asking, and lasts only while it is wanted."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+
+    def __getitem__(self, key: str) -> anyio.Lock:
+        return self._locks.setdefault(key, anyio.Lock())
+
+
 class Arrivals:
-    """An event that could not be stored stays first in line, in memory, so later ones cannot overtake it."""
+    """For webhooks that are seldom posted twice. An event that could not be stored stays first in its chat's line."""
 
     def __init__(self, *, backfills: bool) -> None:
         self._backfills = backfills
-        self._waiting: deque[Offer] = deque()
-        self._offered = 0
-        self._turn = anyio.Lock()
+        self._waiting: dict[str, deque[Offer]] = {}
+        self._turns = Locks()
         self._caught_up = anyio.Event()
         self._failed = anyio.Event()
 
-    async def take(self, offers: Sequence[Offer]) -> bool:
-        """True once all of them are stored, and so may be acknowledged."""
-        if len(self._waiting) >= MAX_WAITING:
+    async def take(self, offers: Sequence[Offer], chats: Sequence[str] = ()) -> bool:
+        """True once all of them are stored, and so may be acknowledged. `chats` names the chat of each."""
+        if sum(map(len, self._waiting.values())) >= MAX_WAITING_IN_ALL:
             return False
-        self._waiting.extend(offers)
-        last = self._offered + len(self._waiting)
+        full = {chat for chat in chats or [""] if len(self._waiting.get(chat, ())) >= MAX_WAITING}
+        last: dict[str, Offer] = {}
+        for chat, offer in zip(chats or [""] * len(offers), offers, strict=True):
+            if chat not in full:
+                self._waiting.setdefault(chat, deque()).append(offer)
+                last[chat] = offer
         if self._backfills:
             with anyio.move_on_after(BACKFILL_PATIENCE_SECONDS) as patience:
                 await self._caught_up.wait()
@@ -42,7 +57,7 @@ class Arrivals:
         except Exception:
             self._failed.set()
             raise
-        return True
+        return not full
 
     async def serve(self, host: Host, check: Callable[[], Awaitable[None]]) -> None:
         """An adapter's `run`. With no socket to watch, `check` asks the platform, at once and then at intervals."""
@@ -50,7 +65,7 @@ class Arrivals:
         try:
             while not self._failed.is_set():
                 await check()
-                await self._offer_up_to(self._offered + len(self._waiting))
+                await self._offer_up_to({chat: line[-1] for chat, line in self._waiting.items()})
                 self._caught_up.set()
                 host.set_connected(True)
                 with anyio.move_on_after(CHECK_SECONDS):
@@ -61,9 +76,16 @@ class Arrivals:
                 self._caught_up = anyio.Event()
             host.set_connected(False)
 
-    async def _offer_up_to(self, last: int) -> None:
-        async with self._turn:
-            while self._offered < last:
-                await self._waiting[0]()
-                self._waiting.popleft()
-                self._offered += 1
+    async def _offer_up_to(self, last: dict[str, Offer]) -> None:
+        with ending_the_run():
+            async with anyio.create_task_group() as tasks:
+                for chat, offer in last.items():
+                    tasks.start_soon(self._offer_in, chat, offer)
+
+    async def _offer_in(self, chat: str, last: Offer) -> None:
+        async with self._turns[chat]:
+            while (line := self._waiting.get(chat)) and last in line:
+                await line[0]()
+                line.popleft()
+                if not line:
+                    del self._waiting[chat]

@@ -1,5 +1,6 @@
-"""Offers one gateway session's events to the host, in order, each chat's backfill ahead of its live events."""
+"""Offers one gateway session's events to the host: each chat's in order, its backfill ahead of its live events."""
 
+import math
 from collections.abc import MutableMapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -10,6 +11,7 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from adapters.adapter import ConnectionLostError, Host
+from adapters.arrivals import Locks
 from adapters.buttons import command_of
 from adapters.calls import CallError
 from adapters.discord import commands
@@ -18,10 +20,11 @@ from adapters.discord.backfill import backfill, channels_to_read
 from adapters.discord.payloads import Deleted, Guild, Interaction, Post, Reacted
 from adapters.discord.poster import channel_of
 from adapters.discord.reader import CHANNEL, Reader
-from adapters.discord.session import REACTION_EVENTS, SETTLED, UNREADABLE, Session
+from adapters.discord.session import CACHED_EVENTS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
 from adapters.message import Deletion, Edit, Event, Malformed
 
 MAX_WAITING_EVENTS = 10_000
+LATE_SECONDS = 60
 APPLICATION_COMMAND, COMPONENT = 2, 3
 
 
@@ -34,7 +37,11 @@ class Listener:
         self._api, self._host, self._since, self._direct_chats = api, host, since, direct_chats
         self._session = Session(api, url, self._enqueue, partial(host.set_connected, False))
         self.reader = Reader(api, self._session, bot_id)
-        self._queue, self._events = anyio.create_memory_object_stream[tuple[str, Any]](MAX_WAITING_EVENTS)
+        self._queue, self._events = anyio.create_memory_object_stream[tuple[object, str, Any]](math.inf)
+        self._waiting: dict[object, float] = {}
+        """When each event came that is not stored yet, oldest first."""
+        self._turns = Locks()
+        self._failure: Exception | None = None
         self._tasks = anyio.create_task_group()
         self._unheard_since: dict[int, datetime] = {}
         self._edits: LRUCache[int, datetime | None] = LRUCache(1000)
@@ -67,10 +74,10 @@ class Listener:
                 return
             data = Interaction.model_validate(data), anyio.Event()
             self._tasks.start_soon(commands.answer, self._api, *data)
-        try:
-            self._queue.send_nowait((name, data))
-        except anyio.WouldBlock:
-            raise ConnectionLostError("Discord's events arrive faster than they can be stored") from None
+        if len(self._waiting) >= MAX_WAITING_EVENTS:
+            raise ConnectionLostError("Discord's events arrive faster than they can be stored")
+        self._waiting[ticket := object()] = anyio.current_time()
+        self._queue.send_nowait((ticket, name, data))
 
     async def _offer_press(self, press: Interaction) -> None:
         """Not through the queue: Discord waits 3 s for the acknowledgement, which a backfill can outlast."""
@@ -79,11 +86,15 @@ class Listener:
             await commands.acknowledge(self._api, press, {"type": commands.NOTHING_TO_SHOW})
 
     async def _offer_all(self, drained: anyio.Event) -> None:
-        async for name, data in self._events:
-            await self._offer(name, data)
+        async with anyio.create_task_group() as chats:
+            async for ticket, name, data in self._events:
+                if name in (*CACHED_EVENTS, SETTLED):
+                    await self._offer(ticket, name, data)  # what follows waits for the backfill
+                else:
+                    chats.start_soon(self._offer, ticket, name, data)
         drained.set()
 
-    async def _offer(self, name: str, data: Any) -> None:
+    async def _offer(self, ticket: object, name: str, data: Any) -> None:
         if name == "READY":
             known = [channel_of(each) for each in await self._host.conversations() if each.direct]
             self._unheard_since = dict.fromkeys(data, self._since)
@@ -94,12 +105,28 @@ class Listener:
             self._host.set_connected(self._session.live)
         elif name == "INTERACTION_CREATE":
             used, accepted = data
-            for event in await self._read(name, used):
-                await self._host.accept(event)
+            if await self._in_turn(used.channel_id, name, used):
                 accepted.set()
         else:
-            for event in await self._read(name, data):
-                await self._host.accept(event)
+            await self._in_turn(isinstance(data, dict) and data.get("channel_id"), name, data)
+        del self._waiting[ticket]
+        # Only a backfill would bring back what is still waiting, so the cursor must not pass it.
+        oldest = next(iter(self._waiting.values()), math.inf)
+        self._host.set_catching_up(anyio.current_time() - oldest > LATE_SECONDS)
+
+    async def _in_turn(self, channel_id: object, name: str, data: Any) -> bool:
+        """Whether there was anything to accept."""
+        async with self._turns[str(channel_id)]:
+            # The next in line wakes before a failure has cancelled it, and must not overtake the event that failed.
+            if self._failure:
+                raise self._failure
+            try:
+                for event in (events := await self._read(name, data)):
+                    await self._host.accept(event)
+            except Exception as error:
+                self._failure = error
+                raise
+        return bool(events)
 
     async def _read(self, name: str, data: Any) -> Sequence[Event]:
         event: Event | None
@@ -146,6 +173,7 @@ class Listener:
 
     async def _backfill(self, channel_ids: list[int], since: datetime, guild_id: int | None) -> None:
         async def offer(post: Any) -> None:
-            await self._offer("MESSAGE_CREATE", post | {"guild_id": guild_id} if isinstance(post, dict) else post)
+            post = post if isinstance(post, dict) else {}
+            await self._in_turn(post.get("channel_id"), "MESSAGE_CREATE", post | {"guild_id": guild_id})
 
         await backfill(self._api, channel_ids, since, offer)

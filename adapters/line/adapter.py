@@ -24,7 +24,7 @@ from adapters.adapter import (
 from adapters.arrivals import Arrivals
 from adapters.buttons import buttons_for
 from adapters.calls import CallError
-from adapters.line.events import Wire, is_signed
+from adapters.line.events import Wire, chat_of, is_signed
 from adapters.line.inbound import Inbound
 from adapters.line.settings import API_URL, LineSettings
 from adapters.markup.document import Document
@@ -68,8 +68,9 @@ class LineAdapter(Adapter):
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
         if not is_signed(self._secret.get_secret_value(), request.body, request.headers.get("x-line-signature", "")):
             return WebhookResponse(403, "The signature does not match: check channel_secret.")
-        offers = [partial(self._offer, host, raw, time.time()) for raw in _raw_events(request.body)]
-        return WebhookResponse(200 if await self._arrivals.take(offers) else 503)
+        events = _raw_events(request.body)
+        offers = [partial(self._offer, host, raw, time.time()) for raw in events]
+        return WebhookResponse(200 if await self._arrivals.take(offers, list(map(chat_of, events))) else 503)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         return await self._post(address, self.render(part), key=key, repeat=repeat)

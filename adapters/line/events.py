@@ -121,6 +121,13 @@ class UnsendEvent(Wire):
     unsend: Unsent
 
 
+def chat_of(raw: object) -> str:
+    match raw:
+        case {"source": {"groupId": str(chat)} | {"roomId": str(chat)} | {"userId": str(chat)}}:
+            return chat
+    return ""
+
+
 def read_event(raw: object) -> MessageEvent | UnsendEvent | None:
     """None for an event that is of no use here. Raises ValueError for one that cannot be read."""
     match raw:

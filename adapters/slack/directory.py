@@ -4,11 +4,11 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from weakref import WeakValueDictionary
 
 import anyio
 from cachetools import LRUCache
 
+from adapters.arrivals import Locks
 from adapters.calls import CallError
 from adapters.message import Sender
 from adapters.slack.api import BOT_TOKEN_FIX, Api, Json
@@ -24,7 +24,7 @@ class Directory:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._entries: LRUCache[str, tuple[float, Json]] = LRUCache(MAX_ENTRIES)
-        self._asking: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._asking = Locks()
         self._groups: dict[str, set[str]] = {}
         self.user_id = self.bot_id = self._team = self._enterprise = ""
 
@@ -73,7 +73,7 @@ class Directory:
 
     async def _look_up(self, key: str) -> None:
         method, field = LOOKUPS[key[0]]
-        async with self._asking.setdefault(key, anyio.Lock()):
+        async with self._asking[key]:
             if not self._is_stale(key):
                 return
             entry, lifetime = self.get(key), RETRY_SECONDS  # an old answer is better than none

@@ -3,12 +3,12 @@
 import logging
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from weakref import WeakValueDictionary
 
 import anyio
 from pydantic import ValidationError
 
 from adapters.adapter import Host
+from adapters.arrivals import Locks
 from adapters.calls import CallError
 from adapters.message import Event, Malformed
 from adapters.slack.api import Api
@@ -35,7 +35,7 @@ class Feed:
         """`urgent` outlives the run. It gains the place where an event could not be accepted, for the next to read."""
         self._api, self._directory, self._host = api, directory, host
         self._since, self._urgent, self._caught_up = since, urgent, False
-        self._turns: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
+        self._turns = Locks()
         self._read: set[Place] = set()
         self._failed = anyio.Event()
         self.failure: Exception | None = None
@@ -54,7 +54,7 @@ class Feed:
         async with anyio.create_task_group() as tasks:
             # The look-ups start now, so that their deadlines do not add up along the queue.
             tasks.start_soon(self._directory.learn, ids)
-            async with self._turn(place):
+            async with self._turns[place[0]]:
                 try:
                     if not first:
                         await self._catch_up(place)
@@ -98,7 +98,7 @@ class Feed:
         for place in places:
             if place not in self._read:
                 await anyio.sleep(pause)
-                async with self._turn(place):
+                async with self._turns[place[0]]:
                     await self._catch_up(place)
 
     async def _catch_up(self, place: Place) -> None:
@@ -148,6 +148,3 @@ class Feed:
         if self.failure is None:
             self.failure, self._urgent[:] = error, list(dict.fromkeys([place, *self._urgent]))[:BURST]
             self._failed.set()
-
-    def _turn(self, place: Place) -> anyio.Lock:
-        return self._turns.setdefault(place[0], anyio.Lock())

@@ -63,7 +63,7 @@ class SmsAdapter(Adapter):
         text = read_form(form, self._number)
         if isinstance(text, Malformed):
             await host.accept(text)
-        elif text and not await self._arrivals.take([partial(self._inbound.offer, host, text)]):
+        elif text and not await self._arrivals.take([partial(self._inbound.offer, host, text)], [text.number]):
             return WebhookResponse(503, "Earlier messages are still being fetched. This one will be too.")
         return EMPTY_TWIML
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
+import anyio
 import pytest
 
 from adapters.adapter import Delivered, DownloadError, Refused, SetupError, TooLargeError, Unknown, WebhookRequest
@@ -25,7 +26,7 @@ from tests.adapters.contract import (
     texts,
 )
 from tests.adapters.harness import running
-from tests.platforms.loopback import until
+from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY, BEN, ROBOT, Fault
 
 
@@ -170,6 +171,33 @@ async def test_a_burst_keeps_its_order_and_a_redelivered_message_its_key(platfor
     await hear(platform, host, "later")
 
     assert texts(host) == [*burst, "later"]
+
+
+@on(but="telegram")  # Its updates come in one queue.
+async def test_a_chat_with_a_backlog_keeps_its_order_and_no_other_waiting(platform, host):
+    # Webhooks that are posted side by side have no order to keep.
+    flood = [f"flood {number}" for number in range(20 if "socket" in platform.features else 2)]
+    accept, began, storing = host.accept, [], anyio.Event()
+
+    async def slowly(event):
+        if event.text in flood:
+            began.append(event.text)
+            changed()
+            await storing.wait()
+        await accept(event)
+
+    host.accept = slowly
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(platform.say, AMY, flood[0])
+        await until(lambda: began)
+        for text in flood[1:]:
+            tasks.start_soon(platform.say, AMY, text)
+        tasks.start_soon(platform.say, BEN, "may I?")
+        await host.message("may I?")
+        assert began == flood[:1]
+        storing.set()
+    await until(lambda: len(host.messages) > len(flood))
+    assert texts(host) == ["may I?", *flood]
 
 
 @on()

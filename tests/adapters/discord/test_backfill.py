@@ -1,5 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
+import anyio
+
+from adapters.discord import listener
 from adapters.message import Address
 from tests.adapters.harness import running
 from tests.platforms.discord import GUILD, VIEW_AND_READ, error, rate_limit
@@ -83,3 +86,46 @@ async def test_a_server_that_was_down_at_the_start_is_read_when_it_returns(disco
         await discord.say(AMY, "live", room=0)
         await host.message("live")
         assert [each.text for each in host.messages] == ["missed", "live"]
+
+
+async def test_what_waits_behind_a_failure_does_not_overtake_it(discord, host):
+    accept, failing = host.accept, anyio.Event()
+
+    async def fail_once(event):
+        if event.text == "first" and not host.errors:
+            await failing.wait()
+            raise OSError("no space left on device")
+        await accept(event)
+
+    host.accept = fail_once
+    for person, text in ((AMY, "first"), (AMY, "second"), (BEN, "elsewhere")):
+        await discord.say(person, text)
+    await host.message("elsewhere")
+    failing.set()
+
+    await until(lambda: len(host.messages) == 3)
+    assert [each.text for each in host.messages] == ["elsewhere", "first", "second"]
+
+
+async def test_a_backlog_holds_the_cursor_and_past_its_limit_is_left_to_the_history(discord, host, monkeypatch):
+    monkeypatch.setattr(listener, "LATE_SECONDS", 0)
+    monkeypatch.setattr(listener, "MAX_WAITING_EVENTS", 3)
+    accept, storing = host.accept, anyio.Event()
+
+    async def slowly(event):
+        if not event.address.direct:
+            await storing.wait()
+        await accept(event)
+
+    host.accept = slowly
+    await discord.say(AMY, "0", room=0)
+    await discord.say(BEN, "elsewhere")
+    await until(lambda: host.catching_up)
+    for text in "1234":
+        await discord.say(AMY, text, room=0)
+    await until(lambda: not host.connected)
+    monkeypatch.undo()
+    storing.set()
+
+    await until(lambda: host.connected and not host.catching_up)
+    assert [each.text for each in host.messages] == ["elsewhere", *"01234"]

@@ -161,6 +161,19 @@ async def test_events_that_cannot_be_stored_do_not_pile_up(line, host, monkeypat
     assert [event.text for event in host.events] == ["one", "two"]
 
 
+async def test_a_chat_whose_line_is_full_leaves_room_for_others(line, host, monkeypatch):
+    monkeypatch.setattr(arrivals, "MAX_WAITING", 1)
+    accept = host.accept
+    host.accept = lambda event: anyio.sleep_forever() if event.text == "flood" else accept(event)
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(line.say, AMY, "flood")
+        await until(lambda: line.profile_requests)
+        said = ((AMY, "too much"), (BEN, "may I?"))
+        await line.deliver(*(line.event(person, {"type": "text", "text": text}) for person, text in said))
+        assert [event.text for event in host.events] == ["may I?"]
+        tasks.cancel_scope.cancel()
+
+
 @pytest.fixture
 def quick_checks(monkeypatch):
     monkeypatch.setattr(arrivals, "CHECK_SECONDS", 0.01)
