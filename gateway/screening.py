@@ -47,6 +47,10 @@ class Screened:
     pieces: tuple[Piece, ...] = ()
     images: tuple[Attachment, ...] = ()
 
+    @property
+    def is_only_counted(self) -> bool:
+        return isinstance(self.stop, Drop) and self.stop.keep == "count"
+
     def including(self, part: Screening) -> Self:
         """Takes on the verdict and the labels of something that the message brought along."""
         labels = tuple(dict.fromkeys(self.labels + part.candidate.labels))
