@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, 
 from adapters.markup.document import Document
 from adapters.message import Address, Event, Malformed, Message, Sender
 from gateway.mcp.connection import Connection, Offer
-from gateway.mcp.notices import VERDICT, Notice, Notices
+from gateway.mcp.notices import VERDICT, Notice, Notices, as_lines, from_lines
 from gateway.mcp.sealed import SealedFile
 
 CAPABILITY, RELAY_CAPABILITY = "claude/channel", "claude/channel/permission"
@@ -24,6 +25,7 @@ _TEXT_KEYS = ("text", "message", "content", "body")
 _KNOWN_META = ("source", "chat_id", "message_id", "user", "user_id", "ts")
 _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _COMMANDS = {"allow": "/approve", "deny": "/deny"}
+log = logging.getLogger(__name__)
 
 
 def reply_tool(offer: Offer) -> types.Tool | None:
@@ -32,24 +34,41 @@ def reply_tool(offer: Offer) -> types.Tool | None:
 
 class ServerChannel(Adapter):
     capabilities = Capabilities(text_limit=4000, previews="uncontrolled")
+    listens_alone = False  # each daemon has a connection of its own, and a server may write to only one
 
     def __init__(self, connection: Connection, notices: Notices, asked: SealedFile) -> None:
+        """`asked` keeps each request's chat and, under the channel's name alone, what was waiting at a stop."""
         self._name, self._connection, self._notices, self._asked = connection.name, connection, notices, asked
 
     async def run(self, host: Host, since: datetime) -> None:
         """The connection outlives this. If `accept` raises, its event is still first in line for the next run."""
         notices = self._notices
+        if left := await self._asked.get(self._name):
+            for notice in await anyio.to_thread.run_sync(from_lines, left):
+                await self._offer(host, notice)
+            await self._asked.compare_and_set(self._name, left, None, None)
         while True:
             notices.news = anyio.Event()
             host.set_connected(self._connection.connected)
             while notices.waiting:
-                if event := await self._event(host, notices.waiting[0]):
-                    await host.accept(event)
+                await self._offer(host, notices.waiting[0])
                 notices.remove_first()
             if lost := notices.lost:
                 await host.accept(self._malformed(f"{lost:,} events were lost: too many were waiting to be stored"))
                 notices.lost -= lost
             await notices.news.wait()
+
+    async def close(self) -> None:
+        """The server will not send them again, and the database may be why they are still waiting."""
+        waiting, lost = self._notices.waiting, self._notices.lost
+        try:
+            if waiting:
+                earlier = await self._asked.get(self._name) or ""
+                await self._asked.set(self._name, earlier + as_lines(waiting), REQUEST_SECONDS)
+        except OSError:
+            lost += len(waiting)
+        if lost:
+            log.error("%s: %d events were lost: they could not be stored before the stop", self._name, lost)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         if (tool := reply_tool(self._connection.offer)) is None:
@@ -83,6 +102,10 @@ class ServerChannel(Adapter):
         if await self._connection.notify(f"{VERDICT}_request", asked):
             return Delivered(key)
         return Refused("the server is not connected", retry_after=0)
+
+    async def _offer(self, host: Host, notice: Notice) -> None:
+        if event := await self._event(host, notice):
+            await host.accept(event)
 
     async def _event(self, host: Host, notice: Notice) -> Event | None:
         match notice.params:

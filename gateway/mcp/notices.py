@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
@@ -49,3 +49,12 @@ class Notices:
     def close(self) -> None:
         self._open = False
         self.waiting.clear()
+
+
+def as_lines(notices: Iterable[Notice]) -> str:
+    return "".join(f"{json.dumps([each.method, dict(each.params), each.id, str(each.at)])}\n" for each in notices)
+
+
+def from_lines(lines: str) -> list[Notice]:
+    fields = map(json.loads, lines.splitlines())
+    return [Notice(method, params, 0, own_id, datetime.fromisoformat(at)) for method, params, own_id, at in fields]
