@@ -72,7 +72,8 @@ def combined(outcomes: Sequence[HookOutcome]) -> HookOutcome:
 def _json(stdout: str) -> dict[str, Any]:
     try:
         answer: dict[str, Any] = json.loads(stdout) if stdout.startswith("{") else {}
-        json.dumps(answer, ensure_ascii=False).encode()  # half a surrogate pair could be neither stored nor sent
+        # Half a surrogate pair, or an infinite number, could be neither stored nor sent.
+        json.dumps(answer, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError):
         return {}
     return answer

@@ -145,12 +145,14 @@ class CallRunner:
 
     async def _redacted_arguments(self, call: Call, value: Any) -> Any:
         """A hook's arguments are stored and shown like the model's, so they may hold no private value either."""
+        within = partial(self._redacted_arguments, call)
         if isinstance(value, dict):
-            return {key: await self._redacted_arguments(call, each) for key, each in value.items()}
+            return {await within(key): await within(each) for key, each in value.items()}
         if isinstance(value, list):
-            return [await self._redacted_arguments(call, each) for each in value]
-        is_new = isinstance(value, str) and json.dumps(value) not in json.dumps(call.arguments)
-        return await self._redacted(call, value) if is_new else value
+            return [await within(each) for each in value]
+        if json.dumps(value) in json.dumps(call.arguments):
+            return value
+        return value if (text := await self._redacted(call, str(value))) == str(value) else text
 
     async def _redacted(self, call: Call, text: str) -> str:
         return await redacted(self.store, self.policy, self.entries[0], text, sent=json.dumps(call.arguments))
