@@ -1,4 +1,4 @@
-"""Reads plugins' MCP servers: all that a plugin adds to the configuration."""
+"""Reads plugins' MCP servers, which join the configuration."""
 
 import os
 import re
@@ -35,11 +35,13 @@ class Server:
 
 def plugin_servers(plugins: Iterable[Plugin]) -> dict[str, Server]:
     servers: dict[str, Server] = {}
+    by_prefix: dict[str, Server] = {}
     for plugin in plugins:
         for name, server in _declared(plugin).items():
-            if (first := servers.setdefault(name, server)) is not server:
-                plugin.skip(f"server {name} is off: the plugin {first.plugin.name} has one of that name")
+            if (first := by_prefix.setdefault(prefix(name), server)) is not server:
+                plugin.skip(f"server {name} is off: the plugin {first.plugin.name} has one whose tools are named alike")
                 continue
+            servers[name] = server
             try:
                 _settle(name, server)
             except ConfigError as error:
