@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import anyio
+
 from gateway.search import best_matches, words_of
 from gateway.tools.settings import ToolSettings
 from gateway.tools.tool import BUILT_IN, Tool, ToolResult
@@ -28,11 +30,12 @@ def offer(permitted: Sequence[Tool], settings: ToolSettings, search_results: Ite
     by_name = {tool.name: tool for tool in permitted}
     shown = permitted
     if sum(tool.deferrable for tool in permitted) > settings.defer_above:
-        found = dict.fromkeys(name for result in search_results for name in _FOUND.findall(result) if name in by_name)
-        search = _search_tool([tool for tool in permitted if tool.deferrable])
+        deferred = {tool.name: tool for tool in permitted if tool.deferrable}
+        found = [name for result in search_results for name in _FOUND.findall(result) if name in deferred]
+        latest = list(dict.fromkeys(reversed(found)))[:MOST_LOADED]
+        by_name[SEARCH] = search = _search_tool(list(deferred.values()))
         always = [tool for tool in permitted if not tool.deferrable]
-        shown = [*always, search, *(by_name[name] for name in list(found)[-MOST_LOADED:] if by_name[name].deferrable)]
-        by_name[SEARCH] = search
+        shown = [*always, search, *(deferred[name] for name in sorted(latest, key=found.index))]
     return Offer([shortened(tool, settings.description_characters) for tool in shown], by_name)
 
 
@@ -61,11 +64,11 @@ def _search_tool(tools: Sequence[Tool]) -> Tool:
         parameters={"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
         source=BUILT_IN,
         read_only=True,
-        call=partial(_search, tools),
+        call=partial(anyio.to_thread.run_sync, _search, tools),
     )
 
 
-async def _search(tools: Sequence[Tool], arguments: dict[str, Any]) -> ToolResult:
+def _search(tools: Sequence[Tool], arguments: dict[str, Any]) -> ToolResult:
     candidates = [(tool, words_of(f"{tool.name} {tool.description[:1000]}")) for tool in tools]
     found = best_matches(str(arguments.get("query", "")), candidates, MOST_FOUND)
     lines = [f"- {tool.name}: {_cut(' '.join(tool.description.split()), 200)}" for tool in found]
