@@ -1,6 +1,7 @@
 """The client under the two HTTP transports. It bounds bodies, and keeps the statuses that the SDK would blur."""
 
 from collections.abc import AsyncIterator
+from functools import cache
 
 import httpx2
 
@@ -8,6 +9,7 @@ from gateway.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError, status
 
 CONNECT_SECONDS, GOODBYE_SECONDS = 10, 1
 Auth = httpx2.Auth | None
+_certificates = cache(httpx2.create_ssl_context)  # loading them costs more than a whole turn
 
 
 def http_client(headers: dict[str, str], auth: Auth) -> httpx2.AsyncClient:
@@ -27,6 +29,7 @@ def http_client(headers: dict[str, str], auth: Auth) -> httpx2.AsyncClient:
     client = httpx2.AsyncClient(
         headers=headers,
         auth=auth,
+        verify=_certificates(),
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # calls have deadlines of their own
         event_hooks={"request": [_hurry_goodbye], "response": [check]},
     )

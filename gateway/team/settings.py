@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
 from zoneinfo import available_timezones
@@ -21,6 +22,8 @@ from pydantic import (
 from gates.people import Ids
 from gateway.agent.settings import ModelSettings
 
+_zones = cache(available_timezones)  # it opens every zone's file, and a tool's call is checked within a transaction
+
 
 def _agent_name(typed: str) -> str:
     if not re.fullmatch(r"[\w][\w.:-]{0,79}", name := typed.strip().lower()):
@@ -39,7 +42,7 @@ def _cron(typed: str) -> str:
 
 
 def _time_zone(typed: str) -> str:
-    if zone := next((each for each in available_timezones() if each.lower() == typed.strip().lower()), None):
+    if zone := next((each for each in _zones() if each.lower() == typed.strip().lower()), None):
         return zone
     raise ValueError('no such time zone: write one like "America/Denver" or "UTC"')
 
