@@ -6,16 +6,14 @@ import json
 import mimetypes
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
 
 from a2a.types import Artifact, Part
 
-from adapters.markup.document import Span, plain
-from adapters.markup.links import rewrite_outside_links
-from gates.redaction.placeholders import placeholders_in, restore
+from gates.redaction.placeholders import placeholders_in
 from gateway.a2a.tools import File
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
+from gateway.tools.arguments import restored
 
 Values = Mapping[tuple[str, int], str]
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
@@ -39,22 +37,18 @@ def _part(file: File, values: Values) -> Part:
     return Part(raw=text.encode(), filename=file.name, media_type=kind if is_text else "text/plain")
 
 
-def _text(text: str, values: Values) -> str:
-    return plain(rewrite_outside_links((Span(text),), partial(restore, values=values))) if "[" in text else text
-
-
 def _json(text: str, values: Values) -> str:
     escaped = {key: json.dumps(value, ensure_ascii=False)[1:-1] for key, value in values.items()}
-    return _JSON_STRING.sub(lambda found: _text(found[0], escaped), text)
+    return _JSON_STRING.sub(lambda found: restored(found[0], escaped), text)
 
 
 def _csv(text: str, values: Values) -> str:
     """A formula could send any other cell to a URL, so it is made text."""
     writer = csv.writer(written := io.StringIO())
     for row in csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline="")):
-        cells = (_text(cell, values) for cell in row)
+        cells = (restored(cell, values) for cell in row)
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return written.getvalue()
 
 
-_FILLERS = {".txt": _text, ".json": _json, ".csv": _csv}
+_FILLERS = {".txt": restored, ".json": _json, ".csv": _csv}

@@ -66,7 +66,7 @@ class RemoteTurns:
             return NoAnswer(f"I could not ask the remote agent {seat.name}. An admin will find why in the log.")
 
     async def cancel_abandoned(self) -> None:
-        """For ever. However a task came to be left, by a command, a limit or an erasure, it is cancelled here."""
+        """For ever. Each task that a command, a limit or a person's erasure has left is cancelled here."""
         since: dict[int, float] = {}
         while True:
             await anyio.sleep(SWEEP_SECONDS)

@@ -6,7 +6,7 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from adapters.message import Address, Message, Sender
 from gateway.config.model import Config
@@ -18,7 +18,7 @@ from gateway.team.brief import Brief
 from gateway.team.passing import enqueue
 from gateway.team.seat import Seat
 from gateway.team.settings import ScheduleSettings, Timing
-from gateway.tools.built_in import NoArguments, RefusedCallError, built_in
+from gateway.tools.built_in import NoArguments, RefusedCallError, Which, built_in
 from gateway.tools.tool import Tool
 
 LATE = timedelta(hours=1)
@@ -27,10 +27,6 @@ MOST_FOR_AN_OWNER = 20
 
 class Request(Timing, frozen=True):
     prompt: str = Field(min_length=1, max_length=4000, description="What you will be asked then.")
-
-
-class Which(BaseModel):
-    id: int = Field(ge=0, le=2**62)
 
 
 def schedule_tools(seat: Seat) -> list[Tool]:

@@ -1,7 +1,7 @@
 """A call's arguments as the tool gets them, which is also how an approver is shown them."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -21,11 +21,12 @@ def restorable(tx: Transaction, address: Address, call: Call) -> list[str]:
 
 def as_sent(tx: Transaction, address: Address, call: Call) -> dict[str, Any]:
     values = tx.vault.values(address, placeholders_in(" ".join(call.real_values)))
+    return dict(_in_strings(call.arguments, partial(restored, values=values))) if values else call.arguments
 
-    def restored(text: str) -> str:
-        return rewrite_outside_links((Span(text),), partial(restore, values=values))[0].text
 
-    return dict(_in_strings(call.arguments, restored)) if values else call.arguments
+def restored(text: str, values: Mapping[tuple[str, int], str]) -> str:
+    """Plain text with its values back, outside URLs."""
+    return rewrite_outside_links((Span(text),), partial(restore, values=values))[0].text if "[" in text else text
 
 
 def spelled(arguments: dict[str, Any], *, indent: int | None = None) -> str:

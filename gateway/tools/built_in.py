@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
@@ -15,6 +15,10 @@ Arguments = TypeVar("Arguments", bound=BaseModel)
 
 class NoArguments(BaseModel):
     pass
+
+
+class Which(BaseModel):
+    id: int = Field(ge=0, le=2**62)
 
 
 class RefusedCallError(Exception):

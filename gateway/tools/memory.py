@@ -8,7 +8,7 @@ from gateway.search import best_matches, words_of
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.team.seat import Seat
-from gateway.tools.built_in import RefusedCallError, built_in
+from gateway.tools.built_in import RefusedCallError, Which, built_in
 from gateway.tools.tool import Tool
 
 MOST_IN_A_CHAT, MOST_RECALLED = 2000, 10
@@ -20,10 +20,6 @@ class Fact(BaseModel, str_strip_whitespace=True):
 
 class Query(BaseModel):
     query: str = Field(default="", description="Keywords. Leave it empty for the newest.")
-
-
-class Which(BaseModel):
-    id: int = Field(ge=0, le=2**62)
 
 
 def memory_tools(seat: Seat) -> list[Tool]:

@@ -15,7 +15,7 @@ _DONE, _NEXT, _LATER = "✓", "→", "○"
 
 
 class Plan(BaseModel):
-    steps: list[Annotated[str, Field(max_length=150)]] = Field(max_length=20, description="None ends the plan.")
+    steps: list[Annotated[str, Field(max_length=150)]] = Field(max_length=20, description="Empty ends the plan.")
     done: int = Field(default=0, ge=0, description="How many of them, from the first, are finished.")
 
 
@@ -25,17 +25,16 @@ def plan_tool(seat: Seat) -> Tool:
 
 
 def _update(seat: Seat, tx: Transaction, _: Call, plan: Plan) -> str:
-    marks = [_DONE] * plan.done + [_NEXT] + [_LATER] * len(plan.steps) if plan.done <= len(plan.steps) else [_DONE] * 20
+    marks = [_DONE] * min(plan.done, len(plan.steps)) + [_NEXT] + [_LATER] * len(plan.steps)
     text = "\n".join(f"{mark} {' '.join(step.split())}" for mark, step in zip(marks, plan.steps, strict=False))
     conversation_id = seat.first.conversation_id
     old = tx.history.context(conversation_id)
     shown = old.plan_reply_id if _steps(old.plan) == _steps(text) else None
     if text and text != old.plan:
         about = seat.entries[-1].id
-        reply_id = tx.outbox.tell(
+        shown = tx.outbox.tell(
             conversation_id, seat.address, f"Plan:\n{text}", about=about, kind="news", replaces=shown
         )
-        shown = reply_id
     tx.history.keep_plan(conversation_id, text, shown, seat.authors)
     return "The plan is shown." if text else "The plan has ended."
 
