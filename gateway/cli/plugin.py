@@ -56,6 +56,7 @@ def plugin(
 
 
 def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> str:
+    from gateway.mcp.names import prefix
     from gateway.plugins.install import install, scratch_folder, stage
     from gateway.plugins.installed import read_contents
     from gateway.plugins.plugin import installed_plugins
@@ -69,7 +70,7 @@ def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> st
         replaces = installed.pop(staged.name, None)
         # Otherwise the permissions written for one plugin's tools would pass to another's.
         for name, server in plugin_servers(installed.values()).items():
-            if name in contents.servers:
+            if prefix(name) in map(prefix, contents.servers):
                 raise GatehouseError(f"The plugin {server.plugin.name} has a server named {name} too. Remove it first.")
         _show(_summary(contents))
         if contents.servers or contents.handlers:
