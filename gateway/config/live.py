@@ -24,7 +24,9 @@ _PARTLY_LIVE = {"channels", "mcp"}
 
 
 def as_live(started_with: Config, edited: Config) -> Config:
-    return edited.model_copy(update=_fixed(started_with))
+    # A table that was removed has the default `allow`, and is served until the restart.
+    lists = {"allow": edited.a2a.allow, "deny": edited.a2a.deny} if edited.a2a.enabled else {}
+    return edited.model_copy(update=_fixed(started_with) | {"a2a": started_with.a2a.model_copy(update=lists)})
 
 
 def needing_restart(started_with: Config, edited: Config) -> list[str]:

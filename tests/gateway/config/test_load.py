@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from gateway.agent.settings import FIRST_RUN_MODEL, USUAL_KEYS
+from gateway.config.live import as_live, needing_restart
 from gateway.config.load import load_config
 from gateway.errors import ConfigError
 
@@ -123,3 +124,12 @@ def test_c29_run_exits_2_with_neither_a_traceback_nor_a_secret(project, toml, na
     assert named in done.stderr
     assert "Traceback" not in done.stderr
     assert "hush" not in done.stderr + done.stdout
+
+
+def test_a2a_takes_an_edit_of_its_access_lists_and_of_nothing_else(project):
+    keys = '[a2a]\nenabled = true\napi_keys = { partner = "a-key-that-is-long-enough" }\n'
+    started, denying = project.load(keys + 'allow = ["partner"]'), project.load(keys + 'deny = ["partner"]')
+    assert as_live(started, denying).access["a2a"].deny == {"partner"}
+    assert needing_restart(started, denying) == []
+    removed = project.load("")
+    assert (as_live(started, removed).a2a, needing_restart(started, removed)) == (started.a2a, ["a2a"])
