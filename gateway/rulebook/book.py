@@ -78,9 +78,11 @@ class Rulebook:
             faulty = not await self._draft(saved, saved)
         except DraftError:
             faulty = True
+        return await in_thread(self._write, draft, saved, by, undone, faulty)
 
-        def commit(tx: Transaction) -> Version:
-            # Only on SQLite is the file written here: its lock makes admins take turns, and nothing is run again.
+    def _write(self, draft: Draft, saved: str, by: Admin, undone: Version | None, faulty: bool) -> Version:
+        """Not by `store.run`, which may run it again after the file has been written. Admins take turns."""
+        with self.store.transaction() as tx:
             file, current = None if self.store.shared else RulesFile(self.config.file), tx.rule_versions.current()
             if (now := file.rules if file else current.text if current else saved) != saved:
                 raise EditedMeanwhileError(now)
@@ -90,6 +92,4 @@ class Rulebook:
                 tx.actions.record(by, f"Changed the rules to version {made.number}")
                 if file:
                     file.write(draft.text)
-            return made
-
-        return await self.store.run(commit)
+        return made

@@ -1,5 +1,6 @@
 """Checking, saving and going back, with one daemon."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -131,3 +132,17 @@ async def test_the_history_is_bounded_and_a_failed_save_is_not_in_it(file, monke
         assert [each.number for each in await keeper.book.history()] == [4, 3]
         known = await keeper.store.run(lambda tx: [tx.rule_versions.number_of(rule(name)) for name in "ab"])
         assert known == [None, 2]
+
+
+async def test_a_save_is_not_undone_by_a_transaction_that_fails_in_the_same_commit(file, monkeypatch):
+    async def beside_a_failure(work, **how):
+        with suppress(ZeroDivisionError):
+            await run(lambda tx: (work(tx), 1 / 0), **how)
+        return await run(work, **how)
+
+    file.write_text(rule("a"))
+    async with keeping(file) as keeper:
+        run = keeper.store.run
+        monkeypatch.setattr(keeper.store, "run", beside_a_failure)
+        assert (await keeper.save(rule("b"))).author == "amy"
+        assert await keeper.in_force() == ["b"]
