@@ -79,6 +79,8 @@ class Messages:
     ) -> Response:
         deadline, exchange = anyio.current_time() + seconds, await self._read(user_id, message_id)
         while exchange.status in pending and (left := deadline - anyio.current_time()) > 0:
+            if await request.is_disconnected():  # or a script that gives up and asks again would pile up readers
+                break
             change = self._adapter.next_change(exchange.record.address)
             if (exchange := await self._read(user_id, message_id)).status in pending:
                 with anyio.move_on_after(min(left, LOOK_SECONDS)):

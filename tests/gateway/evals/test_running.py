@@ -12,6 +12,7 @@ from gateway.cli.evals import STARTER
 from gateway.errors import ConfigError, GatehouseError
 from tests import speech
 from tests.gateway.telemetry.watching import every_sink
+from tests.gateway.web.test_api import RULES
 from tests.gateway.world import table
 from tests.platforms import mcp_server
 from tests.platforms.mcp_remote import RemoteServer
@@ -19,17 +20,6 @@ from tests.platforms.model import Call, Failure, echo
 from tests.platforms.otlp import Receiver
 from tests.platforms.remote_agent import RemoteAgent
 
-RULES = """
-[[gates.rules]]
-name = "no-airdrops"
-when = 'text.contains("airdrop")'
-action = "drop"
-
-[[gates.rules]]
-name = "refunds"
-when = 'text.contains("refund")'
-action = "hold"
-"""
 PRICE = '[prices."openai-chat:stand-in"]\ninput = 10\noutput = 100\n'
 
 

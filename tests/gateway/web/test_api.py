@@ -8,22 +8,15 @@ import pytest
 from gateway.config.load import load_config
 from gateway.errors import ConfigError
 from gateway.store.database import StoreError
+from gateway.web.messages import Messages
+from tests.gateway.scenes import HOLD
 from tests.gateway.world import ADMIN_TOKEN
 from tests.platforms.model import Failure
 from tests.speech import speak
 
 PHONE, SCRIPT = "stand-in-key-of-the-phone", "stand-in-key-of-the-script"
 KEYS = f'[api]\nkeys = {{ phone = "{PHONE}", script = "{SCRIPT}" }}\n[voice]\nmodel = "tiny"\n'
-RULES = """
-[[gates.rules]]
-name = "no-airdrops"
-when = 'text.contains("airdrop")'
-action = "drop"
-[[gates.rules]]
-name = "refunds"
-when = 'text.contains("refund")'
-action = "hold"
-"""
+RULES = f"[[gates.rules]]\nname = 'no-airdrops'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'\n{HOLD}"
 
 
 async def call(world, url="/api/messages", key=PHONE, headers=None, **body):
@@ -60,6 +53,27 @@ async def test_a_slow_answer_is_fetched_from_its_url_even_after_a_restart(world,
     async with world.running(KEYS):
         status, report = await call(world, waiting["url"])
     assert (status, report["answer"]) == (200, "Heard: slowly")
+
+
+async def test_nobody_goes_on_waiting_for_a_caller_who_has_hung_up(world, model, monkeypatch):
+    async def noted(*arguments):
+        waiting.set()
+        response = await get(*arguments)
+        ended.set()
+        return response
+
+    get, waiting, ended = Messages.get, anyio.Event(), anyio.Event()
+    monkeypatch.setattr(Messages, "get", noted)
+    monkeypatch.setattr("gateway.web.messages.LOOK_SECONDS", 0.05)
+    model.will_stall()
+    async with world.running(KEYS):
+        _, report = await call(world, "/api/messages?wait=0", data="slowly")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(call, world, f"{report['url']}?wait=300")
+            await waiting.wait()
+            tasks.cancel_scope.cancel()
+        with anyio.fail_after(20):
+            await ended.wait()
 
 
 async def test_what_gets_no_answer_says_why(world, model):
