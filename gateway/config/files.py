@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -56,14 +57,17 @@ def named_path(file: Path | None, key: tuple[str, ...]) -> tuple[str | None, Pat
     for layer, path in reversed(layer_files(file)):
         if path.name == ".mcp.json" or not path.exists():
             continue
-        value: Any = _last_parsed(path, bounded_text(path))
-        for part in key:
-            value = value.get(part) if isinstance(value, dict) else None
-        if value is not None:
+        if (value := value_at(_last_parsed(path, bounded_text(path)), key)) is not None:
             expansion = Expansion(os.environ)
             text = as_path(expansion.of(value)) if isinstance(value, str) else None
             return layer, None if text is None or expansion.unset else path.parent / text
     return None, None
+
+
+def value_at(table: Any, key: Sequence[str | int]) -> Any:
+    for part in key:
+        table = table.get(part) if isinstance(table, dict) else None
+    return table
 
 
 def as_path(text: str) -> str | None:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from adapters.registry import channel_settings
 from gateway.agent.settings import LOCAL
 from gateway.config.environment import load_dotenv, where_set
-from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_files, dotenv_files, named_path
+from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_files, dotenv_files, named_path, value_at
 from gateway.config.layers import Layers, read_layers
 from gateway.config.model import Config, config_model
 from gateway.config.origin import SERVERS, Key, Offers, Origin, dotted
@@ -81,9 +81,7 @@ def trace_config(file: Path | None = None) -> Traced:
 
 def _table(table: Any, key: Key) -> dict[str, Any]:
     """Empty where there is no table; validation will say what is there instead."""
-    for part in key:
-        table = table.get(part) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else {}
+    return found if isinstance(found := value_at(table, key), dict) else {}
 
 
 def _agent_places(layers: Layers) -> dict[str, Key]:

@@ -13,7 +13,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from gateway.config.environment import dotenv_entries
-from gateway.config.files import bounded_text, parse_toml
+from gateway.config.files import bounded_text, parse_toml, value_at
 from gateway.errors import ConfigError
 from gateway.private_files import replacing
 
@@ -54,12 +54,6 @@ def save(file: Path, additions: Sequence[Addition], variables: Mapping[str, str]
         _replace(file, config_text, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644)
         written.append(file)
     return written
-
-
-def value_at(table: Any, key: Sequence[str]) -> Any:
-    for part in key:
-        table = table.get(part) if isinstance(table, dict) else None
-    return table
 
 
 def _with_keys(file: Path, additions: Sequence[Addition]) -> str | None:
