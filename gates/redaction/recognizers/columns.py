@@ -11,10 +11,11 @@ from gates.redaction.recognizers.phone_plans import PhonePlans
 from gates.redaction.recognizers.phone_words import PHONE_WORDS
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
+_REMARK = r" \([\w %$/-]{1,30}\)"
 _HEADING = re.compile(
-    rf"[\w ]{{0,30}}?(?:(?P<PHONE_NUMBER>{PHONE_WORDS})|(?P<US_SSN>{SSN_WORDS})"
+    rf"[\w .-]{{0,30}}?(?:(?P<PHONE_NUMBER>{PHONE_WORDS})|(?P<US_SSN>{SSN_WORDS})"
     rf"|(?P<CREDIT_CARD>{CARD_WORDS})|(?P<SECRET>{PASSWORD_WORDS}|{KEY_WORDS}))"
-    r"(?:[ _-]?(?:number|num|no\.?|#|\d|號碼?|号码?))?",
+    r"(?:[ _-]?(?:number|num|no\.?|#|\d|號碼?|号码?))?" + f"(?:{_REMARK})?",
     re.IGNORECASE,
 )
 _HINT = re.compile(f"{PHONE_WORDS}|{SSN_WORDS}|{CARD_WORDS}|{PASSWORD_WORDS}|{KEY_WORDS}", re.IGNORECASE)
@@ -23,7 +24,10 @@ _CELLS = {
     for delimiter in "\t|;,"
 }
 _NUMBER = re.compile(r"'?[\d ()+./-]+")
-_CODE = re.compile(r"[=(){}\[\]:]|[,;]\s*\Z")
+_CODE = re.compile(r"[=(){}\[\]:]|\A(?:\t|  |(?=.*, ).*[,;]\s*\Z)")
+_LINE = re.compile(r"(?P<gap>[\r\n]*+)(?P<text>[^\r\n]++)")
+# Within a table, a quoted cell may hold line breaks.
+_ROW = re.compile(r'(?P<gap>[\r\n]*+)(?P<text>(?:(?<![^\t|;,\r\n])"(?:[^"]|"")*+"(?![^\t|;,\r\n])|[^\r\n])++)')
 
 
 class ColumnRecognizer(Recognizer):
@@ -34,15 +38,22 @@ class ColumnRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         if "\n" not in text and "\r" not in text:
             return
-        delimiter, types = "", list[str | None]()
-        for line in re.finditer(r"[^\r\n]+", text):
-            if types and delimiter in line[0]:
-                cells = list(_cells(line[0], delimiter))
-                for entity, (start, cell) in zip(types, cells, strict=False):
-                    if entity and (value := self._value(entity, cell, fits=len(cells) == len(types))):
-                        yield Result(entity, line.start() + start, line.start() + start + len(cell), value)
-            else:
-                delimiter, types = _headings(line[0])
+        delimiter, types, position = "", list[str | None](), 0
+        while line := (_ROW if types else _LINE).match(text, position):
+            row, offset, position = line["text"], line.start("text"), line.end()
+            if not (types and (delimiter in row or (len(types) == 1 and _NUMBER.fullmatch(row)))):
+                delimiter, types = _headings(row)
+                continue
+            cells = list(_cells(row, delimiter))
+            found = [
+                Result(entity, offset + start, offset + start + len(cell), value)
+                for entity, (start, cell) in zip(types, cells, strict=False)
+                if entity and (value := self._value(entity, cell, fits=len(cells) == len(types)))
+            ]
+            yield from found
+            # A cell may well say "mobile", so only after a blank line can another table begin.
+            if not found and line["gap"].count("\n") > 1 and (table := _headings(row))[1]:
+                delimiter, types = table
 
     def _value(self, entity: str, cell: str, fits: bool) -> str | None:
         if entity == "SECRET":
@@ -66,8 +77,11 @@ def _cells(line: str, delimiter: str) -> Iterator[tuple[int, str]]:
 
 def _headings(line: str) -> tuple[str, list[str | None]]:
     """The delimiter and each column's type, if this line is a row of headings that names any."""
-    delimiter = next((delimiter for delimiter in _CELLS if delimiter in line), "")
-    if not delimiter or line[0] == "\t" or line.startswith("  ") or _CODE.search(line) or not _HINT.search(line):
+    delimiter = next((delimiter for delimiter in _CELLS if delimiter in line), ",")
+    if (delimiter not in line and len(line) > 80) or not _HINT.search(line):
         return "", []
-    matches = [_HEADING.fullmatch(cell) for _, cell in _cells(line, delimiter)]
-    return delimiter, [match.lastgroup if match else None for match in matches] if any(matches) else []
+    types = [match.lastgroup if (match := _HEADING.fullmatch(cell)) else None for _, cell in _cells(line, delimiter)]
+    # Any word could be a password, so those need what is surely a table, and not a list of arguments.
+    if len(types) == 1 or _CODE.search(re.sub(_REMARK, "", line)):
+        types = [None if entity == "SECRET" else entity for entity in types]
+    return delimiter, types if any(types) else []

@@ -16,8 +16,8 @@ _ADDRESS = re.compile(
     re.IGNORECASE,
 )
 _FILE_OR_CODE = re.compile(
-    r"(?:self|np|torch|\d+\.\d+)\..*|.*\.(?:png|jpe?g|gif|svg|webp|service|socket|timer|mount|slice|js|tgz|patch)"
-    r"|\dx\.\w+"
+    r"(?!.*\.(?:com|org|net|edu|gov|io|ai|co|ac)(?:\.[a-z]{2})?\Z)(?:(?:self|np|torch|\d+\.\d+)\..*|\dx\.\w+)"
+    r"|.*\.(?:png|jpe?g|gif|svg|webp|service|socket|timer|mount|slice|js|tgz|patch)"
 )
 _LOGIN = label(
     r"(?<![\w-])(?:ssh|sftp|mosh|ssh-copy-id)(?: -\w+(?: [\w~/.-]+)?)* "

@@ -8,7 +8,8 @@ from gates.redaction.recognizers.recognizer import Recognizer, Result
 
 _LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{KEY_WORDS})|(?P<pin>{PIN_WORDS})", re.IGNORECASE)
 _HINT = re.compile(
-    r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|login|identified|://|[^\x00-\x7f]"
+    r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|curl"
+    r"|login|identified|://|[^\x00-\x7f]"
 )
 _LINK = re.compile(
     r"""(?P<assigned>["'`*\]]{0,2} (?:\ ?:\ ?(?:str|string)(?=\ ?=))?
@@ -36,6 +37,7 @@ _PLACES = [
         r"://[^\s:/]{0,128}:(?!\d{1,5}[/?#,\"])([^\s/\"<>]{1,256})@(?=[\w\[])",
         r"(?:bearer|authorization\W{1,4}(?:basic|token|bot)) (?=[\w.~+/-]{0,64}[\d=])([\w.~+/=-]{12,})",
         r"(?:mysql\w{0,8} [^\n]{0,120}?(?<= )(?-i:-p)|sshpass -p ?|identified by (?='))['\"]?([^\s'\"]{3,256})",
+        r"curl (?:[^\n]{0,200}? )?(?-i:-u ?|--user[ =])['\"]?[\w.@-]{1,64}:([^\s'\"]{4,256})",
         rf"(?:creds|credentials|login)(?: is| are|:) [\w.@-]{{1,64}} ?[:/] ?{_MIXED}([^\s/,\"]{{6,64}})(?<!\.)(?!/)",
         rf"(?<!\S)(?=\S{{6,66}}+ [ia]s )['\"`]?{_MIXED}([^\s'\"`]+)\S? [ia]s (?:the|my|your|our) (?:\w+ )?password"
         r"(?! ?\w)",

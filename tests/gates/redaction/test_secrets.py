@@ -123,6 +123,8 @@ PASSWORDS = """
     redis://:«p%40ss%2Fw0rd»@cache:6379
     https://amy:«p@ss#1»@example.com/x
     user,password⏎amy,«swordfish»
+    user,password,notes (optional),⏎amy,«swordfish»,,
+    curl -u amy:«hunter22» localhost:9200
     my password is «P@ss(w0rd)»
     the pass is «hunter22»
     use «hunter22» as the password
@@ -139,6 +141,8 @@ NO_PASSWORDS = """
     password = getpass.getpass("Password: ")
     name = input("Password: ") + "x"
     connect(user=user, password=password)
+    user, password,⏎host, timeout,
+    curl -u "$USER:$TOKEN" https://example.com
     connect(password=db_pass, token=self.token)
     def login(user: str, password: str) -> None:
     password: Optional[str] = None

@@ -6,6 +6,7 @@ from gates.redaction.settings import RedactSettings
 from tests.gates.redaction.marked import check, default_detector, lines
 
 EMAILS = """
+    «amy@np.edu.sg», «amy@self.com», «amy@torch.ai» and «amy@3x.com»
     mail «jo@example.com».
     («Jo.O'Neil+tag@mail.example.co.uk»), '«amy@corp.internal»'
     _«amy@example.com»_ *«bo@example.com»* ~«cy@example.com»~ `«di@example.com»`
@@ -72,6 +73,9 @@ PHONES = """
     id,name,phone⏎4155550120,Amy,«4155550121»⏎4155550123,"Lee, Bo","«4155550122»"
     | who | Work Phone |⏎|---|---|⏎| Amy | «4673395» |
     姓名⇥電話⏎小明⇥«23456789»
+    name,Phone (mobile),work-phone⏎Amy,«4155550121»,«4155550122»
+    phone⏎«4155550121»⏎«4155550122»⏎«4155550123»⏎total⏎4155550124
+    name,kind,phone⏎Amy,mobile,⏎Bo,mobile,«4155550122»⏎⏎fax,id⏎«4155550123»,4155550124
 """
 CARDS = """
     «4111 1111 1111 1111», «4111-1111-1111-1111», «4111111111111111», «4111.1111.1111.1111»
@@ -114,6 +118,10 @@ SSNS = """
     {"ssn":"«536228726»"}
     號碼是«536–22–8726»喔
     name;SSN⏎Amy Lee;«536228726»⏎Bo Chen of the long surname;«536228727»
+    name,ssn,salary (USD)⏎Amy,«536228726»,5⏎Bo,«536228727»,6
+    name,ssn,⏎Amy,«536228726»,⏎Bo,«536228727»,
+    ⇥name⇥ssn⏎0⇥Amy⇥«536228726»
+    name,address,ssn⏎Amy,"1 High St⏎Leeds",«536228726»⏎Bo,5" Row,«536228727»⏎Cy,6",«536228728»
 """
 TAIWAN_IDS = """
     «A123456789» «f131104093»
