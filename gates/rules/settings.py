@@ -48,7 +48,7 @@ class Rule(BaseModel, extra="forbid", frozen=True):
         return _compile(self.pattern)
 
     def rewritten(self, text: str) -> str:
-        return str(self._regex.sub(self.replace, text))
+        return str(self._regex.sub(_template(self.replace), text))
 
     @field_validator("when")
     @classmethod
@@ -69,9 +69,19 @@ class Rule(BaseModel, extra="forbid", frozen=True):
         for key, actions in _ONLY_FOR.items():
             if getattr(self, key) is not None and self.action not in actions:
                 raise ValueError(f'`{key}` has no effect with action "{self.action}": remove it')
-        if self.replace and any(int(n) > self._regex.groups for n in re2.findall(r"\\(\d)", self.replace)):
-            raise ValueError("`replace` names a group that `pattern` does not have")
+        try:
+            # The library reads a template only once the pattern has matched, as this one always does.
+            _compile(f"|{self.pattern or ''}").sub(_template(self.replace), "")
+        except IndexError:
+            raise ValueError("`replace` names a group that `pattern` does not have") from None
+        except UnicodeError:
+            raise ValueError(r"`replace` has a backslash that starts no escape: write \\ for one") from None
         return self
+
+
+def _template(replacement: str | None) -> str:
+    """The library would garble all but ASCII, and reads escapes well."""
+    return (replacement or "").encode("ascii", "backslashreplace").decode()
 
 
 def _compile(pattern: str | None) -> Any:

@@ -49,6 +49,11 @@ def test_a_drop_is_silent_unless_it_has_a_reply_and_is_kept_redacted():
     assert (silent.stop.reply, spoken.stop.reply, read(silent)) == ("", "No.", "[EMAIL_ADDRESS_1]")
 
 
+def test_a_replacement_may_be_in_any_script():
+    rules = rule(action="rewrite", pattern="(h)ello", replace=r"café 你好 \1")
+    assert read(screen(pipeline(rules))) == "café 你好 h"
+
+
 def test_later_rules_and_redaction_see_the_rewritten_text():
     rules = rule("a", action="rewrite", pattern=r"(\w+) AT (\w+)", replace=r"\1@\2")
     rules += rule("b", when='"EMAIL_ADDRESS" in findings', action="label", label="has an address")
@@ -97,6 +102,8 @@ def test_a_condition_that_fails_at_run_time_holds_without_quoting_the_text():
         ({"when": r'text.matches("\d")'}, "raw string"),
         ({"action": "rewrite", "pattern": "(?=a)", "replace": ""}, "not an RE2 pattern"),
         ({"action": "rewrite", "pattern": "a", "replace": r"\1"}, "names a group"),
+        ({"action": "rewrite", "pattern": "a", "replace": r"\g<name>"}, "names a group"),
+        ({"action": "rewrite", "pattern": "a", "replace": r"C:\users"}, "backslash"),
         ({"action": "label"}, "needs `label`"),
         ({"action": "allow", "reply": "hi"}, "`reply` has no effect"),
     ],
