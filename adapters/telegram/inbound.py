@@ -27,9 +27,11 @@ class Translator:
     def event(self, raw: object) -> Event | None:
         """None for an update that says nothing to the bot, such as someone joining a group."""
         try:
-            update = Update.model_validate(raw)
-        except ValidationError:
+            return self._event(Update.model_validate(raw))
+        except (ValidationError, RecursionError):  # raised, it would come again for ever, and hold up all that follows
             return UNREADABLE
+
+    def _event(self, update: Update) -> Event | None:
         if update.callback_query:
             return self._press(update.callback_query)
         if update.message_reaction:

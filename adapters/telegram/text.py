@@ -18,7 +18,11 @@ def readable(content: Content) -> str:
 
 def covered(content: Content, entity: Entity) -> str:
     """The text under an entity, whose offsets count UTF-16 units."""
-    return _slice(content.text.encode("utf-16-le"), entity.offset, entity.offset + entity.length)
+    return _slice(_units(content), entity.offset, entity.offset + entity.length)
+
+
+def _units(content: Content) -> bytes:
+    return content.text.encode("utf-16-le", "surrogatepass")  # JSON can spell half an emoji
 
 
 def _slice(units: bytes, start: int, end: int) -> str:
@@ -31,7 +35,7 @@ def _with_link_targets(content: Content) -> str:
         return content.text
     # A link whose style changes midway arrives in pieces: its target follows the last.
     starts = {(start, url) for _, start, url in links}
-    units, pieces, done = content.text.encode("utf-16-le"), [], 0
+    units, pieces, done = _units(content), [], 0
     for end, start, url in links:
         if (end, url) not in starts and _slice(units, start, end) != url:
             pieces += [_slice(units, done, end), f" ({url})"]

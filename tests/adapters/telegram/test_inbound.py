@@ -190,3 +190,12 @@ JSON = st.recursive(
 @given(st.dictionaries(NAMES, JSON, max_size=2))
 def test_no_update_raises(fields):
     assert isinstance(read(**({"text": "hi"} | fields)), Message | Malformed | None)
+
+
+def test_half_an_emoji_is_read_past_and_endless_nesting_is_malformed():
+    link = {"type": "text_link", "offset": 2, "length": 4, "url": "https://example.com"}
+    assert read(text="\ud83c here", entities=[link]).text == "\ufffd here (https://example.com)"
+    nested = "deep"
+    for _ in range(900):
+        nested = {"text": nested}
+    assert isinstance(read(rich_message=nested), Malformed)
