@@ -38,7 +38,8 @@ async def download(
             async with session.get(target, headers=headers, allow_redirects=False, timeout=TIMEOUT) as response:
                 if response.status not in (301, 302, 303, 307, 308):
                     return await _read(response, limit)
-                target = target.join(URL(response.headers.get("Location", "")))
+                # As it is spelled, since a signature can cover that.
+                target = target.join(URL(response.headers.get("Location", ""), encoded=True))
     except (aiohttp.ClientError, TimeoutError) as error:
         # The library's own message holds the URL, and a URL can hold a token.
         raise DownloadError(f"the download failed ({type(error).__name__})", passing=True) from None

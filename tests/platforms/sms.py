@@ -24,6 +24,10 @@ def error(status, code, message, headers=None):
     return web.json_response({"code": code, "message": message, "status": status}, status=status, headers=headers)
 
 
+SIGNED_QUERY = "type=audio%2Fogg&Signature=a%7Eb"
+"""A signature can cover the URL as it is spelled."""
+
+
 class Sms(Platform):
     """`Said.chat`, `Post.chat` and `user_id` are real numbers, of which the adapter offers only pseudonyms."""
 
@@ -163,10 +167,13 @@ class Sms(Platform):
         return web.json_response({"media_list": media, "next_page_uri": None})
 
     async def _redirect(self, request):
-        raise web.HTTPTemporaryRedirect("{}/cdn/{sid}/{media}".format(self.media_url or self.url, **request.match_info))
+        target = "{}/cdn/{sid}/{media}".format(self.media_url or self.url, **request.match_info)
+        return web.Response(status=307, headers={"Location": f"{target}?{SIGNED_QUERY}"})
 
     async def _content(self, request):
         self.downloads += 1
+        if request.raw_path.partition("?")[2] != SIGNED_QUERY:
+            return web.Response(status=403)
         if self.download_status != 200:
             return web.Response(status=self.download_status)
         upload = self._media[request.match_info["sid"]][request.match_info["media"]]
