@@ -79,7 +79,10 @@ class SlackAdapter(Adapter):
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
         if (secret := self._settings.signing_secret) is None:
             return WebhookResponse(404, "Slack's events arrive by Socket Mode here.")
-        if not SignatureVerifier(secret.get_secret_value()).is_valid_request(request.body, request.headers):
+        signed = False
+        with suppress(OverflowError):  # from a timestamp of hundreds of digits
+            signed = SignatureVerifier(secret.get_secret_value()).is_valid_request(request.body, request.headers)
+        if not signed:
             return WebhookResponse(401, "The signature is wrong or too old.")
         try:
             payload = parse_body(request.body.decode(), None)

@@ -65,7 +65,9 @@ async def test_socket_mode_takes_no_webhooks():
         assert (await post(host, CHALLENGE, signed(CHALLENGE))).status == 404
 
 
-@pytest.mark.parametrize("odd", [{"X-Slack-Request-Timestamp": "soon"}, {"X-Slack-Signature": "v0=é"}])
+@pytest.mark.parametrize(
+    "odd", [*({"X-Slack-Request-Timestamp": each} for each in ("soon", "9" * 400)), {"X-Slack-Signature": "v0=é"}]
+)
 async def test_a_signature_of_the_wrong_form_is_refused(slack, odd):
     async with running(slack) as host:
         assert (await post(host, CHALLENGE, signed(CHALLENGE) | odd)).status == 401
