@@ -93,11 +93,11 @@ def _build(name: str, local: Path | None, folder: Path, convert: Convert, kind: 
 
 
 def _convert(name: str, source: Path, target: Path, convert: Convert, kind: str) -> None:
-    from safetensors import SafetensorError
-
     try:
         convert(source, target)
-    except (FileNotFoundError, LookupError, ValueError, SafetensorError):
+    except Exception as error:  # For a damaged file, the tokenizers' library raises nothing more specific.
+        if isinstance(error, OSError | MemoryError | ImportError) and not isinstance(error, FileNotFoundError):
+            raise
         raise WeightsError(
             f'"{name}" is not a {kind} model of a supported type, with its config, tokenizer and safetensors weights. '
             "Name another model."

@@ -8,6 +8,7 @@ from hashlib import sha256
 import pytest
 from aiohttp import web
 from huggingface_hub import constants
+from tokenizers import Tokenizer
 
 from adapters.threads import in_thread
 from gateway.config.load import load_config
@@ -160,6 +161,12 @@ def test_a_folder_is_converted_again_when_it_changes(source):
     os.utime(source / "model.safetensors", (1, 1))
 
     assert (get(source) / "model.bin").read_text() == "RETRAINED"
+
+
+def test_a_damaged_tokenizer_is_one_clear_line(source):
+    (source / "tokenizer.json").write_text("{")
+    with pytest.raises(WeightsError, match="model of a supported type"):
+        get(source, lambda source, _: Tokenizer.from_file(str(source / "tokenizer.json")))
 
 
 @pytest.mark.parametrize("folder_of", [whisper_folder, chat_folder])
