@@ -1,13 +1,13 @@
-"""Keeps each chat's events in order, while chats take turns: a flood in one holds up no other."""
+"""Keeps each chat's webhook events in order, on platforms that seldom post one twice."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from weakref import WeakValueDictionary
 
 import anyio
 
 from adapters.adapter import ConnectionLostError, Host
 from adapters.calls import ending_the_run
+from adapters.locks import Locks
 
 CHECK_SECONDS = 60
 BACKFILL_PATIENCE_SECONDS = 10
@@ -17,18 +17,8 @@ Offer = Callable[[], Awaitable[None]]
 """Hands one event to the host. It may be called again after it has failed."""
 
 
-class Locks:
-    """One for each key, such as a chat. It is granted in the order of asking, and lasts only while it is wanted."""
-
-    def __init__(self) -> None:
-        self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()
-
-    def __getitem__(self, key: str) -> anyio.Lock:
-        return self._locks.setdefault(key, anyio.Lock())
-
-
 class Arrivals:
-    """For webhooks that are seldom posted twice. An event that could not be stored stays first in its chat's line."""
+    """An event that could not be stored stays first in its chat's line, in memory, so later ones cannot overtake it."""
 
     def __init__(self, *, backfills: bool) -> None:
         self._backfills = backfills

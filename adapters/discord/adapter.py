@@ -17,12 +17,11 @@ from adapters.adapter import (
     DownloadError,
     Host,
     Outcome,
-    SetupError,
 )
 from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.discord import commands
-from adapters.discord.api import WRONG_TOKEN, Api
+from adapters.discord.api import Api, as_pasted
 from adapters.discord.listener import Listener
 from adapters.discord.payloads import WRITTEN_TYPES, Post
 from adapters.discord.poster import MESSAGES, Poster, channel_of
@@ -136,9 +135,7 @@ class DiscordAdapter(Adapter):
         """Once: the HTTP session outlives each gateway session, so that sends go on while there is none."""
         if self._bot_id:
             return
-        token = self._settings.token.get_secret_value().strip().removeprefix("Bot ")
-        if not (token.isascii() and token.isprintable()):
-            raise SetupError(WRONG_TOKEN)
+        token = as_pasted(self._settings.token)
         api = Api(self._settings.api_url)
         try:
             self._bot_id = int((await api.static_login(token))["id"])

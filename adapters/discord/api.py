@@ -7,7 +7,9 @@ import aiohttp
 import anyio
 import discord
 from discord.http import HTTPClient, Route
+from pydantic import SecretStr
 
+from adapters.adapter import SetupError
 from adapters.calls import CallError, bad_status, no_answer, patiently
 
 LONGEST_WAIT = 30
@@ -24,6 +26,13 @@ REASONS = {
     50083: "the thread is archived",
     160005: "the thread is locked",
 }
+
+
+def as_pasted(token: SecretStr) -> str:
+    text = token.get_secret_value().strip().removeprefix("Bot ")
+    if not (text.isascii() and text.isprintable()):
+        raise SetupError(WRONG_TOKEN)
+    return text
 
 
 def _refusal(error: discord.HTTPException) -> CallError:

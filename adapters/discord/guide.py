@@ -5,8 +5,7 @@ from collections.abc import AsyncIterator
 import discord
 from pydantic import BaseModel
 
-from adapters.adapter import SetupError
-from adapters.discord.api import WRONG_TOKEN, Api
+from adapters.discord.api import Api, as_pasted
 from adapters.discord.settings import DiscordSettings
 from adapters.guide import Diagnosis, Guide, host_of, ok, problem, warning
 
@@ -30,9 +29,7 @@ class Application(BaseModel):
 
 
 async def examine(settings: DiscordSettings, _: str) -> AsyncIterator[Diagnosis]:
-    token = settings.token.get_secret_value().strip().removeprefix("Bot ")
-    if not (token.isascii() and token.isprintable()):
-        raise SetupError(WRONG_TOKEN)
+    token = as_pasted(settings.token)
     api = Api(settings.api_url)
     try:
         me = await api.static_login(token)

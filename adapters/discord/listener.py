@@ -11,7 +11,6 @@ from cachetools import LRUCache
 from pydantic import ValidationError
 
 from adapters.adapter import ConnectionLostError, Host
-from adapters.arrivals import Locks
 from adapters.buttons import command_of
 from adapters.calls import CallError
 from adapters.discord import commands
@@ -21,6 +20,7 @@ from adapters.discord.payloads import Deleted, Guild, Interaction, Post, Reacted
 from adapters.discord.poster import channel_of
 from adapters.discord.reader import CHANNEL, Reader
 from adapters.discord.session import CACHED_EVENTS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
+from adapters.locks import Locks
 from adapters.message import Deletion, Edit, Event, Malformed
 
 MAX_WAITING_EVENTS = 10_000

@@ -8,8 +8,8 @@ from contextlib import suppress
 import anyio
 from cachetools import LRUCache
 
-from adapters.arrivals import Locks
 from adapters.calls import CallError
+from adapters.locks import Locks
 from adapters.message import Sender
 from adapters.slack.api import BOT_TOKEN_FIX, Api, Json
 

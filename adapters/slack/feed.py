@@ -8,8 +8,8 @@ import anyio
 from pydantic import ValidationError
 
 from adapters.adapter import Host
-from adapters.arrivals import Locks
 from adapters.calls import CallError
+from adapters.locks import Locks
 from adapters.message import Event, Malformed
 from adapters.slack.api import Api
 from adapters.slack.directory import Directory

@@ -4,10 +4,10 @@ import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
 
 import anyio
 
+from adapters.locks import Locks
 from adapters.threads import in_thread
 from adapters.voice.transcript import AudioError, Transcript
 
@@ -30,7 +30,7 @@ class VoiceQueue:
         self._loading = threading.Lock()
         self._transcriber: Transcriber | None = None
         self._waiting: Counter[str] = Counter()
-        self._senders: WeakValueDictionary[str, anyio.Semaphore] = WeakValueDictionary()
+        self._senders = Locks()
         self._in_memory = anyio.Semaphore(MAX_IN_MEMORY)
         self._model = anyio.Lock()
 
@@ -42,7 +42,7 @@ class VoiceQueue:
             raise AudioError(f"{MAX_WAITING} voice notes are already waiting, which is the limit")
         self._waiting[sender] += 1
         try:
-            async with self._senders.setdefault(sender, anyio.Semaphore(1)), self._in_memory:
+            async with self._senders[sender], self._in_memory:
                 steps = self._steps(await fetch())
                 while True:
                     async with self._model:
