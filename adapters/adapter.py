@@ -118,7 +118,11 @@ class Host(Protocol):
         """The public URL whose posts reach this adapter's `webhook`."""
 
     async def accept(self, event: Event) -> None:
-        """Returns once the event is safe on disk: only then acknowledge it. If it raises, do not."""
+        """Returns once the event is safe on disk: only then acknowledge it. If it raises, do not.
+
+        Calls may overlap, and then share transactions. Their events are taken in the order in which the calls began,
+        and a failure to store is raised to every call then waiting. So a chat that floods should offer one at a time.
+        """
 
     async def conversations(self) -> Sequence[Address]:
         """Where the bot has talked on this channel, the most recent first: the places to backfill."""
@@ -141,7 +145,7 @@ class Adapter(Protocol):
     """Only one daemon at a time may `run` it. False for webhooks, which may reach any."""
 
     async def run(self, host: Host, since: datetime) -> None:
-        """Connects, offers what was sent after `since`, then offers live events in order until cancelled.
+        """Connects, offers what was sent after `since`, then offers each chat's live events in order until cancelled.
 
         Raises when the connection is lost or `accept` fails, and is then called again, after a back-off. The methods
         below are first called once `set_connected(True)` has been, and may be running when this one ends.

@@ -95,8 +95,10 @@ class Receiver:
         while True:
             updates = await self._updates(host, offset, wait)
             numbered = BATCH_OF_UPDATES.validate_python(updates)
-            for update in updates:
-                await self._offer(host, translator, update)
+            # At once, so that they share transactions. Nothing is awaited before `accept`, which keeps their order.
+            async with anyio.create_task_group() as tasks:
+                for update in updates:
+                    tasks.start_soon(self._offer, host, translator, update)
             # The next poll confirms these. An offset is used once: after an idle week, ids restart at random.
             offset = numbered[-1].update_id + 1 if numbered else None
             if not wait and len(updates) < BATCH:

@@ -1,5 +1,6 @@
 import time
 
+import anyio
 import pytest
 
 from adapters.adapter import ConnectionLostError, SetupError, WebhookRequest
@@ -7,7 +8,7 @@ from adapters.message import Malformed
 from adapters.telegram import receiver
 from tests.adapters.contract import hear, texts
 from tests.adapters.harness import running
-from tests.platforms.loopback import until
+from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY
 from tests.platforms.telegram import ApiError, TelegramByWebhook
 
@@ -166,3 +167,27 @@ async def test_a_webhook_that_stops_working_is_noticed_and_set_again(hooked, mon
         await until(lambda: len(hooked.calls["setWebhook"]) == 2)
 
     assert words in str(host.errors[0])
+
+
+async def test_a_page_is_offered_at_once_in_order_and_confirmed_only_once_all_of_it_is_stored(telegram):
+    page, began, storing = list("abc"), [], anyio.Event()
+    for text in page:
+        await telegram.say(AMY, text)
+
+    async with running(telegram, wait=False) as host:
+        accept = host.accept
+
+        async def store_together(event):
+            began.append(event.text)
+            changed()
+            await storing.wait()
+            host.failing = event.text != "a" and not host.errors
+            await accept(event)
+
+        host.accept = store_together
+        await until(lambda: began == page)
+        storing.set()
+        await until(lambda: not telegram.unacknowledged)
+
+    assert (texts(host), [type(error) for error in host.errors]) == (page, [OSError])
+    assert ["offset" in poll for poll in telegram.calls["getUpdates"]] == [False, False, True]
