@@ -84,15 +84,17 @@ class Delivery:
     async def _deliver_next(self, chat: Chat) -> bool:
         channel = self._channels[chat[0]]
         await channel.started.wait()
-        if (found := await self._store.run(lambda tx: _next(tx, chat), synced=False)) is None:
+        may_go = self._quiet_until.get(chat, 0) <= anyio.current_time() and self._sending.available_tokens > 0
+        if (found := await self._store.run(lambda tx: _next(tx, chat, may_go), synced=may_go)) is None:
             return False
-        reply, document, request = found
-        self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
-        if wait := self.quiet_for(reply.address):
-            await anyio.sleep(wait)
-            return True  # it may have been erased meanwhile
-        if reply.unsure:
-            await channel.until_connected()  # or an outage would use up the repeats
+        reply, begun, document, request = found
+        if not begun:
+            self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
+            if wait := self.quiet_for(reply.address):
+                await anyio.sleep(wait)
+                return True  # it may have been erased meanwhile
+            if reply.unsure:
+                await channel.until_connected()  # or an outage would use up the repeats
 
         def cut() -> list[Document]:
             return parts_of(channel.adapter, document())
@@ -100,8 +102,9 @@ class Delivery:
         parts = cut() if len(reply.text) < SHORT and not request else await anyio.to_thread.run_sync(cut)
         for part in parts[reply.parts_sent :]:
             async with self._sending:
-                # Recorded first, so that after a crash the outcome counts as unknown.
-                await self._note(reply, unsure=True, repeats=reply.repeats + reply.unsure)
+                if not begun:  # recorded first, so that after a crash the outcome counts as unknown
+                    await self._note(reply, unsure=True, repeats=reply.repeats + reply.unsure)
+                begun = False
                 outcome = await self._send(channel.adapter, reply, part, request if part is parts[-1] else None)
                 if not isinstance(outcome, Delivered):
                     await self._failed(reply, outcome)
@@ -120,7 +123,7 @@ class Delivery:
                 )
             if reply.parts_sent == len(parts):
                 return more
-        return await self._note(reply, state="sent")
+        return await self._note(reply, state="sent", unsure=False)
 
     async def _send(self, adapter: Adapter, reply: Reply, part: Document, request: ApprovalRequest | None) -> Outcome:
         if reply.parts_sent == 0 and reply.draft_id is not None:
@@ -192,9 +195,13 @@ def _update(tx: Transaction, reply: Reply, **values: Any) -> None:
     tx.outbox.update(reply.id, **values)
 
 
-def _next(tx: Transaction, chat: Chat) -> tuple[Reply, MakeDocument, ApprovalRequest | None] | None:
-    reply = tx.outbox.first(chat)
-    return (reply, *shown(tx, reply)) if reply else None
+def _next(tx: Transaction, chat: Chat, may_go: bool) -> tuple[Reply, bool, MakeDocument, ApprovalRequest | None] | None:
+    """Where nothing has to be waited for, the attempt is recorded as begun here, which spares a transaction."""
+    if (reply := tx.outbox.first(chat)) is None:
+        return None
+    if begun := may_go and not reply.unsure and reply.not_before <= datetime.now(UTC):
+        tx.outbox.update(reply.id, unsure=True)
+    return reply, begun, *shown(tx, reply)
 
 
 def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:

@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None) -> None:
     ids, seat = turn.ids, Seat(config, turn.entries)
-    record(tx, config, turn)
-    if not tx.inbox.has_all(ids):  # stopped or erased meanwhile
+    record(tx, config, turn, kept=(is_open := tx.inbox.has_all(ids)))
+    if not is_open:  # stopped or erased meanwhile
         return
     match result:
         case None:  # interrupted, to be taken again with the message that did it
@@ -55,7 +55,8 @@ def _fail(tx: Transaction, seat: Seat, ids: list[int], failure: NoAnswer) -> Non
 def _finish(tx: Transaction, seat: Seat, ids: list[int], answer: Answer) -> None:
     is_subtask = seat.origin == "task"
     turn_id = None if is_subtask else tx.history.append(seat.first.conversation_id, answer.messages, seat.authors)
-    tx.calls.mark_told({ids[0], *answer.told_of})
+    if answer.called or answer.told_of:
+        tx.calls.mark_told({ids[0], *answer.told_of})
     tx.inbox.close(ids, "answered", turn_id)
     _reply(tx, seat, "answer", answer.work if is_subtask else answer.text, turn_id)
     if answer.handoff:

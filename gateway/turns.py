@@ -1,7 +1,10 @@
 """A conversation's lane: read what is attached, give the waiting messages to the agent, commit its answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import anyio
@@ -83,8 +86,11 @@ class Turns:
         conversation_id = int(lane)
         self._working[conversation_id] = work = _Work()
         try:
-            if (entry := await self._store.run(lambda tx: tx.inbox.first(conversation_id), synced=False)) is None:
+            has_slot = len(self._working) <= self._settings.concurrent
+            entry, begun = await self._store.run(partial(self._look, conversation_id, has_slot), synced=False)
+            if entry is None:
                 return False
+            work.turn = begun or work.turn
             if (channel := self._channels.get(entry.original.address.channel)) is None:
                 return False  # approved from elsewhere while its own channel is off
             more = True
@@ -106,6 +112,25 @@ class Turns:
         finally:
             del self._working[conversation_id]
 
+    def _look(self, conversation_id: int, has_slot: bool, tx: Transaction) -> tuple[Entry | None, Turn | None]:
+        """The first message, and its turn if that can begin at once, which spares a transaction."""
+        waiting = tx.inbox.in_order(conversation_id)
+        if (first := next(waiting, None)) is None:
+            return None, None
+        if has_slot and first.starts < MAX_STARTS and first.original.address.channel in self._channels:
+            return first, self._begin(tx, chain([first], waiting))
+        return first, None
+
+    def _begin(self, tx: Transaction, waiting: Iterator[Entry]) -> Turn:
+        turn = Turn(_take(tx, self._policy.config, waiting))
+        if turn.entries and not self._is_remote(turn):
+            with suppress(ValueError):  # a history that cannot be parsed must fail the turn, and not stop its lane
+                turn.recalled = self._agent.recall(turn.entries[0], tx)
+        return turn
+
+    def _is_remote(self, turn: Turn) -> bool:
+        return bool(Seat(self._policy.config, turn.entries).agent.url)
+
     async def _command(self, turn: Turn) -> None:
         reply = AFRESH
         if turn.entries[0].original.text == "compact":
@@ -117,49 +142,57 @@ class Turns:
         """Says whether the lane has more to do."""
 
         def end(tx: Transaction) -> bool:
-            end_turn(tx, self._policy.config, turn, result)
+            end_turn(tx, self._policy.config, work.turn, result)
             return tx.inbox.first(first.conversation_id) is not None
 
-        async def take() -> list[Entry]:
-            taken = await self._store.run(
-                lambda tx: _take(tx, self._policy.config, first.conversation_id, turn.entries), synced=False
-            )
-            turn.entries += taken
-            return taken
-
-        turn, draft = work.turn, Draft(self._store, channel, self._delivery, first)
+        draft = Draft(self._store, channel, self._delivery, first)
         is_subtask = first.brief is not None and first.brief.origin == "task"
-        turn.on_text = draft.update if self._stream and draft.possible and not is_subtask else None
-        turn.more = None if self._settings.mid_turn == "collect" else take
         result: Result | None = None
         async with draft.showing():
             with work.scope:
                 async with self._slots:
-                    is_remote = await take() and Seat(self._policy.config, turn.entries).agent.url
+                    if not work.turn.entries:
+                        work.turn = await self._store.run(
+                            lambda tx: self._begin(tx, tx.inbox.in_order(first.conversation_id)), synced=False
+                        )
+                    turn = work.turn
+                    turn.on_text = draft.update if self._stream and draft.possible and not is_subtask else None
+                    turn.more = None if self._settings.mid_turn == "collect" else partial(self._take_more, turn)
+                    is_remote = turn.entries and self._is_remote(turn)
                     if turn.entries and not is_remote:
                         result = await self._agent.answer(turn)
                 if is_remote:  # it only waits, so it needs no slot
                     result = await self._remote.answer(turn)
-        more = not turn.entries or await self._store.run(end, synced=False)
+        more = not work.turn.entries or await self._store.run(end, synced=False)
         if is_subtask or isinstance(result, Paused):
             await self._lanes.sweep()  # its subtasks, or its caller, can go on
         return more
 
+    async def _take_more(self, turn: Turn) -> list[Entry]:
+        def more(tx: Transaction) -> list[Entry]:
+            waiting = tx.inbox.in_order(turn.entries[0].conversation_id, after=turn.ids[-1])
+            return _take(tx, self._policy.config, waiting, turn.entries)
 
-def _take(tx: Transaction, config: Config, conversation_id: int, already: list[Entry]) -> list[Entry]:
+        turn.entries += (taken := await self._store.run(more, synced=False))
+        return taken
+
+
+def _take(tx: Transaction, config: Config, waiting: Iterator[Entry], already: Sequence[Entry] = ()) -> list[Entry]:
     """The next messages that are ready, in order, or else just those of a turn that is to be resumed.
 
     From here on an edit no longer changes them.
     """
     taken: list[Entry] = []
-    size, last = sum(map(_size, already)), already[-1].id if already else 0
-    while entry := tx.inbox.first(conversation_id, after=last):
+    size = 0
+    for entry in waiting:
         lead = next(iter(already or taken), None)
+        if entry.state not in ("ready", "taken"):
+            break
         if entry.progress_id and not lead:
             taken = [each for each in tx.inbox.of_turn(entry.progress_id) if each.progress_id]
             break
-        full = len(already) + len(taken) >= MAX_MESSAGES or size >= MAX_CHARACTERS
-        if entry.state not in ("ready", "taken") or entry.progress_id or full:
+        size += _size(taken[-1]) if taken else sum(map(_size, already))
+        if entry.progress_id or len(already) + len(taken) >= MAX_MESSAGES or size >= MAX_CHARACTERS:
             break
         agent = agent_of(config, entry := routed(tx, config, entry))
         if lead and entry.original.agent:  # a hire's state is that of its own turn
@@ -170,7 +203,6 @@ def _take(tx: Transaction, config: Config, conversation_id: int, already: list[E
         if lead and config.budgets.per_user and lead.original.sender.id != entry.original.sender.id:
             break  # a turn is paid for by its first sender
         taken.append(entry)
-        size, last = size + _size(entry), entry.id
     if taken:
         lead = (already or taken)[0]
         tx.inbox.start([entry.id for entry in taken], lead_id=lead.id, agent=agent_of(config, lead))

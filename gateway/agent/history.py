@@ -15,7 +15,9 @@ from pydantic_ai.messages import (
 )
 
 from gateway.envelope import Enclosure
+from gateway.store.calls import Call
 from gateway.store.database import Transaction
+from gateway.store.progress import Checkpoint
 
 CACHED_CHARACTERS = 20_000_000
 
@@ -40,6 +42,13 @@ class Past:
             yield ModelRequest([UserPromptPart(Enclosure(tag="quoted", kind="summary", text=self.summary).render())])
         for turn in self.turns:
             yield from turn.messages
+
+
+class Recalled(NamedTuple):
+    past: Past
+    checkpoint: Checkpoint | None
+    untold: list[Call]
+    """Calls of earlier turns that ended without an answer."""
 
 
 class RecentTurns:

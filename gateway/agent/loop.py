@@ -23,7 +23,7 @@ from pydantic_ai.messages import (
 
 from gateway.agent.asking import no_answer, overflowed
 from gateway.agent.compaction import Compactor
-from gateway.agent.history import Past, RecentTurns, storable
+from gateway.agent.history import Recalled, RecentTurns, storable
 from gateway.agent.models import Models
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.state import TurnState
@@ -37,6 +37,7 @@ from gateway.plugins.installed import Plugins
 from gateway.policy import Policy
 from gateway.store.calls import Call
 from gateway.store.database import Store, StoreError, Transaction
+from gateway.store.inbox import Entry
 from gateway.store.progress import Checkpoint
 from gateway.team import handoff
 from gateway.team.instructions import reminder
@@ -91,17 +92,14 @@ class AgentLoop:
             return str(error)
         return "The model could not summarise it, so nothing has changed." if left.turns else "Summarised."
 
+    def recall(self, first: Entry, tx: Transaction) -> Recalled:
+        """All that the turn which begins with `first` needs from the store."""
+        untold = [each for each in tx.calls.untold(first.conversation_id) if not tx.inbox.has_all([each.message_id])]
+        checkpoint = tx.progress.get(first.id) if first.progress_id else None
+        return Recalled(self._recent.recall(tx, first.conversation_id), checkpoint, untold)
+
     async def _begin(self, turn: Turn) -> TurnState:
-        first = turn.entries[0]
-
-        def recall(tx: Transaction) -> tuple[Past, Checkpoint | None, list[Call]]:
-            untold = [
-                each for each in tx.calls.untold(first.conversation_id) if not tx.inbox.has_all([each.message_id])
-            ]
-            checkpoint = tx.progress.get(first.id) if first.progress_id else None
-            return self._recent.recall(tx, first.conversation_id), checkpoint, untold
-
-        past, checkpoint, untold = await self._store.run(recall, synced=False)
+        past, checkpoint, untold = turn.recalled or await self._store.run(partial(self.recall, turn.entries[0]))
         state = TurnState(self._policy, turn, await (await self._compactor(turn)).within_limit(past))
         if checkpoint:
             return replace(
@@ -233,6 +231,7 @@ def _answer(state: TurnState, *closing: ModelRequest | ModelResponse) -> Answer:
         text=state.unsaid,
         messages=storable([*state.messages, *closing]),
         told_of=state.told_of,
+        called=any(isinstance(each, ModelResponse) and each.tool_calls for each in state.messages),
         work=state.text(),
         handoff=state.handoff,
         stalled=state.stalled and not state.handoff,

@@ -92,7 +92,7 @@ class TurnState:
         if not tx.inbox.has_all(turn.ids):
             raise AbandonedError
         tx.progress.save(turn.ids, Checkpoint(messages=storable(self.messages), said=self.said))
-        record(tx, self.policy.config, turn)
+        record(tx, self.policy.config, turn, kept=True)
         tx.calls.add(first.conversation_id, first.id, len(self.messages), [_row(*each) for each in enumerate(wanted)])
 
 

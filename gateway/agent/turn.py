@@ -2,12 +2,16 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from gateway.cost.usage import Usage
 from gateway.store.calls import Call
 from gateway.store.inbox import Entry
 from gateway.store.progress import Checkpoint
 from gateway.team.handoff import Handoff
+
+if TYPE_CHECKING:
+    from gateway.agent.history import Recalled
 
 
 @dataclass
@@ -20,6 +24,8 @@ class Turn:
     usage: list[Usage] = field(default_factory=list)
     """Requests that have been made and are not stored yet."""
     calling: bool = False
+    recalled: "Recalled | None" = None
+    """What came before it, if that was read when its messages were taken."""
 
     @property
     def interruptible(self) -> bool:
@@ -44,6 +50,8 @@ class Answer:
     """The turn's messages, as JSON for the history."""
     told_of: frozenset[int]
     """Earlier turns, by their first message, whose calls this one has told the model about."""
+    called: bool = True
+    """False if it is known to have made no tool call."""
 
 
 @dataclass(frozen=True)

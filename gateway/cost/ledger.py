@@ -15,9 +15,10 @@ SHOW_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-def record(tx: Transaction, config: Config, turn: Turn) -> None:
+def record(tx: Transaction, config: Config, turn: Turn, *, kept: bool = False) -> None:
     if turn.usage:
-        tx.spending.add(turn.ids[0], payer_of(Seat(config, turn.entries)), today(config.timezone), turn.usage)
+        payer = payer_of(Seat(config, turn.entries))
+        tx.spending.add(turn.ids[0], payer, today(config.timezone), turn.usage, kept=kept)
         for each in turn.usage:
             tx.traces.model_call(turn.ids[0], vars(each))
         tx.on_commit(turn.usage.clear)

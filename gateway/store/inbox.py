@@ -1,6 +1,6 @@
 """The messages that still need something done. A row leaves when its message has its outcome."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
@@ -29,17 +29,18 @@ ASIDE = ("held", "parked")
 _SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
 _ENTRIES = select(inbox, *verdicts.c["action", "gate", "reason", "steps", "findings", "envelope"]).join(verdicts)
 _GOING_ON = [inbox.c.state != each for each in ASIDE]
-_FIRST = (
+_PAGE = 2  # a row can hold images, and the second nearly always shows that there is just one
+_NEXT = (
     _ENTRIES.where(*given(inbox.c.conversation_id), inbox.c.id > bindparam("after"), *_GOING_ON)
     .order_by(inbox.c.id)
-    .limit(1)
+    .limit(_PAGE)
 )
 _ADD, _CHANGE = inbox.insert(), inbox.update().where(*given(inbox.c.id))
 _COUNT = select(func.count()).where(among(inbox.c.id))
 _START = inbox.update().where(among(inbox.c.id)).values(starts=inbox.c.starts + 1)
 _OF_VERDICTS = verdicts.update().where(among(verdicts.c.id))
 _TAKE = _OF_VERDICTS.values(started_at=func.coalesce(verdicts.c.started_at, bindparam("_now", type_=Moment)))
-_REMOVALS = [table.delete().where(among(table.c.id)) for table in (progress, inbox)]
+_REMOVE = inbox.delete().where(among(inbox.c.id)).returning(inbox.c.progress_id)
 _END = _OF_VERDICTS.returning(*TURN)
 
 
@@ -78,8 +79,15 @@ class Inbox(Traced):
         return self._one(verdicts.c.digest == self.keys.digest(channel, key))
 
     def first(self, conversation_id: int, *, after: int = 0) -> Entry | None:
-        row = self.db.execute(_FIRST, {"_conversation_id": conversation_id, "after": after}).first()
-        return self._entry(row) if row else None
+        return next(self.in_order(conversation_id, after=after), None)
+
+    def in_order(self, conversation_id: int, *, after: int = 0) -> Iterator[Entry]:
+        """Those that are not set aside, read as they are asked for."""
+        while rows := self.db.execute(_NEXT, {"_conversation_id": conversation_id, "after": after}).all():
+            yield from map(self._entry, rows)
+            if len(rows) < _PAGE:
+                return
+            after = rows[-1].id
 
     def is_current(self, entry: Entry) -> bool:
         """False if it has been edited, deleted or stopped since it was read."""
@@ -114,8 +122,8 @@ class Inbox(Traced):
         self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
 
     def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
-        for removal in _REMOVALS:
-            self.db.execute(removal, {"_id": list(ids)})
+        if any(self.db.scalars(_REMOVE, {"_id": list(ids)}).all()):
+            self.db.execute(progress.delete().where(progress.c.id.in_(ids)))
         ending = {"_id": list(ids), "outcome": outcome, "turn_id": turn_id, "ended_at": now()}
         for row in self.db.execute(_END, ending).mappings():
             self.traces.closed(row)

@@ -40,9 +40,9 @@ class Payer:
 
 
 class Spending(Section):
-    def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage]) -> None:
-        """If the message has been erased meanwhile, the money is counted under no name."""
-        if self.db.scalar(_KEPT, {"id": message_id}):
+    def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage], *, kept: bool = False) -> None:
+        """Money for a message that has been erased is counted under no name. `kept` says that it has not."""
+        if kept or self.db.scalar(_KEPT, {"id": message_id}):
             self.db.execute(_ADD_USAGE, [{"message_id": message_id, **vars(each)} for each in requests])
         else:
             payer = Payer(channel=payer.channel, chat_id="", user_id="", direct=False)

@@ -51,7 +51,9 @@ class Vault(Section):
 
     def values(self, address: Address, placeholders: Iterable[tuple[str, int]]) -> dict[tuple[str, int], str]:
         """The spelling of those that can be restored in this chat."""
-        rows = self._where(tuple_(vault.c.type, vault.c.number), list(set(placeholders)), *in_chat(vault, address))
+        if not (wanted := list(set(placeholders))):
+            return {}
+        rows = self._where(tuple_(vault.c.type, vault.c.number), wanted, *in_chat(vault, address))
         return {(row.type, row.number): json.loads(self.keys.unseal(row.sealed))[0] for row in rows if row.sealed}
 
     def known(self, address: Address) -> Known:

@@ -1,7 +1,7 @@
 """The record of each message: what the gates did, what the model could read, and how it ended."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -19,7 +19,7 @@ from gateway.store.traces import Traced
 from gateway.team.brief import Brief
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
-ENVELOPE = TypeAdapter(Envelope)
+ENVELOPE, _DECISION = TypeAdapter(Envelope), TypeAdapter(Decision)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,7 +152,7 @@ def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
 
 def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:
     return {
-        **asdict(decision),
+        **_DECISION.dump_python(decision),
         "shadowed": any(step.shadow for step in decision.steps),
         "envelope": envelope and ENVELOPE.dump_json(envelope, exclude_defaults=True).decode(),
     }
