@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
+from gateway.store.prepared import Items
 from gateway.store.schema.columns import now
 from gateway.store.schema.turns import calls
 from gateway.store.section import among, given
@@ -77,10 +78,10 @@ class Calls(Traced):
         return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
 
     def untold(self, conversation_id: int) -> list[Call]:
-        return [Call(**row._asdict()) for row in self.db.execute(_UNTOLD, {"_conversation_id": conversation_id})]
+        return [Call(**row._asdict()) for row in self._run(_UNTOLD, {"_conversation_id": conversation_id}).rows]
 
     def mark_told(self, message_ids: Collection[int]) -> None:
-        self.db.execute(_MARK_TOLD, {"_message_id": list(message_ids)})
+        self._run(_MARK_TOLD, {"_message_id": Items(message_ids)})
 
     def move(self, call: Call, state: CallState, **values: Any) -> Call | None:
         """None if it has left the state that it was read in: so an approval is used once, and a call runs once."""

@@ -14,11 +14,11 @@ _SEEN, _MARK_SEEN = select(seen.c.channel).where(*given(seen.c.digest)), seen.in
 
 class Channels(Section):
     def has_seen(self, channel: str, key: str) -> bool:
-        return self.db.scalar(_SEEN, {"_digest": self.keys.digest(channel, key)}) is not None
+        return bool(self._run(_SEEN, {"_digest": self.keys.digest(channel, key)}).rows)
 
     def mark_seen(self, channel: str, key: str) -> None:
         """Apart from the verdicts, so that an erased message is not fetched and answered again."""
-        self.db.execute(_MARK_SEEN, {"digest": self.keys.digest(channel, key), "channel": channel})
+        self._run(_MARK_SEEN, {"digest": self.keys.digest(channel, key), "channel": channel})
 
     def cursor(self, channel: str) -> datetime:
         """All that was sent before it has been offered. A new channel starts from now, not from its whole past."""

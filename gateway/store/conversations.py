@@ -31,8 +31,8 @@ class Conversations(Section):
             values |= {"direct": True, "owner_id": user_id}
         if address.route:
             values["route"] = self._seal_route(address.route)
-        if found := self.db.scalar(_TOUCH, values | _at(address) | {"_joining": joining}):
-            return int(found)
+        if found := self._run(_TOUCH, values | _at(address) | {"_joining": joining}).rows:
+            return int(found[0].id)
         return self._insert(conversations, _columns(address) | values | {"joined_at": joining})
 
     def open_aside(self, address: Address) -> int:
@@ -54,8 +54,7 @@ class Conversations(Section):
         )
 
     def joined_at(self, address: Address) -> datetime | None:
-        joined_at: datetime | None = self.db.scalar(_JOINED_AT, _at(address))
-        return joined_at
+        return next((row.joined_at for row in self._run(_JOINED_AT, _at(address)).rows), None)
 
     def address(self, conversation_id: int) -> Address:
         return self._address(self.db.execute(select(conversations).where(conversations.c.id == conversation_id)).one())

@@ -11,6 +11,7 @@ from sqlalchemy import Row, bindparam, func, select
 from adapters.message import Message
 from gates.decision import Decision
 from gateway.envelope import Envelope
+from gateway.store.prepared import Items
 from gateway.store.schema.columns import Moment, now
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
@@ -36,7 +37,7 @@ _NEXT = (
     .limit(_PAGE)
 )
 _ADD, _CHANGE = inbox.insert(), inbox.update().where(*given(inbox.c.id))
-_COUNT = select(func.count()).where(among(inbox.c.id))
+_AMONG = select(inbox.c.id).where(among(inbox.c.id))
 _START = inbox.update().where(among(inbox.c.id)).values(starts=inbox.c.starts + 1)
 _OF_VERDICTS = verdicts.update().where(among(verdicts.c.id))
 _TAKE = _OF_VERDICTS.values(started_at=func.coalesce(verdicts.c.started_at, bindparam("_now", type_=Moment)))
@@ -67,10 +68,10 @@ class Inbox(Traced):
         self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
     ) -> None:
         row = {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief)}
-        self.db.execute(_ADD, row | self._waiting(state, original))
+        self._run(_ADD, row | self._waiting(state, original))
 
     def change(self, message_id: int, state: State, original: Message) -> None:
-        self.db.execute(_CHANGE, {"_id": message_id} | self._waiting(state, original))
+        self._run(_CHANGE, {"_id": message_id} | self._waiting(state, original))
 
     def get(self, message_id: int) -> Entry | None:
         return self._one(inbox.c.id == message_id)
@@ -83,7 +84,7 @@ class Inbox(Traced):
 
     def in_order(self, conversation_id: int, *, after: int = 0) -> Iterator[Entry]:
         """Those that are not set aside, read as they are asked for."""
-        while rows := self.db.execute(_NEXT, {"_conversation_id": conversation_id, "after": after}).all():
+        while rows := self._run(_NEXT, {"_conversation_id": conversation_id, "after": after}).rows:
             yield from map(self._entry, rows)
             if len(rows) < _PAGE:
                 return
@@ -96,7 +97,7 @@ class Inbox(Traced):
         return sealed is not None and _version(sealed) == entry.version
 
     def has_all(self, ids: Collection[int]) -> bool:
-        return self.db.scalar(_COUNT, {"_id": list(ids)}) == len(ids)
+        return len(self._run(_AMONG, {"_id": Items(ids)}).rows) == len(ids)
 
     def of_turn(self, lead_id: int) -> list[Entry]:
         rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
@@ -104,9 +105,9 @@ class Inbox(Traced):
 
     def start(self, ids: Collection[int], *, lead_id: int | None = None, agent: str = "") -> None:
         """With `lead_id`, they are taken into the turn that began with that message."""
-        self.db.execute(_START, {"_id": list(ids)} | ({"state": "taken"} if lead_id else {}))
+        self._run(_START, {"_id": Items(ids)} | ({"state": "taken"} if lead_id else {}))
         if lead_id:
-            self.db.execute(_TAKE, {"_id": list(ids), "_now": now(), "lead_id": lead_id, "agent": agent})
+            self._run(_TAKE, {"_id": Items(ids), "_now": now(), "lead_id": lead_id, "agent": agent})
 
     def forgive_starts(self, ids: Collection[int]) -> None:
         self.db.execute(inbox.update().where(inbox.c.id.in_(ids)).values(starts=0))
@@ -122,11 +123,11 @@ class Inbox(Traced):
         self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
 
     def close(self, ids: Collection[int], outcome: Outcome, turn_id: int | None = None) -> None:
-        if any(self.db.scalars(_REMOVE, {"_id": list(ids)}).all()):
+        if any(row.progress_id for row in self._run(_REMOVE, {"_id": Items(ids)}).rows):
             self.db.execute(progress.delete().where(progress.c.id.in_(ids)))
-        ending = {"_id": list(ids), "outcome": outcome, "turn_id": turn_id, "ended_at": now()}
-        for row in self.db.execute(_END, ending).mappings():
-            self.traces.closed(row)
+        ending = {"_id": Items(ids), "outcome": outcome, "turn_id": turn_id, "ended_at": now()}
+        for row in self._run(_END, ending).rows:
+            self.traces.closed(row._asdict())
 
     def states(self, conversation_id: int) -> dict[int, State]:
         query = select(inbox.c.id, inbox.c.state).where(inbox.c.conversation_id == conversation_id)

@@ -75,7 +75,7 @@ class Outbox(Section):
     def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
         """Queues the end of a turn, in place of its draft if it has one."""
         ending = {"_conversation_id": conversation_id, "state": "waiting", "queued_at": now(), **reply}
-        if not self.db.execute(_CHANGE_DRAFT, ending).rowcount:
+        if not self._run(_CHANGE_DRAFT, ending).changed:
             self._add(conversation_id, address, state="waiting", **reply)
 
     def open_draft(self, conversation_id: int, address: Address) -> Reply:
@@ -90,11 +90,11 @@ class Outbox(Section):
         self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
 
     def update(self, reply_id: int, **values: Any) -> None:
-        self.db.execute(_CHANGE, {"_id": reply_id, **values})
+        self._run(_CHANGE, {"_id": reply_id, **values})
 
     def first(self, chat: Chat) -> Reply | None:
-        row = self.db.execute(_FIRST, {"_channel": chat[0], "_chat_id": chat[1]}).first()
-        reply = self._reply(row) if row else None
+        rows = self._run(_FIRST, {"_channel": chat[0], "_chat_id": chat[1]}).rows
+        reply = self._reply(rows[0]) if rows else None
         if reply and reply.replaces:  # only now has the earlier one been sent
             posted_id = self.db.scalar(select(outbox.c.posted_id).where(outbox.c.id == reply.replaces))
             self.update(reply.id, draft_id=posted_id, replaces=None)

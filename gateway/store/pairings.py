@@ -28,7 +28,7 @@ class Pairing:
 
 class Pairings(Section):
     def is_paired(self, channel: str, user_id: str) -> bool:
-        return self.db.scalar(_APPROVED_AT, {"_channel": channel, "_user_id": user_id}) is not None
+        return any(row.approved_at for row in self._run(_APPROVED_AT, {"_channel": channel, "_user_id": user_id}).rows)
 
     def may_request(self, channel: str, user_id: str) -> bool:
         """Not while they hold a live code, nor while too many of the channel's codes are waiting."""

@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam
 
 from adapters.message import Address
 from gateway.keys import Keys
+from gateway.store import prepared
 from gateway.team.brief import Brief
 
 _BRIEF = TypeAdapter(Brief)
@@ -23,8 +24,11 @@ class Section:
     db: Connection
     keys: Keys
 
+    def _run(self, statement: prepared.Statement, values: prepared.Values) -> prepared.Ran:
+        return prepared.run(self.db, statement, values)
+
     def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
-        return int(self.db.execute(_adding(table), row).scalar_one())
+        return int(self._run(_adding(table), row).rows[0].id)
 
     def _seal_brief(self, brief: Brief | None) -> bytes | None:
         return self.keys.seal(_BRIEF.dump_json(brief)) if brief else None
@@ -53,7 +57,7 @@ def given(*columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
 
 
 def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    """Like `given`, for a list."""
+    """Like `given`, for `Items`."""
     return column.in_(bindparam(f"_{column.key}", expanding=True))
 
 

@@ -42,8 +42,9 @@ class Payer:
 class Spending(Section):
     def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage], *, kept: bool = False) -> None:
         """Money for a message that has been erased is counted under no name. `kept` says that it has not."""
-        if kept or self.db.scalar(_KEPT, {"id": message_id}):
-            self.db.execute(_ADD_USAGE, [{"message_id": message_id, **vars(each)} for each in requests])
+        if kept or self._run(_KEPT, {"id": message_id}).rows:
+            for each in requests:
+                self._run(_ADD_USAGE, {"message_id": message_id, **vars(each)})
         else:
             payer = Payer(channel=payer.channel, chat_id="", user_id="", direct=False)
         for agent, model in dict.fromkeys((each.agent, each.model) for each in requests):
@@ -104,7 +105,7 @@ class Spending(Section):
         return len(rows)
 
     def _add(self, table: Table, row: Mapping[str, Any]) -> None:
-        if not self.db.execute(_adding(table), {f"_{name}": value for name, value in row.items()}).rowcount:
+        if not self._run(_adding(table), {f"_{name}": value for name, value in row.items()}).changed:
             self.db.execute(table.insert(), row)
 
 

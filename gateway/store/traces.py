@@ -108,8 +108,8 @@ class Traces(Section):
         self.on_commit(partial(self.events.emit, step, *rows))
 
     def _place(self, message_id: int | None) -> Place:
-        row = message_id and self.events.traced and self.db.execute(_PLACE, {"id": message_id}).first()
-        return Place(*row) if row else Place(message_id)
+        rows = self._run(_PLACE, {"id": message_id}).rows if message_id and self.events.traced else ()
+        return Place(*rows[0]) if rows else Place(message_id)
 
     def _message(self, message_id: int) -> Row | None:
         return next(iter(self._rows(_MESSAGES.where(verdicts.c.id == message_id))), None)

@@ -57,7 +57,7 @@ class Vault(Section):
         return {(row.type, row.number): json.loads(self.keys.unseal(row.sealed))[0] for row in rows if row.sealed}
 
     def known(self, address: Address) -> Known:
-        rows = self.db.execute(_KNOWN, chat_of(address)).all()
+        rows = self._run(_KNOWN, chat_of(address)).rows
         opened = ((row.type, *json.loads(self.keys.unseal(row.sealed))) for row in rows if row.sealed)
         secrets, digest = {row.digest for row in rows if not row.sealed}, partial(self._digest, address, "SECRET")
         values = {

@@ -57,7 +57,9 @@ class Filter:
 _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
 RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 _LIMITED = verdicts.c.gate == "rate"
-_LAST_MINUTE = select(func.count().filter(~_LIMITED), func.count().filter(_LIMITED)).where(
+_LAST_MINUTE = select(
+    func.count().filter(~_LIMITED).label("counted"), func.count().filter(_LIMITED).label("dropped")
+).where(
     *given(verdicts.c.channel, verdicts.c.user_id),
     verdicts.c.sent_at > bindparam("after"),
     verdicts.c.sent_at <= bindparam("until"),
@@ -113,7 +115,7 @@ class Verdicts(Traced):
         """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
         sender = {"_channel": message.address.channel, "_user_id": message.sender.id}
         minute = {"after": message.sent_at - timedelta(minutes=1), "until": message.sent_at}
-        counted, dropped = self.db.execute(_LAST_MINUTE, sender | minute).one()
+        counted, dropped = self._run(_LAST_MINUTE, sender | minute).rows[0]
         return counted, dropped > 0
 
     def with_latest_groups(self, message: Message) -> Message:
