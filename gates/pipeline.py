@@ -48,8 +48,8 @@ class Pipeline:
         self._roles = roles
         access, size = AccessGate(channels), SizeGate(settings.size)
         offered = [gate for name, gate in settings if gate is not None and name not in GateSettings.model_fields]
-        self.is_quick = not (offered or settings.redact.names)
-        """A short text takes a millisecond or so. Names need a model, and another package's gate may do anything."""
+        self.is_quick = not (offered or settings.redact.names or settings.redact.entities)
+        """A short text takes a millisecond or so. Names, Presidio's own patterns and other packages' gates may not."""
         door: list[Gate] = [AddressedGate(channels), access, size, RateGate(settings.rate)]
         content: list[Gate] = [*self.rules, *offered, self.redaction]
         self._stretches: dict[Stretch, list[Gate]] = {

@@ -54,7 +54,7 @@ class Admitter:
         until = time.thread_time() + BUSY_SECONDS
         for message in messages:
             case = self.look(tx, message)
-            results.append(case and self.file(tx, case, self.judge(case)))
+            results.append(self.file(tx, case, self.judge(case)) if case else None)
             if time.thread_time() > until:
                 break
         return results

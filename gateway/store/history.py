@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from gateway.store.prepared import Items
 from gateway.store.schema.columns import now
 from gateway.store.schema.turns import contexts, history
 from gateway.store.section import Section, among, given, id_list
@@ -48,7 +47,7 @@ class History(Section):
         return dict(self._run(_SIZES, {"_conversation_id": conversation_id, "after": context.history_after}).rows)
 
     def read(self, turn_ids: Collection[int]) -> dict[int, str]:
-        return dict(self._run(_TURNS, {"_id": Items(turn_ids)}).rows) if turn_ids else {}
+        return dict(self.db.execute(_TURNS, {"_id": list(turn_ids)}).all()) if turn_ids else {}
 
     def compact(self, conversation_id: int, turn_ids: Collection[int], old_summary: str, summary: str) -> bool:
         """False, and nothing changes, if something that the summary was made from has been erased meanwhile."""

@@ -33,7 +33,7 @@ def run(db: Connection, statement: Statement, values: Values) -> Ran:
 
 
 class Items(list[Any]):
-    """The value of a parameter made by `among`."""
+    """The value of a parameter made by `among`. Each length is prepared anew, so it is for lists that are short."""
 
 
 class _Plan:
@@ -52,7 +52,7 @@ class _Plan:
             _converting(state.parameters[name], converters.get(name)) for name in state.positiontup or self._names or ()
         ]
         self._dialect, self._columns = dialect, statement.exported_columns
-        self._row: Any = namedtuple("Row", self._columns.keys(), rename=True)  # type: ignore[misc]
+        self._row: Any = namedtuple("Row", map(str, self._columns.keys()), rename=True)  # type: ignore[misc]
         self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
 
     def run(self, db: Connection, values: Values) -> Ran:

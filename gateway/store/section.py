@@ -57,7 +57,7 @@ def given(*columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
 
 
 def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    """Like `given`, for `Items`."""
+    """Like `given`, for a list."""
     return column.in_(bindparam(f"_{column.key}", expanding=True))
 
 
