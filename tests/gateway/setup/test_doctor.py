@@ -175,7 +175,8 @@ async def test_mistakes_in_the_configuration_and_open_files(world, doctor, gateh
     Path(".env").chmod(0o644)
     found = await doctor("[turns]\nconcurent = 1\n")
     assert found.status == 2
-    assert "line 2: turns.concurent: unknown key: did you mean concurrent?" in found.of("problem", "config")
+    line = 2 + bool(world.database)  # its line comes first
+    assert f"line {line}: turns.concurent: unknown key: did you mean concurrent?" in found.of("problem", "config")
     assert "chmod 600 .env" in found.of("problem", "files")
 
     Path(".env").chmod(0o640)
@@ -199,6 +200,7 @@ async def test_it_runs_beside_the_daemon(world, telegram, gatehouse):
 
 
 async def test_a_database_is_judged_and_never_changed(world, doctor):
+    world.database = None  # the damage is done to SQLite's file
     with Store(world.data):
         database = world.data / "gatehouse.db"
 
@@ -227,8 +229,10 @@ async def test_a_database_is_judged_and_never_changed(world, doctor):
 
 
 async def test_postgres_is_reached_but_not_filled(world, doctor, postgres):
-    assert "will be made" in (await doctor(f'database = "{postgres}"')).of("ok", "database")
-    assert "will be made" in (await doctor(f'database = "{postgres}"')).of("ok", "database")
-    found = await doctor(f'database = "postgresql://me:hunter2@127.0.0.1:{spare_port()}/db"')
+    world.database = postgres
+    for _ in range(2):
+        assert "will be made" in (await doctor()).of("ok", "database")
+    world.database = f"postgresql://me:hunter2@127.0.0.1:{spare_port()}/db"
+    found = await doctor()
     assert "PostgreSQL" in found.of("problem", "database")
     assert "hunter2" not in found.output
