@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import anyio
@@ -64,7 +63,7 @@ def _search_tool(tools: Sequence[Tool]) -> Tool:
         parameters={"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
         source=BUILT_IN,
         read_only=True,
-        call=partial(anyio.to_thread.run_sync, _search, tools),
+        call=lambda arguments: anyio.to_thread.run_sync(_search, tools, arguments),
     )
 
 
