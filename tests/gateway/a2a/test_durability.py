@@ -1,6 +1,4 @@
 import asyncio
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -68,8 +66,8 @@ async def test_a_task_survives_kill_9(world, model):
 @pytest.mark.parametrize("how", ["forget", "retention"])
 async def test_erasing_covers_tasks_and_push_targets(world, monkeypatch, how):
     def rows():
-        with closing(sqlite3.connect(world.store.path)) as db:
-            return [db.execute(f"SELECT count(*) FROM {table}").fetchone()[0] for table in ("hires", "pushes")]
+        with world.store.backend.begin() as db:
+            return [db.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() for table in ("hires", "pushes")]
 
     caller = Caller(world)
     async with Webhook() as hook, world.running(hook.config):

@@ -135,6 +135,7 @@ async def test_neither_a_card_nor_a_redirect_sends_the_key_elsewhere(world, tele
     assert remote.headers == []
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)  # on PostgreSQL it takes a worker's place
 async def test_a_slow_task_takes_no_slot_and_is_followed_through_an_outage(world, telegram, remote):
     async with world.running("turns.concurrent = 1\n" + alone(remote)):
         remote.will([go_on := Event(), "At last."])

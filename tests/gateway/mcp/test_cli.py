@@ -8,11 +8,12 @@ from tests.platforms.mcp_oauth import Authority
 from tests.platforms.mcp_remote import RemoteServer
 
 
-async def test_login_and_logout(pool, tmp_path, calls, monkeypatch, capsys):
+async def test_login_and_logout(pool, database, tmp_path, calls, monkeypatch, capsys):
     async with RemoteServer("http", calls) as server:
         Authority(server)
         config = tmp_path / "gatehouse.toml"
-        config.write_text(f'[mcp.servers.notes]\ntype = "http"\nurl = "{server.origin}/mcp"\n')
+        shared = f'database = "{database}"\n' if database else ""
+        config.write_text(f'{shared}[mcp.servers.notes]\ntype = "http"\nurl = "{server.origin}/mcp"\n')
         monkeypatch.setattr("gateway.logs.start_logging", lambda level: None)  # it would replace pytest's handlers
         monkeypatch.setattr("webbrowser.open", lambda url: httpx2.get(url, follow_redirects=True))
         with pytest.raises(ConfigError, match="Use one of notes"):

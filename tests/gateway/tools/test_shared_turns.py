@@ -1,5 +1,7 @@
 """One turn answers several people, and something happens to one of their messages."""
 
+import pytest
+
 from tests.gateway.scenes import HOLD, code_in, share_a_turn
 from tests.platforms.model import Call, Failure
 from tests.platforms.platform import AMY, BEN
@@ -36,6 +38,7 @@ async def test_forgetting_amy_does_not_silently_drop_bens_message(world, telegra
     assert demo.calls == []
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)  # it reads the database's file
 async def test_forget_erases_the_calls_of_a_shared_turn_that_failed(world, telegram, model, demo):
     async with world.running(demo.toml()):
         messages = [(BEN, "hello"), (AMY, "look up my-diagnosis")]
