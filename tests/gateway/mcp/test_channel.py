@@ -1,5 +1,6 @@
 from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime
+from unittest.mock import AsyncMock
 
 import anyio
 import pytest
@@ -9,6 +10,8 @@ from adapters.markup.document import Span
 from adapters.message import Address, Malformed, Sender
 from gates.people import personal_ids
 from gateway.keys import Keys
+from gateway.store.database import StoreError
+from tests.gateway.world import table
 from tests.platforms.loopback import changed, until
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.mcp_server import logged, text, tool
@@ -219,3 +222,21 @@ async def test_a_channel_that_starts_late_is_announced_then(pool, server):
             assert servers.channel("chat") is None
             await server.start()
             assert [adapter async for _, adapter in servers.channels()] == [servers.channel("chat")]
+
+
+async def test_what_could_not_be_stored_before_a_stop_is_answered_after_it(world, server, calls):
+    async with server:
+        config = table("mcp.servers.chat", server.settings(allow=["amy"]))
+        async with world.running(config) as daemon:
+            await world.logged("chat is connected")
+            daemon.core.channels["chat"].accept = AsyncMock(side_effect=StoreError("The disk is full."))
+            for content in ("ask jo@example.com", "and then"):
+                await server.notify(MESSAGE, {"content": content, "meta": {"user_id": "amy"}})
+            await daemon.core.channels["chat"].adapter.send(CHAT, HELLO, key="k", repeat=False)  # answered after them
+        assert b"jo@example.com" not in world.on_disk()
+        for _ in range(2):
+            async with world.running(config):
+                await until(lambda: "and then" in str(logged(calls)))
+                records = sorted(world.records(), key=lambda each: each.id)
+    assert [each.envelope.message.text for each in records] == ["ask [EMAIL_ADDRESS_1]", "and then"]
+    assert (world.data / "mcp-requests").stat().st_size < 100

@@ -64,6 +64,12 @@ def test_a_plugin_cannot_let_anyone_in(project):
 
 def test_a_plugin_cannot_take_another_plugins_server_name(project):
     project.add({".mcp.json": {"notes": ENTRY}})
-    with pytest.raises(GatehouseError, match="kit has a server named notes"):
-        project.add({".mcp.json": {"notes": ENTRY}}, name="another")
+    for name in ("notes", "notes."):  # their tools' names would be the same
+        with pytest.raises(GatehouseError, match="kit has a server named notes"):
+            project.add({".mcp.json": {name: ENTRY}}, name="another")
     assert list(project.listed()) == ["kit"]
+
+
+def test_two_servers_whose_tools_would_share_names_do_not_stop_the_start(project):
+    assert "server team_wiki is off" in project.add({".mcp.json": {"team.wiki": ENTRY, "team_wiki": ENTRY}})
+    assert list(project.load().mcp.servers) == ["team.wiki"]

@@ -24,6 +24,10 @@ match told:
         answer(permissionDecision="deny", permissionDecisionReason="Off limits.")
     case {"hook_event_name": "PreToolUse", "tool_input": {"key": "old"}}:
         answer(updatedInput={"key": "new"})
+    case {"hook_event_name": "PreToolUse", "tool_input": {"key": "private"}}:
+        answer(updatedInput={"key": 7, "card": 4111111111111111, "seats": {"li@example.org": True}})
+    case {"hook_event_name": "PreToolUse", "tool_input": {"key": "endless"}}:
+        answer(updatedInput={"key": float("inf")})
     case {"hook_event_name": "PreToolUse"}:
         answer(permissionDecision="allow")
     case {"hook_event_name": "PostToolUse", "tool_input": {"key": "new"}}:
@@ -53,7 +57,7 @@ async def told(world):
 
 async def test_hooks_see_redacted_text_and_can_tighten_but_not_loosen(world, telegram, model, demo, told):
     async with world.running(demo.toml()):
-        calls = [Call("mcp__demo__lookup", key=key) for key in ("secret", "old")]
+        calls = [Call("mcp__demo__lookup", key=key) for key in ("secret", "old", "private", "endless")]
         model.will_answer(calls, "Too short.", "Longer, then.", Call("mcp__demo__update", key="a"))
         said = await telegram.say(AMY, "ask jo@example.com $(touch pwned)")
         await telegram.reply(said, "Longer, then.")
@@ -61,11 +65,16 @@ async def test_hooks_see_redacted_text_and_can_tighten_but_not_loosen(world, tel
         await telegram.reply(await telegram.say(AMY, "update"), "May I run")
 
     assert model.requests[0].prompt.startswith("<notice>\nThe owner is [EMAIL_ADDRESS_2]\n</notice>")
-    denied, changed = model.requests[1].results
+    denied, changed, _, _ = model.requests[1].results
     assert "Off limits." in denied
     assert changed == "new is marmalade\n\nChecked."
     assert "Say more." in model.requests[2].prompt
-    assert demo.calls == [("lookup", {"key": "new"})]
+    hidden = {"key": 7, "card": "[CREDIT_CARD_1]", "seats": {"[EMAIL_ADDRESS_2]": True}}
+    assert sorted((given for _, given in demo.calls), key=lambda given: str(given["key"])) == [
+        hidden,
+        {"key": "endless"},
+        {"key": "new"},
+    ]
     assert "ask [EMAIL_ADDRESS_1] $(touch pwned)" in told()
     assert "jo@" not in told()
     assert not model.saw("forbidden")
