@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 import anyio
@@ -41,6 +41,7 @@ class Channel:
         self._connected = anyio.Event()
         self._catching_up = False
         self._healthy_at: deque[datetime] = deque(maxlen=MARKS_BEHIND)
+        self._backfilled_to: datetime | None = None
 
     @property
     def connected(self) -> bool:
@@ -104,6 +105,7 @@ class Channel:
             await self._accept(event)
         except StoreError:
             self._healthy_at.clear()
+            self._backfilled_to = None
             raise
 
     async def conversations(self) -> Sequence[Address]:
@@ -127,6 +129,8 @@ class Channel:
 
     async def _run(self) -> None:
         since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
+        overlapping = datetime.now(UTC) - timedelta(seconds=MARK_SECONDS * MARKS_BEHIND)
+        self._backfilled_to = overlapping if overlapping > since else None
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._advance_cursor)
@@ -138,15 +142,19 @@ class Channel:
     async def _advance_cursor(self) -> None:
         """A socket is dead for a while before that shows, so a moment counts only after five healthy minutes more.
 
-        They are counted in marks, not read off the clock, which jumps when a machine wakes from sleep.
+        They are counted in marks, not read off the clock, which jumps when a machine wakes from sleep. What came before
+        this run counts once its backfill is done, or frequent faults would have ever more read again.
         """
         while True:
             await anyio.sleep(MARK_SECONDS)
-            if self.connected:
-                self._healthy_at.append(datetime.now(UTC))
-            if len(self._healthy_at) == MARKS_BEHIND and not self._catching_up:
+            if not self.connected:
+                continue
+            self._healthy_at.append(datetime.now(UTC))
+            moment = self._healthy_at[0] if len(self._healthy_at) == MARKS_BEHIND else self._backfilled_to
+            if moment and not self._catching_up:
                 with suppress(StoreError):
-                    await self._store.run(partial(self._advance, self._healthy_at[0]))
+                    await self._store.run(partial(self._advance, moment))
+                    self._backfilled_to = None
 
     def _advance(self, moment: datetime, tx: Transaction) -> None:
         tx.channels.advance(self.name, moment)

@@ -1,11 +1,13 @@
 """How far back a backfill reaches."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import anyio
+import pytest
 
 from adapters.adapter import Adapter, Capabilities, ConnectionLostError
 from gateway.channel import Channel
+from gateway.store.database import StoreError
 from tests.gateway.world import WatchedStore
 from tests.platforms.loopback import changed, until
 
@@ -24,7 +26,14 @@ class Scripted(Adapter):
         raise ConnectionLostError("gone")
 
 
-async def test_the_cursor_moves_only_while_the_channel_is_healthy_and_caught_up(tmp_path, monkeypatch):
+@pytest.fixture
+def adapter():
+    return Scripted()
+
+
+@pytest.fixture
+def next_run_starts_from(adapter, monkeypatch):
+    """Lets 30 marks pass, and then breaks the connection."""
     monkeypatch.setattr("gateway.channel.FIRST_WAIT", 0.001)
     monkeypatch.setattr("gateway.channel.MARK_SECONDS", 0.001)
     marks, sleep = [], anyio.sleep
@@ -42,8 +51,14 @@ async def test_the_cursor_moves_only_while_the_channel_is_healthy_and_caught_up(
         return adapter.runs[-1]
 
     monkeypatch.setattr(anyio, "sleep", counted)
+    return next_run_starts_from
+
+
+async def test_the_cursor_moves_only_while_the_channel_is_healthy_and_caught_up(
+    tmp_path, adapter, next_run_starts_from
+):
     with WatchedStore(tmp_path) as store:
-        channel = Channel("test", adapter := Scripted(), store, None, "")
+        channel = Channel("test", adapter, store, None, "")
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(channel.supervise)
             [first] = await until(lambda: adapter.runs)
@@ -58,4 +73,30 @@ async def test_the_cursor_moves_only_while_the_channel_is_healthy_and_caught_up(
             channel.set_catching_up(False)
             channel.set_connected(True)
             assert await next_run_starts_from() > connected_at
+            tasks.cancel_scope.cancel()
+
+
+async def test_a_finished_backfill_moves_the_cursor_although_no_connection_lasts(
+    tmp_path, monkeypatch, adapter, next_run_starts_from
+):
+    async def refuse(event):
+        raise StoreError("The disk is full.")
+
+    monkeypatch.setattr("gateway.channel.MARKS_BEHIND", 300_000)
+    long_ago = datetime.now(UTC) - timedelta(days=1)
+    with WatchedStore(tmp_path) as store:
+        await store.run(lambda tx: (tx.channels.cursor("test"), tx.channels.advance("test", long_ago)))
+        channel = Channel("test", adapter, store, refuse, "")
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(channel.supervise)
+            await until(lambda: adapter.runs)
+            assert await next_run_starts_from() == long_ago
+
+            with pytest.raises(StoreError):
+                await channel.accept(None)
+            channel.set_connected(True)
+            assert await next_run_starts_from() == long_ago
+
+            channel.set_connected(True)
+            assert timedelta(minutes=-60) < await next_run_starts_from() - datetime.now(UTC) < timedelta(minutes=-5)
             tasks.cancel_scope.cancel()
