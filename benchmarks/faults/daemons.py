@@ -13,6 +13,7 @@ import aiohttp
 import anyio
 import tomlkit
 
+from benchmarks.processes import megabytes
 from tests.platforms.loopback import spare_port
 
 ROOT = Path(__file__).parents[2]
@@ -89,9 +90,8 @@ class Daemon:
         """When, or 0."""
         return next((at for at, line in reversed(self.lines) if at > since and re.search(pattern, line)), 0)
 
-    def megabytes(self, field="VmRSS"):
-        found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{self.pid}/status").read_text())
-        return int(found[1]) / 1024
+    def megabytes(self, *, peak=False):
+        return megabytes(self.pid, peak=peak)
 
     async def _watch(self):
         process = self._process

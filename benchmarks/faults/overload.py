@@ -39,7 +39,7 @@ async def backlog(stage, say):
         stage.model.open.set()
         if not (stored and await traffic.until_answered(600)):
             return {"backlog_drains": [f"{len(traffic.unanswered())} of {size} have no answer, or were stored late"]}
-        peaks.append(daemon.megabytes("VmHWM"))
+        peaks.append(daemon.megabytes(peak=True))
         say(
             f"{size} waiting: taken in after {taken_in - began:.0f} s, answered in {time.monotonic() - taken_in:.0f} s "
             f"more, at most {peaks[-1]:.0f} MB"

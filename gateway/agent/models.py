@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from genai_prices.data_snapshot import get_snapshot
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
@@ -50,6 +51,7 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
         from gateway.weights.chat import chat_folder
 
         return LocalModel(chat_folder(config.model_source(settings.name.removeprefix(LOCAL))))
+    get_snapshot()  # the list of prices is slow to load, and the first answer would do that on the event loop
     given = {
         "base_url": settings.base_url and str(settings.base_url).rstrip("/"),
         "api_key": settings.api_key and settings.api_key.get_secret_value(),
