@@ -78,7 +78,7 @@ class Daemon:
 
         async def open_channel_servers() -> None:
             async for name, adapter in servers.channels():
-                core.open_channel(tasks, name, adapter)
+                core.open_channel(tasks, name, adapter, even_on_workers=True)
 
         agent: AgentLoop | None = None
         try:

@@ -64,8 +64,10 @@ class Prompter:
         if submitted.blocked:
             raise HookStopError(submitted.blocked)
         tags = [notice(each) for each in (*notices, submitted.context) if each]
+        brief = entries[0].brief  # such work has a turn of its own
+        by_a_person = brief is None or (brief.configured and brief.origin == "schedule")
         for envelope in envelopes:
-            expanded = self.plugins.expand(envelope.message.text)
+            expanded = self.plugins.expand(envelope.message.text) if by_a_person else None
             tags.append(
                 replace(envelope, message=replace(envelope.message, text=expanded or envelope.message.text)).render()
             )

@@ -108,9 +108,10 @@ def _row(position: int, part: ToolCallPart) -> dict[str, Any]:
         return row | {"result": f"This call was not made: the limit is {MAX_CALLS_IN_A_STEP} at a time."}
     try:
         arguments = part.args_as_dict(raise_if_invalid=True)
+        written = json.dumps(arguments, allow_nan=False)  # PostgreSQL's JSON has no infinity
     except (ValueError, AssertionError):
         return row | {"result": "This call was not made: its arguments are not a JSON object."}
     # CEL stops reading at a NUL, so a rule would judge other arguments than the tool gets.
-    if _NUL.search(json.dumps(arguments)):
+    if _NUL.search(written):
         return row | {"result": "This call was not made: its arguments hold a NUL character."}
     return row | {"arguments": arguments, "state": "pending"}

@@ -240,3 +240,19 @@ async def test_what_could_not_be_stored_before_a_stop_is_answered_after_it(world
                 records = sorted(world.records(), key=lambda each: each.id)
     assert [each.envelope.message.text for each in records] == ["ask [EMAIL_ADDRESS_1]", "and then"]
     assert (world.data / "mcp-requests").stat().st_size < 100
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+async def test_a_daemon_that_does_not_hold_the_channel_stores_what_it_is_sent(world, server, calls, monkeypatch):
+    monkeypatch.setenv("GATEHOUSE_KEY", "one key for every daemon")
+    async with server:
+        config = table("mcp.servers.chat", server.settings(allow=["amy"]))
+        async with world.running(config):
+            sessions, server.session = [await until(lambda: server.session)], None
+            async with world.beside("worker").running(f'role = "worker"\n{config}'):
+                sessions.append(await until(lambda: server.session))
+                for server.session in sessions:
+                    await server.notify(MESSAGE, {"content": "to both", "meta": {"user_id": "amy", "message_id": 1}})
+                await server.notify(MESSAGE, {"content": "to the worker", "meta": {"user_id": "amy"}})
+                await until(lambda: "to the worker" in str(logged(calls)))
+                assert len(world.records()) == 2

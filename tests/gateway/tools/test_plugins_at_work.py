@@ -81,13 +81,16 @@ async def test_hooks_see_redacted_text_and_can_tighten_but_not_loosen(world, tel
 
 
 async def test_a_command_expands_and_a_skill_loads_only_when_asked_for(world, telegram, model, told):
-    async with world.running():
+    async with world.running("[agents.lead]\n[agents.aide]\n"):
         await telegram.reply(await telegram.say(AMY, "/help"), "/kit:review")
         await telegram.say(AMY, "!kit:review jo@example.com")
         first = await model.asked("Review this carefully: [EMAIL_ADDRESS_1]")
         await world.settled()
         model.will_answer(Call("load_skill", name="kit:tea"))
         await telegram.reply(await telegram.say(AMY, "tea?"), "Warm the pot.")
+        model.will_answer(Call("dispatch_task", to="aide", task="/kit:review the tea"))
+        await telegram.reply(await telegram.say(AMY, "go"), "the tea")
 
     assert "How to make tea" in first.everything
     assert "Warm the pot" not in first.everything
+    assert not model.saw("Review this carefully: the tea")  # a command is for people

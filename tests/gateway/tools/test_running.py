@@ -94,12 +94,14 @@ async def test_calls_that_cannot_be_made_get_a_result_that_says_why(world, teleg
             Call("mcp__demo__nothing"),
             Call("mcp__demo__lookup", raw="{oops"),
             Call("mcp__demo__lookup", key="a\0b"),
+            Call("mcp__demo__lookup", raw='{"key": 1e999}'),
         ]
         model.will_answer(calls)
         await telegram.reply(await telegram.say(AMY, "go"))
 
     results = model.requests[1].results
-    assert [why in each for why, each in zip(("no such tool", "not a JSON", "NUL"), results, strict=True)] == [True] * 3
+    reasons = ("no such tool", "not a JSON", "NUL", "not a JSON")
+    assert [why in each for why, each in zip(reasons, results, strict=True)] == [True] * 4
     assert demo.calls == []
 
 
