@@ -19,7 +19,8 @@ from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint
 
-CACHED_CHARACTERS = 20_000_000
+CACHED_CHARACTERS = 4_000_000
+"""Ten conversations at the usual limit, or 3,000 short turns, in about 10 MB."""
 
 
 class PastTurn(NamedTuple):
