@@ -1,5 +1,6 @@
 """Removes data for good: by age, by person or chat, and the old key's hold on it."""
 
+import time
 from dataclasses import astuple, replace
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +13,9 @@ from gateway.store.database import Store
 from gateway.store.erasure import Erased
 from gateway.store.schema.columns import now
 
+ROWS_AT_A_TIME, PAUSE_SECONDS = 1000, 0.1
+"""Every daemon waits for each transaction. One that waits on SQLite asks again only this often."""
+
 
 def apply_retention(store: Store, settings: RetentionSettings) -> None:
     """It blocks."""
@@ -19,14 +23,20 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
     def before(days: int) -> datetime:
         return now() - timedelta(days=days) if days else datetime.min.replace(tzinfo=UTC)
 
+    while True:  # a shortened retention, or a long stop, leaves far more than an hour's rows
+        with store.transaction() as tx:
+            messages = tx.erasure.messages_before(before(settings.message_days), ROWS_AT_A_TIME)
+            turns = settings.history_days and tx.erasure.history_before(before(settings.history_days), ROWS_AT_A_TIME)
+        if max(messages, turns) < ROWS_AT_A_TIME:
+            break
+        time.sleep(PAUSE_SECONDS)
     with store.transaction() as tx:
         for message_id in tx.inbox.held_before(before(settings.held_days)):
             dismiss(tx, message_id, "expired")
         tx.pairings.expire()
         tx.actions.expire(before(settings.message_days))
-        tx.erasure.messages_before(before(settings.message_days))
-        tx.erasure.history_before(before(settings.history_days))
-        tx.erasure.values_before(before(settings.value_days))
+        if settings.value_days:
+            tx.erasure.values_before(before(settings.value_days))
         tx.spending.forget_before(before(settings.message_days).date())
         tx.erasure.leftovers(before(settings.message_days))
     store.scrub()

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Select, Table, exists, or_, select
+from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
 
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, unaddressed, verdicts
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
-from gateway.store.section import Section, names
+from gateway.store.section import Section, id_list
+from gateway.store.spending import FORGOTTEN
 
 _REDELIVERY = timedelta(days=7)  # longer than any platform offers a message again
 
@@ -62,36 +63,43 @@ class Erasure(Section):
         """Their messages, the messages that quote them, and the turns and replies that came of either."""
         theirs, leads = _theirs(channel, user_id), _leads(channel, user_id)
         in_channel = select(conversations.c.id).where(conversations.c.channel == channel)
-        their_turns = (history.c.conversation_id.in_(in_channel), names(history.c.user_ids, user_id))
+        their_turns = (history.c.conversation_id.in_(in_channel), _names(history.c.user_ids, user_id))
         to_a_turn = outbox.c.turn_id.in_(select(history.c.id).where(*their_turns))
         # What a turn made is filed under its messages, which may be somebody else's.
         in_their_turns = select(verdicts.c.id).where(verdicts.c.channel == channel, verdicts.c.lead_id.in_(leads))
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
         self._delete(calls, calls.c.message_id.in_(leads))
         self._delete(tasks, tasks.c.cause_id.in_(leads))
-        self._blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id))
+        self._blank_contexts(contexts.c.conversation_id.in_(in_channel), _names(contexts.c.user_ids, user_id))
+        decided = calls.update().where(calls.c.decided_by == f"{channel}:{user_id}")
+        self.db.execute(decided.values(decided_by=f"{channel}:{FORGOTTEN}"))
+        # The news for admins that they ask to be let in.
+        named = f"{channel}:{user_id} "
+        about_them = outbox.c.message_id.is_(None) & (func.substr(outbox.c.text, 1, len(named)) == named)
         return Erased(
             marks=self._delete(thumbs_down, thumbs_down.c.channel == channel, thumbs_down.c.user_id == user_id),
-            replies=self._delete(outbox, or_(to_a_turn, to_a_message)),
+            replies=self._delete(outbox, or_(to_a_turn, to_a_message, about_them)),
             turns=self._delete(history, *their_turns),
             messages=self._delete(verdicts, *theirs),
-            values=self._blank_values(vault.c.channel == channel, names(vault.c.user_ids, user_id)),
-            memories=self._delete(memories, memories.c.channel == channel, names(memories.c.user_ids, user_id)),
+            values=self._blank_values(vault.c.channel == channel, _names(vault.c.user_ids, user_id)),
+            memories=self._delete(memories, memories.c.channel == channel, _names(memories.c.user_ids, user_id)),
             schedules=self._delete(
                 schedules, schedules.c.conversation_id.in_(in_channel), schedules.c.owner_id == user_id
             ),
             pairings=self._delete(pairings, pairings.c.channel == channel, pairings.c.user_id == user_id),
         )
 
-    def messages_before(self, moment: datetime) -> None:
-        """What still waits for its answer or its delivery stays."""
+    def messages_before(self, moment: datetime, most: int | None = None) -> int:
+        """What still waits for its answer or its delivery stays. Up to `most` rows of a table go: returns how many."""
         self._delete(unaddressed, unaddressed.c.day < moment.date())
-        self._delete(outbox, outbox.c.queued_at < moment, outbox.c.state.in_(("sent", "failed", "dismissed")))
-        self._delete(verdicts, verdicts.c.received_at < moment, verdicts.c.outcome != "")
+        ended = outbox.c.state.in_(("sent", "failed", "dismissed"))
+        replies = self._delete_some(outbox, most, outbox.c.queued_at < moment, ended)
+        messages = self._delete_some(verdicts, most, verdicts.c.received_at < moment, verdicts.c.outcome != "")
+        return max(replies, messages)
 
-    def history_before(self, moment: datetime) -> None:
-        self._delete(history, history.c.ended_at < moment)
+    def history_before(self, moment: datetime, most: int | None = None) -> int:
         self._blank_contexts(contexts.c.written_at < moment)
+        return self._delete_some(history, most, history.c.ended_at < moment)
 
     def values_before(self, moment: datetime) -> None:
         self._blank_values(vault.c.used_at < moment)
@@ -114,12 +122,20 @@ class Erasure(Section):
         blank = vault.update().where(vault.c.digest.is_not(None), *conditions)
         return self.db.execute(blank.values(digest=None, sealed=None, user_ids="")).rowcount
 
+    def _delete_some(self, table: Table, most: int | None, *conditions: Any) -> int:
+        return self._delete(table, table.c.id.in_(select(table.c.id).where(*conditions).limit(most).correlate(None)))
+
     def _delete(self, table: Table, *conditions: Any) -> int:
         return self.db.execute(table.delete().where(*conditions)).rowcount
 
 
+def _names(column: ColumnElement[Any], user_id: str) -> ColumnElement[bool]:
+    """Not by LIKE, which on SQLite ignores case: an id in the wrong case would then be erased only in part."""
+    return func.replace(column, id_list([user_id]), "") != column
+
+
 def _theirs(channel: str, user_id: str) -> tuple[Any, ...]:
-    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, names(verdicts.c.user_ids, user_id))
+    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, _names(verdicts.c.user_ids, user_id))
 
 
 def _leads(channel: str, user_id: str) -> Select[Any]:

@@ -1,14 +1,19 @@
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from sqlalchemy import event, select
 
 from gateway.erasing import apply_retention
 from gateway.errors import ConfigError, GatehouseError
 from gateway.settings import RetentionSettings
 from gateway.store.database import Store
+from gateway.store.schema import metadata
+from gateway.store.schema.access import vault
+from gateway.store.schema.messages import verdicts
+from tests.gateway.scenes import code_in
+from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
+from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN
 
 HOLD = "[[gates.rules]]\nname = 'review'\nwhen = 'text.contains(\"review\")'\naction = 'hold'\n"
@@ -16,8 +21,17 @@ KEY, OTHER_KEY = "a key of sixteen or more characters", "another key that is lon
 
 
 def sealed_values(world):
-    with closing(sqlite3.connect(world.data / "gatehouse.db")) as db:
-        return [row[0] for row in db.execute("SELECT sealed FROM vault ORDER BY rowid")]
+    with world.open_store() as store, store.backend.connect() as db:
+        return db.scalars(select(vault.c.sealed).order_by(vault.c.used_at)).all()
+
+
+def stored(world):
+    """SQLite's files, with their free pages. Of PostgreSQL only the rows can be promised."""
+    if not world.database:
+        return world.on_disk()
+    with world.open_store() as store, store.backend.connect() as db:
+        cells = [cell for table in metadata.sorted_tables for row in db.execute(select(table)) for cell in row]
+    return b"\n".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
 
 
 async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, slack, model):
@@ -29,11 +43,13 @@ async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, 
         await slack.reply(await slack.say(AMY, "amys-follow-up", room=0, thread=root), "amys-follow-up")
         await world.settled()
         hers, again, his = sealed_values(world)
-        assert b"amys-" in world.on_disk()
+        assert b"amys-" in stored(world)
 
+        with pytest.raises(GatehouseError, match="Nothing is stored"):  # and not a part of it, called done
+            await world.command("forget", "--user", f"slack:{slack.user_id(AMY).lower()}")
         await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}")
 
-        disk = world.on_disk()
+        disk = stored(world)
         assert not any(each in disk for each in (b"amys-", slack.user_id(AMY).encode(), hers, again))
         assert his in disk
         await slack.reply(await slack.say(BEN, "new@example.com", room=0, thread=root), "new@")
@@ -41,6 +57,31 @@ async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, 
     assert "amys-" not in model.requests[-1].everything
     assert "bens-own [EMAIL_ADDRESS_2]" in model.requests[-1].everything
     assert "[EMAIL_ADDRESS_3]" in model.requests[-1].prompt
+
+
+@on_both_databases
+async def test_a_forgotten_user_is_not_named_in_the_admins_news_or_on_a_call_that_they_approved(world, model):
+    slack = await world.add("slack")
+    amy, ben = (f"slack:{slack.user_id(each)}" for each in (AMY, BEN))
+    world.channels["slack"]["allow"] = [slack.user_id(BEN)]
+    settings = f"""notify = "slack:C0ADMINS"
+        roles.admin.users = ["{amy}"]
+        tools.rules = [{{tool = "remember", action = "ask"}}]"""
+    async with world.running(settings):
+        await slack.reply(await slack.say(AMY, "let me in"))
+        await world.command("pair", "approve", (await world.command("pair")).splitlines()[1].split()[2])
+        model.will_answer([Call("remember", text="tea")], "Kept.")
+        said = await slack.say(BEN, "keep this")
+        await slack.say(AMY, f"!approve {code_in((await slack.reply(said, 'May I run')).text)}")
+        await slack.reply(said, "Kept.")
+        await world.settled()
+        assert f"{amy} asks to be let in".encode() in stored(world)
+
+        await world.command("forget", "--user", amy)
+
+        assert slack.user_id(AMY).encode() not in stored(world)
+        assert f"from {ben}" in (explained := await world.command("explain", 2))
+        assert "answered by slack:(forgotten)" in explained
 
 
 async def test_a_forgotten_chat_is_not_fetched_again_by_the_next_backfill(world, slack, model):
@@ -54,7 +95,7 @@ async def test_a_forgotten_chat_is_not_fetched_again_by_the_next_backfill(world,
     async with world.running():
         await slack.reply(await slack.say(AMY, "hello"), "hello")
 
-    assert b"forget-me" not in world.on_disk()
+    assert b"forget-me" not in stored(world)
     assert "forget-me" not in model.requests[-1].everything
 
 
@@ -68,7 +109,7 @@ async def test_a_user_is_forgotten_by_their_phone_number_even_mid_turn(world, mo
         go_on.set()
         await until(lambda: not model.busy)
         await sms.reply(await sms.say(AMY, "hello"), "hello")
-    assert b"forget-me" not in world.on_disk()
+    assert b"forget-me" not in stored(world)
 
 
 async def test_retention_removes_what_is_old_and_tells_the_sender_of_a_hold(world, telegram, model, monkeypatch):
@@ -90,10 +131,25 @@ async def test_retention_removes_what_is_old_and_tells_the_sender_of_a_hold(worl
         await world.settled()
         days_later(91)
         assert world.records() == []
-        assert b"ancient" in world.on_disk()
+        assert b"ancient" in stored(world)
         days_later(91, history_days=30, value_days=30)
-        assert b"ancient" not in world.on_disk()
+        assert b"ancient" not in stored(world)
         assert sealed_values(world) == [None]
+
+
+async def test_retention_takes_a_backlog_in_short_transactions(world, telegram, monkeypatch):
+    async with world.running():
+        for word in ("one", "two", "three"):
+            await telegram.reply(await telegram.say(AMY, f"ancient {word}"), word)
+        await world.settled()
+    monkeypatch.setattr("gateway.erasing.now", lambda: datetime.now(UTC) + timedelta(days=91))
+    monkeypatch.setattr("gateway.erasing.ROWS_AT_A_TIME", 2)
+    left = []
+    with world.open_store() as store:
+        event.listen(store.backend.engine, "commit", lambda db: left.append(len(db.execute(select(verdicts)).all())))
+        apply_retention(store, RetentionSettings(history_days=30))
+    assert list(dict.fromkeys(left)) == [1, 0]
+    assert b"ancient" not in stored(world)
 
 
 async def test_rotating_the_key_keeps_the_data_and_retires_the_old_key(world, telegram, model, monkeypatch):
@@ -103,7 +159,7 @@ async def test_rotating_the_key_keeps_the_data_and_retires_the_old_key(world, te
         await world.command("key", "rotate")
     monkeypatch.setenv("GATEHOUSE_KEY", first)
     with pytest.raises(ConfigError, match="not the vault's key"):
-        Store(world.data)
+        world.open_store()
 
     monkeypatch.delenv("GATEHOUSE_KEY")
     monkeypatch.setenv("GATEHOUSE_NEW_KEY", KEY)
