@@ -19,6 +19,7 @@ from gateway.config.model import Config
 from gateway.gatekeeper import build_pipeline
 from gateway.screening import Screened, screen
 from gateway.store.database import Store
+from gateway.store.looking import reading
 from gateway.store.verdicts import Filter, Record
 
 PAGE = 500
@@ -66,11 +67,11 @@ class Replay:
         self._private_ids = {store.keys.pseudonym(channel, each): each for channel, each in named}
 
     def over(self, wanted: Filter) -> Iterator[Replayed]:
-        with self._store.transaction() as tx:
+        with reading(self._store) as tx:
             paired = {(each.channel, each.user_id) for each in tx.pairings.all() if each.approved_at}
         after = 0
         while True:
-            with self._store.transaction() as tx:
+            with reading(self._store) as tx:
                 records = tx.verdicts.find(wanted, limit=PAGE, after=after)
             if not records:
                 return

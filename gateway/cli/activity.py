@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 
 
 def activity(
@@ -15,7 +15,7 @@ def activity(
     config: ConfigFile = None,
 ) -> None:
     """List what admins have done, in the console and on the command line."""
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config) as tx:
         actions = tx.actions.latest(limit, admin=admin.strip())[::-1]
     if json:
         for each in actions:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import call_as_json
 from gateway.errors import ConfigError
 
@@ -23,7 +23,7 @@ def approvals(
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config, writing=True) as tx:
         expire(tx)
         waiting, done = tx.calls.asking(), ""
         if action != "list":

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,7 +14,7 @@ from gateway.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
     from gateway.config.model import Config
-    from gateway.store.database import Store
+    from gateway.store.database import Store, Transaction
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", help="Default: gatehouse.toml, if there is one.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, an object a line.")]
@@ -41,6 +42,15 @@ def existing_store(file: Path | None) -> "Store":
     if not (config.database or ((folder := config.data_folder) / FILE_NAME).exists()):
         raise GatehouseError(f"There is no database in {folder}. Run `gatehouse run` first, or give its --config.")
     return Store(config.data_folder, config.database)
+
+
+@contextmanager
+def transaction(file: Path | None, *, writing: bool = False) -> Iterator["Transaction"]:
+    """Every daemon waits for one that is `writing`."""
+    from gateway.store.looking import reading
+
+    with existing_store(file) as store, store.transaction() if writing else reading(store) as tx:
+        yield tx
 
 
 def known_channel(config: "Config", typed: str) -> str:

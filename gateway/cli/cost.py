@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json, say_table, transaction
 from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def cost(
     first, last = _day("--since", since, day), _day("--until", until, day)
     if first > last:
         raise ConfigError(f"The first day, {first}, is after the last, {last}. Give an earlier --since.")
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config) as tx:
         report, balances = tx.spending.report(dimensions, first, last), overall(tx, settings)
     lines = list(report.items())
     if "day" not in dimensions:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def deliveries(
     if action != "list" and not ids:
         raise ConfigError(f"Say which, as in: gatehouse deliveries {action} 12")
     act = retry_delivery if action == "retry" else dismiss_delivery
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config, writing=action != "list") as tx:
         done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
         failed = tx.outbox.failed(MOST)
     if done:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, existing_store, say, say_json
+from gateway.cli.common import AsJson, ConfigFile, say, say_json, transaction
 from gateway.cli.views import as_json, say_records
 from gateway.errors import ConfigError
 
@@ -25,7 +25,7 @@ def held(
     if action != "list" and not ids:
         raise ConfigError(f"Say which, as in: gatehouse held {action} 12")
     act = release_message if action == "release" else discard_message
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config, writing=action != "list") as tx:
         done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
         records = tx.browsing.page(Filter(state="held"), limit=MOST).records[::-1]
     if done:

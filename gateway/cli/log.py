@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json
+from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json, transaction
 from gateway.cli.views import as_json, call_as_json, say_records, say_steps, state_of
 from gateway.cost.usage import Total
 from gateway.errors import GatehouseError
@@ -35,11 +35,12 @@ def log(
     config: ConfigFile = None,
 ) -> None:
     """List the gates' verdicts."""
+    from gateway.store.looking import reading
     from gateway.store.verdicts import Filter
 
-    user_channel, _, user_id = user.strip().rpartition(":")
+    channel, user_id = _split(user, channel)
     wanted = Filter(
-        channel=(channel or user_channel).strip().lower(),
+        channel=channel,
         chat_id=chat.strip(),
         user_id=user_id,
         action=action or "",
@@ -50,7 +51,7 @@ def log(
     with existing_store(config) as store:
         after: int | None = None
         while True:
-            with store.transaction() as tx:
+            with reading(store) as tx:
                 records, passed_by = tx.verdicts.find(wanted, limit=limit, after=after), tx.channels.unaddressed_today()
             if json:
                 for record in records:
@@ -67,7 +68,7 @@ def log(
 
 def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = None) -> None:
     """Show one message's way through each gate to its reply."""
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config) as tx:
         if (record := tx.verdicts.get(message_id)) is None:
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
         replies = tx.outbox.replies_to(record.id, record.turn_id)
@@ -103,6 +104,12 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         notes += [f"possible duplicates: {reply.repeats}"] * bool(reply.repeats)
         notes += [f"last error: {reply.error}"] * bool(reply.error)
         say(f"\n{reply.kind.capitalize()} ({'; '.join(notes)}):\n{reply.text}")
+
+
+def _split(typed: str, channel: str) -> tuple[str, str]:
+    """Some ids have a colon of their own, so only the first can end a channel, and not if another is named."""
+    (first, colon, rest), channel = typed.strip().partition(":"), channel.strip().lower()
+    return (first.lower(), rest.strip()) if colon and channel in ("", first.lower()) else (channel, typed.strip())
 
 
 def _reply_json(reply: "Reply") -> dict[str, Any]:

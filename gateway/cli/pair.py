@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, qualified, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, local_time, qualified, say, say_json, say_table, transaction
 from gateway.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def pair(
 
     if action != "list" and not which:
         raise ConfigError("Say whom, as in `gatehouse pair approve CODE` or `gatehouse pair revoke telegram:12345`.")
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config, writing=action != "list") as tx:
         pairings, done = tx.pairings.all(), ""
         if action == "approve":
             done = approve_pairing(tx, this_admin(), which)

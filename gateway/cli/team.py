@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import STATES
 from gateway.errors import GatehouseError
 
@@ -32,7 +32,7 @@ def tasks(
     config: ConfigFile = None,
 ) -> None:
     """Show chains of handoffs and subtasks, and how often agents hand off when they must."""
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config) as tx:
         found = [
             task for each in ([chain] if chain else tx.tasks.latest_chains(limit)) for task in tx.tasks.of_chain(each)
         ]
@@ -73,7 +73,7 @@ def schedules(
     """List everyone's schedules, or cancel one that was asked for in a chat."""
     from gateway.administration import cancel_schedule
 
-    with existing_store(config) as store, store.transaction() as tx:
+    with transaction(config, writing=action != "list") as tx:
         found, done = tx.schedules.all(), cancel_schedule(tx, this_admin(), schedule_id) if action == "cancel" else ""
     if done:
         say(done)

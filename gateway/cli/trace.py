@@ -17,13 +17,14 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="A message's id from `gate
 
 def trace(typed: Id, json: AsJson = False, config: ConfigFile = None) -> None:
     """Draw a message's steps as a tree, with times and cost."""
+    from gateway.store.looking import reading
     from gateway.telemetry.ids import chain_of
     from gateway.telemetry.tree import trace_of
 
     # Some tools show a trace id without its leading zeros.
     if not re.fullmatch(r"[0-9]{1,18}|[0-9a-f]{19,32}", wanted := typed.strip().lower()):
         raise ConfigError("Give a message's id from `gatehouse log`, or a trace id of 32 hex digits.")
-    with existing_store(config) as store, store.transaction() as tx:
+    with existing_store(config) as store, reading(store) as tx:
         message_id = int(wanted) if len(wanted) <= 18 else chain_of(store.keys, wanted.zfill(32))
         if message_id is None:
             raise GatehouseError(f"The trace {wanted} was not made with this database. Check the id, and --config.")

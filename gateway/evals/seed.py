@@ -9,6 +9,7 @@ import yaml  # type: ignore[import-untyped]
 from gateway.commands import command_in
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
+from gateway.store.looking import reading
 from gateway.store.verdicts import Filter, Record
 
 HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"
@@ -18,12 +19,11 @@ BETTER = "The output answers the sender's last message well"
 
 def seed_cases(store: Store, wanted: Filter, *, only_marked: bool, limit: int, turns: int) -> list[dict[str, Any]]:
     """One for each message whose answer has a thumbs-down, then one for the end of each conversation."""
-    with store.transaction() as tx:
+    cases: list[dict[str, Any]] = []
+    with reading(store) as tx:
         marked = tx.feedback.marked(wanted, limit)
         ends = [] if only_marked else tx.feedback.conversation_ends(wanted, limit)
-    cases: list[dict[str, Any]] = []
-    for message_id in dict.fromkeys([*marked, *ends]):
-        with store.transaction() as tx:  # one each, since a running daemon waits for it
+        for message_id in dict.fromkeys([*marked, *ends]):
             if len(cases) < limit and (record := tx.verdicts.get(message_id)) and _text(record):
                 cases.append(_case(tx, record, message_id in marked, turns))
     return cases

@@ -6,7 +6,12 @@ import sys
 
 import pytest
 
+from adapters.message import Address, Message, Sender
+from gates.decision import Decision
 from gateway.errors import GatehouseError
+from gateway.store.schema.columns import now
+from gateway.store.verdicts import Verdicts
+from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, Upload
 
@@ -136,3 +141,26 @@ async def test_replay_lists_what_would_change_and_what_it_cannot_know(world, tel
     ]
     assert "5 of 8 verdicts would change" in shown
     assert "rules saw placeholders" in shown
+
+
+@on_both_databases
+async def test_a_daemon_can_write_while_the_log_is_read_and_an_id_may_hold_a_colon(world, monkeypatch):
+    def take_in():
+        address, sender = Address(channel="web", chat_id="admin"), Sender(id="schedule:daily")
+        with store.transaction() as tx:
+            message = Message(key="", id="", address=address, sender=sender, text="", sent_at=now())
+            tx.verdicts.add(message, Decision(action="pass"), None)
+
+    def find_meanwhile(*arguments, **keys):
+        found = find(*arguments, **keys)
+        take_in()
+        return found
+
+    world.configure()
+    find = Verdicts.find
+    with world.open_store() as store:
+        take_in()
+        assert len(await lines(world, "log", "--user", "web:schedule:daily")) == 1
+        monkeypatch.setattr(Verdicts, "find", find_meanwhile)
+        assert len(await lines(world, "log", "--channel", "web", "--user", "schedule:daily")) == 1
+        assert len(await lines(world, "log")) == 2
