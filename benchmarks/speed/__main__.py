@@ -115,7 +115,11 @@ async def measure(configure, folder):
         async with started(command, folder):
             await telegram.talk(CHATS, 1)
             await asyncio.wait([asyncio.create_task(each.wait()) for each in answers], timeout=20)
-        return figures | {SURVIVORS: sum(each.is_set() for each in answers)}
+        figures[SURVIVORS], began = sum(each.is_set() for each in answers), time.perf_counter()
+        async with started(command, folder):
+            await telegram.talk(CHATS, 1)
+            figures["restart to first answer, s"] = time.perf_counter() - began
+        return figures
 
 
 def main():

@@ -54,6 +54,8 @@ class Recalled(NamedTuple):
 
 class RecentTurns:
     def __init__(self) -> None:
+        """It blocks, to build the parser: the first answer would do that on the event loop."""
+        storable([])
         # By turn, and asked for only by ids fresh from the store, so that what was erased there is not read from here.
         self._parsed: LRUCache[int, PastTurn] = LRUCache(CACHED_CHARACTERS, getsizeof=lambda turn: turn.size)
 

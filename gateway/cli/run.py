@@ -6,6 +6,10 @@ from gateway.cli.common import ConfigFile, configuration, say
 def run(config: ConfigFile = None) -> None:
     """Run the daemon in the foreground. Ctrl-C or SIGTERM stops it."""
     settings = configuration(config)
+    from adapters.threads import start_thread
+    from gates.redaction.catalogue import scanner
+
+    start_thread(scanner)  # on another core than the imports
     from gateway.daemon import run_daemon
 
     run_daemon(settings, say)

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from kingfisher_sdk import Scanner
-
+from gates.redaction.catalogue import scanner
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
 # Kingfisher skips a key that has little entropy, a bad checksum or no partner nearby, as a lone AWS key id has.
@@ -42,16 +40,10 @@ _STEP, _OVERLAP = 4000, 1500
 _PUBLIC_PART = re.compile(r"-(?:id|url|host|name|username|domain|address|repository|pub-key|public-key)(?:\.\d+)?\Z")
 
 
-@cache
-def _scanner() -> Scanner:
-    """Compiling the rules takes seconds, so every detector shares them. A scanner only reads: it validates nothing."""
-    return Scanner()
-
-
 class KeyRecognizer(Recognizer):
     def __init__(self) -> None:
         super().__init__("SECRET")
-        self._scanner = _scanner()
+        self._scanner = scanner()
 
     def results(self, text: str) -> Iterator[Result]:
         if not _LONG_WORD.search(text):

@@ -1,0 +1,12 @@
+"""Kingfisher's catalogue of secrets. It is apart from its recognizer, so that it can compile while Presidio loads."""
+
+import threading
+
+from cachetools import cached
+from kingfisher_sdk import Scanner
+
+
+@cached({}, condition=threading.Condition())
+def scanner() -> Scanner:
+    """Shared by every detector. The first on a machine takes seconds, without the GIL. It validates no key."""
+    return Scanner()
