@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
+from sqlalchemy import Select, Table, exists, func, or_, select
 
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, unaddressed, verdicts
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
-from gateway.store.section import Section, id_list
+from gateway.store.section import Section, names
 from gateway.store.spending import FORGOTTEN
 
 _REDELIVERY = timedelta(days=7)  # longer than any platform offers a message again
@@ -63,14 +63,14 @@ class Erasure(Section):
         """Their messages, the messages that quote them, and the turns and replies that came of either."""
         theirs, leads = _theirs(channel, user_id), _leads(channel, user_id)
         in_channel = select(conversations.c.id).where(conversations.c.channel == channel)
-        their_turns = (history.c.conversation_id.in_(in_channel), _names(history.c.user_ids, user_id))
+        their_turns = (history.c.conversation_id.in_(in_channel), names(history.c.user_ids, user_id))
         to_a_turn = outbox.c.turn_id.in_(select(history.c.id).where(*their_turns))
         # What a turn made is filed under its messages, which may be somebody else's.
         in_their_turns = select(verdicts.c.id).where(verdicts.c.channel == channel, verdicts.c.lead_id.in_(leads))
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
         self._delete(calls, calls.c.message_id.in_(leads))
         self._delete(tasks, tasks.c.cause_id.in_(leads))
-        self._blank_contexts(contexts.c.conversation_id.in_(in_channel), _names(contexts.c.user_ids, user_id))
+        self._blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id))
         decided = calls.update().where(calls.c.decided_by == f"{channel}:{user_id}")
         self.db.execute(decided.values(decided_by=f"{channel}:{FORGOTTEN}"))
         # The news for admins that they ask to be let in.
@@ -81,8 +81,8 @@ class Erasure(Section):
             replies=self._delete(outbox, or_(to_a_turn, to_a_message, about_them)),
             turns=self._delete(history, *their_turns),
             messages=self._delete(verdicts, *theirs),
-            values=self._blank_values(vault.c.channel == channel, _names(vault.c.user_ids, user_id)),
-            memories=self._delete(memories, memories.c.channel == channel, _names(memories.c.user_ids, user_id)),
+            values=self._blank_values(vault.c.channel == channel, names(vault.c.user_ids, user_id)),
+            memories=self._delete(memories, memories.c.channel == channel, names(memories.c.user_ids, user_id)),
             schedules=self._delete(
                 schedules, schedules.c.conversation_id.in_(in_channel), schedules.c.owner_id == user_id
             ),
@@ -129,13 +129,8 @@ class Erasure(Section):
         return self.db.execute(table.delete().where(*conditions)).rowcount
 
 
-def _names(column: ColumnElement[Any], user_id: str) -> ColumnElement[bool]:
-    """Not by LIKE, which on SQLite ignores case: an id in the wrong case would then be erased only in part."""
-    return func.replace(column, id_list([user_id]), "") != column
-
-
 def _theirs(channel: str, user_id: str) -> tuple[Any, ...]:
-    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, _names(verdicts.c.user_ids, user_id))
+    return verdicts.c.channel == channel, or_(verdicts.c.user_id == user_id, names(verdicts.c.user_ids, user_id))
 
 
 def _leads(channel: str, user_id: str) -> Select[Any]:

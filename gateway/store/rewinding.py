@@ -12,7 +12,9 @@ from gateway.store.schema.rules import rule_versions
 from gateway.telemetry.event import Events
 
 LOST = "I have been restored from a backup, and lost a request that was still open here. Please send it again."
-_PROGRESS = outbox.c["state", "text", "draft_id", "posted_id", "parts_sent", "unsure"]
+_PROGRESS = outbox.c[
+    "state", "text", "draft_id", "posted_id", "posted_ids", "parts_sent", "unsure", "repeats", "ended_at"
+]
 
 
 def catch_up(past: Connection, present: Connection, keys: Keys) -> int:

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam
+from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam, func
 
 from adapters.message import Address
 from gateway.keys import Keys
@@ -75,4 +75,5 @@ def id_list(user_ids: Iterable[str]) -> str:
 
 
 def names(column: ColumnElement[Any], user_id: str) -> ColumnElement[bool]:
-    return column.contains(id_list([user_id]), autoescape=True)
+    """Not by LIKE, which on SQLite ignores case: an id in the wrong case would then be erased only in part."""
+    return func.replace(column, id_list([user_id]), "") != column

@@ -97,6 +97,21 @@ async def test_a_restore_repeats_nothing_that_was_answered_and_owns_up_to_what_i
     assert "Backups are not changed" in await world.command("forget", "--user", f"telegram:{telegram.user_id(BEN)}")
 
 
+async def test_a_reply_that_was_sent_after_the_backup_keeps_the_record_of_its_sending(world):
+    world.configure()
+    address = Address(channel="slack", chat_id="C1")
+    with world.open_store() as store, store.transaction() as tx:
+        reply_id = tx.outbox.tell(tx.conversations.open(address), address, "Hello.", about=1)
+    await world.command("backup")
+    with world.open_store() as store, store.transaction() as tx:
+        tx.outbox.update(reply_id, state="sent", parts_sent=1, posted_ids="<17.5>", repeats=1)
+
+    await world.command("restore", *(world.data / "backups").iterdir())
+    with world.open_store() as store, store.transaction() as tx:
+        [reply] = tx.outbox.replies_to(1, None)
+    assert (reply.state, reply.posted_ids, reply.repeats) == ("sent", "<17.5>", 1)
+
+
 @on_both_databases
 async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_restore_can_be_undone(world):
     keys = filled(world.data, world.database)
