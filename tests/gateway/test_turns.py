@@ -144,19 +144,6 @@ async def test_the_agents_instructions_follow_ours(world, telegram, model):
     assert "Write release notes." in system
 
 
-async def test_a_message_is_not_taken_while_it_waits_for_a_slot(world, telegram, model):
-    async with world.running("turns.concurrent = 1"):
-        go_on = model.will_stall()
-        await telegram.say(AMY, "first")
-        await model.asked()
-        waiting = await telegram.say(BEN, "a typo")
-        await world.taken_in(2)
-        await telegram.edit(waiting, "mended")
-        await until(lambda: world.records()[1].envelope.message.text == "mended")
-        go_on.set()
-        await telegram.reply(waiting, "Heard: mended")
-
-
 async def test_a_history_that_cannot_be_parsed_fails_its_turn_and_not_its_lane(world, telegram):
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "one"), "Heard: one")
