@@ -15,11 +15,12 @@ from gateway import systemd
 from gateway.a2a.remote import RemoteTurns
 from gateway.config.model import Config
 from gateway.core import Core
-from gateway.housekeeping import every, keep_house
+from gateway.housekeeping import keep_house
 from gateway.lanes.fleet import Fleet
 from gateway.mcp.servers import McpServers
 from gateway.plugins.installed import Plugins, load_plugins
 from gateway.policy import Policy
+from gateway.repeating import every
 from gateway.running import only_daemon
 from gateway.store.database import Store
 from gateway.telemetry.service import Telemetry

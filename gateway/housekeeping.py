@@ -1,20 +1,16 @@
 """What the passing of time calls for."""
 
-import logging
-from collections.abc import Awaitable, Callable
-
 import anyio
 
 from gateway.erasing import apply_retention
-from gateway.logs import explained
 from gateway.policy import Policy
+from gateway.repeating import every
 from gateway.store.database import Store, Transaction
 from gateway.team.passing import settle
 from gateway.team.schedules import fire_due
 from gateway.tools import approvals
 
-RETRY_SECONDS, TALLY_SECONDS, RETENTION_SECONDS = 10, 10, 3600
-log = logging.getLogger(__name__)
+TALLY_SECONDS, RETENTION_SECONDS = 10, 3600
 
 
 async def keep_house(store: Store, policy: Policy) -> None:
@@ -35,14 +31,3 @@ async def keep_house(store: Store, policy: Policy) -> None:
         tasks.start_soon(every, 1, lambda: store.run(tick), "Running schedules and expiries")
         tasks.start_soon(every, TALLY_SECONDS, tally, "Counting messages for the charts")
         tasks.start_soon(every, RETENTION_SECONDS, tidy, "Deleting what has grown old")
-
-
-async def every(seconds: float, chore: Callable[[], Awaitable[None]], what: str) -> None:
-    while True:
-        try:
-            await chore()
-        except Exception as error:
-            log.error("%s was put off: %s", what, explained(error))
-            await anyio.sleep(RETRY_SECONDS)
-        else:
-            await anyio.sleep(seconds)

@@ -20,6 +20,7 @@ from gateway.agent.turn import Answer, NoAnswer, Result, Turn
 from gateway.envelope import Enclosure
 from gateway.logs import explained, first_cause
 from gateway.policy import Policy
+from gateway.repeating import every
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.remote_tasks import Handle, RemoteTask
 from gateway.store.schema.columns import now
@@ -68,21 +69,21 @@ class RemoteTurns:
     async def cancel_abandoned(self) -> None:
         """For ever. Each task that a command, a limit or a person's erasure has left is cancelled here."""
         since: dict[int, float] = {}
-        while True:
-            await anyio.sleep(SWEEP_SECONDS)
+
+        async def sweep() -> None:
+            nonlocal since
             if not any(agent.url for agent in self._policy.config.agents.values()):
-                continue
-            try:
-                moment, left = anyio.current_time(), await self._store.run(lambda tx: tx.remote_tasks.abandoned())
-                since = {task.message_id: since.get(task.message_id, moment) for task in left}
-                async with anyio.create_task_group() as tasks:
-                    for task in left:
-                        # A turn that was stopped, in whichever daemon, may be about to learn its task's id.
-                        may_learn = task.state == "working" and not task.handle.task_id
-                        if not may_learn or moment - since[task.message_id] > GRACE_SECONDS + SWEEP_SECONDS:
-                            tasks.start_soon(self._cancel, task)
-            except Exception as error:
-                log.error("Cancelling remote tasks was put off: %s", explained(error))
+                return
+            moment, left = anyio.current_time(), await self._store.run(lambda tx: tx.remote_tasks.abandoned())
+            since = {task.message_id: since.get(task.message_id, moment) for task in left}
+            async with anyio.create_task_group() as tasks:
+                for task in left:
+                    # A turn that was stopped, in whichever daemon, may be about to learn its task's id.
+                    may_learn = task.state == "working" and not task.handle.task_id
+                    if not may_learn or moment - since[task.message_id] > GRACE_SECONDS + SWEEP_SECONDS:
+                        tasks.start_soon(self._cancel, task)
+
+        await every(SWEEP_SECONDS, sweep, "Cancelling remote tasks")
 
     @property
     def _types(self) -> frozenset[str]:

@@ -1,7 +1,6 @@
 """Lanes as tasks of this process: one at a time within a lane, and lanes side by side."""
 
 import contextvars
-import logging
 import sys
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 from typing import Generic, TypeVar
@@ -9,12 +8,10 @@ from typing import Generic, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from gateway.logs import explained
+from gateway.repeating import every, rest
 
 SWEEP_SECONDS = 1
-REST_SECONDS = 2
 Key = TypeVar("Key", bound=Hashable)
-log = logging.getLogger(__name__)
 
 
 class Lanes(Generic[Key]):
@@ -36,9 +33,7 @@ class Lanes(Generic[Key]):
         self._context = contextvars.copy_context()
         async with anyio.create_task_group() as self._tasks:
             try:
-                while True:
-                    await self.sweep()
-                    await anyio.sleep(SWEEP_SECONDS)
+                await every(SWEEP_SECONDS, self.sweep, "Looking for work")
             finally:
                 self._tasks = None
 
@@ -67,8 +62,3 @@ class Lanes(Generic[Key]):
             await rest(error)
         finally:
             del self._woken[key]
-
-
-async def rest(error: Exception) -> None:
-    log.error("Work was put off and will be tried again: %s", explained(error))
-    await anyio.sleep(REST_SECONDS)

@@ -15,9 +15,9 @@ from procrastinate.exceptions import ConnectorException
 from psycopg_pool import AsyncConnectionPool
 
 from gateway.lanes.fleet import Fleet, FleetLanes, Step, Waiting
-from gateway.lanes.local import REST_SECONDS, SWEEP_SECONDS, rest
-from gateway.logs import describe, first_cause
-from gateway.store.database import Store
+from gateway.lanes.local import SWEEP_SECONDS
+from gateway.repeating import REST_SECONDS, every, rest
+from gateway.store.database import Store, StoreError
 from gateway.store.jobs import Jobs, claim
 from gateway.store.postgres import Postgres
 
@@ -159,12 +159,10 @@ class _JobLanes:
 
 
 async def _keep(work: Callable[[], Awaitable[None]]) -> None:
-    while True:
+    async def worded() -> None:
         try:
             await work()
-        except Exception as error:
-            if not isinstance(first_cause(error), ConnectorException):
-                await rest(error)
-                continue
-            log.error("PostgreSQL is out of reach, and will be tried again: %s", describe(error))
-        await anyio.sleep(REST_SECONDS)
+        except* ConnectorException:
+            raise StoreError("PostgreSQL is out of reach. Check the server, the network and `database`.") from None
+
+    await every(REST_SECONDS, worded, "Sharing work with other daemons", REST_SECONDS)
