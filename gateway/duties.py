@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from gateway.lanes.fleet import Fleet
 
 Duty = Callable[[], Awaitable[None]]
-MAX_DUTIES = 1000
 
 
 class Duties:
@@ -13,7 +12,7 @@ class Duties:
 
     def __init__(self, fleet: Fleet) -> None:
         self._duties: dict[str, Duty] = {}
-        self._lanes = fleet.lanes("duties", self._do, self._names, at_once=MAX_DUTIES)
+        self._lanes = fleet.duties(self._do, self._names)
 
     def add(self, name: str, duty: Duty) -> None:
         self._duties[name] = duty

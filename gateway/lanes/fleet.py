@@ -7,6 +7,7 @@ from gateway.lanes.local import Lanes
 
 Step = Callable[[str], Awaitable[bool]]
 Waiting = Callable[[], Awaitable[Iterable[str]]]
+MAX_DUTIES = 1000
 SPARE_LANES = 128
 """With nobody to leave them to, so many more may begin: they show a typing sign, read files, wait on remote agents."""
 
@@ -32,6 +33,10 @@ class Fleet:
     def lanes(self, name: str, step: Step, waiting: Waiting, *, at_once: int) -> FleetLanes:
         """Each lane is run by one daemon at a time. Past `at_once` lanes, this one leaves the rest to others."""
         return Lanes(step, waiting, at_once + SPARE_LANES)
+
+    def duties(self, step: Step, waiting: Waiting) -> FleetLanes:
+        """Lanes that a daemon gives up before another can take them: no commit fences a platform's socket."""
+        return self.lanes("duties", step, waiting, at_once=MAX_DUTIES)
 
     def on(self, topic: str, handler: Callable[..., None]) -> None:
         self._handlers[topic] = handler

@@ -14,7 +14,7 @@ from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.exceptions import ConnectorException
 from psycopg_pool import AsyncConnectionPool
 
-from gateway.lanes.fleet import Fleet, FleetLanes, Step, Waiting
+from gateway.lanes.fleet import MAX_DUTIES, Fleet, FleetLanes, Step, Waiting
 from gateway.lanes.local import SWEEP_SECONDS
 from gateway.repeating import REST_SECONDS, every, rest
 from gateway.store.database import Store, StoreError
@@ -22,6 +22,8 @@ from gateway.store.jobs import Jobs, claim
 from gateway.store.postgres import Postgres
 
 HEARTBEAT_SECONDS, STALLED_SECONDS = 2, 8
+LEASE_SECONDS = STALLED_SECONDS - HEARTBEAT_SECONDS
+"""The soonest that a daemon's jobs can be taken after it last reached the database."""
 STOP_SECONDS = 3
 STEPS_IN_A_JOB, FETCH_SECONDS = 4, 0.5
 """Procrastinate hears of a new job at once, but only finds by looking that one is no longer locked."""
@@ -63,6 +65,10 @@ class SharedFleet(Fleet):
     def lanes(self, name: str, step: Step, waiting: Waiting, *, at_once: int) -> FleetLanes:
         return _JobLanes(App(connector=self._connector), self._jobs, self._opened, name, step, waiting, at_once)
 
+    def duties(self, step: Step, waiting: Waiting) -> FleetLanes:
+        app = App(connector=self._connector)
+        return _JobLanes(app, self._jobs, self._opened, "duties", step, waiting, MAX_DUTIES, LEASE_SECONDS)
+
     def tell(self, topic: str, *details: Any) -> None:
         super().tell(topic, *details)
         with suppress(anyio.WouldBlock):
@@ -82,9 +88,18 @@ class _JobLanes:
     """A job is a few steps of its lane, so that lanes take turns. The inbox defers one with each row that can go on."""
 
     def __init__(
-        self, app: App, jobs: Jobs, opened: anyio.Event, name: str, step: Step, waiting: Waiting, at_once: int
+        self,
+        app: App,
+        jobs: Jobs,
+        opened: anyio.Event,
+        name: str,
+        step: Step,
+        waiting: Waiting,
+        at_once: int,
+        lease: float = math.inf,
     ) -> None:
-        self._app, self._jobs, self._opened = app, jobs, opened
+        """A job ends once the database has not confirmed it for `lease` seconds."""
+        self._app, self._jobs, self._opened, self._lease = app, jobs, opened, lease
         self._name, self._step, self._waiting, self._at_once = name, step, waiting, at_once
         self._running: dict[int, anyio.CancelScope] = {}
         self._ended: set[int] = set()
@@ -105,10 +120,7 @@ class _JobLanes:
     async def _watch(self) -> None:
         while True:
             await self._jobs.drop_stalled(STALLED_SECONDS)
-            for job_id in await self._jobs.gone(self._running):
-                if scope := self._running.get(job_id):
-                    log.warning("This daemon stalled, and has left some of its %s to another", self._name)
-                    scope.cancel()
+            await self._confirm()
             await self._jobs.drop_surplus(self._name)
             await self._jobs.defer_missing(self._name, list(await self._waiting()))
             ended = set(self._ended)
@@ -116,6 +128,16 @@ class _JobLanes:
             if ended:
                 await self._jobs.drop(ended)
                 self._ended -= ended
+
+    async def _confirm(self) -> None:
+        asked_at, held = anyio.current_time(), dict(self._running)
+        gone = await self._jobs.gone(held)
+        for job_id in held.keys() & self._running.keys():
+            if job_id in gone:
+                log.warning("This daemon stalled, and has left some of its %s to another", self._name)
+                held[job_id].cancel()
+            elif not held[job_id].cancel_called:
+                held[job_id].deadline = asked_at + self._lease
 
     async def _work(self) -> None:
         # A task of asyncio's own, since the worker expects to be cancelled once and then to be let tidy up.
@@ -146,7 +168,7 @@ class _JobLanes:
         assert job_id
         claim.set(job_id)
         try:
-            with anyio.CancelScope() as self._running[job_id]:
+            with anyio.move_on_after(self._lease) as self._running[job_id]:
                 try:
                     for _ in range(STEPS_IN_A_JOB):
                         if not await self._step(lane):
@@ -154,7 +176,8 @@ class _JobLanes:
                 except Exception as error:
                     await rest(error)
         finally:
-            del self._running[job_id]
+            if self._running.pop(job_id).deadline <= anyio.current_time():
+                log.warning("This daemon has lost touch with PostgreSQL, and has let go of: %s", lane)
             self._ended.add(job_id)
 
 

@@ -16,6 +16,7 @@ from tests.gateway.tools.conftest import Demo
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN, Upload
+from tests.platforms.relay import Relay
 
 INGRESS, WORKER = 'role = "ingress"\n', 'role = "worker"\n'
 
@@ -117,6 +118,21 @@ async def test_a_worker_that_stalls_cannot_commit_over_its_successor(world, tele
         await telegram.reply(await telegram.say(AMY, "two"), "two")
 
     assert telegram.texts(said) == ["From the successor.", "Heard: two"]
+
+
+async def test_a_holder_that_is_cut_off_lets_go_of_slack_which_would_share_events_with_its_successor(world):
+    slack = await world.add("slack")
+    async with Relay(world.database) as link:
+        world.database = link.url
+        async with world.process():
+            link.flowing.clear()
+            said = await slack.say(AMY, "meanwhile")
+            await until(lambda: not slack.sockets)
+            link.flowing.set()
+            await slack.reply(said, "meanwhile", 60)
+            await world.logged("has let go of: channel slack")
+
+    assert slack.texts(said) == ["Heard: meanwhile"]
 
 
 async def test_a_restart_of_the_database_loses_nothing(world, telegram, model, postgres_server):
