@@ -11,7 +11,7 @@ from urllib.parse import unquote
 _CHARACTER = r"\x1b\[[0-9;]{0,20}m|[^\W\d_][\u0300-\u036f\u3099\u309a\uff9e\uff9f]{1,8}|[^\t\n\r\x20-\x7e\u4e00-\u9fff]"
 _ESCAPE = (
     r"%(?i:(?:25)?[0-7][0-9a-f]|[cd][0-9a-f]%[89ab][0-9a-f]|e[0-9a-f](?:%[89ab][0-9a-f]){2})"
-    r"|\\u[0-9a-fA-F]{4}|\\[nrt/\"\\_@]"
+    r"|\\u[0-9a-fA-F]{4}|\\[nrt/\"\\_@.+-]"
     r"|&(?:#[0-9]{1,6}|#[xX][0-9a-fA-F]{1,5}|amp|lt|gt|quot|apos|nbsp|commat);"
 )
 _CHARACTERS = re.compile(_CHARACTER)
@@ -27,7 +27,7 @@ _BACKSLASHED = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 class View:
-    """`text` has plain letters, digits, dashes and spaces, nothing invisible, and URL, JSON or HTML escapes read."""
+    """`text` has plain letters, digits, dashes and spaces, nothing invisible, and escapes, such as a URL's, read."""
 
     def __init__(self, original: str, *, unescape: bool = True) -> None:
         # Each change of length, as: start and end here, start and end in the original.

@@ -25,6 +25,7 @@ EMAILS = """
     «amy [at] example [dot] com» or «bo(at)example.com»
     write to «amy at example dot com»
     «amy\\_lee@example.com»:/ oh
+    «amy\\.lee\\+news@my\\-mail\\.example\\.com» wrote\\.
     well...«amy@example.com»
     «"amy lee"@example.com»
     «12345678@qq.com»: please reply
