@@ -9,6 +9,7 @@ from gateway.keys import new_key
 from gateway.private_files import write_private
 from gateway.settings import RetentionSettings
 from gateway.stopping import stop_turn
+from gateway.store.actions import Admin
 from gateway.store.database import Store
 from gateway.store.erasure import Erased
 from gateway.store.schema.columns import now
@@ -42,15 +43,17 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
     store.scrub()
 
 
-def forget_chat(store: Store, channel: str, chat_id: str) -> Erased:
+def forget_chat(store: Store, channel: str, chat_id: str, by: Admin | None = None) -> Erased:
     with store.transaction() as tx:
         erased = tx.erasure.chat(channel, chat_id)
         erased = replace(erased, labels=tx.spending.forget_chat(channel, chat_id))
+        if by and erased != Erased():
+            tx.actions.record(by, f"Erased a chat on {channel}")
     store.scrub(rebuild=True)
     return erased
 
 
-def forget_user(store: Store, channel: str, user_id: str) -> Erased:
+def forget_user(store: Store, channel: str, user_id: str, by: Admin | None = None) -> Erased:
     """`user_id` may also be the id behind a pseudonym, such as a phone number."""
     with store.transaction() as tx:
         erased = []
@@ -62,8 +65,11 @@ def forget_user(store: Store, channel: str, user_id: str) -> Erased:
             erased.append(tx.erasure.user(channel, each))
             erased.append(Erased(labels=tx.spending.forget_user(channel, each)))
             tx.actions.forget(channel, each)
+        total = Erased(*map(sum, zip(*map(astuple, erased), strict=True)))
+        if by and total != Erased():
+            tx.actions.record(by, f"Erased a user on {channel}")
     store.scrub(rebuild=True)
-    return Erased(*map(sum, zip(*map(astuple, erased), strict=True)))
+    return total
 
 
 def rotate_key(store: Store, replacement: str | None) -> None:

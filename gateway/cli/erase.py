@@ -26,10 +26,7 @@ def forget(
         raise ConfigError("Give one of --user and --chat, as in: gatehouse forget --user slack:U0123")
     channel, name = qualified(user or chat, "slack:U0123")
     with existing_store(config) as store:
-        counts = asdict((forget_user if user else forget_chat)(store, channel, name))
-        if any(counts.values()):
-            with store.transaction() as tx:
-                tx.actions.record(this_admin(), f"Erased a {'user' if user else 'chat'} on {channel}")
+        counts = asdict((forget_user if user else forget_chat)(store, channel, name, this_admin()))
     if not any(counts.values()):
         raise GatehouseError("Nothing is stored under that id. `gatehouse log --json` shows ids as they are spelled.")
     say("Erased: " + ", ".join(f"{what} {count:,}" for what, count in counts.items()) + ".")

@@ -1,4 +1,5 @@
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import event, select
@@ -6,7 +7,7 @@ from sqlalchemy import event, select
 from gateway.erasing import apply_retention
 from gateway.errors import ConfigError, GatehouseError
 from gateway.settings import RetentionSettings
-from gateway.store.database import Store
+from gateway.store.database import Store, StoreError
 from gateway.store.schema import metadata
 from gateway.store.schema.access import vault
 from gateway.store.schema.messages import verdicts
@@ -32,6 +33,22 @@ def stored(world):
     with world.open_store() as store, store.backend.connect() as db:
         cells = [cell for table in metadata.sorted_tables for row in db.execute(select(table)) for cell in row]
     return b"\n".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
+
+
+async def test_an_erasure_is_on_record_although_the_files_could_not_be_cleaned_at_once(world, slack):
+    async with world.running():
+        await slack.reply(await slack.say(AMY, "amys-dm"))
+        await world.settled()
+    forget = ("forget", "--user", f"slack:{slack.user_id(AMY)}")
+
+    with patch.object(Store, "scrub", side_effect=StoreError("Another program is reading")), pytest.raises(StoreError):
+        await world.command(*forget)
+    with pytest.raises(GatehouseError, match="Nothing is stored"):
+        await world.command(*forget)
+
+    assert b"amys-" not in stored(world)
+    with world.open_store() as store, store.transaction() as tx:
+        assert [each.what for each in tx.actions.latest(5)] == ["Erased a user on slack"]
 
 
 async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, slack, model):
