@@ -21,9 +21,11 @@ import anyio
 
 from benchmarks.faults import checks
 from benchmarks.faults.disks import DISKS
+from benchmarks.faults.network import DistantPostgres
 from benchmarks.faults.overload import FLOOD, backlog, flood
 from benchmarks.faults.run import SHORT, FaultRun, Size
 from benchmarks.faults.stage import staged
+from tests.platforms.postgres import PostgresServer
 
 say = partial(print, flush=True)
 
@@ -49,7 +51,8 @@ async def faults(stage, size, seed):
 
 
 async def main(options, folder):
-    async with staged(folder, options.database, DISKS[options.disk]) as stage:
+    server = DistantPostgres if options.run in ("faults", "short") else PostgresServer
+    async with staged(folder, options.database, DISKS[options.disk], server=server) as stage:
         if options.run == "backlog":
             return await backlog(stage, say)
         if options.run == "flood":
@@ -70,6 +73,8 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")
+    if options.database == "postgres" and options.run in ("faults", "short") and not shutil.which("ip"):
+        parser.error("cutting daemons off from PostgreSQL needs the `ip` command: install iproute2")
     if options.disk == "tmpfs" and os.geteuid():
         parser.error("only root can mount a tmpfs: run it as root, or on SQLite with --disk limit")
     if options.messages is not None and options.messages < 400:

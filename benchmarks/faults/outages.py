@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import contextmanager
+from functools import partial
 
 import anyio
 
@@ -22,8 +23,10 @@ class Outages:
         if stage.postgres:
             self.kinds |= {
                 "database restart": self._restart_database,
-                "paused worker": self._pause_worker,
-                "paused holder": self._pause_holder,
+                "paused worker": partial(self._replace_worker, self._paused),
+                "paused holder": partial(self._replace_holder, self._paused),
+                "cut-off worker": partial(self._replace_worker, self._cut_off),
+                "cut-off holder": partial(self._replace_holder, self._cut_off),
             }
             self.kills = {"killed worker": self._kill_worker, "killed holder": self._kill_holder}
         else:
@@ -44,17 +47,17 @@ class Outages:
         with self._span():
             return await daemon.end() == -signal.SIGKILL
 
-    async def _pause_worker(self):
+    async def _replace_worker(self, hindered):
         """Until the database has taken its turns away, and it has found that out."""
-        with self._paused(worker := self._worker()) as began:
+        with hindered(worker := self._worker()) as began:
             await anyio.sleep(12)
             await self._linger()
-        return await eventually(lambda: worker.last_logged("stalled|too slow", began), 10)
+        return await eventually(lambda: worker.last_logged("stalled|too slow|out of reach", began), 10)
 
-    async def _pause_holder(self):
+    async def _replace_holder(self, hindered):
         """Until the other ingress has connected in its place."""
         holder = self._holder(platform := self._random.choice(self._stage.platforms))
-        with self._paused(holder):
+        with hindered(holder):
             replaced = await eventually(lambda: self._holder(platform) is not holder, NOTICE_SECONDS)
             await self._linger()
         return replaced
@@ -107,6 +110,12 @@ class Outages:
                 yield began
             finally:
                 daemon.signal(signal.SIGCONT)
+
+    @contextmanager
+    def _cut_off(self, daemon):
+        """From the database alone: it still reaches the platforms and the model."""
+        with self._span() as began, self._stage.postgres.cut_off(daemon.name):
+            yield began
 
     @contextmanager
     def _span(self):

@@ -11,6 +11,7 @@ import tests.conftest  # noqa: F401 - keeps the real tokens of whoever runs this
 from benchmarks.faults.daemons import Daemon
 from benchmarks.faults.disks import SizeLimit
 from benchmarks.faults.flaky import FlakyDiscord, FlakyModel, FlakySlack, FlakyTelegram
+from benchmarks.faults.network import DistantPostgres
 from benchmarks.faults.traffic import Traffic
 from tests.platforms.postgres import PostgresServer
 
@@ -31,7 +32,10 @@ class Stage:
             "channels": {each.name: each.settings() | {"allow": ["*"]} for each in self.platforms},
             "gates": {"rate": {"per_minute": 0}},  # so that every message is owed an answer
         }
-        settings |= {"database": self.database} if self.database else {}
+        if isinstance(self.postgres, DistantPostgres):
+            settings["database"] = self.postgres.url_for(name, self.database)
+        elif self.database:
+            settings["database"] = self.database
         self.daemons.append(Daemon(name, self.disk.folder / name, self.folder / f"{name}.log", settings))
         return self.daemons[-1]
 
@@ -49,7 +53,7 @@ class Stage:
 
 
 @asynccontextmanager
-async def staged(folder, database, disk=SizeLimit, platforms=PLATFORMS):
+async def staged(folder, database, disk=SizeLimit, platforms=PLATFORMS, server=PostgresServer):
     """The logs stay in `folder`, beside the disk and not on it."""
     stage = Stage(folder, platforms)
     (folder / "disk").mkdir(parents=True)
@@ -59,7 +63,7 @@ async def staged(folder, database, disk=SizeLimit, platforms=PLATFORMS):
             await stack.enter_async_context(stand_in)
         if database == "postgres":
             log = stack.enter_context((folder / "postgres.log").open("ab"))
-            stage.postgres = stack.enter_context(PostgresServer(durable=True, within=stage.disk.folder, log=log))
+            stage.postgres = stack.enter_context(server(durable=True, within=stage.disk.folder, log=log))
             stage.database = stage.postgres.new_database()
         try:
             yield stage

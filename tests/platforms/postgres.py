@@ -16,11 +16,13 @@ DEBIANS = Path("/usr/lib/postgresql")
 
 
 class PostgresServer:
+    host = "127.0.0.1"
+
     def __init__(self, find=shutil.which, *, durable=False, within=None, log=subprocess.DEVNULL):
         """`find` is given `initdb`, or its path where Debian keeps it off the PATH."""
         self._programs = Path(find(str(max(DEBIANS.glob("*/bin/initdb"), default="initdb")))).parent
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-        self._settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={durable}"]
+        self.settings = {"listen_addresses": self.host, "unix_socket_directories": "", "fsync": durable}
         self._port, self._numbers = spare_port(), itertools.count()
         self._within, self._log = within, log
 
@@ -42,11 +44,14 @@ class PostgresServer:
         return self._process.poll() is None
 
     def start(self):
-        options = [word for each in self._settings for word in ("-c", each)]
+        options = [word for name, value in self.settings.items() for word in ("-c", f"{name}={value}")]
         command = [self._programs / "postgres", "-D", self.folder, "-p", str(self._port), *options]
-        self._process = subprocess.Popen(command, user=self._user, cwd=self.folder, stderr=subprocess.PIPE, text=True)
+        self._process = self.launch(command, cwd=self.folder, stderr=subprocess.PIPE, text=True)
         assert any("ready to accept connections" in line for line in self._process.stderr), "PostgreSQL did not start"
         self._drain = subprocess.Popen(["cat"], stdin=self._process.stderr, stdout=self._log)
+
+    def launch(self, command, **options):
+        return subprocess.Popen(command, user=self._user, **options)
 
     def crash(self):
         """Without a checkpoint, so that the next start has to recover."""
@@ -68,4 +73,4 @@ class PostgresServer:
             db.execute(statement)
 
     def _url(self, name):
-        return f"postgresql://gatehouse@127.0.0.1:{self._port}/{name}"
+        return f"postgresql://gatehouse@{self.host}:{self._port}/{name}"
