@@ -39,10 +39,9 @@ _NOBODY = re.compile(
 _PRONOUNS = ("me", "us", "you", "him", "her", "them", "it", "this", "that")
 _ADDRESSED_TO = label(rf"(?:{_MAIL}|{words('contact cc')}|{words('write send sent forward')}(?: \w+){{0,3}} to) ")
 _FIRST_NAME = label(r"(?:it's|that's| is| to) ([a-z]+)\.? ")
-# Whisper often drops the "at", or writes it as one more dot.
-_RUN_TOGETHER = re.compile(
-    rf"(?<![a-z0-9.@/_-])(?!www\.)(?:[a-z0-9_-]{{1,64}}+\.){{1,6}}{_ENDING}(?![a-z0-9/@])", re.IGNORECASE
-)
+# Whisper often drops the "at", or writes it as one more dot or as another word.
+_HOST = re.compile(rf"(?<![a-z0-9.@/_-])(?:[a-z0-9_-]{{1,64}}+\.){{1,6}}{_ENDING}(?![a-z0-9/@])", re.IGNORECASE)
+_NAME_BEFORE_HOST = label(rf"{_MAIL}(?: address)? is (?P<name>(?:[a-z0-9][a-z0-9._-]*(?<!\.),? ){{1,3}})")
 _NAMED_AS_MAIL = label(rf"{_MAIL}(?:{_IT_IS}|(?: (?:me|us|him|her|them|it|that|this))?(?: (?:at|to|on))? )")
 _SENT_TO = label(rf"{words('write send sent forward')}(?: \w+){{0,3}} to ")
 _AT_A_PROVIDER = re.compile(rf"(?i)(?!mail\.).{{2,}}(?:at|\.){_PROVIDER}\.")
@@ -66,15 +65,18 @@ class DictatedEmailRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         if self._typed and " dot " not in text.lower():
             return
+        start_by_end: dict[int, int] = {}
         for match in _AT_DOMAIN.finditer(text):
             if (start := _start_of_address(text, match)) is not None and (
                 " dot " in match[0].lower() or not self._typed
             ):
                 value = f"{_written(text[start : match.start()])}@{_written(match['domain'])}"
+                start_by_end[match.end()] = start
                 yield Result("EMAIL_ADDRESS", start, match.end(), value)
-        for match in () if self._typed else _RUN_TOGETHER.finditer(text):
-            if _is_an_address(text, match):
-                yield Result("EMAIL_ADDRESS", *match.span(), match[0].lower())
+        for host in () if self._typed else _HOST.finditer(text):
+            is_found = start_by_end.get(host.end(), len(text)) <= host.start()
+            if not is_found and (start := _start_without_an_at(text, host)) is not None:
+                yield Result("EMAIL_ADDRESS", start, host.end(), text[start : host.end()].lower())
 
 
 class DictatedPasswordRecognizer(Recognizer):
@@ -91,13 +93,18 @@ class DictatedPasswordRecognizer(Recognizer):
                 yield Result("SECRET", match.start("value"), match.start("value") + len(value), value)
 
 
-def _is_an_address(text: str, host: re.Match[str]) -> bool:
-    """Whether what looks like a host's name is an address that has lost its `@`."""
-    return bool(
-        follows(_NAMED_AS_MAIL, text, host.start())
-        or (follows(_SENT_TO, text, host.start()) and _HOLDS_AN_AT.search(host[0]))
-        or _AT_A_PROVIDER.match(host[0])
-    )
+def _start_without_an_at(text: str, host: re.Match[str]) -> int | None:
+    """None unless what looks like a host's name is the end of an address that has lost its `@`."""
+    start = host.start()
+    named = _NAME_BEFORE_HOST.search(text, max(0, start - 100), start)
+    if named and not _is_a_remark(named["name"].split()[0].rstrip(",")):
+        return named.start("name")
+    if follows(_NAMED_AS_MAIL, text, start):
+        return start
+    if host[0].lower().startswith("www."):
+        return None
+    sent_to = follows(_SENT_TO, text, start) and _HOLDS_AN_AT.search(host[0])
+    return start if sent_to or _AT_A_PROVIDER.match(host[0]) else None
 
 
 def _start_of_address(text: str, at: re.Match[str]) -> int | None:

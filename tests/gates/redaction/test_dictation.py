@@ -13,6 +13,9 @@ DICTATED = {
         Email me at «amy at example.org».
         My email is «johnsmithatexample.com».
         My email is «john.smith.example.com».
+        My email address is «Maria and sample.com».
+        Her email is «AmyRat example.org», I think.
+        You can email me at «www.amyatexample.com».
         Send it to «amy.lee.gmail.com».
         It goes to «amy.lee-at-example.com».
         It's «jane doe at acme dot xyz».
@@ -62,6 +65,9 @@ ORDINARY = """
     We need 15, 22, 37, 48, 51 and 60.
     She worked at a dot com.
     I sent an email about example.com.
+    The email is from example.com, and our mail is hosted on example.org.
+    Email is down, see status.example.com.
+    Send them to www.example.com.
     One, two, three, four, five, six, seven, eight, nine, ten.
     We grew in 2019, 2020, 2021 and 2023.
     Revenue was 1,234,567,890 last year, or $12,345,678,901.
@@ -93,6 +99,7 @@ def test_typed_text_is_not_read_so_loosely():
     ("said", "typed"),
     [
         ("John dot Smith nine at example dot com", "john.smith9@example.com"),
+        ("My email is amy at example.com", "amy@example.com"),
         ("four one five triple five oh one twenty-one", "415-555-0121"),
         ("零九一二三四五六七八", "0912-345-678"),
     ],
