@@ -117,7 +117,8 @@ def fill(folder, count):
             payer = Payer(channel=chats[who].channel, chat_id=f"D{who}", user_id=f"U{who}", direct=True)
             used = Usage(model="m", agent="a", purpose="turn", started_at=began, milliseconds=1, cost=3_000_000)
             tx.spending._add(
-                {"day": day, "agent": "a", "model": "m", **vars(payer), **vars(Total.of(*[used] * requests))}
+                metadata.tables["spending"],
+                {"day": day, "agent": "a", "model": "m", **vars(payer), **vars(Total.of(*[used] * requests))},
             )
         for number in range(100, 100 + WAITING):
             tx.inbox.add(number, conversations[0], "held", message)
