@@ -138,7 +138,9 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     """What the libraries built will last, so garbage collections need not walk it."""
     await daemon.loaded.wait()
     gc.freeze()
-    gc.set_threshold(20_000)
+    # A full collection waits for a quarter more objects than the last one left, and that one counted the frozen.
+    gc.collect()
+    gc.set_threshold(20_000, 2, 1)  # young collections are rare, so fewer of them lead to an older one
 
 
 async def _health(core: Core) -> list[Health]:
