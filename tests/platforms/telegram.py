@@ -49,6 +49,8 @@ class Telegram(Platform):
         """Presses that were not answered."""
         self.hook = {}
         self.update_ids, self._message_ids = itertools.count(500), itertools.count(1)
+        self.clock = time.time
+        """What dates a new message."""
         self._messages, self._updates, self._files, self._polls = {}, {}, {}, set()
         self._posting = asyncio.Lock()
 
@@ -148,7 +150,7 @@ class Telegram(Platform):
 
     def _message(self, chat, topic, sender):
         kind = {"type": "supergroup", "title": "Team"} if chat.startswith("-") else {"type": "private"}
-        common = {"date": int(time.time()), "chat": {"id": int(chat), **kind}}
+        common = {"date": int(self.clock()), "chat": {"id": int(chat), **kind}}
         message = {"message_id": next(self._message_ids), "from": sender, **common}
         if topic:
             created = {"message_id": int(topic), "from": BOT, "forum_topic_created": {"name": "Plans"}, **common}
