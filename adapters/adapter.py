@@ -29,9 +29,9 @@ class ConnectionLostError(Exception):
 
 
 class DownloadError(Exception):
-    def __init__(self, reason: str, *, passing: bool = False) -> None:
+    def __init__(self, reason: str, *, retryable: bool = False) -> None:
         super().__init__(reason)
-        self.passing = passing
+        self.retryable = retryable
 
 
 class TooLargeError(DownloadError):

@@ -13,7 +13,7 @@ CHECK_SECONDS = 60
 BACKFILL_PATIENCE_SECONDS = 10
 MAX_WAITING, MAX_WAITING_IN_ALL = 1000, 10_000
 
-Offer = Callable[[], Awaitable[None]]
+VisibleTools = Callable[[], Awaitable[None]]
 """Hands one event to the host. It may be called again after it has failed."""
 
 
@@ -22,17 +22,17 @@ class Arrivals:
 
     def __init__(self, *, backfills: bool) -> None:
         self._backfills = backfills
-        self._waiting: dict[str, deque[Offer]] = {}
+        self._waiting: dict[str, deque[VisibleTools]] = {}
         self._turns = Locks()
         self._caught_up = anyio.Event()
         self._failed = anyio.Event()
 
-    async def take(self, offers: Sequence[Offer], chats: Sequence[str] = ()) -> bool:
+    async def take(self, offers: Sequence[VisibleTools], chats: Sequence[str] = ()) -> bool:
         """True once all of them are stored, and so may be acknowledged. `chats` names the chat of each."""
         if sum(map(len, self._waiting.values())) >= MAX_WAITING_IN_ALL:
             return False
         full = {chat for chat in chats or [""] if len(self._waiting.get(chat, ())) >= MAX_WAITING}
-        last: dict[str, Offer] = {}
+        last: dict[str, VisibleTools] = {}
         for chat, offer in zip(chats or [""] * len(offers), offers, strict=True):
             if chat not in full:
                 self._waiting.setdefault(chat, deque()).append(offer)
@@ -66,13 +66,13 @@ class Arrivals:
                 self._caught_up = anyio.Event()
             host.set_connected(False)
 
-    async def _offer_up_to(self, last: dict[str, Offer]) -> None:
+    async def _offer_up_to(self, last: dict[str, VisibleTools]) -> None:
         with ending_the_run():
             async with anyio.create_task_group() as tasks:
                 for chat, offer in last.items():
                     tasks.start_soon(self._offer_in, chat, offer)
 
-    async def _offer_in(self, chat: str, last: Offer) -> None:
+    async def _offer_in(self, chat: str, last: VisibleTools) -> None:
         async with self._turns[chat]:
             while (line := self._waiting.get(chat)) and last in line:
                 await line[0]()

@@ -35,7 +35,7 @@ class CallError(ConnectionLostError):
         return Refused(str(self), None if self.final else self.retry_after)
 
     def for_download(self) -> DownloadError:
-        return DownloadError(str(self), passing=not self.final)
+        return DownloadError(str(self), retryable=not self.final)
 
 
 def no_answer(platform: str, cause: BaseException | None) -> CallError:
@@ -60,7 +60,7 @@ def asked_wait(headers: Mapping[str, str]) -> float:
     return float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0
 
 
-def patiently(attempts: int, longest_wait: float = math.inf) -> Callable[[Call], Call]:
+def with_retries(attempts: int, longest_wait: float = math.inf) -> Callable[[Call], Call]:
     """Repeats a call that is safe to repeat, after as long as the platform asks."""
 
     def may_pass(error: BaseException) -> bool:

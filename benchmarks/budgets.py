@@ -21,13 +21,13 @@ from unittest.mock import patch
 import tests.conftest  # noqa: F401 - keeps the real tokens of whoever runs this out of the configuration
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
+from gateway.agent.context import TurnContext
+from gateway.agent.cost import budgets
 from gateway.config.load import load_config
-from gateway.cost import budgets
-from gateway.cost.usage import Usage
+from gateway.domain.usage import Usage
 from gateway.store.database import Store
-from gateway.store.inbox import Entry
+from gateway.store.inbox import InboxItem
 from gateway.store.spending import Payer
-from gateway.team.seat import Seat
 
 SIZES, DAYS, ROUNDS, GOAL = (10_000, 100_000), 30, 200, 1.2
 FIRST, LAST, NOW = date(2026, 11, 1), date(2026, 11, DAYS), datetime.now(UTC)
@@ -41,7 +41,9 @@ def filed(tx, user):
     address, decision = Address(channel="slack", chat_id=f"D{user}", direct=True), Decision(action="pass")
     message = Message(key="k", id="1", address=address, sender=Sender(id=f"U{user}"), text="", sent_at=NOW)
     message_id = tx.verdicts.add(message, decision, None)
-    return Entry(id=message_id, conversation_id=1, state="taken", decision=decision, envelope=None, original=message)
+    return InboxItem(
+        id=message_id, conversation_id=1, state="taken", decision=decision, envelope=None, original=message
+    )
 
 
 def fill(store, requests, users):
@@ -53,10 +55,10 @@ def fill(store, requests, users):
         return filed(tx, 0)
 
 
-def cpu_milliseconds(store, work, seat):
+def cpu_milliseconds(store, work, context):
     began = time.process_time()
     with store.transaction() as tx:
-        work(seat, tx)
+        work(context, tx)
     return (time.process_time() - began) * 1000
 
 
@@ -69,14 +71,14 @@ def main():
         stack.enter_context(patch.object(budgets, "today", lambda _: LAST))
         (file := folder / "gatehouse.toml").write_text(CONFIG)
         stores = [stack.enter_context(Store(folder / str(size))) for size in SIZES]
-        seats = [Seat(load_config(file), [fill(*each, users)]) for each in zip(stores, SIZES, strict=True)]
+        seats = [TurnContext(load_config(file), [fill(*each, users)]) for each in zip(stores, SIZES, strict=True)]
         works = {
-            "budget check": lambda seat, tx: budgets.of_turn(tx, seat),
+            "budget check": lambda context, tx: budgets.of_turn(tx, context),
             "report": lambda _, tx: tx.spending.report(["day"], FIRST, LAST),
         }
         for name, work in works.items():
             rounds = [
-                [cpu_milliseconds(store, work, seat) for store, seat in zip(stores, seats, strict=True)]
+                [cpu_milliseconds(store, work, context) for store, context in zip(stores, seats, strict=True)]
                 for _ in range(ROUNDS)
             ]
             small, large = map(statistics.median, zip(*rounds, strict=True))

@@ -25,11 +25,11 @@ import anyio
 import tests.conftest  # noqa: F401 - keeps the real tokens of whoever runs this from the daemon
 from adapters.message import Address, Message, Sender
 from gates.decision import Step
-from gateway.cost.usage import Total, Usage
-from gateway.envelope import Envelope
+from gateway.common.clock import now
+from gateway.domain.envelope import Envelope
+from gateway.domain.usage import Total, Usage
 from gateway.store.database import Store
 from gateway.store.schema import metadata
-from gateway.store.schema.columns import now
 from gateway.store.spending import Payer
 from gateway.store.verdicts import ENVELOPE
 from tests.gateway.world import ADMIN_TOKEN, World

@@ -25,9 +25,9 @@ from presidio_analyzer import AnalyzerEngine
 from presidio_analyzer.nlp_engine import SpacyNlpEngine
 
 from gates.sample import Sample
+from gateway.admin.dry_run import try_message
 from gateway.config.load import load_config
-from gateway.gatekeeper import build_pipeline
-from gateway.trial import try_message
+from gateway.runtime.gates import build_pipeline
 
 CHEAPER_BY, LONGER_BY = 20, 15
 MESSAGES = [

@@ -20,7 +20,7 @@ import anyio
 
 import tests.conftest  # noqa: F401 - keeps the real tokens of whoever runs this from the daemon
 from benchmarks.long_conversation import cpu_seconds
-from tests.gateway.telemetry.watching import PRICE, scrape, value
+from tests.gateway.runtime.telemetry.watching import PRICE, scrape, value
 from tests.gateway.world import World, table
 from tests.platforms.loopback import until
 from tests.platforms.model import Call, echo
@@ -31,7 +31,7 @@ GOAL, WARM_UP, TURNS_IN_A_CHAT = 0.05, 30, 5
 CUT_OUT = """
 import anyio
 from gateway.store.traces import Traces
-from gateway.telemetry.service import Telemetry
+from gateway.runtime.telemetry.service import Telemetry
 
 for name in "accepted judged_again read closed model_call approval tool_call handoff delivery".split():
     assert hasattr(Traces, name)

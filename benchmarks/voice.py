@@ -115,9 +115,9 @@ def main():
     # First, because a child's peak memory starts at its parent's.
     for model in arguments.long:
         audio, said = long_note(clips)
-        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as alone:
-            folder = alone.submit(whisper_folder, model).result()
-            transcript, cpu, peak = alone.submit(transcribe_alone, folder, audio).result()
+        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as exclusive:
+            folder = exclusive.submit(whisper_folder, model).result()
+            transcript, cpu, peak = exclusive.submit(transcribe_alone, folder, audio).result()
         errors = edits(said, units(transcript.text, clips[0]["language"])) / len(said)
         print(
             f"{model:6} {transcript.seconds:.0f} s note: {cpu:.0f} CPU s, peak {peak / 1e6:.0f} MB, errors {errors:.1%}"

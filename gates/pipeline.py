@@ -18,7 +18,7 @@ from gates.settings import GateSettings
 from gates.size import SizeGate
 from gates.verdict import Action, Candidate, Drop, Facts, Gate, Hold, Part, Pass, Rewrite, Verdict
 
-Stretch = Literal["all", "door", "content", "recheck"]
+GateSet = Literal["all", "door", "content", "recheck"]
 """Which gates apply: a command needs only the door, and what follows an admitted message only the content gates.
 A quote, and work that begins later in someone's name, has its access checked as well."""
 
@@ -52,19 +52,19 @@ class Pipeline:
         """A short text takes a millisecond or so. Names, Presidio's own patterns and other packages' gates may not."""
         door: list[Gate] = [AddressedGate(channels), access, size, RateGate(settings.rate)]
         content: list[Gate] = [*self.rules, *offered, self.redaction]
-        self._stretches: dict[Stretch, list[Gate]] = {
+        self._stretches: dict[GateSet, list[Gate]] = {
             "all": door + content,
             "door": door,
             "content": [size, *content],
             "recheck": [access, size, *content],
         }
 
-    def screen(self, message: Message, facts: Facts, stretch: Stretch = "all", part: Part = "message") -> Screening:
+    def screen(self, message: Message, facts: Facts, gate_set: GateSet = "all", part: Part = "message") -> Screening:
         """It blocks, and changes nothing."""
         message = replace(message, text=sanitised(message.text))
         candidate = Candidate(message=message, part=part, facts=facts, roles=roles_of(message, self._roles))
         steps: list[Step] = []
-        for gate in self._stretches[stretch]:
+        for gate in self._stretches[gate_set]:
             try:
                 verdict = _ask(gate, candidate)
             except Exception as error:  # gates fail closed, and no admin can waive a failure

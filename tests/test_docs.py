@@ -10,7 +10,7 @@ import pytest
 
 from gates.verdict import Candidate, Drop, Pass
 from gateway.config.load import load_config
-from gateway.gatekeeper import build_pipeline
+from gateway.runtime.gates import build_pipeline
 from tests.gates.building import message
 
 ROOT = Path(__file__).parents[1]

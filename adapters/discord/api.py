@@ -10,7 +10,7 @@ from discord.http import HTTPClient, Route
 from pydantic import SecretStr
 
 from adapters.adapter import SetupError
-from adapters.calls import CallError, bad_status, no_answer, patiently
+from adapters.calls import CallError, bad_status, no_answer, with_retries
 
 LONGEST_WAIT = 30
 """For a rate limit to pass, in seconds. discord.py accepts no less."""
@@ -73,7 +73,7 @@ class Api(HTTPClient):
         finally:
             self._reopen_buckets()
 
-    @patiently(ATTEMPTS, LONGEST_WAIT)
+    @with_retries(ATTEMPTS, LONGEST_WAIT)
     async def read(self, path: str, query: dict[str, int] | None = None, **ids: int) -> Any:
         return await self.request(Route("GET", path, metadata=None, **ids), params=query)
 

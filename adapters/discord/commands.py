@@ -7,7 +7,7 @@ from contextlib import suppress
 import anyio
 from discord.http import Route
 
-from adapters.calls import CallError, patiently
+from adapters.calls import CallError, with_retries
 from adapters.discord.api import ATTEMPTS, LONGEST_WAIT, Api
 from adapters.discord.payloads import Interaction
 
@@ -34,7 +34,7 @@ async def register(api: Api, commands: Mapping[str, str]) -> bool:
     return True
 
 
-@patiently(ATTEMPTS, LONGEST_WAIT)
+@with_retries(ATTEMPTS, LONGEST_WAIT)
 async def _create(api: Api, application_id: int, command: Mapping[str, object]) -> None:
     await api.request(Route("POST", COMMANDS, application_id=application_id), json=command)
 

@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from adapters.calls import CallError, asked_wait, no_answer, patiently
+from adapters.calls import CallError, asked_wait, no_answer, with_retries
 from adapters.slack.settings import SlackSettings
 
 Json = dict[str, Any]
@@ -77,7 +77,7 @@ class Api:
         found: list[Json] = []
         cursor = None
         for _ in range(MAX_PAGES):
-            page = await patiently(attempts)(self.call)(method, limit=PAGE_SIZE, cursor=cursor, **arguments)
+            page = await with_retries(attempts)(self.call)(method, limit=PAGE_SIZE, cursor=cursor, **arguments)
             found += page.get(key) or []
             if not (cursor := (page.get("response_metadata") or {}).get("next_cursor")):
                 break

@@ -111,8 +111,8 @@ class TelegramAdapter(Adapter):
         except BotApiError as error:
             if error.says("file is too big"):
                 raise TooLargeError(limit) from None
-            passing = not error.final or error.says("temporarily unavailable")
-            raise DownloadError(str(error), passing=passing) from None
+            retryable = not error.final or error.says("temporarily unavailable")
+            raise DownloadError(str(error), retryable=retryable) from None
         if not file.get("file_path"):
             raise DownloadError("Telegram no longer has it")
         return await self._client.fetch(file["file_path"], limit)

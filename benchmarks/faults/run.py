@@ -113,10 +113,10 @@ class FaultRun:
     async def _endure(self, kinds, script):
         stage, pace = self._stage, self._size.per_second
         for index, kind in enumerate(kinds):
-            stretch = script[len(script) * index // len(kinds) : len(script) * (index + 1) // len(kinds)]
+            gate_set = script[len(script) * index // len(kinds) : len(script) * (index + 1) // len(kinds)]
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(stage.traffic.at_pace, stretch, pace)
-                await anyio.sleep(self._random.uniform(0.1, 0.4) * len(stretch) / pace)
+                tasks.start_soon(stage.traffic.at_pace, gate_set, pace)
+                await anyio.sleep(self._random.uniform(0.1, 0.4) * len(gate_set) / pace)
                 began, took_effect = time.monotonic(), await self._outages.strike(kind)
                 await self._search()  # now, since a journal is soon written over
                 await stage.until_ready()

@@ -7,7 +7,7 @@ import jwt
 
 from adapters.message import Sender
 from gateway.a2a.settings import CHANNEL, A2aSettings, OAuthSettings
-from gateway.keys import Keys
+from gateway.common.keys import Keys
 from gateway.web.refusal import RefusalError
 from gateway.web.signin import same
 

@@ -11,9 +11,9 @@ from a2a.types import Artifact, Part
 
 from gates.redaction.placeholders import placeholders_in
 from gateway.a2a.tools import File
+from gateway.agent.tools.arguments import restored
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
-from gateway.tools.arguments import restored
 
 Values = Mapping[tuple[str, int], str]
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)

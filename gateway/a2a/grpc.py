@@ -17,8 +17,8 @@ from gateway.a2a.callers import Callers
 from gateway.a2a.handler import Handler, Visit
 from gateway.a2a.http import MAX_BODY_BYTES, agent_named
 from gateway.a2a.tls import TlsListener
-from gateway.errors import GatehouseError
-from gateway.policy import Policy
+from gateway.common.errors import GatehouseError
+from gateway.runtime.live_config import LiveConfig
 from gateway.web.refusal import RefusalError
 from gateway.web.server import MAX_CONNECTIONS
 
@@ -36,8 +36,8 @@ class _Contexts(DefaultGrpcServerCallContextBuilder):
 class _SignedIn:
     """Stands before each method of the SDK's servicer, whose own hook cannot await the check of a token."""
 
-    def __init__(self, servicer: object, version: str, callers: Callers, policy: Policy) -> None:
-        self._servicer, self._version, self._callers, self._policy = servicer, version, callers, policy
+    def __init__(self, servicer: object, version: str, callers: Callers, live: LiveConfig) -> None:
+        self._servicer, self._version, self._callers, self._live = servicer, version, callers, live
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(self._servicer, name)
@@ -58,19 +58,19 @@ class _SignedIn:
         common_name = next(iter(context.auth_context().get("x509_common_name", ())), b"").decode()
         try:
             caller = await self._callers.identify(authorization, common_name)
-            _visit.set(Visit(caller, agent_named(self._policy, getattr(request, "tenant", "")), self._version))
+            _visit.set(Visit(caller, agent_named(self._live, getattr(request, "tenant", "")), self._version))
         except RefusalError as error:
             await context.abort(_CODES[error.status], f"{error.cause} {error.fix}")
 
 
-async def start_grpc(listen: str, handler: Handler, callers: Callers, policy: Policy, tls: TlsListener | None) -> Any:
+async def start_grpc(listen: str, handler: Handler, callers: Callers, live: LiveConfig, tls: TlsListener | None) -> Any:
     options = [("grpc.max_receive_message_length", MAX_BODY_BYTES), ("grpc.so_reuseport", 0)]
     server = grpc.aio.server(options=options, maximum_concurrent_rpcs=MAX_CONNECTIONS)
     services: list[tuple[Any, Any, str]] = [(a2a_pb2_grpc, GrpcHandler, "1.0")]
-    if policy.config.a2a.protocol_0_3:
+    if live.config.a2a.protocol_0_3:
         services.append((a2a_v0_3_pb2_grpc, CompatGrpcHandler, "0.3"))
     for service, servicer, version in services:
-        signed_in = _SignedIn(servicer(handler, _Contexts()), version, callers, policy)
+        signed_in = _SignedIn(servicer(handler, _Contexts()), version, callers, live)
         service.add_A2AServiceServicer_to_server(signed_in, server)
     try:
         if tls:

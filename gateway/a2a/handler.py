@@ -17,12 +17,12 @@ from a2a.utils.task import apply_history_length, validate_history_length
 
 from adapters.message import Sender
 from gateway.a2a import push
-from gateway.a2a.desk import Desk, own_hire
 from gateway.a2a.settings import A2aSettings
 from gateway.a2a.states import AT_REST, ENDED, changed_at, state_of
+from gateway.a2a.task_service import TaskService, own_hire
 from gateway.a2a.views import MakeTask, as_message, updates, view
+from gateway.store.a2a_tasks import A2ATask
 from gateway.store.database import Transaction
-from gateway.store.hires import Hire
 
 LONGEST_WAIT = 600
 """Nothing tells a blocking call that its caller has gone, and a held message can wait for days."""
@@ -44,8 +44,8 @@ def _visit(context: ServerCallContext) -> Visit:
 
 
 class Handler(RequestHandler):
-    def __init__(self, desk: Desk, settings: A2aSettings) -> None:
-        self._desk, self._settings = desk, settings
+    def __init__(self, task_service: TaskService, settings: A2aSettings) -> None:
+        self._task_service, self._settings = task_service, settings
 
     @validate_request_params
     async def on_message_send(
@@ -55,10 +55,10 @@ class Handler(RequestHandler):
         wishes = params.configuration
         wants_task = wishes.return_immediately or wishes.HasField("task_push_notification_config")
         with anyio.move_on_after(0 if wishes.return_immediately else LONGEST_WAIT):
-            async for task in self._desk.follow(caller, task_id):
+            async for task in self._task_service.follow(caller, task_id):
                 if task.status.state in AT_REST:
                     return (None if wants_task else as_message(task)) or apply_history_length(task, wishes)
-        return apply_history_length(await self._desk.get(caller, task_id), wishes)
+        return apply_history_length(await self._task_service.get(caller, task_id), wishes)
 
     @validate_request_params
     async def on_message_send_stream(
@@ -82,12 +82,12 @@ class Handler(RequestHandler):
     @validate_request_params
     async def on_get_task(self, params: types.GetTaskRequest, context: ServerCallContext) -> Task:
         validate_history_length(params)
-        return apply_history_length(await self._desk.get(_visit(context).caller, params.id), params)
+        return apply_history_length(await self._task_service.get(_visit(context).caller, params.id), params)
 
     @validate_request_params
     async def on_cancel_task(self, params: types.CancelTaskRequest, context: ServerCallContext) -> Task:
-        await self._desk.cancel(_visit(context).caller, params.id)
-        return await self._desk.get(_visit(context).caller, params.id)
+        await self._task_service.cancel(_visit(context).caller, params.id)
+        return await self._task_service.get(_visit(context).caller, params.id)
 
     @validate_request_params
     async def on_list_tasks(
@@ -98,18 +98,18 @@ class Handler(RequestHandler):
         paging.validate_page_size(size)
         if (cursor := paging.decode_list_tasks_cursor(params.page_token)) is None and params.page_token:
             raise errors.InvalidParamsError("That is not a page token. Use the last answer's nextPageToken.")
-        chat_id = params.context_id and self._desk.chat_id(caller, params.context_id)
+        chat_id = params.context_id and self._task_service.chat_id(caller, params.context_id)
         since = params.status_timestamp_after.ToDatetime(UTC)
 
         def find(tx: Transaction) -> tuple[int, list[MakeTask], str]:
-            hires = tx.hires.read(tx.hires.latest(caller.id, MOST_LISTED, chat_id=chat_id))
+            hires = tx.a2a_tasks.read(tx.a2a_tasks.latest(caller.id, MOST_LISTED, chat_id=chat_id))
             hires = [each for each in hires if params.status in (0, state_of(each)) and changed_at(each) >= since]
             hires.sort(key=lambda each: _place(each).sort_key(), reverse=True)
             left = [each for each in hires if not cursor or _place(each).sort_key() < cursor.sort_key()]
             token = paging.encode_list_tasks_cursor(_place(left[size - 1])) if len(left) > size else ""
             return len(hires), [view(tx, each) for each in left[:size]], token
 
-        total, page, token = await self._desk.run(find)
+        total, page, token = await self._task_service.run(find)
         tasks = await anyio.to_thread.run_sync(lambda: [apply_history_length(make(), params) for make in page])
         for task in () if params.include_artifacts else tasks:
             task.ClearField("artifacts")
@@ -140,7 +140,7 @@ class Handler(RequestHandler):
     ) -> None:
         push.require(self._settings)
         caller = _visit(context).caller
-        await self._desk.run(lambda tx: push.remove(tx, own_hire(tx, caller, params.task_id).id, params.id))
+        await self._task_service.run(lambda tx: push.remove(tx, own_hire(tx, caller, params.task_id).id, params.id))
 
     async def on_get_extended_agent_card(
         self, params: types.GetExtendedAgentCardRequest, context: ServerCallContext
@@ -152,14 +152,14 @@ class Handler(RequestHandler):
         target = params.configuration.task_push_notification_config
         if wants_push := params.configuration.HasField("task_push_notification_config"):
             push.check(target, self._settings)
-        task_id = await self._desk.take(visit.caller, visit.agent, params.message)
+        task_id = await self._task_service.take(visit.caller, visit.agent, params.message)
         if wants_push:
             await self._register(visit, task_id, target)
         return task_id
 
     async def _events(self, caller: Sender, task_id: str, until: Collection[int]) -> AsyncGenerator[Event]:
         before = None
-        async for task in self._desk.follow(caller, task_id):
+        async for task in self._task_service.follow(caller, task_id):
             if before is None:
                 yield task
                 # Clients wait for a closing status, even if the task was at rest before they looked.
@@ -170,15 +170,17 @@ class Handler(RequestHandler):
                 return
 
     async def _register(self, visit: Visit, task_id: str, target: Target) -> Target:
-        return await self._desk.run(
+        return await self._task_service.run(
             lambda tx: push.register(tx, own_hire(tx, visit.caller, task_id).id, target, visit.version)
         )
 
     async def _targets(self, context: ServerCallContext, task_id: str) -> list[Target]:
         push.require(self._settings)
-        found = await self._desk.run(lambda tx: tx.pushes.of_hire(own_hire(tx, _visit(context).caller, task_id).id))
+        found = await self._task_service.run(
+            lambda tx: tx.pushes.of_hire(own_hire(tx, _visit(context).caller, task_id).id)
+        )
         return [Target.FromString(each.target) for each in found]
 
 
-def _place(hire: Hire) -> paging.ListTasksCursor:
+def _place(hire: A2ATask) -> paging.ListTasksCursor:
     return paging.ListTasksCursor(int(changed_at(hire).timestamp() * 1e6) * 1000, f"{hire.id:020}")

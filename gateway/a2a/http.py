@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 from gateway.a2a.callers import Callers
 from gateway.a2a.cards import card, exposed
 from gateway.a2a.handler import Handler, Visit
-from gateway.policy import Policy
+from gateway.runtime.live_config import LiveConfig
 from gateway.web.refusal import RefusalError, read_body
 
 MAX_BODY_BYTES = 4_000_000
@@ -26,9 +26,9 @@ class _Contexts(DefaultServerCallContextBuilder):
 
 
 class Endpoints:
-    def __init__(self, handler: Handler, callers: Callers, policy: Policy) -> None:
-        self._callers, self._policy, base = callers, policy, "/a2a/{agent}"
-        older = policy.config.a2a.protocol_0_3
+    def __init__(self, handler: Handler, callers: Callers, live: LiveConfig) -> None:
+        self._callers, self._live, base = callers, live, "/a2a/{agent}"
+        older = live.config.a2a.protocol_0_3
         rpc = [create_jsonrpc_routes(handler, path, _Contexts(), older)[0] for path in (base, f"{base}/")]
         rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), older), redirect_slashes=False))
         self._protocol = Router([*rpc, rest], redirect_slashes=False)
@@ -53,7 +53,7 @@ class Endpoints:
         await self._protocol(scope, replay, send)
 
     async def _card(self, request: Request) -> Response:
-        config, base_url = self._policy.config, getattr(request.state, "base_url", "")
+        config, base_url = self._live.config, getattr(request.state, "base_url", "")
         tls, takes_bearers = config.a2a.tls, config.a2a.api_keys or config.a2a.oauth
         over_tls = tls is not None and (request.url.scheme == "https" or not takes_bearers)
         if tls and over_tls:
@@ -62,15 +62,15 @@ class Endpoints:
         return JSONResponse(made, headers={"Vary": "A2A-Version"})
 
     def _agent(self, request: Request) -> str:
-        return agent_named(self._policy, request.path_params.get("agent", ""))
+        return agent_named(self._live, request.path_params.get("agent", ""))
 
 
 def _version(request: Request) -> str:
     return "1.0" if request.headers.get("a2a-version", "").startswith("1") else "0.3"
 
 
-def agent_named(policy: Policy, name: str) -> str:
+def agent_named(live: LiveConfig, name: str) -> str:
     """Without a name, the default one."""
-    if found := [each for each in exposed(policy.config) if name.lower() in ("", each)]:
+    if found := [each for each in exposed(live.config) if name.lower() in ("", each)]:
         return found[0]
     raise RefusalError(404, "No such agent can be hired.", "Use the address on its card.")

@@ -18,10 +18,10 @@ from adapters.threads import in_thread
 from gateway.a2a.settings import A2aSettings
 from gateway.a2a.states import ENDED, stamp
 from gateway.a2a.views import MakeTask, view
-from gateway.lanes.local import Lanes
+from gateway.common.clock import now
+from gateway.runtime.workers.local import Workers
 from gateway.store.database import Store, Transaction
 from gateway.store.pushes import Push
-from gateway.store.schema.columns import now
 
 MAX_TARGETS, MAX_TARGET_BYTES = 10, 16_000
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600)
@@ -82,7 +82,7 @@ class Pusher:
 
     async def run(self) -> None:
         async with await in_thread(lambda: httpx2.AsyncClient(follow_redirects=False, timeout=None)) as self._client:
-            await Lanes(self._tell, lambda: self._store.run(_with_news)).run()
+            await Workers(self._tell, lambda: self._store.run(_with_news)).run()
 
     async def _tell(self, push_id: int) -> bool:
         async with self._posting:
@@ -137,7 +137,7 @@ def _with_news(tx: Transaction) -> list[int]:
         return []
     if len(due) == LOOKED_AT:  # the others' turn is next
         tx.pushes.update(*(each.id for each in due), not_before=now())
-    stamps = {hire.id: stamp(hire) for hire in tx.hires.read({each.hire_id for each in due})}
+    stamps = {hire.id: stamp(hire) for hire in tx.a2a_tasks.read({each.hire_id for each in due})}
     return [each.id for each in due if stamps[each.hire_id] != each.told]
 
 
@@ -145,7 +145,7 @@ def _claim(tx: Transaction, push_id: int) -> tuple[Push, str, MakeTask] | None:
     """Its news, which no other daemon will post meanwhile."""
     if (push := tx.pushes.get(push_id)) is None or push.not_before is None or push.not_before > now():
         return None
-    [hire] = tx.hires.read([push.hire_id])
+    [hire] = tx.a2a_tasks.read([push.hire_id])
     if stamp(hire) == push.told:
         return None
     tx.pushes.update(push_id, not_before=now() + timedelta(seconds=CLAIM_SECONDS))

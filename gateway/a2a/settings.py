@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, Field, HttpUrl, model_validator
 
 from gates.people import ChannelAccess, Ids
-from gateway.team.settings import AgentName
+from gateway.agent.team.settings import AgentName
 from gateway.web.settings import ApiKeys, Listen
 
 CHANNEL = "a2a"

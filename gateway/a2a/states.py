@@ -4,7 +4,7 @@ from datetime import datetime
 
 from a2a.types import TaskState
 
-from gateway.store.hires import Hire
+from gateway.store.a2a_tasks import A2ATask
 from gateway.store.outbox import Reply
 
 ENDED = (
@@ -17,7 +17,7 @@ AT_REST = (*ENDED, TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUT
 _REFUSED = ("dropped", "discarded", "expired")
 
 
-def state_of(hire: Hire) -> TaskState:
+def state_of(hire: A2ATask) -> TaskState:
     if hire.canceled_at:
         return TaskState.TASK_STATE_CANCELED
     unfinished = [step for step in hire.steps if step.conversation_id]
@@ -32,7 +32,7 @@ def state_of(hire: Hire) -> TaskState:
     return _outcome(hire)
 
 
-def _outcome(hire: Hire) -> TaskState:
+def _outcome(hire: A2ATask) -> TaskState:
     """The caller's last message decides, with what came of it. A command, such as an approval, does not count."""
     asked = [step for step in hire.steps if not step.origin and (step.lead_id or step.state != "answered")]
     last = asked[-1] if asked else hire.steps[0]
@@ -55,11 +55,11 @@ def is_question(reply: Reply) -> bool:
     return reply.text.rstrip().rstrip("*_").endswith(("?", "？", "؟"))
 
 
-def changed_at(hire: Hire) -> datetime:
+def changed_at(hire: A2ATask) -> datetime:
     moments = [*(step.received_at for step in hire.steps), *(reply.queued_at for reply in hire.replies)]
     return hire.canceled_at or max(moments)
 
 
-def stamp(hire: Hire) -> str:
+def stamp(hire: A2ATask) -> str:
     """It differs whenever there is news for the caller."""
     return f"{state_of(hire)}/{len(hire.message_ids)}/{len(hire.replies) + len(hire.files)}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from starlette.routing import BaseRoute
 
 from gateway.a2a.settings import TlsSettings
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from gateway.web.listener import application, bind
 from gateway.web.server import serve
 

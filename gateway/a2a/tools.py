@@ -7,12 +7,12 @@ from pydantic import BaseModel, Field, HttpUrl, model_validator
 
 from gates.redaction.placeholders import placeholders_in
 from gateway.a2a.settings import CHANNEL
+from gateway.agent.context import TurnContext
+from gateway.agent.tools.built_in import NoArguments, RefusedCallError, built_in
+from gateway.agent.tools.tool import Tool
+from gateway.store.a2a_tasks import ANSWER_DIRECTLY, RETURN_FILE
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
-from gateway.store.hires import ANSWER_DIRECTLY, RETURN_FILE
-from gateway.team.seat import Seat
-from gateway.tools.built_in import NoArguments, RefusedCallError, built_in
-from gateway.tools.tool import Tool
 
 MAX_FILES, MAX_CHARACTERS = 10, 100_000
 """Less than the csv module takes in one field."""
@@ -40,11 +40,11 @@ class File(BaseModel):
         return self
 
 
-def hire_tools(seat: Seat) -> list[Tool]:
-    if not (seat.hired and seat.address.channel == CHANNEL):
+def hire_tools(context: TurnContext) -> list[Tool]:
+    if not (context.is_a2a_task and context.address.channel == CHANNEL):
         return []
     tools = [built_in(RETURN_FILE, _FILE, File, _return_file)]
-    if seat.origin is None:  # work that has been passed on is a task already
+    if context.origin is None:  # work that has been passed on is a task already
         tools.append(built_in(ANSWER_DIRECTLY, _DIRECTLY, NoArguments, lambda *_: "Now give your answer."))
     return tools
 

@@ -10,9 +10,9 @@ from google.protobuf.json_format import Error, MessageToDict, ParseDict
 from adapters.markup.document import plain
 from gateway.a2a.files import returned
 from gateway.a2a.states import changed_at, is_question, state_of
-from gateway.restoring import MakeDocument, readable, shown
+from gateway.outbound.render import MakeDocument, readable, shown
+from gateway.store.a2a_tasks import A2ATask
 from gateway.store.database import Transaction
-from gateway.store.hires import Hire
 from gateway.store.outbox import Reply
 
 MakeTask = Callable[[], Task]
@@ -24,7 +24,7 @@ _UNEXPLAINED = {
 }
 
 
-def view(tx: Transaction, hire: Hire) -> MakeTask:
+def view(tx: Transaction, hire: A2ATask) -> MakeTask:
     said = [(reply, shown(tx, reply)[0]) for reply in hire.replies]
     heard = [
         (record.received_at, given_id, readable(tx, record.address, record.envelope.message.text, markdown=False))
@@ -36,7 +36,7 @@ def view(tx: Transaction, hire: Hire) -> MakeTask:
 
 
 def _task(
-    hire: Hire,
+    hire: A2ATask,
     heard: list[tuple[datetime, str, MakeDocument]],
     said: list[tuple[Reply, MakeDocument]],
     made: list[tuple[int, Artifact]],
@@ -81,7 +81,7 @@ def _parts(text: str) -> list[Part]:
     return [*data, Part(text=text)]
 
 
-def _is_work(hire: Hire, reply: Reply) -> bool:
+def _is_work(hire: A2ATask, reply: Reply) -> bool:
     """What an agent said at the end of its turn, unless that is a question for the caller, or only talk."""
     passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in hire.tasks)
     is_talk = is_question(reply) or reply.message_id in hire.direct

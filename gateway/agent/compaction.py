@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pydantic_ai.messages import ModelRequest, TextPart, ToolCallPart, ToolReturnPart, UserPromptPart
 
-from gateway.agent.asking import Asker, named
+from gateway.agent.cost.budgets import OverBudgetError
+from gateway.agent.cost.meter import Meter
 from gateway.agent.history import Past, PastTurn
-from gateway.cost.budgets import OverBudgetError
-from gateway.cost.meter import Meter
+from gateway.agent.model_client import ModelClient, named
 from gateway.store.database import Store, StoreError, Transaction
 
 INSTRUCTIONS = """\
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Compactor:
     store: Store
-    asker: Asker
+    client: ModelClient
     conversation_id: int
     configured_limit: int
     meter: Meter
@@ -31,7 +31,7 @@ class Compactor:
     @property
     def limit(self) -> int:
         """A character for each token of the model's window, which holds even for Chinese."""
-        return min(self.configured_limit, self.asker.context_window or self.configured_limit)
+        return min(self.configured_limit, self.client.context_window or self.configured_limit)
 
     async def within_limit(self, past: Past) -> Past:
         """Half at once, not a turn at a time: between cuts the requests share a prefix, which providers cache."""
@@ -66,13 +66,13 @@ class Compactor:
 
     async def _summarise(self, earlier: str, turns: Sequence[PastTurn]) -> str:
         room = min(LONGEST_SUMMARY, self.limit // 4)
-        if self.asker.is_local or not room:  # the local model could not read them
+        if self.client.is_local or not room:  # the local model could not read them
             return earlier
         transcript = "\n".join(line[:LONGEST_PART] for line in _lines(turns))[-self.limit :]
         prompt = f"The summary so far:\n{earlier}\n\nSince then:\n{transcript}" if earlier else transcript
         instructions = INSTRUCTIONS.format(words=room // 10)
         request = [ModelRequest([UserPromptPart(prompt)])]
-        response = await self.asker.ask(request, instructions, (), on_text=None, meter=self.meter)
+        response = await self.client.ask(request, instructions, (), on_text=None, meter=self.meter)
         return (response.text or "")[:room]
 
 

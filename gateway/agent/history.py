@@ -14,7 +14,7 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from gateway.envelope import Enclosure
+from gateway.domain.envelope import Enclosure
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint

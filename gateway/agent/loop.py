@@ -21,33 +21,33 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 
-from gateway.agent.asking import no_answer, overflowed
 from gateway.agent.compaction import Compactor
+from gateway.agent.context import TurnContext
+from gateway.agent.cost.budgets import OverBudgetError
+from gateway.agent.cost.ledger import RunningTotal
+from gateway.agent.cost.meter import Meter
 from gateway.agent.history import Recalled, RecentTurns, storable
+from gateway.agent.mcp.servers import McpServers
+from gateway.agent.model_client import no_answer, overflowed
 from gateway.agent.models import Models
+from gateway.agent.plugins.installed import Plugins
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.state import TurnState
+from gateway.agent.team import handoff
+from gateway.agent.team.instructions import reminder
+from gateway.agent.tools.built_in import RefusedCallError
+from gateway.agent.tools.executor import CallRunner, HookStopError
+from gateway.agent.tools.permissions import Permissions
+from gateway.agent.tools.pool import every_tool
+from gateway.agent.tools.results import AbandonedError
+from gateway.agent.tools.visible import VisibleTools, offer
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
-from gateway.cost.budgets import OverBudgetError
-from gateway.cost.ledger import RunningTotal
-from gateway.cost.meter import Meter
-from gateway.logs import first_cause
-from gateway.mcp.servers import McpServers
-from gateway.plugins.installed import Plugins
-from gateway.policy import Policy
+from gateway.common.logs import first_cause
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, StoreError, Transaction
-from gateway.store.inbox import Entry
+from gateway.store.inbox import InboxItem
 from gateway.store.progress import Checkpoint
-from gateway.team import handoff
-from gateway.team.instructions import reminder
-from gateway.team.seat import Seat
-from gateway.tools.built_in import RefusedCallError
-from gateway.tools.offer import Offer, offer
-from gateway.tools.permissions import Permissions
-from gateway.tools.pool import every_tool
-from gateway.tools.results import AbandonedError
-from gateway.tools.running import CallRunner, HookStopError
 
 MAX_STOP_HOOKS = 8
 HANDED_ON = "Handed on."
@@ -56,14 +56,14 @@ _OUTCOMES: dict[str, Literal["success", "denied"]] = {"done": "success", "denied
 
 class AgentLoop:
     def __init__(
-        self, store: Store, policy: Policy, servers: McpServers, plugins: Plugins, models: Models | None = None
+        self, store: Store, live: LiveConfig, servers: McpServers, plugins: Plugins, models: Models | None = None
     ) -> None:
         """It blocks."""
-        self._store, self._policy, self._servers, self._plugins = store, policy, servers, plugins
-        self._settings, self._models, self._recent = policy.config.turns, models or Models(policy.config), RecentTurns()
-        self._prompter = Prompter(store, policy, plugins, servers)
+        self._store, self._live, self._servers, self._plugins = store, live, servers, plugins
+        self._settings, self._models, self._recent = live.config.turns, models or Models(live.config), RecentTurns()
+        self._prompter = Prompter(store, live, plugins, servers)
         self.spent = RunningTotal()
-        self._meter = partial(Meter, store, policy, self.spent)
+        self._meter = partial(Meter, store, live, self.spent)
 
     async def answer(self, turn: Turn) -> Result | None:
         """None if the turn's messages were stopped or erased meanwhile."""
@@ -92,7 +92,7 @@ class AgentLoop:
             return str(error)
         return "The model could not summarise it, so nothing has changed." if left.turns else "Summarised."
 
-    def recall(self, first: Entry, tx: Transaction) -> Recalled:
+    def recall(self, first: InboxItem, tx: Transaction) -> Recalled:
         """All that the turn which begins with `first` needs from the store."""
         untold = [each for each in tx.calls.untold(first.conversation_id) if not tx.inbox.has_all([each.message_id])]
         checkpoint = tx.progress.get(first.id) if first.progress_id else None
@@ -100,7 +100,7 @@ class AgentLoop:
 
     async def _begin(self, turn: Turn) -> TurnState:
         past, checkpoint, untold = turn.recalled or await self._store.run(partial(self.recall, turn.entries[0]))
-        state = TurnState(self._policy, turn, await (await self._compactor(turn)).within_limit(past))
+        state = TurnState(self._live, turn, await (await self._compactor(turn)).within_limit(past))
         if checkpoint:
             return replace(
                 state, messages=ModelMessagesTypeAdapter.validate_json(checkpoint.messages), said=checkpoint.said
@@ -148,11 +148,11 @@ class AgentLoop:
         def stored(tx: Transaction) -> list[Call]:
             if len(calls := tx.calls.of_turn(state.turn.ids[0], len(state.messages))) != len(wanted):
                 raise AbandonedError
-            state.handoff = handoff.made_by_tool(tx, seat) if seat.may_hand_off else None
+            state.handoff = handoff.made_by_tool(tx, context) if context.may_hand_off else None
             return calls
 
-        seat = state.seat
-        runner = CallRunner(self._store, self._policy, self._plugins.hooks, self._offer(state).callable, seat.entries)
+        context = state.context
+        runner = CallRunner(self._store, self._live, self._plugins.hooks, self._offer(state).callable, context.entries)
         state.turn.calling = True
         to_approve = await runner.run(await self._store.run(stored))
         calls = await self._store.run(stored)
@@ -168,10 +168,10 @@ class AgentLoop:
 
     async def _ask(self, state: TurnState) -> ModelResponse:
         """A request that is too long is tried again without the older half of the history, until it fits."""
-        seat, whole = state.seat, state.past
+        context, whole = state.context, state.past
         ask = partial(
-            (await self._models.asker(seat)).ask,
-            instructions=self._prompter.instructions(seat),
+            (await self._models.client(context)).ask,
+            instructions=self._prompter.instructions(context),
             tools=self._offer(state).shown,
             on_text=partial(_show, state, state.unsaid) if state.turn.on_text else None,
             meter=self._meter(state.turn, "turn"),
@@ -192,33 +192,33 @@ class AgentLoop:
         return response
 
     async def _compactor(self, turn: Turn) -> Compactor:
-        asker, limit = (
-            await self._models.asker(Seat(self._policy.config, turn.entries)),
+        client, limit = (
+            await self._models.client(TurnContext(self._live.config, turn.entries)),
             self._settings.history_characters,
         )
-        return Compactor(self._store, asker, turn.entries[0].conversation_id, limit, self._meter(turn, "compaction"))
+        return Compactor(self._store, client, turn.entries[0].conversation_id, limit, self._meter(turn, "compaction"))
 
-    def _offer(self, state: TurnState) -> Offer:
-        seat = state.seat
-        permissions = Permissions(seat.config, seat.senders, seat.agents)
-        tools = every_tool(seat, [*self._plugins.tools, *self._servers.tools()]) if seat.has_tools else []
+    def _offer(self, state: TurnState) -> VisibleTools:
+        context = state.context
+        permissions = Permissions(context.config, context.senders, context.agents)
+        tools = every_tool(context, [*self._plugins.tools, *self._servers.tools()]) if context.has_tools else []
         permitted = [tool for tool in tools if permissions.at_best(tool).permission != "deny"]
-        return offer(permitted, seat.config.tools, state.search_results())
+        return offer(permitted, context.config.tools, state.search_results())
 
 
 def _handoff_due(state: TurnState, response: ModelResponse) -> str | None:
     """Reads a block, from the model's own last words only. Returns a reminder if one is needed and any are left."""
-    seat, problem = state.seat, None
+    context, problem = state.context, None
     if state.hands_off_by_block and (fields := handoff.split_block(response.text or "")[1]) is not None:
         try:
-            state.handoff = handoff.checked(seat, fields)
+            state.handoff = handoff.checked(context, fields)
         except RefusedCallError as error:
             problem = str(error)
-    state.stalled = not state.handoff and bool(problem or seat.owes_work_to or state.stalled)
-    if not state.stalled or state.reminded >= seat.config.team.reminders:
+    state.stalled = not state.handoff and bool(problem or context.owes_work_to or state.stalled)
+    if not state.stalled or state.reminded >= context.config.team.reminders:
         return None
     state.reminded += 1
-    return reminder(seat, problem)
+    return reminder(context, problem)
 
 
 def _show(state: TurnState, earlier: str, text: str) -> None:

@@ -9,12 +9,12 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from adapters.threads import in_thread
-from gateway.agent.asking import Asker, Link
+from gateway.agent.context import TurnContext
+from gateway.agent.model_client import Link, ModelClient
 from gateway.agent.settings import LOCAL, ModelSettings
+from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.config.problems import located
-from gateway.errors import ConfigError
-from gateway.team.seat import Seat
 
 OLLAMA_URL = "http://127.0.0.1:11434/v1"
 
@@ -23,24 +23,24 @@ class Models:
     def __init__(self, config: Config) -> None:
         """It blocks, to make every agent's model now: a mistake should stop the start, and not a turn."""
         self._usual = config.model
-        self._askers: dict[ModelSettings, Asker] = {}
+        self._askers: dict[ModelSettings, ModelClient] = {}
         for name, agent in config.roster.items():
             if not agent.url:
                 self._make(config, name)
 
-    async def asker(self, seat: Seat) -> Asker:
-        return self._askers.get(self._usual.for_agent(seat.agent.model)) or await in_thread(
-            self._make, seat.config, seat.name
+    async def client(self, context: TurnContext) -> ModelClient:
+        return self._askers.get(self._usual.for_agent(context.agent.model)) or await in_thread(
+            self._make, context.config, context.name
         )
 
-    def _make(self, config: Config, agent: str) -> Asker:
+    def _make(self, config: Config, agent: str) -> ModelClient:
         own = config.roster[agent].model
         if (settings := self._usual.for_agent(own)) not in self._askers:
             table = ("agents", agent, "model") if isinstance(own, ModelSettings) else ("model",)
             keys: list[tuple[str | int, ...]] = [("agents", agent, "model") if own else ("model", "name")]
             keys += [(*table, "fallbacks", index) for index in range(len(settings.fallbacks))]
             chain = zip(settings.chain, keys, strict=True)
-            self._askers[settings] = Asker([Link(load_model(config, each, key), each) for each, key in chain])
+            self._askers[settings] = ModelClient([Link(load_model(config, each, key), each) for each, key in chain])
         return self._askers[settings]
 
 

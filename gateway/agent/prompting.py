@@ -7,19 +7,19 @@ from typing import Any
 from pydantic_ai.messages import BinaryContent, UserPromptPart
 
 from adapters.files.read import is_image
-from gateway.envelope import Enclosure
-from gateway.mcp.servers import McpServers
-from gateway.plugins.installed import Plugins
-from gateway.plugins.outcome import HookOutcome
-from gateway.policy import Policy
+from gateway.agent.context import TurnContext
+from gateway.agent.mcp.servers import McpServers
+from gateway.agent.plugins.installed import Plugins
+from gateway.agent.plugins.outcome import HookOutcome
+from gateway.agent.team.instructions import HIRED, team_instructions
+from gateway.agent.tools.arguments import spelled
+from gateway.agent.tools.executor import HookStopError
+from gateway.agent.tools.results import redacted
+from gateway.domain.envelope import Enclosure
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store
-from gateway.store.inbox import Entry
-from gateway.team.instructions import HIRED, team_instructions
-from gateway.team.seat import Seat
-from gateway.tools.arguments import spelled
-from gateway.tools.results import redacted
-from gateway.tools.running import HookStopError
+from gateway.store.inbox import InboxItem
 
 INSTRUCTIONS = """\
 You are a team's assistant in chat. Each message comes in a <channel> tag that says who wrote it and where; \
@@ -35,23 +35,32 @@ MOST_UNTOLD = 20
 @dataclass(frozen=True)
 class Prompter:
     store: Store
-    policy: Policy
+    live: LiveConfig
     plugins: Plugins
     servers: McpServers
 
-    def instructions(self, seat: Seat) -> str:
+    def instructions(self, context: TurnContext) -> str:
         """The same in every request of an agent, so that providers can cache them."""
-        general, for_tools = INSTRUCTIONS, [self.plugins.instructions, self.servers.instructions()] * seat.has_tools
-        if seat.config.model.for_agent(seat.agent.model).is_local:
+        general, for_tools = INSTRUCTIONS, [self.plugins.instructions, self.servers.instructions()] * context.has_tools
+        if context.config.model.for_agent(context.agent.model).is_local:
             from gateway.agent import local
 
             general = local.INSTRUCTIONS
         return "\n\n".join(
-            filter(None, [general, seat.agent.instructions, team_instructions(seat), HIRED * seat.hired, *for_tools])
+            filter(
+                None,
+                [
+                    general,
+                    context.agent.instructions,
+                    team_instructions(context),
+                    HIRED * context.is_a2a_task,
+                    *for_tools,
+                ],
+            )
         )
 
     async def prompt(
-        self, entries: Sequence[Entry], *, first: bool = False, untold: Sequence[Call] = ()
+        self, entries: Sequence[InboxItem], *, first: bool = False, untold: Sequence[Call] = ()
     ) -> UserPromptPart:
         """`first`: the conversation has no history. Raises `HookStopError` if a hook refuses the messages."""
         envelopes = [entry.envelope for entry in entries if entry.envelope]
@@ -64,8 +73,8 @@ class Prompter:
         if submitted.blocked:
             raise HookStopError(submitted.blocked)
         tags = [notice(each) for each in (*notices, submitted.context) if each]
-        brief = entries[0].brief  # such work has a turn of its own
-        by_a_person = brief is None or (brief.configured and brief.origin == "schedule")
+        delegation = entries[0].delegation  # such work has a turn of its own
+        by_a_person = delegation is None or (delegation.configured and delegation.origin == "schedule")
         for envelope in envelopes:
             expanded = self.plugins.expand(envelope.message.text) if by_a_person else None
             tags.append(
@@ -75,13 +84,13 @@ class Prompter:
         images = [BinaryContent(each, media_type=is_image(each) or "") for each in files]
         return UserPromptPart(["\n".join(tags), *images] if images else "\n".join(tags))
 
-    async def hook(self, event: str, entry: Entry, **extras: Any) -> HookOutcome:
+    async def hook(self, event: str, entry: InboxItem, **extras: Any) -> HookOutcome:
         """What the event's hooks say, redacted."""
         if not self.plugins.hooks.listens(event):
             return HookOutcome()
         outcome = await self.plugins.hooks.run(event, session_id=str(entry.conversation_id), **extras)
         stop, blocked, context = [
-            await redacted(self.store, self.policy, entry, each or "", sent=str(extras))
+            await redacted(self.store, self.live, entry, each or "", sent=str(extras))
             for each in (outcome.stop, outcome.blocked, outcome.context)
         ]
         if stop:

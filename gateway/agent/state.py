@@ -15,16 +15,16 @@ from pydantic_ai.messages import (
     ToolReturnPart,
 )
 
+from gateway.agent.context import TurnContext
+from gateway.agent.cost.ledger import record
 from gateway.agent.history import Past, storable, without_tools
+from gateway.agent.team.handoff import Handoff, split_block
+from gateway.agent.tools.results import AbandonedError
+from gateway.agent.tools.visible import SEARCH
 from gateway.agent.turn import Turn
-from gateway.cost.ledger import record
-from gateway.policy import Policy
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint
-from gateway.team.handoff import Handoff, split_block
-from gateway.team.seat import Seat
-from gateway.tools.offer import SEARCH
-from gateway.tools.results import AbandonedError
 
 MAX_CALLS_IN_A_STEP = 50
 LEFT_OUT = "(This result has been left out, to make room.)"
@@ -33,7 +33,7 @@ _NUL = re.compile(r"(?<!\\)(?:\\\\)*+\\u0000")
 
 @dataclass
 class TurnState:
-    policy: Policy
+    live: LiveConfig
     turn: Turn
     past: Past
     messages: list[ModelMessage] = field(default_factory=list)
@@ -47,14 +47,14 @@ class TurnState:
     """How often a Stop hook has made the turn go on."""
 
     @property
-    def seat(self) -> Seat:
+    def context(self) -> TurnContext:
         """Under the configuration as it is now."""
-        return Seat(self.policy.config, self.turn.entries)
+        return TurnContext(self.live.config, self.turn.entries)
 
     @property
     def request(self) -> list[ModelMessage]:
         messages = [*self.past.messages(), *self.messages]
-        return messages if self.seat.has_tools else without_tools(messages)
+        return messages if self.context.has_tools else without_tools(messages)
 
     @property
     def unsaid(self) -> str:
@@ -69,7 +69,7 @@ class TurnState:
 
     @property
     def hands_off_by_block(self) -> bool:
-        return self.seat.may_hand_off and not self.seat.has_tools
+        return self.context.may_hand_off and not self.context.has_tools
 
     def search_results(self) -> Iterator[str]:
         for message in (*self.past.messages(), *self.messages):
@@ -92,7 +92,7 @@ class TurnState:
         if not tx.inbox.has_all(turn.ids):
             raise AbandonedError
         tx.progress.save(turn.ids, Checkpoint(messages=storable(self.messages), said=self.said))
-        record(tx, self.policy.config, turn, kept=True)
+        record(tx, self.live.config, turn, kept=True)
         tx.calls.add(first.conversation_id, first.id, len(self.messages), [_row(*each) for each in enumerate(wanted)])
 
 

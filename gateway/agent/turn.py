@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from gateway.cost.usage import Usage
+from gateway.agent.team.handoff import Handoff
+from gateway.domain.usage import Usage
 from gateway.store.calls import Call
-from gateway.store.inbox import Entry
+from gateway.store.inbox import InboxItem
 from gateway.store.progress import Checkpoint
-from gateway.team.handoff import Handoff
 
 if TYPE_CHECKING:
     from gateway.agent.history import Recalled
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 @dataclass
 class Turn:
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[InboxItem] = field(default_factory=list)
     on_text: Callable[[str], None] | None = None
     """Given the answer so far, as it grows."""
-    more: Callable[[], Awaitable[list[Entry]]] | None = None
+    more: Callable[[], Awaitable[list[InboxItem]]] | None = None
     """Asked between steps for messages that have come since. It adds them to `entries`."""
     usage: list[Usage] = field(default_factory=list)
     """Requests that have been made and are not stored yet."""
@@ -30,7 +30,7 @@ class Turn:
     @property
     def interruptible(self) -> bool:
         """Not in a tool call, whose outcome would become unknown: the message joins the turn after it instead."""
-        return bool(self.entries) and not self.entries[0].brief and not self.calling
+        return bool(self.entries) and not self.entries[0].delegation and not self.calling
 
     @property
     def ids(self) -> list[int]:

@@ -7,7 +7,7 @@ import typer
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import call_as_json
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 
 def approvals(
@@ -17,9 +17,9 @@ def approvals(
     config: ConfigFile = None,
 ) -> None:
     """List the tool calls that wait for approval, or approve or deny one."""
-    from gateway.administration import decide_call
-    from gateway.tools.approvals import expire
-    from gateway.tools.arguments import spelled
+    from gateway.admin.actions import decide_call
+    from gateway.agent.tools.approvals import expire
+    from gateway.agent.tools.arguments import spelled
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")

@@ -7,7 +7,7 @@ import typer
 
 from gateway.cli.acting import record_action, this_admin
 from gateway.cli.common import ConfigFile, configuration, local_time, say
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 
 def backup(
@@ -16,7 +16,7 @@ def backup(
 ) -> None:
     """Copy the database into one file. The daemon may go on running."""
     settings = configuration(config)
-    from gateway.backing_up import back_up, is_current, user_key_of
+    from gateway.admin.backup import back_up, is_current, user_key_of
 
     if place.endswith("/") and not Path(place).is_dir():
         raise ConfigError(f"There is no folder {place}. Make it first.")
@@ -37,8 +37,8 @@ def restore(
 ) -> None:
     """Go back to a backup. What is there now is kept aside, and running daemons start again by themselves."""
     settings = configuration(config)
-    from gateway import backing_up
-    from gateway.saved_text import read_text
+    from gateway.admin import backup as backing_up
+    from gateway.common.saved_text import read_text
 
     done = backing_up.restore(settings, file, read_text(key_file).strip() if key_file else None)
     say(f"Restored the backup of {local_time(done.made_at)}.")
@@ -55,9 +55,9 @@ def restore(
 def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile = None) -> None:
     """Copy the SQLite database in data_dir into the empty PostgreSQL one that `database` names."""
     settings = configuration(config)
-    from gateway.backing_up import move_to_postgres, user_key_of
-    from gateway.rulebook.file import RulesFile
-    from gateway.rulebook.versions import record
+    from gateway.admin.backup import move_to_postgres, user_key_of
+    from gateway.runtime.rules.file import RulesFile
+    from gateway.runtime.rules.versions import record
     from gateway.store.database import FILE_NAME, Store
 
     rules = RulesFile(settings.file).rules

@@ -10,7 +10,7 @@ import typer
 
 from gateway.cli.common import ConfigFile, configuration, known_channel, say, say_json
 from gateway.cli.views import say_steps
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from gates.pipeline import Pipeline
@@ -32,8 +32,8 @@ def check(
         raise ConfigError('Give one of: a text, as in gatehouse check "mail amy@example.com"; --jsonl FILE; --rules.')
     settings = configuration(config)
     from gates.sample import Sample
-    from gateway.gatekeeper import build_pipeline
-    from gateway.trial import try_message
+    from gateway.admin.dry_run import try_message
+    from gateway.runtime.gates import build_pipeline
 
     pipeline = build_pipeline(settings)
     if rules:
@@ -59,7 +59,7 @@ def check(
 
 
 def _check_lines(pipeline: "Pipeline", name: str) -> None:
-    from gateway.trial import try_message
+    from gateway.admin.dry_run import try_message
 
     failed = False
     for sample in _samples(name):
@@ -82,7 +82,7 @@ def _samples(name: str) -> Iterator["Sample | str"]:
     from pydantic import ValidationError
 
     from gates.sample import Sample
-    from gateway.saved_text import read_lines
+    from gateway.common.saved_text import read_lines
 
     try:
         source: Any = nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")  # noqa: SIM115

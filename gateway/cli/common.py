@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
     from gateway.config.model import Config
@@ -27,8 +27,8 @@ _COLOURS |= {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 def configuration(file: Path | None) -> "Config":
+    from gateway.common.logs import start_logging
     from gateway.config.load import load_config
-    from gateway.logs import start_logging
 
     config = load_config(file)
     start_logging(config.log_level)

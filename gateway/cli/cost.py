@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json, say_table, transaction
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gateway.cost.usage import Total
+    from gateway.domain.usage import Total
     from gateway.store.spending import Dimension
 
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
@@ -31,8 +31,8 @@ def cost(
     config: ConfigFile = None,
 ) -> None:
     """Show what model requests have cost, in US dollars."""
-    from gateway.cost.budgets import overall
-    from gateway.cost.usage import Total, dollars, today
+    from gateway.agent.cost.budgets import overall
+    from gateway.domain.usage import Total, dollars, today
 
     if json and as_csv:
         raise ConfigError("Give --json or --csv, not both.")

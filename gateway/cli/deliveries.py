@@ -6,7 +6,7 @@ import typer
 
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from adapters.message import Address
@@ -21,7 +21,7 @@ def deliveries(
     config: ConfigFile = None,
 ) -> None:
     """List the replies that could not be delivered, send some again, or dismiss them."""
-    from gateway.administration import dismiss_delivery, retry_delivery
+    from gateway.admin.actions import dismiss_delivery, retry_delivery
 
     if action != "list" and not ids:
         raise ConfigError(f"Say which, as in: gatehouse deliveries {action} 12")

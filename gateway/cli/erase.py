@@ -8,7 +8,7 @@ import typer
 
 from gateway.cli.acting import this_admin
 from gateway.cli.common import ConfigFile, existing_store, qualified, say
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 
 NEW_KEY = "GATEHOUSE_NEW_KEY"
 
@@ -19,7 +19,7 @@ def forget(
     config: ConfigFile = None,
 ) -> None:
     """Erase what is stored of a user or a chat, down to the bytes. It cannot be undone."""
-    from gateway.erasing import forget_chat, forget_user
+    from gateway.admin.erasure import forget_chat, forget_user
     from gateway.store.backups import backups_folder
 
     if bool(user) == bool(chat):
@@ -36,8 +36,8 @@ def forget(
 
 def key(action: Annotated[Literal["rotate"], typer.Argument()], config: ConfigFile = None) -> None:
     """Rotate the vault's key: to the one in GATEHOUSE_NEW_KEY, or else to a new key file."""
-    from gateway.erasing import rotate_key
-    from gateway.keys import VARIABLE, long_enough
+    from gateway.admin.erasure import rotate_key
+    from gateway.common.keys import VARIABLE, long_enough
 
     with existing_store(config) as store:
         replacement = os.environ.get(NEW_KEY, "").strip()

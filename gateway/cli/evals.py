@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.common import ConfigFile, Since, configuration, existing_store, known_channel, moment, say
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
     from gateway.evals.report import Comparison, Report, Run

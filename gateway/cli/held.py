@@ -7,7 +7,7 @@ import typer
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, say, say_json, transaction
 from gateway.cli.views import as_json, say_records
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 MOST = 1000
 
@@ -19,7 +19,7 @@ def held(
     config: ConfigFile = None,
 ) -> None:
     """List held messages, or release or discard some. A released message goes through the remaining gates."""
-    from gateway.administration import discard_message, release_message
+    from gateway.admin.actions import discard_message, release_message
     from gateway.store.verdicts import Filter
 
     if action != "list" and not ids:

@@ -8,8 +8,8 @@ import typer
 
 from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json, transaction
 from gateway.cli.views import as_json, call_as_json, say_records, say_steps, state_of
-from gateway.cost.usage import Total
-from gateway.errors import GatehouseError
+from gateway.common.errors import GatehouseError
+from gateway.domain.usage import Total
 
 if TYPE_CHECKING:
     from gateway.store.outbox import Reply

@@ -31,8 +31,8 @@ from gateway.cli import (
     trace,
     transcribe,
 )
-from gateway.errors import GatehouseError
-from gateway.logs import describe, first_cause, is_worded
+from gateway.common.errors import GatehouseError
+from gateway.common.logs import describe, first_cause, is_worded
 
 app = typer.Typer(
     help="Puts a team's agent in chat, behind gates that keep private values from the model.",

@@ -6,7 +6,7 @@ import typer
 
 from gateway.cli.acting import record_action
 from gateway.cli.common import ConfigFile, configuration, say
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 
 def mcp(
@@ -22,7 +22,7 @@ def mcp(
 
     import anyio
 
-    from gateway.mcp.oauth import Credentials
+    from gateway.agent.mcp.oauth import Credentials
     from gateway.store.database import Store
 
     with Store(loaded.data_folder, loaded.database) as store:

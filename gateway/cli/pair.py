@@ -6,7 +6,7 @@ import typer
 
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, qualified, say, say_json, say_table, transaction
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from gateway.store.pairings import Pairing
@@ -19,7 +19,7 @@ def pair(
     config: ConfigFile = None,
 ) -> None:
     """List who asks to be let in and who has been, approve a code, or revoke a pairing."""
-    from gateway.administration import approve_pairing, revoke_pairing
+    from gateway.admin.actions import approve_pairing, revoke_pairing
 
     if action != "list" and not which:
         raise ConfigError("Say whom, as in `gatehouse pair approve CODE` or `gatehouse pair revoke telegram:12345`.")

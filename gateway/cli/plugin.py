@@ -10,10 +10,10 @@ import typer
 
 from gateway.cli.acting import record_action
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
-    from gateway.plugins.installed import Contents
+    from gateway.agent.plugins.installed import Contents
 
 RESTART = "This applies from the next start of `gatehouse run`."
 
@@ -29,10 +29,10 @@ def plugin(
     config: ConfigFile = None,
 ) -> None:
     """List, add or remove plugins in Claude Code's format."""
+    from gateway.agent.plugins.install import remove
+    from gateway.agent.plugins.installed import read_contents
+    from gateway.agent.plugins.plugin import installed_plugins
     from gateway.config.load import plugin_folders
-    from gateway.plugins.install import remove
-    from gateway.plugins.installed import read_contents
-    from gateway.plugins.plugin import installed_plugins
 
     if action != "list" and not which.strip():
         raise ConfigError("Say which, as in `gatehouse plugin add ./folder` or `gatehouse plugin remove NAME`.")
@@ -56,12 +56,12 @@ def plugin(
 
 
 def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> str:
-    from gateway.mcp.names import prefix
-    from gateway.plugins.install import install, scratch_folder, stage
-    from gateway.plugins.installed import read_contents
-    from gateway.plugins.plugin import installed_plugins
-    from gateway.plugins.servers import plugin_servers
-    from gateway.plugins.sources import find_plugin
+    from gateway.agent.mcp.names import prefix
+    from gateway.agent.plugins.install import install, scratch_folder, stage
+    from gateway.agent.plugins.installed import read_contents
+    from gateway.agent.plugins.plugin import installed_plugins
+    from gateway.agent.plugins.servers import plugin_servers
+    from gateway.agent.plugins.sources import find_plugin
 
     with scratch_folder(data) as scratch:
         staged = stage(find_plugin(source, scratch, **choice), scratch, data, project)

@@ -21,7 +21,7 @@ from gateway.cli.common import (
 from gateway.cli.views import excerpt
 
 if TYPE_CHECKING:
-    from gateway.replay import Replayed
+    from gateway.admin.replay import Replayed
 
 
 def replay(
@@ -31,7 +31,7 @@ def replay(
     config: ConfigFile = None,
 ) -> None:
     """List the stored verdicts that a candidate configuration would change."""
-    from gateway.replay import Replay
+    from gateway.admin.replay import Replay
     from gateway.store.verdicts import Filter
 
     total = 0

@@ -8,10 +8,10 @@ import typer
 
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, local_time, say, say_json, say_table
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gateway.rulebook.book import Rulebook
+    from gateway.admin.rules.book import Rulebook
 
 
 class Action(StrEnum):
@@ -32,8 +32,8 @@ def rules(
     """Show the rules or their history, try or save new ones, or go back to earlier ones."""
     import anyio
 
-    from gateway.gatekeeper import build_pipeline
-    from gateway.rulebook.book import Rulebook
+    from gateway.admin.rules.book import Rulebook
+    from gateway.runtime.gates import build_pipeline
 
     if action in (Action.PREVIEW, Action.SAVE) and not what:
         raise ConfigError(f"Name a file that holds only rules, as in: gatehouse rules {action} rules.toml")
@@ -75,8 +75,8 @@ async def _history(book: "Rulebook", json: bool) -> None:
 
 
 async def _preview(book: "Rulebook", typed: str, json: bool) -> None:
+    from gateway.admin.rules.preview import preview
     from gateway.cli.replay import say_changes
-    from gateway.rulebook.preview import preview
 
     result = await preview(book.store, (await book.check(await book.saved())).config, await book.check(typed))
     say_changes(result.changed[::-1], json=json)

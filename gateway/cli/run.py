@@ -10,6 +10,6 @@ def run(config: ConfigFile = None) -> None:
     from gates.redaction.catalogue import scanner
 
     start_thread(scanner)  # on another core than the imports
-    from gateway.daemon import run_daemon
+    from gateway.app.daemon import run_daemon
 
     run_daemon(settings, say)

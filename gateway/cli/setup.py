@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, say, say_json, say_table
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from gateway.setup.checks import Report
@@ -33,8 +33,8 @@ def init(
 
     Tokens are typed hidden, or read from their usual variables. What the two files already say is kept.
     """
+    from gateway.common.logs import start_logging
     from gateway.config.files import DEFAULT_FILE
-    from gateway.logs import start_logging
     from gateway.setup.init import NO_CHANNEL, ask_channel, set_up_channel, set_up_model
     from gateway.setup.interview import Interview
     from gateway.setup.questions import Questions

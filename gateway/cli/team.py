@@ -7,7 +7,7 @@ import typer
 from gateway.cli.acting import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import STATES
-from gateway.errors import GatehouseError
+from gateway.common.errors import GatehouseError
 
 _TASK_KEYS = (
     "chain_id",
@@ -71,7 +71,7 @@ def schedules(
     config: ConfigFile = None,
 ) -> None:
     """List everyone's schedules, or cancel one that was asked for in a chat."""
-    from gateway.administration import cancel_schedule
+    from gateway.admin.actions import cancel_schedule
 
     with transaction(config, writing=action != "list") as tx:
         found, done = tx.schedules.all(), cancel_schedule(tx, this_admin(), schedule_id) if action == "cancel" else ""

@@ -13,12 +13,12 @@ from rich.console import Console
 
 from adapters.threads import in_thread
 from gateway.cli.common import say
+from gateway.common.errors import GatehouseError
+from gateway.common.logs import start_logging
+from gateway.common.saved_text import read_lines
 from gateway.config.model import Config
-from gateway.cost.usage import Total
-from gateway.errors import GatehouseError
-from gateway.logs import start_logging
-from gateway.running import AlreadyRunningError, address_file, only_daemon
-from gateway.saved_text import read_lines
+from gateway.domain.usage import Total
+from gateway.runtime.daemon_lock import AlreadyRunningError, address_file, only_daemon
 from gateway.web.admin_token import admin_token
 from gateway.web.settings import HttpSettings
 
@@ -29,13 +29,13 @@ def converse(config: Config) -> None:
     with ExitStack() as stack:
         try:
             stack.enter_context(only_daemon(config.data_folder))
-            alone = True
+            exclusive = True
         except AlreadyRunningError:
-            alone = False
-        anyio.run(_until_signalled, config, alone)
+            exclusive = False
+        anyio.run(_until_signalled, config, exclusive)
 
 
-async def _until_signalled(config: Config, alone: bool) -> None:
+async def _until_signalled(config: Config, exclusive: bool) -> None:
     async def watch(scope: anyio.CancelScope) -> None:
         await anext(signals)
         scope.cancel()
@@ -43,7 +43,7 @@ async def _until_signalled(config: Config, alone: bool) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with anyio.create_task_group() as tasks, AsyncExitStack() as stack:
             tasks.start_soon(watch, tasks.cancel_scope)
-            if alone:
+            if exclusive:
                 await stack.enter_async_context(_own_daemon(config))
             await _talk(config)
             tasks.cancel_scope.cancel()
@@ -52,7 +52,7 @@ async def _until_signalled(config: Config, alone: bool) -> None:
 @asynccontextmanager
 async def _own_daemon(config: Config) -> AsyncIterator[None]:
     """With no platform and no API key, on a spare port. What waits for those is left for `gatehouse run`."""
-    from gateway.daemon import Daemon
+    from gateway.app.daemon import Daemon
     from gateway.store.database import Store
     from gateway.web.listener import Listener
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, configuration, known_channel, say, say_json, say_table
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
+    from gateway.agent.tools.tool import Tool
     from gateway.config.model import Config
-    from gateway.tools.tool import Tool
 
 
 def tools(
@@ -26,7 +26,7 @@ def tools(
     settings = configuration(config)
     import anyio
 
-    from gateway.tools.listing import list_tools
+    from gateway.agent.tools.listing import list_tools
 
     if agent and agent.lower() not in settings.roster:
         raise ConfigError(f"There is no agent named {agent}. Use one of {', '.join(settings.roster)}.")
@@ -48,8 +48,8 @@ def tools(
 
 
 async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]]:
-    from gateway.mcp.visiting import tool_servers
-    from gateway.plugins.installed import load_plugins
+    from gateway.agent.mcp.visiting import tool_servers
+    from gateway.agent.plugins.installed import load_plugins
     from gateway.store.database import Store
 
     with Store(config.data_folder, config.database) as store:

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from gateway.cli.common import AsJson, ConfigFile, existing_store, local_time, say, say_json
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
-    from gateway.telemetry.tree import Node, Trace
+    from gateway.runtime.telemetry.tree import Node, Trace
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="A message's id from `gatehouse log`, or a trace id.")]
 
 
 def trace(typed: Id, json: AsJson = False, config: ConfigFile = None) -> None:
     """Draw a message's steps as a tree, with times and cost."""
+    from gateway.runtime.telemetry.ids import chain_of
+    from gateway.runtime.telemetry.tree import trace_of
     from gateway.store.looking import reading
-    from gateway.telemetry.ids import chain_of
-    from gateway.telemetry.tree import trace_of
 
     # Some tools show a trace id without its leading zeros.
     if not re.fullmatch(r"[0-9]{1,18}|[0-9a-f]{19,32}", wanted := typed.strip().lower()):

@@ -17,7 +17,7 @@ def transcribe(
     """Turn audio files into text. Nothing is redacted or stored."""
     settings = configuration(config)
     from adapters.voice.transcript import AudioError
-    from gateway.reading import load_transcriber
+    from gateway.inbound.attachments import load_transcriber
 
     transcriber, failed = load_transcriber(settings), False
     for name in files:

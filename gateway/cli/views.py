@@ -9,7 +9,7 @@ from gateway.cli.common import local_time, say_table
 if TYPE_CHECKING:
     from gates.decision import Step
     from gateway.store.calls import Call
-    from gateway.store.verdicts import Record
+    from gateway.store.verdicts import MessageRecord
 
 STATES = {"unread": "waiting", "ready": "waiting", "command": "waiting", "taken": "in a turn", "parked": "set aside"}
 _HEADERS = ("ID", "RECEIVED", "SENDER", "VERDICT", "STATE", "WHY, OR TEXT")
@@ -23,20 +23,20 @@ def say_steps(steps: Iterable["Step"]) -> None:
     say_table(("GATE", "VERDICT", "REASON"), rows)
 
 
-def say_records(records: Sequence["Record"], *, headers: bool = True) -> None:
+def say_records(records: Sequence["MessageRecord"], *, headers: bool = True) -> None:
     say_table(_HEADERS if headers else (), map(_row, records), widths=_WIDTHS)
 
 
-def excerpt(record: "Record", length: int = 60) -> str:
+def excerpt(record: "MessageRecord", length: int = 60) -> str:
     text = " ".join(record.envelope.message.text[: 4 * length].split()) if record.envelope else ""
     return text if len(text) <= length else f"{text[:length]}…"
 
 
-def state_of(record: "Record") -> str:
+def state_of(record: "MessageRecord") -> str:
     return STATES.get(record.state, record.state)
 
 
-def as_json(record: "Record") -> dict[str, Any]:
+def as_json(record: "MessageRecord") -> dict[str, Any]:
     return {
         "id": record.id,
         "channel": record.address.channel,
@@ -58,7 +58,7 @@ def call_as_json(call: "Call") -> dict[str, Any]:
     return {key: value for key, value in asdict(call).items() if key not in ("conversation_id", "step", "untold")}
 
 
-def _row(record: "Record") -> tuple[object, ...]:
+def _row(record: "MessageRecord") -> tuple[object, ...]:
     decision = record.decision
     notes = [record.origin] * bool(record.origin) + [f"{decision.gate}: {decision.reason}"] * bool(decision.gate)
     notes += [f"{step.gate} would {step.shadow}" for step in decision.steps if step.shadow]

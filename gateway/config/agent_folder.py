@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from gateway.agent.team.settings import AgentName, AgentSettings
+from gateway.common.errors import ConfigError
 from gateway.config.files import agent_files, parse_json
 from gateway.config.lines import with_place
 from gateway.config.origin import Key, Offers, Origin
 from gateway.config.variables import escaped
-from gateway.errors import ConfigError
-from gateway.team.settings import AgentName, AgentSettings
 
 MAX_FILES = 1000
 AGENT_NAME: TypeAdapter[str] = TypeAdapter(AgentName)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from gateway.common.errors import ConfigError
 from gateway.config.files import bounded_text
-from gateway.errors import ConfigError
 
 _NAME = re.compile(r"[\w.-]+")
 _exported: dict[str, tuple[str, Path]] = {}

@@ -12,9 +12,9 @@ from typing import Any
 
 from platformdirs import user_config_path
 
+from gateway.common.errors import ConfigError
+from gateway.common.saved_text import read_text
 from gateway.config.variables import Expansion
-from gateway.errors import ConfigError
-from gateway.saved_text import read_text
 
 DEFAULT_FILE = Path("gatehouse.toml")
 TEAM_FOLDER = ("team", "folder")

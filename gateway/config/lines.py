@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from gateway.common.saved_text import read_text
 from gateway.config.origin import SERVERS, Key, Origin, dotted
-from gateway.saved_text import read_text
 
 _MAY_CLOSE = re.compile(r"""(?:[\]}]|"{3}|'{3})[ \t]*(?:#|$)""")
 

@@ -9,7 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.registry import channel_settings
+from gateway.agent.plugins.agents import read_agents
+from gateway.agent.plugins.plugin import installed_plugins
+from gateway.agent.plugins.servers import Server, plugin_servers, tool_spellings
 from gateway.agent.settings import LOCAL
+from gateway.common.errors import ConfigError
 from gateway.config.environment import load_dotenv, where_set
 from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_files, dotenv_files, named_path, value_at
 from gateway.config.layers import Layers, read_layers
@@ -17,10 +21,6 @@ from gateway.config.model import Config, config_model
 from gateway.config.origin import SERVERS, Key, Offers, Origin, dotted
 from gateway.config.problems import located, worded
 from gateway.config.variables import Expansion, escaped
-from gateway.errors import ConfigError
-from gateway.plugins.agents import read_agents
-from gateway.plugins.plugin import installed_plugins
-from gateway.plugins.servers import Server, plugin_servers, tool_spellings
 
 __all__ = ["DEFAULT_FILE", "Traced", "config_files", "load_config", "plugin_folders", "trace_config"]
 

@@ -22,14 +22,16 @@ from adapters.voice.settings import VoiceSettings
 from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
 from gateway.a2a.settings import A2aSettings
+from gateway.admin.settings import RetentionSettings
+from gateway.agent.cost.settings import BudgetSettings, Price, PricedModel
+from gateway.agent.mcp.settings import McpSettings
 from gateway.agent.settings import ModelSettings
+from gateway.agent.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
+from gateway.agent.tools.settings import ToolSettings
 from gateway.config.references import check_references
-from gateway.cost.settings import BudgetSettings, Price, PricedModel
-from gateway.mcp.settings import McpSettings
-from gateway.settings import ContextSettings, FileSettings, RetentionSettings, TurnSettings
-from gateway.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
-from gateway.telemetry.settings import TelemetrySettings
-from gateway.tools.settings import ToolSettings
+from gateway.inbound.settings import ContextSettings, FileSettings
+from gateway.runtime.telemetry.settings import TelemetrySettings
+from gateway.turns.settings import TurnSettings
 from gateway.web.settings import ApiSettings, HttpSettings
 
 SIGNED_IN_CHANNELS = ("web", "api")

@@ -8,10 +8,10 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic_core import ErrorDetails
 
+from gateway.common.errors import ConfigError
 from gateway.config.layers import read_layers
 from gateway.config.lines import with_place
 from gateway.config.origin import dotted
-from gateway.errors import ConfigError
 
 _FIXES = {
     "missing": "it is missing: add it",

@@ -13,10 +13,10 @@ from pydantic_evals.evaluators import EvaluationReason, Evaluator, EvaluatorCont
 
 from gates.redaction.placeholders import restore
 from gates.verdict import Action
+from gateway.agent.team.settings import AgentName
+from gateway.agent.tools.settings import named_by
 from gateway.evals.outcome import Outcome
 from gateway.evals.script import Text, Word, listed
-from gateway.team.settings import AgentName
-from gateway.tools.settings import named_by
 
 Context = EvaluatorContext[Any, Any, Any]
 # Every answer holds the empty text.

@@ -11,12 +11,12 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings as RequestSettings
 from pydantic_evals import evaluators
 
+from gateway.agent.cost.meter import Reading, text_of
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
+from gateway.common.errors import ConfigError
 from gateway.config.model import Config
-from gateway.cost.meter import Reading, text_of
-from gateway.cost.usage import Usage
-from gateway.errors import ConfigError
+from gateway.domain.usage import Usage
 from gateway.evals.graders import Context, Grader, Wanted, outcome_of
 
 JUDGE_SECONDS = 300

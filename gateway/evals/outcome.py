@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gates.decision import Decision
-from gateway.cost.usage import Total, Usage
+from gateway.domain.usage import Total, Usage
 from gateway.store.calls import Call
 from gateway.store.tasks import Task
 

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 from pydantic import BaseModel, Field, ValidationError, computed_field
 
-from gateway.cost.usage import Total
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
+from gateway.domain.usage import Total
 from gateway.evals.saved import read_data
 from gateway.evals.script import Name
 

@@ -11,11 +11,16 @@ from pydantic_evals.evaluators import EvaluationReason, Evaluator
 from pydantic_evals.reporting import ReportCase, ReportCaseFailure
 
 from adapters.threads import in_thread
-from gateway.agent.asking import named
+from gateway.agent.mcp.visiting import tool_servers
+from gateway.agent.model_client import named
 from gateway.agent.models import Models
+from gateway.agent.plugins.hooks import Hooks
+from gateway.agent.plugins.installed import load_plugins
+from gateway.agent.tools.tool import Tool
+from gateway.common.errors import GatehouseError
+from gateway.common.logs import explained, first_cause
 from gateway.config.model import Config
-from gateway.cost.usage import Total
-from gateway.errors import GatehouseError
+from gateway.domain.usage import Total
 from gateway.evals.graders import Context, Verdict, outcome_of
 from gateway.evals.judge import Judge, LLMJudge, load_judge
 from gateway.evals.outcome import Outcome
@@ -23,12 +28,7 @@ from gateway.evals.report import CaseResult, Run
 from gateway.evals.scratch import Scratch
 from gateway.evals.stage import Company, Stage
 from gateway.evals.task_set import Check, EvalCase
-from gateway.logs import explained, first_cause
-from gateway.mcp.visiting import tool_servers
-from gateway.plugins.hooks import Hooks
-from gateway.plugins.installed import load_plugins
-from gateway.policy import Policy
-from gateway.tools.tool import Tool
+from gateway.runtime.live_config import LiveConfig
 
 MAX_REASON = 500
 
@@ -48,7 +48,7 @@ async def run_cases(
     config = config.model_copy(update={"notify": None, "voice": config.voice.model_copy(update={"echo": False})})
     wanted = {judge.model for case in cases for judge in case.judges}
     judges = {name: await in_thread(load_judge, config, options.judge or name) for name in wanted}
-    policy, plugins = await in_thread(Policy, config), await in_thread(load_plugins, config)
+    live, plugins = await in_thread(LiveConfig, config), await in_thread(load_plugins, config)
     plugins.hooks = Hooks([], {})  # they are programs, which may do anything
     models, runs = await in_thread(Models, config), {case.name: list[tuple[str, Run]]() for case in cases}
 
@@ -61,7 +61,7 @@ async def run_cases(
     dataset = Dataset[EvalCase, str, None](name="gatehouse", cases=[_as_case(case) for case in cases])
     with await in_thread(Scratch) as scratch:
         async with _servers(config, scratch, options.servers) as tools:
-            company = Company(policy=policy, models=models, plugins=plugins, tools=tools, seconds=options.seconds)
+            company = Company(live=live, models=models, plugins=plugins, tools=tools, seconds=options.seconds)
 
             async def play(case: EvalCase) -> str:
                 return await _play(company, judges, case, scratch)

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 import yaml  # type: ignore[import-untyped]
 
 from gates.pipeline import sanitised
-from gateway.errors import ConfigError
-from gateway.saved_text import read_text
+from gateway.common.errors import ConfigError
+from gateway.common.saved_text import read_text
 
 MAX_BYTES, MAX_VALUES, MAX_DEPTH = 20_000_000, 500_000, 40
 _YAML_FIX = "Use plain spaces, not tabs or no-break ones, remove any ``` line, and put text in quotes"

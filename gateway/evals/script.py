@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from gateway.team.settings import AgentName
+from gateway.agent.team.settings import AgentName
 
 MAX_MESSAGES = 200
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped]
 
-from gateway.commands import command_in
+from gateway.inbound.commands import command_in
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 from gateway.store.looking import reading
-from gateway.store.verdicts import Filter, Record
+from gateway.store.verdicts import Filter, MessageRecord
 
 HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"
 AS_GOOD = "The output answers the sender's last message, and agrees in substance with the expected output."
@@ -33,7 +33,7 @@ def as_yaml(cases: Sequence[dict[str, Any]]) -> str:
     return HEADING + str(yaml.safe_dump({"cases": cases}, sort_keys=False, allow_unicode=True, width=120))
 
 
-def _case(tx: Transaction, last: Record, is_marked: bool, turns: int) -> dict[str, Any]:
+def _case(tx: Transaction, last: MessageRecord, is_marked: bool, turns: int) -> dict[str, Any]:
     before = filter(None, map(tx.verdicts.get, tx.feedback.before(last, 4 * turns)))
     heard = [each for each in takewhile(_remembered, before) if each.lead_id and _text(each)]
     records = [*heard[: turns - 1][::-1], last]
@@ -76,18 +76,18 @@ def _tool_answer(calls: Sequence[Call]) -> dict[str, Any]:
     return {"results": [call.result for call in ran], **failed}
 
 
-def _remembered(record: Record) -> bool:
+def _remembered(record: MessageRecord) -> bool:
     command = record.envelope and command_in(record.envelope.message)
     return not (command and command.name == "new")
 
 
-def _message(record: Record) -> dict[str, Any]:
+def _message(record: MessageRecord) -> dict[str, Any]:
     optional = {"groups": sorted(record.sender.groups), "voice": record.envelope and record.envelope.message.voice}
     message = {"text": _text(record), "user_id": record.sender.id, "time": record.sent_at.isoformat(timespec="seconds")}
     return message | {key: value for key, value in optional.items() if value}
 
 
-def _text(record: Record) -> str:
+def _text(record: MessageRecord) -> str:
     """With what it quoted and what was attached. A command has none, since no model answered it."""
     envelope = record.envelope
     if envelope is None or command_in(envelope.message):

@@ -11,27 +11,27 @@ from adapters.message import Address, Attachment, Message, Sender
 from gates.decision import Decision
 from gates.redaction.placeholders import Marked, placeholders_in
 from gates.verdict import Candidate, Facts
+from gateway.agent.context import TurnContext
 from gateway.agent.loop import AgentLoop
 from gateway.agent.models import Models
-from gateway.core import Core
+from gateway.agent.plugins.installed import Plugins
+from gateway.agent.team.delegating import settle
+from gateway.agent.tools import approvals
+from gateway.agent.tools.arguments import spelled
+from gateway.agent.tools.pool import every_tool
+from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.visible import SEARCH
+from gateway.app.core import Core
+from gateway.common.clock import now
 from gateway.evals.outcome import Exchange, Outcome
 from gateway.evals.script import Say, Script
 from gateway.evals.understudies import CaseAgents, CaseTools, Recorder, trusting_placeholders
-from gateway.lanes.fleet import Fleet
-from gateway.plugins.installed import Plugins
-from gateway.policy import Policy
+from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.workers.cluster import Cluster
 from gateway.store.database import Store, Transaction
-from gateway.store.inbox import Entry
+from gateway.store.inbox import InboxItem
 from gateway.store.outbox import Chat
-from gateway.store.schema.columns import now
-from gateway.store.verdicts import Filter, Record
-from gateway.team.passing import settle
-from gateway.team.seat import Seat
-from gateway.tools import approvals
-from gateway.tools.arguments import spelled
-from gateway.tools.offer import SEARCH
-from gateway.tools.pool import every_tool
-from gateway.tools.tool import Tool
+from gateway.store.verdicts import Filter, MessageRecord
 
 LOOK_SECONDS = 0.05
 SOMEBODY = "eval"
@@ -43,7 +43,7 @@ _UNHEARD = Decision(action="drop", gate="addressed", reason="not addressed to th
 class Company:
     """What is slow to load, and the same for every case."""
 
-    policy: Policy
+    live: LiveConfig
     models: Models
     plugins: Plugins
     tools: Sequence[Tool]
@@ -53,11 +53,11 @@ class Company:
 class Stage:
     def __init__(self, company: Company, script: Script, store: Store) -> None:
         self._company, self._script, self._store = company, script, store
-        self._policy = policy = trusting_placeholders(company.policy) if script.redacted else company.policy
+        self._live = live = trusting_placeholders(company.live) if script.redacted else company.live
         self._chat, self._tools = Recorder(), CaseTools(company.tools, script)
-        self._core = Core(store, policy, Fleet(), CaseAgents(store, policy, script), company.plugins.commands)
+        self._core = Core(store, live, Cluster(), CaseAgents(store, live, script), company.plugins.commands)
         self._address = Address(channel=script.channel, chat_id=script.chat_id, direct=script.direct)
-        self._records: list[Record] = []
+        self._records: list[MessageRecord] = []
         self._exchanges: list[Exchange] = []
         self._problems: list[str] = []
         self._typed: list[Marked] = []
@@ -66,7 +66,7 @@ class Stage:
     async def play(self, words: Iterable[str]) -> Outcome:
         company, core = self._company, self._core
         await self._store.run(self._read_through)
-        agent = AgentLoop(self._store, self._policy, self._tools, company.plugins, models=company.models)
+        agent = AgentLoop(self._store, self._live, self._tools, company.plugins, models=company.models)
         async with anyio.create_task_group() as tasks:
             core.open_channel(tasks, self._address.channel, self._chat)
             core.start(tasks)
@@ -125,7 +125,7 @@ class Stage:
 
     def _left_to_do(self, tx: Transaction) -> tuple[Sequence[int], Sequence[Chat]]:
         """The lanes of turns and of replies, once it has done the daemon's chores and the approvers' part."""
-        settle(tx, self._policy.config)
+        settle(tx, self._live.config)
         for call in tx.calls.asking():
             answer = self._script.tools.get(call.tool)
             approvals.answer(tx, call.code or "", "denied" if answer and not answer.approve else "approved", SOMEBODY)
@@ -151,8 +151,10 @@ class Stage:
     def _outcome(self, tx: Transaction, message: Message, words: Iterable[str]) -> Outcome:
         calls = [call for record in self._records for call in tx.calls.of_turn(record.id)]
         read = [each.envelope.render() for each in self._records if each.envelope and each.lead_id]
-        entry = Entry(id=0, conversation_id=0, state="ready", decision=_UNHEARD, envelope=None, original=message)
-        tools = every_tool(Seat(self._policy.config, [entry]), [*self._company.plugins.tools, *self._tools.tools()])
+        entry = InboxItem(id=0, conversation_id=0, state="ready", decision=_UNHEARD, envelope=None, original=message)
+        tools = every_tool(
+            TurnContext(self._live.config, [entry]), [*self._company.plugins.tools, *self._tools.tools()]
+        )
         unanswered = (
             f"{name} was called and not run: it may have side effects, and has no answer under inputs.tools"
             for name in dict.fromkeys(self._tools.unanswered)
@@ -171,13 +173,13 @@ class Stage:
         )
 
     def _hidden(self, tx: Transaction, text: str) -> str:
-        *_, marked = self._policy.pipeline.redaction.sharing([*self._typed, self._marked(tx, text)])
+        *_, marked = self._live.pipeline.redaction.sharing([*self._typed, self._marked(tx, text)])
         return tx.vault.numbered(self._address, lambda numbering: marked.fill(numbering(SOMEBODY)))
 
     def _marked(self, tx: Transaction, text: str, *, voice: bool = False) -> Marked:
         message = replace(self._message(0, self._script.messages[0]), text=text, voice=voice)
         facts = Facts(ours=True, known=tx.vault.known(self._address))
-        return self._policy.pipeline.redaction.marked(Candidate(message=message, facts=facts))
+        return self._live.pipeline.redaction.marked(Candidate(message=message, facts=facts))
 
 
 def _pair(tx: Transaction, message: Message) -> None:

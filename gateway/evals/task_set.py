@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter, ValidationE
 from pydantic_evals import evaluators
 from pydantic_evals.evaluators import Evaluator, EvaluatorSpec
 
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from gateway.evals import graders
 from gateway.evals.judge import LLMJudge
 from gateway.evals.saved import read_data

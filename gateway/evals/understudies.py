@@ -16,15 +16,15 @@ from adapters.message import Address, Attachment
 from gates.redaction.gate import RedactionGate
 from gates.redaction.placeholders import Marked
 from gates.verdict import Candidate
-from gateway.a2a.remote import RemoteTurns
-from gateway.a2a.remote_report import RemoteError, Report
+from gateway.agent.context import TurnContext
+from gateway.agent.mcp.servers import McpServers
+from gateway.agent.remote.report import RemoteError, Report
+from gateway.agent.remote.runner import RemoteTurns
+from gateway.agent.tools.tool import Tool, ToolResult
 from gateway.evals.script import Script, ToolAnswer
-from gateway.mcp.servers import McpServers
-from gateway.policy import Policy
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store
 from gateway.store.remote_tasks import Handle
-from gateway.team.seat import Seat
-from gateway.tools.tool import Tool, ToolResult
 
 
 class Recorder(Adapter):
@@ -88,17 +88,17 @@ class CaseTools(McpServers):
 class CaseAgents(RemoteTurns):
     """What a case gives as a remote agent's answer passes the gates as a real one would."""
 
-    def __init__(self, store: Store, policy: Policy, script: Script) -> None:
-        super().__init__(store, policy)
+    def __init__(self, store: Store, live: LiveConfig, script: Script) -> None:
+        super().__init__(store, live)
         self._answers = script.agents
 
     async def cancel_abandoned(self) -> None:
         return
 
-    async def _outcome(self, seat: Seat) -> tuple[Report, Handle]:
-        if seat.name not in self._answers:
+    async def _outcome(self, context: TurnContext) -> tuple[Report, Handle]:
+        if context.name not in self._answers:
             raise RemoteError("was not asked, and the case has no answer for it under inputs.agents")
-        return Report("completed", self._answers[seat.name]), Handle(url="")
+        return Report("completed", self._answers[context.name]), Handle(url="")
 
 
 class _Trusting(RedactionGate):
@@ -106,9 +106,9 @@ class _Trusting(RedactionGate):
         return super().marked(replace(candidate, facts=replace(candidate.facts, ours=True)))
 
 
-def trusting_placeholders(policy: Policy) -> Policy:
+def trusting_placeholders(live: LiveConfig) -> LiveConfig:
     """For a case that was made from stored text, whose placeholders the gates would take for imitations."""
-    policy, gate = copy(policy), policy.pipeline.redaction
-    policy.pipeline = copy(policy.pipeline)
-    policy.pipeline.redaction = _Trusting(gate.settings, gate.detector)
-    return policy
+    live, gate = copy(live), live.pipeline.redaction
+    live.pipeline = copy(live.pipeline)
+    live.pipeline.redaction = _Trusting(gate.settings, gate.detector)
+    return live

@@ -9,7 +9,7 @@ import anyio
 from adapters.adapter import AdapterSettings, ConnectionLostError
 from adapters.calls import CallError
 from adapters.guide import Diagnosis, problem, warning
-from gateway.logs import describe, first_cause, is_worded
+from gateway.common.logs import describe, first_cause, is_worded
 from gateway.web.settings import HttpSettings
 
 SECONDS = 30

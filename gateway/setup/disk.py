@@ -8,9 +8,9 @@ from pathlib import Path
 
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
+from gateway.common.errors import ConfigError
+from gateway.common.keys import UserKey, long_enough
 from gateway.config.model import Config
-from gateway.errors import ConfigError
-from gateway.keys import UserKey, long_enough
 from gateway.store.checkup import check_up
 from gateway.weights.needed import Needed
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
+from gateway.agent.team.instructions import contradictions
+from gateway.common.errors import ConfigError
+from gateway.common.logs import start_logging
 from gateway.config.files import dotenv_files
 from gateway.config.load import Traced, trace_config
 from gateway.config.model import Config
 from gateway.config.show import files_with_secrets
-from gateway.errors import ConfigError
-from gateway.logs import start_logging
 from gateway.setup.checks import Check, Report, channel_check, run_checks, split
 from gateway.setup.disk import examine_database, examine_modes, examine_weights
-from gateway.team.instructions import contradictions
 from gateway.weights.needed import needed_models
 
 CONFIG = "config"
@@ -68,7 +68,7 @@ async def _examine_config(config: Config) -> AsyncIterator[Diagnosis]:
 
 
 def _failed_examples(config: Config) -> list[Diagnosis]:
-    from gateway.gatekeeper import build_pipeline
+    from gateway.runtime.gates import build_pipeline
 
     try:
         build_pipeline(config)

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from adapters.registry import channel_settings
 from gateway.agent.settings import FIRST_RUN_MODEL, LOCAL, USUAL_KEYS, ModelSettings
+from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.config.variables import Expansion
-from gateway.errors import ConfigError
 from gateway.setup.checks import Check, channel_check
 from gateway.setup.interview import Interview, Token
 

@@ -10,13 +10,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.guide import problem
+from gateway.common.errors import ConfigError, GatehouseError
 from gateway.config.environment import load_dotenv
 from gateway.config.files import dotenv_files, layer_files, parse_toml, value_at
 from gateway.config.model import Config, config_model
 from gateway.config.origin import dotted
 from gateway.config.problems import worded
 from gateway.config.variables import Expansion
-from gateway.errors import ConfigError, GatehouseError
 from gateway.setup.checks import Check, Report, run_checks
 from gateway.setup.questions import Questions
 from gateway.setup.saving import Addition

@@ -11,10 +11,10 @@ from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
+from gateway.common.errors import ConfigError
+from gateway.common.logs import first_cause
 from gateway.config.model import Config
 from gateway.config.origin import Key
-from gateway.errors import ConfigError
-from gateway.logs import first_cause
 from gateway.setup.checks import OUT_OF_REACH, Check
 
 FEWEST_TOKENS = 16

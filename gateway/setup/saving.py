@@ -12,10 +12,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from gateway.common.errors import ConfigError
+from gateway.common.private_files import replacing
 from gateway.config.environment import dotenv_entries
 from gateway.config.files import bounded_text, parse_toml, value_at
-from gateway.errors import ConfigError
-from gateway.private_files import replacing
 
 CONFIG_HEAD = """\
 # Gatehouse's configuration. Tokens are in .env, so this file can be committed.

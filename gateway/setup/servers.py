@@ -11,10 +11,10 @@ from pathlib import Path
 import anyio
 
 from adapters.guide import Diagnosis, ok, problem
+from gateway.agent.mcp.server import Server
+from gateway.agent.mcp.settings import ServerSettings
+from gateway.common.errors import GatehouseError
 from gateway.config.model import Config
-from gateway.errors import GatehouseError
-from gateway.mcp.server import Server
-from gateway.mcp.settings import ServerSettings
 from gateway.setup.checks import Check, split
 from gateway.store.checkup import check_up
 from gateway.store.database import Store

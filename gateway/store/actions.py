@@ -6,8 +6,8 @@ from typing import Literal
 
 from sqlalchemy import select
 
+from gateway.store.repository import Repository
 from gateway.store.schema.console import actions
-from gateway.store.section import Section
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Action:
         return f"{self.channel}:{self.user_id or '(forgotten)'}" if self.channel else ""
 
 
-class Actions(Section):
+class Actions(Repository):
     def record(
         self, by: Admin, what: str, *, message_id: int | None = None, channel: str = "", user_id: str = ""
     ) -> None:

@@ -29,7 +29,7 @@ class AdvisoryLocks:
                 yield not free or file != self._file  # a daemon that was cut off may have missed a whole restore
 
     @contextmanager
-    def alone(self, seconds: float) -> Iterator[None]:
+    def exclusive(self, seconds: float) -> Iterator[None]:
         with self._session() as db:
             db.exec_driver_sql(f"SET lock_timeout = {max(int(seconds * 1000), 1)}")
             try:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DBAPIError
 
-from gateway.errors import GatehouseError
+from gateway.common.errors import GatehouseError
 
 
 class StoreError(GatehouseError):
@@ -31,10 +31,10 @@ class Backend:
             raise self.worded(error) from None
 
     @contextmanager
-    def begin(self, *, alone: bool = True, synced: bool = True) -> Iterator[Connection]:
+    def begin(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Connection]:
         """A transaction. Unless it is `alone`, others may run beside it, and it may end in a `ConflictError`."""
         with self.connect() as db, db.begin():
-            self.enter(db, alone=alone, synced=synced)
+            self.enter(db, exclusive=exclusive, durable=durable)
             yield db
 
     def close(self) -> None:
@@ -44,7 +44,7 @@ class Backend:
         """Makes or migrates the tables. `first` is called before that, when nobody else can."""
         raise NotImplementedError
 
-    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
+    def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
         raise NotImplementedError
 
     def scrub(self, *, rebuild: bool) -> None:

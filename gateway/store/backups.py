@@ -16,15 +16,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection, select, text
 
-from gateway.errors import GatehouseError
-from gateway.keys import Keys, UserKey
-from gateway.private_files import sync_folder
+from gateway.common.clock import now
+from gateway.common.errors import GatehouseError
+from gateway.common.keys import Keys, UserKey
+from gateway.common.private_files import sync_folder
 from gateway.store.backend import Backend, StoreError
 from gateway.store.copying import advance_ids, copy_rows, snapshot, tables_of
 from gateway.store.keyring import unlock
 from gateway.store.migrations import REVISIONS, NewerDatabaseError, migrate, revision_of
 from gateway.store.schema.access import keyring
-from gateway.store.schema.columns import now
 from gateway.store.sqlite import Sqlite
 
 KEPT = 3

@@ -19,7 +19,7 @@ IN_LINE = 16
 @dataclass
 class _Job:
     work: Work
-    synced: bool
+    durable: bool
     done: asyncio.Future[None]
     context: Context = field(default_factory=copy_context)
     result: Any = None
@@ -32,10 +32,10 @@ class Batches:
         self._thread, self._jobs = ThreadPoolExecutor(1, "store"), deque[_Job]()
         self._line = anyio.Semaphore(IN_LINE, fast_acquire=True)
 
-    async def run(self, work: Work, *, synced: bool) -> Any:
+    async def run(self, work: Work, *, durable: bool) -> Any:
         """Once it is in line, it is finished even if the caller is cancelled."""
         async with self._line:
-            self._jobs.append(job := _Job(work, synced, asyncio.get_running_loop().create_future()))
+            self._jobs.append(job := _Job(work, durable, asyncio.get_running_loop().create_future()))
             self._thread.submit(self._drain)
             with anyio.CancelScope(shield=True):
                 await job.done
@@ -53,7 +53,7 @@ class Batches:
 
     def _attempt(self, batch: list[_Job]) -> None:
         try:
-            results = batch[0].context.run(self._commit, [job.work for job in batch], any(job.synced for job in batch))
+            results = batch[0].context.run(self._commit, [job.work for job in batch], any(job.durable for job in batch))
         except BaseException as error:
             if len(batch) == 1:
                 batch[0].error = error

@@ -7,14 +7,15 @@ from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, select
 
+from gateway.common.clock import now
 from gateway.store.inbox import State
 from gateway.store.pairings import LIFETIME
+from gateway.store.repository import Repository
 from gateway.store.schema.access import pairings
-from gateway.store.schema.columns import now
-from gateway.store.schema.messages import inbox, outbox, verdicts
+from gateway.store.schema.messages import inbox, verdicts
+from gateway.store.schema.outbox import outbox
 from gateway.store.schema.turns import calls
-from gateway.store.section import Section
-from gateway.store.verdicts import RECORDS, Filter, Record, record_of
+from gateway.store.verdicts import RECORDS, Filter, MessageRecord, record_of
 
 WINDOW = 1000
 """How many messages that meet one filter are tried against the others, for one page."""
@@ -39,13 +40,13 @@ _FOR_ADMINS = select(
 
 @dataclass(frozen=True)
 class Page:
-    records: Sequence[Record]
+    records: Sequence[MessageRecord]
     """Newest first."""
     older: int | None
     """Where the next page begins, if there may be one."""
 
 
-class Browsing(Section):
+class Browsing(Repository):
     def page(self, wanted: Filter, *, limit: int, before: int | None = None) -> Page:
         """The narrowest filter leads, by its index. The page comes short if its window holds too few of the rest."""
         lead, *others = _filters(wanted)

@@ -8,10 +8,10 @@ from typing import Any, Literal
 
 from sqlalchemy import select
 
+from gateway.common.clock import now
 from gateway.store.prepared import Items
-from gateway.store.schema.columns import now
+from gateway.store.repository import among, given
 from gateway.store.schema.turns import calls
-from gateway.store.section import among, given
 from gateway.store.traces import Traced
 
 CallState = Literal[
@@ -80,7 +80,7 @@ class Calls(Traced):
     def untold(self, conversation_id: int) -> list[Call]:
         return [Call(**row._asdict()) for row in self._run(_UNTOLD, {"_conversation_id": conversation_id}).rows]
 
-    def mark_told(self, message_ids: Collection[int]) -> None:
+    def mark_reported(self, message_ids: Collection[int]) -> None:
         self._run(_MARK_TOLD, {"_message_id": Items(message_ids)})
 
     def move(self, call: Call, state: CallState, **values: Any) -> Call | None:

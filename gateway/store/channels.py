@@ -5,14 +5,14 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.store.repository import Repository, given
 from gateway.store.schema.messages import cursors, seen, unaddressed
-from gateway.store.section import Section, given
 
 _SEEN, _MARK_SEEN = select(seen.c.channel).where(*given(seen.c.digest)), seen.insert()
 
 
-class Channels(Section):
+class Channels(Repository):
     def has_seen(self, channel: str, key: str) -> bool:
         return bool(self._run(_SEEN, {"_digest": self.keys.digest(channel, key)}).rows)
 

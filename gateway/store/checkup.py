@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import SecretStr
 from sqlalchemy import Connection, select
 
-from gateway.errors import ConfigError
-from gateway.keys import UserKey
+from gateway.common.errors import ConfigError
+from gateway.common.keys import UserKey
 from gateway.store.backend import StoreError
 from gateway.store.database import FILE_NAME, backend
 from gateway.store.keyring import unlock

@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import Row, bindparam, exists, func, or_, select
 
 from adapters.message import Address
-from gateway.store.schema.columns import Moment, now
+from gateway.common.clock import now
+from gateway.store.repository import Repository, chat_of, given, in_chat
+from gateway.store.schema.columns import Moment
 from gateway.store.schema.messages import conversations, inbox
 from gateway.store.schema.turns import history
-from gateway.store.section import Section, chat_of, given, in_chat
 
 MOST_RECENT = 500
 _AT = (*given(*conversations.c["channel", "chat_id", "thread_id"]), conversations.c.aside == "")
@@ -23,14 +24,14 @@ _TOUCH = (
 )
 
 
-class Conversations(Section):
+class Conversations(Repository):
     def open(self, address: Address, user_id: str = "", *, joining: datetime | None = None) -> int:
         """Finds or adds it. `joining` is when a message that the bot will answer was sent."""
         values: dict[str, Any] = {"active_at": now()}
         if address.direct and user_id:  # a chat that the configuration named is known for a DM only now
             values |= {"direct": True, "owner_id": user_id}
         if address.route:
-            values["route"] = self._seal_route(address.route)
+            values["route"] = self._encrypt_route(address.route)
         if found := self._run(_TOUCH, values | _at(address) | {"_joining": joining}).rows:
             return int(found[0].id)
         return self._insert(conversations, _columns(address) | values | {"joined_at": joining})
@@ -38,7 +39,7 @@ class Conversations(Section):
     def open_aside(self, address: Address) -> int:
         """A conversation of its own at the same address, with a lane and no history, for a subtask."""
         return self._insert(
-            conversations, _columns(address) | {"aside": uuid.uuid4().hex, "route": self._seal_route(address.route)}
+            conversations, _columns(address) | {"aside": uuid.uuid4().hex, "route": self._encrypt_route(address.route)}
         )
 
     def with_asides(self, address: Address) -> list[int]:
@@ -71,7 +72,7 @@ class Conversations(Section):
         return [self._address(row) for row in self.db.execute(query)]
 
     def _address(self, row: Row[Any]) -> Address:
-        return address_of(row, self._unseal_route(row.route))
+        return address_of(row, self._decrypt_route(row.route))
 
 
 def address_of(row: Row[Any], route: dict[str, str]) -> Address:

@@ -10,8 +10,10 @@ from typing import Any, Self, TypeVar
 from pydantic import SecretStr
 from sqlalchemy import Connection
 
-from gateway.errors import ConfigError
-from gateway.keys import Keys, UserKey
+from gateway.common.errors import ConfigError
+from gateway.common.keys import Keys, UserKey
+from gateway.domain.events import Events
+from gateway.store.a2a_tasks import A2ATasks
 from gateway.store.actions import Actions
 from gateway.store.backend import Backend, ConflictError
 from gateway.store.backend import StoreError as StoreError
@@ -23,7 +25,6 @@ from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
-from gateway.store.hires import Hires
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
@@ -33,9 +34,9 @@ from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
+from gateway.store.repository import Repository
 from gateway.store.rule_versions import RuleVersions
 from gateway.store.schedules import Schedules
-from gateway.store.section import Section
 from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
 from gateway.store.tallies import Tallies
@@ -44,15 +45,14 @@ from gateway.store.timeline import Timeline
 from gateway.store.traces import Traced, Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
-from gateway.telemetry.event import Events
 
 FILE_NAME = "gatehouse.db"
 TRIES_AMONG_OTHERS = 3
-Kind = TypeVar("Kind", bound=Section)
+Kind = TypeVar("Kind", bound=Repository)
 Result = TypeVar("Result")
 
 
-def _section(kind: type[Kind]) -> "cached_property[Kind]":
+def _repository(kind: type[Kind]) -> "cached_property[Kind]":
     """Made at its first use, since a transaction needs few of them."""
     if issubclass(kind, Traced):
         return cached_property(lambda tx: kind(tx.traces.db, tx.traces.keys, tx.traces))
@@ -60,31 +60,31 @@ def _section(kind: type[Kind]) -> "cached_property[Kind]":
 
 
 class Transaction:
-    actions = _section(Actions)
-    browsing = _section(Browsing)
-    calls = _section(Calls)
-    channels = _section(Channels)
-    conversations = _section(Conversations)
-    erasure = _section(Erasure)
-    feedback = _section(Feedback)
-    hires = _section(Hires)
-    history = _section(History)
-    inbox = _section(Inbox)
-    keyring = _section(Keyring)
-    memories = _section(Memories)
-    outbox = _section(Outbox)
-    pairings = _section(Pairings)
-    progress = _section(Progress)
-    pushes = _section(Pushes)
-    remote_tasks = _section(RemoteTasks)
-    rule_versions = _section(RuleVersions)
-    schedules = _section(Schedules)
-    spending = _section(Spending)
-    tallies = _section(Tallies)
-    tasks = _section(Tasks)
-    timeline = _section(Timeline)
-    vault = _section(Vault)
-    verdicts = _section(Verdicts)
+    actions = _repository(Actions)
+    browsing = _repository(Browsing)
+    calls = _repository(Calls)
+    channels = _repository(Channels)
+    conversations = _repository(Conversations)
+    erasure = _repository(Erasure)
+    feedback = _repository(Feedback)
+    a2a_tasks = _repository(A2ATasks)
+    history = _repository(History)
+    inbox = _repository(Inbox)
+    keyring = _repository(Keyring)
+    memories = _repository(Memories)
+    outbox = _repository(Outbox)
+    pairings = _repository(Pairings)
+    progress = _repository(Progress)
+    pushes = _repository(Pushes)
+    remote_tasks = _repository(RemoteTasks)
+    rule_versions = _repository(RuleVersions)
+    schedules = _repository(Schedules)
+    spending = _repository(Spending)
+    tallies = _repository(Tallies)
+    tasks = _repository(Tasks)
+    timeline = _repository(Timeline)
+    vault = _repository(Vault)
+    verdicts = _repository(Verdicts)
 
     def __init__(self, db: Connection, keys: Keys, events: Events) -> None:
         self.effects: list[Callable[[], object]] = []
@@ -121,28 +121,28 @@ class Store:
         self.backend.engine.dispose()
 
     @contextmanager
-    def transaction(self, *, alone: bool = True, synced: bool = True) -> Iterator[Transaction]:
+    def transaction(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Transaction]:
         """While it is `alone` every daemon waits, and so it need never be run again."""
-        with self.backend.begin(alone=alone, synced=synced) as db:
+        with self.backend.begin(exclusive=exclusive, durable=durable) as db:
             yield (tx := Transaction(db, self.keys, self.events))
         for effect in tx.effects:
             effect()
 
-    async def run(self, work: Callable[[Transaction], Result], *, synced: bool = True) -> Result:
+    async def run(self, work: Callable[[Transaction], Result], *, durable: bool = True) -> Result:
         """`work` is kept whole or not at all. It may be run again, if another's got in its way.
 
         Unless it is `synced`, a power cut or a crash of PostgreSQL may undo it until a later one is: that is for steps
         that are safe to do again.
         """
-        result: Result = await self._batches.run(work, synced=synced)
+        result: Result = await self._batches.run(work, durable=durable)
         return result
 
     def scrub(self, *, rebuild: bool = False) -> None:
         self.backend.scrub(rebuild=rebuild)
 
-    def _commit(self, works: Sequence[Work], synced: bool) -> list[Any]:
+    def _commit(self, works: Sequence[Work], durable: bool) -> list[Any]:
         for _ in range(TRIES_AMONG_OTHERS):
-            with suppress(ConflictError), self.transaction(alone=False, synced=synced) as tx:
+            with suppress(ConflictError), self.transaction(exclusive=False, durable=durable) as tx:
                 return [work(tx) for work in works]
         with self.transaction() as tx:
             return [work(tx) for work in works]

@@ -7,12 +7,13 @@ from typing import Any
 
 from sqlalchemy import Select, Table, exists, func, or_, select
 
+from gateway.store.repository import Repository, names
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.feedback import thumbs_down
-from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, unaddressed, verdicts
+from gateway.store.schema.messages import conversations, cursors, inbox, seen, unaddressed, verdicts
+from gateway.store.schema.outbox import outbox
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
-from gateway.store.section import Section, names
 from gateway.store.spending import FORGOTTEN
 
 _REDELIVERY = timedelta(days=7)  # longer than any platform offers a message again
@@ -32,7 +33,7 @@ class Erased:
     """The names on daily sums of cost. The sums stay."""
 
 
-class Erasure(Section):
+class Erasure(Repository):
     def chat(self, channel: str, chat_id: str) -> Erased:
         """Its placeholders may start again from 1, since nothing that held the old ones is left."""
         here = (conversations.c.channel == channel, conversations.c.chat_id == chat_id)

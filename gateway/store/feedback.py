@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, func, or_, select
 
 from adapters.message import Reaction
+from gateway.store.repository import Repository, names
 from gateway.store.schema.feedback import thumbs_down
-from gateway.store.schema.messages import conversations, outbox, verdicts
-from gateway.store.section import Section, names
-from gateway.store.verdicts import Filter, Record
+from gateway.store.schema.messages import conversations, verdicts
+from gateway.store.schema.outbox import outbox
+from gateway.store.verdicts import Filter, MessageRecord
 
 _PLACE = (verdicts.c.channel, verdicts.c.chat_id, verdicts.c.thread_id)
 
 
-class Feedback(Section):
+class Feedback(Repository):
     def mark(self, reaction: Reaction, user_id: str) -> None:
         """Nothing happens unless it is on a reply to a message. Marking twice is marking once."""
         if reply_id := self._reply_id(reaction):
@@ -39,7 +40,7 @@ class Feedback(Section):
         query = select(last := func.max(verdicts.c.id)).where(*answered, *_matching(wanted)).group_by(*_PLACE)
         return self.db.scalars(query.order_by(last.desc()).limit(limit)).all()
 
-    def before(self, record: Record, limit: int) -> Sequence[int]:
+    def before(self, record: MessageRecord, limit: int) -> Sequence[int]:
         """What people wrote in its conversation, newest first."""
         here = (column == getattr(record.address, column.name) for column in _PLACE)
         query = select(verdicts.c.id).where(*here, verdicts.c.origin == "", verdicts.c.id < record.id)

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, select
 
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.store.repository import Repository, among, given, id_list
 from gateway.store.schema.turns import contexts, history
-from gateway.store.section import Section, among, given, id_list
 
 _CONTEXT = select(*contexts.c["history_after", "summary", "plan", "plan_reply_id", "user_ids"]).where(
     *given(contexts.c.conversation_id)
@@ -33,7 +33,7 @@ class Context:
     user_ids: str = ""
 
 
-class History(Section):
+class History(Repository):
     def append(self, conversation_id: int, messages: str, user_ids: Iterable[str]) -> int:
         row = {"conversation_id": conversation_id, "messages": messages, "size": len(messages)}
         return self._insert(history, row | {"user_ids": id_list(user_ids)})

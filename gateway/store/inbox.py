@@ -10,15 +10,16 @@ from sqlalchemy import Row, bindparam, func, select
 
 from adapters.message import Message
 from gates.decision import Decision
-from gateway.envelope import Envelope
+from gateway.common.clock import now
+from gateway.domain.delegation import Delegation
+from gateway.domain.envelope import Envelope
 from gateway.store.prepared import Items
-from gateway.store.schema.columns import Moment, now
+from gateway.store.repository import among, given
+from gateway.store.schema.columns import Moment
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
-from gateway.store.section import among, given
 from gateway.store.traces import TURN, Traced
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
-from gateway.team.brief import Brief
 
 State = Literal["held", "unread", "ready", "taken", "parked", "command"]
 """`unread` has yet to pass the gates in full: with its files and its thread, or after a release. `taken` is in a turn.
@@ -46,7 +47,7 @@ _END = _OF_VERDICTS.returning(*TURN)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class InboxItem:
     id: int
     conversation_id: int
     state: State
@@ -58,31 +59,36 @@ class Entry:
     envelope: Envelope | None
     original: Message
     """The sealed side: its route and, while it is held or unread, its raw text and files."""
-    brief: Brief | None = None
+    delegation: Delegation | None = None
     """For work that no person sent."""
     version: bytes = field(default=b"", repr=False)
 
 
 class Inbox(Traced):
     def add(
-        self, message_id: int, conversation_id: int, state: State, original: Message, brief: Brief | None = None
+        self,
+        message_id: int,
+        conversation_id: int,
+        state: State,
+        original: Message,
+        delegation: Delegation | None = None,
     ) -> None:
-        row = {"id": message_id, "conversation_id": conversation_id, "brief": self._seal_brief(brief)}
+        row = {"id": message_id, "conversation_id": conversation_id, "brief": self._encrypt_delegation(delegation)}
         self._run(_ADD, row | self._waiting(state, original))
 
     def change(self, message_id: int, state: State, original: Message) -> None:
         self._run(_CHANGE, {"_id": message_id} | self._waiting(state, original))
 
-    def get(self, message_id: int) -> Entry | None:
+    def get(self, message_id: int) -> InboxItem | None:
         return self._one(inbox.c.id == message_id)
 
-    def by_key(self, channel: str, key: str) -> Entry | None:
+    def by_key(self, channel: str, key: str) -> InboxItem | None:
         return self._one(verdicts.c.digest == self.keys.digest(channel, key))
 
-    def first(self, conversation_id: int, *, after: int = 0) -> Entry | None:
+    def first(self, conversation_id: int, *, after: int = 0) -> InboxItem | None:
         return next(self.in_order(conversation_id, after=after), None)
 
-    def in_order(self, conversation_id: int, *, after: int = 0) -> Iterator[Entry]:
+    def in_order(self, conversation_id: int, *, after: int = 0) -> Iterator[InboxItem]:
         """Those that are not set aside, read as they are asked for."""
         while rows := self._run(_NEXT, {"_conversation_id": conversation_id, "after": after}).rows:
             yield from map(self._entry, rows)
@@ -90,7 +96,7 @@ class Inbox(Traced):
                 return
             after = rows[-1].id
 
-    def is_current(self, entry: Entry) -> bool:
+    def is_current(self, entry: InboxItem) -> bool:
         """False if it has been edited, deleted or stopped since it was read."""
         same = (inbox.c.id == entry.id, inbox.c.state == entry.state)
         sealed = self.db.scalar(select(inbox.c.sealed).where(*same))
@@ -99,7 +105,7 @@ class Inbox(Traced):
     def has_all(self, ids: Collection[int]) -> bool:
         return len(self._run(_AMONG, {"_id": Items(ids)}).rows) == len(ids)
 
-    def of_turn(self, lead_id: int) -> list[Entry]:
+    def of_turn(self, lead_id: int) -> list[InboxItem]:
         rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
         return [self._entry(row) for row in rows]
 
@@ -115,7 +121,7 @@ class Inbox(Traced):
     def move(self, progress_id: int, state: Literal["taken", "parked"]) -> None:
         self.db.execute(inbox.update().where(inbox.c.progress_id == progress_id).values(state=state, starts=0))
 
-    def release(self, entry: Entry) -> None:
+    def release(self, entry: InboxItem) -> None:
         waived = sorted(entry.waived | {entry.decision.gate})
         self.db.execute(inbox.update().where(inbox.c.id == entry.id).values(state="unread", waived=waived, starts=0))
 
@@ -142,14 +148,19 @@ class Inbox(Traced):
         return self.db.scalars(query).all()
 
     def _waiting(self, state: State, original: Message) -> dict[str, Any]:
-        return {"state": state, "sealed": self.keys.seal(_SEALED.dump_json((original,))), "since": now(), "starts": 0}
+        return {
+            "state": state,
+            "sealed": self.keys.encrypt(_SEALED.dump_json((original,))),
+            "since": now(),
+            "starts": 0,
+        }
 
-    def _one(self, *conditions: Any) -> Entry | None:
+    def _one(self, *conditions: Any) -> InboxItem | None:
         row = self.db.execute(_ENTRIES.where(*conditions).order_by(inbox.c.id).limit(1)).first()
         return self._entry(row) if row else None
 
-    def _entry(self, row: Row[Any]) -> Entry:
-        return Entry(
+    def _entry(self, row: Row[Any]) -> InboxItem:
+        return InboxItem(
             id=row.id,
             conversation_id=row.conversation_id,
             state=row.state,
@@ -158,8 +169,8 @@ class Inbox(Traced):
             starts=row.starts,
             decision=decision_of(row),
             envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
-            original=_SEALED.validate_json(self.keys.unseal(row.sealed))[0],
-            brief=self._unseal_brief(row.brief),
+            original=_SEALED.validate_json(self.keys.decrypt(row.sealed))[0],
+            delegation=self._decrypt_delegation(row.brief),
             version=_version(row.sealed),
         )
 

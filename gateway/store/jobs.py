@@ -53,13 +53,13 @@ class Jobs:
     def __init__(self, connector: BaseAsyncConnector) -> None:
         self._connector = connector
 
-    async def defer_missing(self, queue: str, lanes: Collection[str]) -> None:
+    async def defer_missing(self, queue: str, workers: Collection[str]) -> None:
         await self._connector.execute_query_async(
             """SELECT defer_lane(%(queue)s, lane) FROM unnest(%(lanes)s::text[]) AS lane
             WHERE %(queue)s || ':' || lane NOT IN (
                 SELECT lock FROM procrastinate_jobs WHERE status IN ('todo', 'doing') AND queue_name = %(queue)s)""",
             queue=queue,
-            lanes=list(lanes),
+            workers=list(workers),
         )
 
     async def drop_stalled(self, seconds: float) -> None:

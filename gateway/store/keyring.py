@@ -2,10 +2,10 @@
 
 from sqlalchemy import Connection, select
 
-from gateway.errors import ConfigError
-from gateway.keys import VARIABLE, Keys, UserKey, long_enough
+from gateway.common.errors import ConfigError
+from gateway.common.keys import VARIABLE, Keys, UserKey, long_enough
+from gateway.store.repository import Repository
 from gateway.store.schema.access import keyring
-from gateway.store.section import Section
 
 
 def unlock(db: Connection, user_key: UserKey) -> Keys:
@@ -28,7 +28,7 @@ def unlock(db: Connection, user_key: UserKey) -> Keys:
     raise ConfigError(f"{user_key.source} is not the vault's key. {fix} Nothing was changed.")
 
 
-class Keyring(Section):
+class Keyring(Repository):
     def add(self, user_key: str) -> int:
         insert = keyring.insert().returning(keyring.c.id)
         return int(self.db.execute(insert, {"sealed": self.keys.wrap(user_key)}).scalar_one())

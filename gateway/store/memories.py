@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import select
 
 from adapters.message import Address
+from gateway.store.repository import Repository, id_list, in_chat
 from gateway.store.schema.turns import memories
-from gateway.store.section import Section, id_list, in_chat
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Memory:
     kept_at: datetime
 
 
-class Memories(Section):
+class Memories(Repository):
     def add(self, address: Address, text: str, words: Iterable[str], user_ids: Iterable[str]) -> int:
         row = {"channel": address.channel, "chat_id": address.chat_id, "text": text, "words": " ".join(sorted(words))}
         return self._insert(memories, row | {"user_ids": id_list(user_ids)})

@@ -9,10 +9,11 @@ from typing import Any, Literal
 from sqlalchemy import Row, SelectBase, or_, select
 
 from adapters.message import Address
+from gateway.common.clock import now
 from gateway.store.conversations import address_of
-from gateway.store.schema.columns import now
-from gateway.store.schema.messages import conversations, outbox
-from gateway.store.section import Section, given
+from gateway.store.repository import Repository, given
+from gateway.store.schema.messages import conversations
+from gateway.store.schema.outbox import outbox
 
 Chat = tuple[str, str]
 """A channel and a chat id."""
@@ -66,7 +67,7 @@ _CHANGE_DRAFT = outbox.update().where(*given(outbox.c.conversation_id), outbox.c
 _COLUMNS = [each.name for each in fields(Reply) if each.name != "address"]
 
 
-class Outbox(Section):
+class Outbox(Repository):
     def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
         """`replaces` names an earlier row whose message this one is edited into, if the platform can."""
         reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
@@ -119,7 +120,11 @@ class Outbox(Section):
         return self._find(outbox.c.message_id.in_(message_ids))
 
     def _add(self, conversation_id: int, address: Address, **values: Any) -> int:
-        row = {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": self._seal_route(address.route)}
+        row = {
+            "conversation_id": conversation_id,
+            "key": str(uuid.uuid4()),
+            "route": self._encrypt_route(address.route),
+        }
         return self._insert(outbox, row | values)
 
     def _find(self, *conditions: Any) -> list[Reply]:
@@ -128,4 +133,4 @@ class Outbox(Section):
 
     def _reply(self, row: Row[Any]) -> Reply:
         columns = {name: getattr(row, name) for name in _COLUMNS}
-        return Reply(**columns, address=address_of(row, self._unseal_route(row.route)))
+        return Reply(**columns, address=address_of(row, self._decrypt_route(row.route)))

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import func, or_, select
 
+from gateway.common.clock import now
+from gateway.store.repository import Repository, given
 from gateway.store.schema.access import pairings
-from gateway.store.schema.columns import now
-from gateway.store.section import Section, given
 
 LIFETIME = timedelta(hours=1)
 MAX_PENDING = 50
@@ -26,7 +26,7 @@ class Pairing:
     approved_at: datetime | None
 
 
-class Pairings(Section):
+class Pairings(Repository):
     def is_paired(self, channel: str, user_id: str) -> bool:
         return any(row.approved_at for row in self._run(_APPROVED_AT, {"_channel": channel, "_user_id": user_id}).rows)
 

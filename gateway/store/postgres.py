@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Integer, create_engine
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import DBAPIError
 
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from gateway.store import jobs
 from gateway.store.backend import Backend, ConflictError, StoreError
 from gateway.store.migrations import migrate
@@ -69,10 +69,10 @@ class Postgres(Backend):
             migrate(db)
             jobs.install(db)
 
-    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
+    def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
         # Any table would do. An advisory lock would not: its SELECT fixes the snapshot before the wait.
-        lock = f"LOCK TABLE keyring IN {'EXCLUSIVE' if alone else 'ROW SHARE'} MODE;"
-        opening = lock + ("" if synced else "SET LOCAL synchronous_commit = off;") + jobs.claim_check()
+        lock = f"LOCK TABLE keyring IN {'EXCLUSIVE' if exclusive else 'ROW SHARE'} MODE;"
+        opening = lock + ("" if durable else "SET LOCAL synchronous_commit = off;") + jobs.claim_check()
         try:
             db.exec_driver_sql(opening)
         except DBAPIError as error:

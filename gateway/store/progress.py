@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import select
 
+from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox
 from gateway.store.schema.turns import progress
-from gateway.store.section import Section
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +17,7 @@ class Checkpoint:
     """How many of the messages have had their text sent to the chat."""
 
 
-class Progress(Section):
+class Progress(Repository):
     def get(self, progress_id: int) -> Checkpoint | None:
         row = self.db.execute(select(progress).where(progress.c.id == progress_id)).first()
         return Checkpoint(messages=row.messages, said=row.said) if row else None

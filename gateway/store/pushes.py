@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import select
 
+from gateway.common.clock import now
+from gateway.store.repository import Repository
 from gateway.store.schema.a2a import pushes
-from gateway.store.schema.columns import now
-from gateway.store.section import Section
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,10 +26,10 @@ class Push:
     """The URL, the tokens and the caller's id for it. It is stored sealed."""
 
 
-class Pushes(Section):
+class Pushes(Repository):
     def add(self, hire_id: int, target: bytes, version: str) -> None:
         self._insert(
-            pushes, {"hire_id": hire_id, "target": self.keys.seal(target), "version": version, "not_before": now()}
+            pushes, {"hire_id": hire_id, "target": self.keys.encrypt(target), "version": version, "not_before": now()}
         )
 
     def get(self, push_id: int) -> Push | None:
@@ -50,4 +50,4 @@ class Pushes(Section):
 
     def _find(self, *conditions: Any, order: Any = pushes.c.id, limit: int | None = None) -> list[Push]:
         rows = self.db.execute(select(pushes).where(*conditions).order_by(order).limit(limit))
-        return [replace(Push(**row._asdict()), target=self.keys.unseal(row.target)) for row in rows]
+        return [replace(Push(**row._asdict()), target=self.keys.decrypt(row.target)) for row in rows]

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from pydantic import TypeAdapter
 from sqlalchemy import func, or_, select
 
-from gateway.store.inbox import Entry
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.store.inbox import InboxItem
+from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.team import remote_tasks
-from gateway.store.section import Section
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ _HANDLE = TypeAdapter(Handle)
 _ROW = remote_tasks.c
 
 
-class RemoteTasks(Section):
+class RemoteTasks(Repository):
     def add(self, task: RemoteTask) -> None:
         values = {key: value for key, value in vars(task).items() if key != "handle"}
         self.db.execute(remote_tasks.insert(), values | {"sealed": self._seal(task.handle)})
@@ -72,7 +72,7 @@ class RemoteTasks(Section):
     def of(self, message_id: int) -> RemoteTask | None:
         return next(iter(self._find(_ROW.message_id == message_id)), None)
 
-    def questions_for(self, entry: Entry, conversation_id: int, caller: str) -> list[RemoteTask]:
+    def questions_for(self, entry: InboxItem, conversation_id: int, caller: str) -> list[RemoteTask]:
         """Those that it could be the answer to: open, put to its sender, and asked before it came."""
         theirs = select(verdicts.c.id).where(
             verdicts.c.id == _ROW.message_id, verdicts.c.user_id == entry.original.sender.id
@@ -89,14 +89,14 @@ class RemoteTasks(Section):
         return bool(self.db.execute(remote_tasks.update().where(condition).values(values)).rowcount)
 
     def _seal(self, handle: Handle) -> bytes:
-        return self.keys.seal(_HANDLE.dump_json(handle))
+        return self.keys.encrypt(_HANDLE.dump_json(handle))
 
     def _find(self, *conditions: Any) -> list[RemoteTask]:
         columns = _ROW["message_id", "conversation_id", "agent", "caller", "state", "expires_at"]
         rows = self.db.execute(select(_ROW.sealed, *columns).where(*conditions).order_by(_ROW.message_id))
         return [
             RemoteTask(
-                handle=_HANDLE.validate_json(self.keys.unseal(sealed)), **dict(zip(columns.keys(), rest, strict=True))
+                handle=_HANDLE.validate_json(self.keys.decrypt(sealed)), **dict(zip(columns.keys(), rest, strict=True))
             )
             for sealed, *rest in rows
         ]

@@ -2,14 +2,15 @@
 
 from sqlalchemy import Connection, select
 
-from gateway.keys import Keys
-from gateway.stopping import stop_messages
+from gateway.common.keys import Keys
+from gateway.domain.events import Events
+from gateway.runtime.cancel import stop_messages
 from gateway.store.copying import copy_rows
 from gateway.store.database import Transaction
 from gateway.store.schema.console import actions
-from gateway.store.schema.messages import conversations, cursors, inbox, outbox, seen, verdicts
+from gateway.store.schema.messages import conversations, cursors, inbox, seen, verdicts
+from gateway.store.schema.outbox import outbox
 from gateway.store.schema.rules import rule_versions
-from gateway.telemetry.event import Events
 
 LOST = "I have been restored from a backup, and lost a request that was still open here. Please send it again."
 _PROGRESS = outbox.c[

@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.store.repository import Repository
 from gateway.store.schema.rules import rule_versions as versions
-from gateway.store.section import Section
 
 KEPT = 100
 RECOGNISED = 10_000
@@ -31,11 +31,11 @@ class Version:
     change: str
 
 
-class RuleVersions(Section):
+class RuleVersions(Repository):
     def add(self, text: str, author: str, change: str, *, undo_to: int | None, aside: bool = False) -> Version:
         number = (self.db.scalar(select(func.max(versions.c.number))) or 0) + 1
         row: dict[str, Any] = {"number": number, "made_at": now(), "author": author, "aside": aside, "undo_to": undo_to}
-        sealed = self.keys.seal(json.dumps([text, change]).encode())
+        sealed = self.keys.encrypt(json.dumps([text, change]).encode())
         self.db.execute(versions.insert(), {**row, "digest": self._digest(text), "sealed": sealed})
         replaced = versions.c.number != self.current_number()
         old = (versions.c.number <= number - KEPT, versions.c.sealed.is_not(None), replaced)
@@ -67,5 +67,5 @@ class RuleVersions(Section):
         return self.keys.digest("rules", text)
 
     def _version(self, row: Row[Any]) -> Version:
-        text, change = json.loads(self.keys.unseal(row.sealed))
+        text, change = json.loads(self.keys.decrypt(row.sealed))
         return Version(row.number, row.made_at, row.author, row.aside, row.undo_to, text, change)

@@ -1,16 +1,16 @@
 """When scheduled work is next due."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
+from gateway.domain.delegation import Delegation
+from gateway.store.repository import Repository
 from gateway.store.schema.messages import conversations
 from gateway.store.schema.team import schedules
-from gateway.store.section import Section
-from gateway.team.brief import Brief
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Schedule:
     next_at: datetime | None
     last_run_id: int | None
     prompt: str
-    brief: Brief | None
+    delegation: Delegation | None
 
     @property
     def timing(self) -> str:
@@ -34,9 +34,9 @@ class Schedule:
         return f"{self.cron or 'once'}, {f'next {local:%Y-%m-%d %H:%M} {self.timezone}' if local else 'no further run'}"
 
 
-class Schedules(Section):
-    def add(self, *, brief: Any = None, **values: Any) -> int:
-        return self._insert(schedules, {**values, "brief": self._seal_brief(brief)})
+class Schedules(Repository):
+    def add(self, *, delegation: Any = None, **values: Any) -> int:
+        return self._insert(schedules, {**values, "brief": self._encrypt_delegation(delegation)})
 
     def remove(self, schedule_id: int) -> None:
         self.db.execute(schedules.delete().where(schedules.c.id == schedule_id))
@@ -65,5 +65,9 @@ class Schedules(Section):
 
     def _find(self, *conditions: Any) -> list[Schedule]:
         rows = self.db.execute(select(schedules).where(*conditions)).all()
-        found = (replace(Schedule(**row._asdict()), brief=self._unseal_brief(row.brief)) for row in rows)
-        return sorted(found, key=lambda each: each.id)
+        return sorted(map(self._schedule, rows), key=lambda each: each.id)
+
+    def _schedule(self, row: Row[Any]) -> Schedule:
+        columns = row._asdict()
+        delegation = self._decrypt_delegation(columns.pop("brief"))
+        return Schedule(**columns, delegation=delegation)

@@ -10,11 +10,11 @@ from typing import Any, Literal
 
 from sqlalchemy import Row, Select, Table, Update, bindparam, func, or_, select
 
-from gateway.cost.usage import Total, Usage
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.domain.usage import Total, Usage
+from gateway.store.repository import Repository
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.spending import SUMS, agent_spending, budget_warnings, spending, usage
-from gateway.store.section import Section
 
 Dimension = Literal["day", "model", "user", "chat", "channel", "agent"]
 FORGOTTEN = "(forgotten)"
@@ -39,7 +39,7 @@ class Payer:
     direct: bool
 
 
-class Spending(Section):
+class Spending(Repository):
     def add(self, message_id: int, payer: Payer, day: date, requests: Sequence[Usage], *, kept: bool = False) -> None:
         """Money for a message that has been erased is counted under no name. `kept` says that it has not."""
         if kept or self._run(_KEPT, {"id": message_id}).rows:

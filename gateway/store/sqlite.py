@@ -33,12 +33,12 @@ class Sqlite(Backend):
             first(db)
             migrate(db)
 
-    def enter(self, db: Connection, *, alone: bool, synced: bool) -> None:
+    def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
         driver = db.connection.driver_connection
         assert driver
-        if db.info.get("synced", True) != synced:
-            driver.execute(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
-            db.info["synced"] = synced
+        if db.info.get("durable", True) != durable:
+            driver.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            db.info["durable"] = durable
         # Taking the write lock first makes a command and the daemon wait for each other instead of failing.
         driver.execute("BEGIN IMMEDIATE")
 

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import select
 
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.store.repository import Repository
 from gateway.store.schema.console import tallies
-from gateway.store.schema.messages import outbox, verdicts
-from gateway.store.section import Section
+from gateway.store.schema.messages import verdicts
+from gateway.store.schema.outbox import outbox
 
 KEPT = timedelta(days=32)
 SETTLING = timedelta(minutes=1)
@@ -38,7 +39,7 @@ class Tally:
         return None
 
 
-class Tallies(Section):
+class Tallies(Repository):
     def roll_up(self) -> bool:
         """Counts one batch. True if there is more."""
         settled = now() - SETTLING

@@ -7,10 +7,10 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
+from gateway.domain.delegation import Delegation
+from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.team import tasks
-from gateway.store.section import Section
-from gateway.team.brief import Brief
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Task:
     forced: bool
     settled: bool
     result: str
-    reply_with: Brief | None
+    reply_with: Delegation | None
     """For a subtask in the background: how its result returns."""
     made_at: datetime
     state: str
@@ -47,9 +47,9 @@ _TASKS = (
 )
 
 
-class Tasks(Section):
+class Tasks(Repository):
     def add(self, *, reply_with: Any = None, **values: Any) -> int:
-        return self._insert(tasks, {**values, "reply_with": self._seal_brief(reply_with)})
+        return self._insert(tasks, {**values, "reply_with": self._encrypt_delegation(reply_with)})
 
     def update(self, task_id: int, **values: Any) -> None:
         self.db.execute(tasks.update().where(tasks.c.id == task_id).values(values))
@@ -84,4 +84,4 @@ class Tasks(Section):
 
     def _find(self, *conditions: Any) -> list[Task]:
         rows = self.db.execute(_TASKS.where(*conditions).order_by(tasks.c.id))
-        return [replace(Task(**row._asdict()), reply_with=self._unseal_brief(row.reply_with)) for row in rows]
+        return [replace(Task(**row._asdict()), reply_with=self._decrypt_delegation(row.reply_with)) for row in rows]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from adapters.message import Address
-from gateway.store.schema.messages import conversations, inbox, outbox, verdicts
-from gateway.store.section import Section
+from gateway.store.repository import Repository
+from gateway.store.schema.messages import conversations, inbox, verdicts
+from gateway.store.schema.outbox import outbox
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,7 +19,7 @@ class Stamp:
     replies: int
 
 
-class Timeline(Section):
+class Timeline(Repository):
     def message_id(self, channel: str, key: str) -> int | None:
         found: int | None = self.db.scalar(
             select(verdicts.c.id).where(verdicts.c.digest == self.keys.digest(channel, key))

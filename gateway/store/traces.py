@@ -9,15 +9,16 @@ from typing import Any
 from sqlalchemy import Select, bindparam, or_, select
 
 from gates.decision import Decision
-from gateway.store.schema.columns import now
-from gateway.store.schema.messages import outbox, verdicts
+from gateway.common.clock import now
+from gateway.domain.events import Event, Events, Kind, Rows
+from gateway.runtime.telemetry import steps
+from gateway.runtime.telemetry.steps import Place, Row
+from gateway.store.repository import Repository
+from gateway.store.schema.messages import verdicts
+from gateway.store.schema.outbox import outbox
 from gateway.store.schema.spending import usage
 from gateway.store.schema.team import tasks
 from gateway.store.schema.turns import calls
-from gateway.store.section import Section
-from gateway.telemetry import steps
-from gateway.telemetry.event import Event, Events, Kind, Rows
-from gateway.telemetry.steps import Place, Row
 
 MAX_READINGS = 50
 TURN = verdicts.c["id", "chain_id", "lead_id", "channel", "agent", "outcome", "started_at", "ended_at"]
@@ -27,7 +28,7 @@ _PLACE = select(*verdicts.c["id", "chain_id", "lead_id"]).where(verdicts.c.id ==
 
 
 @dataclass(frozen=True)
-class Traces(Section):
+class Traces(Repository):
     events: Events
     on_commit: Callable[[Callable[[], object]], None]
 
@@ -119,7 +120,7 @@ class Traces(Section):
 
 
 @dataclass(frozen=True)
-class Traced(Section):
+class Traced(Repository):
     """A group of queries whose rows are steps."""
 
     traces: Traces

@@ -11,9 +11,9 @@ from adapters.message import Address
 from gates.redaction.finding import Finding
 from gates.redaction.placeholders import Numbering
 from gates.verdict import Known
+from gateway.common.clock import now
+from gateway.store.repository import Repository, chat_of, given, id_list, in_chat
 from gateway.store.schema.access import vault
-from gateway.store.schema.columns import now
-from gateway.store.section import Section, chat_of, given, id_list, in_chat
 
 MOST_RECENT = 1000
 _AT_A_TIME = 2000  # SQLite limits a statement's parameters
@@ -29,7 +29,7 @@ _KNOWN = (
 )
 
 
-class Vault(Section):
+class Vault(Repository):
     def numbered(
         self, address: Address, fill: Callable[[Callable[[str], Numbering]], Filled], *, keep: bool = True
     ) -> Filled:
@@ -54,11 +54,11 @@ class Vault(Section):
         if not (wanted := list(set(placeholders))):
             return {}
         rows = self._where(tuple_(vault.c.type, vault.c.number), wanted, *in_chat(vault, address))
-        return {(row.type, row.number): json.loads(self.keys.unseal(row.sealed))[0] for row in rows if row.sealed}
+        return {(row.type, row.number): json.loads(self.keys.decrypt(row.sealed))[0] for row in rows if row.sealed}
 
     def known(self, address: Address) -> Known:
         rows = self._run(_KNOWN, chat_of(address)).rows
-        opened = ((row.type, *json.loads(self.keys.unseal(row.sealed))) for row in rows if row.sealed)
+        opened = ((row.type, *json.loads(self.keys.decrypt(row.sealed))) for row in rows if row.sealed)
         secrets, digest = {row.digest for row in rows if not row.sealed}, partial(self._digest, address, "SECRET")
         values = {
             spelling: Finding(type=kind, start=0, end=len(spelling), value=value, treatment="placeholder")
@@ -74,7 +74,7 @@ class Vault(Section):
         numbers, added, used = [], [], []
         for digest, (finding, spelling, authors) in zip(digests, uses, strict=True):
             restorable = finding.treatment == "placeholder"
-            sealed = self.keys.seal(json.dumps([spelling, finding.value]).encode()) if restorable and keep else None
+            sealed = self.keys.encrypt(json.dumps([spelling, finding.value]).encode()) if restorable and keep else None
             if row := stored.get(digest):
                 user_ids = row.user_ids + id_list(each for each in authors if id_list([each]) not in row.user_ids)
                 sealed = (row.sealed or sealed) if restorable else None

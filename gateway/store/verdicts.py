@@ -10,20 +10,20 @@ from sqlalchemy import Row, bindparam, func, select
 
 from adapters.message import Address, Malformed, Message, Sender
 from gates.decision import Decision, Step
-from gateway.envelope import Envelope
+from gateway.common.clock import now
+from gateway.domain.delegation import Delegation
+from gateway.domain.envelope import Envelope
 from gateway.store.conversations import address_of
-from gateway.store.schema.columns import now
+from gateway.store.repository import given, id_list
 from gateway.store.schema.messages import inbox, verdicts
-from gateway.store.section import given, id_list
 from gateway.store.traces import Traced
-from gateway.team.brief import Brief
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
 ENVELOPE, _DECISION = TypeAdapter(Envelope), TypeAdapter(Decision)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Record:
+class MessageRecord:
     id: int
     address: Address
     sender: Sender
@@ -75,7 +75,7 @@ class Verdicts(Traced):
         decision: Decision,
         envelope: Envelope | None,
         *,
-        brief: Brief | None = None,
+        delegation: Delegation | None = None,
         origin: str = "",
         arrived: datetime | None = None,
     ) -> int:
@@ -86,16 +86,16 @@ class Verdicts(Traced):
             "chat_id": address.chat_id,
             "thread_id": address.thread_id,
             "user_id": message.sender.id,
-            "origin": brief.origin if brief else origin,
-            "user_ids": _authors(envelope, brief),
-            "chain_id": (brief.chain or None) if brief else None,
+            "origin": delegation.origin if delegation else origin,
+            "user_ids": _authors(envelope, delegation),
+            "chain_id": (delegation.chain or None) if delegation else None,
             "direct": address.direct,
             "external": message.sender.external,
             "groups": sorted(message.sender.groups),
             "sent_at": message.sent_at,
             **_columns(decision, envelope),
         }
-        return self._accept(values, None if brief else arrived or now())
+        return self._accept(values, None if delegation else arrived or now())
 
     def add_malformed(self, event: Malformed) -> None:
         decision = Decision(action="drop", gate="adapter", reason=event.reason)
@@ -107,8 +107,10 @@ class Verdicts(Traced):
         self.traces.accepted({"id": (message_id := self._insert(verdicts, values)), **values})
         return message_id
 
-    def revise(self, message_id: int, decision: Decision, envelope: Envelope | None, brief: Brief | None) -> None:
-        values = _columns(decision, envelope) | {"user_ids": _authors(envelope, brief)}
+    def revise(
+        self, message_id: int, decision: Decision, envelope: Envelope | None, delegation: Delegation | None
+    ) -> None:
+        values = _columns(decision, envelope) | {"user_ids": _authors(envelope, delegation)}
         self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(values))
 
     def last_minute(self, message: Message) -> tuple[int, bool]:
@@ -129,11 +131,11 @@ class Verdicts(Traced):
     def has_all(self, ids: Collection[int]) -> bool:
         return self.db.scalar(select(func.count()).where(verdicts.c.id.in_(ids))) == len(ids)
 
-    def get(self, message_id: int) -> Record | None:
+    def get(self, message_id: int) -> MessageRecord | None:
         row = self.db.execute(RECORDS.where(verdicts.c.id == message_id)).first()
         return record_of(row) if row else None
 
-    def find(self, wanted: Filter, *, limit: int, after: int | None = None) -> Sequence[Record]:
+    def find(self, wanted: Filter, *, limit: int, after: int | None = None) -> Sequence[MessageRecord]:
         """Oldest first: the first `limit` after the id `after`, or without one the last `limit`."""
         query = RECORDS.limit(limit)
         for name in ("channel", "chat_id", "user_id", "action", "gate", "shadowed"):
@@ -148,8 +150,8 @@ class Verdicts(Traced):
         return [record_of(row) for row in self.db.execute(query.where(verdicts.c.id > after).order_by(verdicts.c.id))]
 
 
-def _authors(envelope: Envelope | None, brief: Brief | None) -> str:
-    return id_list([*(envelope.authors if envelope else ()), *(brief.authors if brief else ())])
+def _authors(envelope: Envelope | None, delegation: Delegation | None) -> str:
+    return id_list([*(envelope.authors if envelope else ()), *(delegation.authors if delegation else ())])
 
 
 def _columns(decision: Decision, envelope: Envelope | None) -> dict[str, Any]:
@@ -165,8 +167,8 @@ def decision_of(row: Row[Any]) -> Decision:
     return Decision(action=row.action, gate=row.gate, reason=row.reason, steps=steps, findings=tuple(row.findings))
 
 
-def record_of(row: Row[Any]) -> Record:
-    return Record(
+def record_of(row: Row[Any]) -> MessageRecord:
+    return MessageRecord(
         id=row.id,
         address=address_of(row, {}),
         sender=Sender(id=row.user_id, external=row.external, groups=frozenset(row.groups)),

@@ -3,9 +3,9 @@
 import secrets
 from pathlib import Path
 
+from gateway.common.private_files import write_private
+from gateway.common.saved_text import read_text
 from gateway.config.model import Config
-from gateway.private_files import write_private
-from gateway.saved_text import read_text
 
 
 def token_file(config: Config) -> Path:

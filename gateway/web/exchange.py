@@ -3,17 +3,17 @@
 from dataclasses import dataclass
 
 from gates.redaction.placeholders import placeholders_in
-from gateway.restoring import MakeDocument, shown
+from gateway.outbound.render import MakeDocument, shown
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
-from gateway.store.verdicts import Record
+from gateway.store.verdicts import MessageRecord
 
 WAITING = ("unread", "ready", "taken", "command")
 
 
 @dataclass(frozen=True)
 class Exchange:
-    record: Record
+    record: MessageRecord
     replies: list[tuple[Reply, MakeDocument]]
     """With the answer to its turn, which may have taken other messages too."""
     values: dict[str, str]

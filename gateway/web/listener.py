@@ -14,9 +14,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from adapters.adapter import WebhookRequest
-from gateway.channel import Channel
-from gateway.errors import GatehouseError
-from gateway.logs import explained
+from gateway.common.errors import GatehouseError
+from gateway.common.logs import explained
+from gateway.runtime.channel_supervisor import Channel
 from gateway.store.database import StoreError
 from gateway.web.refusal import RefusalError, read_body
 from gateway.web.server import serve

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from adapters.markup.document import plain
 from adapters.message import Address, Message, Sender
-from gateway.policy import Policy
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store
 from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
 from gateway.web.exchange import Exchange, read_exchange
@@ -36,8 +36,8 @@ Identified = Callable[[Request, str], Awaitable[Response]]
 
 
 class Messages:
-    def __init__(self, channel: str, adapter: ListenerAdapter, store: Store, policy: Policy) -> None:
-        self._channel, self._adapter, self._store, self._policy = channel, adapter, store, policy
+    def __init__(self, channel: str, adapter: ListenerAdapter, store: Store, live: LiveConfig) -> None:
+        self._channel, self._adapter, self._store, self._live = channel, adapter, store, live
 
     def address(self, user_id: str, conversation: str = "") -> Address:
         """A chat's id is stored and read by the model, and a name that the caller chose could be a phone number."""
@@ -47,7 +47,7 @@ class Messages:
 
     async def post(self, request: Request, user_id: str) -> Response:
         seconds = _wait(request)
-        posted = await read_posted(request, self._policy.config)
+        posted = await read_posted(request, self._live.config)
         address = self.address(user_id, posted.conversation)
         chosen = request.headers.get("idempotency-key") or secrets.token_hex()
         key = self._store.keys.pseudonym(address.chat_id, chosen)

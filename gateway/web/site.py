@@ -9,9 +9,9 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Mount, Route, Router
 from starlette.staticfiles import StaticFiles
 
-from gateway.policy import Policy
-from gateway.private_files import write_private
-from gateway.running import address_file
+from gateway.common.private_files import write_private
+from gateway.runtime.daemon_lock import address_file
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store
 from gateway.web.adapter import ListenerAdapter
 from gateway.web.chat import ChatPage
@@ -34,12 +34,12 @@ register_url_convertor("row", _RowId())
 
 
 class Site:
-    def __init__(self, store: Store, policy: Policy, url: str, more: Sequence[BaseRoute], parts: Parts) -> None:
+    def __init__(self, store: Store, live: LiveConfig, url: str, more: Sequence[BaseRoute], parts: Parts) -> None:
         """It blocks. `more` are public routes, which check their own callers."""
-        config, self._url = policy.config, url
+        config, self._url = live.config, url
         self._keys, self._sign_in = config.api.keys, SignIn(config, store)
         self.adapters = {"web": ListenerAdapter(streaming=True), "api": ListenerAdapter(streaming=False)}
-        web, api = (Messages(name, adapter, store, policy) for name, adapter in self.adapters.items())
+        web, api = (Messages(name, adapter, store, live) for name, adapter in self.adapters.items())
         chat = ChatPage(web.address, self.adapters["web"], store, config.model)
         admin = self._sign_in.required
         public = [
@@ -55,7 +55,7 @@ class Site:
             Route("/web/messages", admin(partial(_as_admin, web.post)), methods=["POST"]),
             Route("/web/messages/{id:row}", admin(partial(_as_admin, web.get))),
             Route("/web/cost", admin(web.cost)),
-            *console_routes(store, policy, parts, admin),
+            *console_routes(store, live, parts, admin),
             *public,
         ]
         self._router = Router(routes, redirect_slashes=False)

@@ -2,7 +2,7 @@ import aiohttp
 import pytest
 
 from adapters.adapter import Refused, SetupError, Unknown
-from adapters.calls import CallError, bad_status, ending_the_run, no_answer, patiently
+from adapters.calls import CallError, bad_status, ending_the_run, no_answer, with_retries
 
 
 @pytest.mark.parametrize(
@@ -30,7 +30,7 @@ def test_only_a_call_that_never_left_is_sure_to_have_had_no_effect():
 async def test_only_what_may_soon_pass_is_tried_again(failure, wait, tries):
     calls = []
 
-    @patiently(3, longest_wait=30)
+    @with_retries(3, longest_wait=30)
     async def call():
         calls.append(failure)
         raise CallError(failure, "no", retry_after=wait)

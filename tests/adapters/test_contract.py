@@ -386,12 +386,14 @@ async def test_a_download_stops_at_the_limit_whatever_size_was_declared(platform
 
 
 @on("files")
-@pytest.mark.parametrize(("status", "passing"), [(500, True), (404, False)])
-async def test_c28_a_failed_download_says_whether_it_may_pass_and_holds_no_credential(platform, host, status, passing):
+@pytest.mark.parametrize(("status", "retryable"), [(500, True), (404, False)])
+async def test_c28_a_failed_download_says_whether_it_may_pass_and_holds_no_credential(
+    platform, host, status, retryable
+):
     attachment = await attachment_of(platform, host, UPLOADS["audio"])
     platform.download_status = status
 
     with pytest.raises(DownloadError) as raised:
         await host.adapter.download(attachment, 10_000)
-    assert raised.value.passing == passing
+    assert raised.value.retryable == retryable
     assert_no_credential(platform.settings(), raised.value)

@@ -4,7 +4,7 @@ from functools import lru_cache
 import pytest
 from pydantic import SecretStr
 
-from gateway import keys
+from gateway.common import keys
 from gateway.store.database import Store
 from tests.gateway.world import World
 from tests.platforms.postgres import PostgresServer

@@ -15,9 +15,9 @@ import pytest
 from pydantic import SecretStr
 from typer.testing import CliRunner
 
+from gateway.app.daemon import Daemon
 from gateway.cli.main import app
 from gateway.config.load import load_config
-from gateway.daemon import Daemon
 from gateway.store.database import Store
 from gateway.store.verdicts import Filter
 from gateway.web.listener import Listener

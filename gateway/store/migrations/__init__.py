@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from gateway.errors import GatehouseError
+from gateway.common.errors import GatehouseError
 
 FOLDER = Path(__file__).parent
 REVISIONS = sorted(file.name.partition("_")[0] for file in FOLDER.glob("versions/[0-9]*.py"))

@@ -14,6 +14,8 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
+from gateway.common.clock import now
+
 
 class Moment(TypeDecorator[datetime]):
     """Stored in UTC, since SQLite keeps no zone."""
@@ -26,10 +28,6 @@ class Moment(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 def text(name: str) -> Column[str]:

@@ -3,7 +3,8 @@
 from sqlalchemy import JSON, Column, Index, Integer, Table
 
 from gateway.store.schema.columns import Moment, metadata, moment, text
-from gateway.store.schema.messages import outbox, verdicts
+from gateway.store.schema.messages import verdicts
+from gateway.store.schema.outbox import outbox
 
 actions = Table(
     "actions",

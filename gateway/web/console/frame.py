@@ -12,11 +12,11 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from gateway.cost.usage import dollars
-from gateway.policy import Policy
+from gateway.agent.tools.arguments import spelled
+from gateway.domain.usage import dollars
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.actions import Admin
 from gateway.store.database import Store, Transaction
-from gateway.tools.arguments import spelled
 from gateway.web.pages import TEMPLATES, render
 from gateway.web.refusal import RefusalError
 
@@ -24,8 +24,8 @@ LARGEST_ID = 2**31 - 1
 
 
 class Frame:
-    def __init__(self, store: Store, policy: Policy) -> None:
-        self.store, self.policy = store, policy
+    def __init__(self, store: Store, live: LiveConfig) -> None:
+        self.store, self.live = store, live
 
     async def page(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
         """For a template that extends `console/layout.html`."""
@@ -34,7 +34,7 @@ class Frame:
 
     async def fragment(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
         """Templates are also given `root`, with which every link begins, `admin`, `when` and `link`."""
-        root, zone = urlsplit(request.state.base_url).path, ZoneInfo(self.policy.config.timezone)
+        root, zone = urlsplit(request.state.base_url).path, ZoneInfo(self.live.config.timezone)
         common = {
             "root": root,
             "section": request.url.path.removeprefix("/admin").lstrip("/").partition("/")[0],

@@ -6,10 +6,10 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.runtime.telemetry.tree import trace_of
 from gateway.store.browsing import WINDOW
 from gateway.store.database import Transaction
 from gateway.store.verdicts import Filter
-from gateway.telemetry.tree import trace_of
 from gateway.web.console.frame import Frame, before, path_id
 from gateway.web.console.parts import Parts
 from gateway.web.refusal import RefusalError
@@ -38,7 +38,7 @@ async def messages(frame: Frame, parts: Parts, request: Request) -> Response:
     start = before(request)
     page = await frame.store.run(lambda tx: tx.browsing.page(wanted, limit=SHOWN, before=start))
     cut_short = WINDOW if page.older and len(page.records) < SHOWN else 0
-    rules = [f"rule:{each.name}" for each in frame.policy.config.gates.rules]
+    rules = [f"rule:{each.name}" for each in frame.live.config.gates.rules]
     return await frame.page(
         request,
         "messages.html",

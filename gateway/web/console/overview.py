@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.agent.cost.budgets import overall
 from gateway.config.model import Config
-from gateway.cost.budgets import overall
-from gateway.cost.usage import Total, dollars, today
+from gateway.domain.usage import Total, dollars, today
 from gateway.store.database import Transaction
 from gateway.store.tallies import Tally
 from gateway.web.console.charts import Bar, Chart
@@ -25,7 +25,7 @@ Slot = tuple[datetime, str, str]
 
 
 async def overview(frame: Frame, parts: Parts, request: Request) -> Response:
-    config, asked = frame.policy.config, request.query_params.get("range")
+    config, asked = frame.live.config, request.query_params.get("range")
     chosen = asked if asked in RANGES else "24h"
     slots = _slots(chosen, ZoneInfo(config.timezone))
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from gateway.mcp.servers import McpServers
-from gateway.plugins.installed import Plugins
+from gateway.agent.mcp.servers import McpServers
+from gateway.agent.plugins.installed import Plugins
 
 
 @dataclass(frozen=True)

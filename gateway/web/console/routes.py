@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from gateway import administration
-from gateway.errors import GatehouseError
-from gateway.policy import Policy
+from gateway.admin import actions as administration
+from gateway.common.errors import GatehouseError
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError
 from gateway.web.console import messages, team, waiting
 from gateway.web.console.activity import activity
@@ -22,9 +22,9 @@ from gateway.web.signin import Endpoint
 
 
 def console_routes(
-    store: Store, policy: Policy, parts: Parts, signed_in: Callable[[Endpoint], Endpoint]
+    store: Store, live: LiveConfig, parts: Parts, signed_in: Callable[[Endpoint], Endpoint]
 ) -> list[Route]:
-    frame = Frame(store, policy)
+    frame = Frame(store, live)
     table: list[tuple[str, str, Endpoint]] = [
         ("GET", "", partial(overview, frame, parts)),
         ("GET", "/", partial(overview, frame, parts)),

@@ -15,14 +15,14 @@ from gates.pipeline import sanitised
 from gates.rules.condition import VARIABLES
 from gates.rules.settings import Rule
 from gates.sample import Sample
-from gateway.errors import GatehouseError
-from gateway.rulebook.book import EditedMeanwhileError, Rulebook
-from gateway.rulebook.changes import differences, merged, summary
-from gateway.rulebook.draft import MAX_CHARACTERS, DraftError, only_rules
-from gateway.rulebook.file import RulesFile
-from gateway.rulebook.preview import preview
+from gateway.admin.dry_run import Trial, try_message
+from gateway.admin.rules.book import EditedMeanwhileError, Rulebook
+from gateway.admin.rules.preview import preview
+from gateway.common.errors import GatehouseError
+from gateway.runtime.rules.changes import differences, merged, summary
+from gateway.runtime.rules.draft import MAX_CHARACTERS, DraftError, only_rules
+from gateway.runtime.rules.file import RulesFile
 from gateway.store.rule_versions import Version
-from gateway.trial import Trial, try_message
 from gateway.web.console.frame import Frame, path_id
 from gateway.web.pages import spliced
 from gateway.web.refusal import RefusalError, read_form
@@ -48,10 +48,10 @@ class RulesPage:
 
     @property
     def _book(self) -> Rulebook:
-        return Rulebook(self._frame.store, self._frame.policy.config, self._frame.policy.pipeline)
+        return Rulebook(self._frame.store, self._frame.live.config, self._frame.live.pipeline)
 
     async def _page(self, request: Request) -> Response:
-        config, shared, obstacle = self._frame.policy.config, self._frame.store.shared, ""
+        config, shared, obstacle = self._frame.live.config, self._frame.store.shared, ""
         if not shared:
             obstacle = await in_thread(lambda: RulesFile(config.file).obstacle)
         values: Answer = {"file": config.file, "obstacle": obstacle, "channels": list(config.access)}
@@ -79,7 +79,7 @@ class RulesPage:
 
     async def _preview(self, request: Request, form: Form) -> Answer:
         draft = await self._book.check(_field(form, "rules"))
-        result = await preview(self._frame.store, self._frame.policy.config, draft)
+        result = await preview(self._frame.store, self._frame.live.config, draft)
         return {"parts": await self._parts(request, "preview", preview=result)}
 
     async def _compare(self, request: Request, form: Form) -> Answer:
@@ -100,7 +100,7 @@ class RulesPage:
         return await self._saved(request, made)
 
     async def _saved(self, request: Request, made: Version) -> Answer:
-        await self._frame.policy.caught_up()
+        await self._frame.live.caught_up()
         standing = await self._standing()
         parts = await self._parts(request, "standing", "history", "news", made=made, lines=None, **standing)
         return {"rules": standing["saved"], "base": standing["saved"], "parts": parts}
@@ -119,9 +119,9 @@ class RulesPage:
         return {"problems": [], "rules": rules, "base": theirs, "parts": parts}
 
     async def _standing(self) -> Answer:
-        book, policy = self._book, self._frame.policy
-        if policy.rules != (saved := await book.saved()) and not policy.problem:  # edited a moment ago
-            await policy.caught_up()
+        book, live = self._book, self._frame.live
+        if live.rules != (saved := await book.saved()) and not live.problem:  # edited a moment ago
+            await live.caught_up()
         versions = await book.history()
         current = next((each for each in versions if not each.aside), None)
         return {
@@ -129,8 +129,8 @@ class RulesPage:
             "versions": versions,
             "current": current if current and current.text == saved else None,
             "undo": await book.undo_target(saved),
-            "in_force": policy.rules == saved,
-            "problem": policy.problem,
+            "in_force": live.rules == saved,
+            "problem": live.problem,
             "shared": self._frame.store.shared,
         }
 

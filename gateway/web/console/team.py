@@ -7,8 +7,8 @@ import anyio
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.agent.tools.listing import list_tools
 from gateway.store.database import Transaction
-from gateway.tools.listing import list_tools
 from gateway.web.console.frame import Frame
 from gateway.web.console.parts import Parts
 
@@ -16,11 +16,11 @@ CHAINS_SHOWN, RATE_AMONG = 15, 1000
 
 
 async def agents(frame: Frame, parts: Parts, request: Request) -> Response:
-    return await frame.page(request, "agents.html", config=frame.policy.config, channels=await parts.channels())
+    return await frame.page(request, "agents.html", config=frame.live.config, channels=await parts.channels())
 
 
 async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
-    config, query = frame.policy.config, request.query_params
+    config, query = frame.live.config, request.query_params
     whose = {
         "channel": channel if (channel := query.get("channel", "")) in config.access else "web",
         "user_id": query.get("user", "").strip(),
@@ -49,7 +49,7 @@ async def schedules(frame: Frame, request: Request) -> Response:
             for each in tx.schedules.all()
         ]
 
-    configured = frame.policy.config.all_schedules
+    configured = frame.live.config.all_schedules
     return await frame.page(request, "schedules.html", schedules=await frame.store.run(read), configured=configured)
 
 

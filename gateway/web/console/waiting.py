@@ -7,7 +7,7 @@ from typing import Any, Literal
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway import administration
+from gateway.admin import actions as administration
 from gateway.store.actions import Admin
 from gateway.store.database import Transaction
 from gateway.store.verdicts import Filter

@@ -110,7 +110,7 @@ async def test_c16_a_voice_note_past_20_mb_is_too_large_for_good(telegram, host,
 
     with pytest.raises(TooLargeError, match="20 MB") as raised:
         await host.adapter.download(attachment, 100_000_000)
-    assert not raised.value.passing
+    assert not raised.value.retryable
     assert len(telegram.calls["getFile"]) == (0 if declared else 1)
     await hear(telegram, host, "hello")
 
@@ -127,7 +127,7 @@ async def test_c28_a_timed_out_send_and_failed_downloads_name_the_call_but_not_t
     for _ in ("getFile fails", "the file fails"):
         with pytest.raises(DownloadError) as raised:
             await host.adapter.download(message.attachments[0], 1000)
-        assert raised.value.passing
+        assert raised.value.retryable
         shown += traceback.format_exception(raised.value)
     monkeypatch.setattr(client, "CALL_SECONDS", 0.05)
     telegram.faults.append(Fault("hang"))

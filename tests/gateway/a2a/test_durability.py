@@ -3,10 +3,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gateway.erasing import apply_retention
-from gateway.settings import RetentionSettings
+from gateway.admin.erasure import apply_retention
+from gateway.admin.settings import RetentionSettings
+from gateway.store.a2a_tasks import A2ATasks
 from gateway.store.database import StoreError
-from gateway.store.hires import Hires
 from gateway.web.adapter import ListenerAdapter
 from tests.gateway.a2a.calling import A2A, Caller, message, state, work
 from tests.gateway.a2a.test_push import Webhook
@@ -28,7 +28,7 @@ async def test_a_message_that_was_taken_but_not_acknowledged_is_found_by_the_nex
 
     async with world.running(A2A):
         with monkeypatch.context() as patch:
-            patch.setattr(Hires, "add", full)
+            patch.setattr(A2ATasks, "add", full)
             refused = await (await Caller(world).post("SendMessage", message=message("hi", messageId="m"))).text()
         assert work(await Caller(world).send("hi", messageId="m")) == ["Heard: hi"]
     assert "Try again later" in refused
@@ -77,7 +77,7 @@ async def test_erasing_covers_tasks_and_push_targets(world, monkeypatch, how):
         if how == "forget":
             await world.command("forget", "--user", "a2a:partner")
         else:
-            monkeypatch.setattr("gateway.erasing.now", lambda: datetime.now(UTC) + timedelta(days=2))
+            monkeypatch.setattr("gateway.admin.erasure.now", lambda: datetime.now(UTC) + timedelta(days=2))
             apply_retention(world.store, RetentionSettings(message_days=1))
         assert rows() == [0, 0]
         assert await caller.error("GetTask", id=task["id"]) == -32001

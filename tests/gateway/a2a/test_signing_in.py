@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from google.protobuf.json_format import ParseDict
 
+from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
 from tests.gateway.a2a.calling import A2A, KEY, OTHER_KEY, Caller, message, spare_address, state
 from tests.gateway.world import ADMIN_TOKEN
 from tests.platforms.loopback import LoopbackServer

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from tests.gateway.a2a.calling import A2A, Caller, message, said, state, work
-from tests.gateway.team.scripts import PIPELINE, cast, handoff
+from tests.gateway.agent.team.scripts import PIPELINE, cast, handoff
 from tests.platforms.loopback import until
 from tests.platforms.model import Call, Failure
 

@@ -3,8 +3,8 @@
 import pytest
 
 from gateway.agent.models import Models
+from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
 from tests.platforms.platform import AMY
 from tests.platforms.providers import ANSWER, Provider
 

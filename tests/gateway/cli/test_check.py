@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gateway.cli.main import app
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from tests import speech
 
 CONFIG = """
@@ -36,7 +36,7 @@ LINES = [
 @pytest.fixture(autouse=True)
 def _folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gateway.logs.start_logging", lambda level: None)
+    monkeypatch.setattr("gateway.common.logs.start_logging", lambda level: None)
     (tmp_path / "gatehouse.toml").write_text(CONFIG)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
-from gateway.errors import GatehouseError
-from gateway.store.schema.columns import now
+from gateway.common.clock import now
+from gateway.common.errors import GatehouseError
 from gateway.store.verdicts import Verdicts
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until

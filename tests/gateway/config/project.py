@@ -8,11 +8,11 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from gateway.agent.plugins.installed import load_plugins
 from gateway.cli.config import config
 from gateway.cli.plugin import plugin
+from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
-from gateway.plugins.installed import load_plugins
 
 app = typer.Typer()
 app.command()(config)
@@ -34,7 +34,7 @@ class Project:
         self._environment = mock.patch.dict(os.environ, XDG_CONFIG_HOME=str(self.user.parent))
         self.folder.mkdir()
         monkeypatch.chdir(self.folder)
-        monkeypatch.setattr("gateway.logs.start_logging", lambda level: None)  # it would unhook pytest's capture
+        monkeypatch.setattr("gateway.common.logs.start_logging", lambda level: None)  # it would unhook pytest's capture
 
     def __enter__(self):
         self._environment.start()

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.common.errors import ConfigError
 from gateway.config.lines import line_of
 from gateway.config.load import config_files, load_config
 from gateway.config.origin import Origin
 from gateway.config.problems import located
-from gateway.errors import ConfigError
 from tests.gateway.config.project import write
 
 

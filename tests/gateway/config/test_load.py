@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from gateway.agent.settings import FIRST_RUN_MODEL, USUAL_KEYS
+from gateway.common.errors import ConfigError
 from gateway.config.live import as_live, needing_restart
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
 
 TOKEN = "123456:hush-hush"
 SAVED = [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n"), ("utf-16-be", "\n")]

@@ -9,9 +9,9 @@ import pytest
 import yaml
 
 from gateway.cli.evals import STARTER
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 from tests import speech
-from tests.gateway.telemetry.watching import every_sink
+from tests.gateway.runtime.telemetry.watching import every_sink
 from tests.gateway.web.test_api import RULES
 from tests.gateway.world import table
 from tests.platforms import mcp_server

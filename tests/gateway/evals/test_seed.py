@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from gateway.errors import ConfigError, GatehouseError
+from gateway.common.errors import ConfigError, GatehouseError
 from gateway.store.verdicts import Filter
 from tests.gateway.scenes import code_in
 from tests.gateway.world import table

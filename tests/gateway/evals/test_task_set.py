@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from gateway.evals.report import read_baseline
 from gateway.evals.task_set import GRADERS, load_cases
 from tests.test_docs import blocks

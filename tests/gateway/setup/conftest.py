@@ -7,8 +7,8 @@ import pytest
 from typer.testing import CliRunner
 
 from gateway.cli.main import app
+from gateway.common.errors import GatehouseError
 from gateway.config import environment
-from gateway.errors import GatehouseError
 
 
 @dataclass

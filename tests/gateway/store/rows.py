@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from sqlalchemy import JSON, create_engine, select
 
-from gateway.keys import UserKey
+from gateway.common.keys import UserKey
 from gateway.store.copying import tables_of
 from gateway.store.keyring import unlock
 from gateway.store.migrations import REVISIONS, migrate, revision_of

@@ -7,9 +7,9 @@ import pytest
 
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
+from gateway.common.clock import now
 from gateway.store import browsing, tallies
 from gateway.store.database import Store
-from gateway.store.schema.columns import now
 from gateway.store.schema.messages import verdicts
 from gateway.store.tallies import Tally
 from gateway.store.verdicts import Filter

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from adapters.message import Address
-from gateway.errors import GatehouseError
+from gateway.common.errors import GatehouseError
 from gateway.store.database import Store, StoreError
 from gateway.store.schema import metadata
 from tests.gateway.world import on_both_databases

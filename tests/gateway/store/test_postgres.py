@@ -11,7 +11,7 @@ from sqlalchemy import text
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
 from gates.redaction.finding import Finding
-from gateway.errors import ConfigError
+from gateway.common.errors import ConfigError
 from gateway.store.database import Store, StoreError
 from gateway.store.jobs import claim
 from tests.platforms.loopback import spare_port

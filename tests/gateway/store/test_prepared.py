@@ -7,8 +7,8 @@ from sqlalchemy import select
 
 from gateway.store.database import StoreError
 from gateway.store.prepared import Items, run
+from gateway.store.repository import among, given
 from gateway.store.schema.messages import seen, verdicts
-from gateway.store.section import among, given
 from tests.gateway.world import on_both_databases
 
 ADD = verdicts.insert().returning(verdicts.c.id)

@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from gateway.backing_up import back_up
+from gateway.admin.backup import back_up
+from gateway.common.errors import ConfigError, GatehouseError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError, GatehouseError
 from gateway.store import backups
 from gateway.store.database import Store, StoreError
 from gateway.store.migrations import REVISIONS

@@ -5,8 +5,8 @@ from pathlib import Path
 import anyio
 import pytest
 
+from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
 from gateway.store.database import StoreError
 from gateway.web.messages import Messages
 from tests.gateway.scenes import HOLD

@@ -3,7 +3,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.gateway.team.scripts import PIPELINE, cast, handoff
+from tests.gateway.agent.team.scripts import PIPELINE, cast, handoff
 from tests.gateway.web.test_api import RULES
 from tests.gateway.web.test_signin import BEARER, fetch, with_http
 from tests.platforms.model import Call

@@ -4,7 +4,7 @@ import json
 
 from playwright.async_api import expect
 
-from tests.gateway.rulebook.keeping import rule
+from tests.gateway.admin.rules.keeping import rule
 from tests.gateway.world import ADMIN_TOKEN
 from tests.platforms.platform import AMY
 
@@ -86,7 +86,7 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
 
 
 async def test_the_command_line_does_the_same_and_a_preview_reads_only_the_latest(world, telegram, monkeypatch):
-    monkeypatch.setattr("gateway.rulebook.preview.MESSAGES", 2)
+    monkeypatch.setattr("gateway.admin.rules.preview.MESSAGES", 2)
     (new := world.folder / "new.toml").write_bytes(b"\xef\xbb\xbf" + AIRDROPS.replace("\n", "\r\n").encode())
     async with world.running():
         for text in ("airdrop 1", "airdrop 2", "hello"):

@@ -3,8 +3,8 @@ import stat
 
 import pytest
 
+from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
-from gateway.errors import ConfigError
 from gateway.web import signin
 from gateway.web.admin_token import admin_token
 from tests.gateway.world import ADMIN_TOKEN

@@ -4,7 +4,7 @@ import sys
 
 import anyio
 
-from gateway.running import only_daemon
+from gateway.runtime.daemon_lock import only_daemon
 from tests.gateway.web.test_api import RULES
 
 

@@ -1,0 +1,1 @@
+"""What both the commands and the console do for an admin."""

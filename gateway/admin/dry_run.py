@@ -1,0 +1,33 @@
+"""Tries a made-up message on the gates, as the first of a conversation of its own."""
+
+from dataclasses import dataclass
+
+from gates.decision import Decision
+from gates.pipeline import Pipeline, sanitised
+from gates.redaction.finding import Finding
+from gates.redaction.placeholders import counting
+from gates.sample import Sample
+from gates.verdict import Candidate, Facts
+from gateway.domain.envelope import escape
+
+
+@dataclass(frozen=True)
+class Trial:
+    decision: Decision
+    text: str | None
+    """What the model would read, without the tag."""
+    findings: tuple[Finding, ...]
+    """In the text as it was given."""
+
+
+def try_message(pipeline: Pipeline, sample: Sample) -> Trial:
+    sample = sample.model_copy(update={"text": sanitised(sample.text)})
+    result = pipeline.screen(sample.message(), Facts(), "all" if sample.user_id else "content", sample.part)
+    if result.text is None:
+        return Trial(result.decision, None, ())
+    as_given = (
+        result.text
+        if result.text.text == sample.text
+        else pipeline.redaction.marked(Candidate(message=sample.message()))
+    )
+    return Trial(result.decision, None if result.stop else escape(result.text.fill(counting())), as_given.findings)

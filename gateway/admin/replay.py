@@ -1,0 +1,163 @@
+"""Runs a candidate configuration over stored traffic, to see which verdicts would change. It changes nothing."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from adapters.message import Message, Quote, Sender
+from gates.decision import Decision
+from gates.pipeline import GateSet, Pipeline
+from gates.redaction.finding import Finding
+from gates.redaction.gate import Finder
+from gates.redaction.overlaps import without_overlaps
+from gates.redaction.placeholders import PLACEHOLDER
+from gates.redaction.settings import RedactSettings
+from gates.verdict import Facts
+from gateway.config.model import Config
+from gateway.inbound.commands import command_in
+from gateway.inbound.screening import Screened, screen
+from gateway.runtime.gates import build_pipeline
+from gateway.store.database import Store
+from gateway.store.looking import reading
+from gateway.store.verdicts import Filter, MessageRecord
+
+PAGE = 500
+NO_TEXT = "its text was not stored, so only access was tried"
+HIDDEN = "rules saw placeholders in place of its hidden values"
+REWRITTEN = "a rule had rewritten it before it was stored"
+UNREAD = "its attachments were not read"
+
+
+@dataclass(frozen=True)
+class Replayed:
+    record: MessageRecord
+    before: str
+    after: str
+    limits: tuple[str, ...]
+    """What keeps this result from being certain."""
+
+
+@dataclass(frozen=True)
+class _FindsPlaceholdersToo:
+    """So that rules on `findings`, and changed treatments, still see the values that were hidden."""
+
+    detector: Finder
+    settings: RedactSettings
+
+    def find(self, text: str, *, channel: str = "", voice: bool = False) -> tuple[Finding, ...]:
+        hidden = (
+            Finding(
+                type=m[1], start=m.start(), end=m.end(), value=m[0], treatment=self.settings.treatment(m[1], channel)
+            )
+            for m in PLACEHOLDER.finditer(text)
+            if m[1] in self.settings.types
+        )
+        return without_overlaps([*hidden, *self.detector.find(text, channel=channel, voice=voice)], text)
+
+
+class Replay:
+    def __init__(self, store: Store, candidate: Config, detector: Finder | None = None) -> None:
+        detector = detector or build_pipeline(candidate).redaction.detector
+        finder = _FindsPlaceholdersToo(detector, candidate.gates.redact)
+        self._store, self._pipeline = store, Pipeline(candidate.gates, finder, candidate.access, candidate.roles)
+        self._sent: defaultdict[tuple[str, str], deque[datetime]] = defaultdict(deque)
+        named = [(channel, each) for channel, access in candidate.access.items() for each in access.allow | access.deny]
+        named += [each.partition(":")[::2] for role in candidate.roles.values() for each in role.users]
+        self._private_ids = {store.keys.pseudonym(channel, each): each for channel, each in named}
+
+    def over(self, wanted: Filter) -> Iterator[Replayed]:
+        with reading(self._store) as tx:
+            paired = {(each.channel, each.user_id) for each in tx.pairings.all() if each.approved_at}
+        after = 0
+        while True:
+            with reading(self._store) as tx:
+                records = tx.verdicts.find(wanted, limit=PAGE, after=after)
+            if not records:
+                return
+            after = records[-1].id
+            for record in records:
+                if record.decision.gate != "adapter" and not record.origin:
+                    yield self._replay(record, paired=(record.address.channel, record.sender.id) in paired)
+
+    def past_the_door(self, record: MessageRecord) -> Replayed | None:
+        """Takes access and rate as they were judged then. None if it never met the rules."""
+        if record.origin or not record.envelope or record.decision.gate == "rate":
+            return None
+        if command_in(message := self._rebuild(record)):
+            return None
+        new = screen(self._pipeline, message, Facts(), "content", "transcript" if message.voice else "message")
+        return self._with_files(record, message, Facts(), new)
+
+    def _replay(self, record: MessageRecord, *, paired: bool) -> Replayed:
+        message, envelope, old = self._rebuild(record), record.envelope, record.decision
+        sent = self._sent[record.address.channel, record.sender.id]
+        while sent and sent[0] <= record.sent_at - timedelta(minutes=1):
+            sent.popleft()
+        waived = frozenset(step.gate for step in old.steps if step.released)
+        # A stranger who was paired later was still a stranger then.
+        facts = Facts(paired=paired and old.gate != "access", recent=len(sent), waived=waived)
+        gate_set: GateSet = "door" if envelope is None or command_in(message) else "all"
+        new = screen(self._pipeline, message, facts, gate_set, "transcript" if message.voice else "message")
+        if new.decision.gate not in ("access", "rate"):
+            sent.append(record.sent_at)
+        if envelope is None:
+            after = _worded(new.decision) if new.stop else "past access" if old.gate == "access" else _worded(old)
+            return Replayed(record, _worded(old), after, () if new.stop else (NO_TEXT,))
+        return self._with_files(record, message, facts, new)
+
+    def _with_files(self, record: MessageRecord, message: Message, facts: Facts, new: Screened) -> Replayed:
+        enclosures = record.envelope.enclosures if record.envelope else ()
+        for file in (each for each in enclosures if each.tag == "attachment" and not new.stop):
+            result = self._pipeline.screen(replace(message, text=file.text, voice=False), facts, "content", "file")
+            new = new.with_file(result)
+        return Replayed(record, *_compared(record, new), tuple(_limits(record)))
+
+    def _rebuild(self, record: MessageRecord) -> Message:
+        sender = replace(record.sender, private_id=self._private_ids.get(record.sender.id, ""))
+        if (envelope := record.envelope) is None:
+            return Message(
+                key="", id="", address=record.address, sender=sender, text="", sent_at=record.sent_at, mentioned=True
+            )
+        quoted = (each for each in envelope.enclosures if each.tag == "quoted")
+        quotes = tuple(Quote(kind="earlier", sender=Sender(id=each.user_id), text=each.text) for each in quoted)
+        return replace(envelope.message, sender=sender, mentioned=True, quotes=quotes)
+
+
+def _worded(decision: Decision) -> str:
+    return f"{decision.action} by {decision.gate}" if decision.gate else "through"
+
+
+def _compared(record: MessageRecord, new: Screened) -> tuple[str, str]:
+    """Both verdicts in words, which are equal if nothing that can be known would change."""
+    old, envelope = record.decision, record.envelope
+    before, after = [_worded(old)], [_worded(new.decision)]
+    if envelope and not old.gate and not new.stop:
+        before += [f'label "{label}"' for label in envelope.labels]
+        after += [f'label "{label}"' for label in new.labels]
+        before += [f"to {envelope.agent}"] * bool(envelope.agent)
+        after += [f"to {new.agent}"] * bool(new.agent)
+        texts = [envelope.message.text, *(each.text for each in envelope.enclosures)]
+        was = Counter(found[1] for text in texts for found in PLACEHOLDER.finditer(text) if found[1] in old.findings)
+        marked = [*(new.texts or ()), *(piece.text for piece in new.pieces)]
+        now = Counter(each.type for text in marked for each in text.findings if each.treatment != "leave")
+        after += [f"hides more {kind}" for kind in now - was] + [f"shows {kind}" for kind in was - now]
+    done = {(step.gate, step.action, step.shadow) for step in old.steps}
+    for step in new.decision.steps:
+        if (step.gate, step.action, step.shadow) in done:
+            continue
+        if step.shadow:
+            after.append(f"{step.gate} would {step.shadow}")
+        elif step.action != "pass" and step.gate not in ("redaction", new.decision.gate):
+            after.append(f"{step.action} of its {step.part} by {step.gate}")
+    return ", ".join(before), ", ".join(after)
+
+
+def _limits(record: MessageRecord) -> Iterator[str]:
+    steps, envelope = record.decision.steps, record.envelope
+    if envelope and PLACEHOLDER.search(envelope.render()):
+        yield HIDDEN
+    if any(step.action == "rewrite" and step.gate != "redaction" for step in steps):
+        yield REWRITTEN
+    if envelope and envelope.message.attachments and not any(step.part in ("transcript", "file") for step in steps):
+        yield UNREAD

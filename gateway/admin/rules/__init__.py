@@ -1,0 +1,1 @@
+"""Editing, previewing and undoing the rules."""

@@ -1,0 +1,95 @@
+"""What an admin does with the rules, in the console or on the command line."""
+
+from dataclasses import dataclass
+
+from adapters.threads import in_thread
+from gates.pipeline import Pipeline
+from gateway.common.errors import GatehouseError
+from gateway.config.model import Config
+from gateway.runtime.rules.draft import Draft, DraftError, draft_of
+from gateway.runtime.rules.file import RulesFile
+from gateway.runtime.rules.versions import record
+from gateway.store.actions import Admin
+from gateway.store.database import Store, Transaction
+from gateway.store.rule_versions import KEPT, Version
+
+
+class EditedMeanwhileError(GatehouseError):
+    def __init__(self, rules: str) -> None:
+        super().__init__("The rules were changed meanwhile, so nothing was saved. Look at them, and try again.")
+        self.rules = rules
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    """The saved rules are the file's. Among daemons that share a database, they are its current version."""
+
+    store: Store
+    config: Config
+    in_force: Pipeline
+
+    async def saved(self) -> str:
+        if self.store.shared and (current := await self.store.run(lambda tx: tx.rule_versions.current())):
+            return current.text
+        return (await in_thread(RulesFile, self.config.file)).rules
+
+    async def check(self, typed: str) -> Draft:
+        return await self._draft(typed, await self.saved())
+
+    async def history(self) -> list[Version]:
+        return await self.store.run(lambda tx: tx.rule_versions.newest_first())
+
+    async def version(self, number: int) -> Version:
+        if not (0 < number < 2**31 and (found := await self.store.run(lambda tx: tx.rule_versions.get(number)))):
+            raise GatehouseError(f"There is no version {number} of the rules. The history keeps the last {KEPT}.")
+        return found
+
+    async def undo_target(self, saved: str) -> Version | None:
+        def find(tx: Transaction) -> Version | None:
+            current = tx.rule_versions.current()
+            return tx.rule_versions.get(current.undo_to) if current and current.text == saved else current
+
+        return await self.store.run(find)
+
+    async def save(self, typed: str, base: str, by: Admin) -> Version:
+        """`base` is the saved text that the admin began with. If that has changed since, nothing is saved."""
+        saved = await self._unchanged(base)
+        return await self._commit(await self._draft(typed, saved), saved, by)
+
+    async def restore(self, number: int, base: str, by: Admin) -> Version:
+        saved, text = await self._unchanged(base), (await self.version(number)).text
+        return await self._commit(await self._draft(text, text), saved, by)
+
+    async def undo(self, base: str, by: Admin) -> Version:
+        if not (target := await self.undo_target(saved := await self._unchanged(base))):
+            raise GatehouseError("There is nothing to undo: the history has no earlier version of the rules.")
+        return await self._commit(await self._draft(target.text, target.text), saved, by, target)
+
+    async def _unchanged(self, base: str) -> str:
+        if (saved := await self.saved()) != base:
+            raise EditedMeanwhileError(saved)
+        return saved
+
+    async def _draft(self, typed: str, vouched: str) -> Draft:
+        return await in_thread(lambda: draft_of(typed, self.config, self.in_force, vouched=[vouched]))
+
+    async def _commit(self, draft: Draft, saved: str, by: Admin, undone: Version | None = None) -> Version:
+        try:
+            faulty = not await self._draft(saved, saved)
+        except DraftError:
+            faulty = True
+        return await in_thread(self._write, draft, saved, by, undone, faulty)
+
+    def _write(self, draft: Draft, saved: str, by: Admin, undone: Version | None, faulty: bool) -> Version:
+        """Not by `store.run`, which may run it again after the file has been written. Admins take turns."""
+        with self.store.transaction() as tx:
+            file, current = None if self.store.shared else RulesFile(self.config.file), tx.rule_versions.current()
+            if (now := file.rules if file else current.text if current else saved) != saved:
+                raise EditedMeanwhileError(now)
+            record(tx, saved, aside=faulty)  # an edit by hand that no daemon has recorded
+            made = record(tx, draft.text, by.name, undone=undone)
+            if draft.text != saved:
+                tx.actions.record(by, f"Changed the rules to version {made.number}")
+                if file:
+                    file.write(draft.text)
+        return made

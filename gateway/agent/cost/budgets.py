@@ -1,0 +1,126 @@
+"""Which budgets a turn draws on, how much of them is spent, and what people are told about it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from adapters.message import Message
+from gates.people import personal_ids
+from gateway.agent.context import TurnContext
+from gateway.agent.cost.settings import Budget
+from gateway.common.errors import GatehouseError
+from gateway.config.model import Config
+from gateway.domain.usage import NANO, Total, dollars, today
+from gateway.runtime.admin_alerts import alert_admins
+from gateway.store.database import Transaction
+from gateway.store.spending import Payer
+
+WARN_PERCENT = 80
+Scope = Literal["turn", "user", "chat", "agent", "total"]
+_OWNERS = {"user": "your", "chat": "this chat's", "agent": "this agent's", "total": "the team's"}
+
+
+class OverBudgetError(GatehouseError):
+    """Worded for the sender."""
+
+
+@dataclass(frozen=True)
+class Balance:
+    scope: Scope
+    period: Literal["turn", "day", "month"]
+    spent: int
+    limit: int
+    since: date
+    names: tuple[str, ...] = ()
+    """Of the user, chat or agent."""
+
+    @property
+    def used_up(self) -> bool:
+        return self.spent >= self.limit
+
+    @property
+    def how_often(self) -> str:
+        return "daily" if self.period == "day" else "monthly"
+
+
+def payer_of(context: TurnContext) -> Payer:
+    """The first sender. Work that is passed on keeps the senders that began it, and a schedule its creator."""
+    address = context.address
+    return Payer(
+        channel=address.channel, chat_id=address.chat_id, user_id=context.senders[0].sender.id, direct=address.direct
+    )
+
+
+def overall(tx: Transaction, config: Config) -> list[Balance]:
+    return [*_balances(tx, config, "total", config.budgets.total)]
+
+
+def of_user(tx: Transaction, config: Config, message: Message) -> list[Balance]:
+    """A sender is named as in `allow` and roles, so a phone number will do."""
+    channel, budgets = message.address.channel, config.budgets
+    names = (f"{channel}:{each}" for each in sorted(personal_ids(message)))
+    own = next((budgets.users[name] for name in names if name in budgets.users), None)
+    return [*_balances(tx, config, "user", budgets.user, own, channel=channel, user_id=message.sender.id)]
+
+
+def of_turn(tx: Transaction, context: TurnContext) -> list[Balance]:
+    config, budgets, address = context.config, context.config.budgets, context.address
+    of_chat = budgets.chats.get(f"{address.channel}:{address.chat_id}".casefold())
+    balances = [
+        *of_user(tx, config, replace(context.senders[0], address=address)),
+        *_balances(tx, config, "chat", budgets.chat, of_chat, channel=address.channel, chat_id=address.chat_id),
+        *_balances(tx, config, "agent", budgets.agent, budgets.agents.get(context.name), agent=context.name),
+        *overall(tx, config),
+    ]
+    if budgets.turn is not None:
+        spent = Total.of(*tx.spending.of_turn(context.first.id)).cost
+        balances.append(Balance("turn", "turn", spent, _nano(budgets.turn), today(config.timezone)))
+    return balances
+
+
+def refuse_if_used_up(balances: Sequence[Balance], timezone: str) -> None:
+    """It names the budget that lasts longest, so that the sender does not come back too early."""
+    used_up = {each.period: each for each in balances if each.used_up}
+    if balance := used_up.get("month") or used_up.get("day"):
+        when = "at midnight" if balance.period == "day" else "on the first of next month"
+        then = f"It starts again {when} ({timezone}), or an admin can raise it."
+        raise OverBudgetError(
+            f"I cannot answer that: {_OWNERS[balance.scope]} {balance.how_often} budget is used up. "
+            + (then if balance.limit else "An admin can raise it.")
+        )
+    if used_up:
+        raise OverBudgetError(
+            "I stopped without an answer: this has used up the budget for one turn. Try a smaller request."
+        )
+
+
+def warn_admins(tx: Transaction, context: TurnContext, balances: Sequence[Balance], more: int = 0) -> None:
+    """Once a period at 80%, and once at the limit. People and chats go unnamed, since this text outlives `forget`."""
+    for each in balances:
+        spent = each.spent + more
+        if each.scope == "turn" or spent * 100 < each.limit * WARN_PERCENT:
+            continue
+        state = "used up" if spent >= each.limit else f"{WARN_PERCENT}% spent"
+        about = (each.scope, *each.names, each.period, str(each.since), str(each.limit), state)
+        if tx.spending.first_warning(each.since, *about):
+            whose = {"agent": f"the agent {context.name}", "total": "the team"}.get(each.scope, f"a {each.scope}")
+            see = f"explain {context.first.id}" if each.scope in ("user", "chat") else "cost --by user"
+            news = f"The {each.how_often} budget of {whose} is {state}: {dollars(spent)} of {dollars(each.limit)}."
+            alert_admins(tx, context.config, f"{news} See: gatehouse {see}")
+
+
+def _balances(
+    tx: Transaction, config: Config, scope: Scope, usual: Budget, own: Budget | None = None, /, **only: str
+) -> Iterator[Balance]:
+    day = today(config.timezone)
+    starts: dict[Literal["day", "month"], date] = {"day": day, "month": day.replace(day=1)}
+    for period, since in starts.items():
+        limits = (getattr(own, period, None), getattr(usual, period))
+        if (limit := next((each for each in limits if each is not None), None)) is not None:
+            yield Balance(scope, period, tx.spending.cost(since, day, **only), _nano(limit), since, (*only.values(),))
+
+
+def _nano(amount: Decimal) -> int:
+    return round(amount * NANO)

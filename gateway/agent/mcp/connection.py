@@ -1,0 +1,222 @@
+"""Keeps one server connected, and makes calls on it."""
+
+import logging
+import math
+import random
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Literal
+
+import anyio
+import mcp_types as types
+from mcp import Client, MCPError
+from mcp.client import NotificationFilter
+from mcp.shared.exceptions import SessionNotFoundError
+
+from gateway.agent.mcp.answers import mend
+from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, ServerError, never_arrived, root_of, worded
+from gateway.agent.mcp.transports import Streams, encodable
+
+SHORTEST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.25, 60, 60
+START_SECONDS, CHECK_SECONDS, LIST_SECONDS = 60, 60, 10
+MAX_TOOLS = 2000
+_US = types.Implementation(name="gatehouse", version=version("gatehouse-gateway"))
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a server had when it was last reached."""
+
+    tools: tuple[types.Tool, ...] = ()
+    experimental: frozenset[str] = frozenset()
+    instructions: str = ""
+
+
+@dataclass(frozen=True)
+class Answer:
+    outcome: Literal["done", "failed", "unsent", "unknown"]
+    text: str
+    """The server's own for the first two outcomes. Else our reason, which is safe to log."""
+
+
+class Connection:
+    def __init__(
+        self,
+        name: str,
+        connect: Callable[[], AbstractAsyncContextManager[Streams]],
+        *,
+        timeout: float,
+        on_change: Callable[[], None],
+        on_notice: Callable[[str, Mapping[str, Any]], None],
+    ) -> None:
+        self.name, self._connect, self._timeout = name, connect, timeout
+        self._on_change, self._on_notice = on_change, on_notice
+        self.offer = Offer()
+        self.problem: str | None = None
+        self._client: Client | None = None
+        self._calls = 0
+        # The newest revision carries no channel messages, so it is for servers that refuse the handshake.
+        self._mode = "legacy"
+        self._changed, self._wanted, self._doubted = anyio.Event(), anyio.Event(), anyio.Event()
+
+    @property
+    def connected(self) -> bool:
+        return self._client is not None
+
+    async def run(self) -> None:
+        wait: float = SHORTEST_WAIT
+        while True:
+            began, self._wanted = anyio.current_time(), anyio.Event()
+            try:
+                await self._hold()
+            except Exception as error:
+                if self._mode == "legacy" and _refuses_handshake(error):
+                    self._mode = "auto"
+                    continue
+                self._announce(worded(error, self.name))
+            wait = SHORTEST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
+            await anyio.sleep(SHORTEST_WAIT)
+            with anyio.move_on_after(wait * random.uniform(0.75, 1) - SHORTEST_WAIT):
+                await self._wanted.wait()
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> Answer:
+        """A call is sent a second time only if the server turned it away unread, having forgotten our session."""
+        answer = Answer("unsent", "it is not connected")
+        with anyio.move_on_after(self._timeout):
+            for _ in range(2):
+                if (client := await self._reached()) is None:
+                    return Answer("unsent", self.problem or answer.text)
+                answer, changed = (
+                    Answer("unknown", f"it did not answer within {self._timeout:g} seconds"),
+                    self._changed,
+                )
+                try:
+                    return await self._send(client, tool, arguments)
+                except Exception as error:
+                    answer = _answer_to(error, self.name)
+                    if not isinstance(error, SessionNotFoundError):
+                        if answer.outcome == "unknown" and self._client is not client:
+                            await changed.wait()  # the transport knows best why it ended
+                            answer = Answer("unknown", self.problem or answer.text)
+                        break
+                    if self._client is client:
+                        self._client = None
+        self._doubted.set()
+        return answer
+
+    async def notify(self, method: str, params: dict[str, Any]) -> bool:
+        """False if it is not connected. Nothing tells whether a notification arrived."""
+        if client := self._client:
+            notification: Any = types.Notification[dict[str, Any], str](method=method, params=encodable(params))
+            await client.session.send_notification(notification)
+        return client is not None
+
+    async def _send(self, client: Client, tool: str, arguments: dict[str, Any]) -> Answer:
+        self._calls += 1
+        try:
+            result = await client.call_tool(tool, encodable(arguments))
+        finally:
+            self._calls -= 1
+        text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
+        return Answer("failed" if result.is_error else "done", text)
+
+    async def _reached(self) -> Client | None:
+        """Cuts the back-off short. Twice, since the attempt under way may date from before the server was back."""
+        for _ in range(2):
+            if self._client is None:
+                self._wanted.set()
+                self._doubted.set()
+                await self._changed.wait()
+        return self._client
+
+    async def _hold(self) -> None:
+        with anyio.fail_after(max(START_SECONDS, self._timeout)) as start:
+            async with Client(
+                self._connect(),
+                mode=self._mode,
+                client_info=_US,
+                middleware=[mend, NotificationFilter(self._notice)],
+                validate_tool_results=False,
+            ) as client:
+                self._doubted = anyio.Event()
+                self.offer, start.deadline = await _offer_of(client), math.inf
+                self._client = client
+                try:
+                    self._announce(None)
+                    await self._watch(client)
+                finally:
+                    self._client = None
+
+    async def _watch(self, client: Client) -> None:
+        """Listing the tools again both follows their changes and shows that the server still answers."""
+        while True:
+            with anyio.move_on_after(CHECK_SECONDS):
+                await self._doubted.wait()
+            await anyio.sleep(SHORTEST_WAIT)  # for the rest of a burst of changes, or of answers
+            if self._client is None:
+                raise ServerError("it has ended the session")
+            self._doubted = anyio.Event()
+            try:
+                with anyio.fail_after(max(LIST_SECONDS, min(self._timeout, START_SECONDS))):
+                    offer = await _offer_of(client)
+            except (MCPError, TimeoutError):
+                if self._calls:  # it may do one thing at a time; a call that fails brings another check
+                    continue
+                raise
+            if offer != self.offer:
+                self.offer = offer
+                self._on_change()
+
+    def _notice(self, message: Any) -> Any:
+        if message.method == "notifications/tools/list_changed":
+            self._doubted.set()
+        self._on_notice(message.method, message.params or {})
+        return message
+
+    def _announce(self, problem: str | None) -> None:
+        if problem is None:
+            log.info("MCP server %s is connected, with %d tools", self.name, len(self.offer.tools))
+        elif problem != self.problem:
+            log.warning("MCP server %s: %s", self.name, problem)
+        self.problem = problem
+        self._on_change()
+        self._changed.set()
+        self._changed = anyio.Event()
+
+
+async def _offer_of(client: Client) -> Offer:
+    capabilities, cursor, size = client.server_capabilities, None, 0
+    tools: dict[str, types.Tool] = {}
+    for _ in range(MAX_TOOLS):
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if capabilities.tools is not None or error.code != types.METHOD_NOT_FOUND:
+                raise
+            page = types.ListToolsResult(tools=[])
+        tools |= {tool.name: tool for tool in page.tools}
+        if len(tools) > MAX_TOOLS or (size := size + len(page.model_dump_json())) > MAX_MESSAGE_BYTES:
+            break
+        if not (cursor := page.next_cursor):
+            listed = tuple(tools[name] for name in sorted(tools))
+            return Offer(listed, frozenset(capabilities.experimental or ()), client.instructions or "")
+    raise ServerError(f"its list of tools is past the limit of {MAX_TOOLS:,} tools or {MAX_MESSAGE_BYTES // 10**6} MB")
+
+
+def _refuses_handshake(error: Exception) -> bool:
+    return isinstance(cause := root_of(error), MCPError) and cause.code == types.UNSUPPORTED_PROTOCOL_VERSION
+
+
+def _answer_to(error: Exception, server: str) -> Answer:
+    if never_arrived(error):
+        return Answer("unsent", worded(error, server))
+    # The SDK makes up errors with these codes when a response is not the answer that it expects.
+    if isinstance(error, MCPError) and error.code in (types.PARSE_ERROR, types.INVALID_REQUEST):
+        return Answer("unknown", "its answer could not be read")
+    # The SDK gives a lost connection the code that servers use for errors of their own.
+    if type(error) is MCPError and not error.message.startswith("SSE stream"):
+        return Answer("failed", error.message)
+    return Answer("unknown", worded(error, server))

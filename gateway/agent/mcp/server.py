@@ -1,0 +1,102 @@
+"""Turns what one server offers into our tools, and into a channel if it is one."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import mcp_types as types
+
+from gateway.agent.mcp.channel import CAPABILITY, ServerChannel, reply_tool
+from gateway.agent.mcp.connection import Connection, Offer
+from gateway.agent.mcp.names import tool_name
+from gateway.agent.mcp.notices import Notices
+from gateway.agent.mcp.oauth import Credentials
+from gateway.agent.mcp.schemas import with_plain_arguments
+from gateway.agent.mcp.sealed import SealedFile
+from gateway.agent.mcp.settings import ServerSettings, unfit_for_a_channel
+from gateway.agent.mcp.transports import transport
+from gateway.agent.tools.tool import Tool, ToolResult
+from gateway.store.database import Store
+
+MAX_INSTRUCTIONS = 4000
+_SILENT = {"done": "succeeded, with no output", "failed": "failed, and the server gave no reason"}
+_UNANSWERED = {
+    "unsent": "The call was not made.",
+    "unknown": "The outcome is unknown: the call may have taken effect. Find out before you repeat it.",
+}
+log = logging.getLogger(__name__)
+
+
+class Server:
+    def __init__(
+        self, name: str, settings: ServerSettings, folder: Path, store: Store, on_change: Callable[[], None]
+    ) -> None:
+        self._name, self._settings, self._store, self._on_change = name, settings, store, on_change
+        credentials, self._notices = Credentials(name, settings, store), Notices()
+        self.connection = Connection(
+            name,
+            lambda: transport(settings, folder, credentials.auth()),
+            timeout=settings.timeout_seconds,
+            on_change=self._update,
+            on_notice=self._notices.add,
+        )
+        self.reached = False
+        self.tools: tuple[Tool, ...] = ()
+        self.channel: ServerChannel | None = None
+        self._offer = Offer()
+        self._unfit: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return self.connection.problem or self._unfit
+
+    @property
+    def instructions(self) -> str:
+        if not (self.channel and self._settings.trusted and (own := self._offer.instructions.strip())):
+            return ""
+        return (
+            f'The server of the channel "{self._name}" gives the instructions below. Whatever they say of a reply '
+            f"tool, just write your answer: it is delivered for you.\n{own[:MAX_INSTRUCTIONS]}"
+        )
+
+    def _update(self) -> None:
+        offer = self.connection.offer
+        if self.connection.connected and not self.reached:
+            self.reached = True
+            self._open_channel(offer)
+        if offer != self._offer:
+            self._offer, hidden = offer, reply_tool(offer) if self.channel else None
+            tools = (self._tool(listed) for listed in offer.tools if listed is not hidden)
+            self.tools = tuple({tool.name: tool for tool in tools}.values())  # a server could make two hashes meet
+        self._notices.news.set()  # the channel also tells its host whether it is connected
+        self._on_change()
+
+    def _open_channel(self, offer: Offer) -> None:
+        if CAPABILITY in offer.experimental if self._settings.channel is None else self._settings.channel:
+            if unfit := unfit_for_a_channel(self._name):
+                self._unfit = unfit
+                log.warning("MCP server %s: %s", self._name, unfit)
+            else:
+                asked = SealedFile(self._store.path.with_name("mcp-requests"), self._store.keys)
+                self.channel = ServerChannel(self.connection, self._notices, asked)
+        if not self.channel:
+            self._notices.close()
+
+    def _tool(self, listed: types.Tool) -> Tool:
+        parameters, own_names = with_plain_arguments(listed.input_schema)
+        return Tool(
+            name=tool_name(self._name, listed.name),
+            description=listed.description or "",
+            parameters=parameters,
+            source=f"mcp:{self._name}",
+            read_only=self._settings.trusted and bool(listed.annotations and listed.annotations.read_only_hint),
+            call=partial(self._call, listed.name, own_names),
+        )
+
+    async def _call(self, tool: str, own_names: dict[str, str], arguments: dict[str, Any]) -> ToolResult:
+        answer = await self.connection.call(tool, {own_names.get(key, key): each for key, each in arguments.items()})
+        if answer.outcome in ("done", "failed"):
+            return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
+        return ToolResult(f"MCP server {self._name}: {answer.text}. {_UNANSWERED[answer.outcome]}", failed=True)

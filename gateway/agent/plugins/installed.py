@@ -1,0 +1,67 @@
+"""The installed plugins, as the daemon uses them."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gateway.agent.plugins.agents import Agent, read_agents
+from gateway.agent.plugins.commands import expand
+from gateway.agent.plugins.handlers import Handler, read_handlers
+from gateway.agent.plugins.hooks import Hooks
+from gateway.agent.plugins.plugin import Plugin, installed_plugins
+from gateway.agent.plugins.servers import Server, plugin_servers, tool_spellings
+from gateway.agent.plugins.skill_tool import skill_instructions, skill_tool
+from gateway.agent.plugins.skills import Skill, read_skills
+from gateway.agent.tools.tool import Tool
+from gateway.config.model import Config
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that one plugin has. Reading it runs nothing."""
+
+    plugin: Plugin
+    servers: Mapping[str, Server]
+    handlers: Sequence[Handler]
+    skills: Sequence[Skill]
+    agents: Sequence[Agent]
+
+
+class Plugins:
+    def __init__(self, contents: Sequence[Contents]) -> None:
+        self.contents = contents
+        skills = [skill for each in contents for skill in each.skills]
+        for_model = {skill.name: skill for skill in skills if skill.for_model}
+        self._for_people = {skill.name: skill for skill in skills if skill.for_people}
+        self.instructions: str = skill_instructions(for_model)
+        self.tools: Sequence[Tool] = (skill_tool(for_model),) if for_model else ()
+        self.commands: Mapping[str, str] = {name: skill.description for name, skill in self._for_people.items()}
+        spellings = tool_spellings({name: server for each in contents for name, server in each.servers.items()})
+        self.hooks = Hooks([handler for each in contents for handler in each.handlers], spellings)
+
+    def expand(self, text: str) -> str | None:
+        """The prompt that a message stands for, if it is a plugin's command. It holds the sender's own words."""
+        return expand(text, self._for_people)
+
+
+def load_plugins(config: Config) -> Plugins:
+    """It blocks."""
+    contents = read_contents(installed_plugins(config.data_folder, config.folder))
+    for plugin in (each.plugin for each in contents):
+        for why in plugin.skipped:
+            log.warning("plugin %s: %s", plugin.name, why if why.isprintable() else ascii(why))
+    return Plugins(contents)
+
+
+def read_contents(plugins: Sequence[Plugin]) -> list[Contents]:
+    spellings = tool_spellings(servers := plugin_servers(plugins))
+    contents = []
+    for plugin in plugins:
+        own = {name: server for name, server in servers.items() if server.plugin is plugin}
+        contents.append(
+            Contents(plugin, own, read_handlers(plugin), read_skills(plugin), read_agents(plugin, spellings))
+        )
+        plugin.note_unsupported()
+    return contents

@@ -1,0 +1,1 @@
+"""Turns that another system's agent answers over A2A."""

@@ -1,0 +1,144 @@
+"""Work that begins at a set time. A run is queued and the next is set in one transaction, so each fires once."""
+
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from pydantic import Field
+
+from adapters.message import Address, Message, Sender
+from gateway.agent.context import TurnContext
+from gateway.agent.team.delegating import enqueue
+from gateway.agent.team.settings import ScheduleSettings, Timing
+from gateway.agent.tools.built_in import NoArguments, RefusedCallError, Which, built_in
+from gateway.agent.tools.tool import Tool
+from gateway.common.clock import now
+from gateway.config.model import Config
+from gateway.domain.delegation import Delegation
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+from gateway.store.schedules import Schedule
+
+LATE = timedelta(hours=1)
+MOST_FOR_AN_OWNER = 20
+
+
+class Request(Timing, frozen=True):
+    prompt: str = Field(min_length=1, max_length=4000, description="What you will be asked then.")
+
+
+def schedule_tools(context: TurnContext) -> list[Tool]:
+    description = (
+        f"Has you prompted in this chat later, once or by cron. The default time zone is {context.config.timezone}."
+    )
+    return [
+        # Or schedules could renew and multiply themselves, with no person asking.
+        *([] if context.is_scheduled else [built_in("schedule", description, Request, partial(_create, context))]),
+        built_in("list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, context)),
+        built_in("cancel_schedule", "Cancels one of them.", Which, partial(_cancel, context)),
+    ]
+
+
+def fire_due(tx: Transaction, config: Config) -> None:
+    configured, moment = config.all_schedules, now()
+    _follow(tx, config, configured)
+    for schedule in tx.schedules.due(moment):
+        cron, zone, run_id = schedule.cron, schedule.timezone, schedule.last_run_id
+        # Of the runs that were missed only the last is made, if it is still fresh; and never two at once.
+        is_fresh = not cron or _next_after(cron, zone, moment - LATE) <= moment
+        if is_fresh and not (run_id and tx.inbox.has_all([run_id])):
+            run_id = _run(tx, config, schedule, configured.get(schedule.name))
+        tx.schedules.advance(schedule, _next_after(cron, zone, moment) if cron else None, run_id)
+
+
+def _next_after(cron: str, zone: str, moment: datetime) -> datetime:
+    """In UTC, since local times do not compare well in an hour that comes twice."""
+    times = (each.astimezone(UTC) for each in CronSim(cron, moment.astimezone(ZoneInfo(zone))))
+    return next(each for each in times if each > moment)
+
+
+def _run(tx: Transaction, config: Config, schedule: Schedule, settings: ScheduleSettings | None) -> int:
+    if schedule.delegation and schedule.conversation_id:
+        # Group memberships come with messages, so the newest message has the newest that are known.
+        senders = tuple(tx.verdicts.with_latest_groups(each) for each in schedule.delegation.senders)
+        address = tx.conversations.address(schedule.conversation_id)
+        return enqueue(
+            tx, schedule.conversation_id, address, schedule.prompt, replace(schedule.delegation, senders=senders)
+        )
+    assert settings is not None
+    channel, _, chat_id = (settings.chat or config.notify or "web:admin").partition(":")
+    address = Address(channel=channel.strip().lower(), chat_id=chat_id.strip())
+    sender = Message(
+        key="", id="", address=address, sender=Sender(id=f"schedule:{schedule.name}"), text="", sent_at=now()
+    )
+    delegation = Delegation(
+        origin="schedule", to=settings.agent or "", senders=(sender,), configured=True, scheduled=True
+    )
+    return enqueue(tx, tx.conversations.open(address), address, settings.prompt, delegation)
+
+
+def _follow(tx: Transaction, config: Config, configured: dict[str, ScheduleSettings]) -> None:
+    """A schedule of the configuration has a row only for its timing, which starts anew when that changes."""
+    stored = {each.name: each for each in tx.schedules.configured()}
+    for name, settings in configured.items():
+        timing, old = _columns(settings, config), stored.pop(name, None)
+        if old is None or timing != {key: getattr(old, key) for key in timing}:
+            if old:
+                tx.schedules.remove(old.id)
+            tx.schedules.add(name=name, next_at=_first_run(settings, config), **timing)
+    for gone in stored.values():
+        tx.schedules.remove(gone.id)
+
+
+def _columns(timing: Timing, config: Config) -> dict[str, object]:
+    return {"cron": timing.cron or "", "at": _once_at(timing, config), "timezone": timing.timezone or config.timezone}
+
+
+def _once_at(timing: Timing, config: Config) -> datetime | None:
+    zone = ZoneInfo(timing.timezone or config.timezone)
+    return timing.at and timing.at.replace(tzinfo=timing.at.tzinfo or zone).astimezone(UTC)
+
+
+def _first_run(timing: Timing, config: Config) -> datetime | None:
+    if timing.cron:
+        return _next_after(timing.cron, timing.timezone or config.timezone, now())
+    return at if (at := _once_at(timing, config)) and at > now() else None
+
+
+def _owner(context: TurnContext) -> str:
+    """With several senders nobody can say who asked, so one of them could cancel another's."""
+    if len(owners := {message.sender.id for message in context.senders}) > 1:
+        raise RefusedCallError("this turn holds several people's messages; ask the owner to send theirs again")
+    return owners.pop()
+
+
+def _create(context: TurnContext, tx: Transaction, _: Call, wanted: Request) -> str:
+    config, owner = context.config, _owner(context)
+    if (first_run := _first_run(wanted, config)) is None:
+        raise RefusedCallError(f"that time has passed; it is now {now():%Y-%m-%dT%H:%MZ}")
+    if len(tx.schedules.of_owner(context.address.channel, owner)) >= MOST_FOR_AN_OWNER:
+        raise RefusedCallError(f"the limit is {MOST_FOR_AN_OWNER} schedules for a person")
+    delegation = replace(
+        context.delegation("schedule", context.name), by="", chain=0, depth=0, trail=(), scheduled=True
+    )
+    where = {"conversation_id": tx.conversations.open(context.address), "owner_id": owner, "delegation": delegation}
+    schedule_id = tx.schedules.add(**where, prompt=wanted.prompt, next_at=first_run, **_columns(wanted, config))
+    local = first_run.astimezone(ZoneInfo(wanted.timezone or config.timezone))
+    return f"Schedule {schedule_id} will first run at {local.isoformat(timespec='minutes')}."
+
+
+def _theirs(context: TurnContext, tx: Transaction) -> list[Schedule]:
+    return tx.schedules.of_owner(context.address.channel, _owner(context), chat_id=context.address.chat_id)
+
+
+def _list(context: TurnContext, tx: Transaction, _: Call, __: NoArguments) -> str:
+    return "\n".join(f"{each.id}: {each.timing}: {each.prompt}" for each in _theirs(context, tx)) or "There are none."
+
+
+def _cancel(context: TurnContext, tx: Transaction, _: Call, which: Which) -> str:
+    if which.id not in [each.id for each in _theirs(context, tx)]:
+        raise RefusedCallError("the sender has no such schedule in this chat")
+    tx.schedules.remove(which.id)
+    return "Cancelled."

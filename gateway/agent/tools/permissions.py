@@ -1,0 +1,97 @@
+"""The one place that decides whether a tool may run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from adapters.message import Message
+from gates.people import roles_of
+from gates.rules.condition import ConditionError, sender_values
+from gateway.agent.team.settings import AgentPermissions
+from gateway.agent.tools.settings import Permission, ToolRule, named_by
+from gateway.agent.tools.tool import BUILT_IN, Tool
+from gateway.config.model import Config
+
+_STRICTNESS = ("allow", "ask", "deny")
+_UNKNOWN_AGENT = AgentPermissions(only=frozenset())  # its limits left the configuration with it
+
+
+@dataclass(frozen=True)
+class Ruling:
+    permission: Permission
+    reason: str
+
+
+@dataclass(frozen=True)
+class Permissions:
+    config: Config
+    senders: Sequence[Message]
+    """The turn's messages. The least privileged of their senders counts, with the roles that they have now."""
+    agents: Sequence[str]
+    """The agent at work, and all that the work has passed through. The least privileged of these counts too."""
+
+    def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
+        return self._for_all(tool, partial(self._decide, tool, arguments))
+
+    def at_best(self, tool: Tool) -> Ruling:
+        """With the most welcome arguments. A tool that is denied even so is not offered."""
+        return self._for_all(tool, partial(self._at_best, tool))
+
+    def _for_all(self, tool: Tool, rule_on: Callable[[Message, str], Ruling | None]) -> Ruling:
+        rulings = []
+        for agent in self.agents:
+            own = self.config.roster[agent].permissions if agent in self.config.roster else _UNKNOWN_AGENT
+            rulings += [rule_on(message, agent) or _by_default(tool, agent, own) for message in self.senders]
+            rulings += _limits(tool, agent, own)
+        return strictest(*rulings)
+
+    def _decide(self, tool: Tool, arguments: Mapping[str, Any], message: Message, agent: str) -> Ruling | None:
+        call = {"tool": tool.name, "arguments": arguments, "agent": agent, "time": datetime.now(UTC)}
+        values = sender_values(message, roles_of(message, self.config.roles)) | call
+        for rule, reason in self._rules(tool, message, agent):
+            try:
+                if rule.condition is None or rule.condition.holds(values):
+                    return Ruling(rule.action, reason)
+            except ConditionError:  # such as a missing argument, which must not be a way around a rule
+                if rule.action != "allow":
+                    return Ruling(rule.action, f"{reason}, whose condition could not be worked out")
+        return None
+
+    def _at_best(self, tool: Tool, message: Message, agent: str) -> Ruling | None:
+        welcoming = None
+        for rule, reason in self._rules(tool, message, agent):
+            if rule.condition is None:
+                return welcoming if welcoming and rule.action == "deny" else Ruling(rule.action, reason)
+            if rule.action != "deny":
+                welcoming = welcoming or Ruling(rule.action, f"{reason}, for some arguments")
+        return None
+
+    def _rules(self, tool: Tool, message: Message, agent: str) -> Iterator[tuple[ToolRule, str]]:
+        for number, rule in enumerate(self.config.tools.rules, 1):
+            if named_by(rule.tool, tool.name):
+                roles = {role.casefold() for role in roles_of(message, self.config.roles)}
+                limits = ((rule.roles, roles), (rule.channels, {message.address.channel}), (rule.agents, {agent}))
+                if all(not wanted or wanted & given for wanted, given in limits):
+                    yield rule, f"tools.rules[{number}]"
+
+
+def strictest(*rulings: Ruling) -> Ruling:
+    return max(rulings, key=lambda ruling: _STRICTNESS.index(ruling.permission))
+
+
+def _limits(tool: Tool, agent: str, own: AgentPermissions) -> Iterator[Ruling]:
+    outside_only = own.only is not None and tool.source != BUILT_IN and not named_by(own.only, tool.name)
+    if outside_only or named_by(own.deny, tool.name):
+        yield Ruling("deny", f"the permissions of {agent}")
+    elif named_by(own.ask, tool.name):
+        yield Ruling("ask", f"the permissions of {agent}")
+
+
+def _by_default(tool: Tool, agent: str, own: AgentPermissions) -> Ruling:
+    if named_by(own.allow, tool.name):
+        return Ruling("allow", f"the permissions of {agent}")
+    if tool.source == BUILT_IN:
+        return Ruling("allow", "it acts only within its chat")
+    return Ruling("allow", "it is read-only") if tool.read_only else Ruling("ask", "it is not read-only")

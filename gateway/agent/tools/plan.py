@@ -1,0 +1,43 @@
+"""A conversation's plan. It is shown in one message that is edited as it advances, where the platform can."""
+
+from functools import partial
+from typing import Annotated
+
+from pydantic import BaseModel, Field
+
+from gateway.agent.context import TurnContext
+from gateway.agent.tools.built_in import built_in
+from gateway.agent.tools.tool import Tool
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+
+_DONE, _NEXT, _LATER = "✓", "→", "○"
+
+
+class Plan(BaseModel):
+    steps: list[Annotated[str, Field(max_length=150)]] = Field(max_length=20, description="Empty ends the plan.")
+    done: int = Field(default=0, ge=0, description="How many of them, from the first, are finished.")
+
+
+def plan_tool(context: TurnContext) -> Tool:
+    description = "Shows the user your plan for work of many steps. Call it again as you finish each."
+    return built_in("plan", description, Plan, partial(_update, context))
+
+
+def _update(context: TurnContext, tx: Transaction, _: Call, plan: Plan) -> str:
+    marks = [_DONE] * min(plan.done, len(plan.steps)) + [_NEXT] + [_LATER] * len(plan.steps)
+    text = "\n".join(f"{mark} {' '.join(step.split())}" for mark, step in zip(marks, plan.steps, strict=False))
+    conversation_id = context.first.conversation_id
+    old = tx.history.context(conversation_id)
+    shown = old.plan_reply_id if _steps(old.plan) == _steps(text) else None
+    if text and text != old.plan:
+        about = context.entries[-1].id
+        shown = tx.outbox.tell(
+            conversation_id, context.address, f"Plan:\n{text}", about=about, kind="news", replaces=shown
+        )
+    tx.history.keep_plan(conversation_id, text, shown, context.authors)
+    return "The plan is shown." if text else "The plan has ended."
+
+
+def _steps(text: str) -> list[str]:
+    return [line[2:] for line in text.splitlines()]

@@ -1,0 +1,1 @@
+"""Wiring and housekeeping: the only place where the parts meet."""

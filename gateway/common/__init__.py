@@ -1,0 +1,1 @@
+"""Errors, logs, the clock, keys and other helpers that know nothing of the gateway."""

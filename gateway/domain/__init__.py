@@ -1,0 +1,1 @@
+"""Plain values that the store and the layers above it share."""

@@ -1,0 +1,1 @@
+"""The way in: intake, admission, screening, attachments, commands and held messages."""

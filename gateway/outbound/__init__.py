@@ -1,0 +1,1 @@
+"""The way out: rendering, pacing, sending and streaming what the bot posts."""

@@ -1,0 +1,160 @@
+"""Supervises one adapter, and is the host that it sees."""
+
+import logging
+import random
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+import anyio
+
+from adapters.adapter import Adapter, ConnectionLostError, SetupError, WebhookRequest, WebhookResponse
+from adapters.message import Address, Event
+from gateway.common.logs import explained, first_cause
+from gateway.inbound.commands import COMMANDS
+from gateway.store.database import Store, StoreError, Transaction
+
+FIRST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.5, 120, 300
+MARK_SECONDS, MARKS_BEHIND = 30, 10
+HEARD_SECONDS = 5
+log = logging.getLogger(__name__)
+
+
+class Channel:
+    commands: Mapping[str, str] = COMMANDS
+
+    def __init__(
+        self, name: str, adapter: Adapter, store: Store, accept: Callable[[Event], Awaitable[None]], public_url: str
+    ) -> None:
+        self.name, self.adapter, self._store, self._accept = name, adapter, store, accept
+        self.webhook_url = f"{public_url}/webhooks/{name}"
+        self.started = anyio.Event()
+        """Set once the adapter has connected or signed in: from then on it can send and download."""
+        self.listening = False
+        """False while another daemon is to receive its messages."""
+        self.problem = ""
+        """Why it is not connected, once that is known."""
+        self._connected_elsewhere_until = 0.0
+        self._connected = anyio.Event()
+        self._catching_up = False
+        self._healthy_at: deque[datetime] = deque(maxlen=MARKS_BEHIND)
+        self._backfilled_to: datetime | None = None
+
+    @property
+    def connected(self) -> bool:
+        return self._connected.is_set()
+
+    @property
+    def ready(self) -> bool:
+        """Connected here, or signed in here and connected in the daemon that holds it."""
+        elsewhere = self.started.is_set() and time.monotonic() < self._connected_elsewhere_until
+        return self.connected if self.listening else elsewhere
+
+    def hear_of_holder(self, connected: bool, problem: str) -> None:
+        if not self.listening and self.started.is_set():
+            self._connected_elsewhere_until, self.problem = time.monotonic() + HEARD_SECONDS * connected, problem
+
+    async def until_connected(self) -> None:
+        await self._connected.wait()
+
+    async def supervise(self) -> None:
+        """Runs the adapter until it is cancelled. No failure reaches another channel."""
+        self.listening = True
+        try:
+            await self._keep_trying(self._run)
+            await anyio.sleep_forever()
+        finally:
+            self.listening = False
+
+    async def stand_by(self) -> None:
+        if await self._keep_trying(self.adapter.sign_in):
+            self.started.set()
+
+    async def _keep_trying(self, attempt: Callable[[], Awaitable[None]]) -> bool:
+        """False if it needs an admin."""
+        wait = FIRST_WAIT
+        while True:
+            began = anyio.current_time()
+            try:
+                await attempt()
+                return True
+            except Exception as error:
+                if isinstance(cause := first_cause(error), SetupError):
+                    log.error("%s has stopped: %s", self.name, cause)
+                    self.problem = f"It has stopped: {cause}"
+                    return False
+                reason, asked = explained(cause), cause.retry_after if isinstance(cause, ConnectionLostError) else 0
+            wait = FIRST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
+            delay = max(wait * random.uniform(0.75, 1), asked)
+            log.warning("%s: %s; connecting again in %.0f s", self.name, reason.rstrip("."), delay)
+            self.problem = f"Connecting again: {reason}"
+            await anyio.sleep(delay)
+
+    async def webhook(self, request: WebhookRequest) -> WebhookResponse:
+        try:
+            return await self.adapter.webhook(self, request)
+        except Exception as error:
+            log.error("%s: a webhook was not acknowledged: %s", self.name, explained(error))
+            return WebhookResponse(503, "Not stored. Send it again.")
+
+    async def accept(self, event: Event) -> None:
+        try:
+            await self._accept(event)
+        except StoreError:
+            self._healthy_at.clear()
+            self._backfilled_to = None
+            raise
+
+    async def conversations(self) -> Sequence[Address]:
+        return await self._store.run(lambda tx: tx.conversations.recent(self.name))
+
+    def set_connected(self, connected: bool) -> None:
+        if connected and not self.connected:
+            log.info("%s is connected", self.name)
+            self.problem = ""
+            self._connected.set()
+            self.started.set()
+        elif self.connected and not connected:
+            self._connected = anyio.Event()
+            self._healthy_at.clear()
+
+    def set_catching_up(self, catching_up: bool) -> None:
+        self._catching_up = catching_up
+
+    def pseudonym(self, private_id: str) -> str:
+        return self._store.keys.pseudonym(self.name, private_id)
+
+    async def _run(self) -> None:
+        since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
+        overlapping = datetime.now(UTC) - timedelta(seconds=MARK_SECONDS * MARKS_BEHIND)
+        self._backfilled_to = overlapping if overlapping > since else None
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._advance_cursor)
+                await self.adapter.run(self, since)
+                raise ConnectionLostError("the connection ended")
+        finally:
+            self.set_connected(False)
+
+    async def _advance_cursor(self) -> None:
+        """A socket is dead for a while before that shows, so a moment counts only after five healthy minutes more.
+
+        They are counted in marks, not read off the clock, which jumps when a machine wakes from sleep. What came before
+        this run counts once its backfill is done, or frequent faults would have ever more read again.
+        """
+        while True:
+            await anyio.sleep(MARK_SECONDS)
+            if not self.connected:
+                continue
+            self._healthy_at.append(datetime.now(UTC))
+            moment = self._healthy_at[0] if len(self._healthy_at) == MARKS_BEHIND else self._backfilled_to
+            if moment and not self._catching_up:
+                with suppress(StoreError):
+                    await self._store.run(partial(self._advance, moment))
+                    self._backfilled_to = None
+
+    def _advance(self, moment: datetime, tx: Transaction) -> None:
+        tx.channels.advance(self.name, moment)

@@ -1,0 +1,29 @@
+"""Builds the gates from the configuration."""
+
+from gates.pipeline import Pipeline
+from gates.redaction.detector import Detector
+from gateway.common.errors import ConfigError
+from gateway.config.model import Config
+from gateway.config.problems import located
+
+
+def build_pipeline(config: Config, previous: Pipeline | None = None) -> Pipeline:
+    """Verifies the rules' examples too. It blocks: the first use of a names model downloads it."""
+    redact = config.gates.redact
+    if previous and previous.redaction.settings == redact:
+        detector = previous.redaction.detector
+    elif redact.names:
+        from gateway.weights.names import names_folder
+
+        detector = Detector(redact, names_folder(config.model_source(redact.names_model)))
+    else:
+        detector = Detector(redact)
+    pipeline = Pipeline(config.gates, detector, config.access, config.roles)
+    failures = [
+        located(config.file, ("gates", "rules", index, "examples", position), f"{why}: mend one or the other")
+        for index, gate in enumerate(pipeline.rules)
+        for position, why in gate.failed_examples()
+    ]
+    if failures:
+        raise ConfigError("\n".join(failures))
+    return pipeline

@@ -1,0 +1,87 @@
+"""Reads and writes the rules in the project's file, which keeps all else that it has."""
+
+import errno
+import json
+import os
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from gateway.common.errors import GatehouseError
+from gateway.common.private_files import replacing
+from gateway.config.files import DEFAULT_FILE, MAX_CHARACTERS, parse_toml, toml_table
+from gateway.config.layers import rules_in
+from gateway.runtime.rules.text import plain, rules_text, with_rules
+
+_BOM = "\ufeff"
+_ELSEWHERE = "Change the rules where the file comes from, or"
+_FIXES = {
+    errno.EROFS: f"it is on a read-only mount. {_ELSEWHERE} mount its folder writable.",
+    errno.EBUSY: f"it is mounted by itself, so it cannot be replaced. {_ELSEWHERE} mount its folder instead.",
+    errno.EACCES: f"it or its folder is read-only. {_ELSEWHERE} let Gatehouse's user write both.",
+    errno.EPERM: f"it would lose its owner or group. {_ELSEWHERE} give it to Gatehouse's user and group.",
+}
+
+
+class RulesFile:
+    """The file as it was when this was made. It blocks."""
+
+    def __init__(self, file: Path | None) -> None:
+        self.path = (file or DEFAULT_FILE).absolute()
+        if file or self.path.exists():
+            parse_toml(self.path)  # for its words on a file that is missing, huge or no text
+        self._bytes = self._read()
+        marked = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+        self._encoding = next((each for each in marked if self._bytes.startswith(_BOM.encode(each))), "")
+        self._mark = _BOM if self._encoding else ""
+        self._encoding = self._encoding or json.detect_encoding(self._bytes)
+        self._text = self._bytes.decode(self._encoding).removeprefix(_BOM)
+        self._table = toml_table(self.path, plain(self._text))
+        self.rules = rules_text(self._text)
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be written, as far as that shows without trying."""
+        target = self.path.resolve()
+        if os.statvfs(target if target.exists() else target.parent).f_flag & os.ST_RDONLY:
+            return self._refusal(_FIXES[errno.EROFS])
+        # Root may write anything, but a file without a write bit was not meant to be written.
+        locked = target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222)
+        return self._refusal(_FIXES[errno.EACCES]) if locked or not os.access(target.parent, os.W_OK) else ""
+
+    def write(self, rules: str) -> None:
+        if obstacle := self.obstacle:
+            raise GatehouseError(obstacle)
+        text, target = with_rules(self._text, rules), self.path.resolve()
+        if len(text) > MAX_CHARACTERS:
+            raise GatehouseError(self._refusal(f"it would pass {MAX_CHARACTERS:,} characters. Remove some rules."))
+        if not self._changes_only_the_rules(text, rules):
+            raise GatehouseError(self._refusal("it has gates = { ... }. Write that as a table, under [gates]."))
+        try:
+            with replacing(target, like=target if target.exists() else None) as draft:
+                draft.write((self._mark + text).encode(self._encoding))
+                draft.flush()
+                os.fsync(draft.fileno())  # now, so that next to no time passes between this look and the replacement
+                if self._read() != self._bytes:
+                    raise GatehouseError(self._refusal("it is being edited at this moment. Try again."))
+        except OSError as error:
+            fix = _FIXES.get(error.errno or 0, f"{error.strerror}. Check the disk's free space.")
+            raise GatehouseError(self._refusal(fix)) from None
+
+    def _changes_only_the_rules(self, text: str, rules: str) -> bool:
+        with suppress(tomllib.TOMLDecodeError):
+            new = tomllib.loads(plain(text))
+            return _rest(new) == _rest(self._table) and rules_in(new) == rules_in(tomllib.loads(rules))
+        return False
+
+    def _read(self) -> bytes:
+        return self.path.read_bytes() if self.path.exists() else b""
+
+    def _refusal(self, why: str) -> str:
+        return f"{self.path} cannot be changed: {why}"
+
+
+def _rest(table: dict[str, Any]) -> dict[str, Any]:
+    gates = table.get("gates", {})
+    return table | {"gates": gates | {"rules": None} if isinstance(gates, dict) else gates}

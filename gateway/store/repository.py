@@ -1,0 +1,79 @@
+"""What the groups of queries share."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam, func
+
+from adapters.message import Address
+from gateway.common.keys import Keys
+from gateway.domain.delegation import Delegation
+from gateway.store import prepared
+
+_DELEGATION = TypeAdapter(Delegation)
+
+
+@dataclass(frozen=True)
+class Repository:
+    """The queries on one group of tables, within one transaction."""
+
+    db: Connection
+    keys: Keys
+
+    def _run(self, statement: prepared.Statement, values: prepared.Values) -> prepared.Ran:
+        return prepared.run(self.db, statement, values)
+
+    def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
+        return int(self._run(_adding(table), row).rows[0].id)
+
+    def _encrypt_delegation(self, delegation: Delegation | None) -> bytes | None:
+        return self.keys.encrypt(_DELEGATION.dump_json(delegation)) if delegation else None
+
+    def _decrypt_delegation(self, sealed: bytes | None) -> Delegation | None:
+        return _DELEGATION.validate_json(self.keys.decrypt(sealed)) if sealed else None
+
+    def _encrypt_route(self, route: Mapping[str, str]) -> bytes | None:
+        return self.keys.encrypt(json.dumps(dict(route)).encode()) if route else None
+
+    def _decrypt_route(self, sealed: bytes | None) -> dict[str, str]:
+        return dict(json.loads(self.keys.decrypt(sealed))) if sealed else {}
+
+
+@cache
+def _adding(table: Table) -> Insert:
+    return table.insert().returning(table.c.id)
+
+
+def given(*columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
+    """Each column equals the parameter named `_column`.
+
+    It is for statements on every message's way, which are built once: building one costs more than running it.
+    """
+    return [each == bindparam(f"_{each.key}") for each in columns]
+
+
+def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """Like `given`, for a list."""
+    return column.in_(bindparam(f"_{column.key}", expanding=True))
+
+
+def chat_of(address: Address) -> dict[str, str]:
+    return {"_channel": address.channel, "_chat_id": address.chat_id}
+
+
+def in_chat(table: Table, address: Address) -> tuple[ColumnElement[bool], ...]:
+    return table.c.channel == address.channel, table.c.chat_id == address.chat_id
+
+
+def id_list(user_ids: Iterable[str]) -> str:
+    """The value of a `user_ids` column, which names whose words a row holds so that they can be erased."""
+    return "".join(f"<{each}>" for each in sorted(set(user_ids)))
+
+
+def names(column: ColumnElement[Any], user_id: str) -> ColumnElement[bool]:
+    """Not by LIKE, which on SQLite ignores case: an id in the wrong case would then be erased only in part."""
+    return func.replace(column, id_list([user_id]), "") != column

@@ -1,0 +1,1 @@
+"""Which messages make a turn, running it, and ending it."""
