@@ -29,9 +29,12 @@ class ConnectionLostError(Exception):
 
 
 class DownloadError(Exception):
-    def __init__(self, reason: str, *, retryable: bool = False) -> None:
+    """A file could not be fetched. With `passing`, the failure is temporary and the download is tried again."""
+
+    def __init__(self, reason: str, *, passing: bool = False) -> None:
         super().__init__(reason)
-        self.retryable = retryable
+        self.passing = passing
+        self.retryable = passing
 
 
 class TooLargeError(DownloadError):
@@ -191,7 +194,11 @@ class Adapter(Protocol):
         raise DownloadError("this channel has no files")
 
     async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
-        """The start of the message's thread and what came just before the message there, oldest first."""
+        """The start of the message's thread and what came just before the message there, oldest first.
+
+        It returns at most `limit` messages. If the thread has more, the first one's `left_out` says how many more, or
+        as many as could be counted. If the thread cannot be read, raise `ConnectionLostError`.
+        """
         return ()
 
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:

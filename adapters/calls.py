@@ -35,7 +35,7 @@ class CallError(ConnectionLostError):
         return Refused(str(self), None if self.final else self.retry_after)
 
     def for_download(self) -> DownloadError:
-        return DownloadError(str(self), retryable=not self.final)
+        return DownloadError(str(self), passing=not self.final)
 
 
 def no_answer(platform: str, cause: BaseException | None) -> CallError:

@@ -42,7 +42,7 @@ async def download(
                 target = target.join(URL(response.headers.get("Location", ""), encoded=True))
     except (aiohttp.ClientError, TimeoutError) as error:
         # The library's own message holds the URL, and a URL can hold a token.
-        raise DownloadError(f"the download failed ({type(error).__name__})", retryable=True) from None
+        raise DownloadError(f"the download failed ({type(error).__name__})", passing=True) from None
     except ValueError:
         raise DownloadError("its address is not valid") from None
     raise DownloadError("the download was redirected too often")
@@ -51,7 +51,7 @@ async def download(
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     if response.status != 200:
         retryable = response.status in (202, 429) or response.status >= 500
-        raise DownloadError(f"the download was answered with status {response.status}", retryable=retryable)
+        raise DownloadError(f"the download was answered with status {response.status}", passing=retryable)
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

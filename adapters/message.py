@@ -55,6 +55,8 @@ class Quote:
     kind: Literal["reply", "forward", "earlier"]
     sender: Sender
     text: str = field(repr=False)
+    left_out: int = 0
+    """For the first of a thread's earlier messages: how many messages after it are missing from the excerpt."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -22,12 +22,12 @@ from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.discord import commands
 from adapters.discord.api import Api, as_pasted
-from adapters.discord.listener import Listener
+from adapters.discord.events import Listener
 from adapters.discord.payloads import WRITTEN_TYPES, Post
-from adapters.discord.poster import MESSAGES, Poster, channel_of
-from adapters.discord.reader import Reader
+from adapters.discord.posting import MESSAGES, Poster, channel_of
 from adapters.discord.render import to_markdown
 from adapters.discord.settings import DiscordSettings
+from adapters.discord.translate import Reader
 from adapters.download import download
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote

@@ -11,7 +11,7 @@ import discord
 from adapters.calls import CallError
 from adapters.discord.api import Api
 from adapters.discord.payloads import Channel, Guild
-from adapters.discord.poster import channel_of
+from adapters.discord.posting import channel_of
 from adapters.message import Address
 
 log = logging.getLogger(__name__)

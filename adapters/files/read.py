@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
@@ -37,15 +38,29 @@ class UnreadableFileError(Exception):
     """The message is a clause for the sender, with nothing of the file's content."""
 
 
+@dataclass(frozen=True, slots=True)
+class FileText:
+    text: str = field(repr=False)
+    unread_pages: tuple[int, ...] = ()
+    """The numbers, from 1, of a PDF's pages that gave no text, such as scanned ones."""
+
+
 def is_image(content: bytes) -> str | None:
     """The media type, if it is an image of a kind that models take."""
     return next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.DOTALL)), None)
 
 
 async def read_file(content: bytes, *, max_characters: int) -> str:
+    return (await extract_text(content, max_characters=max_characters)).text
+
+
+async def extract_text(content: bytes, *, max_characters: int) -> FileText:
     """The file's whole text, with `\\n` line ends. Raises `UnreadableFileError`."""
+    unread_pages: tuple[int, ...] = ()
     if _PDF.match(content):
-        text = await _read_pdf(content, max_characters)
+        pages = await _read_pdf(content, max_characters)
+        text = "\n\n".join(page or f"(page {number} has no text)" for number, page in enumerate(pages, 1))
+        unread_pages = tuple(number for number, page in enumerate(pages, 1) if not page)
     elif is_image(content):
         raise UnreadableFileError("it is an image: send its text")
     elif content.startswith(_ZIP_OR_OFFICE):
@@ -57,7 +72,7 @@ async def read_file(content: bytes, *, max_characters: int) -> str:
         raise UnreadableFileError(f"it is longer than {max_characters:,} characters: send the part that matters")
     if not text.strip():
         raise UnreadableFileError("it is empty")
-    return text
+    return FileText(text, unread_pages)
 
 
 def _read_text(content: bytes) -> str:
@@ -68,7 +83,7 @@ def _read_text(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-async def _read_pdf(content: bytes, max_characters: int) -> str:
+async def _read_pdf(content: bytes, max_characters: int) -> list[str]:
     """In a process of its own, which can be killed, holds none of our secrets, and gives its memory back."""
     limits = map(str, (MAX_PDF_PAGES, max_characters, MAX_PDF_SECONDS, MAX_PDF_MEMORY))
     command = [sys.executable, "-P", str(Path(__file__).with_name("pdf.py")), *limits]
@@ -86,4 +101,4 @@ async def _read_pdf(content: bytes, max_characters: int) -> str:
     pages: list[str] = result["pages"]
     if not any(pages):
         raise UnreadableFileError("it has no text, as happens with a scan: send a copy with selectable text")
-    return "\n\n".join(page or f"(page {number} has no text)" for number, page in enumerate(pages, 1))
+    return pages

@@ -24,9 +24,9 @@ from adapters.adapter import (
 from adapters.arrivals import Arrivals
 from adapters.buttons import buttons_for
 from adapters.calls import CallError
-from adapters.line.events import Wire, chat_of, is_signed
-from adapters.line.inbound import Inbound
+from adapters.line.payloads import Wire, chat_of, is_signed
 from adapters.line.settings import API_URL, LineSettings
+from adapters.line.translate import Inbound
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Sender
 from adapters.rest import Answer, RestClient

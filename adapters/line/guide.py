@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from adapters.adapter import SetupError
 from adapters.guide import Diagnosis, Guide, ok, problem, webhook_diagnosis
 from adapters.line.adapter import BotInfo
-from adapters.line.events import Wire
+from adapters.line.payloads import Wire
 from adapters.line.settings import LineSettings
 from adapters.rest import RestClient
 

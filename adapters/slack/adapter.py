@@ -27,13 +27,13 @@ from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
 from adapters.slack import posting
 from adapters.slack.api import Api
+from adapters.slack.backfill import Feed, Place
+from adapters.slack.connection import listen
 from adapters.slack.directory import Directory
 from adapters.slack.events import Events
-from adapters.slack.feed import Feed, Place
 from adapters.slack.payloads import SPOKEN, Post
 from adapters.slack.render import to_mrkdwn
 from adapters.slack.settings import SlackSettings
-from adapters.slack.sockets import listen
 from adapters.slack.translate import ids_in, to_quote
 
 FILE_ORIGIN = "https://files.slack.com"

@@ -10,9 +10,9 @@ from slack_bolt.authorization import AuthorizeResult
 from adapters.buttons import command_of
 from adapters.message import Deletion, Edit, Malformed
 from adapters.slack.api import Api, Json
+from adapters.slack.backfill import NOWHERE, Feed
 from adapters.slack.decode import mentioned_ids
 from adapters.slack.directory import Directory
-from adapters.slack.feed import NOWHERE, Feed
 from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press, Reacted
 from adapters.slack.translate import (
     CHANNEL,

@@ -22,10 +22,10 @@ from adapters.adapter import (
 from adapters.arrivals import Arrivals
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Malformed
-from adapters.sms.inbound import Inbound, Text, read_form
+from adapters.sms.api import OPTED_OUT, Record, Twilio
 from adapters.sms.settings import SmsSettings
 from adapters.sms.signature import signed_form
-from adapters.sms.twilio import OPTED_OUT, Record, Twilio
+from adapters.sms.translate import Inbound, Text, read_form
 
 MAX_BACKFILL = 10_000
 OVERLAP = timedelta(minutes=5)

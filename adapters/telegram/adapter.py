@@ -32,8 +32,8 @@ from adapters.adapter import (
 from adapters.buttons import buttons_for
 from adapters.markup.document import Document, plain
 from adapters.message import Address, Attachment, Message
-from adapters.telegram.client import BotApiError, Client
-from adapters.telegram.receiver import Receiver
+from adapters.telegram.api import BotApiError, Client
+from adapters.telegram.events import Receiver
 from adapters.telegram.render import to_entities
 from adapters.telegram.settings import TelegramSettings
 
@@ -112,7 +112,7 @@ class TelegramAdapter(Adapter):
             if error.says("file is too big"):
                 raise TooLargeError(limit) from None
             retryable = not error.final or error.says("temporarily unavailable")
-            raise DownloadError(str(error), retryable=retryable) from None
+            raise DownloadError(str(error), passing=retryable) from None
         if not file.get("file_path"):
             raise DownloadError("Telegram no longer has it")
         return await self._client.fetch(file["file_path"], limit)

@@ -7,7 +7,7 @@ from aiogram.methods import GetMe, GetWebhookInfo
 from yarl import URL
 
 from adapters.guide import Diagnosis, Guide, host_of, ok, problem, warning
-from adapters.telegram.client import Client
+from adapters.telegram.api import Client
 from adapters.telegram.settings import TelegramSettings
 
 WEBHOOK_PORTS = (443, 80, 88, 8443)

@@ -395,5 +395,5 @@ async def test_c28_a_failed_download_says_whether_it_may_pass_and_holds_no_crede
 
     with pytest.raises(DownloadError) as raised:
         await host.adapter.download(attachment, 10_000)
-    assert raised.value.retryable == retryable
+    assert raised.value.passing == retryable
     assert_no_credential(platform.settings(), raised.value)

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import anyio
 
-from adapters.discord import listener
+from adapters.discord import events
 from adapters.message import Address
 from tests.adapters.harness import running
 from tests.platforms.discord import GUILD, VIEW_AND_READ, error, rate_limit
@@ -108,8 +108,8 @@ async def test_what_waits_behind_a_failure_does_not_overtake_it(discord, host):
 
 
 async def test_a_backlog_holds_the_cursor_and_past_its_limit_is_left_to_the_history(discord, host, monkeypatch):
-    monkeypatch.setattr(listener, "LATE_SECONDS", 0)
-    monkeypatch.setattr(listener, "MAX_WAITING_EVENTS", 3)
+    monkeypatch.setattr(events, "LATE_SECONDS", 0)
+    monkeypatch.setattr(events, "MAX_WAITING_EVENTS", 3)
     accept, storing = host.accept, anyio.Event()
 
     async def slowly(event):

@@ -5,7 +5,7 @@ import pytest
 from adapters.adapter import Delivered, DownloadError, Refused, TooLargeError, Unknown
 from adapters.markup.parse import parse
 from adapters.message import Address
-from adapters.telegram import client
+from adapters.telegram import api
 from adapters.telegram.settings import TelegramSettings
 from tests.adapters.contract import attachment_of, hear, send
 from tests.platforms.platform import AMY, Fault, Said, Upload
@@ -110,7 +110,7 @@ async def test_c16_a_voice_note_past_20_mb_is_too_large_for_good(telegram, host,
 
     with pytest.raises(TooLargeError, match="20 MB") as raised:
         await host.adapter.download(attachment, 100_000_000)
-    assert not raised.value.retryable
+    assert not raised.value.passing
     assert len(telegram.calls["getFile"]) == (0 if declared else 1)
     await hear(telegram, host, "hello")
 
@@ -127,9 +127,9 @@ async def test_c28_a_timed_out_send_and_failed_downloads_name_the_call_but_not_t
     for _ in ("getFile fails", "the file fails"):
         with pytest.raises(DownloadError) as raised:
             await host.adapter.download(message.attachments[0], 1000)
-        assert raised.value.retryable
+        assert raised.value.passing
         shown += traceback.format_exception(raised.value)
-    monkeypatch.setattr(client, "CALL_SECONDS", 0.05)
+    monkeypatch.setattr(api, "CALL_SECONDS", 0.05)
     telegram.faults.append(Fault("hang"))
     outcome = await send(host, message, "hello")
 

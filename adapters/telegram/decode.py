@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from adapters.telegram.updates import Content, Entity
+from adapters.telegram.payloads import Content, Entity
 
 # The fields of a rich message that a reader sees, in reading order.
 RICH_BLOCKS = ("summary", "label", "blocks", "items", "buttons", "cells", "caption", "credit")

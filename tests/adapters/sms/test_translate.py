@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from adapters.adapter import DownloadError, WebhookRequest
 from adapters.message import Malformed
-from adapters.sms import twilio
+from adapters.sms import api
 from adapters.sms.settings import SmsSettings
 from adapters.sms.signature import MAX_FIELDS, signed_form
 from tests.platforms.loopback import LoopbackServer
@@ -196,7 +196,7 @@ async def test_a_redirect_is_followed_only_to_twilios_hosts_and_without_credenti
         sms.media_url = other.url
         with pytest.raises(DownloadError, match="not the platform's own"):
             await host.adapter.download(attachment, 100)
-        monkeypatch.setattr(twilio, "MEDIA_ORIGINS", [other.url])
+        monkeypatch.setattr(api, "MEDIA_ORIGINS", [other.url])
         assert await host.adapter.download(attachment, 100) == b"from the other host"
     assert other.authorizations == [None]
 

@@ -1,7 +1,7 @@
 import pytest
 
 from adapters.adapter import ConnectionLostError, SetupError
-from adapters.discord import session
+from adapters.discord import connection
 from adapters.message import Malformed
 from tests.adapters.harness import running
 from tests.platforms.discord import GUILD, TOKEN
@@ -45,7 +45,7 @@ async def test_sockets_that_keep_breaking_are_left_to_the_back_off(discord, host
 
 
 async def test_c24_a_quiet_socket_is_left_alone_and_a_dead_one_is_replaced(discord, monkeypatch):
-    monkeypatch.setattr(session, "SILENCE_SECONDS", 1)
+    monkeypatch.setattr(connection, "SILENCE_SECONDS", 1)
     discord.gateway.heartbeat_ms = 100
     async with running(discord) as host:
         await until(lambda: discord.gateway.heartbeats > 13)

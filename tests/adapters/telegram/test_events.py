@@ -5,7 +5,7 @@ import pytest
 
 from adapters.adapter import ConnectionLostError, SetupError, WebhookRequest
 from adapters.message import Malformed
-from adapters.telegram import receiver
+from adapters.telegram import events
 from tests.adapters.contract import hear, texts
 from tests.adapters.harness import running
 from tests.platforms.loopback import changed, until
@@ -51,7 +51,7 @@ async def test_one_bad_update_does_not_spoil_its_batch(telegram):
 
 
 async def test_update_ids_may_restart_lower_after_an_idle_time(telegram, monkeypatch):
-    monkeypatch.setattr(receiver, "POLL_SECONDS", 1)
+    monkeypatch.setattr(events, "POLL_SECONDS", 1)
     async with running(telegram) as host:
         await hear(telegram, host, "one")
         await until(lambda: "offset" in telegram.calls["getUpdates"][-1])
@@ -160,7 +160,7 @@ async def test_a_refused_webhook_address_names_the_key_to_mend(hooked):
     ids=["replaced", "failing"],
 )
 async def test_a_webhook_that_stops_working_is_noticed_and_set_again(hooked, monkeypatch, change, words):
-    monkeypatch.setattr(receiver, "WEBHOOK_CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(events, "WEBHOOK_CHECK_SECONDS", 0.01)
     async with running(hooked) as host:
         hooked.unacknowledged[1] = {"update_id": 1}
         hooked.hook = hooked.hook | change

@@ -21,9 +21,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
 from adapters.calls import ending_the_run
-from adapters.telegram.client import BotApiError, Client
-from adapters.telegram.inbound import UNREADABLE, Translator
-from adapters.telegram.updates import Numbered, Party
+from adapters.telegram.api import BotApiError, Client
+from adapters.telegram.payloads import Numbered, Party
+from adapters.telegram.translate import UNREADABLE, Translator
 
 # Always named: otherwise Telegram keeps whatever the bot's last program asked for.
 UPDATE_TYPES = ["message", "edited_message", "callback_query", "message_reaction"]

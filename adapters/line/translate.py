@@ -7,7 +7,7 @@ import anyio
 from cachetools import LRUCache, TTLCache
 
 from adapters.calls import CallError
-from adapters.line.events import MessageEvent, Source, UnsendEvent, Wire, read_event
+from adapters.line.payloads import MessageEvent, Source, UnsendEvent, Wire, read_event
 from adapters.message import Address, Deletion, Edit, Event, Malformed, Message, Quote, Sender
 from adapters.rest import RestClient
 

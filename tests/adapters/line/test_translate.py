@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from adapters import arrivals
 from adapters.adapter import DownloadError, SetupError, WebhookRequest
-from adapters.line.events import Content
+from adapters.line.payloads import Content
 from adapters.line.settings import LineSettings
 from adapters.markup.document import Span
 from adapters.message import Malformed
@@ -202,7 +202,7 @@ async def test_content_that_is_not_ready_is_worth_another_try_and_unsent_content
     await line.delete(said)
     with pytest.raises(DownloadError) as gone:
         await host.adapter.download(attachment, 100)
-    assert (not_ready.value.retryable, gone.value.retryable) == (True, False)
+    assert (not_ready.value.passing, gone.value.passing) == (True, False)
 
 
 async def test_external_content_is_never_fetched(line, host):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.message import Malformed, Message
-from adapters.telegram.inbound import Translator
-from adapters.telegram.updates import Party, Post
+from adapters.telegram.payloads import Party, Post
+from adapters.telegram.translate import Translator
 from tests.platforms.telegram import BOT, HANDLE, units
 
 AMY = {"id": 7, "first_name": "Amy", "last_name": "Lee"}

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from adapters.buttons import command_of
 from adapters.download import Kind, kind_of
 from adapters.message import THUMBS_DOWN, Address, Attachment, Edit, Event, Malformed, Message, Quote, Reaction, Sender
-from adapters.telegram.text import covered, readable
-from adapters.telegram.updates import Content, File, Origin, Party, Post, Press, Reacted, Update
+from adapters.telegram.decode import covered, readable
+from adapters.telegram.payloads import Content, File, Origin, Party, Post, Press, Reacted, Update
 
 CHANNEL = "telegram"
 UNREADABLE = Malformed(channel=CHANNEL, reason="an update lacks a field that every message has, or has a wrong type")

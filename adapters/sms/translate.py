@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 from adapters.adapter import Host
 from adapters.download import kind_of
 from adapters.message import Address, Attachment, Malformed, Message, Sender
-from adapters.sms.twilio import Media, Sid
+from adapters.sms.api import Media, Sid
 
 OPT_OUT = frozenset({"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"})
 OPT_IN = frozenset({"START", "UNSTOP"})

@@ -16,10 +16,10 @@ from adapters.calls import CallError
 from adapters.discord import commands
 from adapters.discord.api import Api
 from adapters.discord.backfill import backfill, channels_to_read
+from adapters.discord.connection import CACHED_EVENTS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
 from adapters.discord.payloads import Deleted, Guild, Interaction, Post, Reacted
-from adapters.discord.poster import channel_of
-from adapters.discord.reader import CHANNEL, Reader
-from adapters.discord.session import CACHED_EVENTS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
+from adapters.discord.posting import channel_of
+from adapters.discord.translate import CHANNEL, Reader
 from adapters.locks import Locks
 from adapters.message import Deletion, Edit, Event, Malformed
 

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from adapters.message import Address
-from adapters.slack.feed import BURST
+from adapters.slack.backfill import BURST
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
@@ -55,7 +55,7 @@ async def test_the_cursor_is_held_until_the_rest_is_read_even_across_a_restart(s
         pass
     assert (host.catching_up, host.messages) == (True, [])
 
-    monkeypatch.setattr("adapters.slack.feed.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("adapters.slack.backfill.PAUSE_SECONDS", 0)
     async with running(slack, since=since) as host:
         await until(lambda: not host.catching_up)
         assert [each.text for each in host.messages] == ["missed"]
@@ -65,7 +65,7 @@ async def test_the_cursor_stays_held_when_the_rest_could_not_be_stored(slack, mo
     since = datetime.now(UTC)
     slack.history.update({f"DOTHER{number}": {} for number in range(BURST)})
     await slack.say(AMY, "missed")
-    monkeypatch.setattr("adapters.slack.feed.PAUSE_SECONDS", 0)
+    monkeypatch.setattr("adapters.slack.backfill.PAUSE_SECONDS", 0)
     async with running(slack, since=since, wait=False) as host:
         host.failing = True
         await until(lambda: host.errors)

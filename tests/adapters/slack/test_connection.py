@@ -5,7 +5,7 @@ from tests.platforms.platform import AMY
 
 
 async def test_c24_a_dead_socket_is_replaced_and_a_quiet_one_is_left_alone(slack, monkeypatch):
-    monkeypatch.setattr("adapters.slack.sockets.PING_SECONDS", 0.4)
+    monkeypatch.setattr("adapters.slack.connection.PING_SECONDS", 0.4)
     async with running(slack) as host:
         await until(lambda: slack.pings > 10)  # longer than a dead socket is given
         assert (slack.opened, host.connected, host.errors) == (1, True, [])
@@ -42,7 +42,7 @@ async def test_a_routine_refresh_loses_nothing_and_needs_no_backfill(slack):
 
 
 async def test_a_socket_that_closes_before_its_successor_is_up_leads_to_a_backfill(slack, monkeypatch):
-    monkeypatch.setattr("adapters.slack.sockets.POLL_SECONDS", 60)  # the handover itself has to notice
+    monkeypatch.setattr("adapters.slack.connection.POLL_SECONDS", 60)  # the handover itself has to notice
     async with running(slack) as host:
         await slack.push({"type": "disconnect", "reason": "refresh_requested"})
         await slack.drop_connections()
