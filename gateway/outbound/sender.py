@@ -15,6 +15,8 @@ from adapters.markup.links import disarm_links, has_links
 from adapters.markup.split import split
 from adapters.message import Address
 from gateway.common.logs import describe
+from gateway.domain.notices.delivery import UNDELIVERED
+from gateway.domain.outbound import OutboundMessage
 from gateway.outbound.render import MakeDocument, shown
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.channel_supervisor import Channel
@@ -30,7 +32,6 @@ MAX_REFUSALS = 300  # about a day, at the longest wait
 LONGEST_WAIT = 300
 SEND_SECONDS = 90
 SHORT = 300  # characters that are parsed sooner than a thread is woken
-UNDELIVERED = "I had an answer for you, but it could not be delivered here. Please ask again."
 log = logging.getLogger(__name__)
 
 
@@ -172,7 +173,7 @@ class ReplySender:
         if reply.kind != "answer":  # telling of a failed notice with another could go on for ever
             tx.on_commit(lambda: log.error(news))
             return
-        tx.outbox.tell(reply.conversation_id, reply.address, UNDELIVERED, about=reply.message_id)
+        tx.outbox.enqueue(OutboundMessage(reply.conversation_id, reply.address, UNDELIVERED(), about=reply.message_id))
         alert_admins(tx, self._live.config, f"{news} See: gatehouse explain {reply.message_id}")
 
     async def _note(self, reply: Reply, **values: Any) -> bool:

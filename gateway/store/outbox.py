@@ -1,5 +1,6 @@
 """What is to be sent, and how far each send has come. Text keeps its placeholders until the moment it leaves."""
 
+import json
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
@@ -10,10 +11,11 @@ from sqlalchemy import Row, SelectBase, or_, select
 
 from adapters.message import Address
 from gateway.common.clock import now
+from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
 from gateway.store.repository import Repository, given
 from gateway.store.schema.messages import conversations
-from gateway.store.schema.outbox import outbox
+from gateway.store.schema.outbox import outbox, outbox_attachments
 
 Chat = tuple[str, str]
 """A channel and a chat id."""
@@ -30,6 +32,9 @@ class Reply:
     kind: Literal["answer", "notice", "news"]
     """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is; news is the same, with
     words of the model's in it, so its placeholders are restored."""
+    notice_key: str
+    """Which sentence of the catalogue a notice is."""
+    attachment_count: int
     call_id: int | None
     """The tool call whose approval a notice asks for."""
     text: str
@@ -64,10 +69,50 @@ _FIRST = (
 )
 _CHANGE = outbox.update().where(*given(outbox.c.id))
 _CHANGE_DRAFT = outbox.update().where(*given(outbox.c.conversation_id), outbox.c.state == "draft")
+_OVERWRITE_DRAFT = _CHANGE_DRAFT.returning(outbox.c.id)
 _COLUMNS = [each.name for each in fields(Reply) if each.name != "address"]
 
 
 class Outbox(Repository):
+    def enqueue(self, message: OutboundMessage) -> int:
+        """The one way out: everything that is posted is queued here. Returns the id of its row."""
+        row = _row_of(message)
+        reply_id = self._overwrite_draft(message.conversation_id, row) if message.draft or message.ends_turn else None
+        if reply_id is None:
+            reply_id = self._add(message.conversation_id, message.address, **row)
+        for position, file in enumerate(message.attachments):
+            header = json.dumps({"name": file.name, "media_type": file.media_type}).encode()
+            attachment = outbox_attachments.insert().values(
+                reply_id=reply_id,
+                position=position,
+                encrypted_header=self.keys.encrypt(header),
+                encrypted_content=self.keys.encrypt(file.content),
+            )
+            self.db.execute(attachment)
+        return reply_id
+
+    def attachments(self, reply: Reply) -> tuple[OutboundFile, ...]:
+        if not reply.attachment_count:
+            return ()
+        query = select(outbox_attachments).where(outbox_attachments.c.reply_id == reply.id)
+        return tuple(
+            OutboundFile(
+                **json.loads(self.keys.decrypt(row.encrypted_header)), content=self.keys.decrypt(row.encrypted_content)
+            )
+            for row in self.db.execute(query.order_by(outbox_attachments.c.position))
+        )
+
+    def requeue(self, reply_id: int) -> None:
+        """Gives a failed reply a fresh set of attempts."""
+        self.update(reply_id, state="waiting", refusals=0, unknowns=0, not_before=now())
+
+    def dismiss(self, reply_id: int) -> None:
+        self.update(reply_id, state="dismissed")
+
+    def _overwrite_draft(self, conversation_id: int, row: dict[str, Any]) -> int | None:
+        rows = self._run(_OVERWRITE_DRAFT, {"_conversation_id": conversation_id, "queued_at": now(), **row}).rows
+        return int(rows[0].id) if rows else None
+
     def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
         """`replaces` names an earlier row whose message this one is edited into, if the platform can."""
         reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
@@ -134,3 +179,23 @@ class Outbox(Repository):
     def _reply(self, row: Row[Any]) -> Reply:
         columns = {name: getattr(row, name) for name in _COLUMNS}
         return Reply(**columns, address=address_of(row, self._decrypt_route(row.route)))
+
+
+def _row_of(message: OutboundMessage) -> dict[str, Any]:
+    body = message.body
+    if isinstance(body, ModelText):
+        kind, notice_key = "answer", ""
+    else:
+        kind, notice_key = "news" if body.restores else "notice", body.key
+    return {
+        "kind": kind,
+        "notice_key": notice_key,
+        "text": body.text,
+        "state": "draft" if message.draft else "waiting",
+        "message_id": message.about,
+        "about_user": message.about_user,
+        "turn_id": message.turn_id,
+        "call_id": message.call_id,
+        "replaces": message.replaces,
+        "attachment_count": len(message.attachments),
+    }

@@ -30,10 +30,22 @@ outbox = Table(
     moment("queued_at"),
     Column("ended_at", Moment),
     text("text"),
+    text("notice_key"),
+    text("about_user"),
+    count("attachment_count"),
     Index("outbox_by_state", "state", "conversation_id"),
     Index("outbox_by_conversation", "conversation_id", "id"),
     Index("outbox_by_message", "message_id"),
     Index("outbox_by_turn", "turn_id"),
     Index("outbox_by_call", "call_id"),
     sqlite_autoincrement=True,
+)
+
+outbox_attachments = Table(
+    "outbox_attachments",
+    metadata,
+    Column("reply_id", ForeignKey("outbox.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("encrypted_header", LargeBinary, nullable=False),  # JSON: the name and the media type
+    Column("encrypted_content", LargeBinary, nullable=False),
 )
