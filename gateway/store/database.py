@@ -110,7 +110,7 @@ class Store:
             with self.backend.begin() as db:
                 self.keys = unlock(db, self.user_key)
         except BaseException:
-            self.backend.engine.dispose()
+            self.backend.close()
             raise
 
     def __enter__(self) -> Self:
@@ -118,7 +118,7 @@ class Store:
 
     def __exit__(self, *_: object) -> None:
         self._batches.close()
-        self.backend.engine.dispose()
+        self.backend.close()
 
     @contextmanager
     def transaction(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Transaction]:

@@ -1,5 +1,6 @@
 """A database that daemons share. Transactions are serializable, so each may reason as if it were the only one."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,11 +12,15 @@ from sqlalchemy import Connection, Integer, create_engine
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import DBAPIError
 
+from gateway.common import clock
 from gateway.common.errors import ConfigError
 from gateway.store import jobs
 from gateway.store.backend import Backend, ConflictError, StoreError
 from gateway.store.migrations import migrate
 
+CLOCK_SECONDS = 1
+"""How often, at most, a transaction also reads the server's clock."""
+_SLOW_READING_SECONDS = 0.25
 _PREPARING = 0x6761746568
 _CONFLICTS = ("40001", "40P01", "23505")  # not serializable, a deadlock, and the same key added twice
 _BAD_VALUES = ("22", "54")
@@ -59,6 +64,11 @@ class Postgres(Backend):
             hide_parameters=True,
         )
         self.engine.dialect.statement_compiler = _Compiler
+        self._next_clock_reading = 0.0
+
+    def close(self) -> None:
+        super().close()
+        clock.follow_system()
 
     def prepare(self, first: Callable[[Connection], object] = id) -> None:
         # It must see what another daemon made while this one waited for the lock.
@@ -75,6 +85,7 @@ class Postgres(Backend):
         opening = lock + ("" if durable else "SET LOCAL synchronous_commit = off;") + jobs.claim_check()
         try:
             db.exec_driver_sql(opening)
+            self._read_clock(db)
         except DBAPIError as error:
             if error.connection_invalidated:  # while it was idle, so a new one may work
                 raise ConflictError("PostgreSQL: the connection was lost. Try again.") from None
@@ -97,6 +108,16 @@ class Postgres(Backend):
         why = (cause.diag.message_primary or str(cause)).partition("\n")[0].rstrip(".")
         kind = ConflictError if state in _CONFLICTS else StoreError
         return kind(f"PostgreSQL: {why}. Check the server, its free space, and `database`.")
+
+    def _read_clock(self, db: Connection) -> None:
+        asked_at = time.monotonic()
+        if asked_at < self._next_clock_reading:
+            return
+        server_time = db.exec_driver_sql("SELECT clock_timestamp()").scalar_one()
+        # An answer that was held up on its way would set the clock back by that delay.
+        if time.monotonic() - asked_at < _SLOW_READING_SECONDS or not self._next_clock_reading:
+            clock.follow_server(server_time)
+            self._next_clock_reading = asked_at + CLOCK_SECONDS
 
     def _connection(self) -> psycopg.Connection[Any]:
         connection = psycopg.connect(self.conninfo, client_encoding="utf8")

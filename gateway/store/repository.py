@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -10,6 +11,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import ColumnElement, Connection, Insert, Table, bindparam, func
 
 from adapters.message import Address
+from gateway.common.clock import TOLERANCE, now
 from gateway.common.keys import Keys
 from gateway.domain.delegation import Delegation
 from gateway.store import prepared
@@ -59,6 +61,12 @@ def given(*columns: ColumnElement[Any]) -> list[ColumnElement[bool]]:
 def among(column: ColumnElement[Any]) -> ColumnElement[bool]:
     """Like `given`, for a list."""
     return column.in_(bindparam(f"_{column.key}", expanding=True))
+
+
+def is_due(column: ColumnElement[Any], *, longest: float) -> ColumnElement[bool]:
+    """In SQL, whether `clock.seconds_until` would say that the wait stored in this column is over."""
+    moment = now()
+    return (column <= moment) | (column > moment + timedelta(seconds=longest) + TOLERANCE)
 
 
 def chat_of(address: Address) -> dict[str, str]:
