@@ -9,7 +9,7 @@ from adapters.markup.links import rewrite_outside_links
 from adapters.markup.parse import parse
 from adapters.message import Address
 from gates.redaction.placeholders import placeholders_in, restore
-from gateway.agent.tools.approvals import request_in
+from gateway.outbound.approval_request import request_in
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 
