@@ -4,7 +4,7 @@ import threading
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -27,6 +27,7 @@ from tokenizers.decoders import DecodeStream
 
 from adapters.threads import in_thread, model_threads, start_thread
 from gateway.agent.local_prompt import ChatTemplate
+from gateway.common.clock import now
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 INSTRUCTIONS = (
@@ -120,7 +121,7 @@ class _Answer(StreamedResponse):
     prompt: list[str] = field(repr=False)
     limit: int
     stop: threading.Event = field(default_factory=threading.Event)
-    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    started: datetime = field(default_factory=now)
 
     async def _get_event_iterator(self) -> AsyncIterator[ModelResponseStreamEvent]:
         deltas: SimpleQueue[str | None] = SimpleQueue()

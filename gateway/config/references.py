@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from gateway.agent.cost.prices import check_priced
+from gateway.config.prices import check_priced
 
 if TYPE_CHECKING:
     from gateway.config.model import Config

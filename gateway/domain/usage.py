@@ -6,6 +6,8 @@ from decimal import Decimal
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from gateway.common.clock import now
+
 NANO = 10**9
 TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 Purpose = Literal["turn", "compaction", "judging"]
@@ -91,4 +93,4 @@ def dollars(cost: int | None) -> str:
 
 
 def today(timezone: str) -> date:
-    return datetime.now(ZoneInfo(timezone)).date()
+    return now().astimezone(ZoneInfo(timezone)).date()

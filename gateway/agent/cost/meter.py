@@ -17,12 +17,12 @@ from pydantic_ai.usage import RequestUsage
 from gateway.agent.context import TurnContext
 from gateway.agent.cost import budgets
 from gateway.agent.cost.ledger import RunningTotal, record
-from gateway.agent.cost.prices import cost_of, is_free, price_of
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import Turn
 from gateway.common.clock import now
 from gateway.common.logs import first_cause
 from gateway.config.model import Config
+from gateway.config.prices import cost_of, is_free, price_of
 from gateway.domain.usage import TOKENS, Purpose, Usage
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction

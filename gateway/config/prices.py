@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gateway.agent.cost.settings import Price
 from gateway.agent.settings import ModelSettings
+from gateway.common.clock import now
 from gateway.domain.usage import NANO
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def price_of(config: "Config", model: ModelSettings, details: dict[str, Any] | N
     if model.is_local:
         return ModelPrice()
     listed = _listed(model.name, model.base_url and str(model.base_url))
-    price = listed.get_prices(datetime.now(UTC), details) if listed else None
+    price = listed.get_prices(now(), details) if listed else None
     # The list also names models whose price it does not know, or that a subscription pays for.
     return None if price is None or is_free(price) else price
 

@@ -8,12 +8,12 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
 from pydantic_ai.usage import RequestUsage
 
 from gateway.agent.cost.meter import Reading
-from gateway.agent.cost.prices import cost_of, price_of
 from gateway.agent.model_client import Link
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
 from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
+from gateway.config.prices import cost_of, price_of
 from gateway.domain.usage import Total, dollars
 from tests.gateway.agent.cost.books import DIME, PRICE, answer_to, requests_of
 from tests.platforms.providers import Provider
