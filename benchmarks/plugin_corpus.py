@@ -14,10 +14,10 @@ from pathlib import Path
 
 from gateway.agent.plugins.install import install, scratch_folder, stage
 from gateway.agent.plugins.installed import load_plugins, read_contents
-from gateway.agent.plugins.plugin import installed_plugins
 from gateway.agent.plugins.sources import MARKETPLACE, find_plugin
 from gateway.common.errors import GatehouseError
 from gateway.config.load import load_config
+from gateway.config.plugins.plugin import installed_plugins
 
 NOT_OPEN = {"claude-security"}
 

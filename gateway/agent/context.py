@@ -1,4 +1,4 @@
-"""Who is at work in a turn: which agent, for whom, and how the work came to it."""
+"""The facts of one turn: which agent is at work, for whom, how the work came to it, and what it has read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,19 +10,48 @@ from gateway.domain.delegation import Delegation, Origin
 from gateway.store.inbox import InboxItem
 
 
-def agent_of(config: Config, entry: InboxItem) -> str:
-    routed = entry.delegation.to if entry.delegation else entry.envelope.agent if entry.envelope else ""
-    return config.agent_for(entry.original.address.channel, routed or entry.original.agent)
+def agent_of(config: Config, item: InboxItem) -> str:
+    """The name of the agent that is to answer a message."""
+    routed = ""
+    if item.delegation:
+        routed = item.delegation.to
+    elif item.envelope:
+        routed = item.envelope.agent
+    return config.agent_for(item.original.address.channel, routed or item.original.agent)
 
 
 @dataclass(frozen=True)
 class TurnContext:
     config: Config
     entries: Sequence[InboxItem]
+    """The messages that the turn answers."""
+    earlier_outside_text: bool = False
+    """The conversation's history or tool results hold outside text."""
+
+    def __post_init__(self) -> None:
+        # The turn's own list grows when a message joins it.
+        object.__setattr__(self, "entries", tuple(self.entries))
+
+    @property
+    def outside_text(self) -> bool:
+        """The conversation has read something that its sender did not write, which may hold planted instructions."""
+        return self.earlier_outside_text or self.brings_outside_text
+
+    @property
+    def brings_outside_text(self) -> bool:
+        """The turn's own messages hold such text."""
+        if self.delegated and self.delegated.outside_text:
+            return True
+        return len(self.sender_ids) > 1 or any(each.envelope and each.envelope.enclosures for each in self.entries)
 
     @property
     def first(self) -> InboxItem:
         return self.entries[0]
+
+    @property
+    def delegated(self) -> Delegation | None:
+        """How the work came here, if another agent or a schedule sent it."""
+        return self.first.delegation
 
     @property
     def address(self) -> Address:
@@ -38,34 +67,42 @@ class TurnContext:
 
     @property
     def senders(self) -> tuple[Message, ...]:
-        return (
-            self.first.delegation.senders if self.first.delegation else tuple(entry.original for entry in self.entries)
-        )
+        """The messages of the people for whom the turn works."""
+        return self.delegated.senders if self.delegated else tuple(item.original for item in self.entries)
+
+    @property
+    def sender_ids(self) -> set[str]:
+        return {message.sender.id for message in self.senders}
 
     @property
     def agents(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*(self.first.delegation.upstream if self.first.delegation else ()), self.name]))
+        """The agents that the work has passed through, and the one that has it now."""
+        upstream = self.delegated.upstream if self.delegated else ()
+        return tuple(dict.fromkeys([*upstream, self.name]))
 
     @property
     def authors(self) -> set[str]:
-        quoted = (each for entry in self.entries if entry.envelope for each in entry.envelope.authors)
-        return {*quoted, *(self.first.delegation.authors if self.first.delegation else ())}
+        """Everyone whose words the turn's messages hold, so that what is made from them is erased with them."""
+        authors = {each for item in self.entries if item.envelope for each in item.envelope.authors}
+        return authors | self.delegated.authors if self.delegated else authors
 
     @property
     def chain(self) -> int:
-        return (self.first.delegation.chain if self.first.delegation else 0) or self.first.id
+        """The id of the message that began the work."""
+        return (self.delegated.chain if self.delegated else 0) or self.first.id
 
     @property
     def depth(self) -> int:
-        return self.first.delegation.depth if self.first.delegation else 0
+        return self.delegated.depth if self.delegated else 0
 
     @property
     def trail(self) -> tuple[str, ...]:
-        return self.first.delegation.trail if self.first.delegation else ()
+        """The agents whose handoffs led here."""
+        return self.delegated.trail if self.delegated else ()
 
     @property
     def origin(self) -> Origin | None:
-        return self.first.delegation.origin if self.first.delegation else None
+        return self.delegated.origin if self.delegated else None
 
     @property
     def is_a2a_task(self) -> bool:
@@ -74,7 +111,7 @@ class TurnContext:
 
     @property
     def is_scheduled(self) -> bool:
-        return bool(self.first.delegation and self.first.delegation.scheduled)
+        return bool(self.delegated and self.delegated.scheduled)
 
     @property
     def in_a_team(self) -> bool:
@@ -108,5 +145,6 @@ class TurnContext:
             depth=self.depth + 1,
             authors=frozenset(self.authors),
             scheduled=self.is_scheduled,
-            configured=bool(self.first.delegation and self.first.delegation.configured),
+            configured=bool(self.delegated and self.delegated.configured),
+            outside_text=self.outside_text,
         )

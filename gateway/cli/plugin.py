@@ -31,8 +31,8 @@ def plugin(
     """List, add or remove plugins in Claude Code's format."""
     from gateway.agent.plugins.install import remove
     from gateway.agent.plugins.installed import read_contents
-    from gateway.agent.plugins.plugin import installed_plugins
     from gateway.config.load import plugin_folders
+    from gateway.config.plugins.plugin import installed_plugins
 
     if action != "list" and not which.strip():
         raise ConfigError("Say which, as in `gatehouse plugin add ./folder` or `gatehouse plugin remove NAME`.")
@@ -56,12 +56,12 @@ def plugin(
 
 
 def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> str:
-    from gateway.agent.mcp.names import prefix
     from gateway.agent.plugins.install import install, scratch_folder, stage
     from gateway.agent.plugins.installed import read_contents
-    from gateway.agent.plugins.plugin import installed_plugins
-    from gateway.agent.plugins.servers import plugin_servers
     from gateway.agent.plugins.sources import find_plugin
+    from gateway.config.plugins.plugin import installed_plugins
+    from gateway.config.plugins.servers import plugin_servers
+    from gateway.domain.tool_names import prefix
 
     with scratch_folder(data) as scratch:
         staged = stage(find_plugin(source, scratch, **choice), scratch, data, project)

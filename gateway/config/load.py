@@ -9,9 +9,6 @@ from typing import Any
 from pydantic import ValidationError
 
 from adapters.registry import channel_settings
-from gateway.agent.plugins.agents import read_agents
-from gateway.agent.plugins.plugin import installed_plugins
-from gateway.agent.plugins.servers import Server, plugin_servers, tool_spellings
 from gateway.agent.settings import LOCAL
 from gateway.common.errors import ConfigError
 from gateway.config.environment import load_dotenv, where_set
@@ -19,6 +16,9 @@ from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_file
 from gateway.config.layers import Layers, read_layers
 from gateway.config.model import Config, config_model
 from gateway.config.origin import SERVERS, Key, Offers, Origin, dotted
+from gateway.config.plugins.agents import read_agents
+from gateway.config.plugins.plugin import installed_plugins
+from gateway.config.plugins.servers import Server, plugin_servers, tool_spellings
 from gateway.config.problems import located, worded
 from gateway.config.variables import Expansion, escaped
 

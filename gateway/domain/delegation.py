@@ -28,3 +28,5 @@ class Delegation:
     """A schedule began the chain."""
     configured: bool = False
     """A schedule of the configuration began it, so there is no person whose access could be checked."""
+    outside_text: bool = False
+    """It was written by a model that had read text which its senders did not write."""

@@ -2,7 +2,7 @@
 
 from adapters.adapter import ApprovalRequest
 from adapters.markup.document import Document, Span
-from gateway.agent.tools.arguments import as_sent, spelled
+from gateway.outbound.tool_arguments import as_sent, spelled
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 

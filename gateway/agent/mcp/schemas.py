@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from gateway.agent.mcp.names import LONGEST, fitted
+from gateway.domain.tool_names import LONGEST, fitted
 
 MAX_DEPTH, MAX_CHARACTERS = 32, 200_000
 Schema = dict[str, Any]

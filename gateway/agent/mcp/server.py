@@ -10,7 +10,6 @@ import mcp_types as types
 
 from gateway.agent.mcp.channel import CAPABILITY, ServerChannel, reply_tool
 from gateway.agent.mcp.connection import Connection, Offer
-from gateway.agent.mcp.names import tool_name
 from gateway.agent.mcp.notices import Notices
 from gateway.agent.mcp.oauth import Credentials
 from gateway.agent.mcp.schemas import with_plain_arguments
@@ -18,6 +17,7 @@ from gateway.agent.mcp.sealed import SealedFile
 from gateway.agent.mcp.settings import ServerSettings, unfit_for_a_channel
 from gateway.agent.mcp.transports import transport
 from gateway.agent.tools.tool import Tool, ToolResult
+from gateway.domain.tool_names import tool_name
 from gateway.store.database import Store
 
 MAX_INSTRUCTIONS = 4000

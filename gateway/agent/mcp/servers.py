@@ -1,6 +1,6 @@
 """All the configured servers, as the rest of the gateway sees them. The SDK is imported only if there are any."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +9,9 @@ import anyio
 
 from adapters.adapter import Adapter
 from adapters.threads import in_thread
+from gateway.agent.context import TurnContext
 from gateway.agent.mcp.settings import McpSettings
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.database import Store
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 SETTLE_SECONDS = 30
 
 
-class McpServers:
+class McpServers(Toolset):
     def __init__(self, settings: McpSettings, *, folder: Path, store: Store) -> None:
         """Relative commands start in `folder`."""
         self._wanted = {name: server for name, server in sorted(settings.servers.items()) if server.enabled}
@@ -49,6 +50,12 @@ class McpServers:
         with anyio.move_on_after(SETTLE_SECONDS):
             while self._starting():
                 await self._next_change()
+
+    def tools_for(self, context: TurnContext) -> Sequence[Tool]:
+        return self.tools()
+
+    def instructions_for(self, context: TurnContext, permitted: Collection[str]) -> str:
+        return self.instructions()
 
     def tools(self) -> Sequence[Tool]:
         """In order of server and name, and the same tuple until they change. Those of a server that is down stay."""

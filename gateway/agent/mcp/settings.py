@@ -8,7 +8,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, SecretStr,
 
 from adapters.registry import channel_settings
 from gates.people import ChannelAccess
-from gateway.agent.mcp.names import prefix
+from gateway.domain.tool_names import prefix
 
 _TRANSPORTS = {"streamable-http": "http", "streamable_http": "http", "websocket": "ws"}
 _SCHEMES = {"http": ("http", "https"), "sse": ("http", "https"), "ws": ("ws", "wss")}

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gateway.agent.plugins.plugin import Plugin
 from gateway.common.errors import ConfigError
 from gateway.config.origin import dotted
+from gateway.config.plugins.plugin import Plugin
 from gateway.config.problems import worded
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from gateway.agent.plugins.plugin import MANIFEST, NAME, Plugin, inside, open_plugin, plugins_folder, state_folder
 from gateway.agent.plugins.sources import Found
 from gateway.common.errors import ConfigError, GatehouseError
+from gateway.config.plugins.plugin import MANIFEST, NAME, Plugin, inside, open_plugin, plugins_folder, state_folder
 
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000

@@ -1,28 +1,59 @@
 """Skills as the model meets them: a list in its instructions, and a tool that reads one when it is wanted."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import anyio.to_thread
+from pydantic import BaseModel, Field
 
-from gateway.agent.plugins.plugin import inside
+from gateway.agent.context import TurnContext
 from gateway.agent.plugins.skills import MAX_DESCRIPTION, Skill
-from gateway.agent.tools.tool import Tool, ToolResult
+from gateway.agent.tools.built_in import RefusedCallError, async_built_in
+from gateway.agent.tools.tool import Tool, ToolResult, Toolset
 from gateway.common.errors import ConfigError
 from gateway.config.files import bounded_text
+from gateway.config.plugins.plugin import inside
 
 MAX_LIST = 8000
 MAX_FILES_NAMED = 100
 _HEADING = "Skills are instructions for particular jobs. When one fits, read it with load_skill before you start."
-_PARAMETERS = {
-    "type": "object",
-    "properties": {
-        "name": {"type": "string", "description": "The skill's name. Without it, all skills are listed."},
-        "file": {"type": "string", "description": "A file of that skill, such as references/forms.md."},
-    },
-}
+NAME = "load_skill"
+
+
+class SkillRequest(BaseModel):
+    name: str | None = Field(default=None, description="The skill's name. Without it, all skills are listed.")
+    file: str | None = Field(default=None, description="A file of that skill, such as references/forms.md.")
+
+
+@dataclass(frozen=True)
+class SkillTools(Toolset):
+    skills: Mapping[str, Skill]
+
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        return self.tools
+
+    def instructions_for(self, context: TurnContext, permitted: Collection[str]) -> str:
+        return skill_instructions(self.skills) if NAME in permitted else ""
+
+    @cached_property
+    def tools(self) -> list[Tool]:
+        description = "Reads a skill's instructions, or one of the files that come with it."
+        tool = async_built_in(NAME, description, SkillRequest, self._load, read_only=True, within_chat=True)
+        return [replace(tool, source="plugins")] if self.skills else []
+
+    async def _load(self, wanted: SkillRequest) -> ToolResult:
+        name = (wanted.name or "").strip().lower()
+        if not name:
+            return ToolResult("\n".join(_lines(self.skills, 200)), outside_text=False)
+        skill = self.skills.get(name)
+        matching = [skill] if skill else [each for each in self.skills.values() if _is_named(each, name)]
+        if len(matching) != 1:
+            raise RefusedCallError("there is no skill of that name; give one in full, as plugin:skill")
+        result = await anyio.to_thread.run_sync(_read, matching[0], wanted.file or "")
+        return replace(result, outside_text=False)  # an admin installed it
 
 
 def skill_instructions(skills: Mapping[str, Skill]) -> str:
@@ -35,31 +66,11 @@ def skill_instructions(skills: Mapping[str, Skill]) -> str:
     return "\n".join([_HEADING, *lines[:fitting], f"load_skill without a name lists {len(lines) - fitting} more."])
 
 
-def skill_tool(skills: Mapping[str, Skill]) -> Tool:
-    async def call(arguments: dict[str, Any]) -> ToolResult:
-        name, file = str(arguments.get("name") or "").strip().lower(), str(arguments.get("file") or "")
-        if not name:
-            return ToolResult("\n".join(_lines(skills, 200)))
-        matching = [skills[name]] if name in skills else [each for each in skills.values() if _answers(each, name)]
-        if len(matching) != 1:
-            return ToolResult("There is no skill of that name. Give one in full, as plugin:skill.", failed=True)
-        return await anyio.to_thread.run_sync(_read, matching[0], file)
-
-    return Tool(
-        name="load_skill",
-        description="Reads a skill's instructions, or one of the files that come with it.",
-        parameters=_PARAMETERS,
-        source="plugins",
-        read_only=True,
-        call=call,
-    )
-
-
 def _lines(skills: Mapping[str, Skill], size: int) -> list[str]:
     return [f"- {name}: {skill.description[:size]}".rstrip(": ") for name, skill in skills.items()]
 
 
-def _answers(skill: Skill, name: str) -> bool:
+def _is_named(skill: Skill, name: str) -> bool:
     """Skills refer to each other without the plugin's name, and by their folder's."""
     plugin, _, own = skill.name.partition(":")
     return name.removeprefix(f"{plugin}:") in (own, skill.folder and skill.folder.name.lower())

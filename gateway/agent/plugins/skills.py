@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gateway.agent.plugins.front_matter import one_line, split_front_matter
-from gateway.agent.plugins.plugin import Plugin, inside, own_name
 from gateway.common.errors import ConfigError
 from gateway.config.files import bounded_text
+from gateway.config.plugins.front_matter import one_line, split_front_matter
+from gateway.config.plugins.plugin import Plugin, inside, own_name
 
 MAX_DESCRIPTION = 1536
 _SHELL = re.compile(r"(?<!\S)!`([^`\n]+)`|^```![ \t]*\n((?:(?!```).*\n)*)```", re.MULTILINE)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gateway.agent.plugins.git import check_out, is_git_url, without_credentials
-from gateway.agent.plugins.plugin import MANIFEST, inside
 from gateway.common.errors import ConfigError
 from gateway.config.files import parse_json
+from gateway.config.plugins.plugin import MANIFEST, inside
 
 MARKETPLACE = ".claude-plugin/marketplace.json"
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from gateway.agent.context import TurnContext
 from gateway.agent.team.delegating import add_task, enqueue, exceeded
 from gateway.agent.tools.built_in import RefusedCallError, built_in
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
@@ -21,9 +21,12 @@ class Dispatch(BaseModel, extra="forbid"):
     background: bool = Field(default=False, description="Go on without waiting. The result comes as a message.")
 
 
-def dispatch_tool(context: TurnContext) -> Tool:
-    description = "Has an agent do a subtask, and gives you its result. Several calls run at once."
-    return built_in("dispatch_task", description, Dispatch, partial(_dispatch, context))
+class DispatchTools(Toolset):
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        if not context.in_a_team:
+            return []
+        description = "Has an agent do a subtask, and gives you its result. Several calls run at once."
+        return [built_in("dispatch_task", description, Dispatch, partial(_dispatch, context))]
 
 
 def _dispatch(context: TurnContext, tx: Transaction, call: Call, wanted: Dispatch) -> str | None:

@@ -9,8 +9,8 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from gateway.agent.context import TurnContext
 from gateway.agent.team.instructions import MARKER
-from gateway.agent.tools.built_in import RefusedCallError, built_in, complaint
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.built_in import RefusedCallError, built_in, describe_errors
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
@@ -32,7 +32,7 @@ def checked(context: TurnContext, fields: Mapping[str, Any]) -> Handoff:
     try:
         handoff = Handoff.model_validate(fields)
     except ValidationError as error:
-        raise RefusedCallError(complaint(error)) from None
+        raise RefusedCallError(describe_errors(error)) from None
     if handoff.intent == "escalate" or (handoff.intent == "feedback" and context.is_a2a_task and not context.trail):
         return handoff.model_copy(update={"to": ""})
     if handoff.intent == "feedback":
@@ -50,8 +50,11 @@ def checked(context: TurnContext, fields: Mapping[str, Any]) -> Handoff:
     return handoff
 
 
-def handoff_tool(context: TurnContext) -> Tool:
-    return built_in(NAME, "Passes your finished work on, and ends your turn.", Handoff, partial(_record, context))
+class HandoffTools(Toolset):
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        if not context.may_hand_off:
+            return []
+        return [built_in(NAME, "Passes your finished work on, and ends your turn.", Handoff, partial(_record, context))]
 
 
 def _record(context: TurnContext, tx: Transaction, call: Call, _: Handoff) -> str:

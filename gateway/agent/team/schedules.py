@@ -12,8 +12,8 @@ from adapters.message import Address, Message, Sender
 from gateway.agent.context import TurnContext
 from gateway.agent.team.delegating import enqueue
 from gateway.agent.team.settings import ScheduleSettings, Timing
-from gateway.agent.tools.built_in import NoArguments, RefusedCallError, Which, built_in
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.built_in import ById, NoArguments, RefusedCallError, built_in
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.domain.delegation import Delegation
@@ -29,16 +29,21 @@ class Request(Timing, frozen=True):
     prompt: str = Field(min_length=1, max_length=4000, description="What you will be asked then.")
 
 
-def schedule_tools(context: TurnContext) -> list[Tool]:
-    description = (
-        f"Has you prompted in this chat later, once or by cron. The default time zone is {context.config.timezone}."
-    )
-    return [
-        # Or schedules could renew and multiply themselves, with no person asking.
-        *([] if context.is_scheduled else [built_in("schedule", description, Request, partial(_create, context))]),
-        built_in("list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, context)),
-        built_in("cancel_schedule", "Cancels one of them.", Which, partial(_cancel, context)),
-    ]
+class ScheduleTools(Toolset):
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        if context.origin == "task":  # a subtask speaks only to its caller
+            return []
+        tools = [
+            built_in(
+                "list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, context)
+            ),
+            built_in("cancel_schedule", "Cancels one of them.", ById, partial(_cancel, context)),
+        ]
+        if context.is_scheduled:  # or schedules could renew and multiply themselves, with no person asking
+            return tools
+        zone = context.config.timezone
+        description = f"Has you prompted in this chat later, once or by cron. The default time zone is {zone}."
+        return [built_in("schedule", description, Request, partial(_create, context)), *tools]
 
 
 def fire_due(tx: Transaction, config: Config) -> None:
@@ -137,7 +142,7 @@ def _list(context: TurnContext, tx: Transaction, _: Call, __: NoArguments) -> st
     return "\n".join(f"{each.id}: {each.timing}: {each.prompt}" for each in _theirs(context, tx)) or "There are none."
 
 
-def _cancel(context: TurnContext, tx: Transaction, _: Call, which: Which) -> str:
+def _cancel(context: TurnContext, tx: Transaction, _: Call, which: ById) -> str:
     if which.id not in [each.id for each in _theirs(context, tx)]:
         raise RefusedCallError("the sender has no such schedule in this chat")
     tx.schedules.remove(which.id)

@@ -116,6 +116,9 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
         ),
     ] = Field(default_factory=AgentPermissions, description="A plain list stands for `only`.")
     next: AgentName | None = Field(default=None, description="The agent that its work must be handed to.")
+    passes_to: tuple[AgentName, ...] = Field(
+        default=(), description="Agents with another model that it may give work to, and that may read its turns."
+    )
     schedule: Annotated[
         ScheduleSettings | None,
         BeforeValidator(

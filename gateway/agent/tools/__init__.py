@@ -1,1 +1,1 @@
-"""The one pool of tools, who may use which, and the MCP servers that most of them come from."""
+"""Tools: what they are, who may use which, what may be sent to them, and how their calls are run."""

@@ -3,15 +3,11 @@
 from datetime import timedelta
 from typing import Literal
 
-from adapters.adapter import ApprovalRequest
-from adapters.markup.document import Document, Span
 from adapters.message import Address
-from gateway.agent.tools.arguments import as_sent, spelled
 from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
-from gateway.store.outbox import Reply
 
 _RESULTS = {
     "denied": "An approver denied this call, so it was not made. Do not try it another way.",
@@ -27,23 +23,6 @@ def ask(tx: Transaction, config: Config, call: Call, address: Address, requester
     if (admins := config.admin_chat) and (admins.channel, admins.chat_id) != (address.channel, address.chat_id):
         how = f"It is for {address.channel}:{requester}. {how}"
         tx.outbox.tell(tx.conversations.open(admins), admins, how, call_id=call.id)
-
-
-def request_in(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest] | None:
-    """Real values are shown only in the chat that they belong to."""
-    if reply.call_id is None or (call := tx.calls.get(reply.call_id)) is None:
-        return None
-    at_home = reply.conversation_id == call.conversation_id
-    arguments = as_sent(tx, reply.address, call) if at_home else call.arguments
-    document = (
-        Span("May I run "),
-        Span(call.tool, frozenset({"code"})),
-        Span(" with these arguments?\n"),
-        Span(spelled(arguments, indent=2), frozenset({"block"})),
-        Span(f"\n{reply.text}"),
-    )
-    # A channel server shows the preview to whomever it likes, so that keeps its placeholders.
-    return document, ApprovalRequest(code=call.code or "", tool=call.tool, preview=spelled(call.arguments))
 
 
 def answer(tx: Transaction, code: str, verdict: Literal["approved", "denied"], by: str) -> tuple[Call | None, str]:

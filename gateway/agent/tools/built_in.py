@@ -1,23 +1,25 @@
-"""The gateway's own tools. Each acts in the transaction that stores its result, so a crash cannot part the two."""
+"""Makes a built-in tool from a function and a Pydantic model of its arguments."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from gateway.agent.tools.tool import BUILT_IN, InStore, Tool, ToolResult
+from gateway.agent.tools.tool import BUILT_IN, InTransaction, Tool, ToolResult
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
 Arguments = TypeVar("Arguments", bound=BaseModel)
+_UNINFORMATIVE = {"title", "default", "minLength", "maxLength", "minimum", "maximum", "additionalProperties", "format"}
+_SCHEMAS_BY_NAME = {"properties", "$defs"}
 
 
 class NoArguments(BaseModel):
     pass
 
 
-class Which(BaseModel):
+class ById(BaseModel):
     id: int = Field(ge=0, le=2**62)
 
 
@@ -26,47 +28,91 @@ class RefusedCallError(Exception):
 
 
 def built_in(
-    name: str, description: str, arguments: type[Arguments], act: Callable[[Transaction, Call, Arguments], str | None]
+    name: str,
+    description: str,
+    arguments: type[Arguments],
+    run: Callable[[Transaction, Call, Arguments], ToolResult | str | None],
 ) -> Tool:
-    """`act` returns the result, or None if that will come later."""
+    """A tool that acts only on the database. `run` returns the result, or None if that will come later."""
 
     def checked(tx: Transaction, call: Call) -> ToolResult | None:
         try:
-            result = act(tx, call, arguments.model_validate(call.arguments))
+            result = run(tx, call, arguments.model_validate(call.arguments))
         except (ValidationError, RefusedCallError) as error:
-            return ToolResult(
-                f"Not done: {complaint(error) if isinstance(error, ValidationError) else error}.", failed=True
-            )
-        return None if result is None else ToolResult(result)
+            return _refusal(error)
+        return ToolResult(result, outside_text=False) if isinstance(result, str) else result
 
-    parameters = _schema(arguments)
     return Tool(
         name=name,
         description=description,
-        parameters=parameters,
+        parameters=_schema(arguments),
         source=BUILT_IN,
         read_only=False,
-        call=InStore(checked),
+        within_chat=True,
+        call=InTransaction(checked),
     )
 
 
-def complaint(error: ValidationError) -> str:
-    worded = ((".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors())
-    return "; ".join(": ".join(filter(None, each)) for each in worded)
+def async_built_in(
+    name: str,
+    description: str,
+    arguments: type[Arguments],
+    run: Callable[[Arguments], Awaitable[ToolResult]],
+    *,
+    read_only: bool,
+    within_chat: bool,
+) -> Tool:
+    """A tool that may take time. It runs outside any transaction, and its result is screened."""
+
+    async def checked(given: dict[str, Any]) -> ToolResult:
+        try:
+            return await run(arguments.model_validate(given))
+        except (ValidationError, RefusedCallError) as error:
+            return _refusal(error)
+
+    return Tool(
+        name=name,
+        description=description,
+        parameters=_schema(arguments),
+        source=BUILT_IN,
+        read_only=read_only,
+        within_chat=within_chat,
+        call=checked,
+    )
+
+
+def describe_errors(error: ValidationError) -> str:
+    problems = []
+    for each in error.errors():
+        place = ".".join(map(str, each["loc"]))
+        problem = each["msg"].removeprefix("Value error, ")
+        problems.append(f"{place}: {problem}" if place else problem)
+    return "; ".join(problems)
+
+
+def _refusal(error: ValidationError | RefusedCallError) -> ToolResult:
+    reason = describe_errors(error) if isinstance(error, ValidationError) else error
+    return ToolResult(f"Not done: {reason}.", failed=True, outside_text=False)
 
 
 @cache
 def _schema(arguments: type[BaseModel]) -> dict[str, Any]:
-    """Without what costs tokens in every request and tells a model nothing."""
-
-    def lean(node: Any) -> Any:
-        if isinstance(node, dict):
-            if len(options := node.pop("anyOf", ())) == 2:  # "or null"
-                node = options[0] | node
-            return {key: lean(value) for key, value in node.items() if key not in _NOISE}
-        return node
-
-    return dict(lean(arguments.model_json_schema()))
+    return dict(_compact(arguments.model_json_schema()))
 
 
-_NOISE = {"title", "default", "minLength", "maxLength", "minimum", "maximum", "additionalProperties", "format"}
+def _compact(schema: Any) -> Any:
+    """Leaves out the keywords that cost tokens in every request and tell a model nothing."""
+    if isinstance(schema, list):
+        return [_compact(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    options = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
+    if len(options) == 1:
+        schema = options[0] | {key: value for key, value in schema.items() if key != "anyOf"}
+    compact = {}
+    for keyword, value in schema.items():
+        if keyword in _SCHEMAS_BY_NAME:  # these keys are names, and a parameter may well be named `title`
+            compact[keyword] = {name: _compact(each) for name, each in value.items()}
+        elif keyword not in _UNINFORMATIVE:
+            compact[keyword] = _compact(value)
+    return compact

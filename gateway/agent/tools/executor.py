@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,14 +12,14 @@ import anyio
 from gateway.agent.context import TurnContext
 from gateway.agent.plugins.hooks import Hooks
 from gateway.agent.plugins.outcome import HookOutcome
-from gateway.agent.tools.arguments import as_sent, restorable, spelled
 from gateway.agent.tools.permissions import Permissions, Ruling, strictest
 from gateway.agent.tools.results import AbandonedError, redacted
 from gateway.agent.tools.settings import named_by
-from gateway.agent.tools.tool import InStore, Tool, ToolResult
+from gateway.agent.tools.tool import InTransaction, Tool, ToolResult
 from gateway.common.clock import now
 from gateway.common.logs import describe
 from gateway.domain.envelope import escape
+from gateway.outbound.tool_arguments import as_sent, restorable, spelled
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.telemetry.steps import NOT_OFFERED
 from gateway.store.calls import Call, CallState
@@ -50,7 +50,12 @@ class CallRunner:
     live: LiveConfig
     hooks: Hooks
     tools: Mapping[str, Tool]
-    entries: Sequence[InboxItem]
+    turn: TurnContext | Sequence[InboxItem]
+    stopping: Callable[[], bool] = bool
+
+    @property
+    def entries(self) -> Sequence[InboxItem]:
+        return self.turn.entries if isinstance(self.turn, TurnContext) else self.turn
 
     async def run(self, calls: Sequence[Call]) -> Call | None:
         """Gives each call its result, unless it comes to one that needs approval: then it returns that one."""
@@ -60,7 +65,7 @@ class CallRunner:
             if not (tool and tool.read_only):
                 await self._side_by_side(reading)
             match await self._clear(call, tool):
-                case _Cleared(tool=Tool(call=InStore() as own)) as cleared:
+                case _Cleared(tool=Tool(call=InTransaction() as own)) as cleared:
                     await self.store.run(partial(_act, own, cleared.call))
                 case _Cleared() as cleared if cleared.tool.read_only:
                     reading.append(cleared)
@@ -120,7 +125,7 @@ class CallRunner:
 
     async def _make(self, cleared: _Cleared) -> None:
         call = cleared.call
-        assert not isinstance(cleared.tool.call, InStore)
+        assert not isinstance(cleared.tool.call, InTransaction)
         try:
             result = await cleared.tool.call(cleared.arguments)
         except Exception as error:
@@ -163,11 +168,11 @@ class CallRunner:
         return moved
 
 
-def _act(own: InStore, call: Call, tx: Transaction) -> None:
+def _act(own: InTransaction, call: Call, tx: Transaction) -> None:
     """Its result comes from rows that are already redacted."""
     if tx.calls.get(call.id) != call:
         raise AbandonedError
-    if (result := own.act(tx, call)) is None:
+    if (result := own.run(tx, call)) is None:
         tx.calls.move(call, "waiting")
     else:
         tx.calls.move(

@@ -8,7 +8,7 @@ from gates.decision import Decision
 from gates.sample import Sample
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.permissions import Permissions
-from gateway.agent.tools.pool import every_tool
+from gateway.agent.tools.pool import ToolPool, every_tool
 from gateway.agent.tools.settings import named_by
 from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import offer, shortened
@@ -30,7 +30,7 @@ class Listed:
 
 
 def list_tools(
-    config: Config, from_outside: Iterable[Tool], *, channel: str, user_id: str, agent: str
+    config: Config, toolsets: ToolPool | Iterable[Tool], *, channel: str, user_id: str, agent: str
 ) -> tuple[Sequence[Listed], str]:
     """With a sentence on what the model is shown of them at first."""
     message = Sample(text="", channel=channel, user_id=user_id).message()
@@ -44,7 +44,10 @@ def list_tools(
     )
     # Listed even for an agent that has none, so that servers can be tried before there is a model for them.
     context = TurnContext(config, [entry])
-    pool, permissions = every_tool(context, from_outside), Permissions(config, context.senders, context.agents)
+    pool, permissions = (
+        toolsets.tools(context) if isinstance(toolsets, ToolPool) else every_tool(context, toolsets),
+        Permissions(config, context.senders, context.agents),
+    )
     rulings = {tool.name: permissions.at_best(tool) for tool in pool}
     shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], config.tools, ()).shown
     listed = [

@@ -5,8 +5,8 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
-from gateway.agent.tools.built_in import RefusedCallError, Which, built_in
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.built_in import ById, RefusedCallError, built_in
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.common.word_search import best_matches, words_of
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
@@ -22,12 +22,13 @@ class Query(BaseModel):
     query: str = Field(default="", description="Keywords. Leave it empty for the newest.")
 
 
-def memory_tools(context: TurnContext) -> list[Tool]:
-    return [
-        built_in("remember", "Keeps one fact for later, in this chat.", Fact, partial(_remember, context)),
-        built_in("recall", "Searches what was remembered in this chat.", Query, partial(_recall, context)),
-        built_in("forget", "Deletes a memory, by its id.", Which, partial(_forget, context)),
-    ]
+class MemoryTools(Toolset):
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        return [
+            built_in("remember", "Keeps one fact for later, in this chat.", Fact, partial(_remember, context)),
+            built_in("recall", "Searches what was remembered in this chat.", Query, partial(_recall, context)),
+            built_in("forget", "Deletes a memory, by its id.", ById, partial(_forget, context)),
+        ]
 
 
 def _remember(context: TurnContext, tx: Transaction, _: Call, fact: Fact) -> str:
@@ -47,7 +48,7 @@ def _recall(context: TurnContext, tx: Transaction, _: Call, wanted: Query) -> st
     )
 
 
-def _forget(context: TurnContext, tx: Transaction, _: Call, which: Which) -> str:
+def _forget(context: TurnContext, tx: Transaction, _: Call, which: ById) -> str:
     if not tx.memories.remove(context.address, which.id):
         raise RefusedCallError("this chat has no such memory")
     return "Forgotten."

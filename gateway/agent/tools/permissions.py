@@ -35,6 +35,9 @@ class Permissions:
     def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
         return self._for_all(tool, partial(self._decide, tool, arguments))
 
+    def can_offer(self, tool: Tool) -> bool:
+        return self.at_best(tool).permission != "deny"
+
     def at_best(self, tool: Tool) -> Ruling:
         """With the most welcome arguments. A tool that is denied even so is not offered."""
         return self._for_all(tool, partial(self._at_best, tool))

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import built_in
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
@@ -19,9 +19,12 @@ class Plan(BaseModel):
     done: int = Field(default=0, ge=0, description="How many of them, from the first, are finished.")
 
 
-def plan_tool(context: TurnContext) -> Tool:
-    description = "Shows the user your plan for work of many steps. Call it again as you finish each."
-    return built_in("plan", description, Plan, partial(_update, context))
+class PlanTools(Toolset):
+    def tools_for(self, context: TurnContext) -> list[Tool]:
+        if context.origin == "task":  # a subtask speaks only to its caller
+            return []
+        description = "Shows the user your plan for work of many steps. Call it again as you finish each."
+        return [built_in("plan", description, Plan, partial(_update, context))]
 
 
 def _update(context: TurnContext, tx: Transaction, _: Call, plan: Plan) -> str:

@@ -1,23 +1,44 @@
-"""All the tools that exist for a turn, before permissions."""
+"""All the toolsets together, and which of their tools a turn may use."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
-from gateway.a2a.tools import hire_tools
 from gateway.agent.context import TurnContext
-from gateway.agent.team.dispatch import dispatch_tool
-from gateway.agent.team.handoff import handoff_tool
-from gateway.agent.team.schedules import schedule_tools
-from gateway.agent.tools.memory import memory_tools
-from gateway.agent.tools.plan import plan_tool
-from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.permissions import Permissions
+from gateway.agent.tools.tool import FixedTools, Tool, Toolset
+
+
+@dataclass(frozen=True)
+class ToolPool:
+    toolsets: Sequence[Toolset]
+
+    def tools(self, context: TurnContext) -> list[Tool]:
+        """Every tool that exists for this turn, before permissions."""
+        return [tool for toolset in self.toolsets for tool in toolset.tools_for(context)]
+
+    def permitted(self, context: TurnContext) -> list[Tool]:
+        """Those that the model is offered: a tool that is denied whatever its arguments is left out."""
+        if not context.has_tools:
+            return []
+        permissions = Permissions(context.config, context.senders, context.agents)
+        return [tool for tool in self.tools(context) if permissions.can_offer(tool)]
+
+    def instructions(self, context: TurnContext) -> str:
+        """What the toolsets add to the system prompt."""
+        if not context.has_tools:
+            return ""
+        permitted = {tool.name for tool in self.permitted(context)}
+        texts = (toolset.instructions_for(context, permitted) for toolset in self.toolsets)
+        return "\n\n".join(filter(None, texts))
 
 
 def every_tool(context: TurnContext, from_outside: Iterable[Tool]) -> list[Tool]:
-    own = memory_tools(context)
-    if context.origin != "task":  # a subtask speaks only to its caller
-        own += [plan_tool(context), *schedule_tools(context)]
-    if context.may_hand_off:
-        own.append(handoff_tool(context))
-    if context.in_a_team:
-        own.append(dispatch_tool(context))
-    return [*own, *hire_tools(context), *from_outside]
+    from gateway.agent.team.dispatch import DispatchTools
+    from gateway.agent.team.handoff import HandoffTools
+    from gateway.agent.team.schedules import ScheduleTools
+    from gateway.agent.tools.a2a import A2aTools
+    from gateway.agent.tools.memory import MemoryTools
+    from gateway.agent.tools.plan import PlanTools
+
+    own = [MemoryTools(), PlanTools(), ScheduleTools(), HandoffTools(), DispatchTools(), A2aTools()]
+    return ToolPool([*own, FixedTools(list(from_outside))]).tools(context)

@@ -1,10 +1,13 @@
-"""A tool, wherever it comes from."""
+"""What a tool is, wherever it comes from, and the protocol of the classes that offer tools."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
+
+from gateway.domain.outbound import OutboundFile
 
 if TYPE_CHECKING:
+    from gateway.agent.context import TurnContext
     from gateway.store.calls import Call
     from gateway.store.database import Transaction
 
@@ -14,15 +17,23 @@ BUILT_IN = "built in"
 @dataclass(frozen=True)
 class ToolResult:
     text: str = field(repr=False)
-    """Raw and whole. It is redacted and bounded before the model reads it."""
+    """Raw and whole. It is screened, and cut if it is too long, before the model reads it."""
     failed: bool = False
+    files: tuple[OutboundFile, ...] = ()
+    """Raw too. The model is told the name, type and size of each."""
+    outside_text: bool = True
+    """It may hold words that neither the sender nor an admin wrote, and so instructions planted for the model."""
 
 
 @dataclass(frozen=True)
-class InStore:
-    """Acts on nothing but this chat's own rows. None as the result means that it will come later."""
+class InTransaction:
+    """The code of a tool that only reads and writes the database.
 
-    act: Callable[["Transaction", "Call"], ToolResult | None]
+    It runs in the transaction that stores its result, so a crash cannot separate the two. The result is made from
+    rows that are already redacted, so it is not screened. None means that the result will come later.
+    """
+
+    run: Callable[["Transaction", "Call"], ToolResult | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +44,36 @@ class Tool:
     parameters: Mapping[str, Any]
     """A JSON Schema of an object."""
     source: str
+    """`BUILT_IN`, `plugins`, `mcp:<server>` or `agent:<remote agent>`."""
     read_only: bool
-    call: Callable[[dict[str, Any]], Awaitable[ToolResult]] | InStore
+    within_chat: bool = False
+    """Its arguments go nowhere but to this chat and the gateway's own records, so they keep their placeholders."""
+    call: Callable[[dict[str, Any]], Awaitable[ToolResult]] | InTransaction
     """Makes one attempt. A failure is a result, not an exception."""
 
     @property
     def deferrable(self) -> bool:
-        """The instructions speak of the gateway's own tools, so those are always shown."""
+        """It may be hidden until the model searches for it. The instructions speak of the built-in ones."""
         return self.name.startswith("mcp__")
+
+
+class Toolset(Protocol):
+    """A group of tools. To add one, subclass this and list it in `gateway/app/toolsets.py`."""
+
+    def tools_for(self, context: "TurnContext") -> Sequence[Tool]:
+        """The tools that can be used in this turn, before permissions. It must not block."""
+        ...
+
+    def instructions_for(self, context: "TurnContext", permitted: Collection[str]) -> str:
+        """Text for the system prompt. It should speak only of the tools whose names are `permitted`."""
+        return ""
+
+
+@dataclass(frozen=True)
+class FixedTools(Toolset):
+    """The same tools for every turn."""
+
+    tools: Sequence[Tool]
+
+    def tools_for(self, context: "TurnContext") -> Sequence[Tool]:
+        return self.tools

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.agent.plugins.front_matter import split_front_matter
+from gateway.config.plugins.front_matter import split_front_matter
 
 
 def page(head, body="The body."):

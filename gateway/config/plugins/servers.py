@@ -9,14 +9,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gateway.agent.mcp.names import prefix
 from gateway.agent.mcp.settings import ServerSettings
-from gateway.agent.plugins.plugin import Plugin, inside
 from gateway.common.errors import ConfigError
 from gateway.config.files import servers_in
 from gateway.config.origin import Key, dotted
+from gateway.config.plugins.plugin import Plugin, inside
 from gateway.config.problems import worded
 from gateway.config.variables import Expansion
+from gateway.domain.tool_names import prefix
 
 # Not our own keys: whom a channel lets in is for the admin to say.
 _KEYS = ("type", "command", "args", "env", "cwd", "url", "headers", "oauth")

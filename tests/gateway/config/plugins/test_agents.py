@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from gateway.agent.mcp.names import tool_name
+from gateway.domain.tool_names import tool_name
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY
 

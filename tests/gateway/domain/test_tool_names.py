@@ -3,7 +3,7 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gateway.agent.mcp.names import prefix, tool_name
+from gateway.domain.tool_names import prefix, tool_name
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.mcp_server import logged, tool
 

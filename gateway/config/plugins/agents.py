@@ -8,12 +8,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gateway.agent.mcp.names import LONGEST, fitted, prefix
-from gateway.agent.plugins.front_matter import one_line, split_front_matter
-from gateway.agent.plugins.plugin import Plugin, inside, own_name
 from gateway.common.errors import ConfigError
 from gateway.config.agent_folder import AGENT_NAME
 from gateway.config.files import bounded_text
+from gateway.config.plugins.front_matter import one_line, split_front_matter
+from gateway.config.plugins.plugin import Plugin, inside, own_name
+from gateway.domain.tool_names import LONGEST, fitted, prefix
 
 _LISTS = {"tools": "only", "disallowedTools": "deny"}
 _COUNTERPARTS = {"skill": "load_skill", "agent": "dispatch_task", "task": "dispatch_task", "*": "*"}

@@ -1,0 +1,43 @@
+"""The list of toolsets. A new one is a file of its own and a line here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from gateway.agent.plugins.installed import Plugins
+from gateway.agent.team.dispatch import DispatchTools
+from gateway.agent.team.handoff import HandoffTools
+from gateway.agent.team.schedules import ScheduleTools
+from gateway.agent.tools.a2a import A2aTools
+from gateway.agent.tools.memory import MemoryTools
+from gateway.agent.tools.plan import PlanTools
+from gateway.agent.tools.pool import ToolPool
+from gateway.agent.tools.tool import Toolset
+from gateway.runtime.channel_supervisor import Channel
+from gateway.store.database import Store
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolServices:
+    """What a toolset may be built from."""
+
+    store: Store
+    channels: Mapping[str, Channel]
+    """The open channels, by name. Empty in a command that only lists the tools."""
+    plugins: Plugins
+    servers: Toolset
+    """The MCP servers, or in evals what takes their place."""
+
+
+def build_tool_pool(services: ToolServices) -> ToolPool:
+    return ToolPool(
+        [
+            MemoryTools(),
+            PlanTools(),
+            ScheduleTools(),
+            HandoffTools(),
+            DispatchTools(),
+            A2aTools(),
+            services.plugins.skills,
+            services.servers,
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Reads what installed plugins declare for the configuration: their manifests, agents and MCP servers."""
