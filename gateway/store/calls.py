@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import TypeAdapter
 from sqlalchemy import select
 
 from gateway.common.clock import now
+from gateway.domain.disclosure import Disclosure
 from gateway.store.prepared import Items
 from gateway.store.repository import among, given
 from gateway.store.schema.turns import calls
@@ -20,6 +22,7 @@ CallState = Literal[
 """Only a call with side effects is stored as `running`. Found so after a crash, it becomes `unknown`.
 A `waiting` one has its result when its subtask ends."""
 _ENDED = ("done", "failed", "unknown", "denied", "expired", "cancelled")
+_DISCLOSURE: TypeAdapter[Disclosure | None] = TypeAdapter(Disclosure | None)
 _CODE_LETTERS = "abcdefghijkmnopqrstuvwxyz"  # the form that Claude Code's channel servers relay
 
 
@@ -48,6 +51,9 @@ class Call:
     asked_at: datetime | None = None
     started_at: datetime | None = None
     ended_at: datetime | None = None
+    outside_text: bool = False
+    """Its result may hold text that the sender did not write."""
+    disclosure: Disclosure | None = None
 
 
 _UNTOLD = select(calls).where(*given(calls.c.conversation_id), calls.c.untold).order_by(calls.c.id)
@@ -78,7 +84,7 @@ class Calls(Traced):
         return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
 
     def untold(self, conversation_id: int) -> list[Call]:
-        return [Call(**row._asdict()) for row in self._run(_UNTOLD, {"_conversation_id": conversation_id}).rows]
+        return [_call(row._asdict()) for row in self._run(_UNTOLD, {"_conversation_id": conversation_id}).rows]
 
     def mark_reported(self, message_ids: Collection[int]) -> None:
         self._run(_MARK_TOLD, {"_message_id": Items(message_ids)})
@@ -110,4 +116,9 @@ class Calls(Traced):
         return code
 
     def _find(self, *conditions: Any) -> list[Call]:
-        return [Call(**row._asdict()) for row in self.db.execute(select(calls).where(*conditions).order_by(calls.c.id))]
+        return [_call(row._asdict()) for row in self.db.execute(select(calls).where(*conditions).order_by(calls.c.id))]
+
+
+def _call(columns: dict[str, Any]) -> Call:
+    disclosure = _DISCLOSURE.validate_python(columns.pop("disclosure"))
+    return Call(**columns, disclosure=disclosure)

@@ -33,6 +33,8 @@ class Task:
     forced: bool
     settled: bool
     result: str
+    outside_text: bool
+    """The subtask read outside text before it gave its result."""
     reply_with: Delegation | None
     """For a subtask in the background: how its result returns."""
     made_at: datetime
@@ -54,8 +56,10 @@ class Tasks(Repository):
     def update(self, task_id: int, **values: Any) -> None:
         self.db.execute(tasks.update().where(tasks.c.id == task_id).values(values))
 
-    def keep_result(self, message_id: int, result: str) -> None:
-        self.db.execute(tasks.update().where(tasks.c.message_id == message_id).values(result=result))
+    def keep_result(self, message_id: int, result: str, *, outside_text: bool = False) -> None:
+        self.db.execute(
+            tasks.update().where(tasks.c.message_id == message_id).values(result=result, outside_text=outside_text)
+        )
 
     def of_chain(self, chain_id: int) -> list[Task]:
         return self._find(tasks.c.chain_id == chain_id)

@@ -1,4 +1,4 @@
-"""What an agent keeps beyond its history. A memory belongs to the chat in which it was made."""
+"""Tools for what an agent keeps beyond its history. A memory belongs to the chat in which it was made."""
 
 from functools import partial
 
@@ -6,12 +6,14 @@ from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import ById, RefusedCallError, built_in
-from gateway.agent.tools.tool import Tool, Toolset
+from gateway.agent.tools.tool import Tool, ToolResult, Toolset
 from gateway.common.word_search import best_matches, words_of
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
+from gateway.store.memories import Memory
 
-MOST_IN_A_CHAT, MOST_RECALLED = 2000, 10
+MOST_IN_A_CHAT = 2000
+MOST_RECALLED = 10
 
 
 class Fact(BaseModel, str_strip_whitespace=True):
@@ -33,22 +35,40 @@ class MemoryTools(Toolset):
 
 def _remember(context: TurnContext, tx: Transaction, _: Call, fact: Fact) -> str:
     kept = {memory.text: memory.id for memory in tx.memories.of_chat(context.address)}
-    if fact.text not in kept and len(kept) >= MOST_IN_A_CHAT:
+    if fact.text in kept:
+        return f"Remembered, as {kept[fact.text]}."
+    if len(kept) >= MOST_IN_A_CHAT:
         raise RefusedCallError(f"this chat holds its limit of {MOST_IN_A_CHAT:,} memories; forget one first")
-    memory_id = kept.get(fact.text) or tx.memories.add(context.address, fact.text, words_of(fact.text), context.authors)
+    memory_id = tx.memories.add(
+        context.address,
+        fact.text,
+        words_of(fact.text),
+        context.authors,
+        message_id=context.first.id,
+        outside_text=context.outside_text,
+    )
     return f"Remembered, as {memory_id}."
 
 
-def _recall(context: TurnContext, tx: Transaction, _: Call, wanted: Query) -> str:
-    found = tx.memories.of_chat(context.address)
+def _recall(context: TurnContext, tx: Transaction, _: Call, wanted: Query) -> ToolResult:
+    matching = tx.memories.of_chat(context.address)
     if wanted.query.strip():
-        found = best_matches(wanted.query, [(memory, set(memory.words.split())) for memory in found], MOST_RECALLED)
-    return (
-        "\n".join(f"{each.id} ({each.kept_at:%Y-%m-%d}): {each.text}" for each in found[:MOST_RECALLED]) or "Nothing."
-    )
+        candidates = [(memory, set(memory.words.split())) for memory in matching]
+        matching = best_matches(wanted.query, candidates, MOST_RECALLED + 1)
+    shown = matching[:MOST_RECALLED]
+    lines = [_line(memory) for memory in shown]
+    if len(matching) > len(shown):
+        lines.append("There are more. Other keywords may find them.")
+    outside_text = any(each.outside_text or each.is_by_others(context.sender_ids) for each in shown)
+    return ToolResult("\n".join(lines) or "Nothing.", outside_text=outside_text)
 
 
-def _forget(context: TurnContext, tx: Transaction, _: Call, which: ById) -> str:
-    if not tx.memories.remove(context.address, which.id):
+def _line(memory: Memory) -> str:
+    mark = ", noted after reading outside text" if memory.outside_text else ""
+    return f"{memory.id} ({memory.kept_at:%Y-%m-%d}{mark}): {memory.text}"
+
+
+def _forget(context: TurnContext, tx: Transaction, _: Call, wanted: ById) -> str:
+    if not tx.memories.remove(context.address, wanted.id):
         raise RefusedCallError("this chat has no such memory")
     return "Forgotten."

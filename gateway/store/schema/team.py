@@ -25,6 +25,7 @@ tasks = Table(
     text("artifact_type"),
     text("summary"),
     text("result"),
+    flag("outside_text"),
     Index("tasks_by_chain", "chain_id"),
     Index("tasks_by_cause", "cause_id"),
     Index("tasks_by_message", "message_id"),

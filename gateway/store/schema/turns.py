@@ -34,6 +34,8 @@ calls = Table(
     Column("asked_at", Moment),
     Column("started_at", Moment),
     Column("ended_at", Moment),
+    flag("outside_text"),
+    Column("disclosure", JSON(none_as_null=True)),
     Index("calls_by_message", "message_id", "step"),
     Index("calls_by_conversation", "conversation_id", "untold"),
     Index("calls_by_code", "code", unique=True),
@@ -78,6 +80,8 @@ memories = Table(
     moment("kept_at"),
     text("text"),
     text("words"),
+    flag("outside_text"),
+    Column("message_id", Integer),  # no foreign key, since memories outlive verdicts
     Index("memories_by_chat", "channel", "chat_id"),
     sqlite_autoincrement=True,
 )

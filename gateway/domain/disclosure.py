@@ -1,0 +1,15 @@
+"""What a tool call would carry out of its chat. It is stored with the call, and shown to whoever approves it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Disclosure:
+    destination: str
+    """The tool's source, such as `mcp:mail`."""
+    unreleased: tuple[str, ...] = ()
+    """Placeholders whose values may go there only if a person approves the call with those values shown."""
+    from_outside: tuple[str, ...] = ()
+    """Addresses and placeholders in the arguments that came from outside text, and not from the sender."""
+    made_up: tuple[str, ...] = ()
+    """Addresses that the model wrote after reading outside text, and that stand whole in nothing that it read."""
