@@ -17,6 +17,9 @@ class GateSettings(BaseModel, extra="forbid", frozen=True):
     rate: RateSettings = Field(default_factory=RateSettings)
     rules: tuple[Rule, ...] = Field(default=(), description="Applied in order.")
     redact: RedactSettings = Field(default_factory=RedactSettings)
+    timeout_seconds: float = Field(
+        default=10, gt=0, description="How long a gate from another package may take before the message is held."
+    )
 
     @field_validator("rules")
     @classmethod

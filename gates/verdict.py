@@ -96,4 +96,12 @@ class Gate(Protocol):
     def name(self) -> str: ...
 
     def check(self, candidate: Candidate) -> Verdict:
-        """Runs in a worker thread, with no side effects. If it raises, the message is held."""
+        """Runs in a worker thread, with no side effects. If it raises or is late, the message is held."""
+
+
+class AsyncGate(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def check(self, candidate: Candidate) -> Verdict:
+        """Runs on the event loop, after the message is acknowledged. If it raises or is late, the message is held."""

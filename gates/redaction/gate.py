@@ -103,6 +103,17 @@ class RedactionGate:
         return Marked(text, findings, BUILT_IN | self.settings.types)
 
 
+@dataclass(frozen=True)
+class HidingGate:
+    """Redaction for text that is never stopped: a value that would hold or drop a message is hidden for good."""
+
+    redaction: RedactionGate
+    name = "redaction"
+
+    def check(self, candidate: Candidate) -> Verdict:
+        return Pass("searched", self.redaction.with_findings(candidate))
+
+
 def _spellings(marked: Marked) -> dict[str, Finding]:
     return {marked.text[each.start : each.end]: each for each in marked.findings if each.treatment != "leave"}
 

@@ -22,7 +22,7 @@ class Trial:
 
 def try_message(pipeline: Pipeline, sample: Sample) -> Trial:
     sample = sample.model_copy(update={"text": sanitised(sample.text)})
-    result = pipeline.screen(sample.message(), Facts(), "all" if sample.user_id else "content", sample.part)
+    result = pipeline.screen(sample.message(), Facts(), "message" if sample.user_id else "unowned_message", sample.part)
     if result.text is None:
         return Trial(result.decision, None, ())
     as_given = (

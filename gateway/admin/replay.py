@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 
 from adapters.message import Message, Quote, Sender
 from gates.decision import Decision
-from gates.pipeline import GateSet, Pipeline
+from gates.pipeline import Pipeline
 from gates.redaction.finding import Finding
 from gates.redaction.gate import Finder
 from gates.redaction.overlaps import without_overlaps
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.settings import RedactSettings
+from gates.sources import Source
 from gates.verdict import Facts
 from gateway.config.model import Config
 from gateway.inbound.commands import command_in
@@ -86,7 +87,7 @@ class Replay:
             return None
         if command_in(message := self._rebuild(record)):
             return None
-        new = screen(self._pipeline, message, Facts(), "content", "transcript" if message.voice else "message")
+        new = screen(self._pipeline, message, Facts(), "unowned_message", "transcript" if message.voice else "message")
         return self._with_files(record, message, Facts(), new)
 
     def _replay(self, record: MessageRecord, *, paired: bool) -> Replayed:
@@ -97,8 +98,8 @@ class Replay:
         waived = frozenset(step.gate for step in old.steps if step.released)
         # A stranger who was paired later was still a stranger then.
         facts = Facts(paired=paired and old.gate != "access", recent=len(sent), waived=waived)
-        gate_set: GateSet = "door" if envelope is None or command_in(message) else "all"
-        new = screen(self._pipeline, message, facts, gate_set, "transcript" if message.voice else "message")
+        source: Source = "admission" if envelope is None or command_in(message) else "message"
+        new = screen(self._pipeline, message, facts, source, "transcript" if message.voice else "message")
         if new.decision.gate not in ("access", "rate"):
             sent.append(record.sent_at)
         if envelope is None:
@@ -109,7 +110,7 @@ class Replay:
     def _with_files(self, record: MessageRecord, message: Message, facts: Facts, new: Screened) -> Replayed:
         enclosures = record.envelope.enclosures if record.envelope else ()
         for file in (each for each in enclosures if each.tag == "attachment" and not new.stop):
-            result = self._pipeline.screen(replace(message, text=file.text, voice=False), facts, "content", "file")
+            result = self._pipeline.screen(replace(message, text=file.text, voice=False), facts, "file")
             new = new.with_file(result)
         return Replayed(record, *_compared(record, new), tuple(_limits(record)))
 

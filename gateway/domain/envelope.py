@@ -48,6 +48,18 @@ class Envelope:
     def authors(self) -> set[str]:
         return {self.message.sender.id, *(each.user_id for each in self.enclosures if each.user_id)}
 
+    @property
+    def has_outside_text(self) -> bool:
+        """Whether it holds anything that its sender did not write: a file, an image, or somebody else's words."""
+        sender = self.message.sender.id
+        quotes = [each for each in self.enclosures if each.tag == "quoted"]
+        return (
+            self.origin == "remote"
+            or any(each.kind != "audio" for each in self.message.attachments)
+            or any(each.tag == "attachment" for each in self.enclosures)
+            or any(each.kind == "forward" or each.user_id != sender for each in quotes)
+        )
+
     def render(self) -> str:
         message = self.message
         attributes = {

@@ -82,7 +82,7 @@ class Admitter:
 
     def judge(self, case: Case) -> Screened:
         """It blocks."""
-        return screen(self.pipeline, case.message, case.facts, "door" if case.command else "all")
+        return screen(self.pipeline, case.message, case.facts, "admission" if case.command else "message")
 
     def file(self, tx: Transaction, case: Case, screened: Screened) -> Filed:
         if screened.is_only_counted:

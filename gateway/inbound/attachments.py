@@ -14,9 +14,10 @@ from adapters.files.read import UnreadableFileError, is_image, read_file
 from adapters.message import Attachment, Message, Quote
 from adapters.voice.queue import VoiceQueue
 from adapters.voice.transcript import AudioError, Transcript
-from gates.pipeline import GateSet, Screening
+from gates.pipeline import Screening
 from gates.redaction.placeholders import Marked
-from gates.verdict import Drop, Facts, Part
+from gates.sources import Source
+from gates.verdict import Drop, Facts
 from gateway.agent.team.delegating import tell_of_drop
 from gateway.common.clock import now
 from gateway.common.logs import explained
@@ -63,8 +64,8 @@ class Reader:
         )
         if joining:
             message = replace(message, quotes=(*await self._earlier(channel, message), *message.quotes))
-        gate_set: GateSet = "content" if entry.delegation and entry.delegation.configured else "recheck"
-        screened = await anyio.to_thread.run_sync(screen, self._live.pipeline, message, facts, gate_set)
+        source: Source = "unowned_message" if entry.delegation and entry.delegation.configured else "admitted_message"
+        screened = await anyio.to_thread.run_sync(screen, self._live.pipeline, message, facts, source)
         screened, problems = replace(screened, original=entry.original), []
         for index, attachment in enumerate(message.attachments[:MAX_ATTACHMENTS]):
             if screened.stop:
@@ -145,9 +146,9 @@ class Reader:
         problem = "what it holds is not allowed here" if isinstance(result.stop, Drop) else ""
         return screened.with_file(result, screened.file_names[index]), problem
 
-    async def _screen(self, screened: Screened, text: str, part: Part, facts: Facts) -> Screening:
+    async def _screen(self, screened: Screened, text: str, part: Source, facts: Facts) -> Screening:
         message = replace(screened.original, text=text, voice=part == "transcript")
-        return await anyio.to_thread.run_sync(self._live.pipeline.screen, message, facts, "content", part)
+        return await anyio.to_thread.run_sync(self._live.pipeline.screen, message, facts, part)
 
     def _commit(
         self, tx: Transaction, entry: InboxItem, screened: Screened, problems: list[tuple[str, str]], began: datetime
@@ -183,7 +184,7 @@ def _limit(channel: Channel, attachment: Attachment, configured: int) -> int:
 
 
 @tenacity.retry(
-    retry=tenacity.retry_if_exception(lambda error: isinstance(error, DownloadError) and error.retryable),
+    retry=tenacity.retry_if_exception(lambda error: isinstance(error, DownloadError) and error.passing),
     wait=tenacity.wait_exponential(),
     stop=tenacity.stop_after_attempt(4),
     reraise=True,

@@ -132,7 +132,7 @@ class Intake:
             return
         (entry, facts), began = found, now()
         message = replace(entry.original, text=edited.text, quotes=edited.quotes, attachments=edited.attachments)
-        screened = await anyio.to_thread.run_sync(screen, self._live.pipeline, message, facts, "recheck")
+        screened = await anyio.to_thread.run_sync(screen, self._live.pipeline, message, facts, "admitted_message")
         config = self._live.config
 
         def commit(tx: Transaction) -> None:

@@ -6,8 +6,9 @@ from typing import Literal, Self
 
 from adapters.message import Attachment, Message, Quote, Sender
 from gates.decision import Decision
-from gates.pipeline import GateSet, Pipeline, Screening, sanitised
+from gates.pipeline import Pipeline, Screening, sanitised
 from gates.redaction.placeholders import Marked, Numbering
+from gates.sources import Source
 from gates.verdict import Drop, Facts, Hold, Part
 from gateway.domain.envelope import Enclosure, Envelope
 
@@ -102,10 +103,12 @@ class Screened:
         return Envelope(message=message, labels=self.labels, agent=self.agent, enclosures=enclosures)
 
 
-def screen(pipeline: Pipeline, message: Message, facts: Facts, gate_set: GateSet, part: Part = "message") -> Screened:
+def screen(
+    pipeline: Pipeline, message: Message, facts: Facts, source: Source | Literal["content"], part: Part | None = None
+) -> Screened:
     """It blocks."""
     message = _encodable(message)
-    result = pipeline.screen(message, facts, gate_set, part)
+    result = pipeline.screen(message, facts, "unowned_message" if source == "content" else source, part)
     screened = Screened(
         original=message,
         decision=result.decision,
@@ -129,7 +132,7 @@ def screen(pipeline: Pipeline, message: Message, facts: Facts, gate_set: GateSet
 def _with_quote(pipeline: Pipeline, screened: Screened, quote: Quote, facts: Facts) -> Screened:
     """Other people's words cannot stop a message: a quote that the gates would hold or drop is left out."""
     message = replace(screened.original, text=quote.text, sender=quote.sender, attachments=(), quotes=(), voice=False)
-    result = pipeline.screen(message, facts, "recheck", "quote")
+    result = pipeline.screen(message, facts, "quote")
     eventful = tuple(step for step in result.decision.steps if step.action != "pass" or step.shadow)
     result = replace(result, decision=replace(result.decision, steps=eventful))
     if result.stop or result.text is None:

@@ -7,8 +7,8 @@ from gateway.config.model import Config
 from gateway.config.problems import located
 
 
-def build_pipeline(config: Config, previous: Pipeline | None = None) -> Pipeline:
-    """Verifies the rules' examples too. It blocks: the first use of a names model downloads it."""
+def build_pipeline(config: Config, previous: Pipeline | None = None, *, trust_placeholders: bool = False) -> Pipeline:
+    """Verifies the rules' examples too. Call it from a worker thread: the first use of a names model downloads it."""
     redact = config.gates.redact
     if previous and previous.redaction.settings == redact:
         detector = previous.redaction.detector
@@ -18,9 +18,9 @@ def build_pipeline(config: Config, previous: Pipeline | None = None) -> Pipeline
         detector = Detector(redact, names_folder(config.model_source(redact.names_model)))
     else:
         detector = Detector(redact)
-    pipeline = Pipeline(config.gates, detector, config.access, config.roles)
+    pipeline = Pipeline(config.gates, detector, config.access, config.roles, trust_placeholders=trust_placeholders)
     failures = [
-        located(config.file, ("gates", "rules", index, "examples", position), f"{why}: mend one or the other")
+        located(config.file, ("gates", "rules", index, "examples", position), f"{why}: correct one or the other")
         for index, gate in enumerate(pipeline.rules)
         for position, why in gate.failed_examples()
     ]

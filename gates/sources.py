@@ -1,0 +1,64 @@
+"""The one table that says which gates a text meets, by where it comes from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gates.verdict import Part
+
+Stage = Literal["addressed", "access", "size", "rate", "rules", "extensions", "redaction", "hiding"]
+"""`extensions` are other packages' gates. `hiding` is redaction that never stops a text, whatever it finds."""
+
+Source = Literal[
+    "message",
+    "admission",
+    "stop_command",
+    "admitted_message",
+    "unowned_message",
+    "transcript",
+    "file",
+    "quote",
+    "remote_answer",
+    "tool_result",
+    "tool_description",
+    "hook",
+    "model_output",
+]
+
+
+@dataclass(frozen=True)
+class GateSet:
+    stages: tuple[Stage, ...]
+    part: Part = "message"
+    """What rules and explanations call the text."""
+    outside: bool = False
+    """The sender did not write it, so it may hold somebody else's instructions."""
+    own_placeholders: bool = False
+    """Its author was given this chat's placeholders, so those in it are real."""
+
+    @property
+    def can_stop(self) -> bool:
+        return self.stages != ("hiding",)
+
+
+_ADMISSION: tuple[Stage, ...] = ("addressed", "access", "size", "rate")
+_CONTENT: tuple[Stage, ...] = ("rules", "extensions", "redaction")
+
+GATE_SETS: dict[Source, GateSet] = {
+    # A short message, screened in full before it is acknowledged.
+    "message": GateSet((*_ADMISSION, *_CONTENT)),
+    # A command, or a message whose content is screened later, in its conversation's worker.
+    "admission": GateSet(_ADMISSION),
+    "stop_command": GateSet(("addressed", "access", "size")),
+    # That later screening. Also a release, an edit, and work in someone's name: access may have changed meanwhile.
+    "admitted_message": GateSet(("access", "size", *_CONTENT)),
+    # No person's access can be checked: a schedule of the configuration, or a dry run without a sender.
+    "unowned_message": GateSet(("size", *_CONTENT)),
+    "transcript": GateSet(("size", *_CONTENT), part="transcript"),
+    "file": GateSet(("size", *_CONTENT), part="file", outside=True),
+    "quote": GateSet(("access", "size", *_CONTENT), part="quote", outside=True),
+    "remote_answer": GateSet(("size", *_CONTENT), outside=True, own_placeholders=True),
+    "tool_result": GateSet(("hiding",), outside=True),
+    "tool_description": GateSet(("hiding",), outside=True),
+    "hook": GateSet(("hiding",)),
+    "model_output": GateSet(("hiding",), own_placeholders=True),
+}

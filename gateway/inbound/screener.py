@@ -1,0 +1,203 @@
+"""The one way in for text. `gates/sources.py` says which gates each source meets.
+
+The screener runs those gates away from the event loop, hides what the chat has hidden before, and stores new values.
+"""
+
+import logging
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+
+import anyio
+from anyio.lowlevel import RunVar
+
+from adapters.message import Address, Message, Sender
+from gates.pipeline import Pipeline, Screening
+from gates.redaction.placeholders import PLACEHOLDER, Marked, Numbering
+from gates.sources import GATE_SETS, Source
+from gates.verdict import Facts, Known
+from gateway.common.clock import now
+from gateway.domain.envelope import Envelope, escape
+from gateway.runtime.live_config import LiveConfig
+from gateway.store.database import Store, Transaction
+from gateway.store.inbox import InboxItem
+
+QUICK_CHARACTERS = 1000
+"""Up to this length, quick gates run within a transaction, for which everything else waits."""
+MAX_THREADS = 64
+PAST_THE_CUT = 10_000
+"""Searched too, so that a value that the cut would halve is still found whole."""
+WITHHELD = "This was withheld, because it could not be checked for private values."
+
+Result = TypeVar("Result")
+_THREADS: RunVar[anyio.CapacityLimiter] = RunVar("screening_threads")
+log = logging.getLogger(__name__)
+
+
+class AbandonedError(Exception):
+    """The turn's messages were stopped or erased while it ran."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScreenedText:
+    text: str
+    """With placeholders, and so fit to be stored. `WITHHELD` if it was stopped."""
+    outside: bool = False
+    """The sender did not write it."""
+    stopped: str = ""
+    """ "held" or "dropped", if the gates stopped it or could not search it."""
+    verdict_id: int | None = None
+    """For `gatehouse explain`. Only sources whose gates can stop a text have a verdict."""
+    left_out: int = 0
+    """How many characters lay past the limit. The text says that it was cut."""
+
+    @property
+    def for_model(self) -> str:
+        """The text, with nothing in it that could pass for one of the gateway's tags."""
+        return escape(self.text)
+
+
+@dataclass(frozen=True)
+class Screener:
+    """It has no state of its own, so any part may make one."""
+
+    store: Store
+    live: LiveConfig
+
+    async def screen(
+        self, source: Source, text: str, cause: InboxItem, *, sent: str = "", limit: int | None = None, agent: str = ""
+    ) -> ScreenedText:
+        """Screens a text for the chat of `cause`, the message whose turn brought it about.
+
+        The placeholders in `sent`, such as a tool's arguments, may come back; any other is defused. `agent` names the
+        author of a remote answer. Raises `AbandonedError` if `cause` has been stopped or erased.
+        """
+        [screened] = await self.screen_all(source, [text], cause, sent=sent, limit=limit, agent=agent)
+        return screened
+
+    async def screen_all(
+        self,
+        source: Source,
+        texts: Sequence[str],
+        cause: InboxItem,
+        *,
+        sent: str = "",
+        limit: int | None = None,
+        agent: str = "",
+    ) -> list[ScreenedText]:
+        """Like `screen`, for texts that belong together: what is found in one is hidden in all."""
+        if not any(texts):
+            return [ScreenedText(text="") for _ in texts]
+        job = _Job(self.live.pipeline, source, texts, cause, sent, limit, agent)
+        address = cause.original.address
+        # The values need no flush of their own: the transaction that stores the text flushes them too.
+        if job.pipeline.is_quick and sum(map(len, texts)) <= QUICK_CHARACTERS:
+            return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
+        results = await self.in_thread(address, job.run_gates)
+        return await self.store.run(lambda tx: job.save(tx, results), durable=False)
+
+    async def mask(self, source: Source, text: str, address: Address | None = None) -> str:
+        """For a text that is not kept, or that belongs to no chat. Values become `[hidden]`, and nothing is stored.
+
+        With `address`, what that chat has hidden before is hidden too.
+        """
+        pipeline = self.live.pipeline
+        place = address or Address(channel="", chat_id="")
+        message = Message(key="", id="", address=place, sender=Sender(id=""), text=text, sent_at=now())
+        result = await self.in_thread(address, lambda known: pipeline.screen(message, Facts(known=known), source))
+        return WITHHELD if result.stop or result.text is None else _masked(result.text)
+
+    async def in_thread(self, address: Address | None, work: Callable[[Known], Result]) -> Result:
+        """Runs gates in a worker thread, with the values that the chat has hidden."""
+        known = await self.store.run(lambda tx: tx.vault.known(address), durable=False) if address else Known()
+        result = await anyio.to_thread.run_sync(work, known, limiter=_threads())
+        # A gate that was cancelled has failed closed, and that verdict must not be acted on.
+        await anyio.lowlevel.checkpoint_if_cancelled()
+        return result
+
+
+@dataclass(frozen=True)
+class _Job:
+    pipeline: Pipeline
+    source: Source
+    texts: Sequence[str]
+    cause: InboxItem
+    sent: str
+    limit: int | None
+    agent: str
+
+    def run_gates(self, known: Known) -> list[Screening]:
+        original = self.cause.original
+        # An agent does not have the roles of the person whom it answers.
+        sender = Sender(id=f"agent:{self.agent}", external=True) if self.agent else original.sender
+        message = replace(original, sender=sender, sent_at=now(), voice=False, attachments=(), quotes=())
+        end = None if self.limit is None else self.limit + PAST_THE_CUT
+        results = [
+            self.pipeline.screen(replace(message, text=text[:end]), Facts(known=known), self.source)
+            for text in self.texts
+        ]
+        shared = self.pipeline.redaction.sharing([each.text or Marked("") for each in results])
+        return [replace(each, text=each.text and text) for each, text in zip(results, shared, strict=True)]
+
+    def save(self, tx: Transaction, results: list[Screening]) -> list[ScreenedText]:
+        if not tx.inbox.has_all([self.cause.id]):
+            raise AbandonedError
+        return [self._save_one(tx, result, len(text)) for result, text in zip(results, self.texts, strict=True)]
+
+    def _save_one(self, tx: Transaction, result: Screening, length: int) -> ScreenedText:
+        gate_set = GATE_SETS[self.source]
+        text = self._numbered(tx, result.text, keep=result.stop is None) if result.text else None
+        verdict_id = self._record(tx, result, text) if gate_set.can_stop else None
+        if result.stop or text is None:
+            log.warning("A %s was withheld: %s", self.source.replace("_", " "), result.decision.reason)
+            stopped = "dropped" if result.decision.action == "drop" else "held"
+            return ScreenedText(text=WITHHELD, stopped=stopped, verdict_id=verdict_id)
+        left_out = 0 if self.limit is None else max(length - self.limit, 0)
+        return ScreenedText(text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out)
+
+    def _numbered(self, tx: Transaction, marked: Marked, *, keep: bool) -> str:
+        original = self.cause.original
+        marked = replace(marked, spared=frozenset(found[0] for found in PLACEHOLDER.finditer(self.sent)))
+        if self.limit is not None:
+            marked = marked.cut(self.limit)
+        return tx.vault.numbered(original.address, partial(_fill, marked, original.sender.id), keep=keep)
+
+    def _record(self, tx: Transaction, result: Screening, text: str | None) -> int:
+        """The verdict is filed under the person whom the text answers, so that it is erased with them."""
+        original = self.cause.original
+        message = Message(
+            key=str(uuid.uuid4()),
+            id=original.id,
+            address=replace(original.address, route={}),
+            sender=replace(original.sender, private_id="", name=""),
+            text=text or "",
+            sent_at=now(),
+        )
+        envelope = None if text is None else Envelope(message=message, origin="remote", by=self.agent)
+        verdict_id = tx.verdicts.add(message, result.decision, envelope, origin="remote")
+        tx.inbox.close([verdict_id], "dropped" if result.stop else "answered")
+        return verdict_id
+
+
+def _fill(marked: Marked, user_id: str, numbering_for: Callable[[str], Numbering]) -> str:
+    return marked.fill(numbering_for(user_id))
+
+
+def _masked(marked: Marked) -> str:
+    pieces = []
+    done = 0
+    for finding in marked.findings:
+        if finding.treatment != "leave":
+            pieces += [marked.defused(marked.text[done : finding.start]), "[hidden]"]
+            done = finding.end
+    return "".join(pieces) + marked.defused(marked.text[done:])
+
+
+def _threads() -> anyio.CapacityLimiter:
+    """Apart from the default pool, since a thread is held for as long as a slow gate takes."""
+    if (limiter := _THREADS.get(None)) is None:
+        limiter = anyio.CapacityLimiter(MAX_THREADS)
+        _THREADS.set(limiter)
+    return limiter
