@@ -8,6 +8,7 @@ from anyio.abc import TaskGroup
 
 from adapters.adapter import Adapter
 from gateway.agent.remote.runner import RemoteTurns
+from gateway.inbound.commands import COMMANDS
 from gateway.inbound.intake import Intake
 from gateway.outbound.sender import ReplySender
 from gateway.runtime.channel_supervisor import Channel
@@ -41,7 +42,7 @@ class Core:
     def open_channel(
         self, tasks: TaskGroup, name: str, adapter: Adapter, public_url: str = "", *, even_on_workers: bool = False
     ) -> None:
-        self.channels[name] = channel = Channel(name, adapter, self._store, self.intake.accept, public_url)
+        self.channels[name] = channel = Channel(name, adapter, self._store, self.intake.accept, public_url, COMMANDS)
         if not adapter.listens_alone and (self.is_ingress or even_on_workers):
             tasks.start_soon(channel.supervise)
         elif self._store.shared:

@@ -15,13 +15,15 @@ from gateway.admin.restore_lock import Tenancy
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins, load_plugins
 from gateway.agent.remote.runner import RemoteTurns
+from gateway.agent.team.instructions import contradictions
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
 from gateway.common import systemd
 from gateway.common.repeating import every
 from gateway.config.model import Config
+from gateway.runtime.config_watcher import ConfigWatcher
 from gateway.runtime.daemon_lock import only_daemon
-from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.telemetry.service import Telemetry
 from gateway.runtime.workers.cluster import Cluster
 from gateway.store.database import Store
@@ -65,14 +67,16 @@ class Daemon:
 
     async def _work(self) -> None:
         config, store, listener = self._config, self._store, self._listener
-        live, plugins = await in_thread(LiveConfig, config), await in_thread(load_plugins, config)
-        await live.start(store)
+        live = LiveConfig(await in_thread(Snapshot.of, config))
+        plugins = await in_thread(load_plugins, config)
+        watcher = ConfigWatcher(live, store, contradictions)
+        await watcher.start()
         servers = McpServers(config.mcp, folder=config.folder, store=store)
         cluster = await in_thread(_load_cluster, store) if store.shared else Cluster()
         self.core = core = Core(store, live, cluster, remote := RemoteTurns(store, live), plugins.commands)
         a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
-        parts = Parts(partial(_health, core), servers, plugins)
+        parts = Parts(partial(_health, core), servers, plugins, watcher)
         site = await in_thread(Site, store, live, listener.url, a2a.routes if a2a else (), parts)
         site.serve_to_admins("/metrics", telemetry.metrics)
         adapters = {name: await in_thread(settings.build) for name, settings in config.platforms.items()}
@@ -95,7 +99,7 @@ class Daemon:
                 core.singleton_jobs.add("remote tasks", remote.cancel_abandoned)
                 core.start(tasks)
                 tasks.start_soon(telemetry.run)
-                tasks.start_soon(live.watch, store)
+                tasks.start_soon(watcher.run)
                 tasks.start_soon(every, COUNT_SECONDS, core.intake.save_counts, "Counting talk")
                 tasks.start_soon(servers.run)
                 tasks.start_soon(open_channel_servers)

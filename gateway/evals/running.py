@@ -28,7 +28,7 @@ from gateway.evals.report import CaseResult, Run
 from gateway.evals.scratch import Scratch
 from gateway.evals.stage import Company, Stage
 from gateway.evals.task_set import Check, EvalCase
-from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.live_config import LiveConfig, Snapshot
 
 MAX_REASON = 500
 
@@ -48,7 +48,8 @@ async def run_cases(
     config = config.model_copy(update={"notify": None, "voice": config.voice.model_copy(update={"echo": False})})
     wanted = {judge.model for case in cases for judge in case.judges}
     judges = {name: await in_thread(load_judge, config, options.judge or name) for name in wanted}
-    live, plugins = await in_thread(LiveConfig, config), await in_thread(load_plugins, config)
+    live = LiveConfig(await in_thread(Snapshot.of, config))
+    plugins = await in_thread(load_plugins, config)
     plugins.hooks = Hooks([], {})  # they are programs, which may do anything
     models, runs = await in_thread(Models, config), {case.name: list[tuple[str, Run]]() for case in cases}
 

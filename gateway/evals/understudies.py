@@ -108,7 +108,6 @@ class _Trusting(RedactionGate):
 
 def trusting_placeholders(live: LiveConfig) -> LiveConfig:
     """For a case that was made from stored text, whose placeholders the gates would take for imitations."""
-    live, gate = copy(live), live.pipeline.redaction
-    live.pipeline = copy(live.pipeline)
-    live.pipeline.redaction = _Trusting(gate.settings, gate.detector)
-    return live
+    pipeline = copy(live.pipeline)
+    pipeline.redaction = _Trusting(pipeline.redaction.settings, pipeline.redaction.detector)
+    return LiveConfig(replace(live.snapshot, pipeline=pipeline))

@@ -6,15 +6,15 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import anyio
 
 from adapters.adapter import Adapter, ConnectionLostError, SetupError, WebhookRequest, WebhookResponse
 from adapters.message import Address, Event
+from gateway.common.clock import now
 from gateway.common.logs import explained, first_cause
-from gateway.inbound.commands import COMMANDS
 from gateway.store.database import Store, StoreError, Transaction
 
 FIRST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.5, 120, 300
@@ -24,12 +24,23 @@ log = logging.getLogger(__name__)
 
 
 class Channel:
-    commands: Mapping[str, str] = COMMANDS
+    """Owns an adapter's connection, its health and its backfill cursor. The adapter sees it as its `Host`."""
 
     def __init__(
-        self, name: str, adapter: Adapter, store: Store, accept: Callable[[Event], Awaitable[None]], public_url: str
+        self,
+        name: str,
+        adapter: Adapter,
+        store: Store,
+        accept: Callable[[Event], Awaitable[None]],
+        public_url: str,
+        commands: Mapping[str, str],
     ) -> None:
-        self.name, self.adapter, self._store, self._accept = name, adapter, store, accept
+        self.name = name
+        self.adapter = adapter
+        self.commands = commands
+        """The chat commands and their descriptions, for platforms that list them in a menu."""
+        self._store = store
+        self._accept = accept
         self.webhook_url = f"{public_url}/webhooks/{name}"
         self.started = anyio.Event()
         """Set once the adapter has connected or signed in: from then on it can send and download."""
@@ -129,7 +140,7 @@ class Channel:
 
     async def _run(self) -> None:
         since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
-        overlapping = datetime.now(UTC) - timedelta(seconds=MARK_SECONDS * MARKS_BEHIND)
+        overlapping = now() - timedelta(seconds=MARK_SECONDS * MARKS_BEHIND)
         self._backfilled_to = overlapping if overlapping > since else None
         try:
             async with anyio.create_task_group() as tasks:
@@ -149,7 +160,7 @@ class Channel:
             await anyio.sleep(MARK_SECONDS)
             if not self.connected:
                 continue
-            self._healthy_at.append(datetime.now(UTC))
+            self._healthy_at.append(now())
             moment = self._healthy_at[0] if len(self._healthy_at) == MARKS_BEHIND else self._backfilled_to
             if moment and not self._catching_up:
                 with suppress(StoreError):

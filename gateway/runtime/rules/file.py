@@ -1,4 +1,4 @@
-"""Reads and writes the rules in the project's file, which keeps all else that it has."""
+"""Reads and replaces the rules in the project's file, and leaves every other byte of it as it was."""
 
 import errno
 import json
@@ -15,6 +15,8 @@ from gateway.config.layers import rules_in
 from gateway.runtime.rules.text import plain, rules_text, with_rules
 
 _BOM = "\ufeff"
+_NOT_EMPTY = "# No settings.\n"
+"""Written in place of nothing, since a daemon takes an empty file for a save that has not finished."""
 _ELSEWHERE = "Change the rules where the file comes from, or"
 _FIXES = {
     errno.EROFS: f"it is on a read-only mount. {_ELSEWHERE} mount its folder writable.",
@@ -25,12 +27,12 @@ _FIXES = {
 
 
 class RulesFile:
-    """The file as it was when this was made. It blocks."""
+    """The file as it was when this object was made. It reads and writes the disk, so use it from a worker thread."""
 
     def __init__(self, file: Path | None) -> None:
         self.path = (file or DEFAULT_FILE).absolute()
         if file or self.path.exists():
-            parse_toml(self.path)  # for its words on a file that is missing, huge or no text
+            parse_toml(self.path)  # raises the usual error for a file that is missing, huge or not text
         self._bytes = self._read()
         marked = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
         self._encoding = next((each for each in marked if self._bytes.startswith(_BOM.encode(each))), "")
@@ -53,7 +55,10 @@ class RulesFile:
     def write(self, rules: str) -> None:
         if obstacle := self.obstacle:
             raise GatehouseError(obstacle)
-        text, target = with_rules(self._text, rules), self.path.resolve()
+        text = with_rules("" if self._text == _NOT_EMPTY else self._text, rules)
+        if not text.strip():
+            text = _NOT_EMPTY
+        target = self.path.resolve()
         if len(text) > MAX_CHARACTERS:
             raise GatehouseError(self._refusal(f"it would pass {MAX_CHARACTERS:,} characters. Remove some rules."))
         if not self._changes_only_the_rules(text, rules):
@@ -62,7 +67,7 @@ class RulesFile:
             with replacing(target, like=target if target.exists() else None) as draft:
                 draft.write((self._mark + text).encode(self._encoding))
                 draft.flush()
-                os.fsync(draft.fileno())  # now, so that next to no time passes between this look and the replacement
+                os.fsync(draft.fileno())  # now, so that next to no time passes between this check and the replacement
                 if self._read() != self._bytes:
                     raise GatehouseError(self._refusal("it is being edited at this moment. Try again."))
         except OSError as error:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins
+from gateway.runtime.config_watcher import ConfigWatcher
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Parts:
     health: Callable[[], Awaitable[Sequence[Health]]]
     servers: McpServers
     plugins: Plugins
+    config_watcher: ConfigWatcher
 
     async def channels(self) -> list[str]:
         return [each.channel for each in await self.health()]

@@ -39,7 +39,7 @@ def console_routes(
         ("POST", "/calls/deny", partial(waiting.decide_call, frame, "denied")),
         ("POST", "/deliveries/{id:row}/retry", partial(waiting.by_id, frame, administration.retry_delivery)),
         ("POST", "/deliveries/{id:row}/dismiss", partial(waiting.by_id, frame, administration.dismiss_delivery)),
-        *RulesPage(frame).routes,
+        *RulesPage(frame, parts.config_watcher).routes,
         ("GET", "/agents", partial(team.agents, frame, parts)),
         ("GET", "/tools", partial(team.tools, frame, parts)),
         ("GET", "/schedules", partial(team.schedules, frame)),

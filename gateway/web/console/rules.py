@@ -19,6 +19,7 @@ from gateway.admin.dry_run import Trial, try_message
 from gateway.admin.rules.book import EditedMeanwhileError, Rulebook
 from gateway.admin.rules.preview import preview
 from gateway.common.errors import GatehouseError
+from gateway.runtime.config_watcher import ConfigWatcher
 from gateway.runtime.rules.changes import differences, merged, summary
 from gateway.runtime.rules.draft import MAX_CHARACTERS, DraftError, only_rules
 from gateway.runtime.rules.file import RulesFile
@@ -34,8 +35,9 @@ Answer = dict[str, Any]
 
 
 class RulesPage:
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, watcher: ConfigWatcher) -> None:
         self._frame = frame
+        self._watcher = watcher
         self.routes: list[tuple[str, str, Endpoint]] = [
             ("GET", "/rules", self._page),
             ("POST", "/rules/check", partial(self._answer, self._check)),
@@ -100,7 +102,7 @@ class RulesPage:
         return await self._saved(request, made)
 
     async def _saved(self, request: Request, made: Version) -> Answer:
-        await self._frame.live.caught_up()
+        await self._watcher.caught_up()
         standing = await self._standing()
         parts = await self._parts(request, "standing", "history", "news", made=made, lines=None, **standing)
         return {"rules": standing["saved"], "base": standing["saved"], "parts": parts}
@@ -119,9 +121,10 @@ class RulesPage:
         return {"problems": [], "rules": rules, "base": theirs, "parts": parts}
 
     async def _standing(self) -> Answer:
-        book, live = self._book, self._frame.live
-        if live.rules != (saved := await book.saved()) and not live.problem:  # edited a moment ago
-            await live.caught_up()
+        book = self._book
+        live = self._frame.live
+        if live.snapshot.rules != (saved := await book.saved()) and not self._watcher.problem:  # edited a moment ago
+            await self._watcher.caught_up()
         versions = await book.history()
         current = next((each for each in versions if not each.aside), None)
         return {
@@ -129,8 +132,8 @@ class RulesPage:
             "versions": versions,
             "current": current if current and current.text == saved else None,
             "undo": await book.undo_target(saved),
-            "in_force": live.rules == saved,
-            "problem": live.problem,
+            "in_force": live.snapshot.rules == saved,
+            "problem": self._watcher.problem,
             "shared": self._frame.store.shared,
         }
 

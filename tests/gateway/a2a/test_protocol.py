@@ -15,7 +15,7 @@ from gateway.a2a.http import MAX_BODY_BYTES
 from gateway.a2a.service import Service
 from gateway.common.errors import GatehouseError
 from gateway.config.load import load_config
-from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.live_config import LiveConfig, Snapshot
 from tests.gateway.a2a.calling import A2A, KEY, Caller, events, message, said, spare_address, state, work
 from tests.gateway.agent.team.scripts import agent_in
 from tests.platforms.mcp_npm import npm_folder
@@ -123,7 +123,7 @@ async def test_grpc_in_both_versions(world, model):
 
 async def test_grpc_without_its_extra_gives_the_install_command(world, monkeypatch):
     monkeypatch.setattr("gateway.a2a.service.find_spec", lambda _: None)
-    live = LiveConfig(load_config(world.configure(A2A + 'grpc.listen = "127.0.0.1:1"\n')))
+    live = LiveConfig(Snapshot.of(load_config(world.configure(A2A + 'grpc.listen = "127.0.0.1:1"\n'))))
     with pytest.raises(GatehouseError, match=r'pip install "gatehouse-gateway\[grpc\]"'):
         Service(None, live, print)
 

@@ -101,13 +101,13 @@ async def test_a_full_disk_means_no_acknowledgement_and_no_loss(world, model, na
 
 
 async def test_c24_a_dead_socket_makes_the_daemon_unready_until_it_is_replaced(world, slack, monkeypatch):
-    monkeypatch.setattr("adapters.slack.sockets.PING_SECONDS", 0.4)
+    monkeypatch.setattr("adapters.slack.connection.PING_SECONDS", 0.4)
     async with world.running() as daemon:
         await until(lambda: slack.pings > 6)
         assert (slack.opened, (await world.http.get("/readyz")).status) == (1, 200)
 
         slack.errors["apps.connections.open"] += ["internal_error"] * 100
-        slack.frozen.add(slack.sockets[0])
+        slack.frozen.add(slack.connection[0])
         await world.logged("connecting again")
         assert [(await world.http.get(route)).status for route in ("/readyz", "/healthz")] == [503, 200]
 

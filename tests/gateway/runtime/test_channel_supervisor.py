@@ -58,7 +58,7 @@ async def test_the_cursor_moves_only_while_the_channel_is_healthy_and_caught_up(
     tmp_path, adapter, next_run_starts_from
 ):
     with WatchedStore(tmp_path) as store:
-        channel = Channel("test", adapter, store, None, "")
+        channel = Channel("test", adapter, store, None, "", {})
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(channel.supervise)
             [first] = await until(lambda: adapter.runs)
@@ -86,7 +86,7 @@ async def test_a_finished_backfill_moves_the_cursor_although_no_connection_lasts
     long_ago = datetime.now(UTC) - timedelta(days=1)
     with WatchedStore(tmp_path) as store:
         await store.run(lambda tx: (tx.channels.cursor("test"), tx.channels.advance("test", long_ago)))
-        channel = Channel("test", adapter, store, refuse, "")
+        channel = Channel("test", adapter, store, refuse, "", {})
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(channel.supervise)
             await until(lambda: adapter.runs)

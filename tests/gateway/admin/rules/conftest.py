@@ -3,8 +3,8 @@ import pytest
 
 @pytest.fixture(autouse=True)
 def quick_looks(monkeypatch):
-    monkeypatch.setattr("gateway.runtime.live_config.LOOK_SECONDS", 0.05)
-    monkeypatch.setattr("gateway.runtime.live_config.PATIENCE_SECONDS", 60)
+    monkeypatch.setattr("gateway.runtime.config_watcher.POLL_SECONDS", 0.05)
+    monkeypatch.setattr("gateway.runtime.config_watcher.CATCH_UP_SECONDS", 60)
 
 
 @pytest.fixture

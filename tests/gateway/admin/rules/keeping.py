@@ -7,7 +7,8 @@ import anyio
 
 from gateway.admin.rules.book import Rulebook
 from gateway.config.load import load_config
-from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.config_watcher import ConfigWatcher
+from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.store.actions import Admin
 from gateway.store.database import Store
 
@@ -22,6 +23,7 @@ def rule(name, more=""):
 class Keeper:
     live: LiveConfig
     store: Store
+    watcher: ConfigWatcher
 
     @property
     def book(self):
@@ -32,7 +34,7 @@ class Keeper:
         return [gate.rule.name for gate in self.live.pipeline.rules]
 
     async def in_force(self):
-        await self.live.caught_up()
+        await self.watcher.caught_up()
         return self.names
 
     async def save(self, text):
@@ -43,9 +45,10 @@ class Keeper:
 async def keeping(file, *database):
     config = load_config(file)
     with Store(config.data_folder, *database) as store:
-        live = LiveConfig(config)
-        await live.start(store)
+        live = LiveConfig(Snapshot.of(config))
+        watcher = ConfigWatcher(live, store)
+        await watcher.start()
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(live.watch, store)
-            yield Keeper(live, store)
+            tasks.start_soon(watcher.run)
+            yield Keeper(live, store, watcher)
             tasks.cancel_scope.cancel()

@@ -8,7 +8,8 @@ import pytest
 from gateway.admin.rules.book import EditedMeanwhileError
 from gateway.common.errors import GatehouseError
 from gateway.config.load import load_config
-from gateway.runtime.live_config import LiveConfig
+from gateway.runtime.config_watcher import ConfigWatcher
+from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.rules.draft import DraftError
 from tests.gateway.admin.rules.keeping import AMY, keeping, rule
 
@@ -85,8 +86,9 @@ async def test_an_edit_made_while_the_daemon_starts_is_in_force(file, store):
     file.write_text(rule("a"))
     config = load_config(file)
     file.write_text(rule("b"))
-    await (live := LiveConfig(config)).start(store)
-    assert ([gate.rule.name for gate in live.pipeline.rules], live.rules) == (["b"], rule("b"))
+    live = LiveConfig(Snapshot.of(config))
+    await ConfigWatcher(live, store).start()
+    assert ([gate.rule.name for gate in live.pipeline.rules], live.snapshot.rules) == (["b"], rule("b"))
 
 
 async def test_edits_by_hand_are_kept_and_undo_walks_back(file):
@@ -101,11 +103,11 @@ async def test_edits_by_hand_are_kept_and_undo_walks_back(file):
 
         file.write_text(TOKEN + "\n" + rule("broken", "when = 'txt'\n"))
         assert await keeper.in_force() == ["project-nightjar"]
-        assert "undeclared reference" in keeper.live.problem
+        assert "undeclared reference" in keeper.watcher.problem
         for name in ("project-nightjar", "by-hand", "a"):
             await keeper.book.undo(await keeper.book.saved(), AMY)
             assert file.read_text() == TOKEN + "\n" + rule(name)
-        assert (await keeper.in_force(), keeper.live.problem) == (["a"], "")
+        assert (await keeper.in_force(), keeper.watcher.problem) == (["a"], "")
         with pytest.raises(GatehouseError, match="nothing to undo"):
             await keeper.book.undo(rule("a"), AMY)
 

@@ -40,9 +40,9 @@ async def test_a_save_or_an_edit_reaches_every_daemon_and_its_file(daemon, caplo
         await a.in_force()
         daemon.file("a").write_text("[agents.writer]\n" + rule("four", "agent = 'writer'\n").replace("drop", "route"))
         assert (await a.in_force(), await b.in_force()) == (["four"], ["three"])
-        assert "Version 5 of the rules does not fit" in b.live.problem
+        assert "Version 5 of the rules does not fit" in b.watcher.problem
         daemon.file("b").write_text("[agents.writer]\n" + rule("one"))
-        assert (await b.in_force(), b.live.problem) == (["four"], "")
+        assert (await b.in_force(), b.watcher.problem) == (["four"], "")
 
 
 async def test_an_edit_made_for_the_move_to_postgresql_is_kept(world, postgres):
