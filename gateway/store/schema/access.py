@@ -17,7 +17,11 @@ vault = Table(
     Column("sealed", LargeBinary),
     text("user_ids"),
     moment("used_at"),
+    Column("fingerprint", LargeBinary),
+    Column("shape", Text),
     Index("vault_by_digest", "digest", unique=True),
+    Index("vault_by_fingerprint", "fingerprint"),
+    Index("vault_by_shape", "channel", "chat_id", "shape"),
 )
 
 pairings = Table(
