@@ -23,7 +23,7 @@ ADDRESS = re.compile(rf"(?:https?://|(?<![\w.@/-])(?:[a-zA-Z0-9-]++\.)++[a-z]{{2
 """A web address with a scheme or a path, less the punctuation around it: what a dialect must not escape."""
 
 # From the list that ships with the library: nothing is fetched or cached.
-_TOP_LEVEL = {suffix.rpartition(".")[2] for suffix in TLDExtract(suffix_list_urls=(), cache_dir=None).tlds}
+TOP_LEVEL_DOMAINS = {suffix.rpartition(".")[2] for suffix in TLDExtract(suffix_list_urls=(), cache_dir=None).tlds}
 _FILE_NAME = re.compile(r"[\w-]+\.(?:py|md|sh|rs|pl|pm|ps|cc|so|tf|ml|mk|zip|mov|java)", re.IGNORECASE)
 _DOTTED = re.compile(
     rf"{_EMAIL}|(?P<scheme>://)|(?<![\w-])(?P<host>[\w-]*+(?:(?<=[^\s.])\.[\w-]++)++)(?P<path>(?=\.?(?:/|[?#]\w|:\d)))?"
@@ -98,4 +98,4 @@ def _is_host(match: re.Match[str]) -> bool:
         return not rest[-1].isdigit()
     # A platform may end the host early: at a dot, an underscore or a letter of another script.
     ends = {*rest, re.split(r"[^a-z]", rest[-1])[0]}
-    return (bool(ends & _TOP_LEVEL) or rest[-1].startswith("xn--")) and not _FILE_NAME.fullmatch(name)
+    return (bool(ends & TOP_LEVEL_DOMAINS) or rest[-1].startswith("xn--")) and not _FILE_NAME.fullmatch(name)

@@ -2,14 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from gates.redaction.finding import Finding
+from gates.redaction.placeholder_spellings import Spelling, marked_as_typed, spellings_in, without_typed_marks
 
 PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{0,63})_([1-9][0-9]{0,8})\]")
+"""A placeholder exactly as the gateway writes it. Models also use other spellings, which `spellings_in` finds."""
+Values = Mapping[tuple[str, int], str]
+"""Real values, by the type and number of their placeholders."""
 Numbering = Callable[[Finding, str], int]
-"""Gives a finding, spelled so, its number."""
+"""Takes a finding and its text, and returns the number of its placeholder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +36,8 @@ class Marked:
         return replace(self, text=f"{self.text[:end]}… (It was cut here, at {limit:,} characters.)", findings=findings)
 
     def fill(self, number: Numbering) -> str:
-        pieces, done = [], 0
+        pieces = []
+        done = 0
         numbers: dict[tuple[str, str], int] = {}
         for finding in self.findings:
             if finding.treatment != "leave":
@@ -43,15 +48,11 @@ class Marked:
         return "".join(pieces) + self.defused(self.text[done:])
 
     def defused(self, text: str) -> str:
-        """A typed `[EMAIL_ADDRESS_1]` would otherwise be echoed by the model and restored to somebody's address."""
-        return PLACEHOLDER.sub(self._defuse, text)
-
-    def _defuse(self, found: re.Match[str]) -> str:
-        return f"({found[0][1:-1]})" if found[1] in self.types and found[0] not in self.spared else found[0]
+        return defuse(text, self.types, self.spared)
 
 
 def counting() -> Numbering:
-    """Numbers as in a new chat, and stores nothing."""
+    """Numbers the findings as a new chat would, and stores nothing."""
     counts: Counter[str] = Counter()
     numbers: dict[tuple[str, str], int] = {}
 
@@ -65,8 +66,31 @@ def counting() -> Numbering:
 
 
 def placeholders_in(text: str) -> list[tuple[str, int]]:
-    return [(kind, int(number)) for kind, number in PLACEHOLDER.findall(text)]
+    """The type and number of all that may be a placeholder, in any spelling. Only the vault knows which really are."""
+    return [each.key for each in spellings_in(text)]
 
 
-def restore(text: str, values: Mapping[tuple[str, int], str]) -> str:
-    return PLACEHOLDER.sub(lambda found: values.get((found[1], int(found[2])), found[0]), text)
+def restore(text: str, values: Values) -> str:
+    """Puts in every value, even inside a URL. Text that leaves the gateway goes through `outbound.restoring`."""
+    known = spellings_in(text, lambda each: each.key in values)
+    return without_typed_marks(_replaced(text, known, lambda each: values[each.key]))
+
+
+def defuse(text: str, types: Container[str], spared: Container[str] = ()) -> str:
+    """Marks whatever imitates a placeholder of these `types`, or the model could echo it and reveal somebody's value.
+
+    `spared` are placeholders, in their exact spelling, that we sent out ourselves and that may come back.
+    """
+    if not types:
+        return text
+    imitations = spellings_in(text, lambda each: each.type in types and each.exact not in spared)
+    return _replaced(text, imitations, lambda each: marked_as_typed(text, each))
+
+
+def _replaced(text: str, spellings: Iterable[Spelling], replacement: Callable[[Spelling], str]) -> str:
+    pieces = []
+    done = 0
+    for each in spellings:
+        pieces += [text[done : each.start], replacement(each)]
+        done = each.end
+    return "".join(pieces) + text[done:]

@@ -5,17 +5,16 @@ import io
 import json
 import mimetypes
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from a2a.types import Artifact, Part
 
-from gates.redaction.placeholders import placeholders_in
-from gateway.a2a.tools import File
-from gateway.agent.tools.arguments import restored
+from gates.redaction.placeholders import Values, placeholders_in
+from gateway.agent.tools.a2a import File
+from gateway.outbound.restoring import restore_text
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
-Values = Mapping[tuple[str, int], str]
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 # A signed number or a phone number can do no harm.
 _FORMULA = re.compile(r"(?![-+][\d\s().-]*\Z)\s*[=+@-]")
@@ -39,16 +38,16 @@ def _part(file: File, values: Values) -> Part:
 
 def _json(text: str, values: Values) -> str:
     escaped = {key: json.dumps(value, ensure_ascii=False)[1:-1] for key, value in values.items()}
-    return _JSON_STRING.sub(lambda found: restored(found[0], escaped), text)
+    return _JSON_STRING.sub(lambda found: restore_text(found[0], escaped), text)
 
 
 def _csv(text: str, values: Values) -> str:
     """A formula could send any other cell to a URL, so it is made text."""
     writer = csv.writer(written := io.StringIO())
     for row in csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline="")):
-        cells = (restored(cell, values) for cell in row)
+        cells = (restore_text(cell, values) for cell in row)
         writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
     return written.getvalue()
 
 
-_FILLERS = {".txt": restored, ".json": _json, ".csv": _csv}
+_FILLERS = {".txt": restore_text, ".json": _json, ".csv": _csv}

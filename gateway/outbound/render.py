@@ -5,11 +5,11 @@ from functools import partial
 
 from adapters.adapter import ApprovalRequest
 from adapters.markup.document import Document, Span
-from adapters.markup.links import rewrite_outside_links
 from adapters.markup.parse import parse
 from adapters.message import Address
-from gates.redaction.placeholders import placeholders_in, restore
+from gates.redaction.placeholders import placeholders_in
 from gateway.outbound.approval_request import request_in
+from gateway.outbound.restoring import restore_document
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 
@@ -25,11 +25,10 @@ def shown(tx: Transaction, reply: Reply) -> tuple[MakeDocument, ApprovalRequest 
 
 
 def readable(tx: Transaction, address: Address, text: str, *, markdown: bool = True) -> MakeDocument:
-    # A model may escape a placeholder's brackets and underscores.
-    return partial(_document, text, markdown, tx.vault.values(address, placeholders_in(text.replace("\\", ""))))
+    return partial(_document, text, markdown, tx.vault.values(address, placeholders_in(text)))
 
 
 def _document(text: str, markdown: bool, values: Mapping[tuple[str, int], str]) -> Document:
     """Values go in after the Markdown is parsed, so none is read as markup, and never into a URL."""
     document = parse(text) if markdown else (Span(text),)
-    return rewrite_outside_links(document, partial(restore, values=values)) if values else document
+    return restore_document(document, values)

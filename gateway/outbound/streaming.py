@@ -1,8 +1,7 @@
 """What a chat sees while the bot works: a typing sign, and a slow answer as it is written. Both are courtesies."""
 
 import logging
-import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 import anyio
@@ -10,6 +9,7 @@ import anyio
 from adapters.adapter import Delivered, Outcome, Refused
 from adapters.markup.document import Document
 from adapters.message import Message
+from gates.redaction.placeholder_spellings import without_unfinished
 from gateway.common.logs import describe
 from gateway.outbound.render import readable
 from gateway.outbound.sender import ReplySender, guarded, parts_of
@@ -21,7 +21,6 @@ from gateway.store.outbox import Reply
 TYPING_AFTER = 0.15  # a sign that lands after an instant answer would linger
 DRAFT_AFTER, AFTER_FIRST_WORDS = 1.0, 0.25
 AFTER_A_DRAFT = 1.0  # or the final edit could break Telegram's and Discord's rates
-_HALF_A_PLACEHOLDER = re.compile(r"\\?(?:\[[A-Z0-9_\\]{0,160})?\Z")
 log = logging.getLogger(__name__)
 
 
@@ -58,7 +57,16 @@ async def typing(channel: Channel, delivery: ReplySender, message: Message) -> A
 class Draft:
     """One message that grows. It has a row in the outbox, so that the answer replaces it even after a crash."""
 
-    def __init__(self, store: Store, channel: Channel, delivery: ReplySender, entry: InboxItem) -> None:
+    def __init__(
+        self,
+        store: Store,
+        channel: Channel,
+        delivery: ReplySender,
+        entry: InboxItem,
+        *,
+        screen: Callable[[str], Awaitable[str]] | None = None,
+    ) -> None:
+        self._screen = screen
         self._store, self._channel, self._delivery, self._entry = store, channel, delivery, entry
         self._address, can = entry.original.address, channel.adapter.capabilities
         self._gap = (None if self._address.direct else can.group_edit_seconds) or can.edit_seconds
@@ -69,11 +77,6 @@ class Draft:
     @property
     def possible(self) -> bool:
         return self._gap is not None
-
-    @property
-    def text(self) -> str:
-        cut = _HALF_A_PLACEHOLDER.search(self._text, max(len(self._text) - 200, 0))
-        return self._text[: cut.start()] if cut else self._text
 
     def update(self, text: str) -> None:
         self._text = text
@@ -111,7 +114,8 @@ class Draft:
                 return
 
     async def _show(self) -> Outcome | None:
-        adapter, address, text = self._channel.adapter, self._address, self.text
+        adapter, address = self._channel.adapter, self._address
+        text = without_unfinished(await self._screen(self._text) if self._screen else self._text)
         document = await self._store.run(lambda tx: readable(tx, address, text))
         parts = await anyio.to_thread.run_sync(lambda: parts_of(adapter, document(), editing=True))
         if (

@@ -12,8 +12,8 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
-from gateway.agent.tools.arguments import spelled
 from gateway.domain.usage import dollars
+from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.actions import Admin
 from gateway.store.database import Store, Transaction

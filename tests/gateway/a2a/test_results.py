@@ -3,7 +3,7 @@ import csv
 import json
 
 from gateway.a2a import files
-from gateway.a2a.tools import MAX_FILES
+from gateway.agent.tools.a2a import MAX_FILES
 from tests.gateway.a2a.calling import A2A, Caller, events, message, said, state
 from tests.platforms.model import Call
 
