@@ -30,7 +30,13 @@ _MESSAGE = {
     "findings": cel.Type.List(_STRING),
     "labels": cel.Type.List(_STRING),
 }
-_CALL = {"tool": _STRING, "arguments": cel.Type.Map(_STRING, cel.Type.DYN), "agent": _STRING}
+_CALL = {
+    "tool": _STRING,
+    "arguments": cel.Type.Map(_STRING, cel.Type.DYN),
+    "agent": _STRING,
+    "outside_text": _BOOL,
+    "outside_recipient": _BOOL,
+}
 Subject = Literal["message", "call"]
 VARIABLES: dict[Subject, dict[str, Any]] = {"message": _MESSAGE | _SENDER, "call": _CALL | _SENDER}
 _ENVIRONMENTS = {
