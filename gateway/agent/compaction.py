@@ -59,7 +59,11 @@ class Compactor:
         def commit(tx: Transaction) -> Past:
             plan = tx.history.context(self.conversation_id).plan
             whole = "\n\n".join(filter(None, [summary.partition(_PLAN)[0].strip(), plan and f"{_PLAN}\n{plan}"]))
-            kept = tx.history.compact(self.conversation_id, [each.id for each in old], past.summary, whole)
+            rows = tx.history.read([each.id for each in old])
+            kept = len(rows) == len(old) and tx.history.context(self.conversation_id).summary == past.summary
+            if kept:
+                authors = {author for row in rows for author in row.authors}
+                tx.history.keep_summary(self.conversation_id, "", whole, through=old[-1].id, agents=(), authors=authors)
             return Past(whole if kept else "", past.turns[count:])
 
         return await self.store.run(commit)

@@ -63,7 +63,8 @@ class RecentTurns:
         context = tx.history.context(conversation_id)
         sizes = tx.history.sizes(conversation_id, context)
         turns = {each: self._parsed[each] for each in sizes if each in self._parsed}
-        for each, stored in tx.history.read(sizes.keys() - turns.keys()).items():
+        for row in tx.history.read(sizes.keys() - turns.keys()):
+            each, stored = row.id, row.messages
             turns[each] = PastTurn(each, len(stored), ModelMessagesTypeAdapter.validate_json(stored))
             if len(stored) <= CACHED_CHARACTERS:
                 self._parsed[each] = turns[each]

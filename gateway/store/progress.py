@@ -13,6 +13,7 @@ from gateway.store.schema.turns import progress
 @dataclass(frozen=True, kw_only=True)
 class Checkpoint:
     messages: str
+    """The turn's messages so far, in Pydantic AI's JSON form."""
     said: int
     """How many of the messages have had their text sent to the chat."""
 
@@ -23,6 +24,7 @@ class Progress(Repository):
         return Checkpoint(messages=row.messages, said=row.said) if row else None
 
     def save(self, message_ids: Sequence[int], checkpoint: Checkpoint) -> None:
+        """The row takes the id of the turn's first message, and ties the others to it."""
         first = message_ids[0]
         if not self.db.execute(progress.update().where(progress.c.id == first), asdict(checkpoint)).rowcount:
             self.db.execute(progress.insert(), {"id": first, **asdict(checkpoint)})

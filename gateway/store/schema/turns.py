@@ -1,4 +1,4 @@
-"""What turns have done, and what an agent keeps."""
+"""The tables of turns: their progress, tool calls and delays, and what an agent remembers of them."""
 
 from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text
 
@@ -52,22 +52,41 @@ history = Table(
     moment("ended_at"),
     count("size"),
     text("messages"),
-    Index("history_by_conversation", "conversation_id", "id", "size"),
+    text("agent"),
+    count("revision"),  # raised by each edit, so that no daemon goes on with a cached copy
+    Index("history_by_conversation", "conversation_id", "id", "revision"),
     sqlite_autoincrement=True,
 )
 
+# What a conversation carries across compactions. The row with an empty `reader` holds the plan, the mark of outside
+# text and the summary that most agents share. An agent that may read other turns than they do has a row of its own.
 contexts = Table(
     "contexts",
     metadata,
     Column(
         "conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
     ),
+    Column("reader", Text, primary_key=True, default=""),
+    count("started_after"),
     count("history_after"),
     Column("plan_reply_id", Integer),
     moment("written_at"),
     text("user_ids"),
     text("plan"),
     text("summary"),
+    text("agents"),
+    flag("outside_text"),
+)
+
+# A message whose sender has been told that the model is slow or down.
+delays = Table(
+    "delays",
+    metadata,
+    Column("message_id", ForeignKey("inbox.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    moment("since"),
+    moment("retry_at"),
+    count("failures"),
+    text("model"),
 )
 
 memories = Table(
