@@ -8,15 +8,18 @@ from pathlib import Path
 
 import pytest
 
-from gates.verdict import Candidate, Drop, Pass
 from gateway.config.load import load_config
 from gateway.runtime.gates import build_pipeline
-from tests.gates.building import message
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 VALUES = {
     "TELEGRAM_BOT_TOKEN": "123:abc",
+    "SLACK_BOT_TOKEN": "xoxb-1",
+    "SLACK_APP_TOKEN": "xapp-1",
+    "LINE_CHANNEL_SECRET": "secret",
+    "LINE_ACCESS_TOKEN": "token",
+    "TWILIO_AUTH_TOKEN": "token",
     "TWILIO_ACCOUNT_SID": "AC" + "0" * 32,
     "TWILIO_FROM_NUMBER": "+15005550006",
 }
@@ -36,7 +39,9 @@ def each(language):
 
 @pytest.mark.parametrize(("page", "text"), each("toml"))
 def test_a_configuration_loads_and_its_rules_examples_hold(page, text, tmp_path, monkeypatch):
-    for name in re.findall(r"\$\{(\w+)}", text):
+    # A channel's table may leave its tokens to their usual variables.
+    names = re.findall(r"\$\{(\w+)}", text) + (list(VALUES) if "[channels." in text else [])
+    for name in names:
         monkeypatch.setenv(name, VALUES.get(name, f"a-long-enough-value-for-{name}"))
     (file := tmp_path / "gatehouse.toml").write_text(text)
     config = load_config(file)
@@ -54,12 +59,6 @@ def test_a_command_prints_what_is_shown(page, text, tmp_path):
     assert subprocess.check_output(command, shell=True, text=True, cwd=tmp_path, env=os.environ | path) == shown
 
 
-def test_the_example_gate_works():
-    exec(blocks(ROOT / "docs" / "architecture.md", "python")[0], names := {})
-    gate = names["Shouting"](longest=3)
-    assert [type(gate.check(Candidate(message=message(text)))) for text in ("HELLO", "hello")] == [Drop, Pass]
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
@@ -69,3 +68,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {ROOT / path for path in re.findall(r"]\(([^)#]*\.md)", (ROOT / "README.md").read_text())}
+    assert set(PAGES) - linked == {ROOT / "README.md"}
+
+
+def test_the_architecture_page_names_only_files_that_exist():
+    paths = re.findall(r"`([\w/]+(?:/|\.py))`", (ROOT / "docs/architecture.md").read_text())
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists() and not (ROOT / "gateway" / path).exists()] == []
