@@ -23,18 +23,21 @@ from gateway.store.browsing import Browsing
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
+from gateway.store.delays import Delays
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
 from gateway.store.memories import Memories
+from gateway.store.message_erasure import MessageErasure
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.repository import Repository
+from gateway.store.retention import Retention
 from gateway.store.rule_versions import RuleVersions
 from gateway.store.schedules import Schedules
 from gateway.store.spending import Spending
@@ -42,6 +45,7 @@ from gateway.store.sqlite import Sqlite
 from gateway.store.tallies import Tallies
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
+from gateway.store.timers import Timers
 from gateway.store.traces import Traced, Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
@@ -65,6 +69,7 @@ class Transaction:
     calls = _repository(Calls)
     channels = _repository(Channels)
     conversations = _repository(Conversations)
+    delays = _repository(Delays)
     erasure = _repository(Erasure)
     feedback = _repository(Feedback)
     a2a_tasks = _repository(A2ATasks)
@@ -72,27 +77,36 @@ class Transaction:
     inbox = _repository(Inbox)
     keyring = _repository(Keyring)
     memories = _repository(Memories)
+    message_erasure = _repository(MessageErasure)
     outbox = _repository(Outbox)
     pairings = _repository(Pairings)
     progress = _repository(Progress)
     pushes = _repository(Pushes)
     remote_tasks = _repository(RemoteTasks)
+    retention = _repository(Retention)
     rule_versions = _repository(RuleVersions)
     schedules = _repository(Schedules)
     spending = _repository(Spending)
     tallies = _repository(Tallies)
     tasks = _repository(Tasks)
     timeline = _repository(Timeline)
+    timers = _repository(Timers)
     vault = _repository(Vault)
     verdicts = _repository(Verdicts)
 
     def __init__(self, db: Connection, keys: Keys, events: Events) -> None:
+        self.keys = keys
+        self.needs_scrub = False
         self.effects: list[Callable[[], object]] = []
         self.traces = Traces(db, keys, events, self.effects.append)
 
     def on_commit(self, effect: Callable[[], object]) -> None:
         """For what cannot be rolled back. It is called in the transaction's thread, and must not block or raise."""
         self.effects.append(effect)
+
+    def request_scrub(self) -> None:
+        """Has housekeeping remove what this transaction deletes from SQLite's journal too, within about a second."""
+        self.needs_scrub = True
 
 
 class Store:
@@ -102,7 +116,9 @@ class Store:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.shared = url is not None
         """Whether other daemons may be using it."""
-        self.backend, self.events = backend(self.path, url), Events()
+        self.backend = backend(self.path, url)
+        self.events = Events()
+        self.needs_scrub = False
         # On PostgreSQL each has a claim of its own to check, and a longer transaction would conflict more often.
         self._batches = Batches(self._commit, together=not self.shared)
         try:
@@ -125,6 +141,8 @@ class Store:
         """While it is `alone` every daemon waits, and so it need never be run again."""
         with self.backend.begin(exclusive=exclusive, durable=durable) as db:
             yield (tx := Transaction(db, self.keys, self.events))
+        if tx.needs_scrub:
+            self.needs_scrub = True
         for effect in tx.effects:
             effect()
 
@@ -138,7 +156,14 @@ class Store:
         return result
 
     def scrub(self, *, rebuild: bool = False) -> None:
-        self.backend.scrub(rebuild=rebuild)
+        """Removes what deleted rows have left in the database's files. Call it from a worker thread."""
+        was_needed = self.needs_scrub
+        self.needs_scrub = False  # first, so that a request which arrives meanwhile is not lost
+        try:
+            self.backend.scrub(rebuild=rebuild)
+        except StoreError:
+            self.needs_scrub = self.needs_scrub or was_needed
+            raise
 
     def _commit(self, works: Sequence[Work], durable: bool) -> list[Any]:
         for _ in range(TRIES_AMONG_OTHERS):

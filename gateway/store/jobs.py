@@ -1,4 +1,8 @@
-"""Procrastinate's tables, as far as they must change or be read within our own transactions."""
+"""Procrastinate's tables, as far as they must change or be read within our own transactions.
+
+The triggers that defer a job for each row of the inbox, and the functions `defer_lane` and `keep_job`, are made by a
+migration. In the database a worker's key is called its `lane`.
+"""
 
 from collections.abc import Collection
 from contextvars import ContextVar
@@ -7,38 +11,23 @@ from procrastinate.connector import BaseAsyncConnector
 from procrastinate.schema import SchemaManager
 from sqlalchemy import Connection, text
 
+from gateway.common.errors import GatehouseError
+
 claim: ContextVar[int | None] = ContextVar("claim", default=None)
 """The job on whose behalf a transaction runs."""
 
-# A job's queue is also its task's name, and its lock is the lane. As a trigger, it commits with the row, whoever wrote
-# that: a daemon, a command or a copy.
-_DEFERRING = """
-CREATE FUNCTION defer_lane(queue text, lane text) RETURNS void LANGUAGE sql AS $$
-    SELECT procrastinate_defer_jobs_v1(ARRAY[
-        ROW(queue, queue, 0, queue || ':' || lane, NULL, jsonb_build_object('lane', lane), NULL)
-    ]::procrastinate_job_to_defer_v1[])
-$$;
-CREATE FUNCTION defer_turn() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-    PERFORM defer_lane('turns', NEW.conversation_id::text);
-    RETURN NULL;
-END $$;
-CREATE TRIGGER inbox_added AFTER INSERT ON inbox FOR EACH ROW WHEN (NEW.state <> 'held') EXECUTE FUNCTION defer_turn();
-CREATE TRIGGER inbox_moved AFTER UPDATE OF state ON inbox FOR EACH ROW
-    WHEN (NEW.state <> OLD.state AND (NEW.state IN ('unread', 'ready') OR OLD.state = 'parked'))
-    EXECUTE FUNCTION defer_turn();
-"""
-REPLACED = "P0002"  # what STRICT raises for no row
-_KEEPING = """
-CREATE FUNCTION keep_job(job bigint) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
-    SELECT id INTO STRICT job FROM procrastinate_jobs WHERE id = job FOR KEY SHARE;
-END $$;
-"""
+REPLACED = "P0002"
+"""PostgreSQL's error code when `keep_job` finds that the job has been taken away."""
 
 
-def install(db: Connection) -> None:
+def install_job_queue(db: Connection) -> None:
+    """Makes Procrastinate's tables, unless another application in the same database has."""
     if db.scalar(text("SELECT to_regclass('procrastinate_jobs')")) is None:
-        db.exec_driver_sql(
-            SchemaManager.get_schema() + _DEFERRING + _KEEPING, execution_options={"no_parameters": True}
+        db.exec_driver_sql(SchemaManager.get_schema(), execution_options={"no_parameters": True})
+    elif db.scalar(text("SELECT to_regtype('procrastinate_job_to_defer_v1')")) is None:
+        raise GatehouseError(
+            "This database holds the tables of an older Procrastinate. Apply its migrations, or give Gatehouse a "
+            "database of its own. Nothing was changed."
         )
 
 
@@ -62,14 +51,16 @@ class Jobs:
             workers=list(workers),
         )
 
-    async def drop_stalled(self, seconds: float) -> None:
+    async def drop_stalled(self, queue: str, seconds: float) -> None:
         """Deleted rather than retried: under the same id, a worker that came back could finish its successor's job."""
         await self._connector.execute_query_async(
             """DELETE FROM procrastinate_jobs WHERE id IN (
-                SELECT id FROM procrastinate_jobs AS job WHERE status = 'doing' AND NOT EXISTS (
+                SELECT id FROM procrastinate_jobs AS job WHERE status = 'doing' AND queue_name = %(queue)s
+                AND NOT EXISTS (
                     SELECT FROM procrastinate_workers
                     WHERE id = job.worker_id AND last_heartbeat > now() - make_interval(secs => %(seconds)s))
                 FOR UPDATE SKIP LOCKED)""",
+            queue=queue,
             seconds=seconds,
         )
 

@@ -77,7 +77,6 @@ class Postgres(Backend):
             db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_PREPARING})")
             first(db)
             migrate(db)
-            jobs.install(db)
 
     def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
         # Any table would do. An advisory lock would not: its SELECT fixes the snapshot before the wait.

@@ -32,6 +32,9 @@ class Repository:
     def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
         return int(self._run(_adding(table), row).rows[0].id)
 
+    def _delete(self, table: Table, *conditions: Any) -> int:
+        return self.db.execute(table.delete().where(*conditions)).rowcount
+
     def _encrypt_delegation(self, delegation: Delegation | None) -> bytes | None:
         return self.keys.encrypt(_DELEGATION.dump_json(delegation)) if delegation else None
 

@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 from sqlalchemy import Row, Select, Table, Update, bindparam, func, or_, select
 
-from gateway.common.clock import now
 from gateway.domain.usage import Total, Usage
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import verdicts
@@ -89,9 +88,9 @@ class Spending(Repository):
     def forget_chat(self, channel: str, chat_id: str) -> int:
         return self._unname(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
 
-    def forget_before(self, day: date) -> None:
-        """But not while a monthly budget may still need the names."""
-        needed = now().date() - _LONGEST_PERIOD
+    def forget_before(self, day: date, *, today: date) -> None:
+        """Takes the names off older sums, but not while a monthly budget may still need them."""
+        needed = today - _LONGEST_PERIOD
         named = or_(spending.c.user_id != "", spending.c.chat_id != "")
         self._unname(["user_id", "chat_id"], spending.c.day < min(day, needed), named)
         self.db.execute(budget_warnings.delete().where(budget_warnings.c.day < needed))

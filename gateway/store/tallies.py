@@ -47,12 +47,15 @@ class Tallies(Repository):
         if not fresh:
             return False
         stored = self._stored(min(fresh))
-        self.db.execute(tallies.delete().where(tallies.c.hour.in_(fresh) | (tallies.c.hour < now() - KEPT)))
+        self.db.execute(tallies.delete().where(tallies.c.hour.in_(fresh)))
         for hour, tally in fresh.items():
             tally.add(stored[hour])
             row = {"hour": hour, "counted_until": until, "verdicts": tally.verdicts, "waits": tally.waits}
             self.db.execute(tallies.insert(), row)
         return until < settled
+
+    def expire(self, present: datetime) -> None:
+        self.db.execute(tallies.delete().where(tallies.c.hour < present - KEPT))
 
     def since(self, moment: datetime) -> tuple[dict[datetime, Tally], bool]:
         """By the hour, and whether it is all: in a flood, or just after an upgrade, the counting runs behind."""

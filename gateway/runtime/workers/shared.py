@@ -119,7 +119,7 @@ class _JobLanes:
 
     async def _watch(self) -> None:
         while True:
-            await self._jobs.drop_stalled(STALLED_SECONDS)
+            await self._jobs.drop_stalled(self._name, STALLED_SECONDS)
             await self._confirm()
             await self._jobs.drop_surplus(self._name)
             await self._jobs.defer_missing(self._name, list(await self._waiting()))

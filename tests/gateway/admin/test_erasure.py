@@ -35,6 +35,15 @@ def stored(world):
     return b"\n".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
 
 
+def let_days_pass(store, monkeypatch, days):
+    """As a clock that retention has come to believe."""
+    later = datetime.now(UTC) + timedelta(days=days)
+    monkeypatch.setattr("gateway.admin.erasure.now", lambda: later)
+    with store.transaction() as tx:
+        tx.retention.believed_time(later - timedelta(days=1))
+        tx.retention.believed_time(later)
+
+
 async def test_an_erasure_is_on_record_although_the_files_could_not_be_cleaned_at_once(world, slack):
     async with world.running():
         await slack.reply(await slack.say(AMY, "amys-dm"))
@@ -137,8 +146,7 @@ async def test_retention_removes_what_is_old_and_tells_the_sender_of_a_hold(worl
         await world.settled()
 
         def days_later(days, **settings):
-            later = datetime.now(UTC) + timedelta(days=days)
-            monkeypatch.setattr("gateway.admin.erasure.now", lambda: later)
+            let_days_pass(world.store, monkeypatch, days)
             apply_retention(world.store, RetentionSettings(**settings))
 
         days_later(6)
@@ -159,13 +167,13 @@ async def test_retention_takes_a_backlog_in_short_transactions(world, telegram, 
         for word in ("one", "two", "three"):
             await telegram.reply(await telegram.say(AMY, f"ancient {word}"), word)
         await world.settled()
-    monkeypatch.setattr("gateway.admin.erasure.now", lambda: datetime.now(UTC) + timedelta(days=91))
     monkeypatch.setattr("gateway.admin.erasure.ROWS_AT_A_TIME", 2)
     left = []
     with world.open_store() as store:
+        let_days_pass(store, monkeypatch, 91)
         event.listen(store.backend.engine, "commit", lambda db: left.append(len(db.execute(select(verdicts)).all())))
         apply_retention(store, RetentionSettings(history_days=30))
-    assert list(dict.fromkeys(left)) == [1, 0]
+    assert list(dict.fromkeys(left)) == [3, 1, 0]
     assert b"ancient" not in stored(world)
 
 
