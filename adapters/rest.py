@@ -1,4 +1,4 @@
-"""A small client for platforms that need no SDK."""
+"""A small HTTP client for the platforms that are called without an SDK."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -12,13 +12,16 @@ from adapters.adapter import ConnectionLostError
 from adapters.calls import CallError, bad_status, no_answer
 from adapters.download import download
 
-TIMEOUT = aiohttp.ClientTimeout(total=20, connect=10)
+CALL_SECONDS = 20
+CONNECT_SECONDS = 10
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    """An HTTP response, read whole."""
+
     platform: str
     status: int
     headers: Mapping[str, str] = field(repr=False)
@@ -44,10 +47,10 @@ class Answer:
 class RestClient:
     """A call raises `CallError` only if no answer comes."""
 
-    def __init__(self, platform: str, url: str, authorization: str) -> None:
+    def __init__(self, platform: str, url: str, authorization: str = "") -> None:
         self.url = url.rstrip("/")
         self._platform = platform
-        self._credentials = {"Authorization": authorization}
+        self._credentials = {"Authorization": authorization} if authorization else {}
         self._session: aiohttp.ClientSession | None = None
 
     async def get(self, path: str) -> Answer:
@@ -61,8 +64,9 @@ class RestClient:
         json: object = None,
         form: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
+        seconds: float = CALL_SECONDS,
     ) -> Answer:
-        return await self._call("POST", path, headers or {}, json, form)
+        return await self._call("POST", path, headers or {}, json, form, seconds)
 
     async def download(self, url: str, limit: int, redirects: Collection[str] = ()) -> bytes:
         """`url` gets the credentials, so it must be one that the adapter built."""
@@ -74,12 +78,20 @@ class RestClient:
             await session.close()
 
     async def _call(
-        self, method: str, path: str, headers: Mapping[str, str], json: object = None, form: object = None
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        json: object = None,
+        form: object = None,
+        seconds: float = CALL_SECONDS,
     ) -> Answer:
-        url, headers = URL(self.url + path, encoded=True), {**headers, **self._credentials}
+        url = URL(self.url + path, encoded=True)
+        headers = {**headers, **self._credentials}
+        timeout = aiohttp.ClientTimeout(total=seconds, connect=CONNECT_SECONDS)
         try:
             async with self._open().request(
-                method, url, headers=headers, json=json, data=form, allow_redirects=False, timeout=TIMEOUT
+                method, url, headers=headers, json=json, data=form, allow_redirects=False, timeout=timeout
             ) as response:
                 return Answer(self._platform, response.status, response.headers, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:

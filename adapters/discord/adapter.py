@@ -1,7 +1,10 @@
+"""The Discord adapter: what it can do, and how its parts are put together."""
+
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 
 import aiohttp
 import anyio
@@ -22,18 +25,22 @@ from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.discord import commands
 from adapters.discord.api import Api, as_pasted
+from adapters.discord.backfill import PAGE
 from adapters.discord.events import Listener
 from adapters.discord.payloads import WRITTEN_TYPES, Post
 from adapters.discord.posting import MESSAGES, Poster, channel_of
 from adapters.discord.render import to_markdown
 from adapters.discord.settings import DiscordSettings
-from adapters.discord.translate import Reader
+from adapters.discord.translate import Translator
 from adapters.download import download
+from adapters.excerpt import first_and_last, with_left_out
+from adapters.feed import Feed
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
 
 FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
 THREAD_STARTER = 21
+MAX_THREAD_PAGES = 5
 
 
 class DiscordAdapter(Adapter):
@@ -42,7 +49,7 @@ class DiscordAdapter(Adapter):
 
     _api: Api
     _poster: Poster
-    _reader: Reader
+    _translator: Translator
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
@@ -50,16 +57,19 @@ class DiscordAdapter(Adapter):
         self._registered: Mapping[str, str] = {}
         self._direct_chats: LRUCache[int, None] = LRUCache(500)
         self._last_session = -math.inf
+        # One for all runs: no backfill would bring back an edit or a deletion that could not be stored.
+        self._feed = Feed()
 
     async def run(self, host: Host, since: datetime) -> None:
         try:
             with ending_the_run():
                 await self._log_in()
+                await self._feed.resume()
                 await self._ration_sessions()
                 listener = Listener(
-                    self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats
+                    self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats, self._feed
                 )
-                self._reader = listener.reader
+                self._translator = listener.translator
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(self._register, dict(host.commands))
                     await listener.run()
@@ -69,7 +79,7 @@ class DiscordAdapter(Adapter):
     async def sign_in(self) -> None:
         with ending_the_run():
             await self._log_in()
-        self._reader = Reader(self._api, discord.Client(intents=discord.Intents(guilds=True)), self._bot_id)
+        self._translator = Translator(self._api, discord.Client(intents=discord.Intents(guilds=True)), self._bot_id)
 
     def render(self, part: Document) -> str:
         return to_markdown(part)
@@ -112,27 +122,38 @@ class DiscordAdapter(Adapter):
     async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
         if not message.address.thread_id or limit < 1:
             return ()
-        thread_id, message_id = channel_of(message.address), int(message.id)
         try:
-            first = await self._api.history(thread_id, after=thread_id - 1, limit=1)
-            recent = await self._api.history(thread_id, before=message_id, limit=min(limit, 100))
-            posts = {post.id: post for post in map(Post.model_validate, first + recent) if post.id < message_id}
-        except (CallError, ValidationError):
-            return ()
+            posts = await self._thread_before(channel_of(message.address), int(message.id))
+        except ValidationError:
+            raise ConnectionLostError("Discord's answer could not be read") from None
         # A thread that was opened on a message starts with a pointer to it.
-        shown = [post.referenced_message if post.type == THREAD_STARTER else post for post in posts.values()]
+        shown = [post.referenced_message if post.type == THREAD_STARTER else post for post in posts]
         guild_id = int(message.address.route.get("guild", 0))
-        quotes = [self._reader.quote("earlier", p, guild_id) for p in shown if p and p.type in WRITTEN_TYPES]
+        quotes = [self._translator.quote("earlier", p, guild_id) for p in shown if p and p.type in WRITTEN_TYPES]
         quotes = [quote for quote in quotes if quote.text]
-        del quotes[1 : max(len(quotes) - limit + 1, 1)]
-        return quotes
+        kept = first_and_last(quotes, limit)
+        return with_left_out(kept, len(quotes) - len(kept))
 
     async def close(self) -> None:
         if self._bot_id:
             await self._api.close()
 
+    async def _thread_before(self, thread_id: int, message_id: int) -> list[Post]:
+        """The thread's first post and the latest `MAX_THREAD_PAGES` pages before the message, oldest first."""
+        found: list[Any] = []
+        before = message_id
+        for _ in range(MAX_THREAD_PAGES):
+            page = await self._api.history(thread_id, before=before, limit=PAGE)
+            found = page + found
+            if len(page) < PAGE:
+                break
+            before = int(page[0]["id"])
+        else:
+            found = await self._api.history(thread_id, after=thread_id - 1, limit=1) + found
+        return list({post.id: post for post in map(Post.model_validate, found)}.values())
+
     async def _log_in(self) -> None:
-        """Once: the HTTP session outlives each gateway session, so that sends go on while there is none."""
+        """Logs in once. The HTTP session outlives each gateway session, so that sends go on while there is none."""
         if self._bot_id:
             return
         token = as_pasted(self._settings.token)
@@ -145,12 +166,14 @@ class DiscordAdapter(Adapter):
             if not self._bot_id:
                 with anyio.CancelScope(shield=True):
                     await api.close()
-        self._api, self._poster = api, Poster(api, self._bot_id)
+        self._api = api
+        self._poster = Poster(api, self._bot_id)
 
     async def _ration_sessions(self) -> None:
         """Discord resets the token of a bot that starts 1,000 sessions in a day, as a full disk could make us do."""
         allowance = (await self._api.read("/gateway/bot"))["session_start_limit"]
-        remaining, renewed_in = allowance["remaining"], allowance["reset_after"] / 1000
+        remaining = allowance["remaining"]
+        renewed_in = allowance["reset_after"] / 1000
         if remaining < allowance["total"] / 2:
             wait = self._last_session + renewed_in / remaining - anyio.current_time() if remaining else renewed_in
             if wait > 0:

@@ -1,11 +1,10 @@
 """Reads what was written while there was no gateway session, for which Discord keeps no events."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime
 from typing import Any
 
-import anyio
 import discord
 
 from adapters.calls import CallError
@@ -15,21 +14,21 @@ from adapters.discord.posting import channel_of
 from adapters.message import Address
 
 log = logging.getLogger(__name__)
-PAGE, READERS = 100, 4
+PAGE = 100
 
 
 def channels_to_read(
     guild: Guild, cached: discord.Guild | None, known: Sequence[Address], since: datetime
 ) -> list[int]:
-    """Those that have something new, and the bot's archived threads, of which the session says nothing."""
+    """The channels that have new posts, and the bot's archived threads, of which the session says nothing."""
     listed = {channel.id: channel for channel in guild.channels + guild.threads}
-    fresh = [each.id for each in listed.values() if _has_news(each, since) and _readable(each, cached)]
+    fresh = [each.id for each in listed.values() if _has_new_posts(each, since) and _readable(each, cached)]
     rooms = {str(channel.id) for channel in guild.channels}
     ours = {channel_of(each) for each in known if each.thread_id and each.chat_id in rooms}
     return fresh + sorted(ours - listed.keys())
 
 
-def _has_news(channel: Channel, since: datetime) -> bool:
+def _has_new_posts(channel: Channel, since: datetime) -> bool:
     if "last_message_id" not in channel.model_fields_set:
         return channel.has_messages
     return channel.has_messages and (channel.last_message_id or 0) >= discord.utils.time_snowflake(since)
@@ -41,25 +40,15 @@ def _readable(channel: Channel, guild: discord.Guild | None) -> bool:
     return not (guild and guild.me and room) or room.permissions_for(guild.me).read_message_history
 
 
-async def backfill(
-    api: Api, channel_ids: Iterable[int], since: datetime, offer: Callable[[Any], Awaitable[None]]
-) -> None:
-    """Offers each channel's posts oldest first, a few channels at a time."""
-    remaining = iter(channel_ids)
-
-    async def read_channels() -> None:
-        for channel_id in remaining:
-            after = max(discord.utils.time_snowflake(since) - 1, 0)
-            while page := await _page(api, channel_id, after):
-                for post in page:
-                    await offer(post)
-                if len(page) < PAGE:
-                    break
-                after = int(page[-1]["id"])
-
-    async with anyio.create_task_group() as tasks:
-        for _ in range(READERS):
-            tasks.start_soon(read_channels)
+async def missed_posts(api: Api, channel_id: int, since: datetime) -> AsyncGenerator[Any, None]:
+    """A channel's posts as JSON, oldest first."""
+    after = max(discord.utils.time_snowflake(since) - 1, 0)
+    while page := await _page(api, channel_id, after):
+        for post in page:
+            yield post
+        if len(page) < PAGE:
+            break
+        after = int(page[-1]["id"])
 
 
 async def _page(api: Api, channel_id: int, after: int) -> list[Any]:

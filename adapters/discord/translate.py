@@ -12,24 +12,24 @@ from adapters.discord.api import Api
 from adapters.discord.decode import decode
 from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, Reacted, User
 from adapters.download import kind_of
-from adapters.message import THUMBS_DOWN, Address, Attachment, Message, Quote, Reaction, Sender
+from adapters.message import THUMBS_DOWN, Address, Attachment, Deletion, Edit, Message, Quote, Reaction, Sender
 
 CHANNEL = "discord"
 
 
-class Reader:
+class Translator:
     """`cache` holds the servers, channels and roles that the gateway session has told of."""
 
     def __init__(self, api: Api, cache: discord.Client, bot_id: int) -> None:
-        self._api, self._cache, self._bot_id = api, cache, bot_id
+        self._api = api
+        self._cache = cache
+        self._bot_id = bot_id
         self._channels: LRUCache[int, Channel] = LRUCache(500)
         self._members: TTLCache[tuple[int, int], Member] = TTLCache(1000, ttl=60)
 
     async def message(self, post: Post) -> Message | None:
         """None for the bot's own posts, for notices, and for posts with nothing to read, such as a sticker."""
-        if post.author.id == self._bot_id or post.type not in WRITTEN_TYPES:
-            return None
-        if not (post.content or post.files or post.message_snapshots or _cards(post)):
+        if not self._is_from_others(post) or _is_empty(post):
             return None
         guild = self._cache.get_guild(post.guild_id or 0)
         channel = await self._channel(post.channel_id) if post.guild_id else None
@@ -56,6 +56,13 @@ class Reader:
             attachments=tuple(_attachment(post, file) for file in post.files),
             quotes=tuple(quote for quote in quotes if quote.text),
         )
+
+    async def edit(self, post: Post) -> Edit | Deletion | None:
+        """An edit that leaves nothing to read takes the message's words back, as a deletion does."""
+        if self._is_from_others(post) and _is_empty(post):
+            return Deletion(channel=CHANNEL, key=str(post.id))
+        message = await self.message(post)
+        return Edit(message) if message else None
 
     async def command(self, used: Interaction) -> Message | None:
         user = used.member.user if used.member else used.user
@@ -91,8 +98,12 @@ class Reader:
     def quote(self, kind: Literal["reply", "earlier"], post: Post, guild_id: int | None) -> Quote:
         guild = self._cache.get_guild(guild_id or 0)
         bodies = [post, *(each.message for each in post.message_snapshots)]
-        text = _lines(_title(post, self._known(post.channel_id)), *(self._text(body, guild) for body in bodies))
+        files = [f"[file: {file.filename}]" for file in post.files]
+        text = _lines(_title(post, self._known(post.channel_id)), *(self._text(body, guild) for body in bodies), *files)
         return Quote(kind=kind, sender=_sender(post.author, post.member, post.webhook_id), text=text)
+
+    def _is_from_others(self, post: Post) -> bool:
+        return post.author.id != self._bot_id and post.type in WRITTEN_TYPES
 
     def _text(self, body: Body, guild: discord.Guild | None) -> str:
         users = {user.id: user.global_name or user.username for user in body.mentions}
@@ -130,6 +141,10 @@ class Reader:
                 found = {}  # The author has left the server.
             member = self._members[key] = Member.model_validate(found)
         return member
+
+
+def _is_empty(post: Post) -> bool:
+    return not (post.content or post.files or post.message_snapshots or _cards(post))
 
 
 def _lines(*parts: str | None) -> str:

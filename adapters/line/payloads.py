@@ -1,7 +1,5 @@
-"""LINE's webhook events, and what they say in our vocabulary."""
+"""LINE's webhook events, the answers of its API, and the text and files that a message holds."""
 
-import base64
-import hmac
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -19,11 +17,6 @@ IMAGE_SUFFIXES = (".gif", ".heic", ".jpeg", ".jpg", ".png", ".webp")
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 # JSON can spell half an emoji, which no UTF-8 store would take.
 Words = Annotated[str, AfterValidator(lambda text: text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))]
-
-
-def is_signed(secret: str, body: bytes, signature: str) -> bool:
-    expected = base64.b64encode(hmac.digest(secret.encode(), body, "sha256"))
-    return hmac.compare_digest(expected, signature.encode(errors="replace"))
 
 
 class Wire(BaseModel, alias_generator=to_camel):
@@ -119,6 +112,24 @@ class Unsent(Wire):
 
 class UnsendEvent(Wire):
     unsend: Unsent
+
+
+class Profile(Wire):
+    display_name: str
+
+
+class BotInfo(Wire):
+    user_id: str
+    display_name: str = ""
+
+
+class SentMessage(Wire):
+    id: str
+
+
+class SendResult(Wire):
+    message: str = ""
+    sent_messages: tuple[SentMessage, ...] = ()
 
 
 def chat_of(raw: object) -> str:

@@ -7,21 +7,17 @@ import anyio
 from cachetools import LRUCache, TTLCache
 
 from adapters.calls import CallError
-from adapters.line.payloads import MessageEvent, Source, UnsendEvent, Wire, read_event
+from adapters.line.api import Api
+from adapters.line.payloads import MessageEvent, Profile, Source, UnsendEvent, read_event
 from adapters.message import Address, Deletion, Edit, Event, Malformed, Message, Quote, Sender
-from adapters.rest import RestClient
 
 NAME_SECONDS = 0.7
 """From a webhook's arrival, for all its look-ups: LINE wants its answer within two seconds."""
 REPLY_TOKEN_SECONDS = 55
 
 
-class Profile(Wire):
-    display_name: str
-
-
-class Inbound:
-    def __init__(self, api: RestClient) -> None:
+class Translator:
+    def __init__(self, api: Api) -> None:
         self._api = api
         self._names: TTLCache[str, str] = TTLCache(5000, ttl=3600)
         # A reply carries only the id of what it quotes, and LINE has no call that fetches a text.
@@ -32,7 +28,7 @@ class Inbound:
         self._own_ids[message_id] = True
         self._quotable[message_id] = Quote(kind="reply", sender=bot, text=text)
 
-    async def translate(self, raw: object, arrived: float) -> Event | None:
+    async def event(self, raw: object, arrived: float) -> Event | None:
         try:
             event = read_event(raw)
             if isinstance(event, UnsendEvent):
@@ -43,8 +39,10 @@ class Inbound:
             return Malformed(channel="line", reason="an event lacks a field, or has one of the wrong form")
 
     async def _message(self, event: MessageEvent, arrived: float) -> Message | Edit | None:
-        content, source = event.message, event.source
-        text, attachments = content.plain_text(), content.attachments()
+        content = event.message
+        source = event.source
+        text = content.plain_text()
+        attachments = content.attachments()
         if not (text or attachments or content.bot_mentions):
             return None
         route = {"reply_token": event.reply_token, "reply_until": str(arrived + REPLY_TOKEN_SECONDS)}

@@ -14,6 +14,7 @@ from adapters.adapter import (
     Adapter,
     ApprovalRequest,
     Capabilities,
+    ConnectionLostError,
     DownloadError,
     Host,
     Outcome,
@@ -23,11 +24,12 @@ from adapters.adapter import (
 from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.download import download
+from adapters.excerpt import first_and_last, with_left_out
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
 from adapters.slack import posting
-from adapters.slack.api import Api
-from adapters.slack.backfill import Feed, Place
+from adapters.slack.api import MAX_PAGES, PAGE_SIZE, Api
+from adapters.slack.backfill import Backfill, Place
 from adapters.slack.connection import listen
 from adapters.slack.directory import Directory
 from adapters.slack.events import Events
@@ -52,24 +54,24 @@ class SlackAdapter(Adapter):
         self._directory = Directory(self._api)
         self._events = Events(self._api, self._directory)
         self._urgent: list[Place] = []
-        self._feed: Feed | None = None
+        self._backfill: Backfill | None = None
 
     async def run(self, host: Host, since: datetime) -> None:
-        feed = Feed(self._api, self._directory, host, since, self._urgent)
+        backfill = Backfill(self._api, self._directory, host, since, self._urgent)
         try:
             with ending_the_run():
                 async with anyio.create_task_group() as tasks:
                     await self._directory.sign_in()
-                    self._feed = feed
-                    tasks.start_soon(feed.watch)
+                    self._backfill = backfill
+                    tasks.start_soon(backfill.feed.watch)
                     tasks.start_soon(self._directory.refresh_groups)
                     # The socket opens before the history is read, so that nothing falls between the two.
                     if token := self._settings.app_token:
-                        dispatch = partial(self._events.dispatch, feed=feed)
+                        dispatch = partial(self._events.dispatch, backfill=backfill)
                         await tasks.start(listen, self._api, token.get_secret_value(), dispatch)
-                    await feed.backfill()
+                    await backfill.run()
         finally:
-            self._feed = None
+            self._backfill = None
             host.set_connected(False)
 
     async def sign_in(self) -> None:
@@ -91,9 +93,9 @@ class SlackAdapter(Adapter):
         match payload:
             case {"type": "url_verification", "challenge": str(challenge)}:
                 return WebhookResponse(200, challenge)
-        if self._feed is None:
+        if self._backfill is None:
             return WebhookResponse(503, "Not connected to Slack yet.")
-        await self._events.dispatch(payload, self._feed)
+        await self._events.dispatch(payload, self._backfill)
         return WebhookResponse()
 
     def render(self, part: Document) -> str:
@@ -115,7 +117,8 @@ class SlackAdapter(Adapter):
         return await posting.delete(self._api, address, message_id)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
-        chat, thread = message.address.chat_id, message.address.thread_id
+        chat = message.address.chat_id
+        thread = message.address.thread_id
         # A status shows only inside a thread, and outside the assistant pane few would see it.
         if message.address.direct and thread:
             with suppress(CallError):
@@ -127,13 +130,15 @@ class SlackAdapter(Adapter):
             await self._api.call(method, channel=chat, timestamp=message.id, name=REACTION)
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
-        url, size = attachment.reference["url"], attachment.size
+        url = attachment.reference["url"]
+        size = attachment.size
         if not url:
             try:
                 file = (await self._api.call("files.info", file=attachment.reference["id"])).get("file") or {}
             except CallError as error:
                 raise error.for_download() from None
-            url, size = file.get("url_private_download") or file.get("url_private") or "", file.get("size", 0)
+            url = file.get("url_private_download") or file.get("url_private") or ""
+            size = file.get("size", 0)
         credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
         origins = (FILE_ORIGIN, self._api.url)
         content = await download(self._api.session, url, origins=origins, limit=limit, credentials=credentials)
@@ -143,18 +148,23 @@ class SlackAdapter(Adapter):
         return content
 
     async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
-        chat, thread = message.address.chat_id, message.address.thread_id
+        chat = message.address.chat_id
+        thread = message.address.thread_id
         if thread in ("", message.id) or limit < 1:
             return ()
-        posts: list[Post] = []
-        with anyio.move_on_after(EARLIER_SECONDS), suppress(CallError, ValidationError):
-            found = await self._api.messages(chat, thread, attempts=2, latest=message.id)
+        try:
+            with anyio.fail_after(EARLIER_SECONDS):
+                found = await self._api.messages(chat, thread, attempts=2, latest=message.id)
             # Each page starts with the root again.
             posts = list({post.ts: post for post in map(Post.model_validate, found)}.values())
+        except (TimeoutError, ValidationError) as error:
+            raise ConnectionLostError(f"Slack's thread could not be read ({type(error).__name__})") from None
+        # Paging stops after MAX_PAGES, so of a very long thread only the root's count tells how much more there is.
+        unread = max(posts[0].reply_count - len(posts), 0) if len(found) >= PAGE_SIZE * MAX_PAGES else 0
         posts = [post for post in posts if float(post.ts) < float(message.id) and post.subtype in SPOKEN]
-        del posts[1 : max(1, len(posts) - limit + 1)]
-        await self._directory.learn(each for post in posts for each in ids_in(post))
-        return [to_quote(post, self._directory) for post in posts]
+        shown = first_and_last(posts, limit)
+        await self._directory.learn(each for post in shown for each in ids_in(post))
+        return with_left_out([to_quote(post, self._directory) for post in shown], len(posts) - len(shown) + unread)
 
     async def close(self) -> None:
         await self._api.close()

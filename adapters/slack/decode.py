@@ -1,11 +1,44 @@
-"""Slack's markup as readable text."""
+"""Slack's markup, layout blocks and tables as readable text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from html import escape
+from typing import Any
 
 REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 MARKUP = re.compile("|".join([REFERENCE.pattern, *ENTITIES]))
+
+Table = list[list[str]]
+"""Rows of cells, each cell in Slack's markup."""
+Part = str | Table
+"""A piece of a message: text in Slack's markup, or a table."""
+
+
+def parts_of(blocks: list[Any]) -> Iterator[Part]:
+    """What layout blocks show, in reading order."""
+    pending: list[Any] = [blocks]
+    while pending:
+        match pending.pop():
+            case list(children):
+                pending += reversed(children)
+            case {"type": "table" | "data_table", "rows": list(rows)}:
+                yield [[_cell(cell) for cell in row] for row in rows if isinstance(row, list)]
+            case {"type": "rich_text"} as rich_text:
+                yield _rich_text(rich_text)
+            case dict(node):
+                yield from (node[key] for key in ("text", "url") if isinstance(node.get(key), str))
+                pending += reversed(node.values())
+
+
+def markup_of(parts: Iterable[Part]) -> str:
+    """All the markup in the parts, to search for mentions."""
+    return "\n".join(part if isinstance(part, str) else "\n".join(map(" ".join, part)) for part in parts)
+
+
+def readable(parts: Iterable[Part], name_of: Callable[[str], str]) -> str:
+    texts = (decode(part, name_of) if isinstance(part, str) else _markdown_table(part, name_of) for part in parts)
+    return "\n".join(filter(None, texts)).strip()
 
 
 def mentioned_ids(text: str) -> list[str]:
@@ -14,7 +47,10 @@ def mentioned_ids(text: str) -> list[str]:
 
 
 def decode(text: str, name_of: Callable[[str], str]) -> str:
-    """One pass, so that neither a name nor an escaped bracket is read as markup. `name_of` may return nothing."""
+    """Decodes markup in one pass, so that neither a name nor an escaped bracket is read as markup.
+
+    `name_of` gives the name of a user or channel, or "" if it is unknown.
+    """
 
     def replace(match: re.Match[str]) -> str:
         return ENTITIES.get(match[0]) or _spell_out(_unescape(match[1]), _unescape(match[2] or ""), name_of)
@@ -23,7 +59,8 @@ def decode(text: str, name_of: Callable[[str], str]) -> str:
 
 
 def _spell_out(target: str, label: str, name_of: Callable[[str], str]) -> str:
-    sigil, rest = target[0], target[1:]
+    sigil = target[0]
+    rest = target[1:]
     if sigil in "@#":
         return sigil + (name_of(rest) or label or rest)
     if sigil == "!":  # everyone here, a user group or a date
@@ -40,3 +77,59 @@ def _spell_out(target: str, label: str, name_of: Callable[[str], str]) -> str:
 
 def _unescape(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def _cell(cell: Any) -> str:
+    """An empty cell is null. A number may come without the text that is shown for it."""
+    match cell:
+        case {"text": str(text)}:
+            return escape(text, quote=False)
+        case {"value": int() | float() | str() as value}:
+            return escape(str(value), quote=False)
+    return _rich_text(cell)
+
+
+def _rich_text(root: Any) -> str:
+    """A `rich_text` tree as markup. The pieces of a line are joined, since a change of style can split a value."""
+    pieces: list[str] = []
+    pending: list[Any] = [root]
+    while pending:
+        node = pending.pop()
+        if not isinstance(node, dict):
+            continue
+        if isinstance(children := node.get("elements"), list):
+            pieces.append("\n")
+            pending += reversed(children)
+        else:
+            pieces.append(_inline(node))
+    return re.sub(r"\n{2,}", "\n", "".join(pieces)).strip()
+
+
+def _inline(element: dict[str, Any]) -> str:
+    match element:
+        case {"url": str(url), "type": "link"}:
+            label = escape(str(element.get("text") or ""), quote=False)
+            return f"<{escape(url, quote=False).replace('|', '%7C')}|{label}>" if url else label
+        case {"text": str(text)} | {"fallback": str(text)} | {"value": str(text)}:
+            return escape(text, quote=False)
+        case {"user_id": str(user)}:
+            return f"<@{user}>"
+        case {"channel_id": str(channel)}:
+            return f"<#{channel}>"
+        case {"usergroup_id": str(group)} | {"range": str(group)}:
+            return f"<!{group}>"
+        case {"type": "emoji", "name": str(name)}:
+            return f":{name}:"
+    return ""
+
+
+def _markdown_table(table: Table, name_of: Callable[[str], str]) -> str:
+    """Keeps each row on one line and each cell in its column, which is how redaction knows a cell's heading."""
+    if not table:
+        return ""
+    lines = []
+    for row in table:
+        cells = (decode(cell, name_of).replace("|", "\\|") for cell in row)
+        lines.append(f"| {' | '.join('; '.join(cell.splitlines()) for cell in cells)} |")
+    lines.insert(1, "|" + " --- |" * len(table[0]))
+    return "\n" + "\n".join(lines) + "\n"

@@ -10,7 +10,7 @@ from slack_bolt.authorization import AuthorizeResult
 from adapters.buttons import command_of
 from adapters.message import Deletion, Edit, Malformed
 from adapters.slack.api import Api, Json
-from adapters.slack.backfill import NOWHERE, Feed
+from adapters.slack.backfill import NOWHERE, Backfill, Place
 from adapters.slack.decode import mentioned_ids
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press, Reacted
@@ -18,7 +18,6 @@ from adapters.slack.translate import (
     CHANNEL,
     address_of,
     command_to_message,
-    ids_in,
     is_offered,
     key_of,
     press_to_message,
@@ -26,6 +25,7 @@ from adapters.slack.translate import (
     to_reaction,
 )
 
+SCANNED_EARLY = 4000
 _THUMBS_DOWN = re.compile(r"(-1|thumbsdown)(::skin-tone-\d)?")
 
 
@@ -54,63 +54,75 @@ class Events:
         self._app.block_action(re.compile(""))(self._on_press)
         self._app.event(re.compile(""))(_ignore)
 
-    async def dispatch(self, payload: Json, feed: Feed) -> None:
+    async def dispatch(self, payload: Json, backfill: Backfill) -> None:
         """Returns when the payload may be acknowledged, even one that we have no use for or cannot read."""
         try:
-            request = AsyncBoltRequest(body=payload, mode="socket_mode", context={"feed": feed})
+            request = AsyncBoltRequest(body=payload, mode="socket_mode", context={"backfill": backfill})
             readable = (await self._app.async_dispatch(request)).status != 500
         except Exception:  # Bolt reads some fields before its own error handling starts
             readable = False
         if not readable:
-            await feed.offer(NOWHERE, (), lambda: Malformed(channel=CHANNEL, reason="an event is unreadable"))
-        feed.check()
+            await backfill.offer(NOWHERE, (), lambda: Malformed(channel=CHANNEL, reason="an event is unreadable"))
+        backfill.feed.raise_failure()
 
-    async def _on_message(self, body: Json, feed: Feed) -> None:
-        event, directory = MessageEvent.model_validate(body["event"]), self._directory
-        chat, shared = event.channel, body.get("is_ext_shared_channel")
+    async def _on_message(self, body: Json, backfill: Backfill) -> None:
+        event = MessageEvent.model_validate(body["event"])
+        chat = event.channel
+        shared = body.get("is_ext_shared_channel")
         if event.subtype in SPOKEN:
-            post = Post.model_validate(body["event"])
-            if not (post.user or post.bot_id):
-                raise ValueError("no author")
-            if is_offered(post, directory):
-                thread, build = address_of(chat, post).thread_id, partial(to_message, chat, post, directory, shared)
-                await feed.offer((chat, thread), ids_in(post), build, first=thread == post.ts)
+            await self._on_post(chat, Post.model_validate(body["event"]), shared, backfill)
         elif event.subtype == "message_deleted":
-            await self._on_deletion(chat, event.deleted_ts, feed)
+            await self._on_deletion(chat, event.deleted_ts, backfill)
         elif event.subtype == "message_changed" and (new := event.message):
             if new.subtype == "tombstone":  # what is left of a deleted message that has replies
-                await self._on_deletion(chat, new.ts, feed)
-            elif is_offered(new, directory) and _was_edited(new, event.previous_message):
-                place = (chat, address_of(chat, new).thread_id)
-                await feed.offer(place, ids_in(new), lambda: Edit(to_message(chat, new, directory, shared)))
+                await self._on_deletion(chat, new.ts, backfill)
+            elif is_offered(new, self._directory):
+                old = Post.model_validate({"ts": new.ts} | event.previous_message) if event.previous_message else None
+                await self._on_change(chat, old, new, shared, backfill)
 
-    async def _on_deletion(self, chat: str, ts: str, feed: Feed) -> None:
-        await feed.offer((chat, ""), (), lambda: Deletion(channel=CHANNEL, key=key_of(chat, ts)), first=True)
+    async def _on_post(self, chat: str, post: Post, shared: bool | None, backfill: Backfill) -> None:
+        if not (post.user or post.bot_id):
+            raise ValueError("no author")
+        if is_offered(post, self._directory):
+            place = Place(chat, address_of(chat, post).thread_id)
+            build = partial(to_message, chat, post, self._directory, shared)
+            # Nothing can come before the message that starts a thread.
+            await backfill.offer(place, _first_ids(post), build, post=post, skip_history=place.thread == post.ts)
 
-    async def _on_reaction(self, body: Json, event: Json, feed: Feed) -> None:
+    async def _on_change(self, chat: str, old: Post | None, new: Post, shared: bool | None, backfill: Backfill) -> None:
+        def build() -> Edit | None:
+            return Edit(to_message(chat, new, self._directory, shared)) if _was_edited(old, new) else None
+
+        await backfill.offer(Place(chat, address_of(chat, new).thread_id), _first_ids(new), build, post=new)
+
+    async def _on_deletion(self, chat: str, ts: str, backfill: Backfill) -> None:
+        deletion = Deletion(channel=CHANNEL, key=key_of(chat, ts))
+        await backfill.offer(Place(chat), (), lambda: deletion, skip_history=True)
+
+    async def _on_reaction(self, body: Json, event: Json, backfill: Backfill) -> None:
         is_ours = event.get("item_user") == self._directory.user_id
         if is_ours and _THUMBS_DOWN.fullmatch(event["reaction"]) and event["item"]["type"] == "message":
             reacted = Reacted.model_validate(event)
             build = partial(to_reaction, reacted, self._directory, body.get("is_ext_shared_channel"))
-            await feed.offer((reacted.item.channel, ""), [reacted.user], build, first=True)
+            await backfill.offer(Place(reacted.item.channel), [reacted.user], build, skip_history=True)
 
-    async def _on_stop_button(self, body: Json, event: Json, feed: Feed) -> None:
+    async def _on_stop_button(self, body: Json, event: Json, backfill: Backfill) -> None:
         chat = MessageEvent.model_validate(event).channel
         post = Post(ts=event["event_ts"], thread_ts=event["thread_ts"], user=event["user"], text="/stop")
         build = partial(to_message, chat, post, self._directory, body.get("is_ext_shared_channel"))
-        await feed.offer((chat, event["thread_ts"]), [post.user], build)
+        await backfill.offer(Place(chat, event["thread_ts"]), [post.user], build)
 
-    async def _on_command(self, body: Json, ack: AsyncAck, feed: Feed) -> None:
+    async def _on_command(self, body: Json, ack: AsyncAck, backfill: Backfill) -> None:
         command = Command.model_validate(body)
         ids = [command.user_id, *mentioned_ids(command.text)]
-        await feed.offer((command.channel_id, ""), ids, partial(command_to_message, command, self._directory))
+        await backfill.offer(Place(command.channel_id), ids, partial(command_to_message, command, self._directory))
         await ack()
 
-    async def _on_press(self, body: Json, action: Json, ack: AsyncAck, feed: Feed) -> None:
+    async def _on_press(self, body: Json, action: Json, ack: AsyncAck, backfill: Backfill) -> None:
         if text := command_of(action["action_id"]):
             press = Press.model_validate(body)
             # Slack waits 3 s and does not retry, and reading a chat's history can take longer.
-            await feed.offer(NOWHERE, [press.user.id], partial(press_to_message, press, text, self._directory))
+            await backfill.offer(NOWHERE, [press.user.id], partial(press_to_message, press, text, self._directory))
         await ack()
 
 
@@ -123,10 +135,16 @@ async def _ignore() -> None:
     return
 
 
-def _was_edited(new: Post, previous: Json) -> bool:
+def _first_ids(post: Post) -> list[str]:
+    """The ids in a post that can be found without decoding its layout."""
+    return [post.user, *mentioned_ids(post.text[:SCANNED_EARLY])]
+
+
+def _was_edited(old: Post | None, new: Post) -> bool:
     """Slack also reports a change when it adds a link preview or a transcript, or counts a reply."""
-    if not previous:
+    if old is None:
         return bool(new.edited)
-    old = Post.model_validate({"ts": new.ts} | previous)
-    files = [[file.id for file in post.files if file.mode != "tombstone"] for post in (old, new)]
-    return old.content != new.content or files[0] != files[1]
+    old_files, new_files = ([file.id for file in post.files if file.mode != "tombstone"] for post in (old, new))
+    # Slack adds the preview of a linked message by itself, but only the author removes one.
+    share_removed = len(new.shares) < len(old.shares)
+    return old.parts != new.parts or old_files != new_files or share_removed

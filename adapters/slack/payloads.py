@@ -1,9 +1,11 @@
 """The parts of Slack's JSON that the adapter reads."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, model_validator
+
+from adapters.slack.decode import Part, parts_of
 
 Id = Annotated[str, Field(min_length=1)]
 Timestamp = Annotated[str, Field(pattern=r"^[0-9]{1,10}\.[0-9]{1,9}$")]
@@ -52,17 +54,18 @@ class Card(Payload, frozen=True):
     def shared(self) -> bool:
         return self.is_share or self.is_msg_unfurl
 
-    @property
-    def content(self) -> str:
+    @cached_property
+    def parts(self) -> list[Part]:
         fields = [f"{field.get('title') or ''}: {field.get('value') or ''}" for field in self.fields]
-        lines = [self.pretext, self.title, self.text, *fields, *_texts(self.blocks)]
-        return "\n".join(filter(None, lines)) or self.fallback
+        parts = [self.pretext, self.title, self.text, *fields, *parts_of(self.blocks)]
+        return [part for part in parts if part] or [self.fallback]
 
 
 class Post(Payload, frozen=True):
     ts: Timestamp
     thread_ts: Timestamp | None = None
     latest_reply: Timestamp | None = None
+    reply_count: int = 0
     subtype: str = ""
     user: str = ""
     username: str = ""
@@ -76,12 +79,14 @@ class Post(Payload, frozen=True):
     attachments: list[Card] = []
     edited: dict[str, Any] = {}
 
-    @property
-    def content(self) -> str:
-        """The text, with what is laid out beside it. A `rich_text` block only repeats the text."""
-        blocks = _texts([block for block in self.blocks if block.get("type") != "rich_text"])
-        cards = [card.content for card in self.attachments if not (card.shared or card.from_url or card.app_unfurl_url)]
-        return "\n".join(filter(None, [self.text, *(line for line in (*blocks, *cards) if line != self.text)]))
+    @cached_property
+    def parts(self) -> list[Part]:
+        """The text, and what is laid out beside it. A `rich_text` block only repeats the text."""
+        beside = list(parts_of([block for block in self.blocks if block.get("type") != "rich_text"]))
+        for card in self.attachments:
+            if not (card.shared or card.from_url or card.app_unfurl_url):
+                beside += card.parts
+        return [self.text, *(part for part in beside if part != self.text)]
 
     @property
     def shares(self) -> list[Card]:
@@ -136,14 +141,3 @@ class Reacted(Payload, frozen=True):
     type: str
     user: Id
     item: Item
-
-
-def _texts(blocks: list[Any]) -> Iterator[str]:
-    pending: list[Any] = [blocks]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, list):
-            pending += reversed(node)
-        elif isinstance(node, dict):
-            yield from (node[key] for key in ("text", "url") if isinstance(node.get(key), str))
-            pending += reversed(node.values())

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from adapters.download import kind_of
 from adapters.message import Address, Attachment, Message, Quote, Reaction, Sender
-from adapters.slack.decode import decode, mentioned_ids
+from adapters.slack.decode import decode, markup_of, mentioned_ids, readable
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import SPOKEN, Command, File, Post, Press, Reacted
 
@@ -29,8 +29,8 @@ def address_of(chat: str, post: Post) -> Address:
 def ids_in(post: Post) -> list[str]:
     """What the directory should know before the post is translated, the most important first."""
     withheld = [file.id for file in post.all_files if file.file_access == "check_file_info"]
-    texts = [post.content, *(card.content for card in post.shares)]
-    return [post.user, *withheld, *(card.author_id for card in post.shares), *mentioned_ids("\n".join(texts))]
+    markup = markup_of([*post.parts, *(part for card in post.shares for part in card.parts)])
+    return [post.user, *withheld, *(card.author_id for card in post.shares), *mentioned_ids(markup)]
 
 
 def is_own(post: Post, directory: Directory) -> bool:
@@ -44,21 +44,21 @@ def is_offered(post: Post, directory: Directory) -> bool:
 def to_message(chat: str, post: Post, directory: Directory, shared: bool | None = None) -> Message:
     """`shared` says whether the chat is shared with another organisation, where that is known."""
     mention = rf"<@{re.escape(directory.user_id)}(\|[^<>]*)?>"
-    content = post.content
+    text = re.sub(rf"\A\s*{mention}[:,]?", "", post.text)
     return Message(
         key=key_of(chat, post.ts),
         id=post.ts,
         address=address_of(chat, post),
         sender=_author(post, directory, shared),
-        text=decode(re.sub(rf"\A\s*{mention}[:,]?", "", content), directory.name).strip(),
+        text=readable([text, *post.parts[1:]], directory.name),
         sent_at=datetime.fromtimestamp(float(post.ts), UTC),
-        mentioned=bool(re.search(mention, content)) or post.parent_user_id == directory.user_id,
+        mentioned=bool(re.search(mention, markup_of(post.parts))) or post.parent_user_id == directory.user_id,
         attachments=tuple(_attachment(file, directory) for file in post.all_files),
         quotes=tuple(
             Quote(
                 kind="forward",
                 sender=directory.sender(card.author_id, name=card.author_name),
-                text=decode(card.content, directory.name),
+                text=readable(card.parts, directory.name),
             )
             for card in post.shares
         ),
@@ -66,9 +66,10 @@ def to_message(chat: str, post: Post, directory: Directory, shared: bool | None 
 
 
 def to_quote(post: Post, directory: Directory) -> Quote:
-    lines = [post.content, *(f"[forwarded] {card.content}" for card in post.shares)]
+    lines = [readable(post.parts, directory.name)]
+    lines += [f"[forwarded]\n{readable(card.parts, directory.name)}" for card in post.shares]
     files = [f"[file: {file.name}]" for file in post.all_files]
-    text = "\n".join(filter(None, [decode("\n".join(lines), directory.name).strip(), *files]))
+    text = "\n".join(filter(None, [*lines, *files]))
     return Quote(kind="earlier", sender=_author(post, directory, None), text=text)
 
 
@@ -88,7 +89,8 @@ def command_to_message(command: Command, directory: Directory) -> Message:
 
 
 def press_to_message(press: Press, text: str, directory: Directory) -> Message:
-    chat, post = press.channel.id, press.message
+    chat = press.channel.id
+    post = press.message
     # A post at the top level gains a `thread_ts`, its own, with its first reply.
     thread = post.thread_ts if post.thread_ts and post.thread_ts != post.ts else ""
     return Message(

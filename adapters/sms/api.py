@@ -1,17 +1,16 @@
 """The calls to Twilio's REST API."""
 
 from collections.abc import AsyncGenerator, Mapping
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
-from typing import Annotated, TypeVar
+from typing import TypeVar
 from urllib.parse import urlencode
 
 import aiohttp
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from adapters.adapter import Delivered, Outcome, Refused, SetupError
 from adapters.calls import CallError
 from adapters.rest import RestClient
+from adapters.sms.payloads import Media, MediaPage, Page, Record, SendResult
 from adapters.sms.settings import SmsSettings
 
 MEDIA_ORIGINS = ("https://mms.twiliocdn.com", "https://s3-external-1.amazonaws.com")
@@ -27,60 +26,19 @@ FIXES = {
 }
 
 Model = TypeVar("Model", bound=BaseModel)
-# Sids become parts of API paths.
-Sid = Annotated[str, Field(pattern=r"^[A-Za-z0-9]+$")]
-Time = Annotated[datetime, BeforeValidator(lambda text: parsedate_to_datetime(str(text)).astimezone(UTC))]
 
 
-class Media(BaseModel):
-    sid: Sid
-    content_type: str = ""
-
-
-class Record(BaseModel):
-    """A message in the account's log."""
-
-    sid: Sid
-    direction: str
-    status: str
-    sender: str = Field(alias="from", min_length=1)
-    body: str | None = None
-    num_media: int = 0
-    date_created: Time
-    date_sent: Time | None = None
-
-    @property
-    def has_arrived(self) -> bool:
-        """A message that Twilio is still receiving may lack its media, so it is given a minute."""
-        settled = self.status != "receiving" or datetime.now(UTC) - self.date_created > timedelta(minutes=1)
-        return self.direction == "inbound" and settled
-
-
-class Page(BaseModel):
-    messages: list[object]
-    next_page_uri: Annotated[str, Field(pattern="^(/|$)")] | None = None
-
-
-class MediaPage(BaseModel):
-    media_list: list[Media]
-
-
-class SendResult(BaseModel):
-    sid: str = ""
-    code: int | None = None
-
-
-class Twilio:
+class Api:
     def __init__(self, settings: SmsSettings) -> None:
         authorization = aiohttp.encode_basic_auth(settings.account_sid, settings.auth_token.get_secret_value())
-        self._api = RestClient("Twilio", str(settings.api_url), authorization)
+        self._client = RestClient("Twilio", str(settings.api_url), authorization)
         self._messages = f"/2010-04-01/Accounts/{settings.account_sid}/Messages"
         self._number = settings.from_number
 
     async def send(self, number: str, text: str) -> Outcome:
         form = {"To": number, "From": self._number, "Body": text}
         try:
-            answer = await self._api.post(f"{self._messages}.json", form=form)
+            answer = await self._client.post(f"{self._messages}.json", form=form)
         except CallError as error:
             return error.outcome
         result = answer.read(SendResult) or SendResult()
@@ -104,18 +62,18 @@ class Twilio:
     async def media(self, record: Record) -> list[Media]:
         if not record.num_media:
             return []
-        answer = await self._api.get(f"{self._messages}/{record.sid}/Media.json")
+        answer = await self._client.get(f"{self._messages}/{record.sid}/Media.json")
         return [] if answer.status == 404 else answer.expect(MediaPage).media_list
 
     async def download(self, message_sid: str, media_sid: str, limit: int) -> bytes:
-        url = f"{self._api.url}{self._messages}/{message_sid}/Media/{media_sid}"
-        return await self._api.download(url, limit, MEDIA_ORIGINS)
+        url = f"{self._client.url}{self._messages}/{message_sid}/Media/{media_sid}"
+        return await self._client.download(url, limit, MEDIA_ORIGINS)
 
     async def close(self) -> None:
-        await self._api.close()
+        await self._client.close()
 
     async def _get(self, path: str, model: type[Model]) -> Model:
-        answer = await self._api.get(path)
+        answer = await self._client.get(path)
         if answer.status in (401, 403, 404):
             raise SetupError("Twilio rejected account_sid or auth_token: copy the live pair from the Twilio Console")
         return answer.expect(model)

@@ -32,7 +32,8 @@ class Numbers(BaseModel):
 
 async def examine(settings: SmsSettings, webhook_url: str) -> AsyncIterator[Diagnosis]:
     authorization = aiohttp.encode_basic_auth(settings.account_sid, settings.auth_token.get_secret_value())
-    api, query = RestClient("Twilio", str(settings.api_url), authorization), {"PhoneNumber": settings.from_number}
+    api = RestClient("Twilio", str(settings.api_url), authorization)
+    query = {"PhoneNumber": settings.from_number}
     try:
         answer = await api.get(
             f"/2010-04-01/Accounts/{settings.account_sid}/IncomingPhoneNumbers.json?{urlencode(query)}"

@@ -1,4 +1,4 @@
-"""Twilio signs the URL and the form's fields, not the bytes of the body."""
+"""Checks that a webhook comes from Twilio, which signs the URL and the form's fields, not the bytes of the body."""
 
 import base64
 import hmac

@@ -6,28 +6,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from cachetools import LRUCache
-from pydantic import BaseModel, Field
 
 from adapters.adapter import Host
 from adapters.download import kind_of
 from adapters.message import Address, Attachment, Malformed, Message, Sender
-from adapters.sms.api import Media, Sid
+from adapters.sms.payloads import Media, Text
 
 OPT_OUT = frozenset({"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"})
 OPT_IN = frozenset({"START", "UNSTOP"})
 HELP = frozenset({"HELP", "INFO"})
 MAX_MEDIA = 10
 MEDIA_TYPES = mimetypes.MimeTypes()
-
-
-class Text(BaseModel):
-    sid: Sid
-    number: str = Field(min_length=1)
-    body: str
-    sent_at: datetime
-    media: list[Media]
-    opt_out_type: str = ""
-    """STOP, START or HELP, where Advanced Opt-Out has matched a keyword of the account's own."""
 
 
 def read_form(form: Mapping[str, str], own_number: str) -> Text | Malformed | None:
@@ -53,7 +42,9 @@ def read_form(form: Mapping[str, str], own_number: str) -> Text | Malformed | No
         return Malformed(channel="sms", reason="a webhook lacks a field, or has one of the wrong form")
 
 
-class Inbound:
+class Translator:
+    """Offers texts to the host as messages, except the keywords that Twilio acts on. It tracks who has opted out."""
+
     def __init__(self, own_number: str) -> None:
         self._own_number = own_number
         self._was_keyword: LRUCache[str, bool] = LRUCache(20_000)

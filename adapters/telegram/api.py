@@ -1,17 +1,22 @@
-"""Calls to the Bot API through aiogram, with failures put in our own words: aiogram's hold tokens and messages."""
+"""Calls to the Bot API, with failures in our own words: Telegram's descriptions can quote a message.
 
+No SDK is used. The adapter needs twelve methods and reads their JSON itself, while importing aiogram builds a model for
+every type of the API, which takes seconds and over 100 MB.
+"""
+
+import json
 from typing import Any
+from urllib.parse import quote
 
-from aiogram import Bot, exceptions, methods
-from aiogram.client.session.aiohttp import AiohttpSession
-from aiogram.client.telegram import TelegramAPIServer
-from aiogram.methods import Response, TelegramMethod
+from pydantic import BaseModel
 
-from adapters.calls import CallError, Failure, no_answer
-from adapters.download import download
+from adapters.calls import CallError, Failure
+from adapters.rest import Answer, RestClient
+from adapters.telegram.settings import TelegramSettings
 
 CALL_SECONDS = 20
 BAD_TOKEN = "Telegram rejects the token: set channels.telegram.token to the one that @BotFather shows, or check api_url"
+NOT_THE_BOT_API = "the answer was not one of the Bot API's"
 BAD_REQUESTS = {
     "chat not found": "the chat does not exist, or the bot is not in it",
     "thread not found": "the topic was deleted",
@@ -22,77 +27,84 @@ BAD_REQUESTS = {
 }
 
 
+class Parameters(BaseModel):
+    retry_after: int = 0
+    migrate_to_chat_id: int | None = None
+
+
+class Response(BaseModel):
+    """The envelope of every answer."""
+
+    ok: bool
+    result: Any = None
+    description: str = ""
+    parameters: Parameters = Parameters()
+
+
 class BotApiError(CallError):
-    def __init__(self, method: str, cause: Exception) -> None:
-        failure, reason = _explain(cause)
-        super().__init__(failure, f"{method} failed: {reason}", retry_after=getattr(cause, "retry_after", 0))
-        self.moved_to: int | None = getattr(cause, "migrate_to_chat_id", None)
-        answered = self.final or isinstance(cause, exceptions.TelegramConflictError)
-        self._description = str(getattr(cause, "message", "")).lower() if answered else ""
+    """`moved_to` is the chat's new id, if the call failed because its group has become a supergroup."""
+
+    def __init__(self, method: str, failure: Failure, reason: str, response: Response | None = None) -> None:
+        response = response or Response(ok=False)
+        super().__init__(failure, f"{method} failed: {reason}", retry_after=response.parameters.retry_after)
+        self.moved_to = response.parameters.migrate_to_chat_id
+        self._description = "" if failure == "unknown" else response.description.lower()
 
     def says(self, *phrases: str) -> bool:
-        """Telegram tells its refusals apart only in prose."""
+        """Whether Telegram's description has any of the phrases. It has no codes that tell refusals apart."""
         return any(phrase in self._description for phrase in phrases)
 
 
-def _explain(error: Exception) -> tuple[Failure, str]:
-    match error:
-        case exceptions.TelegramUnauthorizedError() | exceptions.TelegramNotFound():
-            return "credentials", BAD_TOKEN
-        case exceptions.TelegramConflictError():
-            # Worth another try: the other poller may be our own last process.
-            return "later", "another program is reading this bot's updates: stop it, or give each its own bot"
-        case exceptions.TelegramRetryAfter():
-            return "later", f"Telegram asks for a pause of {error.retry_after} s"
-        case exceptions.TelegramMigrateToChat():
-            return "refused", "the group has become a supergroup"
-        case exceptions.TelegramForbiddenError():
-            return "refused", "the bot was blocked or removed, or the user never started it"
-        case exceptions.TelegramBadRequest() | exceptions.TelegramEntityTooLarge():
-            known = (words for phrase, words in BAD_REQUESTS.items() if phrase in str(error.message).lower())
-            return "refused", next(known, "Telegram calls it a bad request")
-        case exceptions.TelegramNetworkError():
-            silence = no_answer("Telegram", error.__cause__)
-            return silence.failure, str(silence)
-        case exceptions.TelegramServerError():
-            return "unknown", "Telegram had a server error"
-    return "unknown", "the answer was not one of the Bot API's"
+class Api:
+    def __init__(self, settings: TelegramSettings) -> None:
+        self._client = RestClient("Telegram", str(settings.api_url))
+        self._token = settings.token
 
-
-class _AnyResult(methods.GetMe):
-    __returning__ = Any  # type: ignore[assignment]
-
-
-class _JsonSession(AiohttpSession):
-    """Leaves results as JSON. aiogram would refuse a whole batch of updates, or a good send, for one odd field."""
-
-    _method = _AnyResult()
-    # Pydantic caches this class weakly, and would build it again after each garbage collection.
-    _response = Response[Any]
-
-    def check_response(self, bot: Bot, method: TelegramMethod[Any], status_code: int, content: str) -> Response[Any]:
-        return super().check_response(bot, self._method, status_code, content)
-
-
-class Client:
-    def __init__(self, token: str, api_url: str) -> None:
-        self._session = _JsonSession(api=TelegramAPIServer.from_base(api_url))
-        self._bot = Bot(token, self._session)
-
-    async def call(self, method: TelegramMethod[Any], seconds: int | None = None) -> Any:
-        """Makes one attempt, and returns the result as JSON. Raises `BotApiError`."""
+    async def call(self, method: str, *, seconds: float | None = None, **arguments: object) -> Any:
+        """Makes one attempt of at most `seconds`, and returns the result as JSON. Raises `BotApiError`."""
+        given = {name: value for name, value in arguments.items() if value is not None}
+        form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
+        path = f"/bot{self._token.get_secret_value()}/{method}"
         try:
-            return await self._session.make_request(self._bot, method, seconds or CALL_SECONDS)
-        # aiogram lets the last two through for a 5xx without a description, and for a body that is not text.
-        except (exceptions.AiogramError, TypeError, UnicodeError) as error:
-            failure = BotApiError(method.__api_method__, error)
-        # Raised out here, it does not carry aiogram's exception as its context.
-        raise failure
+            answer = await self._client.post(path, form=form, seconds=seconds or CALL_SECONDS)
+        except CallError as error:
+            raise BotApiError(method, error.failure, str(error)) from None
+        if (response := _read(answer)) is None:
+            raise BotApiError(method, "unknown", NOT_THE_BOT_API)
+        if answer.status != 200 or not response.ok:
+            raise BotApiError(method, *_explain(answer.status, response), response)
+        return response.result
 
-    async def fetch(self, file_path: str, limit: int) -> bytes:
-        url = self._session.api.file_url(self._bot.token, file_path)
-        return await download(await self._session.create_session(), url, origins=[url], limit=limit)
+    async def download(self, file_path: str, limit: int) -> bytes:
+        url = f"{self._client.url}/file/bot{self._token.get_secret_value()}/{quote(file_path)}"
+        return await self._client.download(url, limit)
 
     async def close(self) -> None:
-        # aiogram's own `close` would sleep for a quarter of a second as well.
-        await (await self._session.create_session()).close()
+        await self._client.close()
+
+
+def _read(answer: Answer) -> Response | None:
+    # Pydantic's own parser refuses half an emoji, so one such message would block every later update.
+    try:
+        return Response.model_validate(json.loads(answer.body))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _explain(status: int, response: Response) -> tuple[Failure, str]:
+    if response.parameters.retry_after or status == 429:
+        return "later", f"Telegram asks for a pause of {response.parameters.retry_after} s"
+    if response.parameters.migrate_to_chat_id:
+        return "refused", "the group has become a supergroup"
+    match status:
+        case 401 | 404:
+            return "credentials", BAD_TOKEN
+        case 409:
+            # Worth another try: the other poller may be our own last process.
+            return "later", "another program is reading this bot's updates: stop it, or give each its own bot"
+        case 403:
+            return "refused", "the bot was blocked or removed, or the user never started it"
+        case 400 | 413:
+            known = (words for phrase, words in BAD_REQUESTS.items() if phrase in response.description.lower())
+            return "refused", next(known, "Telegram calls it a bad request")
+    return "unknown", "Telegram had a server error" if status >= 500 else NOT_THE_BOT_API

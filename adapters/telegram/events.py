@@ -4,24 +4,15 @@ import hmac
 import json
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import anyio
-from aiogram.methods import (
-    AnswerCallbackQuery,
-    DeleteWebhook,
-    GetMe,
-    GetUpdates,
-    GetWebhookInfo,
-    SetMyCommands,
-    SetWebhook,
-)
-from aiogram.types import BotCommand
 from pydantic import TypeAdapter, ValidationError
 
 from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
 from adapters.calls import ending_the_run
-from adapters.telegram.api import BotApiError, Client
+from adapters.telegram.api import Api, BotApiError
 from adapters.telegram.payloads import Numbered, Party
 from adapters.telegram.translate import UNREADABLE, Translator
 
@@ -41,14 +32,15 @@ BAD_WEBHOOK = "Telegram refuses the webhook: http.public_url must be public HTTP
 
 
 class Receiver:
-    def __init__(self, client: Client, webhook_secret: str | None) -> None:
-        self._client, self._secret = client, webhook_secret
+    def __init__(self, api: Api, webhook_secret: str | None) -> None:
+        self._api = api
+        self._secret = webhook_secret
         self._translator: Translator | None = None
 
     async def run(self, host: Host) -> None:
         try:
             with ending_the_run():
-                self._translator = Translator(Party.model_validate(await self._client.call(GetMe())), host.commands)
+                self._translator = Translator(Party.model_validate(await self._api.call("getMe")), host.commands)
                 await self._register_commands(host)
                 await (self._keep_webhook(host) if self._secret else self._poll(host, self._translator))
         except ValidationError:
@@ -82,16 +74,17 @@ class Receiver:
             case {"callback_query": {"id": str(press)}}:
                 # This only stops the button's spinner. Telegram refuses it for a press that is old.
                 with suppress(BotApiError):
-                    await self._client.call(AnswerCallbackQuery(callback_query_id=press), RECEIPT_SECONDS)
+                    await self._api.call("answerCallbackQuery", seconds=RECEIPT_SECONDS, callback_query_id=press)
 
     async def _register_commands(self, host: Host) -> None:
-        commands = [BotCommand(command=name, description=text[:256]) for name, text in host.commands.items()]
+        commands = [{"command": name, "description": text[:256]} for name, text in host.commands.items()]
         # The menu is a convenience: typed commands work without it.
         with suppress(BotApiError):
-            await self._client.call(SetMyCommands(commands=commands))
+            await self._api.call("setMyCommands", commands=commands)
 
     async def _poll(self, host: Host, translator: Translator) -> None:
-        offset, wait = None, 0
+        offset = None
+        wait = 0  # Polls return at once until the backlog has been taken.
         while True:
             updates = await self._updates(host, offset, wait)
             numbered = BATCH_OF_UPDATES.validate_python(updates)
@@ -106,25 +99,29 @@ class Receiver:
                 host.set_connected(True)
 
     async def _updates(self, host: Host, offset: int | None, wait: int) -> Any:
-        poll = GetUpdates(offset=offset, limit=BATCH, timeout=wait, allowed_updates=UPDATE_TYPES)
+        arguments = {"offset": offset, "limit": BATCH, "timeout": wait, "allowed_updates": UPDATE_TYPES}
+        poll = partial(self._api.call, "getUpdates", seconds=wait + POLL_GRACE_SECONDS, **arguments)
         try:
-            return await self._client.call(poll, wait + POLL_GRACE_SECONDS)
+            return await poll()
         except BotApiError as error:
             if not error.says("webhook is active"):
                 raise
         # Only a webhook left from our own earlier settings is ours to remove.
-        if (await self._client.call(GetWebhookInfo()))["url"] != host.webhook_url:
+        if (await self._api.call("getWebhookInfo"))["url"] != host.webhook_url:
             raise SetupError(FOREIGN_WEBHOOK)
-        await self._client.call(DeleteWebhook())
-        return await self._client.call(poll, wait + POLL_GRACE_SECONDS)
+        await self._api.call("deleteWebhook")
+        return await poll()
 
     async def _keep_webhook(self, host: Host) -> None:
-        # With one connection Telegram posts an update only once the one before it was answered.
-        hook = SetWebhook(
-            url=host.webhook_url, secret_token=self._secret, max_connections=1, allowed_updates=UPDATE_TYPES
-        )
         try:
-            await self._client.call(hook)
+            # With one connection Telegram posts an update only once the one before it was answered.
+            await self._api.call(
+                "setWebhook",
+                url=host.webhook_url,
+                secret_token=self._secret,
+                max_connections=1,
+                allowed_updates=UPDATE_TYPES,
+            )
         except BotApiError as error:
             if error.final and not error.says("resolve"):
                 raise SetupError(BAD_WEBHOOK) from None
@@ -133,7 +130,7 @@ class Receiver:
         while True:
             checked_at = time.time()
             await anyio.sleep(WEBHOOK_CHECK_SECONDS)
-            info = await self._client.call(GetWebhookInfo())
+            info = await self._api.call("getWebhookInfo")
             if info["url"] != host.webhook_url:
                 raise ConnectionLostError("another program changed this bot's webhook: give each its own bot")
             if info["pending_update_count"] and info.get("last_error_date", 0) >= int(checked_at):

@@ -3,11 +3,10 @@
 import time
 from collections.abc import AsyncIterator
 
-from aiogram.methods import GetMe, GetWebhookInfo
 from yarl import URL
 
 from adapters.guide import Diagnosis, Guide, host_of, ok, problem, warning
-from adapters.telegram.api import Client
+from adapters.telegram.api import Api
 from adapters.telegram.settings import TelegramSettings
 
 WEBHOOK_PORTS = (443, 80, 88, 8443)
@@ -19,11 +18,12 @@ STEPS = """\
 
 
 async def examine(settings: TelegramSettings, webhook_url: str) -> AsyncIterator[Diagnosis]:
-    client = Client(settings.token.get_secret_value(), str(settings.api_url))
+    api = Api(settings)
     try:
-        me, hook = await client.call(GetMe()), await client.call(GetWebhookInfo())
+        me = await api.call("getMe")
+        hook = await api.call("getWebhookInfo")
     finally:
-        await client.close()
+        await api.close()
     yield ok(f"signed in as @{me['username']}")
     if me.get("can_read_all_group_messages"):
         yield ok("privacy mode is off")
@@ -33,7 +33,8 @@ async def examine(settings: TelegramSettings, webhook_url: str) -> AsyncIterator
             "Send /setprivacy to @BotFather, choose Disable, and add the bot to its groups again.",
         )
 
-    ours, foreign = URL(webhook_url), hook["url"] not in ("", webhook_url)
+    ours = URL(webhook_url)
+    foreign = hook["url"] not in ("", webhook_url)
     taken = f"another program has this bot's webhook, at {host_of(hook['url'])}"
     if not settings.webhook_secret:
         fix = "Give each program its own bot, set webhook_secret to take it over, or call the Bot API's deleteWebhook."

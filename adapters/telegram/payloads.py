@@ -1,8 +1,4 @@
-"""The parts of an update that are read.
-
-aiogram's own models refuse a message for a field that we never use, and take time exponential in the nesting of a
-rich message, which any stranger can send.
-"""
+"""The parts of Telegram's updates that the adapter reads. Other fields are ignored, so they cannot spoil an update."""
 
 from datetime import datetime
 from typing import Any

@@ -8,7 +8,6 @@ from pydantic import Field, HttpUrl, SecretStr, field_validator
 
 from adapters.adapter import Adapter, AdapterSettings
 from adapters.guide import Guide
-from adapters.telegram.sdk import import_aiogram
 
 
 class TelegramSettings(AdapterSettings, frozen=True):
@@ -40,13 +39,11 @@ class TelegramSettings(AdapterSettings, frozen=True):
 
     @classmethod
     def guide(cls) -> Guide:
-        import_aiogram()
         from adapters.telegram.guide import GUIDE
 
         return GUIDE
 
     def build(self) -> Adapter:
-        import_aiogram()
         from adapters.telegram.adapter import TelegramAdapter
 
         return TelegramAdapter(self)

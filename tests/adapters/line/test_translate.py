@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from adapters import arrivals
+from adapters import feed
 from adapters.adapter import DownloadError, SetupError, WebhookRequest
 from adapters.line.payloads import Content
 from adapters.line.settings import LineSettings
@@ -151,7 +151,7 @@ async def test_an_event_that_could_not_be_stored_comes_first_without_a_redeliver
 
 
 async def test_events_that_cannot_be_stored_do_not_pile_up(line, host, monkeypatch):
-    monkeypatch.setattr(arrivals, "MAX_WAITING", 2)
+    monkeypatch.setattr(feed, "MAX_QUEUED_PER_CHAT", 2)
     host.failing = True
     for text in ("one", "two", "three"):
         await line.say(AMY, text)
@@ -161,8 +161,8 @@ async def test_events_that_cannot_be_stored_do_not_pile_up(line, host, monkeypat
     assert [event.text for event in host.events] == ["one", "two"]
 
 
-async def test_a_chat_whose_line_is_full_leaves_room_for_others(line, host, monkeypatch):
-    monkeypatch.setattr(arrivals, "MAX_WAITING", 1)
+async def test_a_chat_whose_queue_is_full_leaves_room_for_others(line, host, monkeypatch):
+    monkeypatch.setattr(feed, "MAX_QUEUED_PER_CHAT", 1)
     accept = host.accept
     host.accept = lambda event: anyio.sleep_forever() if event.text == "flood" else accept(event)
     async with anyio.create_task_group() as tasks:
@@ -176,7 +176,7 @@ async def test_a_chat_whose_line_is_full_leaves_room_for_others(line, host, monk
 
 @pytest.fixture
 def quick_checks(monkeypatch):
-    monkeypatch.setattr(arrivals, "CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(feed, "CHECK_SECONDS", 0.01)
 
 
 async def test_a_token_that_is_revoked_later_is_noticed(quick_checks, line, host):

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.adapter import Delivered, DownloadError, Refused, Unknown
+from adapters.adapter import ConnectionLostError, Delivered, DownloadError, Refused, Unknown
 from adapters.markup.document import Span
 from adapters.message import Address
 from tests.adapters.harness import running
@@ -65,7 +65,8 @@ async def test_earlier_gives_the_root_and_the_latest_replies(slack):
         assert {(each.kind, each.sender.name) for each in quotes} == {("earlier", "Ben")}
         assert len(await host.adapter.earlier(message, 50)) == 7
         slack.errors["conversations.replies"].append("missing_scope")
-        assert not await host.adapter.earlier(message, 3)
+        with pytest.raises(ConnectionLostError, match="missing_scope"):
+            await host.adapter.earlier(message, 3)
 
 
 async def test_typing_is_a_status_in_the_pane_and_a_reaction_elsewhere(slack):

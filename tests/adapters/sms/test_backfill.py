@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import anyio
 import pytest
 
-from adapters import arrivals
+from adapters import feed
 from adapters.adapter import Delivered, Refused, Unknown
 from adapters.markup.document import Span
 from adapters.message import Malformed
-from adapters.sms import adapter
+from adapters.sms import backfill
 from adapters.sms.settings import SmsSettings
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
@@ -59,7 +59,7 @@ async def test_a_message_that_twilio_is_still_receiving_is_given_a_minute(sms):
 
 
 async def test_a_backfill_past_the_limit_keeps_the_newest_and_says_so(sms, monkeypatch):
-    monkeypatch.setattr(adapter, "MAX_BACKFILL", 2)
+    monkeypatch.setattr(backfill, "MAX_BACKFILL", 2)
     for text in ("one", "two", "three"):
         sms.receive(HER, text)
     async with running(sms, since=ago(1)) as host:
@@ -85,7 +85,7 @@ async def test_a_webhook_waits_for_the_backfill(sms):
 
 
 async def test_a_webhook_that_cannot_wait_so_long_is_unacknowledged_but_not_lost(sms, monkeypatch):
-    monkeypatch.setattr(arrivals, "BACKFILL_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(feed, "BACKFILL_WAIT_SECONDS", 0)
     sms.receive(HER, "missed")
     sms.hold_listings = anyio.Event()
     async with running(sms, since=ago(1), wait=False) as host:
@@ -98,7 +98,7 @@ async def test_a_webhook_that_cannot_wait_so_long_is_unacknowledged_but_not_lost
 
 
 async def test_the_log_is_read_again_for_lost_webhooks_and_as_a_sign_of_life(sms, monkeypatch):
-    monkeypatch.setattr(arrivals, "CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(feed, "CHECK_SECONDS", 0.01)
     async with running(sms) as host:
         sms.receive(HER, "its webhook never came")
         await host.message()

@@ -1,11 +1,7 @@
 import pytest
 
-from adapters.telegram.sdk import import_aiogram
 from tests.adapters.harness import running
 from tests.platforms.telegram import Telegram
-
-# As the daemon does, before a test module imports it the slow way.
-import_aiogram()
 
 
 @pytest.fixture
