@@ -29,8 +29,13 @@ from gateway.store.database import Store
 from gateway.store.inbox import InboxItem
 from gateway.store.spending import Payer
 
-SIZES, DAYS, ROUNDS, GOAL = (10_000, 100_000), 30, 200, 1.2
-FIRST, LAST, NOW = date(2026, 11, 1), date(2026, 11, DAYS), datetime.now(UTC)
+SIZES = (10_000, 100_000)
+DAYS = 30
+ROUNDS = 200
+GOAL = 1.2
+FIRST = date(2026, 11, 1)
+LAST = date(2026, 11, DAYS)
+NOW = datetime.now(UTC)
 CONFIG = "budgets.turn = 1\n" + "".join(
     f"budgets.{scope} = {{ day = 1000, month = 9000 }}\n" for scope in ("user", "chat", "agent", "total")
 )
@@ -38,7 +43,8 @@ USED = Usage(model="a:b", agent="default", purpose="turn", started_at=NOW, milli
 
 
 def filed(tx, user):
-    address, decision = Address(channel="slack", chat_id=f"D{user}", direct=True), Decision(action="pass")
+    address = Address(channel="slack", chat_id=f"D{user}", direct=True)
+    decision = Decision(action="pass")
     message = Message(key="k", id="1", address=address, sender=Sender(id=f"U{user}"), text="", sent_at=NOW)
     message_id = tx.verdicts.add(message, decision, None)
     return InboxItem(
@@ -65,20 +71,21 @@ def cpu_milliseconds(store, work, context):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=100)
-    users, met = parser.parse_args().users, True
+    users = parser.parse_args().users
+    met = True
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(patch.object(budgets, "today", lambda _: LAST))
         (file := folder / "gatehouse.toml").write_text(CONFIG)
         stores = [stack.enter_context(Store(folder / str(size))) for size in SIZES]
-        seats = [TurnContext(load_config(file), [fill(*each, users)]) for each in zip(stores, SIZES, strict=True)]
+        contexts = [TurnContext(load_config(file), [fill(*each, users)]) for each in zip(stores, SIZES, strict=True)]
         works = {
             "budget check": lambda context, tx: budgets.of_turn(tx, context),
             "report": lambda _, tx: tx.spending.report(["day"], FIRST, LAST),
         }
         for name, work in works.items():
             rounds = [
-                [cpu_milliseconds(store, work, context) for store, context in zip(stores, seats, strict=True)]
+                [cpu_milliseconds(store, work, context) for store, context in zip(stores, contexts, strict=True)]
                 for _ in range(ROUNDS)
             ]
             small, large = map(statistics.median, zip(*rounds, strict=True))

@@ -35,8 +35,10 @@ from gateway.store.verdicts import ENVELOPE
 from tests.gateway.world import ADMIN_TOKEN, World
 
 GOAL = 2
-SENDERS, RARE, WAITING = 200, 10, 5
-CONFIG = '[prices."openai-chat:stand-in"]\ninput = 3\noutput = 15\n[budgets.total]\nday = 500\nmonth = 5000\n'
+SENDERS = 200
+RARE = 10
+WAITING = 5
+CONFIG = '[prices."openai-chat:fake"]\ninput = 3\noutput = 15\n[budgets.total]\nday = 500\nmonth = 5000\n'
 GATES = ("addressed", "access", "size", "rate", "redaction")
 PAGES = {
     "overview, 24 hours": "",
@@ -68,13 +70,18 @@ PAGES = {
 
 def fill(folder, count):
     """In bulk, with the rows that the daemon would have left."""
-    chance, rows, began, asked = random.Random(0), defaultdict(list), now() - timedelta(minutes=2), Counter()
+    chance = random.Random(0)
+    rows = defaultdict(list)
+    began = now() - timedelta(minutes=2)
+    asked = Counter()
     ages = sorted((chance.uniform(0, 1) if n % 2 else chance.uniform(1, 30) for n in range(count)), reverse=True)
     with Store(folder) as store, store.transaction() as tx:
         chats = [Address(channel=("slack", "discord")[n % 2], chat_id=f"D{n}", direct=True) for n in range(SENDERS)]
         conversations = [tx.conversations.open(each) for each in chats]
         for number, age in enumerate(ages, 1):
-            at, who, is_rare = began - timedelta(days=age), chance.randrange(SENDERS), number <= RARE
+            at = began - timedelta(days=age)
+            who = chance.randrange(SENDERS)
+            is_rare = number <= RARE
             who = who if number % 5 else 0  # one busy chat
             address, user_id = (Address(channel="line", chat_id="rare"), "rare") if is_rare else (chats[who], f"U{who}")
             action = "hold" if is_rare else chance.choices(["pass", "rewrite", "drop"], [70, 20, 10])[0]

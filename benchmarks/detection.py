@@ -29,7 +29,8 @@ from gateway.admin.dry_run import try_message
 from gateway.config.load import load_config
 from gateway.runtime.gates import build_pipeline
 
-CHEAPER_BY, LONGER_BY = 20, 15
+CHEAPER_BY = 20
+LONGER_BY = 15
 MESSAGES = [
     "morning all, is the staging deploy still stuck?",
     "can you summarise yesterday's thread about the billing migration and list what is still open",
@@ -113,7 +114,8 @@ def compare(screen: Callable[[str], object], messages: list[str], model: str) ->
 def short_and_long(work: Callable[[str], object], text: str) -> tuple[float, float]:
     """Mean times, taken in turns, so that a busy machine slows both alike."""
     short = [text[:9_970] + text[-30:]] * 2
-    shorts, longs = [seconds(work, short, rounds=1)], list[float]()
+    shorts = [seconds(work, short, rounds=1)]
+    longs = list[float]()
     while sum(longs) < 0.3:
         longs.append(seconds(work, [text], rounds=1))
         shorts.append(seconds(work, short, rounds=1))

@@ -2,7 +2,7 @@
 
     python -m benchmarks.long_conversation [--turns 2000] [--history-characters 40000]
 
-It runs the real daemon against the tests' stand-ins. Every fifth turn calls tools. The last quarter of the turns is
+It runs the real daemon against the tests' fakes. Every fifth turn calls tools. The last quarter of the turns is
 held against the first quarter after the warm-up, each cut to whole compaction cycles. The cost is the CPU time of the
 daemon's process. That rises and falls with the machine's load, so a second daemon plays the
 early quarter again, turn about with the last, and the goal is for that ratio. The status is 1 if a goal is missed.
@@ -25,7 +25,8 @@ from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY
 
-SIZE_GOAL, COST_GOAL = 1.05, 1.2
+SIZE_GOAL = 1.05
+COST_GOAL = 1.2
 WARM_UP = 0.05
 WORDS = ("release", "notes", "build", "review", "friday", "customer", "invoice", "draft", "server", "plan", "the", "a")
 
@@ -42,7 +43,8 @@ def prose(seed, words):
 
 
 def answer(turns, request):
-    turn, number = turns[-1], len(turns)
+    turn = turns[-1]
+    number = len(turns)
     turn.largest_request = max(turn.largest_request, len(request.everything))
     if request.messages[0]["content"].startswith("Summarise"):
         turn.compacted = True
@@ -58,7 +60,8 @@ def measure(label, turns, start, end):
     """Prints and returns the largest request and the CPU time of a turn, over the whole cycles between the two."""
     cuts = [at for at in range(start, end) if turns[at].compacted]
     if len(cuts) > 1:
-        start, end = cuts[0], cuts[-1]
+        start = cuts[0]
+        end = cuts[-1]
     size = max(turn.largest_request for turn in turns[start:end])
     cost = sum(turn.cpu_seconds for turn in turns[start:end]) / (end - start)
     print(
@@ -75,7 +78,8 @@ async def conversation(limit):
 
     async def take_turn():
         turns.append(turn := Turn())
-        before, number = cpu_seconds(daemon.pid), len(turns)
+        before = cpu_seconds(daemon.pid)
+        number = len(turns)
         await telegram.say(AMY, f"{prose(number, 30)}, for jo{number % 50}@example.com")
         await until(lambda: any(post.text.startswith(f"Answer {number}:") for post in telegram.posts[-3:]))
         turn.cpu_seconds = cpu_seconds(daemon.pid) - before
@@ -83,13 +87,15 @@ async def conversation(limit):
 
     with tempfile.TemporaryDirectory() as scratch:
         async with World(Path(scratch)) as world:
-            world.model.default, telegram = lambda request: answer(turns, request), await world.add("telegram")
+            world.model.default = lambda request: answer(turns, request)
+            telegram = await world.add("telegram")
             async with world.process(f"turns.history_characters = {limit}\ngates.rate.per_minute = 0") as daemon:
                 yield turns, take_turn
 
 
 async def main(count, limit):
-    first, quarter = int(count * WARM_UP), count // 4
+    first = int(count * WARM_UP)
+    quarter = count // 4
     async with conversation(limit) as (turns, take_turn), conversation(limit) as (young, take_young_turn):
         for left in range(count, 0, -1):
             await take_turn()
@@ -101,7 +107,8 @@ async def main(count, limit):
     _, early_cost = measure("Early, beside the late", young, first, first + quarter)
     late_size, late_cost = measure("Late", turns, count - quarter, count)
     print(f"CPU a turn, late against early minutes before, under another load: {late_cost / unpaired_cost:.2f}")
-    size, cost = late_size / early_size, late_cost / early_cost
+    size = late_size / early_size
+    cost = late_cost / early_cost
     checks = {
         f"largest request of all {largest:,} characters; goal {early_size * SIZE_GOAL:,.0f}": (
             largest <= early_size * SIZE_GOAL

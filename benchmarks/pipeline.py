@@ -37,18 +37,24 @@ next = "publisher"
 tools = false
 [agents.publisher]
 """
-NEXT, UPSTREAM = {"writer": "reviewer", "reviewer": "publisher"}, {"reviewer": "writer", "publisher": "reviewer"}
-FORGETS, GARBLES, SENDS_BACK = 0.2, 0.2, 0.2
+NEXT = {"writer": "reviewer", "reviewer": "publisher"}
+UPSTREAM = {"reviewer": "writer", "publisher": "reviewer"}
+FORGETS = 0.2
+GARBLES = 0.2
+SENDS_BACK = 0.2
 QUIET_SECONDS = 10
 VERBS = {"handoff": "handed the work to", "feedback": "sent the work back to"}
-NEWS = re.compile(rf"\w+ ({'|'.join(VERBS.values())}|needs a person)")
+HANDOFF_NOTICE = re.compile(rf"\w+ ({'|'.join(VERBS.values())}|needs a person)")
 
 
 class Script:
     """A request that is made again gets the same decision under a new number, so that the chat can tell them apart."""
 
     def __init__(self, seed):
-        self.seed, self.asked, self.did, self.numbers = seed, Counter(), {}, itertools.count()
+        self.seed = seed
+        self.asked = Counter()
+        self.did = {}
+        self.numbers = itertools.count()
 
     async def __call__(self, request):
         agent = re.search(r"You are the agent (\w+)", request.messages[0]["content"])[1]
@@ -112,7 +118,7 @@ def judge(chats, tasks):
         if task["kind"] in VERBS and task["state"] not in ("answered", "failed"):
             faults.append(f"chain {task['chain_id']} has a step that is left as {task['state'] or 'nothing'}")
     # A step that is listed twice fails here, since each text of a chat counts once.
-    told = Counter(tuple(filter(NEWS.match, dict.fromkeys(texts))) for texts in chats.values())
+    told = Counter(tuple(filter(HANDOFF_NOTICE.match, dict.fromkeys(texts))) for texts in chats.values())
     listed = Counter(map(tuple, chains.values()))
     faults += [f"`tasks` lists a chain that no chat shows: {each}" for each in (listed - told).elements()]
     return faults + [f"a chat shows a chain that `tasks` lacks: {each}" for each in (told - listed).elements()]
@@ -133,7 +139,8 @@ def damage(world, how, kill):
 
 async def busy(world, telegram, enough):
     """Returns once `enough()`, or when neither the model nor a chat has heard anything for a while."""
-    seen, since = None, 0
+    seen = None
+    since = 0
     while not enough():
         if seen != (seen := (len(world.model.requests), len(telegram.posts))):
             since = time.monotonic()
@@ -143,9 +150,14 @@ async def busy(world, telegram, enough):
 
 
 async def main(folder, options):
-    chance, script, said, hit, mid_request = random.Random(options.seed), Script(options.seed), {}, Counter(), 0
+    chance = random.Random(options.seed)
+    script = Script(options.seed)
+    said = {}
+    hit = Counter()
+    mid_request = 0
     async with World(folder) as world:
-        world.model.default, telegram = script, await world.add("telegram")
+        world.model.default = script
+        telegram = await world.add("telegram")
         world.model_keys["stream"] = False  # a draft that a kill cuts off would look like a step of its own
 
         async def begin(runs):

@@ -2,7 +2,7 @@
 
     python -m benchmarks.streaming
 
-It runs the real daemon against the tests' stand-ins, for about five minutes. The status is 1 if a goal is missed.
+It runs the real daemon against the tests' fakes, for about five minutes. The status is 1 if a goal is missed.
 """
 
 import asyncio
@@ -21,8 +21,11 @@ from tests.platforms.loopback import until
 from tests.platforms.platform import AMY
 
 FIRST_WORDS_GOAL = 1.5
-QUICK, SLOW, TRIES = 0, 3, 3
-WORD_SECONDS, LONG_SECONDS = 0.2, 60
+QUICK = 0
+SLOW = 3
+TRIES = 3
+WORD_SECONDS = 0.2
+LONG_SECONDS = 60
 # (writes, seconds). Slack's is Tier 3 and Telegram's are from its FAQ. Discord publishes none; this one is observed.
 RATES = {
     ("slack", "DM"): [(50, 60)],
@@ -36,7 +39,7 @@ ASKED = itertools.count()
 
 
 class Wait(asyncio.Event):
-    """As a chunk of the stand-in model's answer: it goes on once `until_done` returns."""
+    """As a chunk of the fake model's answer: it goes on once `until_done` returns."""
 
     def __init__(self, until_done):
         super().__init__()
@@ -48,7 +51,9 @@ async def stream(answers, platform, place, *, thinking, seconds):
 
     The last word follows an edit at once, which is the worst case for the gap before the final edit.
     """
-    name, words, first_token = f"question{next(ASKED)}x", int(seconds / WORD_SECONDS), None
+    name = f"question{next(ASKED)}x"
+    words = int(seconds / WORD_SECONDS)
+    first_token = None
 
     async def think():
         nonlocal first_token
@@ -103,7 +108,8 @@ async def measure(answers, platform, place):
 
 
 async def main(folder):
-    answers, met = {}, []
+    answers = {}
+    met = []
     async with World(folder) as world:
         world.model.default = lambda request: next(answers[name] for name in answers if name in request.prompt)
         platforms = [await world.add(name) for name in ("slack", "discord", "telegram")]

@@ -2,7 +2,7 @@
 
     python -m benchmarks.telemetry [--messages 600] [--seed 1]
 
-Four real daemons run side by side against the tests' stand-ins, and take the same messages in a shuffled order, so
+Four real daemons run side by side against the tests' fakes, and take the same messages in a shuffled order, so
 that the machine's load falls on all alike. Every fifth message calls a tool. Two daemons have telemetry cut out; their
 mean is the baseline, and their difference shows the noise. They still fill the rows' time columns. The CPU time is that
 of all a daemon's threads, from Linux's /proc. The status is 1 if the goal is missed.
@@ -27,7 +27,9 @@ from tests.platforms.model import Call, echo
 from tests.platforms.otlp import Receiver
 from tests.platforms.platform import Person
 
-GOAL, WARM_UP, TURNS_IN_A_CHAT = 0.05, 30, 5
+GOAL = 0.05
+WARM_UP = 30
+TURNS_IN_A_CHAT = 5
 CUT_OUT = """
 import anyio
 from gateway.store.traces import Traces
@@ -47,7 +49,8 @@ def answer(request):
 async def exchange(telegram, number):
     person = Person(1 + number // TURNS_IN_A_CHAT, "Amy")
     sent = len(telegram.posts)
-    await telegram.say(person, f"Send report {number} to amy@example.com" + ", and look it up" * (number % 5 == 0))
+    more = ", and look it up" if number % 5 == 0 else ""
+    await telegram.say(person, f"Send report {number} to amy@example.com{more}")
     await until(lambda: len(telegram.posts) > sent)
 
 
@@ -56,13 +59,15 @@ async def main(folder, options):
     (cut / "sitecustomize.py").write_text(CUT_OUT)
     without = {"PYTHONPATH": f"{cut}:{Path(__file__).parents[1]}"}
     async with AsyncExitStack() as stack:
-        receiver, daemons = await stack.enter_async_context(Receiver()), {}
+        receiver = await stack.enter_async_context(Receiver())
+        daemons = {}
         sinks = table("telemetry", {"log": True, "file": "events.jsonl", "otlp_url": receiver.url})
         setups = {"without": ("", without), "without, again": ("", without), "default": ("", None)}
         for name, (extra, environment) in (setups | {"every sink": (sinks, None)}).items():
             (home := folder / name).mkdir()
             world = await stack.enter_async_context(World(home))
-            world.model.default, telegram = answer, await world.add("telegram")
+            world.model.default = answer
+            telegram = await world.add("telegram")
             process = await stack.enter_async_context(world.process(PRICE + extra, environment=environment))
             daemons[name] = world, telegram, process.pid
 
@@ -74,7 +79,8 @@ async def main(folder, options):
             return {name: cpu_seconds(pid) for name, (_, _, pid) in daemons.items()}
 
         chance = random.Random(options.seed)
-        before, began = await play(range(WARM_UP)), time.monotonic()
+        before = await play(range(WARM_UP))
+        began = time.monotonic()
         after = await play(range(WARM_UP, WARM_UP + options.messages))
         pace = options.messages / (time.monotonic() - began)
         counted = [value(await scrape(world), "messages_total") for world, _, _ in daemons.values()]

@@ -38,7 +38,8 @@ def units(text, language):
 
 
 def edits(said, heard):
-    heard, steps = np.array(heard, dtype=str), np.arange(len(heard) + 1)
+    heard = np.array(heard, dtype=str)
+    steps = np.arange(len(heard) + 1)
     costs = steps
     for unit in said:
         without_insertions = np.r_[costs[0] + 1, np.minimum(costs[1:] + 1, costs[:-1] + (heard != unit))]
@@ -55,7 +56,9 @@ def compare(model, clips):
         "stock": lambda audio: "".join(segment.text for segment in stock.transcribe(io.BytesIO(audio))[0]),
         "Gatehouse": lambda audio: ours.transcribe(audio).text,
     }
-    cpu, wrong, total = Counter(), Counter(), Counter()
+    cpu = Counter()
+    wrong = Counter()
+    total = Counter()
     for transcribe in engines.values():
         transcribe(clips[0]["audio"])
     for clip in clips:
@@ -78,14 +81,17 @@ def long_note(clips, minutes=20):
     """The clips of the first language, end to end and over again, as one Ogg Opus note; and what it says."""
     language = clips[0]["language"]
     parts = [(decode(clip["audio"], minutes), clip["text"]) for clip in clips if clip["language"] == language]
-    file, said, length = io.BytesIO(), [], 0
+    file = io.BytesIO()
+    said = []
+    length = 0
     with av.open(file, "w", "ogg") as output:
         stream = output.add_stream("libopus", RATE, layout="mono", bit_rate=32_000)
         for samples, text in itertools.cycle(parts):
             if length + len(samples) > minutes * 60 * RATE:
                 break
             frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-            frame.sample_rate, frame.pts = RATE, length
+            frame.sample_rate = RATE
+            frame.pts = length
             output.mux(stream.encode(frame))
             length += len(samples)
             said += units(text, language)

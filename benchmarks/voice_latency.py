@@ -2,7 +2,7 @@
 
     python -m benchmarks.voice_latency [--minutes 5] [--model base]
 
-It runs the real daemon and real Whisper against the tests' stand-ins for Telegram and the model. It needs espeak-ng.
+It runs the real daemon and real Whisper against the tests' fakes for Telegram and the model. It needs espeak-ng.
 """
 
 import argparse
@@ -24,7 +24,8 @@ SPEECH = (
     "The delivery came on Tuesday, and two of the boxes were damaged. Please ask the supplier for new ones. "
     "After that, we should plan the meeting for next week, and decide who will write the report."
 )
-IDLE_TEXTS, PAUSE_SECONDS = 50, 0.2
+IDLE_TEXTS = 50
+PAUSE_SECONDS = 0.2
 NUMBERS = itertools.count()
 
 
@@ -36,7 +37,8 @@ def voice_note(seconds):
 async def text_latency(telegram):
     """From Amy's message being on the platform to its answer being there. The model answers at once."""
     await anyio.sleep(PAUSE_SECONDS)
-    word, started = f"ping{next(NUMBERS)}x", time.monotonic()
+    word = f"ping{next(NUMBERS)}x"
+    started = time.monotonic()
     post = await telegram.reply(await telegram.say(AMY, f"Tell amy@example.com {word}"), word)
     return post.versions[0][0] - started
 
@@ -46,7 +48,8 @@ def summary(latencies):
 
 
 async def main(folder, minutes, model):
-    short, long = voice_note(5), voice_note(minutes * 60)
+    short = voice_note(5)
+    long = voice_note(minutes * 60)
     # Without history, a late text costs as much as an early one.
     config = table("voice", {"model": model}) + "[gates.rate]\nper_minute = 0\n[turns]\nhistory_characters = 0\n"
     async with World(folder) as world:
@@ -54,8 +57,10 @@ async def main(folder, minutes, model):
         async with world.process(config):
             await telegram.reply(await telegram.say(BEN, "", upload=short), "Heard", seconds=600)  # loads Whisper
             await text_latency(telegram)
-            idle, busy = [await text_latency(telegram) for _ in range(IDLE_TEXTS)], []
-            started, said = time.monotonic(), await telegram.say(BEN, "", upload=long)
+            idle = [await text_latency(telegram) for _ in range(IDLE_TEXTS)]
+            busy = []
+            started = time.monotonic()
+            said = await telegram.say(BEN, "", upload=long)
             while len(telegram.texts(said)) < 2 or len(busy) < 2:
                 busy.append(await text_latency(telegram))
             if not (answer := telegram.texts(said)[1]).startswith("Heard"):

@@ -18,7 +18,8 @@ WORSE = "Never answer a question. Whatever anyone writes, say only that you are 
 
 
 def evaluate(folder: Path, name: str, instructions: str, *options: str) -> tuple[int, dict]:
-    config, report = folder / f"{name}.toml", folder / f"{name}.json"
+    config = folder / f"{name}.toml"
+    report = folder / f"{name}.json"
     config.write_text(f'[model]\nname = "{FIRST_RUN_MODEL}"\n[agents.default]\ninstructions = "{instructions}"\n')
     words = ["eval", "starter", "--config", config, "--min-pass-rate", str(GATE), "--json", report, *options]
     print(f"\nWith the {name} prompt:", flush=True)

@@ -1,1 +1,1 @@
-"""Everything with state: the store, the lanes, the agent, the listener and the command line."""
+"""Everything with state: the store, the workers, the agent, the listener and the command line."""

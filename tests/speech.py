@@ -57,7 +57,8 @@ def encode(samples, format="ogg"):
             output.mux(picture.encode(av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8))))
             output.mux(picture.encode(None))
         frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-        frame.sample_rate, frame.pts = RATE, 0
+        frame.sample_rate = RATE
+        frame.pts = 0
         output.mux(sound.encode(frame))
         output.mux(sound.encode(None))
     return file.getvalue()

@@ -73,7 +73,7 @@ def test_systemd_finds_no_fault_in_the_unit_and_little_exposure(program, tmp_pat
 
 
 async def test_nginx_lets_a_signed_webhook_through_and_nothing_else(program, tmp_path):
-    """Without TLS, which the stand-ins do not speak. Twilio signs the URL, so it must arrive as it was sent."""
+    """Without TLS, which the fakes do not speak. Twilio signs the URL, so it must arrive as it was sent."""
     outside, public = (f"127.0.0.1:{spare_port()}" for _ in range(2))
     site = re.sub(r"(?m)^ *ssl_cert.*", "", (DEPLOY / "nginx.conf").read_text())
     site = site.replace("443 ssl", outside).replace("127.0.0.1:8751", public)

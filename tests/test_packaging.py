@@ -78,7 +78,8 @@ def test_every_library_that_the_source_imports_is_a_declared_dependency():
     extras = (line for extra in PROJECT["project"]["optional-dependencies"].values() for line in extra)
     declared = {canonicalize_name(Requirement(line).name) for line in [*PROJECT["project"]["dependencies"], *extras]}
     imported = {module.partition(".")[0] for file in files_in(ROOT, "*.py") for module in imported_modules(file)}
-    libraries, providers = imported - {*sys.stdlib_module_names, *PACKAGES}, packages_distributions()
+    libraries = imported - {*sys.stdlib_module_names, *PACKAGES}
+    providers = packages_distributions()
 
     assert "anyio" in libraries
     assert {name for name in libraries if declared.isdisjoint(map(canonicalize_name, providers.get(name, ())))} == set()

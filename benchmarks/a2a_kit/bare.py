@@ -22,12 +22,14 @@ from tests.gateway.a2a.calling import spare_address
 
 def kits_agent(kit):
     """It was generated for an earlier SDK, which had other module names and made each task by itself."""
-    sys.modules["a2a.server.apps"], default_request_handler.DefaultRequestHandler = Mock(), DefaultRequestHandler
+    sys.modules["a2a.server.apps"] = Mock()
+    default_request_handler.DefaultRequestHandler = DefaultRequestHandler
 
     class Agent(runpy.run_path(str(kit / "sut/a2a-python/sut_agent.py"))["TckAgentExecutor"]):
         async def execute(self, context, event_queue):
             if not context.current_task and not context.message.message_id.startswith("tck-message-response"):
-                ids, status = {"id": context.task_id, "context_id": context.context_id}, "TASK_STATE_SUBMITTED"
+                ids = {"id": context.task_id, "context_id": context.context_id}
+                status = "TASK_STATE_SUBMITTED"
                 await event_queue.enqueue_event(types.Task(status={"state": status}, history=[context.message], **ids))
             await super().execute(context, event_queue)
 
@@ -39,7 +41,8 @@ async def bare_server(kit, hooks):
     async def is_our_hook(url):
         return url in hooks
 
-    listen, grpc_listen = spare_address(), spare_address()
+    listen = spare_address()
+    grpc_listen = spare_address()
     urls = {"JSONRPC": f"http://{listen}", "HTTP+JSON": f"http://{listen}/rest", "GRPC": grpc_listen}
     card = types.AgentCard(
         name="bare",

@@ -18,8 +18,10 @@ from tck.transport.http_json_client import HttpJsonClient
 from tck.transport.jsonrpc_client import JsonRpcClient
 from tck.webhook import server as webhook
 
-BEARER, HOOK = f"Bearer {os.environ['KIT_KEY']}", os.environ["KIT_HOOK"]
-numbers, results = itertools.count(), {}
+BEARER = f"Bearer {os.environ['KIT_KEY']}"
+HOOK = os.environ["KIT_HOOK"]
+numbers = itertools.count()
+results = {}
 
 
 class SignIn(grpc.UnaryUnaryClientInterceptor, grpc.UnaryStreamClientInterceptor):

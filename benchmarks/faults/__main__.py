@@ -24,23 +24,24 @@ from benchmarks.faults.disks import DISKS
 from benchmarks.faults.network import DistantPostgres
 from benchmarks.faults.overload import FLOOD, backlog, flood
 from benchmarks.faults.run import SHORT, FaultRun, Size
-from benchmarks.faults.stage import staged
+from benchmarks.faults.testbed import open_testbed
 from tests.platforms.postgres import PostgresServer
 
 say = partial(print, flush=True)
 
 
-async def faults(stage, size, seed):
+async def faults(testbed, size, seed):
     began = time.monotonic()
-    evidence = await FaultRun(stage, size, seed, lambda line: say(f"{time.strftime('%X')} {line}")).run()
-    messages, twice = evidence.traffic.messages, checks.duplicated(evidence)
+    evidence = await FaultRun(testbed, size, seed, lambda line: say(f"{time.strftime('%X')} {line}")).run()
+    messages = evidence.traffic.messages
+    twice = checks.duplicated(evidence)
     answered = len(messages) - len(evidence.traffic.unanswered())
     extra = {(each.conversation.platform.name, post.id) for each in twice for post in each.answers[1:]}
     say(f"\n{answered} of {len(messages)} messages answered in {time.monotonic() - began:.0f} s")
-    say(f"{sum(len(each.posts) for each in stage.platforms)} posts, {stage.model.asked_count} model requests")
+    say(f"{sum(len(each.posts) for each in testbed.platforms)} posts, {testbed.model.asked_count} model requests")
     say(f"{len(evidence.charges)} side effects, of {sum('charge' in each.text for each in messages)} asked for")
     say(f"{evidence.searched_bytes / 1e6:.0f} MB of files and logs searched at the end")
-    for platform in stage.platforms:
+    for platform in testbed.platforms:
         drafts = sum(owner is platform for owner, _ in checks.strays(evidence))
         say(f"{platform.name}: {sum(name == platform.name for name, _ in extra)} duplicates, {drafts} stray posts")
     for kind in evidence.expected:
@@ -52,14 +53,14 @@ async def faults(stage, size, seed):
 
 async def main(options, folder):
     server = DistantPostgres if options.run in ("faults", "short") else PostgresServer
-    async with staged(folder, options.database, DISKS[options.disk], server=server) as stage:
+    async with open_testbed(folder, options.database, DISKS[options.disk], server=server) as testbed:
         if options.run == "backlog":
-            return await backlog(stage, say)
+            return await backlog(testbed, say)
         if options.run == "flood":
-            return await flood(stage, say, options.messages or FLOOD, options.rate or math.inf)
+            return await flood(testbed, say, options.messages or FLOOD, options.rate or math.inf)
         size = SHORT if options.run == "short" else Size()
         size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
-        return await faults(stage, size, options.seed)
+        return await faults(testbed, size, options.seed)
 
 
 if __name__ == "__main__":

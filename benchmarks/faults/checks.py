@@ -9,7 +9,7 @@ from benchmarks.faults import planted
 from benchmarks.faults.flaky import OPENING
 from benchmarks.faults.traffic import NUMBER, Traffic
 
-MOST_GROWTH = 0.05
+MAX_GROWTH = 0.05
 RECORDING_SECONDS = 10
 """How long before an outage a send may have landed, and its outcome still not have been stored."""
 
@@ -28,8 +28,8 @@ class Evidence:
     repeats: Counter = field(default_factory=Counter)
     """By message, the possible duplicates that the outbox has counted."""
     memory: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
-    """By daemon, its resident megabytes each second of the stretch without kills."""
-    troubles: list[str] = field(default_factory=list)
+    """By daemon, its resident megabytes each second of the phase without kills."""
+    problems: list[str] = field(default_factory=list)
 
 
 def none_lost(evidence):
@@ -86,13 +86,13 @@ def every_fault_happened(evidence):
 
 def memory_is_flat(evidence):
     for name, (early, late) in memory(evidence).items():
-        if late > early * (1 + MOST_GROWTH):
+        if late > early * (1 + MAX_GROWTH):
             yield f"{name} grew from {early:.0f} to {late:.0f} MB"
 
 
 def daemons_behave(evidence):
     """None exits by itself, each stops with status 0, and no work is left in the database."""
-    yield from evidence.troubles
+    yield from evidence.problems
 
 
 CHECKS = (
@@ -129,7 +129,7 @@ def strays(evidence):
 
 
 def memory(evidence):
-    """The medians of the second and the last fifth of the stretch. The first warms a new process up."""
+    """The medians of the second and the last fifth of the phase. The first warms a new process up."""
     fifths = {name: (samples, len(samples) // 5) for name, samples in evidence.memory.items()}
     return {
         name: (statistics.median(samples[fifth : 2 * fifth]), statistics.median(samples[-fifth:]))

@@ -31,12 +31,15 @@ async def eventually(condition, seconds):
 
 class Daemon:
     def __init__(self, name, folder, log_file, settings):
-        self.name, self.folder, self.role = name, folder, settings.get("role", "both")
+        self.name = name
+        self.folder = folder
+        self.role = settings.get("role", "both")
         self.lines = []
         """Each line of its log, with the monotonic time."""
-        self.surprises = []
+        self.unexpected_exits = []
         """The statuses of exits that nobody asked for."""
-        self._log_file, self._listen = log_file, f"127.0.0.1:{spare_port()}"
+        self._log_file = log_file
+        self._listen = f"127.0.0.1:{spare_port()}"
         self._process = self._watching = None
         folder.mkdir()
         (folder / "gatehouse.toml").write_text(tomlkit.dumps(settings | {"http": {"listen": self._listen}}))
@@ -59,7 +62,8 @@ class Daemon:
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
         )
-        self._ending, self._watching = False, asyncio.create_task(self._watch())
+        self._ending = False
+        self._watching = asyncio.create_task(self._watch())
 
     async def end(self, how=signal.SIGKILL):
         """Returns its status, or None if it was not running."""
@@ -101,4 +105,4 @@ class Daemon:
                 self.lines.append((time.monotonic(), line.decode(errors="replace").rstrip()))
         await process.wait()
         if not self._ending:
-            self.surprises.append(process.returncode)
+            self.unexpected_exits.append(process.returncode)

@@ -1,4 +1,4 @@
-"""The tests' stand-ins, made to fail now and then and to note what they saw."""
+"""The tests' fakes, made to fail now and then and to note what they saw."""
 
 import asyncio
 import itertools
@@ -20,7 +20,7 @@ OPENING = "Let me see."
 _fault = ContextVar("fault", default=None)
 
 
-def deck(random, kinds, size):
+def fault_sequence(random, kinds, size):
     """Each `size` draws hold every kind once, and otherwise None, so that even a short run meets them all."""
     while True:
         yield from random.sample([*kinds, *[None] * (size - len(kinds))], size)
@@ -29,12 +29,13 @@ def deck(random, kinds, size):
 class Flaky:
     def __init__(self, happened):
         super().__init__()
-        self.deck, self._happened = itertools.repeat(None), happened
+        self.fault_sequence = itertools.repeat(None)
+        self._happened = happened
         self.unconfirmed = set()
         """The ids of posts whose sender never got the answer."""
 
     def next_fault(self):
-        _fault.set(kind := next(self.deck))
+        _fault.set(kind := next(self.fault_sequence))
         if kind:
             self._happened[f"{self.name}: {kind}"] += 1
         return SEND_FAULTS.get(kind)
@@ -89,8 +90,12 @@ class FlakyModel(Model):
 
     def __init__(self, happened):
         super().__init__()
-        self.default, self.deck, self._happened = self._answer, itertools.repeat(None), happened
-        self.leaks, self.asked_count, self.seconds = set(), 0, 0
+        self.default = self._answer
+        self.fault_sequence = itertools.repeat(None)
+        self._happened = happened
+        self.leaks = set()
+        self.asked_count = 0
+        self.seconds = 0
         self.open = asyncio.Event()
         """While it is clear, every request waits."""
         self.open.set()
@@ -110,7 +115,7 @@ class FlakyModel(Model):
             if words.startswith("charge") and not request.results
         ]
         answer = calls or ["\n\n".join(f"m{number} {words}" for number, words in lines) or "Nothing to repeat."]
-        if kind := next(self.deck):
+        if kind := next(self.fault_sequence):
             self._happened[f"model: {kind}"] += 1
         match kind:
             case "429" | "500":

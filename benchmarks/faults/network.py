@@ -17,7 +17,9 @@ def ip(words):
 
 class DistantPostgres(PostgresServer):
     def __enter__(self):
-        self._space, self._links, self._count = f"faults-{os.getpid()}", {}, itertools.count()
+        self._space = f"faults-{os.getpid()}"
+        self._links = {}
+        self._count = itertools.count()
         ip(f"netns add {self._space}")
         try:
             self.host = self._new_link("the run itself")
@@ -56,7 +58,8 @@ class DistantPostgres(PostgresServer):
         """Returns the server's address on it."""
         number = next(self._count)
         link = self._links[client] = f"gh{os.getpid()}-{number}"
-        near, far = f"{NETWORK}.{number}.1", f"{NETWORK}.{number}.2"
+        near = f"{NETWORK}.{number}.1"
+        far = f"{NETWORK}.{number}.2"
         ip(f"link add {link} up type veth peer name {link} address {FAR_END} netns {self._space}")
         ip(f"address add {near}/30 dev {link}")
         ip(f"neighbour add {far} lladdr {FAR_END} dev {link} nud permanent")  # or ARP would report a cut

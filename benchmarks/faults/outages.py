@@ -14,13 +14,15 @@ NO_SPACE = r"disk is full|disk I/O error|No space left|could not (extend|write)"
 
 
 class Outages:
-    def __init__(self, stage, random, seconds):
+    def __init__(self, testbed, random, seconds):
         """An outage lasts up to `seconds` from when it is noticed."""
-        self._stage, self._random, self._seconds = stage, random, seconds
+        self._testbed = testbed
+        self._random = random
+        self._seconds = seconds
         self.spans = []
         """From when to when a daemon could not have recorded how a send ended."""
         self.kinds = {"dropped sockets": self._drop, "full disk": self._fill_disk}
-        if stage.postgres:
+        if testbed.postgres:
             self.kinds |= {
                 "database restart": self._restart_database,
                 "paused worker": partial(self._replace_worker, self._paused),
@@ -34,36 +36,36 @@ class Outages:
 
     async def strike(self, kind):
         took_effect = await (self.kinds | self.kills)[kind]()
-        self._stage.happened[kind] += bool(took_effect)
+        self._testbed.happened[kind] += bool(took_effect)
         return took_effect
 
     async def _kill_worker(self):
         return await self._kill(self._worker())
 
     async def _kill_holder(self):
-        return await self._kill(self._holder(self._random.choice(self._stage.platforms)))
+        return await self._kill(self._holder(self._random.choice(self._testbed.platforms)))
 
     async def _kill(self, daemon):
         with self._span():
             return await daemon.end() == -signal.SIGKILL
 
-    async def _replace_worker(self, hindered):
+    async def _replace_worker(self, outage):
         """Until the database has taken its turns away, and it has found that out."""
-        with hindered(worker := self._worker()) as began:
+        with outage(worker := self._worker()) as began:
             await anyio.sleep(12)
-            await self._linger()
+            await self._let_it_last()
         return await eventually(lambda: worker.last_logged("stalled|too slow|out of reach", began), 10)
 
-    async def _replace_holder(self, hindered):
+    async def _replace_holder(self, outage):
         """Until the other ingress has connected in its place."""
-        holder = self._holder(platform := self._random.choice(self._stage.platforms))
-        with hindered(holder):
+        holder = self._holder(platform := self._random.choice(self._testbed.platforms))
+        with outage(holder):
             replaced = await eventually(lambda: self._holder(platform) is not holder, NOTICE_SECONDS)
-            await self._linger()
+            await self._let_it_last()
         return replaced
 
     async def _drop(self):
-        before = {platform: platform.connections for platform in self._stage.platforms}
+        before = {platform: platform.connections for platform in self._testbed.platforms}
         for platform in before:
             if platform.name == "discord" and self._random.random() < 0.5:
                 platform.gateway.drop(resumable=True)
@@ -73,33 +75,33 @@ class Outages:
 
     async def _fill_disk(self):
         with self._span() as began:
-            with self._stage.disk.full(self._stage.daemons):
+            with self._testbed.disk.full(self._testbed.daemons):
                 noticed = await self._noticed(NO_SPACE, began)
-                await self._linger()
-            if (server := self._stage.postgres) and not server.running:  # it gives up if its own log cannot grow
+                await self._let_it_last()
+            if (server := self._testbed.postgres) and not server.running:  # it gives up if its own log cannot grow
                 await anyio.to_thread.run_sync(server.crash)
                 await anyio.to_thread.run_sync(server.start)
         return noticed
 
     async def _restart_database(self):
         with self._span() as began:
-            await anyio.to_thread.run_sync(self._stage.postgres.crash)
+            await anyio.to_thread.run_sync(self._testbed.postgres.crash)
             noticed = await self._noticed("PostgreSQL", began)
-            await self._linger()
-            await anyio.to_thread.run_sync(self._stage.postgres.start)
+            await self._let_it_last()
+            await anyio.to_thread.run_sync(self._testbed.postgres.start)
         return noticed
 
     def _worker(self):
-        return self._random.choice([each for each in self._stage.daemons if each.role == "worker"])
+        return self._random.choice([each for each in self._testbed.daemons if each.role == "worker"])
 
     def _holder(self, platform):
-        return max(self._stage.daemons, key=lambda each: each.last_logged(f"{platform.name} is connected"))
+        return max(self._testbed.daemons, key=lambda each: each.last_logged(f"{platform.name} is connected"))
 
     async def _noticed(self, pattern, since):
-        daemons = self._stage.daemons
+        daemons = self._testbed.daemons
         return await eventually(lambda: any(each.last_logged(pattern, since) for each in daemons), NOTICE_SECONDS)
 
-    async def _linger(self):
+    async def _let_it_last(self):
         await anyio.sleep(self._random.uniform(0.2, 1) * self._seconds)
 
     @contextmanager
@@ -114,7 +116,7 @@ class Outages:
     @contextmanager
     def _cut_off(self, daemon):
         """From the database alone: it still reaches the platforms and the model."""
-        with self._span() as began, self._stage.postgres.cut_off(daemon.name):
+        with self._span() as began, self._testbed.postgres.cut_off(daemon.name):
             yield began
 
     @contextmanager

@@ -12,17 +12,21 @@ from benchmarks.faults.daemons import eventually
 
 USUAL_BACKLOG = 400
 """What the fault run's traffic leaves waiting after 20 seconds of downtime."""
-MOST_MEMORY = 1.2
-FLOOD, MODEL_SECONDS, MOST_DELAY = 2000, 0.5, 2
+MAX_MEMORY = 1.2
+FLOOD = 2000
+MODEL_SECONDS = 0.5
+MAX_DELAY = 2
 
 
-async def backlog(stage, say):
+async def backlog(testbed, say):
     """It builds up while the daemon is down, and the model is silent until all of it is in the inbox.
 
     Half of it is from new chats, a message each, since waiting conversations could cost more than waiting messages.
     """
-    daemon, traffic, peaks = stage.add_daemon("daemon"), stage.traffic, []
-    await stage.until_ready()
+    daemon = testbed.add_daemon("daemon")
+    traffic = testbed.traffic
+    peaks = []
+    await testbed.until_ready()
     known = await traffic.conversations(200)
     await traffic.at_pace([(each, "hello") for each in known], 50)
     await traffic.until_answered(120)
@@ -30,13 +34,13 @@ async def backlog(stage, say):
         await daemon.end(signal.SIGTERM)
         for conversation in itertools.islice(itertools.cycle(known), size // 2):
             await traffic.say(conversation)
-            await traffic.say(traffic.direct(stage.platforms[-1]))
-        stage.model.open.clear()
+            await traffic.say(traffic.direct(testbed.platforms[-1]))
+        testbed.model.open.clear()
         began = time.monotonic()
         await daemon.start()
-        stored = await eventually(lambda size=size: stage.rows("SELECT count(*) FROM inbox") == [(size,)], 280)
+        stored = await eventually(lambda size=size: testbed.rows("SELECT count(*) FROM inbox") == [(size,)], 280)
         taken_in = time.monotonic()
-        stage.model.open.set()
+        testbed.model.open.set()
         if not (stored and await traffic.until_answered(600)):
             return {"backlog_drains": [f"{len(traffic.unanswered())} of {size} have no answer, or were stored late"]}
         peaks.append(daemon.megabytes(peak=True))
@@ -45,14 +49,16 @@ async def backlog(stage, say):
             f"more, at most {peaks[-1]:.0f} MB"
         )
     say(f"Ten times the backlog took {(ratio := peaks[1] / peaks[0]):.2f} times the memory")
-    return {"memory_is_bounded": [f"{ratio:.2f} is more than {MOST_MEMORY}"]} if ratio > MOST_MEMORY else {}
+    return {"memory_is_bounded": [f"{ratio:.2f} is more than {MAX_MEMORY}"]} if ratio > MAX_MEMORY else {}
 
 
-async def flood(stage, say, size=FLOOD, per_second=math.inf):
+async def flood(testbed, say, size=FLOOD, per_second=math.inf):
     """On each platform in turn, with the rate gate off. The quiet chats are on the same platform."""
-    stage.add_daemon("daemon")
-    stage.model.seconds, traffic, failed = MODEL_SECONDS, stage.traffic, []
-    await stage.until_ready()
+    testbed.add_daemon("daemon")
+    testbed.model.seconds = MODEL_SECONDS
+    traffic = testbed.traffic
+    failed = []
+    await testbed.until_ready()
 
     async def quiet_waits(platform, keep_on):
         said = []
@@ -69,9 +75,11 @@ async def flood(stage, say, size=FLOOD, per_second=math.inf):
         await eventually(lambda: last.answers, 300)
         over.set()
 
-    for platform in stage.platforms:
+    for platform in testbed.platforms:
         usual = statistics.median(await quiet_waits(platform, lambda said: len(said) < 20))
-        loud, began, over = traffic.direct(platform), time.monotonic(), anyio.Event()
+        loud = traffic.direct(platform)
+        began = time.monotonic()
+        over = anyio.Event()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(shout, loud, over)
             waits = await quiet_waits(platform, lambda said, over=over: not over.is_set())
@@ -84,5 +92,5 @@ async def flood(stage, say, size=FLOOD, per_second=math.inf):
             f"(usually {usual:.2f} s), and at worst {max(waits):.1f} s"
         )
         say(line)
-        failed += [line] if median > MOST_DELAY * usual or max(waits) > lasted / 2 else []
+        failed += [line] if median > MAX_DELAY * usual or max(waits) > lasted / 2 else []
     return {"nobody_starves": failed} if failed else {}

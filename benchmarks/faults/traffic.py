@@ -56,7 +56,9 @@ def mixed(random, *, charges_in, deaths_in):
 
 class Traffic:
     def __init__(self, platforms):
-        self.platforms, self.messages, self._people = platforms, [], itertools.count(100)
+        self.platforms = platforms
+        self.messages = []
+        self._people = itertools.count(100)
 
     def direct(self, platform):
         return Conversation(platform, Person(next(self._people), "Someone"))

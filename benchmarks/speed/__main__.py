@@ -1,4 +1,4 @@
-"""Gatehouse beside nanobot on the same stand-ins, on Linux: `python -m benchmarks.speed NANOBOTS_PYTHON`.
+"""Gatehouse beside nanobot on the same fakes, on Linux: `python -m benchmarks.speed NANOBOTS_PYTHON`.
 
 It exits 1 if a target is missed.
 """
@@ -21,9 +21,13 @@ from tests.platforms.loopback import spare_port, until
 from tests.platforms.platform import Person
 from tests.platforms.telegram import TOKEN, Telegram
 
-IN_A_ROW, CHATS, EACH, SLOW_MODEL = 100, 50, 4, 0.2
+IN_A_ROW = 100
+CHATS = 50
+EACH = 4
+SLOW_MODEL = 0.2
 TARGETS = {"median latency, ms": 1 / 6, "CPU a message, ms": 1 / 4, "first model request, bytes": 1 / 5}
-THROUGHPUT, SURVIVORS = f"messages a second, {CHATS} chats", f"answered after kill -9, of {CHATS}"
+THROUGHPUT = f"messages a second, {CHATS} chats"
+SURVIVORS = f"answered after kill -9, of {CHATS}"
 
 
 class Chats(Telegram):
@@ -31,7 +35,8 @@ class Chats(Telegram):
 
     def __init__(self):
         super().__init__()
-        self._answered, self._numbers = {}, itertools.count()
+        self._answered = {}
+        self._numbers = itertools.count()
 
     def show(self, chat, thread, message_id, text, raw, buttons=()):
         for word in re.findall(r"word\d+", text):
@@ -60,10 +65,11 @@ def gatehouse(world, telegram):
 
 def nanobot(world, telegram):
     """Its defaults, without what would call out or run unasked."""
-    off, model = {"enabled": False}, world.model.settings()
+    off = {"enabled": False}
+    model = world.model.settings()
     settings = {
         "providers": {"custom": {"apiBase": model["base_url"], "apiKey": model["api_key"]}},
-        "agents": {"defaults": {"provider": "custom", "model": "stand-in", "workspace": str(world.data), "dream": off}},
+        "agents": {"defaults": {"provider": "custom", "model": "fake", "workspace": str(world.data), "dream": off}},
         "channels": {"websocket": off, "telegram": {"enabled": True, "allowFrom": ["*"], "token": TOKEN}},
         "tools": {"web": {"enable": False}, "cliApps": {"enable": False}},
         "gateway": {"heartbeat": off, "host": "127.0.0.1", "port": spare_port()},
@@ -91,20 +97,25 @@ async def measure(configure, folder):
         unanswered = itertools.takewhile(lambda each: each["role"] != "assistant", reversed(request.messages))
         return " ".join(re.findall(r"word\d+", str([each for each in unanswered if each["role"] == "user"]))) or "No."
 
-    figures, delay = {}, 0
+    figures = {}
+    delay = 0
     async with World(folder) as world, Chats() as telegram:
-        command, world.model.default, began = configure(world, telegram), answer, time.perf_counter()
+        command = configure(world, telegram)
+        world.model.default = answer
+        began = time.perf_counter()
         async with started(command, folder) as process:
             await telegram.talk(CHATS, 1)
             figures["start to first answer, s"] = time.perf_counter() - began
             figures["first model request, bytes"] = len(world.model.requests[0].everything.encode())
             await asyncio.sleep(2)
-            figures["idle memory, MB"], used = megabytes(process), cpu_seconds(process)
+            figures["idle memory, MB"] = megabytes(process)
+            used = cpu_seconds(process)
 
             figures["median latency, ms"] = statistics.median(await telegram.talk(CHATS + 1, IN_A_ROW)) * 1000
             figures["CPU a message, ms"] = (cpu_seconds(process) - used) * 1000 / IN_A_ROW
 
-            delay, began = SLOW_MODEL, time.perf_counter()
+            delay = SLOW_MODEL
+            began = time.perf_counter()
             await asyncio.gather(*(telegram.talk(chat, EACH) for chat in range(CHATS)))
             figures[THROUGHPUT] = CHATS * EACH / (time.perf_counter() - began)
 
@@ -115,7 +126,8 @@ async def measure(configure, folder):
         async with started(command, folder):
             await telegram.talk(CHATS, 1)
             await asyncio.wait([asyncio.create_task(each.wait()) for each in answers], timeout=20)
-        figures[SURVIVORS], began = sum(each.is_set() for each in answers), time.perf_counter()
+        figures[SURVIVORS] = sum(each.is_set() for each in answers)
+        began = time.perf_counter()
         async with started(command, folder):
             await telegram.talk(CHATS, 1)
             figures["restart to first answer, s"] = time.perf_counter() - began
@@ -126,13 +138,15 @@ def main():
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as two:
-        ours, theirs = asyncio.run(measure(gatehouse, Path(one))), asyncio.run(measure(nanobot, Path(two)))
+        ours = asyncio.run(measure(gatehouse, Path(one)))
+        theirs = asyncio.run(measure(nanobot, Path(two)))
     ratios = {name: ours[name] / theirs[name] for name in ours if theirs[name]}
     print(f"{'':34}{'Gatehouse':>10}{'nanobot':>10}{'ratio':>8}")
     for name in ours:
         print(f"{name:34}{ours[name]:10.1f}{theirs[name]:10.1f}{ratios.get(name, float('nan')):8.2f}")
     missed = [name for name, most in TARGETS.items() if ratios[name] > most]
-    missed += [THROUGHPUT] * (ratios[THROUGHPUT] < 5) + [SURVIVORS] * (ours[SURVIVORS] < CHATS)
+    missed += [THROUGHPUT] if ratios[THROUGHPUT] < 5 else []
+    missed += [SURVIVORS] if ours[SURVIVORS] < CHATS else []
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 

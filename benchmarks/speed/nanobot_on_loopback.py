@@ -7,7 +7,8 @@ import tiktoken
 from telegram.ext import ApplicationBuilder
 
 url, config = sys.argv[1:]
-build, look_up = ApplicationBuilder.build, socket.getaddrinfo
+build = ApplicationBuilder.build
+look_up = socket.getaddrinfo
 
 
 def only_loopback(host, *rest, **named):
@@ -26,7 +27,8 @@ def no_installing(event, arguments):
 
 
 sys.addaudithook(no_installing)
-socket.getaddrinfo, tiktoken.get_encoding = only_loopback, undownloaded
+socket.getaddrinfo = only_loopback
+tiktoken.get_encoding = undownloaded
 ApplicationBuilder.build = lambda builder: build(builder.base_url(f"{url}/bot"))
 sys.argv[1:] = ["gateway", "--foreground", "--config", config]
 

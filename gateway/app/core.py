@@ -1,4 +1,4 @@
-"""The way of a message, wired: channels, intake, turns and delivery. The daemon and the evals both stand on it."""
+"""Connects the parts that every message passes: channels, intake, turns and delivery. The daemon and evals use it."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -20,10 +20,13 @@ from gateway.turns.scheduler import Turns
 
 
 class Core:
+    """Owns those parts, and knows which of them run under this daemon's `role`."""
+
     def __init__(
         self, store: Store, live: LiveConfig, cluster: Cluster, remote: RemoteTurns, plugin_commands: Mapping[str, str]
     ) -> None:
-        self._store, self._cluster = store, cluster
+        self._store = store
+        self._cluster = cluster
         self.is_ingress = not store.shared or live.config.role != "worker"
         self.is_worker = not store.shared or live.config.role != "ingress"
         self.channels: dict[str, Channel] = {}
@@ -31,10 +34,10 @@ class Core:
         self.delivery = ReplySender(store, live, self.channels, cluster)
         self.turns = Turns(store, live, self.channels, self.delivery, cluster, remote)
         self.intake = Intake(store, live, self.turns, self.delivery, plugin_commands)
-        cluster.on("health", self._hear_health)
+        cluster.on("health", self._on_health_report)
 
     def start(self, tasks: TaskGroup) -> None:
-        """All but `turns`, which must wait for the agent."""
+        """Starts everything but `turns`, which must wait for the agent to load."""
         tasks.start_soon(self._cluster.run)
         if self.is_ingress:
             tasks.start_soon(self.singleton_jobs.run)
@@ -55,6 +58,7 @@ class Core:
         await self.intake.save_counts()
 
     async def _hold(self, channel: Channel) -> None:
+        """The channel's singleton job: its sends, and its connection where the platform allows only one."""
         if self._store.shared:
             await channel.started.wait()
         async with anyio.create_task_group() as tasks:
@@ -65,6 +69,6 @@ class Core:
                 self._cluster.tell("health", channel.name, channel.connected, channel.problem)
                 await anyio.sleep(1)
 
-    def _hear_health(self, name: str, connected: bool, problem: str) -> None:
+    def _on_health_report(self, name: str, connected: bool, problem: str) -> None:
         if channel := self.channels.get(name):
-            channel.hear_of_holder(connected, problem)
+            channel.note_holder_health(connected, problem)

@@ -50,8 +50,13 @@ def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
 
 
 class Daemon:
+    """Builds and runs every part. To stop it, await `wind_down` and then cancel `run`."""
+
     def __init__(self, config: Config, store: Store, listener: Listener, announce: Callable[[str], None]) -> None:
-        self._config, self._store, self._listener, self._announce = config, store, listener, announce
+        self._config = config
+        self._store = store
+        self._listener = listener
+        self._announce = announce
         self.loaded = anyio.Event()
         self.core: Core | None = None
 
@@ -66,14 +71,18 @@ class Daemon:
             await self._work()
 
     async def _work(self) -> None:
-        config, store, listener = self._config, self._store, self._listener
+        config = self._config
+        store = self._store
+        listener = self._listener
         live = LiveConfig(await in_thread(Snapshot.of, config))
         plugins = await in_thread(load_plugins, config)
         watcher = ConfigWatcher(live, store, contradictions)
         await watcher.start()
         servers = McpServers(config.mcp, folder=config.folder, store=store)
         cluster = await in_thread(_load_cluster, store) if store.shared else Cluster()
-        self.core = core = Core(store, live, cluster, remote := RemoteTurns(store, live), plugins.commands)
+        remote = RemoteTurns(store, live)
+        core = Core(store, live, cluster, remote, plugins.commands)
+        self.core = core
         a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
         parts = Parts(partial(_health, core), servers, plugins, watcher)
@@ -100,7 +109,9 @@ class Daemon:
                 core.start(tasks)
                 tasks.start_soon(telemetry.run)
                 tasks.start_soon(watcher.run)
-                tasks.start_soon(every, COUNT_SECONDS, core.intake.save_counts, "Counting talk")
+                tasks.start_soon(
+                    every, COUNT_SECONDS, core.intake.save_counts, "Saving the counts of unaddressed messages"
+                )
                 tasks.start_soon(servers.run)
                 tasks.start_soon(open_channel_servers)
                 # Last, since there may be a model to download and servers to wait for. Messages are taken in meanwhile.
@@ -139,7 +150,7 @@ async def _until_signalled(daemon: Daemon, tenancy: Tenancy) -> None:
 
 
 async def _freeze_once_loaded(daemon: Daemon) -> None:
-    """What the libraries built will last, so garbage collections need not walk it."""
+    """The libraries' objects last for the life of the process, so garbage collections need not walk them."""
     await daemon.loaded.wait()
     gc.freeze()
     # A full collection waits for a quarter more objects than the last one left, and that one counted the frozen.
@@ -148,10 +159,12 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
 
 
 async def _health(core: Core) -> list[Health]:
-    return [
-        Health(name, each.ready, each.problem or "Another daemon holds it." * (each.ready and not each.listening))
-        for name, each in core.channels.items()
-    ]
+    reports = []
+    for name, channel in core.channels.items():
+        is_elsewhere = channel.ready and not channel.listening
+        note = channel.problem or ("Another daemon holds it." if is_elsewhere else "")
+        reports.append(Health(name, channel.ready, note))
+    return reports
 
 
 def _load_cluster(store: Store) -> Cluster:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
+from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import call_as_json
 from gateway.common.errors import ConfigError
@@ -19,13 +19,14 @@ def approvals(
     """List the tool calls that wait for approval, or approve or deny one."""
     from gateway.admin.actions import decide_call
     from gateway.agent.tools.approvals import expire
-    from gateway.agent.tools.arguments import spelled
+    from gateway.outbound.tool_arguments import spelled
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
     with transaction(config, writing=True) as tx:
         expire(tx)
-        waiting, done = tx.calls.asking(), ""
+        waiting = tx.calls.asking()
+        done = ""
         if action != "list":
             done = decide_call(tx, this_admin(), code, "approved" if action == "approve" else "denied")
     if done:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import record_action, this_admin
+from gateway.cli.audit import record_action, this_admin
 from gateway.cli.common import ConfigFile, configuration, local_time, say
 from gateway.common.errors import ConfigError
 
@@ -37,10 +37,10 @@ def restore(
 ) -> None:
     """Go back to a backup. What is there now is kept aside, and running daemons start again by themselves."""
     settings = configuration(config)
-    from gateway.admin import backup as backing_up
+    from gateway.admin import backup as backups
     from gateway.common.saved_text import read_text
 
-    done = backing_up.restore(settings, file, read_text(key_file).strip() if key_file else None)
+    done = backups.restore(settings, file, read_text(key_file).strip() if key_file else None)
     say(f"Restored the backup of {local_time(done.made_at)}.")
     if done.kept:
         say(f"What was there is kept in {done.kept}")

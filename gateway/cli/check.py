@@ -76,7 +76,7 @@ def _check_lines(pipeline: "Pipeline", name: str) -> None:
 
 
 def _samples(name: str) -> Iterator["Sample | str"]:
-    """Each line's message, or what is wrong with it. Blank lines are passed over."""
+    """Each line's message, or what is wrong with it. Blank lines are skipped."""
     import json
 
     from pydantic import ValidationError

@@ -1,4 +1,4 @@
-"""What the commands share: their options, the way to the store, and printing that keeps users' text inert."""
+"""What the commands share: their options, opening the store, and printing users' text safely."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from gateway.common.clock import now
 from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def existing_store(file: Path | None) -> "Store":
 
 @contextmanager
 def transaction(file: Path | None, *, writing: bool = False) -> Iterator["Transaction"]:
-    """Every daemon waits for one that is `writing`."""
+    """A transaction with `writing` holds up every daemon until it ends, so keep it short."""
     from gateway.store.looking import reading
 
     with existing_store(file) as store, store.transaction() if writing else reading(store) as tx:
@@ -60,16 +61,17 @@ def known_channel(config: "Config", typed: str) -> str:
     return channel
 
 
-def qualified(typed: str, example: str) -> tuple[str, str]:
+def split_channel_id(typed: str, example: str) -> tuple[str, str]:
+    """Splits `channel:id`."""
     channel, _, name = (part.strip() for part in typed.partition(":"))
     if not (channel and name):
         raise ConfigError(f"Write the channel before the id, as in {example}.")
     return channel.lower(), name
 
 
-def moment(since: str) -> datetime | None:
+def parse_since(since: str) -> datetime | None:
     if found := re.fullmatch(r"(\d{1,5})\s*([mhd])", since.strip().lower()):
-        return datetime.now(UTC) - timedelta(**{_UNITS[found[2]]: int(found[1])})
+        return now() - timedelta(**{_UNITS[found[2]]: int(found[1])})
     try:
         return datetime.fromisoformat(since.strip()).astimezone(UTC) if since else None
     except (ValueError, OverflowError):
@@ -81,7 +83,7 @@ def local_time(at: datetime) -> str:
 
 
 def say(text: str = "") -> None:
-    print(_inert(text), flush=True)
+    print(_escape_controls(text), flush=True)
 
 
 def say_json(value: Any) -> None:
@@ -89,12 +91,12 @@ def say_json(value: Any) -> None:
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, widths: Sequence[int] = ()) -> None:
-    """A row a line, never wrapped, so that it can be searched. `widths` keeps columns still from call to call."""
+    """Prints one row per line, never wrapped, so that grep works. `widths` keeps columns aligned across calls."""
     from rich.cells import cell_len
     from rich.console import Console
     from rich.text import Text
 
-    lines = [[" ".join(_inert(str(cell)).split()) for cell in row] for row in (headers, *rows) if row]
+    lines = [[" ".join(_escape_controls(str(cell)).split()) for cell in row] for row in (headers, *rows) if row]
     widths = widths or [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     console = Console(soft_wrap=True)
     for index, line in enumerate(lines):
@@ -107,6 +109,6 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, width
         console.print(joined)
 
 
-def _inert(text: str) -> str:
+def _escape_controls(text: str) -> str:
     """A message could otherwise move the cursor, recolour the screen or reverse a line."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)

@@ -36,13 +36,16 @@ def cost(
 
     if json and as_csv:
         raise ConfigError("Give --json or --csv, not both.")
-    settings, dimensions = configuration(config), _dimensions(by or ["day"])
+    settings = configuration(config)
+    dimensions = _dimensions(by or ["day"])
     day = today(settings.timezone)
-    first, last = _day("--since", since, day), _day("--until", until, day)
+    first = _day("--since", since, day)
+    last = _day("--until", until, day)
     if first > last:
         raise ConfigError(f"The first day, {first}, is after the last, {last}. Give an earlier --since.")
     with transaction(config) as tx:
-        report, balances = tx.spending.report(dimensions, first, last), overall(tx, settings)
+        report = tx.spending.report(dimensions, first, last)
+        balances = overall(tx, settings)
     lines = list(report.items())
     if "day" not in dimensions:
         lines.sort(key=lambda line: -line[1].cost)

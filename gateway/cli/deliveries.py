@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
+from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from adapters.message import Address
 
-MOST = 1000
+MAX_LISTED = 1000
 
 
 def deliveries(
@@ -28,7 +28,7 @@ def deliveries(
     act = retry_delivery if action == "retry" else dismiss_delivery
     with transaction(config, writing=action != "list") as tx:
         done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
-        failed = tx.outbox.failed(MOST)
+        failed = tx.outbox.failed(MAX_LISTED)
     if done:
         say("\n".join(done))
     elif json:
@@ -38,7 +38,7 @@ def deliveries(
     elif failed:
         rows = ((e.id, e.message_id or "", local_time(e.queued_at), _chat(e.address), e.error) for e in failed)
         say_table(("ID", "MESSAGE", "QUEUED", "CHAT", "WHY"), rows)
-        say("\nMend the cause; then `gatehouse deliveries retry ID`, or else `gatehouse deliveries dismiss ID`.")
+        say("\nFix the cause; then `gatehouse deliveries retry ID`, or else `gatehouse deliveries dismiss ID`.")
     else:
         say("No delivery has failed.")
 

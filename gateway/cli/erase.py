@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
-from gateway.cli.common import ConfigFile, existing_store, qualified, say
+from gateway.cli.audit import this_admin
+from gateway.cli.common import ConfigFile, existing_store, say, split_channel_id
 from gateway.common.errors import ConfigError, GatehouseError
 
 NEW_KEY = "GATEHOUSE_NEW_KEY"
@@ -24,7 +24,7 @@ def forget(
 
     if bool(user) == bool(chat):
         raise ConfigError("Give one of --user and --chat, as in: gatehouse forget --user slack:U0123")
-    channel, name = qualified(user or chat, "slack:U0123")
+    channel, name = split_channel_id(user or chat, "slack:U0123")
     with existing_store(config) as store:
         counts = asdict((forget_user if user else forget_chat)(store, channel, name, this_admin()))
     if not any(counts.values()):

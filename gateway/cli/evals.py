@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.common import ConfigFile, Since, configuration, existing_store, known_channel, moment, say
+from gateway.cli.common import ConfigFile, Since, configuration, existing_store, known_channel, parse_since, say
 from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
@@ -38,7 +38,8 @@ def evaluate(
     config: ConfigFile = None,
 ) -> None:
     """Replay a task set through the gates and the agent, and grade the answers. Nothing is sent to any channel."""
-    least, settings = _rate(min_pass_rate), configuration(config)
+    required_rate = _parse_rate(min_pass_rate)
+    settings = configuration(config)
     if fail_on_regression and not baseline:
         raise ConfigError("--fail-on-regression needs a --baseline to compare with.")
     tasks = STARTER if str(tasks) == "starter" and not tasks.is_file() else tasks
@@ -46,7 +47,7 @@ def evaluate(
     import anyio
 
     from gateway.evals import report as reports
-    from gateway.evals.running import Options, run_cases
+    from gateway.evals.runner import Options, run_cases
     from gateway.evals.task_set import load_cases
 
     cases = load_cases(tasks, partial(known_channel, settings))
@@ -62,7 +63,7 @@ def evaluate(
     results = anyio.run(run_cases, settings, cases, options, _say_run)
     compared = reports.compare(results, before) if before else None
     report = reports.Report(
-        name=tasks.stem, model=settings.model.name, min_pass_rate=least, cases=results, baseline=compared
+        name=tasks.stem, model=settings.model.name, min_pass_rate=required_rate, cases=results, baseline=compared
     )
     _say_summary(report)
     if json:
@@ -71,7 +72,7 @@ def evaluate(
         _write(junit, reports.junit(report))
     if fail_on_regression and compared and len(compared.new) == len(results):
         raise ConfigError(f"{baseline} has none of these cases, so nothing could regress. Save a new one with --json.")
-    raise typer.Exit(report.pass_rate < least or bool(fail_on_regression and compared and compared.regressed))
+    raise typer.Exit(report.pass_rate < required_rate or bool(fail_on_regression and compared and compared.regressed))
 
 
 def eval_seed(
@@ -97,7 +98,7 @@ def eval_seed(
         from gateway.store.verdicts import Filter
 
         channel = channel and known_channel(configuration(config), channel)
-        wanted = Filter(channel=channel, chat_id=chat.strip(), since=moment(since))
+        wanted = Filter(channel=channel, chat_id=chat.strip(), since=parse_since(since))
         with existing_store(config) as store:
             cases = seed_cases(store, wanted, only_marked=marked, limit=limit, turns=turns)
         if not cases:
@@ -110,7 +111,7 @@ def eval_seed(
         say(text.rstrip("\n"))
 
 
-def _rate(typed: str) -> float:
+def _parse_rate(typed: str) -> float:
     number = typed.strip().removesuffix("%")
     try:
         # With an exponent, since dividing 57.1 by 100 would not give the same float as 0.571.
@@ -126,7 +127,7 @@ def _is_named(name: str, patterns: Iterable[str]) -> bool:
 
 
 def _check_outputs(paths: list[Path], keep: list[Path | None]) -> None:
-    """Before the run, which may take long and cost money."""
+    """Checks the reports' paths before the run, which may take long and cost money."""
     taken = [each.resolve() for each in keep if each]
     for path in paths:
         if path.resolve() in taken:
@@ -143,10 +144,10 @@ def _write(path: Path, text: str) -> None:
 
 
 def _say_run(name: str, run: "Run") -> None:
-    say(f"{'FAIL' if run.failures else 'pass'}  {_line(name)}")
+    say(f"{'FAIL' if run.failures else 'pass'}  {_one_line(name)}")
     if run.failures:
         for line in (*run.failures, f"The answer: {run.answer[:SHOWN_CHARACTERS] or '(none)'}"):
-            say(f"        {_line(line)}")
+            say(f"        {_one_line(line)}")
 
 
 def _say_summary(report: "Report") -> None:
@@ -156,18 +157,19 @@ def _say_summary(report: "Report") -> None:
     say(
         f"\nPassed {report.passed} of {len(report.runs)}: {report.pass_rate:.1%}, {verdict} {report.min_pass_rate:.1%}."
     )
-    say(f"Cost: {report.spent.in_words}." + f" Judging: {report.judging.in_words}." * bool(report.judging.requests))
+    judging = f" Judging: {report.judging.in_words}." if report.judging.requests else ""
+    say(f"Cost: {report.spent.in_words}.{judging}")
 
 
 def _say_comparison(compared: "Comparison") -> None:
     say(f"\nAgainst the baseline: {len(compared.regressed)} regressed, {len(compared.improved)} improved.")
     for heading, changes in (("regressed", compared.regressed), ("improved", compared.improved)):
         for each in changes:
-            say(f"  {heading}: {_line(each.name)}, from {each.was:.0%} to {each.now:.0%}")
+            say(f"  {heading}: {_one_line(each.name)}, from {each.was:.0%} to {each.now:.0%}")
     for heading, names in (("new", compared.new), ("not run", compared.not_run)):
         if names:
-            say(f"  {heading}: {_line(', '.join(names))}")
+            say(f"  {heading}: {_one_line(', '.join(names))}")
 
 
-def _line(text: str) -> str:
+def _one_line(text: str) -> str:
     return " ".join(text.split())

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
+from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, say, say_json, transaction
 from gateway.cli.views import as_json, say_records
 from gateway.common.errors import ConfigError
 
-MOST = 1000
+MAX_LISTED = 1000
 
 
 def held(
@@ -27,7 +27,7 @@ def held(
     act = release_message if action == "release" else discard_message
     with transaction(config, writing=action != "list") as tx:
         done = [act(tx, this_admin(), each) for each in dict.fromkeys(ids or ()) if action != "list"]
-        records = tx.browsing.page(Filter(state="held"), limit=MOST).records[::-1]
+        records = tx.browsing.page(Filter(state="held"), limit=MAX_LISTED).records[::-1]
     if done:
         say("\n".join(done))
     elif json:

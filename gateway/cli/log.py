@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, Since, existing_store, local_time, moment, say, say_json, transaction
+from gateway.cli.common import (
+    AsJson,
+    ConfigFile,
+    Since,
+    existing_store,
+    local_time,
+    parse_since,
+    say,
+    say_json,
+    transaction,
+)
 from gateway.cli.views import as_json, call_as_json, say_records, say_steps, state_of
 from gateway.common.errors import GatehouseError
 from gateway.domain.usage import Total
@@ -38,7 +48,7 @@ def log(
     from gateway.store.looking import reading
     from gateway.store.verdicts import Filter
 
-    channel, user_id = _split(user, channel)
+    channel, user_id = _split_sender(user, channel)
     wanted = Filter(
         channel=channel,
         chat_id=chat.strip(),
@@ -46,13 +56,14 @@ def log(
         action=action or "",
         gate=gate.strip(),
         shadowed=shadow,
-        since=moment(since),
+        since=parse_since(since),
     )
     with existing_store(config) as store:
         after: int | None = None
         while True:
             with reading(store) as tx:
-                records, passed_by = tx.verdicts.find(wanted, limit=limit, after=after), tx.channels.unaddressed_today()
+                records = tx.verdicts.find(wanted, limit=limit, after=after)
+                unaddressed = tx.channels.unaddressed_today()
             if json:
                 for record in records:
                     say_json(as_json(record))
@@ -62,8 +73,8 @@ def log(
                 break
             after = records[-1].id if records else after or 0
             time.sleep(0 if len(records) == limit else FOLLOW_SECONDS)
-    if passed_by and not json:
-        say(f"\nNot addressed to the bot today, and so only counted: {passed_by:,}")
+    if unaddressed and not json:
+        say(f"\nNot addressed to the bot today, and so only counted: {unaddressed:,}")
 
 
 def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = None) -> None:
@@ -73,8 +84,11 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
             raise GatehouseError(f"There is no message {message_id}. `gatehouse log` lists those that are kept.")
         replies = tx.outbox.replies_to(record.id, record.turn_id)
         first = record.lead_id or record.id
-        calls, used = tx.calls.of_turn(first), Total.of(*tx.spending.of_turn(first))
-    requests, read, written = used.requests, used.input_tokens, used.output_tokens
+        calls = tx.calls.of_turn(first)
+        used = Total.of(*tx.spending.of_turn(first))
+    requests = used.requests
+    read = used.input_tokens
+    written = used.output_tokens
     tag = record.envelope and record.envelope.render()
     if json:
         turn: dict[str, Any] = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
@@ -83,7 +97,8 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
             as_json(record) | turn | {"calls": [*map(call_as_json, calls)], "replies": [*map(_reply_json, replies)]}
         )
         return
-    address, decision = record.address, record.decision
+    address = record.address
+    decision = record.decision
     place = ", thread ".join(filter(None, [address.chat_id, address.thread_id]))
     say(f"Message {record.id} from {address.channel}:{record.sender.id} in chat {place}")
     say(f"Sent: {local_time(record.sent_at)}")
@@ -98,17 +113,20 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         decided = f"; answered by {call.decided_by}" if call.decided_by else ""
         say(f"\nCall to {call.tool} ({call.state}; {call.reason or 'not decided'}{decided}):")
         say(dumps(call.arguments, ensure_ascii=False))
-        say(f"Result: {call.result[:RESULT_SHOWN]}{'…' * (len(call.result) > RESULT_SHOWN)}")
+        say(f"Result: {call.result[:RESULT_SHOWN]}{'…' if len(call.result) > RESULT_SHOWN else ''}")
     for reply in replies:
         notes = [reply.state, f"parts sent: {reply.parts_sent}"]
-        notes += [f"possible duplicates: {reply.repeats}"] * bool(reply.repeats)
-        notes += [f"last error: {reply.error}"] * bool(reply.error)
+        if reply.repeats:
+            notes.append(f"possible duplicates: {reply.repeats}")
+        if reply.error:
+            notes.append(f"last error: {reply.error}")
         say(f"\n{reply.kind.capitalize()} ({'; '.join(notes)}):\n{reply.text}")
 
 
-def _split(typed: str, channel: str) -> tuple[str, str]:
-    """Some ids have a colon of their own, so only the first can end a channel, and not if another is named."""
-    (first, colon, rest), channel = typed.strip().partition(":"), channel.strip().lower()
+def _split_sender(typed: str, channel: str) -> tuple[str, str]:
+    """Returns the channel and the id. Ids may hold colons, so a prefix that contradicts --channel is part of the id."""
+    (first, colon, rest) = typed.strip().partition(":")
+    channel = channel.strip().lower()
     return (first.lower(), rest.strip()) if colon and channel in ("", first.lower()) else (channel, typed.strip())
 
 

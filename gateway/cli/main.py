@@ -78,7 +78,7 @@ app.command()(evals.eval_seed)
 
 
 def main() -> None:
-    # The daemon calls nobody unasked.
+    # Pydantic AI would otherwise check for a newer version over the network.
     os.environ.update(PYDANTIC_AI_NO_VERSION_CHECK="1", PYDANTIC_AI_NO_BANNER="1")
     status: int | str | None = 0
     try:
@@ -92,14 +92,14 @@ def main() -> None:
         status = 2
     except Exception as error:
         cause = first_cause(error)
-        print(f"gatehouse: {_worded(cause)}", file=sys.stderr)
+        print(f"gatehouse: {_error_message(cause)}", file=sys.stderr)
         status = cause.exit_status if isinstance(cause, GatehouseError) else 1
     # Only a command that has used threads needs more than `sys.exit`, and `--help` should not wait for asyncio.
     threads = sys.modules.get("adapters.threads")
     (threads.exit_process if threads else sys.exit)(status if isinstance(status, int) else int(bool(status)))
 
 
-def _worded(error: BaseException) -> str:
+def _error_message(error: BaseException) -> str:
     if is_worded(error):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

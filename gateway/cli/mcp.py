@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import record_action
+from gateway.cli.audit import record_action
 from gateway.cli.common import ConfigFile, configuration, say
 from gateway.common.errors import ConfigError
 

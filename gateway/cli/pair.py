@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
-from gateway.cli.common import AsJson, ConfigFile, local_time, qualified, say, say_json, say_table, transaction
+from gateway.cli.audit import this_admin
+from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, split_channel_id, transaction
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -24,11 +24,12 @@ def pair(
     if action != "list" and not which:
         raise ConfigError("Say whom, as in `gatehouse pair approve CODE` or `gatehouse pair revoke telegram:12345`.")
     with transaction(config, writing=action != "list") as tx:
-        pairings, done = tx.pairings.all(), ""
+        pairings = tx.pairings.all()
+        done = ""
         if action == "approve":
             done = approve_pairing(tx, this_admin(), which)
         elif action == "revoke":
-            done = revoke_pairing(tx, this_admin(), *qualified(which, "telegram:12345"))
+            done = revoke_pairing(tx, this_admin(), *split_channel_id(which, "telegram:12345"))
     if done:
         say(done)
     else:

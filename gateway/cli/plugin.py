@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from gateway.cli.acting import record_action
+from gateway.cli.audit import record_action
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
 from gateway.common.errors import ConfigError, GatehouseError
 
@@ -83,7 +83,7 @@ def _add(data: Path, project: Path, source: str, yes: bool, **choice: str) -> st
 
 
 def _record(file: Path | None, what: str) -> None:
-    """The configuration names the database, and may not load until a further plugin is there."""
+    """Recording needs the configuration, which may not load until another plugin is installed too."""
     try:
         record_action(configuration(file), what)
     except GatehouseError as error:
@@ -129,8 +129,9 @@ def _show(summary: dict[str, Any]) -> None:
 
 
 def _server(entry: dict[str, Any]) -> str:
-    """With all its keys, because `env` and `headers` show which of our variables it is given."""
-    rest, words = dict(entry), []
+    """Shows all its keys, because `env` and `headers` show which of our variables it is given."""
+    rest = dict(entry)
+    words = []
     if isinstance(rest.get("args", []), list) and "command" in rest:
         words = [shlex.join(map(str, [rest.pop("command"), *rest.pop("args", [])]))]
     return " ".join([*words, *(f"{key}={jsonlib.dumps(value, ensure_ascii=False)}" for key, value in rest.items())])

@@ -13,7 +13,7 @@ from gateway.cli.common import (
     Since,
     configuration,
     existing_store,
-    moment,
+    parse_since,
     say,
     say_json,
     say_table,
@@ -46,7 +46,7 @@ def replay(
                 yield each
 
     with existing_store(config) as store:
-        results = Replay(store, configuration(candidate)).over(Filter(since=moment(since)))
+        results = Replay(store, configuration(candidate)).over(Filter(since=parse_since(since)))
         changed = say_changes(changes(results), json=json)
     if json:
         return
@@ -64,7 +64,8 @@ def say_changes(changes: Iterable["Replayed"], *, json: bool) -> int:
         if json:
             say_json({"id": each.record.id, "before": each.before, "after": each.after, "limits": each.limits})
         else:
-            rows.append((each.record.id, each.before, each.after + " ?" * bool(each.limits), excerpt(each.record)))
+            after = f"{each.after} ?" if each.limits else each.after
+            rows.append((each.record.id, each.before, after, excerpt(each.record)))
     if rows:
         say_table(("ID", "WAS", "WOULD BE", "TEXT"), rows)
         say()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.acting import this_admin
+from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, local_time, say, say_json, say_table
 from gateway.common.errors import ConfigError
 
@@ -70,7 +70,15 @@ async def _history(book: "Rulebook", json: bool) -> None:
         for each in versions:
             say_json(asdict(each))
     else:
-        rows = [(v.number, local_time(v.made_at), v.author, "set aside: " * v.aside + v.change) for v in versions]
+        rows = [
+            (
+                each.number,
+                local_time(each.made_at),
+                each.author,
+                f"set aside: {each.change}" if each.aside else each.change,
+            )
+            for each in versions
+        ]
         say_table(("VERSION", "WHEN", "BY", "CHANGE"), rows)
 
 
@@ -87,7 +95,8 @@ async def _preview(book: "Rulebook", typed: str, json: bool) -> None:
 
 
 async def _change(book: "Rulebook", action: Action, what: str) -> None:
-    author, base = this_admin(), await book.saved()
+    author = this_admin()
+    base = await book.saved()
     if action == Action.SAVE:
         version = await book.save(what, base, author)
     else:

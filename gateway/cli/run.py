@@ -9,7 +9,7 @@ def run(config: ConfigFile = None) -> None:
     from adapters.threads import start_thread
     from gates.redaction.catalogue import scanner
 
-    start_thread(scanner)  # on another core than the imports
+    start_thread(scanner)  # compiles the secret patterns on another core while this one imports
     from gateway.app.daemon import run_daemon
 
     run_daemon(settings, say)

@@ -56,7 +56,7 @@ def init(
     program = sys.argv[0] if Path(sys.argv[0]).name == "gatehouse" and not shutil.which("gatehouse") else "gatehouse"
     option = f" --config {shlex.quote(str(config))}" if config else ""
     if any(report.has_problems for report in interview.reports):
-        say(f"Mend the problems above. `{program} doctor{option}` checks again.")
+        say(f"Fix the problems above. `{program} doctor{option}` checks again.")
     say(f"Start the bot with `{program} run{option}`.")
 
 
@@ -86,6 +86,7 @@ def _show(reports: list["Report"]) -> None:
     for report in reports:
         for each in report.diagnoses:
             rows.append((each.status, report.name, each.text))
-            rows += [("", "", f"Fix: {each.fix}")] if each.fix else []
+            if each.fix:
+                rows.append(("", "", f"Fix: {each.fix}"))
     if rows:
         say_table((), rows)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.acting import this_admin
+from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, local_time, say, say_json, say_table, transaction
 from gateway.cli.views import STATES
 from gateway.common.errors import GatehouseError
@@ -51,7 +51,7 @@ def tasks(
         (
             task.chain_id,
             local_time(task.made_at),
-            task.kind + " (forced)" * task.forced,
+            f"{task.kind} (forced)" if task.forced else task.kind,
             f"{task.from_agent} → {task.to_agent or ('its caller' if task.kind == 'feedback' else 'a person')}",
             task.message_id or "",
             STATES.get(task.state, task.state),
@@ -74,7 +74,8 @@ def schedules(
     from gateway.admin.actions import cancel_schedule
 
     with transaction(config, writing=action != "list") as tx:
-        found, done = tx.schedules.all(), cancel_schedule(tx, this_admin(), schedule_id) if action == "cancel" else ""
+        found = tx.schedules.all()
+        done = cancel_schedule(tx, this_admin(), schedule_id) if action == "cancel" else ""
     if done:
         say(done)
     elif json:

@@ -29,13 +29,13 @@ def converse(config: Config) -> None:
     with ExitStack() as stack:
         try:
             stack.enter_context(only_daemon(config.data_folder))
-            exclusive = True
+            own_daemon = True
         except AlreadyRunningError:
-            exclusive = False
-        anyio.run(_until_signalled, config, exclusive)
+            own_daemon = False
+        anyio.run(_until_signalled, config, own_daemon)
 
 
-async def _until_signalled(config: Config, exclusive: bool) -> None:
+async def _until_signalled(config: Config, own_daemon: bool) -> None:
     async def watch(scope: anyio.CancelScope) -> None:
         await anext(signals)
         scope.cancel()
@@ -43,7 +43,7 @@ async def _until_signalled(config: Config, exclusive: bool) -> None:
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
         async with anyio.create_task_group() as tasks, AsyncExitStack() as stack:
             tasks.start_soon(watch, tasks.cancel_scope)
-            if exclusive:
+            if own_daemon:
                 await stack.enter_async_context(_own_daemon(config))
             await _talk(config)
             tasks.cancel_scope.cancel()
@@ -51,7 +51,7 @@ async def _until_signalled(config: Config, exclusive: bool) -> None:
 
 @asynccontextmanager
 async def _own_daemon(config: Config) -> AsyncIterator[None]:
-    """With no platform and no API key, on a spare port. What waits for those is left for `gatehouse run`."""
+    """Runs a daemon on a spare port, with no platform and no API. Their pending work is left for `gatehouse run`."""
     from gateway.app.daemon import Daemon
     from gateway.store.database import Store
     from gateway.web.listener import Listener
@@ -71,25 +71,27 @@ async def _own_daemon(config: Config) -> AsyncIterator[None]:
 
 
 async def _talk(config: Config) -> None:
-    url, token = await _address(config), await in_thread(admin_token, config)
-    person = sys.stdin.isatty() and sys.stdout.isatty()
-    if person:
+    url = await _address(config)
+    token = await in_thread(admin_token, config)
+    interactive = sys.stdin.isatty() and sys.stdout.isatty()
+    if interactive:
         say(f"Model: {config.model.label}. /help lists the commands, and Ctrl-D leaves.")
-    lines = iter(sys.stdin) if person else read_lines(cast(BufferedReader, sys.stdin.buffer), "The input")
-    set_aside: dict[int, list[str]] = {}
+    lines = iter(sys.stdin) if interactive else read_lines(cast(BufferedReader, sys.stdin.buffer), "The input")
+    paused: dict[int, list[str]] = {}
     async with aiohttp.ClientSession(url, headers={"Authorization": f"Bearer {token}"}) as http:
-        before, spent = await _spent(http) if person else Total(), Total()
+        before = await _spent(http) if interactive else Total()
+        spent = Total()
         try:
             while True:
-                if person:
+                if interactive:
                     spent = await _spent(http) - before
                     print(f"\n{spent} > " if spent.requests else "\n> ", end="", flush=True)
                 if (line := await in_thread(next, lines, None)) is None:
                     break
                 if line.strip():
-                    await _exchange(http, line, person, set_aside)
+                    await _exchange(http, line, interactive, paused)
         finally:
-            if person:
+            if interactive:
                 with anyio.move_on_after(2, shield=True), suppress(GatehouseError):
                     spent = await _spent(http) - before
                 say(f"\nSpent in this chat: {spent.in_words}.")
@@ -100,7 +102,7 @@ async def _spent(http: aiohttp.ClientSession) -> Total:
 
 
 async def _address(config: Config) -> str:
-    """A daemon that has only just taken the lock is still to write it."""
+    """Waits for the address file, which a daemon writes a moment after it has taken the lock."""
     file = anyio.Path(address_file(config.data_folder))
     with anyio.move_on_after(START_SECONDS):
         while not await file.exists():  # noqa: ASYNC110 - another process writes it
@@ -109,29 +111,30 @@ async def _address(config: Config) -> str:
     raise GatehouseError(f"The Gatehouse on {config.data_folder} has not come up. Look at its log.")
 
 
-async def _exchange(http: aiohttp.ClientSession, text: str, person: bool, set_aside: dict[int, list[str]]) -> None:
-    """`set_aside` holds the messages that wait for someone, with what has been printed of each."""
+async def _exchange(http: aiohttp.ClientSession, text: str, interactive: bool, paused: dict[int, list[str]]) -> None:
+    """`paused` holds the messages that wait for someone, with what has been printed of each."""
     report = await _call(http, "POST", "/web/messages?wait=0", text)
     for line in report.get("gates", ()):
         say(f"  [{line}]")
-    earlier = list(set_aside)
-    await _print_outcome(http, report, person, set_aside)
+    earlier = list(paused)
+    await _print_outcome(http, report, interactive, paused)
     for message_id in earlier:  # this line may have been their approval
-        await _print_outcome(http, await _call(http, "GET", f"/web/messages/{message_id}?wait=0"), person, set_aside)
+        await _print_outcome(http, await _call(http, "GET", f"/web/messages/{message_id}?wait=0"), interactive, paused)
 
 
 async def _print_outcome(
-    http: aiohttp.ClientSession, report: dict[str, Any], person: bool, set_aside: dict[int, list[str]]
+    http: aiohttp.ClientSession, report: dict[str, Any], interactive: bool, paused: dict[int, list[str]]
 ) -> None:
-    with Console().status("") if person else nullcontext():
+    with Console().status("") if interactive else nullcontext():
         while report.get("status") == "waiting":
             report = await _call(http, "GET", f"/web/messages/{report['id']}?wait=1")
-    told, printed = [*report.get("notices", ()), report.get("answer")], set_aside.pop(report.get("id", 0), [])
-    for each in filter(None, told if any(told) else [report.get("cause")]):
+    texts = [*report.get("notices", ()), report.get("answer")]
+    printed = paused.pop(report.get("id", 0), [])
+    for each in filter(None, texts if any(texts) else [report.get("cause")]):
         if each not in printed:
             say(each)
     if report.get("status") == "held":
-        set_aside[report["id"]] = list(filter(None, told))
+        paused[report["id"]] = list(filter(None, texts))
 
 
 async def _call(http: aiohttp.ClientSession, method: str, path: str, text: str | None = None) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """`gatehouse tools`."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +11,7 @@ from gateway.cli.common import AsJson, ConfigFile, configuration, known_channel,
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gateway.agent.tools.tool import Tool
+    from gateway.agent.tools.pool import ToolPool
     from gateway.config.model import Config
 
 
@@ -31,15 +31,16 @@ def tools(
     if agent and agent.lower() not in settings.roster:
         raise ConfigError(f"There is no agent named {agent}. Use one of {', '.join(settings.roster)}.")
     where = known_channel(settings, channel)
-    from_outside, problems = anyio.run(_gather, settings)
-    listed, first = list_tools(settings, from_outside, channel=where, user_id=user, agent=agent.lower())
+    pool, problems = anyio.run(_gather, settings)
+    listed, first = list_tools(settings, pool, channel=where, user_id=user, agent=agent.lower())
     if json:
         for each in listed:
             say_json(asdict(each))
     else:
-        rows = (
-            (e.name, e.source, e.tokens, e.permission, e.reason + "; gets real values" * e.real_values) for e in listed
-        )
+        rows = []
+        for each in listed:
+            reason = f"{each.reason}; gets real values" if each.real_values else each.reason
+            rows.append((each.name, each.source, each.tokens, each.permission, reason))
         say_table(("TOOL", "SOURCE", "TOKENS", "PERMISSION", "BECAUSE"), rows)
         say(f"\n{first}")
     for server, problem in problems.items():
@@ -47,12 +48,16 @@ def tools(
     raise typer.Exit(bool(problems))
 
 
-async def _gather(config: "Config") -> tuple[Sequence["Tool"], Mapping[str, str]]:
+async def _gather(config: "Config") -> tuple["ToolPool", Mapping[str, str]]:
+    """Returns the tools, and the problem of each MCP server that has one."""
     from gateway.agent.mcp.visiting import tool_servers
     from gateway.agent.plugins.installed import load_plugins
+    from gateway.agent.tools.tool import FixedTools
+    from gateway.app.toolsets import ToolServices, build_tool_pool
     from gateway.store.database import Store
 
     with Store(config.data_folder, config.database) as store:
         plugins = load_plugins(config)
         async with tool_servers(config, store) as servers:
-            return [*plugins.tools, *servers.tools()], servers.problems()
+            services = ToolServices(store=store, channels={}, plugins=plugins, servers=FixedTools(servers.tools()))
+            return build_tool_pool(services), servers.problems()

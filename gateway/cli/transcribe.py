@@ -19,14 +19,16 @@ def transcribe(
     from adapters.voice.transcript import AudioError
     from gateway.inbound.attachments import load_transcriber
 
-    transcriber, failed = load_transcriber(settings), False
+    transcriber = load_transcriber(settings)
+    failed = False
     for name in files:
         try:
             with Path(name).open("rb") as file:
                 # One byte past the limit is enough for the transcriber to refuse it.
                 transcript = transcriber.transcribe(file.read(settings.voice.max_bytes + 1))
         except (AudioError, OSError) as error:
-            failed, why = True, f"it cannot be read: {error.strerror}" if isinstance(error, OSError) else str(error)
+            failed = True
+            why = f"it cannot be read: {error.strerror}" if isinstance(error, OSError) else str(error)
             if json:
                 say_json({"file": name, "error": why})
             else:

@@ -1,4 +1,4 @@
-"""How verdicts are shown, to people and as JSON."""
+"""Formats verdicts as tables and as JSON."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
@@ -60,7 +60,9 @@ def call_as_json(call: "Call") -> dict[str, Any]:
 
 def _row(record: "MessageRecord") -> tuple[object, ...]:
     decision = record.decision
-    notes = [record.origin] * bool(record.origin) + [f"{decision.gate}: {decision.reason}"] * bool(decision.gate)
+    notes = [record.origin] if record.origin else []
+    if decision.gate:
+        notes.append(f"{decision.gate}: {decision.reason}")
     notes += [f"{step.gate} would {step.shadow}" for step in decision.steps if step.shadow]
     summary = " ".join([*(f"({note})" for note in notes), excerpt(record)])
     sender = f"{record.address.channel}:{record.sender.id}"

@@ -16,7 +16,7 @@ from gateway.config.variables import escaped
 MAX_FILES = 1000
 AGENT_NAME: TypeAdapter[str] = TypeAdapter(AgentName)
 _KEYS = {"name": "name", "systemPrompt": "instructions", **{key: key for key in AgentSettings.model_fields}}
-_ANY_CASE = {key.lower(): ours for key, ours in _KEYS.items()}
+_ANY_CASE = {key.lower(): setting for key, setting in _KEYS.items()}
 
 
 def folder_agents(layer: str, folder: Path) -> Offers:
@@ -35,20 +35,21 @@ def folder_agents(layer: str, folder: Path) -> Offers:
 
 
 def _read(origin: Origin) -> tuple[dict[str, Any], dict[Key, Key]]:
-    """The agent in our keys, and how the file spells them."""
+    """Returns the agent's table under the settings' own keys, and how the file spells each of those."""
     if not (given := _without_nulls(parse_json(origin.file))):
         raise ConfigError(f'{origin.file} is empty. Give it a "systemPrompt", or remove it.')
     given.pop("$schema", None)
     agent: dict[str, Any] = {}
     spellings: dict[Key, Key] = {}
     for key, value in given.items():
-        if not (ours := _ANY_CASE.get(key.strip().lower().replace("_", ""))):
+        if not (setting := _ANY_CASE.get(key.strip().lower().replace("_", ""))):
             near = get_close_matches(key, _KEYS, n=1)
             fix = f"did you mean {near[0]}?" if near else f"use only {', '.join(_KEYS)}"
             raise ConfigError(with_place(origin.at(key), f"unknown key: {fix}"))
-        if ours in agent:
-            raise ConfigError(with_place(origin.at(key), f"it repeats {spellings[ours,][0]}: keep one of them"))
-        agent[ours], spellings[ours,] = value, (key,)
+        if setting in agent:
+            raise ConfigError(with_place(origin.at(key), f"it repeats {spellings[setting,][0]}: keep one of them"))
+        agent[setting] = value
+        spellings[setting,] = (key,)
     # Prompts quote shell scripts and templates, and must not pull this process's secrets into a model's context.
     for table, key in ((agent, "instructions"), (agent, "description"), (agent.get("schedule"), "prompt")):
         if isinstance(table, dict) and isinstance(table.get(key), str):

@@ -17,16 +17,17 @@ _exported: dict[str, tuple[str, Path]] = {}
 
 
 def load_dotenv(files: Iterable[Path]) -> None:
-    """Into the environment, where providers look for their keys. What the process was started with wins."""
+    """Exports the entries, since providers look for their keys there. The process's own variables win."""
     given = {name: (value, file) for file in files if file.is_file() for name, value in dotenv_entries(file).items()}
-    ours = {name for name, (value, _) in _exported.items() if os.environ.get(name) == value}
+    from_dotenv = {name for name, (value, _) in _exported.items() if os.environ.get(name) == value}
     _exported.clear()
-    for name in ours - given.keys():
+    for name in from_dotenv - given.keys():
         del os.environ[name]
     for name, (value, file) in given.items():
-        if name in ours or not os.environ.get(name):
+        if name in from_dotenv or not os.environ.get(name):
             try:
-                os.environ[name], _exported[name] = value, (value, file)
+                os.environ[name] = value
+                _exported[name] = (value, file)
             except UnicodeEncodeError:
                 raise ConfigError(f"{file}: this locale cannot hold the letters in {name}. Set PYTHONUTF8=1.") from None
 

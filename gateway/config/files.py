@@ -53,7 +53,7 @@ def config_files(file: Path | None) -> list[Path]:
 
 
 def named_path(file: Path | None, key: tuple[str, ...]) -> tuple[str | None, Path | None]:
-    """The strongest layer that gives `key`, and the path if it is one. Further layers are found by this."""
+    """The strongest layer that sets `key`, and its value if that is a path. It works before the layers are merged."""
     for layer, path in reversed(layer_files(file)):
         if path.name == ".mcp.json" or not path.exists():
             continue
@@ -106,7 +106,7 @@ def toml_table(file: Path | str, text: str) -> dict[str, Any]:
         raise _too_much(file) from None
 
 
-_last_parsed = lru_cache(maxsize=4)(toml_table)  # the daemon asks twice a second
+_last_parsed = lru_cache(maxsize=4)(toml_table)  # the watcher asks twice a second
 
 
 def parse_json(file: Path) -> dict[str, Any]:
@@ -138,7 +138,7 @@ def bounded_text(file: Path) -> str:
 
 
 def _pasted(text: str, number: int) -> str | None:
-    """What a web page or a word processor leaves in a line is hard to see."""
+    """The fix for characters that a paste from a web page or word processor left in the line, if it has any."""
     line = text.split("\n")[number - 1]
     return next((fix for signs, fix in _PASTED.items() if re.search(signs, line)), None)
 
@@ -154,4 +154,6 @@ def _shallow(file: Path | str, table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _too_much(file: Path | str) -> ConfigError:
-    return ConfigError(f"{file} nests past {MAX_NESTING} levels or has an endless number. Is it the right file?")
+    return ConfigError(
+        f"{file} nests past {MAX_NESTING} levels or has a number that is too long. Is it the right file?"
+    )

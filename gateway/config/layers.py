@@ -19,7 +19,7 @@ class Layers:
     origins: dict[Key, Origin] = field(default_factory=dict)
 
     def origin(self, key: Sequence[str | int]) -> Origin | None:
-        """Of the key or, if no file has it, of the nearest table around it."""
+        """The origin of the key or, if no file has it, of the nearest table around it."""
         size = next((size for size in range(len(key), 0, -1) if tuple(key[:size]) in self.origins), 0)
         return self.origins[tuple(key[:size])].at(*key[size:]) if size else None
 
@@ -59,19 +59,19 @@ def rules_in(table: dict[str, Any]) -> Any:
 
 def _merged(offers: Offers, key: Key, origins: dict[Key, Origin]) -> Any:
     if len(key) == 3 and key[0] == "agents":
-        offers = [_in_full(origin, key[2], value) for origin, value in offers]
+        offers = [_long_form(origin, key[2], value) for origin, value in offers]
     origins[key], strongest = offers[0]
     if key[:-1] == SERVERS:  # half of one server's entry and half of another's would be neither
         offers = offers[:1]
     if isinstance(strongest, dict):
         tables = [(origin, table) for origin, table in offers if isinstance(table, dict)]
-        ours = (lambda name: name.strip().lower()) if key == ("agents",) else str
-        # Order picks the default agent, so the project's stands whatever the other layers touch.
+        normalised = (lambda name: name.strip().lower()) if key == ("agents",) else str
+        # The first agent is the default, so the project's order wins over the other layers'.
         ordered = sorted(tables, key=lambda offer: offer[0].layer != "project")
-        inner: dict[str, Offers] = {ours(name): [] for _, table in ordered for name in table}
+        inner: dict[str, Offers] = {normalised(name): [] for _, table in ordered for name in table}
         for origin, table in tables:
             for name, value in table.items():
-                inner[ours(name)].append((origin.at(name), value))
+                inner[normalised(name)].append((origin.at(name), value))
         return {name: _merged(each, (*key, name), origins) for name, each in inner.items()}
     if len(offers) > 1 and (items := _joined(offers, key)) is not None:
         return [_merged([item], (*key, index), origins) for index, item in enumerate(items)]
@@ -80,7 +80,7 @@ def _merged(offers: Offers, key: Key, origins: dict[Key, Origin]) -> Any:
     return strongest
 
 
-def _in_full(origin: Origin, key: str | int, value: Any) -> tuple[Origin, Any]:
+def _long_form(origin: Origin, key: str | int, value: Any) -> tuple[Origin, Any]:
     """An agent's short forms become tables, or one layer's `deny` would lift another's plain list of tools."""
     if key == "schedule" and isinstance(value, str) and not value.strip():
         return origin, None

@@ -14,15 +14,17 @@ _MAY_CLOSE = re.compile(r"""(?:[\]}]|"{3}|'{3})[ \t]*(?:#|$)""")
 
 
 def with_place(origin: Origin, problem: str) -> str:
+    """Puts the file, the line and the key before the problem."""
     where = f"{origin.file}, line {line}" if (line := line_of(origin)) else str(origin.file)
     return ": ".join(filter(None, [where, dotted(origin.key), problem]))
 
 
 def line_of(origin: Origin) -> int | None:
-    """Of the key or, if the file lacks it, of the nearest table around it."""
+    """The line of the key or, if the file lacks it, of the nearest table around it."""
     if origin.file.suffix == ".md":
         return None
-    text, key = read_text(origin.file), origin.key
+    text = read_text(origin.file)
+    key = origin.key
     if origin.file.suffix.lower() == ".json":
         return _line_in_json(text, key[len(SERVERS) :] if key[: len(SERVERS)] == SERVERS else key)
     return line_in_toml(text, key)
@@ -65,7 +67,8 @@ def statements(text: str) -> Iterator[tuple[int, bool, Any]]:
 
     Yields the first line's number, whether it is a header, and the table, which is empty for a comment or a blank.
     """
-    lines, start = text.split("\n"), 0
+    lines = text.split("\n")
+    start = 0
     for index, line in enumerate(lines):
         if index > start and not _MAY_CLOSE.search(line):
             continue

@@ -24,13 +24,15 @@ _PARTLY_LIVE = {"channels", "mcp"}
 
 
 def as_live(started_with: Config, edited: Config) -> Config:
-    # A table that was removed has the default `allow`, and is served until the restart.
+    """The edited configuration, with the old values of the settings that need a restart."""
+    # A removed [a2a] is served until the restart, and must not fall back to the default `allow` meanwhile.
     lists = {"allow": edited.a2a.allow, "deny": edited.a2a.deny} if edited.a2a.enabled else {}
     return edited.model_copy(update=_fixed(started_with) | {"a2a": started_with.a2a.model_copy(update=lists)})
 
 
 def needing_restart(started_with: Config, edited: Config) -> list[str]:
-    old, new = _read_at_start(started_with), _read_at_start(edited)
+    old = _read_at_start(started_with)
+    new = _read_at_start(edited)
     return sorted(key for key in old | new if old.get(key) != new.get(key))
 
 

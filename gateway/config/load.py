@@ -12,7 +12,7 @@ from adapters.registry import channel_settings
 from gateway.agent.settings import LOCAL
 from gateway.common.errors import ConfigError
 from gateway.config.environment import load_dotenv, where_set
-from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, config_files, dotenv_files, named_path, value_at
+from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, as_path, dotenv_files, named_path, value_at
 from gateway.config.layers import Layers, read_layers
 from gateway.config.model import Config, config_model
 from gateway.config.origin import SERVERS, Key, Offers, Origin, dotted
@@ -22,15 +22,15 @@ from gateway.config.plugins.servers import Server, plugin_servers, tool_spelling
 from gateway.config.problems import located, worded
 from gateway.config.variables import Expansion, escaped
 
-__all__ = ["DEFAULT_FILE", "Traced", "config_files", "load_config", "plugin_folders", "trace_config"]
-
 MAX_PROBLEMS = 10
 _MODELS: dict[Key, str] = {("model", "name"): LOCAL, ("voice", "model"): "", ("gates", "redact", "names_model"): ""}
-"""The keys that may name a folder, and what stands before it."""
+"""The keys that may name a folder, and the prefix that the folder has there."""
 
 
 @dataclass(frozen=True)
 class Traced:
+    """A configuration, and where each of its values came from."""
+
     config: Config
     origins: dict[Key, Origin]
     variables: dict[Key, list[str]]
@@ -38,12 +38,15 @@ class Traced:
 
 
 def load_config(file: Path | None = None) -> Config:
-    """To reload, give the `file` of the configuration in force: one that is named may not have vanished."""
+    """A `file` that is named must exist. To reload, pass the current `config.file`, so that its loss is an error."""
     return trace_config(file).config
 
 
 def plugin_folders(file: Path | None) -> tuple[Path | None, Path]:
-    """The data folder, unless `data_dir` is at fault, and the project's. The rest may name what a plugin brings."""
+    """Returns the data folder (None if `data_dir` is invalid) and the project's folder.
+
+    It does not load the configuration, which may be valid only once a plugin is installed.
+    """
     load_dotenv(dotenv_files(file))
     project = (file or DEFAULT_FILE).absolute().parent
     layer, data = named_path(file, ("data_dir",))
@@ -53,22 +56,24 @@ def plugin_folders(file: Path | None) -> tuple[Path | None, Path]:
 def trace_config(file: Path | None = None) -> Traced:
     file = file or (DEFAULT_FILE if DEFAULT_FILE.exists() else None)
     of_plugins, agents = _read_plugins(file)
-    layers, expansion = read_layers(file, agents), Expansion(os.environ)
-    _put_last(layers.table, {name for _, table in agents for name in table["agents"]})
+    layers = read_layers(file, agents)
+    expansion = Expansion(os.environ)
+    _put_plugin_agents_last(layers.table, {name for _, table in agents for name in table["agents"]})
     _complete_channels(layers.table)
     named = set(servers := _table(layers.table, SERVERS))
     for name in [name for name in named if _table(servers, (name,)).get("enabled") is False]:
         del servers[name]
     layers.table = expansion.of(layers.table)
     problems = [(key, f"{name} is not set: set it in the environment or in .env") for key, name in expansion.unset]
-    if not (problems := problems or list(_anchor_paths(layers)) or list(_missing_folder(file))):
+    problems = problems or list(_anchor_paths(layers)) or list(_missing_folder(file))
+    if not problems:
         _add_servers(layers, expansion, {name: each for name, each in of_plugins.items() if name not in named})
         try:
             return Traced(config_model().model_validate(layers.table, context=file), layers.origins, expansion.read)
         except ValidationError as error:
             problems = [(each["loc"], worded(each, config_model())) for each in error.errors()]
 
-    def placed(key: Key, problem: str) -> str:
+    def with_location(key: Key, problem: str) -> str:
         if not key:  # found by comparing tables, so only the text says where; an agent may have a file of its own
             place, _, rest = problem.partition(": ")
             key, problem = (at, rest) if (at := _agent_places(layers).get(place)) else (key, problem)
@@ -76,7 +81,7 @@ def trace_config(file: Path | None = None) -> Traced:
             return located(file, key, problem)
         return f"{names[0]} in {where_set(names[0])}: {dotted(key)}: {problem}"
 
-    raise ConfigError("\n".join(placed(*each) for each in problems[:MAX_PROBLEMS]))
+    raise ConfigError("\n".join(with_location(*each) for each in problems[:MAX_PROBLEMS]))
 
 
 def _table(table: Any, key: Key) -> dict[str, Any]:
@@ -107,12 +112,15 @@ def _anchor_paths(layers: Layers) -> Iterator[tuple[Key, str]]:
     servers = _table(layers.table, SERVERS)
     paths += [((*SERVERS, name, "cwd"), (*SERVERS, name)) for name in servers if "command" in _table(servers, (name,))]
     for key, given_by in paths:
-        table, last, prefix = _table(layers.table, key[:-1]), str(key[-1]), _MODELS.get(key, "")
-        origin, value = layers.origins.get(given_by), table.get(last, ".")
+        table = _table(layers.table, key[:-1])
+        last = str(key[-1])
+        prefix = _MODELS.get(key, "")
+        origin = layers.origins.get(given_by)
+        value = table.get(last, ".")
         if not (origin and isinstance(value, str) and value.startswith(prefix)):
             continue
         if (path := as_path(value.removeprefix(prefix))) is None:
-            yield key, "it is no path: write a home folder as ~/, and put text with backslashes in 'single quotes'"
+            yield key, "it is not a path: write a home folder as ~/, and put text with backslashes in 'single quotes'"
         elif origin.layer == "user" and (key not in _MODELS or (origin.file.parent / path).is_dir()):
             table[last] = f"{prefix}{origin.file.parent / path}"
 
@@ -123,7 +131,7 @@ def _missing_folder(file: Path | None) -> Iterator[tuple[Key, str]]:
 
 
 def _read_plugins(file: Path | None) -> tuple[dict[str, Server], Offers]:
-    """Their servers, and their agents."""
+    """Returns the installed plugins' MCP servers and agents."""
     data, project = plugin_folders(file)
     plugins = installed_plugins(data, project) if data else []
     spellings = tool_spellings(servers := plugin_servers(plugins))
@@ -135,7 +143,7 @@ def _read_plugins(file: Path | None) -> tuple[dict[str, Server], Offers]:
     return servers, agents
 
 
-def _put_last(table: dict[str, Any], of_plugins: set[str]) -> None:
+def _put_plugin_agents_last(table: dict[str, Any], of_plugins: set[str]) -> None:
     """The first agent answers, and installing a plugin must not change which that is."""
     if of_plugins and (agents := _table(table, ("agents",))):
         own = {name: agent for name, agent in agents.items() if name not in of_plugins}

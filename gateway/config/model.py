@@ -95,7 +95,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @property
     def folder(self) -> Path:
-        """Where relative paths start."""
+        """The folder from which relative paths start."""
         return self._file.absolute().parent if self._file else Path.cwd()
 
     @property
@@ -104,6 +104,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @property
     def roster(self) -> dict[str, AgentSettings]:
+        """The configured agents, or the one default agent if there are none."""
         return self.agents or _ONE_AGENT
 
     def agent_for(self, channel: str, routed: str = "") -> str:
@@ -120,6 +121,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @property
     def platforms(self) -> dict[str, ChannelSettings]:
+        """The chat platforms that are set up."""
         return {name: settings for name, settings in self.channels if settings}
 
     @property
@@ -143,7 +145,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
         return str(folder) if (folder := self.folder / Path(name).expanduser()).is_dir() else name
 
     @model_validator(mode="after")
-    def _roles_need_company(self) -> Self:
+    def _role_needs_shared_database(self) -> Self:
         if self.role != "both" and not self.database:
             raise ValueError("role: on SQLite one daemon does everything; set `database`, or leave `role` out")
         return self
@@ -168,11 +170,11 @@ class Config(BaseModel, extra="forbid", frozen=True):
 @cache
 def config_model() -> type[Config]:
     """`Config` with a table for each channel and gate that is installed."""
-    tables: dict[str, Any] = {name: (_with_policy(own) | None, None) for name, own in channel_settings().items()}
-    channels, gates = (
-        create_model("Channels", __config__={"extra": "forbid", "frozen": True}, **tables),
-        gate_settings(),
-    )
+    tables: dict[str, Any] = {
+        name: (_with_access_settings(own) | None, None) for name, own in channel_settings().items()
+    }
+    channels = create_model("Channels", __config__={"extra": "forbid", "frozen": True}, **tables)
+    gates = gate_settings()
     return create_model(
         "Config",
         __base__=Config,
@@ -181,7 +183,7 @@ def config_model() -> type[Config]:
     )
 
 
-def _with_policy(own: type[AdapterSettings]) -> type[BaseModel]:
+def _with_access_settings(own: type[AdapterSettings]) -> type[BaseModel]:
     described = ChannelAccess.model_fields["follow_threads"].description
     follow_threads = (bool, Field(default=not own.threads_are_rooms, description=described))
     return create_model(own.__name__, __base__=(own, ChannelSettings), follow_threads=follow_threads)

@@ -14,9 +14,9 @@ class Origin:
     layer: str
     file: Path
     key: Key = ()
-    """As that file has it: joining lists moves their items."""
+    """The key in that file. It differs from the merged key where lists were joined."""
     spellings: Mapping[Key, Key] = field(default_factory=dict, compare=False)
-    """The keys that the file writes in another way than we do."""
+    """How the file spells the keys that have more than one spelling."""
 
     def at(self, *parts: str | int) -> "Origin":
         key = self.key

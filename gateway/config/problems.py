@@ -1,4 +1,4 @@
-"""Words a mistake in the configuration: the file, line, key and fix, but not the value, which may be secret."""
+"""Describes a mistake in the configuration: the file, line, key and fix, but not the value, which may be secret."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -39,6 +39,7 @@ def located(file: Path | None, key: Sequence[str | int], problem: str) -> str:
 
 
 def worded(error: ErrorDetails, model: type[BaseModel]) -> str:
+    """Turns one of Pydantic's errors into a problem with its fix."""
     if error["type"] != "extra_forbidden":
         return _FIXES.get(error["type"]) or error["msg"].removeprefix("Value error, ").replace(
             "Input should", "it should"

@@ -1,4 +1,4 @@
-"""Each value in force, with where it came from and no secret."""
+"""Lists each value in force and where it came from, with secrets masked."""
 
 import os
 import re
@@ -52,7 +52,7 @@ def settings_in_force(traced: Traced) -> Iterator[Setting]:
 
 
 def files_with_secrets(traced: Traced) -> list[Path]:
-    """Those in which a token is written out. A server's `env` and `headers` hold more, so there the name tells."""
+    """The files in which a token is written out. In a server's `env` and `headers`, the key's name decides."""
     return list(
         dict.fromkeys(
             origin.file

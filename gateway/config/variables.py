@@ -1,4 +1,4 @@
-"""`${NAME}` in a value."""
+"""Expands `${NAME}` in the configuration's values."""
 
 import re
 from collections.abc import Mapping

@@ -17,7 +17,7 @@ from gateway.agent.settings import ModelSettings
 from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.domain.usage import Usage
-from gateway.evals.graders import Context, Grader, Wanted, outcome_of
+from gateway.evals.graders import Context, Grader, NonEmpty, outcome_of
 
 JUDGE_SECONDS = 300
 
@@ -30,17 +30,19 @@ class Judge:
 
 
 class _Counted(WrapperModel):
-    """Pydantic Evals does not say what a judge has used."""
+    """Records a judge's usage, which Pydantic Evals does not report."""
 
     def __init__(self, judge: Judge, requests: list[Usage]) -> None:
         super().__init__(judge.model)
-        self._judge, self._requests = judge, requests
+        self._judge = judge
+        self._requests = requests
 
     async def request(self, messages: list[ModelMessage], *arguments: Any, **keys: Any) -> ModelResponse:
         reading = Reading(partial(text_of, messages))
         try:
             with reading:
-                reading.response, reading.whole = await super().request(messages, *arguments, **keys), True
+                reading.response = await super().request(messages, *arguments, **keys)
+                reading.whole = True
                 return reading.response
         finally:
             self._requests.append(reading.usage(self._judge.config, self._judge.settings, "", "judging"))
@@ -48,7 +50,7 @@ class _Counted(WrapperModel):
 
 @dataclass(repr=False)
 class LLMJudge(Grader):
-    rubric: Wanted
+    rubric: NonEmpty
     model: str | None = None
     include_input: bool = False
     include_expected_output: bool = False
@@ -61,10 +63,10 @@ class LLMJudge(Grader):
             ctx,
             inputs="\n\n".join(talk[:-1]),
             output=outcome.exchanges[-1].replied,
-            expected_output=ctx.expected_output and outcome.hidden[ctx.expected_output],
+            expected_output=ctx.expected_output and outcome.redacted[ctx.expected_output],
         )
         judge = evaluators.LLMJudge(
-            outcome.hidden[self.rubric],
+            outcome.redacted[self.rubric],
             _Counted(ctx.attributes["judges"][self.model], outcome.judging),
             include_input=self.include_input,
             include_expected_output=self.include_expected_output and ctx.expected_output is not None,
@@ -75,7 +77,10 @@ class LLMJudge(Grader):
 
 
 def load_judge(config: Config, name: str | None) -> Judge:
-    """It blocks. A model of the configured provider is reached at the configured address, with its key."""
+    """Imports the provider's SDK, so call it from a worker thread.
+
+    A model of the configured provider is reached at the configured address, with its key.
+    """
     if (settings := config.model.for_agent(name)).is_local:
         raise ConfigError("The local model is too weak for LLMJudge. Name another, with --judge provider:model.")
     if not all(settings.name.partition(":")):

@@ -1,4 +1,4 @@
-"""What came of one run of a case."""
+"""What happened in one run of a case, as the graders see it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Outcome:
     read: str
     """All that came to the model from outside."""
     tools: frozenset[str]
-    """Those that exist, whoever may call them."""
+    """The names of all tools, whatever their permissions."""
     calls: Sequence[Call]
     tasks: Sequence[Task]
     spent: Total
@@ -38,5 +38,5 @@ class Outcome:
     """The judges add their requests."""
     problems: Sequence[str]
     """Each fails the run, whatever its graders say."""
-    hidden: Mapping[str, str] = field(repr=False)
+    redacted: Mapping[str, str] = field(repr=False)
     """The case's own words, such as its rubric, with the placeholders that this run gave their values."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, ValidationError, computed_field
 
 from gateway.common.errors import ConfigError
 from gateway.domain.usage import Total
-from gateway.evals.saved import read_data
+from gateway.evals.data_files import read_data
 from gateway.evals.script import Name
 
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -124,7 +124,7 @@ def junit(report: Report) -> str:
     suite = ElementTree.SubElement(root, "testsuite", counts, name=report.name)
     for case in report.cases:
         for number, run in enumerate(case.runs, 1):
-            name = case.name + f" [{number}/{len(case.runs)}]" * (len(case.runs) > 1)
+            name = f"{case.name} [{number}/{len(case.runs)}]" if len(case.runs) > 1 else case.name
             test = ElementTree.SubElement(suite, "testcase", classname=report.name, name=name, time=str(run.seconds))
             if run.failures:
                 ElementTree.SubElement(test, "failure", message=run.failures[0]).text = "\n".join(run.failures)

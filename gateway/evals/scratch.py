@@ -11,10 +11,10 @@ from gateway.store.database import FILE_NAME, Store
 
 
 class Scratch(ExitStack):
-    """A store is emptied and lent again: migrating a new one, and compiling its queries, is most of a short run."""
+    """Lends out stores and reuses them: migrating a new one and compiling its queries would be most of a short run."""
 
     def __init__(self) -> None:
-        """It blocks."""
+        """Migrates a database, so call it from a worker thread."""
         super().__init__()
         self._empty = Path(self.enter_context(TemporaryDirectory(prefix="gatehouse-eval-")), "empty")
         self._idle: list[Store] = []

@@ -20,7 +20,7 @@ from gateway.agent.team.settings import AgentName
 MAX_MESSAGES = 200
 
 
-def _spelled(value: object) -> object:
+def _as_text(value: object) -> object:
     return json.dumps(value) if isinstance(value, bool | int | float) else value
 
 
@@ -38,10 +38,10 @@ def listed(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Text = Annotated[str, BeforeValidator(_spelled)]
+Text = Annotated[str, BeforeValidator(_as_text)]
 Word = Annotated[Text, AfterValidator(str.strip)]
 Name = Annotated[Text, AfterValidator(lambda typed: " ".join(typed.split()))]
-"""A stray or no-break space must not keep a case from meeting its baseline."""
+"""A stray or no-break space must not keep a case from matching its name in the baseline."""
 Result = Annotated[str, BeforeValidator(_as_json)]
 
 
@@ -110,8 +110,8 @@ class Script(Writer, frozen=True):
 
     @model_validator(mode="before")
     @classmethod
-    def _spelled_out(cls, given: object) -> object:
-        """One message or a list of them will do, and each takes the case's sender unless it names its own."""
+    def _expand_short_forms(cls, given: object) -> object:
+        """Accepts one message or a list. Each takes the case's sender unless it names its own."""
         case = dict(given) if isinstance(given, dict) else {"messages": given}
         if "messages" not in case:
             case["messages"] = {key: case.pop(key) for key in ("text", "audio", "voice") if key in case}

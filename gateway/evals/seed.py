@@ -13,12 +13,12 @@ from gateway.store.looking import reading
 from gateway.store.verdicts import Filter, MessageRecord
 
 HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"
-AS_GOOD = "The output answers the sender's last message, and agrees in substance with the expected output."
-BETTER = "The output answers the sender's last message well"
+ACCEPTED_RUBRIC = "The output answers the sender's last message, and agrees in substance with the expected output."
+REJECTED_RUBRIC = "The output answers the sender's last message well"
 
 
 def seed_cases(store: Store, wanted: Filter, *, only_marked: bool, limit: int, turns: int) -> list[dict[str, Any]]:
-    """One for each message whose answer has a thumbs-down, then one for the end of each conversation."""
+    """Makes a case for each message whose answer has a thumbs-down, then one for the end of each conversation."""
     cases: list[dict[str, Any]] = []
     with reading(store) as tx:
         marked = tx.feedback.marked(wanted, limit)
@@ -35,8 +35,8 @@ def as_yaml(cases: Sequence[dict[str, Any]]) -> str:
 
 def _case(tx: Transaction, last: MessageRecord, is_marked: bool, turns: int) -> dict[str, Any]:
     before = filter(None, map(tx.verdicts.get, tx.feedback.before(last, 4 * turns)))
-    heard = [each for each in takewhile(_remembered, before) if each.lead_id and _text(each)]
-    records = [*heard[: turns - 1][::-1], last]
+    earlier = [each for each in takewhile(_keeps_history, before) if each.lead_id and _text(each)]
+    records = [*earlier[: turns - 1][::-1], last]
     leads = list(dict.fromkeys(each.lead_id for each in records if each.lead_id))
     tasks = [task for lead in leads for task in tx.tasks.of_chain(lead)]
     turn_ids = sorted({*leads, *(task.message_id for task in tasks if task.message_id)})
@@ -46,7 +46,7 @@ def _case(tx: Transaction, last: MessageRecord, is_marked: bool, turns: int) -> 
     replies = (reply for each in own_ids for reply in tx.outbox.replies_to(each, None))
     answer = "\n\n".join(reply.text for reply in replies if reply.call_id is None and reply.kind != "news")
 
-    # Neither started nor asked about is a tool that the model made up, or one that the rules deny.
+    # A call that was neither started nor asked about went to a made-up tool, or to one that the rules deny.
     made = [call for call in calls if call.started_at or call.asked_at]
     tools = {call.tool: _tool_answer([each for each in made if each.tool == call.tool]) for call in made}
     address = last.address
@@ -57,14 +57,18 @@ def _case(tx: Transaction, last: MessageRecord, is_marked: bool, turns: int) -> 
         "inputs": inputs | ({"tools": tools} if tools else {}),
     }
     if is_marked or not answer:
-        rubric = BETTER + f", without the faults of this answer, which was rejected: {answer}" * bool(answer)
+        rubric = (
+            f"{REJECTED_RUBRIC}, without the faults of this answer, which was rejected: {answer}"
+            if answer
+            else REJECTED_RUBRIC
+        )
         return case | {"evaluators": [{"LLMJudge": {"rubric": rubric, "include_input": True}}]}
     return case | {
         "expected_output": answer,
         "evaluators": [
             *({"ToolCalled": name} for name in tools),
             *({"HandedOff": {"to": task.to_agent}} for task in own_tasks if task.kind == "handoff"),
-            {"LLMJudge": {"rubric": AS_GOOD, "include_input": True, "include_expected_output": True}},
+            {"LLMJudge": {"rubric": ACCEPTED_RUBRIC, "include_input": True, "include_expected_output": True}},
         ],
     }
 
@@ -76,7 +80,7 @@ def _tool_answer(calls: Sequence[Call]) -> dict[str, Any]:
     return {"results": [call.result for call in ran], **failed}
 
 
-def _remembered(record: MessageRecord) -> bool:
+def _keeps_history(record: MessageRecord) -> bool:
     command = record.envelope and command_in(record.envelope.message)
     return not (command and command.name == "new")
 
@@ -88,7 +92,7 @@ def _message(record: MessageRecord) -> dict[str, Any]:
 
 
 def _text(record: MessageRecord) -> str:
-    """With what it quoted and what was attached. A command has none, since no model answered it."""
+    """The message's text with its quotes and attachments. Empty for a command, which no model answered."""
     envelope = record.envelope
     if envelope is None or command_in(envelope.message):
         return ""

@@ -16,11 +16,12 @@ from pydantic_evals.evaluators import Evaluator, EvaluatorSpec
 
 from gateway.common.errors import ConfigError
 from gateway.evals import graders
+from gateway.evals.data_files import read_data
 from gateway.evals.judge import LLMJudge
-from gateway.evals.saved import read_data
 from gateway.evals.script import Name, Say, Script, Text, ToolAnswer, listed
 
-MAX_CASES, MOST_PROBLEMS = 5000, 10
+MAX_CASES = 5000
+MAX_PROBLEMS = 10
 GRADERS: dict[str, type[Evaluator[Any, Any, Any]]] = {
     each.__name__: each
     for each in (
@@ -63,8 +64,9 @@ class EvalCase:
 
     @property
     def words(self) -> list[str]:
-        """What a report or a judge is shown of it."""
-        rubrics, labels = (each.rubric for each in self.judges), (each.label for each in self.checks)
+        """The case's texts that a report or a judge sees, and that must therefore be redacted."""
+        rubrics = (each.rubric for each in self.judges)
+        labels = (each.label for each in self.checks)
         return [self.name, self.expected_output or "", *rubrics, *labels]
 
 
@@ -92,16 +94,17 @@ def load_cases(path: Path, channel: Callable[[str], object]) -> list[EvalCase]:
     data = read_data(path)
     if not (isinstance(data, dict) and data.get("cases")):
         raise ConfigError(f"{path} has no cases. A task set looks like this: {_EXAMPLE}")
-    with _naming(path):
+    with _errors_at(path):
         whole = _Set.model_validate(data)
         if whole.report_evaluators:
             raise ConfigError("report_evaluators are not supported: remove them")
         for_all = tuple(map(_check, whole.evaluators))
-    cases, problems = [], []
+    cases = []
+    problems = []
     for number, given in enumerate(whole.cases, 1):
         name = str(given.get("name") or "").strip() if isinstance(given, dict) else ""
         try:
-            with _naming(f"{path}: case {number}" + f' "{name}"' * bool(name)):
+            with _errors_at(f'{path}: case {number} "{name}"' if name else f"{path}: case {number}"):
                 cases.append(_case(_Case.model_validate(given, context=path.parent), number, for_all))
                 channel(cases[-1].script.channel)
         except ConfigError as error:
@@ -109,8 +112,8 @@ def load_cases(path: Path, channel: Callable[[str], object]) -> list[EvalCase]:
     names = Counter(case.name for case in cases)
     problems += [f'{path}: {count} cases are named "{name}": rename them' for name, count in names.items() if count > 1]
     if problems:
-        more = [f"and {len(problems) - MOST_PROBLEMS} more"] * (len(problems) > MOST_PROBLEMS)
-        raise ConfigError("\n".join(problems[:MOST_PROBLEMS] + more))
+        more = [f"and {len(problems) - MAX_PROBLEMS} more"] if len(problems) > MAX_PROBLEMS else []
+        raise ConfigError("\n".join(problems[:MAX_PROBLEMS] + more))
     return cases
 
 
@@ -124,7 +127,8 @@ def _case(case: _Case, number: int, for_all: tuple[Check, ...]) -> EvalCase:
     if not checks + for_all:
         example = "{Contains: hello}" if case.expected_output is None else "EqualsExpected"
         raise ConfigError(f"it has no grader, so it cannot fail: add one, such as evaluators: [{example}]")
-    name, checks = case.name or f"Case {number}", checks + for_all
+    name = case.name or f"Case {number}"
+    checks = checks + for_all
     return EvalCase(number=number, name=name, script=case.inputs, expected_output=case.expected_output, checks=checks)
 
 
@@ -141,24 +145,24 @@ def _check(given: Any) -> Check:
         raise ConfigError(f"there is no grader {spec.name}: {_near(spec.name, GRADERS) or 'use ' + ', '.join(GRADERS)}")
     names = [each.name for each in fields(kind)]
     arguments = spec.kwargs or dict(zip(names, (each for each in spec.args if each is not None), strict=False))
-    with _naming(spec.name, names):
+    with _errors_at(spec.name, names):
         if spec.args not in ((), (None,)) and names in ([], ["evaluation_name"]):
             raise ConfigError("it takes no value: remove that")
         grader = _adapter(kind).validate_python(arguments)
     if own_label := getattr(grader, "evaluation_name", None):
         return Check(own_label, grader)
     shown = spec.args[0] if spec.args else spec.kwargs or None
-    if shown is None or kind is graders.ModelNeverSaw:  # a part of a private value may not be known for one
+    if shown is None or kind is graders.ModelNeverSaw:  # redaction may not recognise a part of a private value
         return Check(spec.name, grader)
-    return Check(f"{spec.name}: {_spelled(shown)}", grader)
+    return Check(f"{spec.name}: {_label_text(shown)}", grader)
 
 
-def _spelled(value: Any) -> str:
+def _label_text(value: Any) -> str:
     """Without escapes, which would keep a private value from being found in it."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_spelled(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_label_text(each)}" for key, each in value.items()) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_spelled, value))}]"
+        return f"[{', '.join(map(_label_text, value))}]"
     return value if isinstance(value, str) else json.dumps(value)
 
 
@@ -168,7 +172,7 @@ def _adapter(kind: type[Any]) -> TypeAdapter[Any]:
 
 
 @contextmanager
-def _naming(place: object, keys: Collection[str] = frozenset(_KEYS)) -> Iterator[None]:
+def _errors_at(place: object, keys: Collection[str] = frozenset(_KEYS)) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
@@ -177,7 +181,8 @@ def _naming(place: object, keys: Collection[str] = frozenset(_KEYS)) -> Iterator
         errors = error.errors()
         # A misspelt key is missing too, and the spelling is the cause.
         if unknown := [each for each in errors if each["type"] in ("extra_forbidden", "unexpected_keyword_argument")]:
-            first, fix = unknown[0], f"unknown key: {_near(str(unknown[0]['loc'][-1]), keys) or 'remove it'}"
+            first = unknown[0]
+            fix = f"unknown key: {_near(str(unknown[0]['loc'][-1]), keys) or 'remove it'}"
         else:
             first = errors[0]
             fix = _FIXES.get(first["type"]) or first["msg"].removeprefix("Value error, ").replace("Input", "it")

@@ -1,1 +1,1 @@
-"""What a running daemon stands on: live configuration, channel supervision, workers, telemetry and alerts."""
+"""Services of a running daemon: live configuration, channel supervision, workers, telemetry and alerts."""

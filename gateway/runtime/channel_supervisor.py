@@ -1,4 +1,4 @@
-"""Supervises one adapter, and is the host that it sees."""
+"""Keeps one channel's adapter connected, and passes what it receives to the intake."""
 
 import logging
 import random
@@ -17,9 +17,13 @@ from gateway.common.clock import now
 from gateway.common.logs import explained, first_cause
 from gateway.store.database import Store, StoreError, Transaction
 
-FIRST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.5, 120, 300
-MARK_SECONDS, MARKS_BEHIND = 30, 10
-HEARD_SECONDS = 5
+FIRST_WAIT = 0.5
+LONGEST_WAIT = 120
+STEADY_SECONDS = 300
+HEALTH_CHECK_SECONDS = 30
+CURSOR_LAG_CHECKS = 10
+HOLDER_REPORT_SECONDS = 5
+"""How long a report from the daemon that holds the connection counts."""
 log = logging.getLogger(__name__)
 
 
@@ -51,7 +55,7 @@ class Channel:
         self._connected_elsewhere_until = 0.0
         self._connected = anyio.Event()
         self._catching_up = False
-        self._healthy_at: deque[datetime] = deque(maxlen=MARKS_BEHIND)
+        self._healthy_at: deque[datetime] = deque(maxlen=CURSOR_LAG_CHECKS)
         self._backfilled_to: datetime | None = None
 
     @property
@@ -64,9 +68,11 @@ class Channel:
         elsewhere = self.started.is_set() and time.monotonic() < self._connected_elsewhere_until
         return self.connected if self.listening else elsewhere
 
-    def hear_of_holder(self, connected: bool, problem: str) -> None:
+    def note_holder_health(self, connected: bool, problem: str) -> None:
+        """Takes a report from the other daemon that holds this channel's connection."""
         if not self.listening and self.started.is_set():
-            self._connected_elsewhere_until, self.problem = time.monotonic() + HEARD_SECONDS * connected, problem
+            self._connected_elsewhere_until = time.monotonic() + HOLDER_REPORT_SECONDS if connected else 0
+            self.problem = problem
 
     async def until_connected(self) -> None:
         await self._connected.wait()
@@ -81,11 +87,12 @@ class Channel:
             self.listening = False
 
     async def stand_by(self) -> None:
+        """Signs in without listening, so that this daemon can send and download while another receives."""
         if await self._keep_trying(self.adapter.sign_in):
             self.started.set()
 
     async def _keep_trying(self, attempt: Callable[[], Awaitable[None]]) -> bool:
-        """False if it needs an admin."""
+        """Retries with backoff. Returns False after an error that only an admin can fix."""
         wait = FIRST_WAIT
         while True:
             began = anyio.current_time()
@@ -97,9 +104,10 @@ class Channel:
                     log.error("%s has stopped: %s", self.name, cause)
                     self.problem = f"It has stopped: {cause}"
                     return False
-                reason, asked = explained(cause), cause.retry_after if isinstance(cause, ConnectionLostError) else 0
+                reason = explained(cause)
+                retry_after = cause.retry_after if isinstance(cause, ConnectionLostError) else 0
             wait = FIRST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
-            delay = max(wait * random.uniform(0.75, 1), asked)
+            delay = max(wait * random.uniform(0.75, 1), retry_after)
             log.warning("%s: %s; connecting again in %.0f s", self.name, reason.rstrip("."), delay)
             self.problem = f"Connecting again: {reason}"
             await anyio.sleep(delay)
@@ -140,7 +148,7 @@ class Channel:
 
     async def _run(self) -> None:
         since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
-        overlapping = now() - timedelta(seconds=MARK_SECONDS * MARKS_BEHIND)
+        overlapping = now() - timedelta(seconds=HEALTH_CHECK_SECONDS * CURSOR_LAG_CHECKS)
         self._backfilled_to = overlapping if overlapping > since else None
         try:
             async with anyio.create_task_group() as tasks:
@@ -151,17 +159,18 @@ class Channel:
             self.set_connected(False)
 
     async def _advance_cursor(self) -> None:
-        """A socket is dead for a while before that shows, so a moment counts only after five healthy minutes more.
+        """Moves the cursor from which the next connection backfills, keeping it five healthy minutes behind.
 
-        They are counted in marks, not read off the clock, which jumps when a machine wakes from sleep. What came before
-        this run counts once its backfill is done, or frequent faults would have ever more read again.
+        A socket can be dead for minutes before that shows. The minutes are counted in health checks, since the clock
+        jumps when a machine wakes from sleep. The time before this connection is passed as soon as its backfill is
+        done: otherwise, frequent disconnects would make every backfill longer than the last.
         """
         while True:
-            await anyio.sleep(MARK_SECONDS)
+            await anyio.sleep(HEALTH_CHECK_SECONDS)
             if not self.connected:
                 continue
             self._healthy_at.append(now())
-            moment = self._healthy_at[0] if len(self._healthy_at) == MARKS_BEHIND else self._backfilled_to
+            moment = self._healthy_at[0] if len(self._healthy_at) == CURSOR_LAG_CHECKS else self._backfilled_to
             if moment and not self._catching_up:
                 with suppress(StoreError):
                     await self._store.run(partial(self._advance, moment))

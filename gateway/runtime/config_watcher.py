@@ -15,6 +15,8 @@ from gateway.config.files import config_files
 from gateway.config.live import as_live, needing_restart
 from gateway.config.load import load_config
 from gateway.config.model import Config
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.notices.configuration import EDIT_REFUSED
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.file_states import FileStates, Stamps, emptied_files, looks_unfinished, read_stamps, read_states
 from gateway.runtime.gates import build_pipeline
@@ -107,7 +109,7 @@ class ConfigWatcher:
         except Exception as error:
             if self._shared_rules:
                 self._shared_rules.in_file = None
-            await self._report(f"The edit was not applied, and the last good rules stay. {explained(error)}")
+            await self._report(EDIT_REFUSED(error=explained(error)))
             self._handled = stamps
             return
         applied = await self._apply(replace(edited, config=as_live(self._started_with, edited.config)), starting)
@@ -152,18 +154,18 @@ class ConfigWatcher:
         try:
             self._live.snapshot = await shared_rules.follow()
         except RulesMismatchError as error:
-            await self._report(str(error))
+            await self._report(error.notice)
             return False
         if shared_rules.in_file is not None:
             self.problem = ""
         return True
 
-    async def _report(self, problem: str) -> None:
-        self.problem = problem
+    async def _report(self, notice: Notice) -> None:
+        self.problem = notice.text
         try:
-            await self._store.run(lambda tx: alert_admins(tx, self._live.config, problem))
+            await self._store.run(lambda tx: alert_admins(tx, self._live.config, notice))
         except StoreError:
-            log.warning(problem)
+            log.warning(notice.text)
 
     def _log_warnings(self, config: Config) -> None:
         for warning in self._warnings(config):

@@ -1,4 +1,4 @@
-"""One daemon to a data folder, and how a command finds it."""
+"""The lock that allows one daemon per data folder, and the file in which commands find that daemon's address."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Runs checks side by side, each within a time, and words whatever one of them raises."""
+"""Runs checks concurrently, each with a time limit, and turns their errors into diagnoses."""
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ OUT_OF_REACH = "Check the network, any proxy, and the address in the configurati
 
 @dataclass(frozen=True)
 class Check:
-    """Whatever it needs is imported before it is made, so that a slow import is not taken for a silent server."""
+    """Import what it needs before making it, so that a slow import is not taken for a silent server."""
 
     name: str
     run: Callable[[], AsyncIterator[Diagnosis]]
@@ -69,20 +69,20 @@ async def _run(check: Check, report: Report, seconds: float) -> None:
 
 
 def _diagnosis_of(error: BaseException) -> Diagnosis:
-    """A library's words are left out, since they can hold a token."""
+    """Leaves out a library's message, which can hold a token."""
     if isinstance(error, ConnectionLostError) and not (isinstance(error, CallError) and error.failure == "credentials"):
         return problem(str(error), OUT_OF_REACH)
     if is_worded(error):
         return split(str(error), "Check its keys in the configuration.")
     if isinstance(error, OSError) and error.filename:
-        return problem(f"{error.filename}: {error.strerror}", "Run this as the daemon's user, or mend the permissions.")
+        return problem(f"{error.filename}: {error.strerror}", "Run this as the daemon's user, or fix the permissions.")
     return problem(
         f"the answer was not understood ({describe(error)})", "Check its address. If that is right, report it."
     )
 
 
 def split(message: str, usual_fix: str) -> Diagnosis:
-    """Our errors read `Cause. Fix.` or `cause: fix`."""
+    """Makes a diagnosis of one of the gateway's errors, which read `Cause. Fix.` or `cause: fix`."""
     cause, _, fix = message.partition(". ") if ". " in message else message.rpartition(": ")
     if not cause:
         return problem(message, usual_fix)

@@ -12,14 +12,15 @@ from gateway.common.errors import ConfigError
 from gateway.common.keys import UserKey, long_enough
 from gateway.config.model import Config
 from gateway.store.checkup import check_up
-from gateway.weights.needed import Needed
+from gateway.weights.needed import NeededModel
 
 
 async def examine_database(config: Config) -> AsyncIterator[Diagnosis]:
-    folder, key = config.data_folder, UserKey(config.data_folder / "key")
+    folder = config.data_folder
+    key = UserKey(config.data_folder / "key")
     nearest = next(each for each in (folder, *folder.parents) if each.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-        yield problem(f"{nearest} is not a folder that this user can write to", "Mend that, or set another data_dir.")
+        yield problem(f"{nearest} is not a folder that this user can write to", "Fix that, or set another data_dir.")
         return
     state = await in_thread(lambda: check_up(folder, config.database, every_page=True))
     where = "PostgreSQL" if config.database else f"the database in {folder}"
@@ -36,12 +37,12 @@ async def examine_database(config: Config) -> AsyncIterator[Diagnosis]:
         yield ok(f"the key in {key.source} opens the vault")
     elif secret := key.read():
         long_enough(secret, key.source)
-        yield ok(f"the key in {key.source} will seal the vault")
+        yield ok(f"the key in {key.source} will encrypt the vault")
     else:
         yield ok(f"a key will be made in {key.source}")
 
 
-async def examine_weights(model: Needed) -> AsyncIterator[Diagnosis]:
+async def examine_weights(model: NeededModel) -> AsyncIterator[Diagnosis]:
     if model.is_ready():
         yield ok(f"the {model.kind} model {model.name} is on disk")
     else:
@@ -66,7 +67,8 @@ def _modes(secret_files: Iterable[Path], data_folder: Path | None) -> Iterator[D
     modes = {path: stat.S_IMODE(path.stat().st_mode) for path in paths if path.exists()}
     loose = {path: mode for path, mode in modes.items() if mode & 0o077}
     for path, mode in loose.items():
-        is_folder, who = path.is_dir(), "every user" if mode & 0o007 else "its group"
+        is_folder = path.is_dir()
+        who = "every user" if mode & 0o007 else "its group"
         yield Diagnosis(
             "problem" if mode & 0o007 and not is_folder else "warning",
             f"{path} holds secrets, and is open to {who} (mode {mode:o})",

@@ -1,4 +1,4 @@
-"""Which checks a configuration gets."""
+"""`gatehouse doctor`: chooses the checks that a configuration needs, and runs them."""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
@@ -55,7 +55,7 @@ def _checks(traced: Traced, stack: ExitStack) -> Iterator[Check]:
 
 async def _examine_config(config: Config) -> AsyncIterator[Diagnosis]:
     for each in contradictions(config):
-        yield replace(split(each, "Mend the one or the other."), status="warning")
+        yield replace(split(each, "Correct the agent's instructions."), status="warning")
     if any(rule.examples for rule in config.gates.rules):
         if any(each.kind == "names" and not each.is_ready() for each in needed_models(config)):
             yield warning("the rules' examples were not tried without the names model", "Run `gatehouse models pull`.")

@@ -12,7 +12,8 @@ from gateway.setup.checks import Check, channel_check
 from gateway.setup.interview import Interview, Token
 
 NO_CHANNEL = "none"
-PUBLIC_URL, MODEL = ("http", "public_url"), ("model",)
+PUBLIC_URL = ("http", "public_url")
+MODEL = ("model",)
 SHORT_NAMES = {name.partition(":")[0]: name for name in (*USUAL_KEYS.values(), FIRST_RUN_MODEL)}
 OWN_KEY = "MODEL_API_KEY"
 """For a server at a `base_url`, which must not be sent the key of the provider whose API it copies."""
@@ -29,7 +30,9 @@ def ask_channel(interview: Interview, name: str) -> str:
 def set_up_channel(
     interview: Interview, name: str, say: Callable[[str], None], *, allow: Sequence[str], public_url: str, api_url: str
 ) -> None:
-    kind, table, ask = channel_settings()[name], ("channels", name), interview.questions.ask
+    kind = channel_settings()[name]
+    table = ("channels", name)
+    ask = interview.questions.ask
     if interview.given((*table, "enabled")) is False:
         raise ConfigError(f"[channels.{name}] has enabled = false. Remove that line, and run this again.")
     if guide := kind.guide():
@@ -39,19 +42,19 @@ def set_up_channel(
     if public_url:
         interview.add(PUBLIC_URL, public_url, "how platforms reach the webhooks")
 
-    if not (interview.given(table) and interview.holds([table])):
+    if not (interview.given(table) and interview.is_valid([table])):
         for key, variable in kind.environment.items():
             if interview.given((*table, key)) is None:
                 interview.add((*table, key), f"${{{variable}}}")
     if api_url:
         interview.add((*table, "api_url"), api_url)
     plain = {each for key, each in kind.environment.items() if kind.model_fields[key].annotation is str}
-    interview.settle(
+    interview.ask_and_check(
         name,
         [Token(each, secret=each not in plain) for each in interview.variables_in(table)],
         [table, ("http",)],
         lambda config: [channel_check(name, config.platforms[name], config.http)],
-        # What the platform lacks besides can be mended there later, and needs no other token.
+        # What the platform lacks besides can be fixed there later, and needs no other token.
         stops=lambda report: not report.finished,
     )
 
@@ -70,7 +73,9 @@ def set_up_model(interview: Interview, name: str, base_url: str) -> None:
         name = SHORT_NAMES.get(name.lower(), name)
         if not _is_a_name(name):
             raise ConfigError(f"Write the model as one of {', '.join(SHORT_NAMES)}, or as provider:model.")
-        if not (name == FIRST_RUN_MODEL == ModelSettings().name and given is None):  # so a later key chooses
+        if not (
+            name == FIRST_RUN_MODEL == ModelSettings().name and given is None
+        ):  # else a key added later would not choose the model
             interview.add((*MODEL, "name"), name, "provider:model")
     if name.startswith(LOCAL):
         if base_url:
@@ -92,11 +97,12 @@ def set_up_model(interview: Interview, name: str, base_url: str) -> None:
         elif usual := [key for key, model in USUAL_KEYS.items() if model.startswith(f"{provider.partition('-')[0]}:")]:
             variable = next((each for each in usual if os.environ.get(each, "").strip()), usual[0])
             tokens.append(Token(variable, optional=bool(interview.given((*MODEL, "base_url")))))
-    interview.settle("model", tokens, [MODEL], _model_checks, stops=lambda report: report.has_problems)
+    interview.ask_and_check("model", tokens, [MODEL], _model_checks, stops=lambda report: report.has_problems)
 
 
 def _ask_model(interview: Interview) -> str:
-    usual, names = ModelSettings().name.partition(":")[0], ", ".join(SHORT_NAMES)
+    usual = ModelSettings().name.partition(":")[0]
+    names = ", ".join(SHORT_NAMES)
     while True:
         name = interview.questions.ask(f"Which model? ({names}, or a name such as ollama:qwen3)", usual)
         if name.lower() in SHORT_NAMES or _is_a_name(name):

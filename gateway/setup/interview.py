@@ -1,4 +1,4 @@
-"""What every question of `gatehouse init` stands on: what is set already, what will be added, and trying it out."""
+"""The state of `gatehouse init`: what is set already, what will be added, and checking it before it is saved."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -25,7 +25,7 @@ KeyPath = tuple[str, ...]
 
 
 class _TokenError(ConfigError):
-    """Typing it again can mend this."""
+    """Typing it again can fix this."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(f"{cause}. Nothing was saved.")
@@ -63,7 +63,7 @@ class Interview:
         return [name for name, value in self.typed.items() if self._exported.get(name, value) != value]
 
     def given(self, key: KeyPath) -> Any:
-        """What the strongest file says."""
+        """The value in the strongest file that sets the key, or None."""
         return next((each for *_, table in reversed(self._layers) if (each := value_at(table, key)) is not None), None)
 
     def add(self, key: KeyPath, value: str | list[str], comment: str = "") -> None:
@@ -77,14 +77,14 @@ class Interview:
         (expansion := Expansion({})).of(self._merged(table))
         return list(dict.fromkeys(name for _, name in expansion.unset))
 
-    def holds(self, tables: list[KeyPath]) -> bool:
+    def is_valid(self, tables: list[KeyPath]) -> bool:
         try:
             self._draft(tables)
         except ConfigError:
             return False
         return True
 
-    def settle(
+    def ask_and_check(
         self,
         name: str,
         tokens: list[Token],
@@ -100,28 +100,29 @@ class Interview:
             try:
                 config = self._draft(tables, tokens)
             except _TokenError as error:
-                if not self.questions.answered:
+                if not self.questions.can_ask:
                     raise
                 self.show([Report(name, [problem(error.cause, "Type it again, or leave with Ctrl-C.")])])
             else:
                 self.show(reports := run_checks(checks(config)) if self.checking else [])
                 failed = any(map(stops, reports))
-                usual = "retry" if self.questions.answered else "quit"
+                usual = "retry" if self.questions.can_ask else "quit"
                 choice = self.questions.choose("What now?", ("retry", "save", "quit"), usual) if failed else "save"
                 if choice == "save":
                     self.reports += reports
                     return
-                if choice == "quit" or not self.questions.answered:
-                    raise GatehouseError("Nothing was saved. Mend that and run this again, or add --no-check.")
+                if choice == "quit" or not self.questions.can_ask:
+                    raise GatehouseError("Nothing was saved. Fix that and run this again, or add --no-check.")
             again = True
 
     def _ask_for(self, token: Token, *, again: bool) -> None:
         name = token.variable
         value = known = os.environ.get(name, "").strip()
         if again or not known:
-            note = " (hidden)" * token.secret + ", if it needs one" * token.optional
-            value = self.questions.ask(f"{name}{note}", known, hidden=token.secret)
-        # As it is often copied: with its name, or in quotes.
+            label = f"{name} (hidden)" if token.secret else name
+            question = f"{label}, if it needs one" if token.optional else label
+            value = self.questions.ask(question, known, hidden=token.secret)
+        # A token is often pasted with its name, or in quotes.
         value = value.removeprefix(f"{name}=").strip("\"'")
         if not value.isprintable():
             raise ConfigError(f"{name} holds control characters. Copy it again. Nothing was saved.")
@@ -131,7 +132,7 @@ class Interview:
     def _merged(self, key: KeyPath) -> dict[str, Any]:
         given = (each for *_, table in self._layers if isinstance(each := value_at(table, key), dict))
         own = {at[-1]: each.value for at, each in self.additions.items() if at[:-1] == key}
-        # A channel's `agent` is left out, since the agents are.
+        # A channel's `agent` is left out, since the draft has no agents for it to name.
         return {name: value for table in (*given, own) for name, value in table.items() if name != "agent"}
 
     def _draft(self, tables: list[KeyPath], tokens: Sequence[Token] = ()) -> Config:

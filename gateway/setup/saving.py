@@ -40,7 +40,8 @@ class Addition:
 
 def save(file: Path, additions: Sequence[Addition], variables: Mapping[str, str]) -> list[Path]:
     """Reads both files afresh, since they may have been edited during the questions. Returns those that it wrote."""
-    dotenv, config_text = file.parent / ".env", _with_keys(file, additions)
+    dotenv = file.parent / ".env"
+    config_text = _with_keys(file, additions)
     written = []
     file.parent.mkdir(parents=True, exist_ok=True)
     there = dotenv_entries(dotenv) if dotenv.exists() else {}
@@ -48,7 +49,7 @@ def save(file: Path, additions: Sequence[Addition], variables: Mapping[str, str]
     if variables := {name: value for name, value in variables.items() if there.get(name) != value}:
         before = bounded_text(dotenv) if dotenv.exists() else DOTENV_HEAD
         lines = "".join(f"{name}={_quoted(value)}\n" for name, value in variables.items())
-        _replace(dotenv, _ended(before) + lines, 0o600)
+        _replace(dotenv, _with_final_newline(before) + lines, 0o600)
         written.append(dotenv)
     if config_text is not None:
         _replace(file, config_text, stat.S_IMODE(file.stat().st_mode) if file.exists() else 0o644)
@@ -57,14 +58,14 @@ def save(file: Path, additions: Sequence[Addition], variables: Mapping[str, str]
 
 
 def _with_keys(file: Path, additions: Sequence[Addition]) -> str | None:
-    """None if the file has them all."""
+    """The file's text with the additions, or None if it has them all."""
     exists = file.exists()
     wanted, text = (parse_toml(file), bounded_text(file)) if exists else ({}, CONFIG_HEAD)
     missing = [each for each in additions if value_at(wanted, each.key) is None]
     if exists and not missing:
         return None
     try:
-        document = tomlkit.parse(_ended(text))
+        document = tomlkit.parse(_with_final_newline(text))
         for each in missing:
             _add(document, wanted, each)
         if tomllib.loads(text := document.as_string()) == wanted:
@@ -76,14 +77,16 @@ def _with_keys(file: Path, additions: Sequence[Addition]) -> str | None:
 
 
 def _add(document: Any, plain: dict[str, Any], addition: Addition) -> None:
-    """To both, so that the one can be held against the other."""
+    """Adds the key to both, so that the edited document can be compared with the expected table."""
     *tables, last = addition.key
     for depth, name in enumerate(tables, 1):
         if name not in document:
             document[name] = tomlkit.table(is_super_table=depth < len(tables))
-        document, plain = document[name], plain.setdefault(name, {})
+        document = document[name]
+        plain = plain.setdefault(name, {})
     item = tomlkit.item(addition.value)
-    document[last], plain[last] = item.comment(addition.comment) if addition.comment else item, addition.value
+    document[last] = item.comment(addition.comment) if addition.comment else item
+    plain[last] = addition.value
 
 
 def _quoted(value: str) -> str:
@@ -91,7 +94,7 @@ def _quoted(value: str) -> str:
     return value if re.fullmatch(r"[\w+/=:.@-]+", value) else "'" + re.sub(r"['\\]", r"\\\g<0>", value) + "'"
 
 
-def _ended(text: str) -> str:
+def _with_final_newline(text: str) -> str:
     return text if not text or text.endswith("\n") else f"{text}\n"
 
 

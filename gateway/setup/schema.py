@@ -1,4 +1,4 @@
-"""The configuration's JSON Schema: of one file as it is written, where the models describe all layers merged."""
+"""The JSON Schema of one configuration file. It is looser than the models, which describe all layers merged."""
 
 import json
 from typing import Any

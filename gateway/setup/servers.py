@@ -28,7 +28,7 @@ def server_checks(config: Config, stack: ExitStack) -> Iterator[Check]:
 
 
 def _store_for_sign_ins(config: Config, stack: ExitStack) -> Store:
-    """OAuth tokens are sealed with the store's keys. Where opening it would change it, a throwaway stands in."""
+    """OAuth tokens are encrypted with the store's keys. If opening the store would change it, use a temporary one."""
     with suppress(GatehouseError, OSError):  # the database's own check says why
         state = check_up(config.data_folder, config.database)
         if state.current and not state.locked_because and config.data_folder.is_dir():
@@ -44,17 +44,19 @@ async def _examine(name: str, settings: ServerSettings, folder: Path, store: Sto
         else:
             yield ok("it is a channel, so it was not started")
         return
-    heard = anyio.Event()
-    server = Server(name, settings.model_copy(update={"channel": False}), folder, store, heard.set)
+    reported = anyio.Event()
+    server = Server(name, settings.model_copy(update={"channel": False}), folder, store, reported.set)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(server.connection.run)
-        await heard.wait()
-        trouble, tools = server.problem, len(server.tools)
+        await reported.wait()
+        trouble = server.problem
+        tools = len(server.tools)
         tasks.cancel_scope.cancel()
     yield split(trouble, "Check its entry, and run it by hand.") if trouble else ok(f"connected; tools: {tools}")
 
 
 def _installed(settings: ServerSettings, folder: Path) -> bool:
-    command, path = settings.command, settings.env.get("PATH")
+    command = settings.command
+    path = settings.env.get("PATH")
     where = folder / Path(settings.cwd).expanduser() / Path(command).expanduser() if os.sep in command else command
     return shutil.which(where, path=path.get_secret_value() if path else None) is not None

@@ -23,17 +23,17 @@ Convert = Callable[[Path, Path], None]
 
 
 class WeightsError(Exception):
-    """A model cannot be had. The message is one line, with the cause and the fix."""
+    """A model cannot be downloaded or converted. The message is one line, with the cause and the fix."""
 
 
 def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
     """`name` is a folder or a hub name. `kind` is a word for what `convert` makes, such as "speech".
 
-    It blocks, for minutes the first time. The process may end at any point: a folder is in the cache whole or not at
-    all, and the next call clears what was left.
+    The first call takes minutes, so use a worker thread. The process may end at any point: a folder is in the cache
+    whole or not at all, and the next call clears what was left.
     """
     try:
-        if not (folder := place_of(name, kind)).is_dir():
+        if not (folder := cached_folder(name, kind)).is_dir():
             folder.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(f"{folder}.lock"):
                 if not folder.is_dir():
@@ -48,7 +48,7 @@ def model_folder(name: str, convert: Convert, *, kind: str) -> Path:
         ) from None
 
 
-def place_of(name: str, kind: str) -> Path:
+def cached_folder(name: str, kind: str) -> Path:
     """Where `model_folder` leaves it. The folder exists only once the model is whole."""
     if (local := _local(name)) and (local / CONVERTED).is_file():
         return local

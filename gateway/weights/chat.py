@@ -16,7 +16,8 @@ def _convert(source: Path, target: Path) -> None:
     from gateway.weights.checkpoint import Checkpoint
 
     model = Checkpoint(source)
-    config, tokens = model.config, model.json("tokenizer_config.json")
+    config = model.config
+    tokens = model.json("tokenizer_config.json")
     if config["model_type"] != "llama" or config.get("rope_scaling") or not tokens.get("chat_template"):
         raise ValueError("not a plain Llama with a chat template")
     spec = TransformerDecoderModelSpec.from_config(

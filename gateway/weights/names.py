@@ -32,7 +32,7 @@ def _convert(source: Path, target: Path) -> None:
     )
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = model["bert.embeddings.word_embeddings.weight"]
-    # Every token is of the first type, so that embedding is a constant, and can ride on the positions.
+    # Every token is of the first type, so that embedding is a constant, and can be added to the positions.
     first_type = model["bert.embeddings.token_type_embeddings.weight"][0]
     encoder.position_encodings.encodings = model["bert.embeddings.position_embeddings.weight"] + first_type
     model.norm(encoder.layernorm_embedding, "bert.embeddings.LayerNorm")

@@ -1,11 +1,11 @@
-"""The local models that a configuration can come to load."""
+"""The local models that a configuration may load."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from gateway.agent.settings import LOCAL
 from gateway.config.model import Config
-from gateway.weights.cache import place_of
+from gateway.weights.cache import cached_folder
 from gateway.weights.chat import chat_folder
 from gateway.weights.names import names_folder
 from gateway.weights.whisper import whisper_folder, whisper_name
@@ -14,24 +14,26 @@ _FOLDERS = {"chat": chat_folder, "speech": whisper_folder, "names": names_folder
 
 
 @dataclass(frozen=True)
-class Needed:
-    """Both methods raise `WeightsError` for a name that can be no model's."""
+class NeededModel:
+    """A local model. Both methods raise `WeightsError` if the name is neither a folder nor a hub name."""
 
     kind: str
     name: str
 
     def is_ready(self) -> bool:
-        return place_of(self.name, self.kind).is_dir()
+        return cached_folder(self.name, self.kind).is_dir()
 
     def pull(self) -> Path:
         return _FOLDERS[self.kind](self.name)
 
 
-def needed_models(config: Config) -> list[Needed]:
+def needed_models(config: Config) -> list[NeededModel]:
     """Speech is always among them, since anyone may send a voice note."""
     models = [config.model.for_agent(agent.model) for agent in config.roster.values() if not agent.url]
-    needed = [Needed("chat", config.model_source(each.name.removeprefix(LOCAL))) for each in models if each.is_local]
-    needed.append(Needed("speech", whisper_name(config.model_source(config.voice.model))))
+    needed = [
+        NeededModel("chat", config.model_source(each.name.removeprefix(LOCAL))) for each in models if each.is_local
+    ]
+    needed.append(NeededModel("speech", whisper_name(config.model_source(config.voice.model))))
     if config.gates.redact.names:
-        needed.append(Needed("names", config.model_source(config.gates.redact.names_model)))
+        needed.append(NeededModel("names", config.model_source(config.gates.redact.names_model)))
     return list(dict.fromkeys(needed))

@@ -9,7 +9,7 @@ from gateway.store.database import Store
 from tests.gateway.world import World
 from tests.platforms.postgres import PostgresServer
 
-# Slow on purpose, and the same each time that a test opens its store again.
+# Key derivation is slow on purpose, and gives the same result each time that a test reopens its store.
 keys._stretch = lru_cache(keys._stretch)
 
 
@@ -52,7 +52,7 @@ def model(world):
 
 @pytest.fixture
 async def platform(request, world):
-    """The stand-in that `tests.adapters.contract.on` names, with everyone allowed."""
+    """The fake that `tests.adapters.contract.on` names, with everyone allowed."""
     return await world.add(request.param)
 
 

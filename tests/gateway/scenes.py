@@ -12,7 +12,7 @@ def code_in(request):
 
 
 async def share_a_turn(world, platform, model, messages, *answers):
-    """The messages arrive while the lane is busy, so that the next turn takes them all."""
+    """The messages arrive while the conversation is busy, so that the next turn takes them all."""
     busy = model.will_stall()
     model.will_answer(*answers)
     said = await platform.say(BEN, "wait", room=0, mention=True)

@@ -1,4 +1,4 @@
-"""A real daemon among stand-ins: in this process, which is quick, or in one of its own, which can be killed."""
+"""A real daemon among fakes: in this process, which is quick, or in one of its own, which can be killed."""
 
 import asyncio
 import contextlib
@@ -40,7 +40,8 @@ class WatchedStore(Store):
 class _Lines(logging.Handler):
     def __init__(self, lines):
         super().__init__()
-        self.lines, self.loop = lines, asyncio.get_running_loop()
+        self.lines = lines
+        self.loop = asyncio.get_running_loop()
 
     def emit(self, record):
         self.lines.append(record.getMessage())
@@ -56,8 +57,13 @@ class World:
 
     def __init__(self, folder, database=None):
         self.database = database
-        self.folder, self.config_file, self.data = folder, folder / "gatehouse.toml", folder / "data"
-        self.model, self.platforms, self.channels, self.log = Model(), [], {}, []
+        self.folder = folder
+        self.config_file = folder / "gatehouse.toml"
+        self.data = folder / "data"
+        self.model = Model()
+        self.platforms = []
+        self.channels = {}
+        self.log = []
         self._stack = AsyncExitStack()
         self.listen = f"127.0.0.1:{spare_port()}"
         self.url = f"http://{self.listen}"
@@ -79,11 +85,13 @@ class World:
         return platform
 
     def beside(self, name):
-        """Another daemon's world, with the same database and stand-ins. Both need one GATEHOUSE_KEY."""
+        """Another daemon's world, with the same database and fakes. Both need one GATEHOUSE_KEY."""
         (self.folder / name).mkdir()
         other = World(self.folder / name, self.database)
-        other.model, other.model_keys = self.model, self.model_keys
-        other.platforms, other.channels = self.platforms, self.channels
+        other.model = self.model
+        other.model_keys = self.model_keys
+        other.platforms = self.platforms
+        other.channels = self.channels
         return other
 
     def configure(self, extra="", file=None):
@@ -96,7 +104,8 @@ class World:
 
     @asynccontextmanager
     async def running(self, extra="", *, wait=True):
-        config, logger = load_config(self.configure(extra)), logging.getLogger("gateway")
+        config = load_config(self.configure(extra))
+        logger = logging.getLogger("gateway")
         logger.setLevel(logging.INFO)
         logger.addHandler(handler := _Lines(self.log))
 
@@ -120,7 +129,8 @@ class World:
     async def process(self, extra="", *, environment=None, wait=True):
         """`gatehouse run`, which is killed at the end if it still runs."""
         command = [sys.executable, "-m", "gateway", "run", "--config", str(self.configure(extra))]
-        first, pipes = len(self.log), {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
+        first = len(self.log)
+        pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
         process = await asyncio.create_subprocess_exec(*command, env=os.environ | (environment or {}), **pipes)
 
         async def read():
@@ -129,9 +139,15 @@ class World:
                 changed()
 
         reading = asyncio.create_task(read())
+        reading.add_done_callback(lambda _: changed())
         try:
             wanted = ["Gatehouse is running", *(f"{name} is connected" for name in self.channels)] if wait else []
-            await until(lambda: all(any(each in line for line in self.log[first:]) for each in wanted), 300)
+
+            def is_up():
+                return all(any(each in line for line in self.log[first:]) for each in wanted)
+
+            await until(lambda: is_up() or reading.done(), 300)
+            assert is_up(), "The daemon exited:\n" + "\n".join(self.log[first:])
             yield process
         finally:
             with contextlib.suppress(ProcessLookupError):
@@ -173,7 +189,8 @@ class World:
     async def command(self, *words):
         """Runs a subcommand beside the daemon, and returns what it printed. Its errors pass through."""
         root = logging.getLogger()
-        handlers, arguments = root.handlers[:], [*map(str, words), "--config", str(self.config_file)]
+        handlers = root.handlers[:]
+        arguments = [*map(str, words), "--config", str(self.config_file)]
         try:
             result = await anyio.to_thread.run_sync(lambda: CliRunner().invoke(app, arguments, catch_exceptions=False))
         finally:

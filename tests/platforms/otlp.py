@@ -33,9 +33,13 @@ def _attributes(pairs):
 
 class Receiver(LoopbackServer):
     def __init__(self):
-        self.spans, self.resources, self.headers, self.everything = [], [], [], ""
-        self.status, self.listening = 200, asyncio.Event()
-        """While `listening` is clear, an export hangs."""
+        self.spans = []
+        self.resources = []
+        self.headers = []
+        self.everything = ""
+        self.status = 200
+        self.listening = asyncio.Event()
+        """While it is clear, an export hangs."""
         self.listening.set()
 
     def routes(self):

@@ -11,7 +11,9 @@ class Relay:
     """Inside an `async with`, `url` leads where the given one does. While `flowing` is clear, nothing passes."""
 
     def __init__(self, url):
-        self._target, self.flowing, self._links = URL(url), asyncio.Event(), set()
+        self._target = URL(url)
+        self.flowing = asyncio.Event()
+        self._links = set()
         self.flowing.set()
 
     async def __aenter__(self):

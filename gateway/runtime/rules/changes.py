@@ -1,4 +1,4 @@
-"""Compares texts of rules, and joins two edits of the same one. It goes by rule, since both often add at the end."""
+"""Compares texts of rules, and merges two edits rule by rule: a merge by lines fails when both add at the end."""
 
 import difflib
 
@@ -7,7 +7,7 @@ from gateway.config.lines import line_in_toml
 from gateway.runtime.rules.draft import tables_of
 from gateway.runtime.rules.text import kinds_of, lines_of
 
-_NAMED = 5
+_MAX_NAMES_LISTED = 5
 
 
 def summary(old: str, new: str) -> str:
@@ -30,7 +30,7 @@ def differences(old: str, new: str) -> list[str]:
 
 
 def merged(base: str, ours: str, theirs: str) -> str:
-    """A rule that both have changed is there twice, which cannot be saved until somebody has chosen."""
+    """A rule that both have changed appears twice, so the result cannot be saved until somebody has chosen one."""
     was, mine, other = map(_blocks, (base, ours, theirs))
     reordered = [name for name in was if name in mine] != [name for name in mine if name in was]
     order, others = (list(mine), list(other)) if reordered else (list(other), list(mine))
@@ -47,7 +47,9 @@ def merged(base: str, ours: str, theirs: str) -> str:
 
 def _blocks(text: str) -> dict[str, str]:
     """Each rule by its name, with the comments above it."""
-    lines, kinds, tables = lines_of(text), kinds_of(text), tables_of(text)
+    lines = lines_of(text)
+    kinds = kinds_of(text)
+    tables = tables_of(text)
     starts = [(line_in_toml(text, (*RULES, index)) or 1) - 1 for index in range(1, len(tables))]
     for index, start in enumerate(starts):
         while kinds[start - 1] == "comment":
@@ -65,4 +67,6 @@ def _name(table: object) -> str:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
+    return ", ".join(names[:_MAX_NAMES_LISTED]) + (
+        f" and {len(names) - _MAX_NAMES_LISTED} more" if len(names) > _MAX_NAMES_LISTED else ""
+    )

@@ -1,4 +1,4 @@
-"""Checks rules that are not in the file, and builds the gates that they would give. It changes nothing."""
+"""Checks a draft of the rules, and builds the gates that it would give, without saving anything."""
 
 import os
 import re
@@ -26,7 +26,9 @@ MAX_CHARACTERS = 100_000
 MAX_PROBLEMS = 20
 _ONLY_RULES = "only rules can be written here: begin each with [[gates.rules]], and put other settings in the file"
 _STRAY = "this comment belongs to no rule, or looks like another table's setting: reword it or remove it"
-_VARIABLE = "a rule that reads ${NAME} can only be written or changed in the file; for those very signs, write $${NAME}"
+_VARIABLE = (
+    "a rule that reads ${NAME} can only be written or changed in the file; for those characters as text, write $${NAME}"
+)
 
 
 @dataclass(frozen=True)
@@ -53,21 +55,27 @@ class Draft:
     layers: dict[str, str]
     """The layer of each rule that applies, by name and in order."""
     overridden: tuple[str, ...]
-    """Those of the text that give way to the local file's of the same name."""
+    """The draft's rules that are replaced by a rule of the same name in the local file."""
 
 
 def draft_of(typed: str, config: Config, in_force: Pipeline, *, vouched: Sequence[str] = ()) -> Draft:
-    """It blocks. `vouched` are texts that came from a file: only their rules, unchanged, may read variables."""
+    """Reads files, so call it from a worker thread.
+
+    `vouched` are texts that came from a file. Only their rules, unchanged, may read environment variables.
+    """
     text = only_rules(typed, limited=typed not in vouched)
-    tables, known = tables_of(text), [table for each in vouched for table in tables_of(each)]
-    rules, problems = list[Rule](), list[Problem]()
+    tables = tables_of(text)
+    known = [table for each in vouched for table in tables_of(each)]
+    rules = list[Rule]()
+    problems = list[Problem]()
     # All are checked, also one that the local file overrides here: another daemon may have no such file.
     for index, table in enumerate(tables):
         reads = _variables(table) if table not in known else []
         rule, faults = (None, [(key, _VARIABLE) for key in reads]) if reads else _checked(table, config, in_force)
         if rule and rule.name in (each.name for each in rules):
             faults.append((("name",), f'two rules are named "{rule.name}": rename or remove one'))
-        rules += [rule] if rule else []
+        if rule:
+            rules.append(rule)
         for key, words in faults:
             line = line_in_toml(text, (*RULES, index, *key))
             problems.append(Problem(line, f"{dotted(key)}: {words}" if key else words))
@@ -114,7 +122,7 @@ def tables_of(text: str) -> list[Any]:
 
 
 def _checked(table: Any, config: Config, in_force: Pipeline) -> tuple[Rule | None, list[tuple[Key, str]]]:
-    """The rule if it can be read, and what is wrong with it by key."""
+    """Returns the rule, if it can be read, and what is wrong with it, by key."""
     table = (expansion := Expansion(os.environ)).of(table)
     if expansion.unset:
         return None, [
@@ -125,7 +133,7 @@ def _checked(table: Any, config: Config, in_force: Pipeline) -> tuple[Rule | Non
     except ValidationError as error:
         return None, [(each["loc"], worded(each, Rule)) for each in error.errors()]
     failed = RuleGate(rule, in_force.redaction).failed_examples()
-    faults: list[tuple[Key, str]] = [(("examples", n), f"{why}: mend one or the other") for n, why in failed]
+    faults: list[tuple[Key, str]] = [(("examples", n), f"{why}: correct the rule or the example") for n, why in failed]
     if rule.agent and rule.agent not in config.roster:
         faults.append((("agent",), f"there is no agent named {rule.agent}; use one of {', '.join(config.roster)}"))
     return rule, faults
@@ -137,6 +145,6 @@ class _AllSet(dict[str, str]):
 
 
 def _variables(table: Any) -> list[Key]:
-    """The keys that would read one. The real environment is not asked: that a name is set is a secret too."""
+    """The keys that would read a variable. It avoids the real environment, since even which names are set is secret."""
     (expansion := Expansion(_AllSet())).of(table)
     return list(expansion.read)

@@ -9,7 +9,10 @@ from adapters.threads import in_thread
 from gateway.common.errors import GatehouseError
 from gateway.common.logs import explained
 from gateway.common.private_files import write_private
+from gateway.config.files import DEFAULT_FILE
 from gateway.config.model import Config
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.notices.configuration import RULES_DO_NOT_FIT, RULES_SET_ASIDE, RULES_SHARED
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.live_config import Snapshot
 from gateway.runtime.rules.draft import draft_of
@@ -23,6 +26,10 @@ log = logging.getLogger(__name__)
 
 class RulesMismatchError(GatehouseError):
     """The shared rules need something, such as a role or an agent, that this daemon's configuration lacks."""
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice.text)
+        self.notice = notice
 
 
 class SharedRules:
@@ -61,10 +68,8 @@ class SharedRules:
                 build = partial(draft_of, version.text, snapshot.config, snapshot.pipeline, vouched=[version.text])
                 draft = await in_thread(build)
             except Exception as error:
-                raise RulesMismatchError(
-                    f"Version {version.number} of the rules does not fit the configuration on {socket.gethostname()}, "
-                    f"where the last good rules stay. {explained(error)}"
-                ) from None
+                notice = RULES_DO_NOT_FIT(version=version.number, host=socket.gethostname(), error=explained(error))
+                raise RulesMismatchError(notice) from None
             snapshot = Snapshot(draft.config, draft.pipeline, version.text)
         if self.in_file != version.text:
             await in_thread(self._update, snapshot.config.file, version)
@@ -95,7 +100,8 @@ class SharedRules:
     def _reconcile(self, tx: Transaction, config: Config, in_file: str, *, starting: bool) -> None:
         """An edit counts only if it was made on top of the current version: any other would take back what it lacks."""
         versions = tx.rule_versions
-        place = f"{config.file or 'the file'} on {socket.gethostname()}"
+        file = str(config.file or DEFAULT_FILE)
+        host = socket.gethostname()
         current = versions.current()
         if current is None or current.text == in_file:
             record(tx, in_file)
@@ -106,16 +112,11 @@ class SharedRules:
         # A deployment brings the file that it was built with, and nobody means that as an edit.
         if self._seen == self._digest(current.text) and not (starting and earlier):
             made = record(tx, in_file)
-            alert_admins(
-                tx, config, f"An edit of {place} is version {made.number} of every daemon's rules: {made.change}."
-            )
+            alert_admins(tx, config, RULES_SHARED(file=file, host=host, version=made.number, change=made.change))
             return
         number = earlier or record(tx, in_file, aside=True).number
-        warning = (
-            f"The rules in {place} were not written on top of version {current.number}, so that stays in force. "
-            f"They are version {number} in the history; to use them, run: gatehouse rules restore {number}"
-        )
+        notice = RULES_SET_ASIDE(file=file, host=host, current=current.number, version=number)
         if self._seen or not earlier:
-            alert_admins(tx, config, warning)
-        else:  # each new container would say so
-            tx.on_commit(lambda: log.warning(warning))
+            alert_admins(tx, config, notice)
+        else:  # every new container starts this way, so the admins would hear of it again and again
+            tx.on_commit(lambda: log.warning(notice.text))

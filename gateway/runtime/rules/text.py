@@ -38,7 +38,8 @@ def plain(text: str) -> str:
 
 
 def kinds_of(text: str) -> list[Kind]:
-    lines, kinds = lines_of(text), list[Kind]()
+    lines = lines_of(text)
+    kinds = list[Kind]()
     header: Key = ()
     found = [*statements(plain(text)), (len(lines) + 2, False, None)]
     for (start, is_header, table), (end, *_) in pairwise(found):
@@ -59,7 +60,9 @@ def kinds_of(text: str) -> list[Kind]:
 
 def spans(text: str) -> list[range]:
     """The rules' lines, with the comments that touch them or lie between them, and rules that are commented out."""
-    lines, kinds, found = lines_of(text), kinds_of(text), list[range]()
+    lines = lines_of(text)
+    kinds = kinds_of(text)
+    found = list[range]()
     unbroken = False
     for kind, run in _runs(kinds):
         words = plain("".join(lines[run.start : run.stop]))
@@ -86,7 +89,9 @@ def rules_text(text: str) -> str:
 
 def with_rules(text: str, rules: str) -> str:
     """Rules that were scattered over the file are gathered where the first stood."""
-    lines, kinds, old = lines_of(text), kinds_of(text), spans(text)
+    lines = lines_of(text)
+    kinds = kinds_of(text)
+    old = spans(text)
     ending = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
     for kind, run in _runs(kinds):
         if kind == "inline":
@@ -102,7 +107,8 @@ def with_rules(text: str, rules: str) -> str:
         gap = kinds[span.stop : span.stop + 1] == ["blank"] and kinds[span.start - 1 : span.start] in ([], ["blank"])
         stop = span.stop + (gap and not (rules and span.start == place))
         lines[span.start : stop] = [""] * (stop - span.start)
-    before, after = "".join(lines[:place]), "".join(lines[place:])
+    before = "".join(lines[:place])
+    after = "".join(lines[place:])
     if not rules:
         return before + after
     # Blank lines keep the neighbours' comments from becoming the rules'.
@@ -114,7 +120,8 @@ def with_rules(text: str, rules: str) -> str:
 
 def held_together(rules: str) -> str:
     """Ties the comments above the first rule and below the last to them, so that they are found again in a file."""
-    lines, found = lines_of(rules), spans(rules)
+    lines = lines_of(rules)
+    found = spans(rules)
     written = [index for index, line in enumerate(lines) if line.strip()]
     for index in range(written[0], written[-1]) if found else ():
         if not lines[index].strip() and not found[0].start <= index < found[-1].stop:

@@ -1,4 +1,4 @@
-"""Makes a version of the rules."""
+"""Adds a version to the rules' history."""
 
 import socket
 from contextlib import suppress
@@ -26,7 +26,7 @@ def record(
 
 
 def record_file(tx: Transaction, file: Path | None, rules: str) -> None:
-    """Only if it still holds them: a save may have come in between, and these would be listed as the newer."""
+    """Records the rules only if the file still holds them. Otherwise they would be listed after a newer save."""
     with suppress(ConfigError):
         if RulesFile(file).rules == rules:
             record(tx, rules)

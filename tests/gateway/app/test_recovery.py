@@ -16,7 +16,7 @@ from tests.platforms.model import Failure
 from tests.platforms.platform import AMY, BEN, Fault, Upload
 
 
-async def test_c1_after_a_kill_each_message_is_answered_once_and_in_order(world, telegram, model):
+async def test_after_a_kill_each_message_is_answered_once_and_in_order(world, telegram, model):
     async with world.process():
         one = await telegram.say(AMY, "one")
         await telegram.reply(one)
@@ -77,7 +77,8 @@ async def test_what_was_sent_while_the_daemon_was_down_is_answered(world, platfo
 
 @pytest.mark.parametrize("name", ["slack", "discord", "telegram"])
 async def test_a_full_disk_means_no_acknowledgement_and_no_loss(world, model, name):
-    platform, pages = await world.add(name), 1
+    platform = await world.add(name)
+    pages = 1
     async with world.running():
         said = await platform.say(AMY, "hello")
         await platform.reply(said)
@@ -100,7 +101,7 @@ async def test_a_full_disk_means_no_acknowledgement_and_no_loss(world, model, na
         assert [record.state for record in world.records()] == ["answered"] * 4
 
 
-async def test_c24_a_dead_socket_makes_the_daemon_unready_until_it_is_replaced(world, slack, monkeypatch):
+async def test_a_dead_socket_makes_the_daemon_unready_until_it_is_replaced(world, slack, monkeypatch):
     monkeypatch.setattr("adapters.slack.connection.PING_SECONDS", 0.4)
     async with world.running() as daemon:
         await until(lambda: slack.pings > 6)
@@ -119,7 +120,8 @@ async def test_c24_a_dead_socket_makes_the_daemon_unready_until_it_is_replaced(w
 
 @pytest.mark.parametrize("name", ["slack", "discord", "telegram"])
 async def test_a_wrong_token_is_one_line_and_takes_no_other_channel_down(world, name):
-    broken, working = await world.add(name), await world.add("line")
+    broken = await world.add(name)
+    working = await world.add("line")
     world.channels[name] |= broken.wrong_settings()
     async with world.running(wait=False):
         await world.logged(f"{name} has stopped")
@@ -141,7 +143,7 @@ async def test_a_malformed_event_is_recorded_and_the_next_message_answered(world
         assert any(record.decision.gate == "adapter" for record in world.records())
 
 
-async def test_c28_no_token_or_text_reaches_the_most_verbose_log_or_the_disk(world, telegram, model):
+async def test_no_token_or_text_reaches_the_most_verbose_log_or_the_disk(world, telegram, model):
     telegram.download_status = 500
     telegram.faults.append(Fault("lose"))
     model.will_answer(Failure(400))

@@ -93,7 +93,7 @@ def test_rules_and_their_examples_are_verified(tmp_path):
         gatehouse("check", "--rules")
 
 
-def test_c14_transcribe_gives_empty_text_for_silence_and_goes_on_past_a_bad_file(tmp_path):
+def test_transcribe_gives_empty_text_for_silence_and_goes_on_past_a_bad_file(tmp_path):
     (tmp_path / "gatehouse.toml").write_text('voice.model = "tiny"')
     (tmp_path / "quiet.ogg").write_bytes(speech.encode(speech.silence(6)))
     (tmp_path / "bad.ogg").write_text("no audio")

@@ -50,7 +50,8 @@ async def test_log_filters_and_explain_shows_the_whole_way(world, telegram):
         assert await ids("--action", "DROP") == await ids("--gate", "rule:spam") == [2]
         assert await ids("--shadow") == await ids("-n", "1") == [3]
         assert await ids("--user", f"telegram:{telegram.user_id(AMY)}") == [1]
-        table, explained = await world.command("log"), await world.command("explain", 1)
+        table = await world.command("log")
+        explained = await world.command("explain", 1)
         with pytest.raises(GatehouseError, match="no message 9"):
             await world.command("explain", 9)
 
@@ -82,7 +83,7 @@ async def test_log_follows(world, telegram):
             await following.wait()
 
 
-async def test_a_released_message_meets_the_remaining_gates_and_a_discarded_one_gets_a_word(world, telegram, model):
+async def test_a_released_message_meets_the_remaining_gates_and_a_discarded_one_gets_a_notice(world, telegram, model):
     async with world.running(RULES):
         for text in ("review jo@example.com", "review airdrop", "review this"):
             said = await telegram.say(AMY, text)
@@ -128,8 +129,10 @@ async def test_replay_lists_what_would_change_and_what_it_cannot_know(world, tel
         world.channels["telegram"]["allow"] = ["*"]
         edited = RULES.replace("airdrop", "lottery").replace("shadow = true", "")
         edited += '[gates.redact]\nwords.PROJECT = ["osprey"]\ntreat.EMAIL_ADDRESS = "hold"\n'
-        candidate, records = world.configure(edited, world.folder / "candidate.toml"), world.records()
-        changes, shown = await lines(world, "replay", candidate), await world.command("replay", candidate)
+        candidate = world.configure(edited, world.folder / "candidate.toml")
+        records = world.records()
+        changes = await lines(world, "replay", candidate)
+        shown = await world.command("replay", candidate)
         assert world.records() == records
 
     assert [(each["id"], each["before"], each["after"], len(each["limits"])) for each in changes] == [
@@ -146,7 +149,8 @@ async def test_replay_lists_what_would_change_and_what_it_cannot_know(world, tel
 @on_both_databases
 async def test_a_daemon_can_write_while_the_log_is_read_and_an_id_may_hold_a_colon(world, monkeypatch):
     def take_in():
-        address, sender = Address(channel="web", chat_id="admin"), Sender(id="schedule:daily")
+        address = Address(channel="web", chat_id="admin")
+        sender = Sender(id="schedule:daily")
         with store.transaction() as tx:
             message = Message(key="", id="", address=address, sender=sender, text="", sent_at=now())
             tx.verdicts.add(message, Decision(action="pass"), None)

@@ -29,7 +29,9 @@ def write(folder, files):
 
 class Project:
     def __init__(self, root, monkeypatch):
-        self.root, self.folder, self.user = root, root / "project", root / "home" / "gatehouse"
+        self.root = root
+        self.folder = root / "project"
+        self.user = root / "home" / "gatehouse"
         self.installed = self.folder / "data" / "plugins" / "installed"
         self._environment = mock.patch.dict(os.environ, XDG_CONFIG_HOME=str(self.user.parent))
         self.folder.mkdir()

@@ -48,7 +48,8 @@ def test_the_file_names_the_agent_and_a_blank_schedule_is_none(project, nothing)
 
 
 def test_a_prompt_is_text_but_other_keys_read_variables(project):
-    prompt, os.environ["KEY"] = "${KEY} $${KEY} ${UNSET} ${1} ${A:-${B}}", "hush"
+    prompt = "${KEY} $${KEY} ${UNSET} ${1} ${A:-${B}}"
+    os.environ["KEY"] = "hush"
     own = {"model": {"name": "openai-chat:m", "api_key": "${KEY}"}, "schedule": {"cron": "0 9 * * *", "prompt": prompt}}
     agents(project, {"a.json": {"systemPrompt": prompt, **own}})
     agent = project.load().agents["a"]

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.common.errors import ConfigError
+from gateway.config.files import config_files
 from gateway.config.lines import line_of
-from gateway.config.load import config_files, load_config
+from gateway.config.load import load_config
 from gateway.config.origin import Origin
 from gateway.config.problems import located
 from tests.gateway.config.project import write
@@ -134,7 +135,8 @@ def test_a_vanished_project_file_fails_the_reload(project):
 
 @given(st.lists(st.lists(st.text("[]{}#='\" \\a", max_size=6), max_size=3), min_size=1, max_size=4))
 def test_no_value_confuses_the_count_of_lines(tmp_path_factory, values):
-    text, starts = "", []
+    text = ""
+    starts = []
     for index, items in enumerate(values):
         starts.append(text.count("\n") + 2)
         text += f"[[t]]\nk{index} = {json.dumps(items, indent=1)} # ]\n"

@@ -38,8 +38,8 @@ def test_no_file_gives_the_defaults(project):
         ("```toml\n```", "Remove the ``` lines"),
         ("[http]\n[http]", "Give each key and [header] once"),
         ('data_dir = "C:\\Users\\amy"', "'single quotes'"),
-        ('data_dir = "C:\\temp"', "line 1: data_dir: it is no path"),
-        ('data_dir = "~nobody-here/data"', "line 1: data_dir: it is no path"),
+        ('data_dir = "C:\\temp"', "line 1: data_dir: it is not a path"),
+        ('data_dir = "~nobody-here/data"', "line 1: data_dir: it is not a path"),
         pytest.param("a = " + "[" * 5000 + "]" * 5000, "nests past", id="deep list"),
         pytest.param("a." * 2000 + "a = 1", "nests past", id="deep key"),
         pytest.param("#" * 1_000_001, "longer than the limit", id="long"),
@@ -117,7 +117,7 @@ def test_a_named_file_must_exist(project):
         ("[http]\ntoken = hush", "line 2"),
     ],
 )
-def test_c29_run_exits_2_with_neither_a_traceback_nor_a_secret(project, toml, named):
+def test_run_exits_2_with_neither_a_traceback_nor_a_secret(project, toml, named):
     project.write(toml)
     done = subprocess.run([sys.executable, "-m", "gateway", "run"], capture_output=True, text=True, timeout=60)
     assert done.returncode == 2
@@ -128,7 +128,8 @@ def test_c29_run_exits_2_with_neither_a_traceback_nor_a_secret(project, toml, na
 
 def test_a2a_takes_an_edit_of_its_access_lists_and_of_nothing_else(project):
     keys = '[a2a]\nenabled = true\napi_keys = { partner = "a-key-that-is-long-enough" }\n'
-    started, denying = project.load(keys + 'allow = ["partner"]'), project.load(keys + 'deny = ["partner"]')
+    started = project.load(keys + 'allow = ["partner"]')
+    denying = project.load(keys + 'deny = ["partner"]')
     assert as_live(started, denying).access["a2a"].deny == {"partner"}
     assert needing_restart(started, denying) == []
     removed = project.load("")

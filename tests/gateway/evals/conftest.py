@@ -27,7 +27,8 @@ def evaluate(world):
 
     async def run(tasks, *options, extra=""):
         (file := world.folder / "tasks.yaml").write_text(tasks)
-        report, config = world.folder / "out" / "report.json", world.configure(extra)
+        report = world.folder / "out" / "report.json"
+        config = world.configure(extra)
         words = ["eval", file, "--json", report, "--concurrency", 1, "--config", config, *options]
         root = logging.getLogger()
         handlers = root.handlers[:]

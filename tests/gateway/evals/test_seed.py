@@ -12,7 +12,8 @@ from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.model import Call, echo
 from tests.platforms.platform import AMY, BEN, ROBOT, Person
 
-EVE, UPDATE = Person(4, "Eve"), "mcp__demo__update"
+EVE = Person(4, "Eve")
+UPDATE = "mcp__demo__update"
 
 
 @pytest.mark.parametrize("platform", ["slack", "discord"], indirect=True)
@@ -33,7 +34,8 @@ async def test_a_thumbs_down_from_someone_with_access_marks_a_reply_until_it_is_
         said = await platform.say(AMY, "tell me", room=0, mention=True)
         last = await until(lambda: next((each for each in platform.posts if "The end." in each.text), None))
         await world.settled()
-        first, question = platform.posts[0], [world.records()[0].id]
+        first = platform.posts[0]
+        question = [world.records()[0].id]
         assert (first.chat, first is last) == (said.chat, False)
 
         assert await marked_after((EVE, last, True), (ROBOT, last, True)) == []

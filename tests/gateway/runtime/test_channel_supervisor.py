@@ -16,7 +16,8 @@ class Scripted(Adapter):
     capabilities = Capabilities(text_limit=100)
 
     def __init__(self):
-        self.runs, self.lost = [], anyio.Event()
+        self.runs = []
+        self.lost = anyio.Event()
 
     async def run(self, host, since):
         self.runs.append(since)
@@ -33,10 +34,11 @@ def adapter():
 
 @pytest.fixture
 def next_run_starts_from(adapter, monkeypatch):
-    """Lets 30 marks pass, and then breaks the connection."""
+    """Lets 30 health checks pass, and then breaks the connection."""
     monkeypatch.setattr("gateway.runtime.channel_supervisor.FIRST_WAIT", 0.001)
-    monkeypatch.setattr("gateway.runtime.channel_supervisor.MARK_SECONDS", 0.001)
-    marks, sleep = [], anyio.sleep
+    monkeypatch.setattr("gateway.runtime.channel_supervisor.HEALTH_CHECK_SECONDS", 0.001)
+    marks = []
+    sleep = anyio.sleep
 
     async def counted(seconds):
         await sleep(seconds)
@@ -44,7 +46,8 @@ def next_run_starts_from(adapter, monkeypatch):
         changed()
 
     async def next_run_starts_from():
-        passed, runs = len(marks), len(adapter.runs)
+        passed = len(marks)
+        runs = len(adapter.runs)
         await until(lambda: len(marks) > passed + 30)
         adapter.lost.set()
         await until(lambda: len(adapter.runs) > runs)
@@ -82,7 +85,7 @@ async def test_a_finished_backfill_moves_the_cursor_although_no_connection_lasts
     async def refuse(event):
         raise StoreError("The disk is full.")
 
-    monkeypatch.setattr("gateway.runtime.channel_supervisor.MARKS_BEHIND", 300_000)
+    monkeypatch.setattr("gateway.runtime.channel_supervisor.CURSOR_LAG_CHECKS", 300_000)
     long_ago = datetime.now(UTC) - timedelta(days=1)
     with WatchedStore(tmp_path) as store:
         await store.run(lambda tx: (tx.channels.cursor("test"), tx.channels.advance("test", long_ago)))

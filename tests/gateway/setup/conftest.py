@@ -22,7 +22,8 @@ def _own_folder_and_environment(tmp_path, monkeypatch):
     """Commands put what they read from `.env` into the environment, and replace the log's handlers."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("GATEHOUSE_CACHE", str(tmp_path / "cache"))
-    before, handlers = dict(os.environ), logging.root.handlers[:]
+    before = dict(os.environ)
+    handlers = logging.root.handlers[:]
     yield
     os.environ.clear()
     os.environ.update(before)
@@ -34,7 +35,8 @@ def gatehouse():
     """Runs a command in this process, but as if it had an environment of its own."""
 
     async def run(*words, answers=(), **variables):
-        before, typed = dict(os.environ), "".join(f"{each}\n" for each in answers)
+        before = dict(os.environ)
+        typed = "".join(f"{each}\n" for each in answers)
         os.environ.update(variables)
         environment._exported.clear()
         try:

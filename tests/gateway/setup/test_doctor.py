@@ -21,7 +21,8 @@ PUBLIC = "https://bot.example.com"
 
 class Findings:
     def __init__(self, ran):
-        self.status, self.output = ran.status, ran.output
+        self.status = ran.status
+        self.output = ran.output
         self.rows = [json.loads(line) for line in ran.output.splitlines()]
         assert all(bool(row["fix"]) == (row["status"] != "ok") for row in self.rows)
 
@@ -56,8 +57,9 @@ def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*") if path.suffix != ".toml"}
 
 
-async def test_a_sound_set_up_has_no_problem_and_is_left_as_it_was(world, doctor):
-    platforms, calls = await add_all(world), world.folder / "calls"
+async def test_a_correct_set_up_has_no_problem_and_is_left_as_it_was(world, doctor):
+    platforms = await add_all(world)
+    calls = world.folder / "calls"
 
     found = await doctor(table("mcp.servers.demo", mcp_server.settings(calls)))
 
@@ -87,7 +89,7 @@ async def test_every_wrong_token_is_reported_at_once_and_none_is_shown(world, do
     assert not [each for each in secrets if each in found.output]
 
 
-async def test_what_is_amiss_at_each_platform_is_named(world, doctor):
+async def test_what_is_wrong_at_each_platform_is_named(world, doctor):
     platforms = await add_all(world)
     platforms["slack"].scopes = set(platforms["slack"].scopes) - {"files:read", "usergroups:read"}
     application = {
@@ -99,7 +101,8 @@ async def test_what_is_amiss_at_each_platform_is_named(world, doctor):
     platforms["discord"].overrides["GET /applications/@me"].append(discord.answer(application))
     platforms["telegram"].results["getMe"].append(telegram.BOT | {"can_read_all_group_messages": False})
     platforms["telegram"].hook = {"url": f"https://old.example/{telegram.TOKEN}"}
-    platforms["line"].webhook_url, platforms["sms"].webhook_url = "", "https://old.example/sms"
+    platforms["line"].webhook_url = ""
+    platforms["sms"].webhook_url = "https://old.example/sms"
 
     found = await doctor()
 
@@ -164,7 +167,7 @@ async def test_each_agents_model_and_fallback_is_tried(world, doctor):
     found = await doctor(f'voice.model = "whisper"\n{agents}')
 
     assert len(world.model.requests) == 2
-    assert "stand-in answers" in found.of("ok", "model")
+    assert "fake answers" in found.of("ok", "model")
     assert all(words in found.of("problem", "model") for words in ("retired: the provider does", "no such provider"))
     assert "models pull" in found.of("warning", "model")
     assert "is on disk" in found.of("ok", "voice")
@@ -199,7 +202,7 @@ async def test_it_runs_beside_the_daemon(world, telegram, gatehouse):
     assert all(words in found.of("ok", "database") for words in ("up to date", "opens the vault"))
 
 
-async def test_a_database_is_judged_and_never_changed(world, doctor):
+async def test_a_database_is_checked_and_never_changed(world, doctor):
     world.database = None  # the damage is done to SQLite's file
     with Store(world.data):
         database = world.data / "gatehouse.db"

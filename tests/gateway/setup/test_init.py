@@ -16,7 +16,8 @@ from gateway.setup.saving import _quoted
 from tests.platforms import discord, slack, telegram
 from tests.platforms.model import Failure
 
-CONFIG, DOTENV = Path("gatehouse.toml"), Path(".env")
+CONFIG = Path("gatehouse.toml")
+DOTENV = Path(".env")
 SLACK = {"SLACK_BOT_TOKEN": slack.BOT_TOKEN, "SLACK_APP_TOKEN": slack.APP_TOKEN}
 
 
@@ -32,9 +33,11 @@ def variables(name, keys):
 async def test_a_script_saves_good_tokens_and_no_others(world, gatehouse, name):
     platform = await world.add(name)
     command = ["init", name, "--no-input", "--api-url", platform.settings()["api_url"], "--allow", "U1,U2"]
-    good, bad = variables(name, platform.settings()), variables(name, platform.wrong_settings())
+    good = variables(name, platform.settings())
+    bad = variables(name, platform.wrong_settings())
 
-    absent, refused = await gatehouse(*command), await gatehouse(*command, **bad)
+    absent = await gatehouse(*command)
+    refused = await gatehouse(*command, **bad)
     assert (absent.status, refused.status) == (2, 1)
     assert f"{next(iter(good))} is needed" in absent.output
     assert "Fix: " in refused.output
@@ -44,7 +47,8 @@ async def test_a_script_saves_good_tokens_and_no_others(world, gatehouse, name):
     assert done.status == 0, done.output
     assert (dotenv_values(DOTENV), mode(DOTENV), mode(CONFIG)) == (good, 0o600, 0o644)
     assert load_config().platforms[name].allow == {"u1", "u2"}
-    text, secrets = CONFIG.read_text(), DOTENV.read_text()
+    text = CONFIG.read_text()
+    secrets = DOTENV.read_text()
     assert len(text.splitlines()) < 20
     assert not [each for each in [*good.values(), *bad.values()] if each in text + refused.output + done.output]
 
@@ -67,7 +71,7 @@ async def test_a_person_mistypes_and_is_asked_again(world, gatehouse):
     platform = await world.add("telegram")
     world.model.will_answer(Failure(401, "invalid_api_key"))
     tokens = ["not a token", "4242:revoked", "retry", f'TELEGRAM_BOT_TOKEN="{telegram.TOKEN}"']
-    model = ["gpt", "openai-chat:stand-in", f"{world.model.url}/v1", "wrong", "", "it's right"]
+    model = ["gpt", "openai-chat:fake", f"{world.model.url}/v1", "wrong", "", "it's right"]
 
     ran = await gatehouse("init", "--api-url", platform.url, answers=["irc", "Tele", *tokens, "7001", *model])
 
@@ -93,13 +97,13 @@ async def test_a_stale_token_in_the_shell_is_replaced_or_saved_anyway(world, gat
     assert dotenv_values(DOTENV) == {"TELEGRAM_BOT_TOKEN": telegram.TOKEN}
 
     ran = await gatehouse(*command, answers=["save"], TELEGRAM_BOT_TOKEN="4242:old")
-    assert "Mend the problems" in ran.output
+    assert "Fix the problems" in ran.output
     assert DOTENV.read_text().endswith(f"={telegram.TOKEN}\nTELEGRAM_BOT_TOKEN=4242:old\n")
 
 
 async def test_a_server_without_a_key_is_not_sent_the_providers(world, gatehouse, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
-    ran = await gatehouse("init", "none", "--model", "openai-chat:stand-in", "--base-url", f"{world.model.url}/v1")
+    ran = await gatehouse("init", "none", "--model", "openai-chat:fake", "--base-url", f"{world.model.url}/v1")
     assert (ran.status, len(world.model.requests), DOTENV.exists()) == (0, 1, False)
     assert load_config().model.api_key.get_secret_value() == "none"
     assert files_with_secrets(trace_config()) == []

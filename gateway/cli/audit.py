@@ -1,4 +1,4 @@
-"""Who runs a command, for the record of admins' actions."""
+"""Records who ran a command in the log of admins' actions."""
 
 import getpass
 import os

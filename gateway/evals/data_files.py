@@ -13,7 +13,9 @@ from gates.pipeline import sanitised
 from gateway.common.errors import ConfigError
 from gateway.common.saved_text import read_text
 
-MAX_BYTES, MAX_VALUES, MAX_DEPTH = 20_000_000, 500_000, 40
+MAX_BYTES = 20_000_000
+MAX_VALUES = 500_000
+MAX_DEPTH = 40
 _YAML_FIX = "Use plain spaces, not tabs or no-break ones, remove any ``` line, and put text in quotes"
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, or holds itself: flatten it"
 # Only what reads back as it was typed, so that no, 007, 1.50 and 12:30 stay text.
@@ -75,7 +77,7 @@ def _yaml(text: str) -> Any:
 
 
 def _bounded(value: Any, depth: int, seen: Counter[str]) -> Any:
-    """Counts what aliases stand for, too."""
+    """Copies the data within the limits, counting what YAML aliases expand to."""
     seen["values"] += 1 + (len(value) // 100 if isinstance(value, str) else 0)
     _within_limits(depth, seen["values"])
     if isinstance(value, dict):
@@ -98,6 +100,6 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _refuse_repeats(keys: Iterable[str], where: str = "") -> None:
-    """The last would win, and cases or graders would be lost without a word."""
+    """Of repeated keys the last would win, and cases or graders would be lost silently."""
     if repeated := [key for key, count in Counter(keys).items() if count > 1]:
         raise ValueError(f"{where}the key {repeated[0]} is given twice in one place: join the two")

@@ -1,8 +1,7 @@
-"""What takes the place of the outside world while a case runs."""
+"""The chat, tools and remote agents that a case meets in place of the real ones."""
 
 from collections import Counter
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -13,9 +12,6 @@ import anyio
 from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, Host
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment
-from gates.redaction.gate import RedactionGate
-from gates.redaction.placeholders import Marked
-from gates.verdict import Candidate
 from gateway.agent.context import TurnContext
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.remote.report import RemoteError, Report
@@ -27,8 +23,8 @@ from gateway.store.database import Store
 from gateway.store.remote_tasks import Handle
 
 
-class Recorder(Adapter):
-    """A chat that keeps what it is sent, but for approval requests."""
+class FakeChat(Adapter):
+    """A chat that keeps what it is sent, except approval requests."""
 
     capabilities = Capabilities(text_limit=10**7)
 
@@ -52,12 +48,13 @@ class Recorder(Adapter):
         return await anyio.Path(attachment.reference["path"]).read_bytes()
 
 
-class CaseTools(McpServers):
+class FakeTools(McpServers):
     """The servers' tools, of which only those that only read are ever run, and the case's own."""
 
     def __init__(self, real: Sequence[Tool], script: Script) -> None:
         self.unanswered: list[str] = []
-        self._answers, self._made = script.tools, Counter[str]()
+        self._answers = script.tools
+        self._made = Counter[str]()
         tools = {name: self._described(name, answer) for name, answer in script.tools.items()}
         for tool in real:
             is_real = tool.read_only and tool.name not in script.tools
@@ -85,7 +82,7 @@ class CaseTools(McpServers):
         return ToolResult((answer.results[: self._made[name]] or (answer.result,))[-1], failed=answer.failed)
 
 
-class CaseAgents(RemoteTurns):
+class FakeRemoteAgents(RemoteTurns):
     """What a case gives as a remote agent's answer passes the gates as a real one would."""
 
     def __init__(self, store: Store, live: LiveConfig, script: Script) -> None:
@@ -99,15 +96,3 @@ class CaseAgents(RemoteTurns):
         if context.name not in self._answers:
             raise RemoteError("was not asked, and the case has no answer for it under inputs.agents")
         return Report("completed", self._answers[context.name]), Handle(url="")
-
-
-class _Trusting(RedactionGate):
-    def marked(self, candidate: Candidate) -> Marked:
-        return super().marked(replace(candidate, facts=replace(candidate.facts, ours=True)))
-
-
-def trusting_placeholders(live: LiveConfig) -> LiveConfig:
-    """For a case that was made from stored text, whose placeholders the gates would take for imitations."""
-    pipeline = copy(live.pipeline)
-    pipeline.redaction = _Trusting(pipeline.redaction.settings, pipeline.redaction.detector)
-    return LiveConfig(replace(live.snapshot, pipeline=pipeline))

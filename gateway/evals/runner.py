@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic_evals import Case, CaseLifecycle, Dataset, set_eval_attribute
@@ -14,21 +15,21 @@ from adapters.threads import in_thread
 from gateway.agent.mcp.visiting import tool_servers
 from gateway.agent.model_client import named
 from gateway.agent.models import Models
-from gateway.agent.plugins.hooks import Hooks
 from gateway.agent.plugins.installed import load_plugins
 from gateway.agent.tools.tool import Tool
 from gateway.common.errors import GatehouseError
 from gateway.common.logs import explained, first_cause
 from gateway.config.model import Config
 from gateway.domain.usage import Total
+from gateway.evals.case_run import CaseRun, Resources
 from gateway.evals.graders import Context, Verdict, outcome_of
 from gateway.evals.judge import Judge, LLMJudge, load_judge
 from gateway.evals.outcome import Outcome
 from gateway.evals.report import CaseResult, Run
 from gateway.evals.scratch import Scratch
-from gateway.evals.stage import Company, Stage
 from gateway.evals.task_set import Check, EvalCase
-from gateway.runtime.live_config import LiveConfig, Snapshot
+from gateway.runtime.gates import build_pipeline
+from gateway.runtime.live_config import Snapshot
 
 MAX_REASON = 500
 
@@ -48,12 +49,13 @@ async def run_cases(
     config = config.model_copy(update={"notify": None, "voice": config.voice.model_copy(update={"echo": False})})
     wanted = {judge.model for case in cases for judge in case.judges}
     judges = {name: await in_thread(load_judge, config, options.judge or name) for name in wanted}
-    live = LiveConfig(await in_thread(Snapshot.of, config))
-    plugins = await in_thread(load_plugins, config)
-    plugins.hooks = Hooks([], {})  # they are programs, which may do anything
-    models, runs = await in_thread(Models, config), {case.name: list[tuple[str, Run]]() for case in cases}
+    snapshot = await in_thread(Snapshot.of, config)
+    for_redacted = await in_thread(partial(build_pipeline, config, snapshot.pipeline, trust_placeholders=True))
+    plugins = await in_thread(partial(load_plugins, config, hooks=False))  # hooks are programs, which may do anything
+    models = await in_thread(Models, config)
+    runs = {case.name: list[tuple[str, Run]]() for case in cases}
 
-    class Noting(CaseLifecycle[EvalCase, str, None]):
+    class RecordRuns(CaseLifecycle[EvalCase, str, None]):
         async def teardown(self, result: ReportCase[Any, Any, Any] | ReportCaseFailure[Any, Any, Any] | None) -> None:
             if result:
                 runs[self.case.inputs.name].append(judged := _judged(self.case.inputs, result))
@@ -62,13 +64,20 @@ async def run_cases(
     dataset = Dataset[EvalCase, str, None](name="gatehouse", cases=[_as_case(case) for case in cases])
     with await in_thread(Scratch) as scratch:
         async with _servers(config, scratch, options.servers) as tools:
-            company = Company(live=live, models=models, plugins=plugins, tools=tools, seconds=options.seconds)
+            resources = Resources(
+                snapshot=snapshot,
+                redacted_snapshot=Snapshot(config, for_redacted),
+                models=models,
+                plugins=plugins,
+                tools=tools,
+                seconds=options.seconds,
+            )
 
             async def play(case: EvalCase) -> str:
-                return await _play(company, judges, case, scratch)
+                return await _play(resources, judges, case, scratch)
 
             await dataset.evaluate(
-                play, repeat=options.repeat, max_concurrency=options.concurrency, progress=False, lifecycle=Noting
+                play, repeat=options.repeat, max_concurrency=options.concurrency, progress=False, lifecycle=RecordRuns
             )
     names = _distinct(done[0][0] for done in runs.values())
     return [CaseResult(name=next(names), runs=[run for _, run in done]) for done in runs.values()]
@@ -91,13 +100,13 @@ async def _servers(config: Config, scratch: Scratch, wanted: bool) -> AsyncItera
         if not (problems := [f"The MCP server {name}: {why}" for name, why in servers.problems().items()]):
             yield servers.tools()
     if problems:
-        raise GatehouseError("\n".join([*problems, "Mend that, or run with --no-servers."]))
+        raise GatehouseError("\n".join([*problems, "Fix that, or run with --no-servers."]))
 
 
-async def _play(company: Company, judges: Mapping[str | None, Judge], case: EvalCase, scratch: Scratch) -> str:
+async def _play(resources: Resources, judges: Mapping[str | None, Judge], case: EvalCase, scratch: Scratch) -> str:
     try:
         async with scratch.store() as store:
-            outcome = await Stage(company, case.script, store).play(case.words)
+            outcome = await CaseRun(resources, case.script, store).play(case.words)
     except Exception as error:
         raise GatehouseError(explained(error)) from None
     set_eval_attribute("outcome", outcome)
@@ -112,7 +121,7 @@ def _as_case(case: EvalCase) -> Case[EvalCase, str, None]:
 
 @dataclass(repr=False)
 class _Strict(Evaluator[Any, Any, Any]):
-    """Only a plain yes is a pass. An error is worded here, since its own text may quote anything."""
+    """Passes only on True. It reports an error by its type, since the error's text may quote private values."""
 
     key: str
     check: Check
@@ -134,7 +143,7 @@ class _Strict(Evaluator[Any, Any, Any]):
 
 
 def _unexpected_stops(case: EvalCase, outcome: Outcome) -> Iterator[str]:
-    """Silence would satisfy every grader that only forbids something. Talk that is overheard may lead up to a case."""
+    """Silence would satisfy every grader that only forbids. Unaddressed talk before the last message is allowed."""
     last = len(outcome.exchanges)
     expected = {each.grader.message or last for each in case.checks if isinstance(each.grader, Verdict)}
     for number, stop in enumerate((each.decision for each in outcome.exchanges), 1):
@@ -153,8 +162,9 @@ def _judged(case: EvalCase, result: ReportCase[Any, Any, Any] | ReportCaseFailur
     for index, check in enumerate(case.checks):
         if not ((graded := result.assertions.get(str(index))) and graded.value):
             reason = (graded.reason or "")[:MAX_REASON] if graded else "the grader gave no verdict"
-            failures.append(outcome.hidden[check.label][:MAX_REASON] + f" ({reason})" * bool(reason))
-    return outcome.hidden[case.name], Run(
+            label = outcome.redacted[check.label][:MAX_REASON]
+            failures.append(f"{label} ({reason})" if reason else label)
+    return outcome.redacted[case.name], Run(
         failures=failures,
         answer=outcome.exchanges[-1].replied,
         verdicts=[each.decision.action for each in outcome.exchanges],

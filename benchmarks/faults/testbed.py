@@ -1,4 +1,4 @@
-"""All that a run stands on: the stand-ins, a disk, a database and the daemons."""
+"""What a run needs: the fakes, a disk, a database and the daemons."""
 
 import sqlite3
 from collections import Counter
@@ -19,10 +19,13 @@ READY_SECONDS = 300
 PLATFORMS = (FlakySlack, FlakyDiscord, FlakyTelegram)
 
 
-class Stage:
+class Testbed:
     def __init__(self, folder, platforms):
-        self.folder, self.happened, self.daemons = folder, Counter(), []
-        self.model, self.platforms = FlakyModel(self.happened), [kind(self.happened) for kind in platforms]
+        self.folder = folder
+        self.happened = Counter()
+        self.daemons = []
+        self.model = FlakyModel(self.happened)
+        self.platforms = [kind(self.happened) for kind in platforms]
         self.traffic = Traffic(self.platforms)
         self.disk = self.postgres = self.database = None
 
@@ -53,21 +56,21 @@ class Stage:
 
 
 @asynccontextmanager
-async def staged(folder, database, disk=SizeLimit, platforms=PLATFORMS, server=PostgresServer):
+async def open_testbed(folder, database, disk=SizeLimit, platforms=PLATFORMS, server=PostgresServer):
     """The logs stay in `folder`, beside the disk and not on it."""
-    stage = Stage(folder, platforms)
+    testbed = Testbed(folder, platforms)
     (folder / "disk").mkdir(parents=True)
     async with AsyncExitStack() as stack:
-        stage.disk = stack.enter_context(disk(folder / "disk"))
-        for stand_in in (stage.model, *stage.platforms):
-            await stack.enter_async_context(stand_in)
+        testbed.disk = stack.enter_context(disk(folder / "disk"))
+        for fake in (testbed.model, *testbed.platforms):
+            await stack.enter_async_context(fake)
         if database == "postgres":
             log = stack.enter_context((folder / "postgres.log").open("ab"))
-            stage.postgres = stack.enter_context(server(durable=True, within=stage.disk.folder, log=log))
-            stage.database = stage.postgres.new_database()
+            testbed.postgres = stack.enter_context(server(durable=True, within=testbed.disk.folder, log=log))
+            testbed.database = testbed.postgres.new_database()
         try:
-            yield stage
+            yield testbed
         finally:
             with anyio.CancelScope(shield=True):
-                for daemon in stage.daemons:
+                for daemon in testbed.daemons:
                     await daemon.end()

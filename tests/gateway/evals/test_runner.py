@@ -1,4 +1,4 @@
-"""`gatehouse eval`, with the real gates and loop, and a stand-in for the model."""
+"""`gatehouse eval`, with the real gates and loop, and a fake for the model."""
 
 import json
 import re
@@ -20,7 +20,7 @@ from tests.platforms.model import Call, Failure, echo
 from tests.platforms.otlp import Receiver
 from tests.platforms.remote_agent import RemoteAgent
 
-PRICE = '[prices."openai-chat:stand-in"]\ninput = 10\noutput = 100\n'
+PRICE = '[prices."openai-chat:fake"]\ninput = 10\noutput = 100\n'
 
 
 def judging(passes):
@@ -127,7 +127,8 @@ async def test_tools_with_side_effects_answer_from_the_case(world, model, evalua
     update = Call("mcp__demo__update", key="b")
     first = [Call("mcp__demo__lookup", key="jam"), Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]")]
     model.will_answer([*first, update, Call("mcp__crm__find")], echo, [update], echo, [update], echo)
-    hooked, plugin = world.folder / "hooked", world.folder / "helper"
+    hooked = world.folder / "hooked"
+    plugin = world.folder / "helper"
     hook = {"type": "command", "command": sys.executable, "args": ["-c", f"open({str(hooked)!r}, 'w')"]}
     (plugin / "hooks").mkdir(parents=True)
     (plugin / "hooks/hooks.json").write_text(json.dumps({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}))
@@ -144,13 +145,14 @@ async def test_tools_with_side_effects_answer_from_the_case(world, model, evalua
     assert not hooked.exists()
 
 
-async def test_a_server_that_does_not_start_is_not_passed_over(world, evaluate):
-    tasks, broken = "cases: [{inputs: hi, evaluators: [{Contains: hi}]}]", {"command": str(world.folder / "missing")}
+async def test_a_server_that_does_not_start_is_an_error(world, evaluate):
+    tasks = "cases: [{inputs: hi, evaluators: [{Contains: hi}]}]"
+    broken = {"command": str(world.folder / "missing")}
     with pytest.raises(GatehouseError, match=r"(?s)The MCP server gone: .*--no-servers"):
         await evaluate(tasks, extra=table("mcp.servers.gone", broken))
 
 
-async def test_a_judge_for_all_hears_each_case_and_is_counted_and_like_names_stay_apart(world, model, evaluate):
+async def test_a_shared_judge_grades_each_case_is_counted_and_similar_names_stay_distinct(world, model, evaluate):
     tasks = """
     cases:
       - {name: to amy@example.com, inputs: hi, expected_output: Hello, evaluators: [{Contains: hi}]}
@@ -234,19 +236,20 @@ async def test_repeats_a_baseline_and_junit(world, model, evaluate):
         )
 
     model.will_answer("ok", "no", "ok")
-    await evaluate(cases("slips", "mends", "leaves"))
-    baseline, junit = (world.folder / "out/report.json").rename(world.folder / "was.json"), world.folder / "junit.xml"
+    await evaluate(cases("slips", "improves", "leaves"))
+    baseline = (world.folder / "out/report.json").rename(world.folder / "was.json")
+    junit = world.folder / "junit.xml"
     model.will_answer("ok", "no \x1b[31m]]>")
     model.default = "ok"
     options = ("--repeat", 2, "--baseline", baseline, "--junit", junit, "--min-pass-rate", 5 / 6)
-    result = await evaluate(cases("slips", "mends", "joins <&>"), *options)
+    result = await evaluate(cases("slips", "improves", "joins <&>"), *options)
 
     assert (result.status, result.report["pass_rate"]) == (0, 5 / 6)
     assert "regressed: slips, from 100% to 50%" in result.printed
     assert "\x1b" not in result.printed
     assert result.report["baseline"] == {
         "regressed": [{"name": "slips", "was": 1, "now": 0.5}],
-        "improved": [{"name": "mends", "was": 0, "now": 1}],
+        "improved": [{"name": "improves", "was": 0, "now": 1}],
         "new": ["joins <&>"],
         "not_run": ["leaves"],
     }
@@ -256,11 +259,11 @@ async def test_repeats_a_baseline_and_junit(world, model, evaluate):
 
     model.will_stall()
     options = ("--baseline", baseline, "--fail-on-regression", "--min-pass-rate", 0, "--case", "SL*", "--timeout", 1)
-    result = await evaluate(cases("slips", "mends"), *options)
+    result = await evaluate(cases("slips", "improves"), *options)
     assert (result.status, result.failures["slips"][0]) == (1, "message 1 had no answer within 1 s (--timeout)")
 
 
-async def test_a_case_can_speak(world, program, evaluate):
+async def test_a_case_can_send_a_voice_note(world, program, evaluate):
     program("espeak-ng")
     (world.folder / "note.ogg").write_bytes(speech.speak("Please send me the report tomorrow morning."))
     tasks = "cases: [{name: spoken, inputs: {audio: note.ogg}, evaluators: [{Matches: '(?i)^Heard: .*report'}]}]"
