@@ -2,7 +2,7 @@
 
     python benchmarks/detection.py --spacy-model FOLDER [--messages FILE]
 
-FOLDER holds spaCy's en_core_web_lg; docs/detection.md says how to get it. FILE has one {"text": ...} a line.
+FOLDER holds spaCy's en_core_web_lg; docs/benchmarks.md says how to get it. FILE has one {"text": ...} a line.
 Times are CPU times. The status is 1 if a target is missed.
 """
 

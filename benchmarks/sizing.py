@@ -1,4 +1,4 @@
-"""What a message costs an ingress, the workers and PostgreSQL: `python -m benchmarks.sizing`. See docs/scaling.md."""
+"""What a message costs an ingress, the workers and PostgreSQL: `python -m benchmarks.sizing`. See docs/benchmarks.md."""
 
 import itertools
 import statistics

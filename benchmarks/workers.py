@@ -1,4 +1,4 @@
-"""Measures what a second worker adds, and how soon a dead worker's conversations move. See docs/faults.md.
+"""Measures what a second worker adds, and how soon a dead worker's conversations move. See docs/benchmarks.md.
 
     python -m benchmarks.workers
 

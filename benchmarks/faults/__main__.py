@@ -1,4 +1,4 @@
-"""Runs real daemons through faults or overload, and checks the promises afterwards. See docs/faults.md.
+"""Runs real daemons through faults or overload, and checks the promises afterwards. See docs/benchmarks.md.
 
     python -m benchmarks.faults [faults|short|backlog|flood] [--database postgres] [--disk tmpfs] [--seed N]
 

@@ -111,7 +111,7 @@ def test_a_mistake_is_named_with_the_files_own_line_and_key(project, content, me
 
 @pytest.mark.parametrize(
     ("value", "message"),
-    [('"nowhere"', "no such folder"), ('"a\\tb"', "no path"), ('"${UNSET}"', "not set"), (3, "path")],
+    [('"nowhere"', "no such folder"), ('"a\\tb"', "not a path"), ('"${UNSET}"', "not set"), (3, "path")],
 )
 def test_a_folder_that_cannot_be_used_is_an_error(project, value, message):
     error = project.error(f"\nteam.folder = {value}")
