@@ -26,7 +26,7 @@ from gateway.common.clock import now
 from gateway.runtime.cancel import stop_messages
 from gateway.store.a2a_tasks import A2ATask
 from gateway.store.database import Store, StoreError, Transaction
-from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
+from gateway.web.adapter import POLL_SECONDS, ListenerAdapter
 
 MAX_ID_LENGTH, MAX_MESSAGES = 500, 200
 Result = TypeVar("Result")
@@ -104,7 +104,7 @@ class TaskService:
             seen, make = await self.run(look)
             if make:
                 yield await anyio.to_thread.run_sync(make)
-            with anyio.move_on_after(LOOK_SECONDS):
+            with anyio.move_on_after(POLL_SECONDS):
                 await change.wait()
 
     async def cancel(self, caller: Sender, task_id: str) -> None:

@@ -1,8 +1,9 @@
-"""A hire as the protocol's task, with its caller's own values back in place of their placeholders."""
+"""A stored task in the protocol's form, with its caller's own values back in place of their placeholders."""
 
 import json
 from collections.abc import Callable, Iterator
 from datetime import datetime
+from typing import NamedTuple
 
 from a2a.types import Artifact, Message, Part, Role, Task, TaskArtifactUpdateEvent, TaskState, TaskStatusUpdateEvent
 from google.protobuf.json_format import Error, MessageToDict, ParseDict
@@ -10,7 +11,8 @@ from google.protobuf.json_format import Error, MessageToDict, ParseDict
 from adapters.markup.document import plain
 from gateway.a2a.files import returned
 from gateway.a2a.states import changed_at, is_question, state_of
-from gateway.outbound.render import MakeDocument, readable, shown
+from gateway.domain.notices import a2a as notices
+from gateway.outbound.render import Rendering, rendering_of, rendering_of_own_words
 from gateway.store.a2a_tasks import A2ATask
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
@@ -18,54 +20,70 @@ from gateway.store.outbox import Reply
 MakeTask = Callable[[], Task]
 """To be called outside the transaction, and off the event loop."""
 Update = TaskArtifactUpdateEvent | TaskStatusUpdateEvent
-_UNEXPLAINED = {
-    TaskState.TASK_STATE_REJECTED: "The message was turned away. An admin sees why with: gatehouse explain {}",
-    TaskState.TASK_STATE_FAILED: "The work could not be finished. An admin sees why with: gatehouse explain {}",
-}
+_UNEXPLAINED = {TaskState.TASK_STATE_REJECTED: notices.REJECTED, TaskState.TASK_STATE_FAILED: notices.FAILED}
 
 
-def view(tx: Transaction, hire: A2ATask) -> MakeTask:
-    said = [(reply, shown(tx, reply)[0]) for reply in hire.replies]
-    heard = [
-        (record.received_at, given_id, readable(tx, record.address, record.envelope.message.text, markdown=False))
-        for message_id, given_id in hire.message_ids.items()
+class _Received(NamedTuple):
+    """A message of the caller's."""
+
+    at: datetime
+    given_id: str
+    rendering: Rendering
+
+
+class _Made(NamedTuple):
+    message_id: int
+    """The message whose turn made it."""
+    artifact: Artifact
+
+
+def view(tx: Transaction, stored: A2ATask) -> MakeTask:
+    replies = [(reply, rendering_of(tx, reply)) for reply in stored.replies]
+    received = [
+        _Received(
+            record.received_at, given_id, rendering_of_own_words(tx, record.address, record.envelope.message.text)
+        )
+        for message_id, given_id in stored.message_ids.items()
         if (record := tx.verdicts.get(message_id)) and record.envelope
     ]
-    files = [(call.message_id, returned(tx, call)) for call in hire.files]
-    return lambda: _task(hire, heard, said, [(message_id, make()) for message_id, make in files])
+    files = [(call.message_id, returned(tx, call)) for call in stored.files]
+    return lambda: _task(stored, received, replies, [_Made(message_id, make()) for message_id, make in files])
 
 
 def _task(
-    hire: A2ATask,
-    heard: list[tuple[datetime, str, MakeDocument]],
-    said: list[tuple[Reply, MakeDocument]],
-    made: list[tuple[int, Artifact]],
+    stored: A2ATask, received: list[_Received], replies: list[tuple[Reply, Rendering]], files: list[_Made]
 ) -> Task:
-    """`made` holds the files, each with its turn's message. They come before that turn's answer."""
-    task, state = Task(id=str(hire.id), context_id=hire.context_id), state_of(hire)
+    """A turn's files come before its answer."""
+    task = Task(id=str(stored.id), context_id=stored.context_id)
+    state = state_of(stored)
 
     def message(role: Role, message_id: str, text: str) -> Message:
-        ids = {"message_id": message_id, "task_id": task.id, "context_id": task.context_id}
-        return Message(role=role, parts=[Part(text=text)], **ids)
+        return Message(
+            role=role, parts=[Part(text=text)], message_id=message_id, task_id=task.id, context_id=task.context_id
+        )
 
-    history = [(moment, message(Role.ROLE_USER, given_id, plain(text()))) for moment, given_id, text in heard]
-    latest, last_id = None, max(hire.message_ids)
-    for reply, text in said:
-        if _is_work(hire, reply):
-            made.append((reply.message_id or 0, Artifact(artifact_id=str(reply.id), parts=_parts(plain(text())))))
-            latest = None
-        else:
-            history.append((reply.queued_at, spoken := message(Role.ROLE_AGENT, reply.key, plain(text()))))
-            is_current = bool(reply.call_id) == (state == TaskState.TASK_STATE_AUTH_REQUIRED)
-            if is_current and (reply.call_id or (reply.message_id or 0) >= last_id):
-                latest = spoken
-    if latest is None and state in _UNEXPLAINED:
-        latest = message(Role.ROLE_AGENT, f"{task.id}-end", _UNEXPLAINED[state].format(last_id))
-    if latest and state != TaskState.TASK_STATE_CANCELED:
-        task.status.message.CopyFrom(latest)
+    history = [(each.at, message(Role.ROLE_USER, each.given_id, plain(each.rendering.document()))) for each in received]
+    made = list(files)
+    status_message = None
+    last_id = max(stored.message_ids)
+    for reply, rendering in replies:
+        text = plain(rendering.document())
+        if _is_work(stored, reply):
+            made.append(_Made(reply.message_id or 0, Artifact(artifact_id=str(reply.id), parts=_parts(text))))
+            status_message = None
+            continue
+        spoken = message(Role.ROLE_AGENT, reply.key, text)
+        history.append((reply.queued_at, spoken))
+        is_current = bool(reply.call_id) == (state == TaskState.TASK_STATE_AUTH_REQUIRED)
+        if is_current and (reply.call_id or (reply.message_id or 0) >= last_id):
+            status_message = spoken
+    if status_message is None and state in _UNEXPLAINED:
+        status_message = message(Role.ROLE_AGENT, f"{task.id}-end", _UNEXPLAINED[state](message_id=last_id).text)
+    if status_message and state != TaskState.TASK_STATE_CANCELED:
+        task.status.message.CopyFrom(status_message)
     task.status.state = state
-    task.status.timestamp.FromDatetime(changed_at(hire))
-    task.artifacts.extend(each for _, each in sorted(made, key=lambda each: each[0]))
+    task.status.timestamp.FromDatetime(changed_at(stored))
+    task.artifacts.extend(each.artifact for each in sorted(made, key=lambda each: each.message_id))
     task.history.extend(each for _, each in sorted(history, key=lambda each: each[0]))
     return task
 
@@ -81,10 +99,10 @@ def _parts(text: str) -> list[Part]:
     return [*data, Part(text=text)]
 
 
-def _is_work(hire: A2ATask, reply: Reply) -> bool:
+def _is_work(stored: A2ATask, reply: Reply) -> bool:
     """What an agent said at the end of its turn, unless that is a question for the caller, or only talk."""
-    passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in hire.tasks)
-    is_talk = is_question(reply) or reply.message_id in hire.direct
+    passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in stored.tasks)
+    is_talk = is_question(reply) or reply.message_id in stored.direct
     return reply.kind == "answer" and bool(reply.turn_id and reply.text) and (passed_on or not is_talk)
 
 

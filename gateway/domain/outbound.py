@@ -43,3 +43,7 @@ class OutboundMessage:
     """It takes the place of the conversation's draft, if there is one."""
     draft: bool = False
     """The model is still writing it. A conversation has one draft, which each later one overwrites."""
+
+    def __post_init__(self) -> None:
+        if self.draft and self.attachments:
+            raise ValueError("A draft has no attachments: they come with the finished answer.")

@@ -1,34 +1,51 @@
-"""Turns stored text into what its reader sees. Reading the rows is quick; making the document may not be."""
+"""Turns a queued message into what its reader sees. Platforms, drafts, the chat page, the API and A2A all use it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
-from adapters.adapter import ApprovalRequest
+from adapters.adapter import Adapter, ApprovalRequest
 from adapters.markup.document import Document, Span
+from adapters.markup.links import disarm_links
 from adapters.markup.parse import parse
+from adapters.markup.split import split
 from adapters.message import Address
-from gates.redaction.placeholders import placeholders_in
+from gates.redaction.placeholders import Values, placeholders_in
 from gateway.outbound.approval_request import request_in
 from gateway.outbound.restoring import restore_document
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 
-MakeDocument = Callable[[], Document]
-"""To be called outside the transaction, and for all but a short text off the event loop."""
+
+@dataclass(frozen=True)
+class Rendering:
+    """All that had to be read from the database to show a text."""
+
+    document: Callable[[], Document]
+    """Parsing can be slow. Call it outside the transaction, and for all but a short text off the event loop."""
+    approval: ApprovalRequest | None = None
 
 
-def shown(tx: Transaction, reply: Reply) -> tuple[MakeDocument, ApprovalRequest | None]:
-    if reply.kind != "notice":
-        return readable(tx, reply.address, reply.text, markdown=reply.kind == "answer"), None
-    document, request = request_in(tx, reply) or ((Span(reply.text),), None)
-    return lambda: document, request
+def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
+    if found := request_in(tx, reply):
+        document, request = found
+        return Rendering(lambda: document, request)
+    values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
+    return Rendering(partial(_document, reply.text, values, markdown=reply.kind == "answer"))
 
 
-def readable(tx: Transaction, address: Address, text: str, *, markdown: bool = True) -> MakeDocument:
-    return partial(_document, text, markdown, tx.vault.values(address, placeholders_in(text)))
+def rendering_of_own_words(tx: Transaction, address: Address, text: str) -> Rendering:
+    """For showing a sender the message that they wrote, which is stored redacted."""
+    return Rendering(partial(_document, text, tx.vault.values(address, placeholders_in(text)), markdown=False))
 
 
-def _document(text: str, markdown: bool, values: Mapping[tuple[str, int], str]) -> Document:
-    """Values go in after the Markdown is parsed, so none is read as markup, and never into a URL."""
-    document = parse(text) if markdown else (Span(text),)
-    return restore_document(document, values)
+def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:
+    """The messages that a platform is sent. Links are disarmed where it would fetch them for a preview."""
+    previews = adapter.capabilities.previews
+    if previews == "uncontrolled" or (editing and previews != "off"):
+        document = disarm_links(document)
+    return split(document, adapter.capabilities.text_limit, adapter.render)
+
+
+def _document(text: str, values: Values, *, markdown: bool) -> Document:
+    return restore_document(parse(text) if markdown else (Span(text),), values)

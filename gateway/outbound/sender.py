@@ -1,225 +1,246 @@
 """Empties the outbox, each chat in order, until the platform has taken every part."""
 
 import logging
-from collections.abc import Awaitable, Mapping
-from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 import anyio
-from cachetools import LRUCache
 
 from adapters.adapter import Adapter, ApprovalRequest, Delivered, Outcome, Refused, Unknown
 from adapters.markup.document import Document
-from adapters.markup.links import disarm_links, has_links
-from adapters.markup.split import split
+from adapters.markup.links import has_links
 from adapters.message import Address
 from gateway.common.logs import describe
-from gateway.domain.notices.delivery import UNDELIVERED
-from gateway.domain.outbound import OutboundMessage
-from gateway.outbound.render import MakeDocument, shown
-from gateway.runtime.admin_alerts import alert_admins
+from gateway.outbound.attempts import guarded, is_final, wait_after
+from gateway.outbound.giving_up import give_up
+from gateway.outbound.pacing import Pacing, chat_of
+from gateway.outbound.render import Rendering, parts_of, rendering_of
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.workers.cluster import Cluster
 from gateway.runtime.workers.local import Workers
-from gateway.store.database import Store, Transaction
+from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.outbox import Chat, Reply
-from gateway.store.repository import id_list
 
-MAX_REPEATS = 5
-MAX_REFUSALS = 300  # about a day, at the longest wait
-LONGEST_WAIT = 300
-SEND_SECONDS = 90
-SHORT = 300  # characters that are parsed sooner than a thread is woken
+SENDS_AT_ONCE = 64
+WIND_DOWN_SECONDS = 3
+RECHECK_SECONDS = 10
+"""A waiting reply is read again this often, since it may have been erased, or the outage may seem over."""
+SHORT_TEXT = 300
+"""Fewer characters than this are parsed sooner than a thread is woken."""
+Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class _Attempt:
+    """An attempt at a reply's next part, already recorded as begun."""
+
+    reply: Reply
+    is_repeat: bool
+    """An earlier attempt at this part had an unknown outcome."""
+    is_early: bool = False
+    """It is ahead of the schedule of repeats, and so does not use up one of them."""
+
+
+@dataclass(frozen=True)
+class _Next:
+    """A chat's first waiting reply."""
+
+    reply: Reply
+    rendering: Rendering
+    attempt: _Attempt | None
+
+
 class ReplySender:
+    """One worker for each chat with something to send."""
+
     def __init__(self, store: Store, live: LiveConfig, channels: Mapping[str, Channel], cluster: Cluster) -> None:
-        self._store, self._live, self._channels, self._cluster = store, live, channels, cluster
+        self.pacing = Pacing()
+        self._store = store
+        self._live = live
+        self._channels = channels
+        self._cluster = cluster
         self._workers: dict[str, Workers[Chat]] = {}
+        self._sending = anyio.CapacityLimiter(SENDS_AT_ONCE)
         cluster.on("reply", self._wake)
-        self._sending = anyio.CapacityLimiter(64)
-        self._quiet_until: LRUCache[Chat, float] = LRUCache(10_000)
-        self._next_draft_at: LRUCache[Chat, float] = LRUCache(10_000)
 
     async def run(self, channel: str) -> None:
-        """In one daemon at a time, which therefore knows the pace of all that is sent there."""
+        """Runs in one daemon at a time, which therefore knows the pace of all that is sent on that channel."""
         self._workers[channel] = Workers(
             self._deliver_next, lambda: self._store.run(lambda tx: tx.outbox.chats_waiting([channel]))
         )
         await self._workers[channel].run()
 
     def wake(self, address: Address) -> None:
-        self._cluster.tell("reply", address.channel, address.chat_id)
-
-    def quiet_for(self, address: Address) -> float:
-        """Seconds until the platform wants to hear from us in this chat again."""
-        return max(self._quiet_until.get((address.channel, address.chat_id), 0) - anyio.current_time(), 0)
-
-    def keep_quiet(self, address: Address, seconds: float) -> None:
-        self._quiet_until[address.channel, address.chat_id] = anyio.current_time() + max(
-            seconds, self.quiet_for(address)
-        )
-
-    async def until_draft_may_go(self, address: Address, gap: float) -> None:
-        """Platforms count edits by the chat, so the drafts in all its threads take turns."""
-        chat, now = (address.channel, address.chat_id), anyio.current_time()
-        slot = max(self._next_draft_at.get(chat, 0), now + self.quiet_for(address))
-        self._next_draft_at[chat] = slot + gap
-        await anyio.sleep_until(slot)
-        await anyio.sleep(self.quiet_for(address))
+        self._cluster.tell("reply", *chat_of(address))
 
     async def wind_down(self) -> None:
         """Lets sends that are under way finish, since one that is cut off may have to be repeated."""
         self._sending.total_tokens = 0
-        with anyio.move_on_after(3):
+        with anyio.move_on_after(WIND_DOWN_SECONDS):
             while self._sending.borrowed_tokens:  # noqa: ASYNC110 - a limiter has no event for this
                 await anyio.sleep(0.02)
 
     def _wake(self, channel: str, chat_id: str) -> None:
+        self.pacing.note_activity((channel, chat_id))
         if workers := self._workers.get(channel):
             workers.wake((channel, chat_id))
 
     async def _deliver_next(self, chat: Chat) -> bool:
+        """Returns whether the chat may have more to send."""
         channel = self._channels[chat[0]]
         await channel.started.wait()
-        may_go = self._quiet_until.get(chat, 0) <= anyio.current_time() and self._sending.available_tokens > 0
-        if (found := await self._store.run(lambda tx: _next(tx, chat, may_go), durable=may_go)) is None:
+        if (found := await self._read_next(chat)) is None:
             return False
-        reply, begun, document, request = found
-        if not begun:
-            self.keep_quiet(reply.address, (reply.not_before - datetime.now(UTC)).total_seconds())
-            if wait := self.quiet_for(reply.address):
-                await anyio.sleep(wait)
-                return True  # it may have been erased meanwhile
-            if reply.unsure:
-                await channel.until_connected()  # or an outage would use up the repeats
+        reply = found.reply
+        is_early = False
+        if found.attempt is None:
+            if reply.unsure and not channel.connected:  # or the outage would use up the repeats
+                await channel.until_connected()
+                self.pacing.note_platform_works(channel.name)
+                return True
+            due_in = self.pacing.retry_due_in(reply)
+            quiet_for = self.pacing.quiet_for(chat)
+            is_early = bool(due_in) and not quiet_for and self.pacing.claim_early_repeat(reply)
+            if (due_in or quiet_for) and not is_early:
+                await anyio.sleep(min(max(due_in, quiet_for), RECHECK_SECONDS))
+                return True
+        try:
+            parts = await _parts(channel.adapter, found)
+        except Exception as error:
+            reason = f"it could not be rendered ({describe(error)})"
+            await self._store.run(lambda tx: give_up(tx, self._live.config, reply, reason))
+            return True
+        return await self._send_parts(channel.adapter, found, parts, is_early=is_early)
 
-        def cut() -> list[Document]:
-            return parts_of(channel.adapter, document())
+    async def _read_next(self, chat: Chat) -> _Next | None:
+        may_go = not self.pacing.quiet_for(chat) and self._sending.available_tokens > 0
+        try:
+            return await self._store.run(partial(_next, chat, may_go), durable=may_go)
+        except StoreError:
+            raise
+        except Exception as error:  # the fault lies in the row, and so it would block the chat for ever
+            rendering = Rendering(partial(_raise, error))
+        reply = await self._store.run(lambda tx: tx.outbox.first(chat))
+        return _Next(reply, rendering, None) if reply else None
 
-        parts = cut() if len(reply.text) < SHORT and not request else await anyio.to_thread.run_sync(cut)
-        for part in parts[reply.parts_sent :]:
+    async def _send_parts(self, adapter: Adapter, found: _Next, parts: list[Document], *, is_early: bool) -> bool:
+        reply = found.reply
+        attempt = found.attempt
+        while reply.parts_sent < len(parts):
+            is_last = reply.parts_sent == len(parts) - 1
             async with self._sending:
-                if not begun:  # recorded first, so that after a crash the outcome counts as unknown
-                    await self._note(reply, unsure=True, repeats=reply.repeats + reply.unsure)
-                begun = False
-                outcome = await self._send(channel.adapter, reply, part, request if part is parts[-1] else None)
+                attempt = attempt or await self._record(partial(_begin, reply, is_early))
+                approval = found.rendering.approval if is_last else None
+                outcome = await self._send(adapter, attempt, parts[reply.parts_sent], approval)
                 if not isinstance(outcome, Delivered):
-                    await self._failed(reply, outcome)
+                    await self._failed(attempt, outcome)
                     return True
-                progress: dict[str, Any] = {
-                    "parts_sent": reply.parts_sent + 1,
-                    "posted_ids": reply.posted_ids + id_list([outcome.message_id]),
-                    "unsure": False,
-                    "refusals": 0,
-                    "unknowns": 0,
-                }
-                reply = replace(reply, repeats=reply.repeats + reply.unsure, **progress)
-                state = "waiting" if reply.parts_sent < len(parts) else "sent"
-                more = await self._note(
-                    reply, state=state, posted_id=outcome.message_id if len(parts) == 1 else None, **progress
-                )
-            if reply.parts_sent == len(parts):
-                return more
-        return await self._note(reply, state="sent", unsure=False)
+                self.pacing.note_platform_works(reply.address.channel)
+                if is_last:
+                    return await self._record(partial(_finish, attempt.reply, outcome.message_id), durable=False)
+                reply = await self._record(partial(_mark_part_sent, attempt.reply, outcome.message_id))
+            attempt = None
+            is_early = False
+        return await self._record(partial(_finish, reply, None), durable=False)
 
-    async def _send(self, adapter: Adapter, reply: Reply, part: Document, request: ApprovalRequest | None) -> Outcome:
+    async def _send(
+        self, adapter: Adapter, attempt: _Attempt, part: Document, approval: ApprovalRequest | None
+    ) -> Outcome:
+        reply = attempt.reply
         if reply.parts_sent == 0 and reply.draft_id is not None:
             if outcome := await self._finish_draft(adapter, reply, part):
                 return outcome
-            await self._note(reply, draft_id=None)
+            await self._record(lambda tx: tx.outbox.set_draft_id(reply, None))
         key = reply.part_key(reply.parts_sent)
-        if request:
-            return await guarded(adapter.ask(reply.address, part, request, key=key, repeat=reply.unsure))
-        return await guarded(adapter.send(reply.address, part, key=key, repeat=reply.unsure))
+        if approval:
+            return await guarded(adapter.ask(reply.address, part, approval, key=key, repeat=attempt.is_repeat))
+        return await guarded(adapter.send(reply.address, part, key=key, repeat=attempt.is_repeat))
 
     async def _finish_draft(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome | None:
-        """Edits the draft into the first part. None: the draft is out of the way, and the part is still to be sent."""
-        address, draft_id = reply.address, reply.draft_id
+        """Edits the draft into the first part. Returns None if the draft is gone and the part is still to be sent."""
+        address = reply.address
+        draft_id = reply.draft_id
         if not draft_id:
             found = await guarded(adapter.send(address, part, key=reply.part_key("draft"), repeat=True))
             if not isinstance(found, Delivered):
                 return found
-            await self._note(reply, draft_id=(draft_id := found.message_id))
+            draft_id = found.message_id
+            await self._record(lambda tx: tx.outbox.set_draft_id(reply, draft_id))
         would_preview = adapter.capabilities.previews == "off_except_in_edits" and has_links(part)
         if not would_preview and not is_final(outcome := await guarded(adapter.edit(address, draft_id, part))):
             return outcome
         outcome = await guarded(adapter.delete(address, draft_id))
         return None if isinstance(outcome, Delivered) or is_final(outcome) else outcome
 
-    async def _failed(self, reply: Reply, outcome: Refused | Unknown) -> None:
-        is_unknown = isinstance(outcome, Unknown)
-        counts = {"unknowns": reply.unknowns + is_unknown, "refusals": reply.refusals + (not is_unknown)}
-        if is_final(outcome) or counts["unknowns"] > MAX_REPEATS or counts["refusals"] > MAX_REFUSALS:
-            await self._store.run(lambda tx: self._give_up(tx, reply, outcome.reason))
+    async def _failed(self, attempt: _Attempt, failure: Refused | Unknown) -> None:
+        reply = attempt.reply
+        is_unknown = isinstance(failure, Unknown)
+        wait: float | None
+        if not is_unknown:
+            wait = wait_after(failure, reply.refusals)
+            reply = replace(reply, refusals=reply.refusals + 1, unsure=attempt.is_repeat)
+        elif attempt.is_early:
+            wait = self.pacing.retry_due_in(reply)
+        else:
+            wait = wait_after(failure, reply.unknowns)
+            reply = replace(reply, unknowns=reply.unknowns + 1)
+        if wait is None:
+            await self._record(lambda tx: give_up(tx, self._live.config, attempt.reply, failure.reason))
             return
-        asked = outcome.retry_after if isinstance(outcome, Refused) else None
-        wait = asked or min(4 ** min(reply.unknowns if is_unknown else reply.refusals, 5), LONGEST_WAIT)
-        log.warning(
-            "%s: sending reply %d failed: %s; next try in %g s", reply.address.channel, reply.id, outcome.reason, wait
-        )
-        self.keep_quiet(reply.address, wait)
-        not_before = datetime.now(UTC) + timedelta(seconds=wait)
-        await self._note(
-            reply, unsure=reply.unsure or is_unknown, not_before=not_before, error=outcome.reason, **counts
-        )
+        channel = reply.address.channel
+        log.warning("%s: sending reply %d failed: %s; next try in %g s", channel, reply.id, failure.reason, wait)
+        self.pacing.retry_in(reply, wait, may_be_early=is_unknown)
+        if not is_unknown:
+            self.pacing.keep_quiet(reply.chat, wait)
+        await self._record(partial(_defer, reply, failure.reason, wait))
 
-    def _give_up(self, tx: Transaction, reply: Reply, reason: str) -> None:
-        _update(tx, reply, state="failed", error=reason)
-        news = f"A reply on {reply.address.channel} could not be delivered: {reason}."
-        if reply.kind != "answer":  # telling of a failed notice with another could go on for ever
-            tx.on_commit(lambda: log.error(news))
-            return
-        tx.outbox.enqueue(OutboundMessage(reply.conversation_id, reply.address, UNDELIVERED(), about=reply.message_id))
-        alert_admins(tx, self._live.config, f"{news} See: gatehouse explain {reply.message_id}")
-
-    async def _note(self, reply: Reply, **values: Any) -> bool:
-        """Says whether the chat has more to send."""
-        is_sent = values.get("state") == "sent"
-
-        def note(tx: Transaction) -> bool:
-            _update(tx, reply, **values)
-            return not is_sent or tx.outbox.first((reply.address.channel, reply.address.chat_id)) is not None
-
+    async def _record(self, work: Callable[[Transaction], Result], *, durable: bool = True) -> Result:
+        """Even while the daemon stops, or a send that was made would be made again."""
         with anyio.CancelScope(shield=True):
-            more = await self._store.run(note, durable=not is_sent)
-        return more  # noqa: RET504 - mypy takes the scope for one that may swallow
+            result = await self._store.run(work, durable=durable)
+        return result  # noqa: RET504 - mypy takes the scope for one that may swallow an exception
 
 
-def _update(tx: Transaction, reply: Reply, **values: Any) -> None:
-    if "error" in values or values.get("state") == "sent":
-        values["ended_at"] = None if "not_before" in values else datetime.now(UTC)
-        tx.traces.delivery(vars(reply) | values, reply.address.channel)
-    tx.outbox.update(reply.id, **values)
+async def _parts(adapter: Adapter, found: _Next) -> list[Document]:
+    def cut() -> list[Document]:
+        return parts_of(adapter, found.rendering.document())
+
+    is_quick = len(found.reply.text) < SHORT_TEXT and not found.rendering.approval
+    return cut() if is_quick else await anyio.to_thread.run_sync(cut)
 
 
-def _next(tx: Transaction, chat: Chat, may_go: bool) -> tuple[Reply, bool, MakeDocument, ApprovalRequest | None] | None:
+def _raise(error: Exception) -> Document:
+    raise error
+
+
+def _next(chat: Chat, may_go: bool, tx: Transaction) -> _Next | None:
     """Where nothing has to be waited for, the attempt is recorded as begun here, which spares a transaction."""
     if (reply := tx.outbox.first(chat)) is None:
         return None
-    if begun := may_go and not reply.unsure and reply.not_before <= datetime.now(UTC):
-        tx.outbox.update(reply.id, unsure=True)
-    return reply, begun, *shown(tx, reply)
+    at_once = may_go and not reply.unsure and not reply.has_failed_before
+    return _Next(reply, rendering_of(tx, reply), _begin(reply, False, tx) if at_once else None)
 
 
-def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:
-    previews = adapter.capabilities.previews
-    if previews == "uncontrolled" or (editing and previews != "off"):
-        document = disarm_links(document)
-    return split(document, adapter.capabilities.text_limit, adapter.render)
+def _begin(reply: Reply, is_early: bool, tx: Transaction) -> _Attempt:
+    return _Attempt(tx.outbox.begin_attempt(reply), is_repeat=reply.unsure, is_early=is_early)
 
 
-def is_final(outcome: Outcome) -> bool:
-    return isinstance(outcome, Refused) and outcome.retry_after is None
+def _mark_part_sent(reply: Reply, posted_id: str, tx: Transaction) -> Reply:
+    return tx.outbox.mark_part_sent(reply, posted_id)
 
 
-async def guarded(call: Awaitable[Outcome]) -> Outcome:
-    """An adapter that hangs or raises leaves the outcome unknown."""
-    try:
-        with anyio.fail_after(SEND_SECONDS):
-            return await call
-    except Exception as error:
-        return Unknown(describe(error))
+def _finish(reply: Reply, posted_id: str | None, tx: Transaction) -> bool:
+    """Returns whether the chat has more to send."""
+    tx.traces.delivery(vars(tx.outbox.mark_sent(reply, posted_id)), reply.address.channel)
+    return tx.outbox.first(reply.chat) is not None
+
+
+def _defer(reply: Reply, reason: str, wait: float, tx: Transaction) -> None:
+    deferred = tx.outbox.defer(
+        reply, reason, wait, unsure=reply.unsure, refusals=reply.refusals, unknowns=reply.unknowns
+    )
+    tx.traces.delivery(vars(deferred), reply.address.channel)

@@ -4,7 +4,7 @@ import json
 import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from sqlalchemy import Row, SelectBase, or_, select
@@ -13,7 +13,7 @@ from adapters.message import Address
 from gateway.common.clock import now
 from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
-from gateway.store.repository import Repository, given
+from gateway.store.repository import Repository, given, id_list, in_chat
 from gateway.store.schema.messages import conversations
 from gateway.store.schema.outbox import outbox, outbox_attachments
 
@@ -23,6 +23,8 @@ Chat = tuple[str, str]
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
+    """A queued outbound message, with the progress of its delivery."""
+
     id: int
     conversation_id: int
     message_id: int | None
@@ -30,34 +32,45 @@ class Reply:
     address: Address
     key: str
     kind: Literal["answer", "notice", "news"]
-    """An answer is the model's Markdown. A notice is the gateway's own text, shown as it is; news is the same, with
-    words of the model's in it, so its placeholders are restored."""
+    """`answer` is the model's Markdown. `notice` is the gateway's own text, shown as it is. `news` is a notice that
+    holds words of the model's, so its placeholders are restored."""
     notice_key: str
     """Which sentence of the catalogue a notice is."""
-    attachment_count: int
     call_id: int | None
     """The tool call whose approval a notice asks for."""
     text: str
+    attachment_count: int
     state: Literal["draft", "waiting", "sent", "failed", "dismissed"]
     """An admin may send a failed one again, or dismiss it."""
     draft_id: str | None
-    """The platform's id of a draft to replace; empty if one may have been posted."""
+    """The platform's id of a draft to replace. It is empty if one may have been posted and its id is not known."""
     replaces: int | None
     parts_sent: int
     posted_ids: str
-    """The platform's id of each of those parts, by which a reaction names it."""
+    """The platform's id of each part that was sent, by which a reaction names it."""
     unsure: bool
     """An attempt at the next part has begun, and its outcome is not known."""
     repeats: int
-    """Attempts made while unsure: each may have shown a part twice."""
+    """Attempts that were made while unsure. Each may have shown a part twice."""
     refusals: int
+    """Attempts at the next part that the platform refused."""
     unknowns: int
-    """With `refusals`: how attempts at the next part have failed."""
+    """Attempts at the next part that ended with an unknown outcome."""
     not_before: datetime
     error: str
     queued_at: datetime
+    ended_at: datetime | None
+
+    @property
+    def chat(self) -> Chat:
+        return self.address.channel, self.address.chat_id
+
+    @property
+    def has_failed_before(self) -> bool:
+        return bool(self.refusals or self.unknowns)
 
     def part_key(self, part: int | Literal["draft"]) -> str:
+        """The same for every attempt at that part, so that a platform can recognise a repeat."""
         return str(uuid.uuid5(uuid.UUID(self.key), str(part)))
 
 
@@ -68,84 +81,105 @@ _FIRST = (
     .limit(1)
 )
 _CHANGE = outbox.update().where(*given(outbox.c.id))
-_CHANGE_DRAFT = outbox.update().where(*given(outbox.c.conversation_id), outbox.c.state == "draft")
-_OVERWRITE_DRAFT = _CHANGE_DRAFT.returning(outbox.c.id)
+_OVERWRITE_DRAFT = (
+    outbox.update().where(*given(outbox.c.conversation_id), outbox.c.state == "draft").returning(outbox.c.id)
+)
 _COLUMNS = [each.name for each in fields(Reply) if each.name != "address"]
 
 
 class Outbox(Repository):
+    """The operations that take a `Reply` return it as it now is."""
+
+    # Queueing
+
     def enqueue(self, message: OutboundMessage) -> int:
         """The one way out: everything that is posted is queued here. Returns the id of its row."""
         row = _row_of(message)
         reply_id = self._overwrite_draft(message.conversation_id, row) if message.draft or message.ends_turn else None
         if reply_id is None:
-            reply_id = self._add(message.conversation_id, message.address, **row)
+            reply_id = self._add(message.conversation_id, message.address, row)
         for position, file in enumerate(message.attachments):
-            header = json.dumps({"name": file.name, "media_type": file.media_type}).encode()
-            attachment = outbox_attachments.insert().values(
-                reply_id=reply_id,
-                position=position,
-                encrypted_header=self.keys.encrypt(header),
-                encrypted_content=self.keys.encrypt(file.content),
-            )
-            self.db.execute(attachment)
+            self._attach(reply_id, position, file)
         return reply_id
+
+    def cut_drafts_short(self, message_ids: Collection[int]) -> None:
+        """Queues the drafts of turns that were stopped, as far as they had come."""
+        drafts = outbox.update().where(outbox.c.message_id.in_(message_ids), outbox.c.state == "draft")
+        self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
+
+    def requeue(self, reply_id: int) -> None:
+        """Gives a failed reply a fresh set of attempts."""
+        self._update(reply_id, state="waiting", refusals=0, unknowns=0, not_before=now(), ended_at=None)
+
+    def dismiss(self, reply_id: int) -> None:
+        self._update(reply_id, state="dismissed")
+
+    # OLD-BEGIN
+    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
+        reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
+        return self._add(conversation_id, address, reply | more)
+
+    def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
+        if self._overwrite_draft(conversation_id, reply | {"state": "waiting"}) is None:
+            self._add(conversation_id, address, reply | {"state": "waiting"})
+
+    def update(self, reply_id: int, **values: Any) -> None:
+        self._update(reply_id, **values)
+
+    # OLD-END
+
+    # Sending
+
+    def begin_attempt(self, reply: Reply) -> Reply:
+        """Recorded before the platform is called, so that after a crash the outcome counts as unknown."""
+        return self._change(reply, unsure=True, repeats=reply.repeats + reply.unsure)
+
+    def mark_part_sent(self, reply: Reply, posted_id: str) -> Reply:
+        """For any part but the last."""
+        return self._change(reply, **_progress(reply, posted_id))
+
+    def mark_sent(self, reply: Reply, posted_id: str | None) -> Reply:
+        """`posted_id` is that of the last part, or None if no part was left to send."""
+        progress = {"unsure": False} if posted_id is None else _progress(reply, posted_id)
+        # Only a reply that is one message can later be edited into another.
+        only_id = posted_id if reply.parts_sent == 0 else None
+        return self._change(reply, state="sent", ended_at=now(), posted_id=only_id, **progress)
+
+    def defer(self, reply: Reply, reason: str, seconds: float, *, unsure: bool, refusals: int, unknowns: int) -> Reply:
+        not_before = now() + timedelta(seconds=seconds)
+        return self._change(
+            reply, error=reason, not_before=not_before, unsure=unsure, refusals=refusals, unknowns=unknowns
+        )
+
+    def mark_failed(self, reply: Reply, reason: str) -> Reply:
+        return self._change(reply, state="failed", error=reason, ended_at=now())
+
+    def set_draft_id(self, reply: Reply, draft_id: str | None) -> Reply:
+        return self._change(reply, draft_id=draft_id)
+
+    # Reading
+
+    def get(self, reply_id: int) -> Reply | None:
+        return next(iter(self._find(outbox.c.id == reply_id)), None)
+
+    def first(self, chat: Chat) -> Reply | None:
+        """The reply that is next to be sent in this chat."""
+        rows = self._run(_FIRST, {"_channel": chat[0], "_chat_id": chat[1]}).rows
+        reply = self._reply(rows[0]) if rows else None
+        if reply and reply.replaces:  # only now has the earlier one been sent
+            posted_id = self.db.scalar(select(outbox.c.posted_id).where(outbox.c.id == reply.replaces))
+            return self._change(reply, draft_id=posted_id, replaces=None)
+        return reply
+
+    def drafts(self, address: Address) -> Sequence[Reply]:
+        """The answers that are being written in this chat."""
+        return self._find(outbox.c.state == "draft", *in_chat(conversations, address))
 
     def attachments(self, reply: Reply) -> tuple[OutboundFile, ...]:
         if not reply.attachment_count:
             return ()
         query = select(outbox_attachments).where(outbox_attachments.c.reply_id == reply.id)
-        return tuple(
-            OutboundFile(
-                **json.loads(self.keys.decrypt(row.encrypted_header)), content=self.keys.decrypt(row.encrypted_content)
-            )
-            for row in self.db.execute(query.order_by(outbox_attachments.c.position))
-        )
-
-    def requeue(self, reply_id: int) -> None:
-        """Gives a failed reply a fresh set of attempts."""
-        self.update(reply_id, state="waiting", refusals=0, unknowns=0, not_before=now())
-
-    def dismiss(self, reply_id: int) -> None:
-        self.update(reply_id, state="dismissed")
-
-    def _overwrite_draft(self, conversation_id: int, row: dict[str, Any]) -> int | None:
-        rows = self._run(_OVERWRITE_DRAFT, {"_conversation_id": conversation_id, "queued_at": now(), **row}).rows
-        return int(rows[0].id) if rows else None
-
-    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
-        """`replaces` names an earlier row whose message this one is edited into, if the platform can."""
-        reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
-        return self._add(conversation_id, address, **reply | more)
-
-    def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
-        """Queues the end of a turn, in place of its draft if it has one."""
-        ending = {"_conversation_id": conversation_id, "state": "waiting", "queued_at": now(), **reply}
-        if not self._run(_CHANGE_DRAFT, ending).changed:
-            self._add(conversation_id, address, state="waiting", **reply)
-
-    def open_draft(self, conversation_id: int, address: Address) -> Reply:
-        """A draft that a crash or an interruption left behind is taken up again."""
-        mine = (outbox.c.conversation_id == conversation_id, outbox.c.state == "draft")
-        if not self._find(*mine):
-            self._add(conversation_id, address, kind="answer", state="draft")
-        return self._find(*mine)[0]
-
-    def cut_drafts_short(self, message_ids: Collection[int]) -> None:
-        drafts = outbox.update().where(outbox.c.message_id.in_(message_ids), outbox.c.state == "draft")
-        self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
-
-    def update(self, reply_id: int, **values: Any) -> None:
-        self._run(_CHANGE, {"_id": reply_id, **values})
-
-    def first(self, chat: Chat) -> Reply | None:
-        rows = self._run(_FIRST, {"_channel": chat[0], "_chat_id": chat[1]}).rows
-        reply = self._reply(rows[0]) if rows else None
-        if reply and reply.replaces:  # only now has the earlier one been sent
-            posted_id = self.db.scalar(select(outbox.c.posted_id).where(outbox.c.id == reply.replaces))
-            self.update(reply.id, draft_id=posted_id, replaces=None)
-            return replace(reply, draft_id=posted_id, replaces=None)
-        return reply
+        return tuple(map(self._file, self.db.execute(query.order_by(outbox_attachments.c.position))))
 
     def chats_waiting(self, channels: Collection[str]) -> list[Chat]:
         query = select(*conversations.c["channel", "chat_id"]).join(outbox).where(outbox.c.state == "waiting")
@@ -155,22 +189,45 @@ class Outbox(Repository):
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:
         return self._find(or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0)))
 
+    def about(self, message_ids: SelectBase) -> Sequence[Reply]:
+        return self._find(outbox.c.message_id.in_(message_ids))
+
     def failed(self, limit: int, reply_id: int | None = None) -> Sequence[Reply]:
-        """Without notices, which tell of a moment that has passed. In the index's order, so only `limit` are read."""
+        """Without notices, which are out of date by then. In the index's order, so only `limit` rows are read."""
         query = _REPLIES.where(outbox.c.state == "failed", outbox.c.kind != "notice").limit(limit)
         query = query if reply_id is None else query.where(outbox.c.id == reply_id)
         return [self._reply(row) for row in self.db.execute(query.order_by(outbox.c.conversation_id, outbox.c.id))]
 
-    def about(self, message_ids: SelectBase) -> Sequence[Reply]:
-        return self._find(outbox.c.message_id.in_(message_ids))
+    def _add(self, conversation_id: int, address: Address, row: dict[str, Any]) -> int:
+        route = self._encrypt_route(address.route)
+        return self._insert(
+            outbox, {"conversation_id": conversation_id, "key": str(uuid.uuid4()), "route": route, **row}
+        )
 
-    def _add(self, conversation_id: int, address: Address, **values: Any) -> int:
-        row = {
-            "conversation_id": conversation_id,
-            "key": str(uuid.uuid4()),
-            "route": self._encrypt_route(address.route),
-        }
-        return self._insert(outbox, row | values)
+    def _overwrite_draft(self, conversation_id: int, row: dict[str, Any]) -> int | None:
+        rows = self._run(_OVERWRITE_DRAFT, {"_conversation_id": conversation_id, "queued_at": now(), **row}).rows
+        return int(rows[0].id) if rows else None
+
+    def _attach(self, reply_id: int, position: int, file: OutboundFile) -> None:
+        header = json.dumps({"name": file.name, "media_type": file.media_type}).encode()
+        attachment = outbox_attachments.insert().values(
+            reply_id=reply_id,
+            position=position,
+            encrypted_header=self.keys.encrypt(header),
+            encrypted_content=self.keys.encrypt(file.content),
+        )
+        self.db.execute(attachment)
+
+    def _file(self, row: Row[Any]) -> OutboundFile:
+        header = json.loads(self.keys.decrypt(row.encrypted_header))
+        return OutboundFile(header["name"], header["media_type"], self.keys.decrypt(row.encrypted_content))
+
+    def _update(self, reply_id: int, **columns: Any) -> None:
+        self._run(_CHANGE, {"_id": reply_id, **columns})
+
+    def _change(self, reply: Reply, **columns: Any) -> Reply:
+        self._update(reply.id, **columns)
+        return replace(reply, **{name: value for name, value in columns.items() if name in _COLUMNS})
 
     def _find(self, *conditions: Any) -> list[Reply]:
         query = _REPLIES.where(*conditions).order_by(outbox.c.id)
@@ -184,9 +241,11 @@ class Outbox(Repository):
 def _row_of(message: OutboundMessage) -> dict[str, Any]:
     body = message.body
     if isinstance(body, ModelText):
-        kind, notice_key = "answer", ""
+        kind = "answer"
+        notice_key = ""
     else:
-        kind, notice_key = "news" if body.restores else "notice", body.key
+        kind = "news" if body.restores else "notice"
+        notice_key = body.key
     return {
         "kind": kind,
         "notice_key": notice_key,
@@ -198,4 +257,15 @@ def _row_of(message: OutboundMessage) -> dict[str, Any]:
         "call_id": message.call_id,
         "replaces": message.replaces,
         "attachment_count": len(message.attachments),
+    }
+
+
+def _progress(reply: Reply, posted_id: str) -> dict[str, Any]:
+    """The columns of a reply whose next part has been delivered."""
+    return {
+        "parts_sent": reply.parts_sent + 1,
+        "posted_ids": reply.posted_ids + id_list([posted_id]),
+        "unsure": False,
+        "refusals": 0,
+        "unknowns": 0,
     }

@@ -9,8 +9,8 @@ from adapters.adapter import Adapter, Capabilities, Delivered, Host, Outcome
 from adapters.markup.document import Document
 from adapters.message import Address, Message
 
-LOOK_SECONDS = 1
-"""Readers also look this often unasked, since a command in another process can release or erase a message."""
+POLL_SECONDS = 1
+"""Readers also poll this often, since a command in another process can release or erase a message."""
 
 
 class ListenerAdapter(Adapter):
@@ -19,8 +19,6 @@ class ListenerAdapter(Adapter):
 
     def __init__(self, *, streaming: bool) -> None:
         self.capabilities = Capabilities(text_limit=10**7, edit_seconds=0.1 if streaming else None, typing_seconds=60)
-        self.drafts: LRUCache[str, Document] = LRUCache(4)
-        """By message id. The store holds an answer only once it is whole."""
         self._changes: LRUCache[str, anyio.Event] = LRUCache(1000)
         self._running = anyio.Event()
 
@@ -36,14 +34,13 @@ class ListenerAdapter(Adapter):
         self._changed(message.address)
 
     def next_change(self, address: Address) -> anyio.Event:
-        """Take it before reading the store, so that no change falls between."""
+        """Get the event before reading the store, so that no change is missed."""
         return self._changes.setdefault(address.chat_id, anyio.Event())
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         return await self.edit(address, key, part)
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
-        self.drafts[message_id] = part
         self._changed(address)
         return Delivered(message_id)
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from adapters.message import Message
 from gates.redaction.placeholders import placeholders_in
-from gateway.outbound.render import MakeDocument, shown
+from gateway.outbound.render import Rendering, rendering_of
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 from gateway.store.verdicts import MessageRecord
@@ -14,27 +15,33 @@ WAITING = ("unread", "ready", "taken", "command")
 @dataclass(frozen=True)
 class Exchange:
     record: MessageRecord
-    replies: list[tuple[Reply, MakeDocument]]
-    """With the answer to its turn, which may have taken other messages too."""
+    replies: list[tuple[Reply, Rendering]]
+    """They include the answer to its turn, which may have taken other messages too, but no draft."""
     values: dict[str, str]
     """What the placeholders in its own text stand for, where that was kept."""
 
     @property
     def status(self) -> str:
         """`held` covers whatever waits for a person."""
-        state = self.record.state
-        return "waiting" if state in WAITING else "held" if state == "parked" else state
+        if self.record.state in WAITING:
+            return "waiting"
+        return "held" if self.record.state == "parked" else self.record.state
+
+    @property
+    def message(self) -> Message | None:
+        """Redacted. None if it has not been screened yet, or if its text was not kept."""
+        return self.record.envelope.message if self.record.envelope else None
 
 
 def read_exchange(tx: Transaction, message_id: int) -> Exchange | None:
     if (record := tx.verdicts.get(message_id)) is None:
         return None
-    address, message = record.address, record.envelope and record.envelope.message
+    message = record.envelope and record.envelope.message
     texts = [message.text, *(each.name for each in message.attachments)] if message else []
-    values = tx.vault.values(address, (each for text in texts for each in placeholders_in(text)))
+    values = tx.vault.values(record.address, (each for text in texts for each in placeholders_in(text)))
     replies = tx.outbox.replies_to(record.id, record.turn_id)
     return Exchange(
         record,
-        [(each, shown(tx, each)[0]) for each in replies],
+        [(each, rendering_of(tx, each)) for each in replies if each.state != "draft"],
         {f"[{kind}_{number}]": value for (kind, number), value in values.items()},
     )

@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from typing import Any
 
 import anyio
@@ -12,9 +11,10 @@ from starlette.responses import JSONResponse, Response
 
 from adapters.markup.document import plain
 from adapters.message import Address, Message, Sender
+from gateway.common.clock import now
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store
-from gateway.web.adapter import LOOK_SECONDS, ListenerAdapter
+from gateway.web.adapter import POLL_SECONDS, ListenerAdapter
 from gateway.web.exchange import Exchange, read_exchange
 from gateway.web.posted import read_posted
 from gateway.web.refusal import RefusalError
@@ -57,7 +57,7 @@ class Messages:
             address=address,
             sender=Sender(id=user_id),
             text=posted.text,
-            sent_at=datetime.now(UTC),
+            sent_at=now(),
             attachments=posted.attachments,
         )
         await self._adapter.offer(message)
@@ -83,7 +83,7 @@ class Messages:
                 break
             change = self._adapter.next_change(exchange.record.address)
             if (exchange := await self._read(user_id, message_id)).status in pending:
-                with anyio.move_on_after(min(left, LOOK_SECONDS)):
+                with anyio.move_on_after(min(left, POLL_SECONDS)):
                     await change.wait()
         url = f"{request.state.base_url}/{self._channel}/messages/{message_id}"
         status, report = await anyio.to_thread.run_sync(_report, exchange)
@@ -108,8 +108,8 @@ def _wait(request: Request) -> float:
 
 def _report(exchange: Exchange) -> tuple[int, dict[str, Any]]:
     record, status = exchange.record, exchange.status
-    answers = [plain(text()) for reply, text in exchange.replies if reply.kind == "answer"]
-    notices = [plain(text()) for reply, text in exchange.replies if reply.kind != "answer"]
+    answers = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind == "answer"]
+    notices = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind != "answer"]
     if status == "answered" and not answers:  # a command's answer is the gateway's own text
         answers, notices = notices, []
     answer = "\n\n".join(answers) if status == "answered" else None

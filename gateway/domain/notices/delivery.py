@@ -9,3 +9,6 @@ UNDELIVERED_ALERT = sentence(
     "delivery.undelivered_alert",
     "A reply on {channel} could not be delivered: {reason}. See: gatehouse explain {message_id}",
 )
+NOTICE_UNDELIVERED_ALERT = sentence(
+    "delivery.notice_undelivered_alert", "A notice on {channel} could not be delivered: {reason}."
+)

@@ -24,7 +24,8 @@ function show({ order, changed, working, draft }) {
     const html = changed[id], old = shown.get(id);
     if (!html || html === old?.html) continue;
     const element = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
-    element.querySelector("details").open = old?.element.querySelector("details").open;
+    const details = element.querySelector("details");
+    if (details) details.open = old?.element.querySelector("details")?.open;
     old ? old.element.replaceWith(element) : $("messages").append(element);
     shown.set(id, { element, html });
     // A screen reader is told the outcome, and not the whole exchange again.

@@ -1,6 +1,7 @@
 """The typing sign, and answers that stream."""
 
-from asyncio import Event
+from asyncio import Event, get_running_loop
+from functools import partial
 from itertools import pairwise
 
 import pytest
@@ -12,7 +13,7 @@ editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], 
 
 
 @editing
-async def test_c12_a_slow_answer_grows_in_one_message_that_never_shows_half_a_placeholder(world, platform, model):
+async def test_a_slow_answer_grows_in_one_message_that_never_shows_half_a_placeholder(world, platform, model):
     async with world.running():
         second, third = Event(), Event()
         model.will_answer(["Invited [EMAIL_AD", second, "DRESS_1]. And", third, " that is all."])
@@ -72,3 +73,37 @@ async def test_a_failure_mid_stream_takes_the_drafts_place(world, telegram, mode
         await world.settled()
     assert telegram.posts == [post]
     assert "could not answer" in post.text
+
+
+async def test_a_draft_left_by_a_restart_is_closed_by_stop(world, telegram, model, monkeypatch):
+    def draft_is_noted():
+        with world.store.transaction() as tx:
+            return any(reply.draft_id for reply in tx.outbox.replies_to(1, None))
+
+    async with world.running():
+        model.will_answer(["The old answer ", Event()])
+        said = await telegram.say(AMY, "first")
+        draft = await telegram.reply(said, "The old answer")
+        await until(draft_is_noted)
+    await telegram.say(AMY, "/stop")
+    # The agent loads last, so what was sent meanwhile is usually taken in before the turn is resumed.
+    monkeypatch.setattr("gateway.agent.mcp.servers.McpServers.settled", lambda _: telegram.reply(said, "Stopped."))
+    async with world.running():
+        await telegram.say(AMY, "second")
+        answer = await telegram.reply(said, "Heard: second")
+    assert answer is not draft
+    assert draft.text.startswith("The old answer")
+
+
+async def test_a_draft_that_cannot_be_rendered_does_not_fail_the_turn(world, telegram, model, monkeypatch):
+    def fail(*_, **__):
+        go_on.set()
+        raise KeyError
+
+    go_on = Event()
+    monkeypatch.setattr("gateway.outbound.streaming.rendering_of", fail)
+    monkeypatch.setattr(go_on, "set", partial(get_running_loop().call_soon_threadsafe, go_on.set))
+    async with world.running():
+        model.will_answer(["Slow ", go_on, "but whole."])
+        await telegram.reply(await telegram.say(AMY, "hello"), "Slow but whole.")
+    assert len(model.requests) == 1

@@ -64,7 +64,7 @@ async def test_nobody_goes_on_waiting_for_a_caller_who_has_hung_up(world, model,
 
     get, waiting, ended = Messages.get, anyio.Event(), anyio.Event()
     monkeypatch.setattr(Messages, "get", noted)
-    monkeypatch.setattr("gateway.web.messages.LOOK_SECONDS", 0.05)
+    monkeypatch.setattr("gateway.web.messages.POLL_SECONDS", 0.05)
     model.will_stall()
     async with world.running(KEYS):
         _, report = await call(world, "/api/messages?wait=0", data="slowly")

@@ -3,6 +3,7 @@ import re
 
 from playwright.async_api import expect
 
+from gateway.web.exchange import read_exchange
 from tests.gateway.web.test_api import RULES
 from tests.speech import speak
 
@@ -83,3 +84,26 @@ async def test_a_dropped_file_and_a_recording_are_heard(world, model, browse, pr
     assert ['kind="voice"' in each.prompt for each in model.requests] == [True, True]
     assert note[-200:] not in world.on_disk()
     assert b"amy@example.com" not in world.on_disk()
+
+
+async def test_a_paste_that_is_too_long_is_refused_and_no_row_breaks_the_page(world, browse, monkeypatch):
+    def fail_on_third(tx, message_id):
+        if message_id == 3:
+            raise KeyError
+        return read_exchange(tx, message_id)
+
+    monkeypatch.setattr("gateway.web.chat.read_exchange", fail_on_third)
+    async with browse() as page, world.running():
+        await open_link(world, page)
+        await write(page, "word " * 20_001)
+        await expect(page.locator("article .notice")).to_contain_text("too long")
+        await write(page, "hello [PERSON_1]")
+        await expect(page.locator("article .answer")).to_have_text("Heard: hello (PERSON_1)")
+        await write(page, "third")
+        await write(page, "fourth")
+        await expect(page.locator("article .answer").last).to_contain_text("fourth")
+        await page.reload()
+        await expect(page.locator(".ending")).to_contain_text(["Dropped by size", "Message 3 cannot be shown"])
+        await expect(page.locator(".words")).to_have_text(["hello (PERSON_1)", "fourth"])
+        for path in ("/admin", "/admin/messages", "/admin/messages/1"):
+            assert (await page.goto(world.url + path)).status == 200
