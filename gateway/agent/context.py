@@ -42,7 +42,9 @@ class TurnContext:
         """The turn's own messages hold such text."""
         if self.delegated and self.delegated.outside_text:
             return True
-        return len(self.sender_ids) > 1 or any(each.envelope and each.envelope.enclosures for each in self.entries)
+        return len(self.sender_ids) > 1 or any(
+            each.envelope and each.envelope.has_outside_text for each in self.entries
+        )
 
     @property
     def first(self) -> InboxItem:

@@ -13,3 +13,5 @@ class Disclosure:
     """Addresses and placeholders in the arguments that came from outside text, and not from the sender."""
     made_up: tuple[str, ...] = ()
     """Addresses that the model wrote after reading outside text, and that stand whole in nothing that it read."""
+    shown_to: tuple[str, ...] = ()
+    """Approvers outside the chat who have been shown those values, each as `channel:user_id`."""

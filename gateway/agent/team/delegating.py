@@ -104,7 +104,7 @@ def _return_result(tx: Transaction, task: Task) -> None:
             tx, task.conversation_id, address, f"The subtask: {task.summary}\n\nIts result:\n{result}", task.reply_with
         )
     elif task.call_id and (call := tx.calls.get(task.call_id)) and call.state == "waiting":
-        tx.calls.move(call, "done" if answered else "failed", result=result)
+        tx.calls.finish(call, result, failed=not answered, outside_text=task.outside_text)
         if not tx.calls.any_waiting(call.message_id):
             tx.inbox.move(call.message_id, "taken")
 

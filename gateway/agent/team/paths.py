@@ -9,9 +9,9 @@ from gateway.config.model import Config
 
 def may_pass(config: Config, source: str, target: str) -> bool:
     """Whether the agent `target` may be given work by `source`, and read the turns that `source` answered."""
-    if agent := config.roster.get(source):
-        if target == agent.next or target in agent.passes_to:
-            return True
+    agent = config.roster.get(source)
+    if agent and target in (agent.next, *agent.passes_to):
+        return True
     return _model_of(config, source) == _model_of(config, target)
 
 

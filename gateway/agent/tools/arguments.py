@@ -1,3 +1,3 @@
-from gateway.outbound.tool_arguments import restored, spelled
+from gateway.outbound.tool_arguments import spelled
 
-__all__ = ["restored", "spelled"]
+__all__ = ["spelled"]

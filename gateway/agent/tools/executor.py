@@ -2,34 +2,34 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import anyio
 
+from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.context import TurnContext
 from gateway.agent.plugins.hooks import Hooks
 from gateway.agent.plugins.outcome import HookOutcome
-from gateway.agent.tools.permissions import Permissions, Ruling, strictest
-from gateway.agent.tools.results import AbandonedError, redacted
-from gateway.agent.tools.settings import named_by
+from gateway.agent.tools.clearance import Clearance, clear
+from gateway.agent.tools.permissions import Ruling
 from gateway.agent.tools.tool import InTransaction, Tool, ToolResult
-from gateway.common.clock import now
 from gateway.common.logs import describe
 from gateway.domain.envelope import escape
-from gateway.outbound.tool_arguments import as_sent, restorable, spelled
+from gateway.domain.notices.tools import RESULT_CUT
+from gateway.domain.outbound import OutboundMessage
+from gateway.inbound.screener import AbandonedError, Screener
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.telemetry.steps import NOT_OFFERED
-from gateway.store.calls import Call, CallState
+from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
 
 SIDE_BY_SIDE = 8
-_LASTING = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task")
-LONGEST_TO_APPROVE = 20_000
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
+_WITH_LASTING_EFFECTS = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task")
 log = logging.getLogger(__name__)
 
 
@@ -37,11 +37,14 @@ class HookStopError(Exception):
     """A hook has ended the turn. The message is its reason, redacted."""
 
 
+class ShuttingDownError(AbandonedError):
+    """The daemon is stopping, so no further call was begun. The turn goes on after the next start."""
+
+
 @dataclass(frozen=True)
-class _Cleared:
-    call: Call
-    tool: Tool
-    arguments: dict[str, Any]
+class _Ready:
+    clearance: Clearance
+    run: Callable[[dict[str, Any]], Awaitable[ToolResult]]
 
 
 @dataclass(frozen=True)
@@ -51,133 +54,172 @@ class CallRunner:
     hooks: Hooks
     tools: Mapping[str, Tool]
     turn: TurnContext | Sequence[InboxItem]
+    """As it was when the model wrote these calls."""
     stopping: Callable[[], bool] = bool
 
     @property
-    def entries(self) -> Sequence[InboxItem]:
-        return self.turn.entries if isinstance(self.turn, TurnContext) else self.turn
+    def context(self) -> TurnContext:
+        return self.turn if isinstance(self.turn, TurnContext) else TurnContext(self.live.config, self.turn)
 
     async def run(self, calls: Sequence[Call]) -> Call | None:
         """Gives each call its result, unless it comes to one that needs approval: then it returns that one."""
-        reading: list[_Cleared] = []
+        reads: list[_Ready] = []
         for call in calls:
             tool = self.tools.get(call.tool)
             if not (tool and tool.read_only):
-                await self._side_by_side(reading)
-            match await self._clear(call, tool):
-                case _Cleared(tool=Tool(call=InTransaction() as own)) as cleared:
-                    await self.store.run(partial(_act, own, cleared.call))
-                case _Cleared() as cleared if cleared.tool.read_only:
-                    reading.append(cleared)
-                case _Cleared() as cleared:
-                    # Stored before it is made, so that after a crash it is not made again.
-                    await self._make(replace(cleared, call=await self._move(cleared.call, "running", untold=True)))
-                case Call() as needs_approval:
-                    await self._side_by_side(reading)
-                    return needs_approval
-        await self._side_by_side(reading)
+                await self._run_side_by_side(reads)
+            if self.stopping():
+                raise ShuttingDownError
+            if call.state not in ("pending", "approved"):
+                await self._take_up(call)
+            elif tool is None:
+                await self._refuse_unknown(call)
+            elif (clearance := await self._clear(call, tool)).action == "ask":
+                await self._run_side_by_side(reads)
+                return clearance.call
+            elif clearance.action == "run":
+                await self._start(clearance, tool, reads)
+        await self._run_side_by_side(reads)
         return None
 
-    async def _clear(self, call: Call, tool: Tool | None) -> _Cleared | Call | None:
-        """The call, ready to be made; or only ready to be asked about; or None if it has its result without."""
+    async def _take_up(self, call: Call) -> None:
+        """For a call that got its state before the turn was resumed."""
         if call.state == "running":
-            await self._move(call, "unknown", result=UNKNOWN)
-        elif call.state in ("denied", "expired") and call.asked_at and not call.ended_at:
-            await self._move(call, call.state)
-        if call.state not in ("pending", "approved"):
-            return None
-        if tool is None:
-            await self._move(call, "denied", reason=NOT_OFFERED, result="There is no such tool for this sender.")
-            return None
-        config, hook, address = self.live.config, HookOutcome(), self.entries[0].original.address
-        if call.state == "pending":  # once approved, it runs just as it was shown
-            hook = await self._tell_hooks("PreToolUse", call)
-            if hook.updated_input is not None:
-                call = replace(call, arguments=await self._redacted_arguments(call, hook.updated_input))
-            if named_by(config.tools.real_values, tool.name):
-                call = replace(call, real_values=await self.store.run(partial(restorable, address=address, call=call)))
-        arguments = await self.store.run(lambda tx: as_sent(tx, address, call))
-        context = TurnContext(config, self.entries)
-        ruling = Permissions(config, context.senders, context.agents).decide(tool, arguments)
-        if hook.decision:  # a hook can tighten the rules, but not loosen them
-            ruling = strictest(ruling, Ruling(hook.decision, "a plugin's hook"))
-        needs_approval = ruling.permission == "ask" and call.state == "pending"
-        if needs_approval and len(spelled(arguments)) > LONGEST_TO_APPROVE:
-            ruling = Ruling("deny", f"arguments past {LONGEST_TO_APPROVE:,} characters cannot be shown for approval")
-        decided = {"arguments": call.arguments, "real_values": call.real_values, "reason": ruling.reason}
-        if ruling.permission == "deny":
-            why = await self._redacted(call, hook.blocked or ruling.reason)
-            await self._move(call, "denied", result=f"This call is not permitted, so it was not made: {why}", **decided)
-            return None
-        call = await self._move(call, call.state, started_at=None if needs_approval else now(), **decided)
-        return call if needs_approval else _Cleared(call, tool, arguments)
+            await self._store(lambda tx: tx.calls.mark_unknown(call, UNKNOWN))
+        elif call.state in ("denied", "expired") and not call.ended_at:
+            await self._store(lambda tx: tx.calls.close_refused(call))
 
-    async def _side_by_side(self, reading: list[_Cleared]) -> None:
+    async def _refuse_unknown(self, call: Call) -> None:
+        unknown = replace(call, reason=NOT_OFFERED)
+        await self._store(lambda tx: tx.calls.refuse(unknown, "There is no such tool for this sender."))
+
+    async def _clear(self, call: Call, tool: Tool) -> Clearance:
+        hook_ruling = None
+        if call.state == "pending":  # once approved, it runs just as it was shown
+            outcome = await self._run_hooks("PreToolUse", call)
+            if outcome.updated_input is not None:
+                call = replace(call, arguments=await self._screened_arguments(call, outcome.updated_input))
+            if outcome.decision:
+                advice = await self._screened_hook(call, outcome.blocked or "")
+                hook_ruling = Ruling(outcome.decision, "a plugin's hook", advice)
+        return await clear(self.store, replace(self.context, config=self.live.config), tool, call, hook=hook_ruling)
+
+    async def _start(self, clearance: Clearance, tool: Tool, reads: list[_Ready]) -> None:
+        """A call that only reads is added to `reads`, to be run with its neighbours."""
+        if isinstance(tool.call, InTransaction):
+            await self.store.run(partial(_run_in_transaction, tool.call, clearance.call))
+        elif tool.read_only:
+            reads.append(_Ready(clearance, tool.call))
+        elif self.stopping():  # hooks may have taken a while
+            raise ShuttingDownError
+        else:
+            # Stored before it is made, so that after a crash it is not made again.
+            running = await self._store(lambda tx: tx.calls.mark_running(clearance.call))
+            await self._make(_Ready(replace(clearance, call=running), tool.call))
+
+    async def _run_side_by_side(self, reads: list[_Ready]) -> None:
+        """Empties `reads`."""
         at_once = anyio.Semaphore(SIDE_BY_SIDE)
 
-        async def make(cleared: _Cleared) -> None:
+        async def make(ready: _Ready) -> None:
             async with at_once:
-                await self._make(cleared)
+                await self._make(ready)
 
         async with anyio.create_task_group() as tasks:
-            while reading:
-                tasks.start_soon(make, reading.pop(0))
+            while reads:
+                tasks.start_soon(make, reads.pop(0))
 
-    async def _make(self, cleared: _Cleared) -> None:
-        call = cleared.call
-        assert not isinstance(cleared.tool.call, InTransaction)
+    async def _make(self, ready: _Ready) -> None:
+        call = ready.clearance.call
         try:
-            result = await cleared.tool.call(cleared.arguments)
+            result = await ready.run(ready.clearance.arguments)
         except Exception as error:
             log.error("The tool %s failed: %s", call.tool, describe(error))
-            result = ToolResult("The tool failed, and its outcome is unknown.", failed=True)
-        text = await self._redacted(call, result.text) or "(The tool returned nothing.)"
-        call = await self._move(call, "failed" if result.failed else "done", result=text)
-        hook = await self._tell_hooks("PostToolUse", call, tool_response=text)
-        if hook != HookOutcome():
-            text = text if hook.updated_output is None else await self._redacted(call, hook.updated_output)
-            remarks = [await self._redacted(call, each) for each in (hook.blocked, hook.context) if each]
-            await self._move(call, call.state, result="\n\n".join([text, *remarks]))
+            result = ToolResult("The tool failed, and its outcome is unknown.", failed=True, outside_text=False)
+        call = await self._finish(call, result)
+        outcome = await self._run_hooks("PostToolUse", call, tool_response=call.result)
+        if outcome != HookOutcome():
+            text = call.result
+            if outcome.updated_output is not None:
+                text = await self._screened_hook(call, outcome.updated_output)
+            remarks = [await self._screened_hook(call, each) for each in (outcome.blocked, outcome.context) if each]
+            await self._store(lambda tx: tx.calls.replace_result(call, "\n\n".join([text, *remarks])))
 
-    async def _tell_hooks(self, event: str, call: Call, **extras: Any) -> HookOutcome:
+    async def _finish(self, call: Call, result: ToolResult) -> Call:
+        """Screens the result and stores it."""
+        limit = self.live.config.tools.result_characters
+        files = [f"[{each.name}: {each.media_type}, {len(each.content):,} bytes, not shown]" for each in result.files]
+        # A server that was given a value has no reason to return its placeholder.
+        restored = set(call.real_values)
+        sent = PLACEHOLDER.sub(lambda found: "" if found[0] in restored else found[0], json.dumps(call.arguments))
+        parts = await Screener(self.store, self.live).screen_all(
+            "tool_result", [result.text, *files], self.context.first, sent=sent, limit=limit
+        )
+        text = "\n".join(each.for_model for each in parts if each.text) or "(The tool returned nothing.)"
+
+        def save(tx: Transaction) -> Call | None:
+            finished = tx.calls.finish(call, text, failed=result.failed, outside_text=result.outside_text)
+            if finished and parts[0].left_out:
+                _say_it_was_cut(tx, self.context, call, limit)
+            return finished
+
+        return await self._store(save)
+
+    async def _run_hooks(self, event: str, call: Call, **extras: Any) -> HookOutcome:
         if not self.hooks.listens(event):
             return HookOutcome()
         about = {"tool_name": call.tool, "tool_input": call.arguments, "tool_use_id": str(call.id), **extras}
         outcome = await self.hooks.run(event, session_id=str(call.conversation_id), match=call.tool, **about)
         if outcome.stop:
-            raise HookStopError(await self._redacted(call, outcome.stop))
+            raise HookStopError(await self._screened_hook(call, outcome.stop))
         return outcome
 
-    async def _redacted_arguments(self, call: Call, value: Any) -> Any:
+    async def _screened_arguments(self, call: Call, value: Any) -> Any:
         """A hook's arguments are stored and shown like the model's, so they may hold no private value either."""
-        within = partial(self._redacted_arguments, call)
+        screen = partial(self._screened_arguments, call)
         if isinstance(value, dict):
-            return {await within(key): await within(each) for key, each in value.items()}
+            return {await screen(key): await screen(each) for key, each in value.items()}
         if isinstance(value, list):
-            return [await within(each) for each in value]
+            return [await screen(each) for each in value]
         if json.dumps(value) in json.dumps(call.arguments):
             return value
-        return value if (text := await self._redacted(call, str(value))) == str(value) else text
+        text = await self._screened_hook(call, str(value))
+        return value if text == str(value) else text
 
-    async def _redacted(self, call: Call, text: str) -> str:
-        return await redacted(self.store, self.live, self.entries[0], text, sent=json.dumps(call.arguments))
+    async def _screened_hook(self, call: Call, text: str) -> str:
+        """A hook is given the call's arguments and result, so it may repeat their placeholders."""
+        sent = f"{json.dumps(call.arguments)} {call.result}"
+        limit = self.live.config.tools.result_characters
+        screened = await Screener(self.store, self.live).screen(
+            "hook", text, self.context.first, sent=sent, limit=limit
+        )
+        return screened.for_model
 
-    async def _move(self, call: Call, state: CallState, **values: Any) -> Call:
-        if not (moved := await self.store.run(lambda tx: tx.calls.move(call, state, **values))):
+    async def _store(self, change: Callable[[Transaction], Call | None]) -> Call:
+        if (changed := await self.store.run(change)) is None:
             raise AbandonedError
-        return moved
+        return changed
 
 
-def _act(own: InTransaction, call: Call, tx: Transaction) -> None:
-    """Its result comes from rows that are already redacted."""
+def _run_in_transaction(tool: InTransaction, call: Call, tx: Transaction) -> None:
     if tx.calls.get(call.id) != call:
         raise AbandonedError
-    if (result := own.run(tx, call)) is None:
-        tx.calls.move(call, "waiting")
-    else:
-        tx.calls.move(
-            call,
-            "failed" if result.failed else "done",
-            result=escape(result.text),
-            untold=not result.failed and call.tool in _LASTING,
-        )
+    result = tool.run(tx, call)
+    if result is None:
+        tx.calls.mark_waiting(call)
+        return
+    tx.calls.finish(
+        call,
+        escape(result.text),
+        failed=result.failed,
+        outside_text=result.outside_text,
+        had_effect=not result.failed and call.tool in _WITH_LASTING_EFFECTS,
+    )
+
+
+def _say_it_was_cut(tx: Transaction, context: TurnContext, call: Call, limit: int) -> None:
+    """Once in a turn, however many of its results are cut."""
+    message_id = context.entries[-1].id
+    if not any(each.notice_key == RESULT_CUT.key for each in tx.outbox.replies_to(message_id, None)):
+        notice = RESULT_CUT(tool=call.tool, limit=limit)
+        tx.outbox.enqueue(OutboundMessage(call.conversation_id, context.address, notice, about=message_id))

@@ -46,7 +46,7 @@ def list_tools(
     context = TurnContext(config, [entry])
     pool, permissions = (
         toolsets.tools(context) if isinstance(toolsets, ToolPool) else every_tool(context, toolsets),
-        Permissions(config, context.senders, context.agents),
+        Permissions.of(context),
     )
     rulings = {tool.name: permissions.at_best(tool) for tool in pool}
     shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], config.tools, ()).shown

@@ -1,18 +1,20 @@
-"""The one place that decides whether a tool may run."""
+"""Applies the rules of `[tools]` and each agent's `permissions` to a tool."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from adapters.message import Message
 from gates.people import roles_of
 from gates.rules.condition import ConditionError, sender_values
+from gateway.agent.context import TurnContext
 from gateway.agent.team.settings import AgentPermissions
 from gateway.agent.tools.settings import Permission, ToolRule, named_by
 from gateway.agent.tools.tool import BUILT_IN, Tool
+from gateway.common.clock import now
 from gateway.config.model import Config
+from gateway.domain.disclosure import Disclosure
 
 _STRICTNESS = ("allow", "ask", "deny")
 _UNKNOWN_AGENT = AgentPermissions(only=frozenset())  # its limits left the configuration with it
@@ -22,6 +24,13 @@ _UNKNOWN_AGENT = AgentPermissions(only=frozenset())  # its limits left the confi
 class Ruling:
     permission: Permission
     reason: str
+    """For admins and traces, so it holds none of the call's words."""
+    advice: str = ""
+    """What the model is told of a refusal, if that is more than the reason."""
+
+    @property
+    def for_the_model(self) -> str:
+        return self.advice or self.reason
 
 
 @dataclass(frozen=True)
@@ -31,16 +40,29 @@ class Permissions:
     """The turn's messages. The least privileged of their senders counts, with the roles that they have now."""
     agents: Sequence[str]
     """The agent at work, and all that the work has passed through. The least privileged of these counts too."""
+    outside_text: bool = False
 
-    def decide(self, tool: Tool, arguments: Mapping[str, Any]) -> Ruling:
-        return self._for_all(tool, partial(self._decide, tool, arguments))
+    @classmethod
+    def of(cls, context: TurnContext) -> Self:
+        return cls(context.config, context.senders, context.agents, context.outside_text)
+
+    def decide(self, tool: Tool, arguments: Mapping[str, Any], disclosure: Disclosure | None = None) -> Ruling:
+        """`arguments` are as the tool would get them."""
+        variables = {
+            "tool": tool.name,
+            "arguments": arguments,
+            "time": now(),
+            "outside_text": self.outside_text,
+            "outside_recipient": bool(disclosure and (disclosure.from_outside or disclosure.made_up)),
+        }
+        return self._for_all(tool, partial(self._decide, tool, variables))
+
+    def at_best(self, tool: Tool) -> Ruling:
+        """The ruling for the arguments that the rules like best."""
+        return self._for_all(tool, partial(self._at_best, tool))
 
     def can_offer(self, tool: Tool) -> bool:
         return self.at_best(tool).permission != "deny"
-
-    def at_best(self, tool: Tool) -> Ruling:
-        """With the most welcome arguments. A tool that is denied even so is not offered."""
-        return self._for_all(tool, partial(self._at_best, tool))
 
     def _for_all(self, tool: Tool, rule_on: Callable[[Message, str], Ruling | None]) -> Ruling:
         rulings = []
@@ -50,10 +72,9 @@ class Permissions:
             rulings += _limits(tool, agent, own)
         return strictest(*rulings)
 
-    def _decide(self, tool: Tool, arguments: Mapping[str, Any], message: Message, agent: str) -> Ruling | None:
-        call = {"tool": tool.name, "arguments": arguments, "agent": agent, "time": datetime.now(UTC)}
-        values = sender_values(message, roles_of(message, self.config.roles)) | call
+    def _decide(self, tool: Tool, variables: dict[str, Any], message: Message, agent: str) -> Ruling | None:
         for rule, reason in self._rules(tool, message, agent):
+            values = sender_values(message, roles_of(message, self.config.roles)) | variables | {"agent": agent}
             try:
                 if rule.condition is None or rule.condition.holds(values):
                     return Ruling(rule.action, reason)
@@ -63,12 +84,12 @@ class Permissions:
         return None
 
     def _at_best(self, tool: Tool, message: Message, agent: str) -> Ruling | None:
-        welcoming = None
+        conditional = None
         for rule, reason in self._rules(tool, message, agent):
             if rule.condition is None:
-                return welcoming if welcoming and rule.action == "deny" else Ruling(rule.action, reason)
+                return conditional if conditional and rule.action == "deny" else Ruling(rule.action, reason)
             if rule.action != "deny":
-                welcoming = welcoming or Ruling(rule.action, f"{reason}, for some arguments")
+                conditional = conditional or Ruling(rule.action, f"{reason}, for some arguments")
         return None
 
     def _rules(self, tool: Tool, message: Message, agent: str) -> Iterator[tuple[ToolRule, str]]:
@@ -95,6 +116,6 @@ def _limits(tool: Tool, agent: str, own: AgentPermissions) -> Iterator[Ruling]:
 def _by_default(tool: Tool, agent: str, own: AgentPermissions) -> Ruling:
     if named_by(own.allow, tool.name):
         return Ruling("allow", f"the permissions of {agent}")
-    if tool.source == BUILT_IN:
+    if tool.source == BUILT_IN and tool.within_chat:
         return Ruling("allow", "it acts only within its chat")
     return Ruling("allow", "it is read-only") if tool.read_only else Ruling("ask", "it is not read-only")

@@ -20,7 +20,7 @@ class ToolPool:
         """Those that the model is offered: a tool that is denied whatever its arguments is left out."""
         if not context.has_tools:
             return []
-        permissions = Permissions(context.config, context.senders, context.agents)
+        permissions = Permissions.of(context)
         return [tool for tool in self.tools(context) if permissions.can_offer(tool)]
 
     def instructions(self, context: TurnContext) -> str:

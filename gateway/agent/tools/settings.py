@@ -39,7 +39,16 @@ class ToolRule(BaseModel, extra="forbid", frozen=True):
 
 class ToolSettings(BaseModel, extra="forbid", frozen=True):
     rules: tuple[ToolRule, ...] = Field(default=(), description="The first that matches decides.")
-    real_values: Ids = Field(default=frozenset(), description="Tools that get real values in place of placeholders.")
+    real_values: Ids = Field(
+        default=frozenset(),
+        description="Tools that get real values without an approval. A remote agent is `agent:NAME`.",
+    )
+    keep_placeholders: Ids = Field(
+        default=frozenset(), description="Tools that get placeholders, and never real values. It beats `real_values`."
+    )
+    any_address: Ids = Field(
+        default=frozenset(), description="Tools that may be given an address that the model made up, without approval."
+    )
     approvers: Ids = Field(default=frozenset({"admin", "approver"}), description="The roles that may approve a call.")
     approval_minutes: float = Field(default=60, gt=0, le=100_000, description="How long a request stays open.")
     result_characters: int = Field(default=30_000, gt=0, description="How much of a result the model reads.")

@@ -13,7 +13,8 @@ from gateway.agent.tools.tool import BUILT_IN, Tool, ToolResult
 from gateway.common.word_search import best_matches, words_of
 
 SEARCH = "search_tools"
-MOST_FOUND, MOST_LOADED = 5, 30
+MOST_FOUND = 5
+MOST_LOADED = 30
 _FOUND = re.compile(r"^- ([\w-]+):", re.MULTILINE)
 
 
@@ -63,6 +64,7 @@ def _search_tool(tools: Sequence[Tool]) -> Tool:
         parameters={"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
         source=BUILT_IN,
         read_only=True,
+        within_chat=True,
         call=lambda arguments: anyio.to_thread.run_sync(_search, tools, arguments),
     )
 
@@ -71,4 +73,6 @@ def _search(tools: Sequence[Tool], arguments: dict[str, Any]) -> ToolResult:
     candidates = [(tool, words_of(f"{tool.name} {tool.description[:1000]}")) for tool in tools]
     found = best_matches(str(arguments.get("query", "")), candidates, MOST_FOUND)
     lines = [f"- {tool.name}: {_cut(' '.join(tool.description.split()), 200)}" for tool in found]
-    return ToolResult("\n".join(["You can now call:", *lines]) if lines else "No tool matches. Try other words.")
+    return ToolResult(
+        "\n".join(["You can now call:", *lines]) if lines else "No tool matches. Try other words.", outside_text=False
+    )

@@ -52,7 +52,7 @@ async def pager(tmp_path):
 
 
 async def test_a_relayed_approval_runs_the_call_once_across_a_restart(world, model, demo, pager):
-    config = RELAY_APPROVES + demo.toml() + pager.toml("amy", "relay")
+    config = RELAY_APPROVES + 'tools.real_values = "*"\n' + demo.toml() + pager.toml("amy", "relay")
     async with world.running(config):
         model.will_answer(Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]"))
         await pager.say("update jo@example.com")

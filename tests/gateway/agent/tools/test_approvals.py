@@ -52,13 +52,13 @@ async def test_c23_an_approval_survives_a_restart_is_used_once_and_expires(world
         model.will_answer(Call("mcp__demo__update", key="old"))
         said = await telegram.say(AMY, "update it", room=0, mention=True)
         stale = await telegram.reply(said, "old")
-        monkeypatch.setattr("gateway.agent.tools.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=30))
+        monkeypatch.setattr("gateway.store.calls.now", lambda: datetime.now(UTC) + timedelta(minutes=30))
         model.will_answer(Call("mcp__demo__invite", guests=[{"to": "[EMAIL_ADDRESS_1]\u202e"}]))
         await telegram.say(AMY, "invite jo@example.com", room=0, mention=True)
         fresh = await telegram.reply(said, "guests")
         await telegram.reply(await telegram.say(AMY, "meanwhile", room=0, mention=True), "Heard: meanwhile")
 
-    monkeypatch.setattr("gateway.agent.tools.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=61))
+    monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=61))
     async with world.running(config):
         for post in (fresh, fresh, stale):
             await telegram.press(CAT, post, "Approve")

@@ -15,27 +15,6 @@ from tests.platforms.platform import AMY, BEN
 ALLOW_ALL = '[[tools.rules]]\ntool = "*"\naction = "allow"\n'
 
 
-async def test_c12_only_a_named_tool_gets_real_values_and_the_model_never_does(world, telegram, model, demo):
-    async with world.running('tools.real_values = ["mcp__demo__invite"]\n' + ALLOW_ALL + demo.toml()):
-        guests = [{"to": "[EMAIL_ADDRESS_1]", "page": "https://example.net/?who=[EMAIL_ADDRESS_1]"}]
-        model.will_answer(
-            [Call("mcp__demo__invite", guests=guests), Call("mcp__demo__lookup", key="[EMAIL_ADDRESS_1]")],
-            ["Invited [EMAIL_AD", "DRESS_1]."],
-        )
-        assert (
-            await telegram.reply(await telegram.say(AMY, "invite jo@example.com"))
-        ).text == "Invited jo@example.com."
-        await telegram.reply(await telegram.say(AMY, "thanks"), "thanks")
-
-    assert demo.calls == [
-        ("invite", {"guests": [guests[0] | {"to": "jo@example.com"}]}),
-        ("lookup", {"key": "[EMAIL_ADDRESS_1]"}),
-    ]
-    assert model.requests[1].results == ["invited 1", "[EMAIL_ADDRESS_1] is marmalade"]
-    assert not model.saw("jo@")
-    assert b"jo@" not in world.on_disk()
-
-
 async def test_c13_results_are_redacted_in_every_form_and_cannot_forge_a_tag(world, telegram, model, demo):
     async with world.running(demo.toml()):
         calls = [Call("mcp__demo__owner", form=form) for form in ("text", "structured", "error")]
@@ -56,7 +35,9 @@ async def test_c19_a_huge_result_is_cut_and_the_history_kept(world, telegram, mo
     async with world.running(demo.toml()):
         await telegram.reply(await telegram.say(AMY, "earlier words"))
         model.will_answer(Call("mcp__demo__big", size=3_000_000))
-        await telegram.reply(await telegram.say(AMY, "fetch it"), "quick brown")
+        said = await telegram.say(AMY, "fetch it")
+        await telegram.reply(said, "quick brown")
+        await telegram.reply(said, "A result of mcp__demo__big was too long, so I read only its first 30,000")
         await telegram.reply(await telegram.say(AMY, "next"), "Heard: next")
 
     assert "It was cut here, at 30,000 characters" in model.requests[2].results[0]

@@ -1,0 +1,79 @@
+"""Takes an approver's answer to a request, once, and ends the requests that nobody answers."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from adapters.message import Message
+from gateway.common.clock import now
+from gateway.domain.notices import approvals
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.outbound import OutboundMessage
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
+
+_TOLD_TO_THE_MODEL = {
+    "approved": "",
+    "denied": "An approver denied this call, so it was not made. Do not try it another way.",
+    "expired": "Nobody approved this call in time, so it was not made.",
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    call: Call | None
+    """The call, if this answer decided it."""
+    notice: Notice
+    """For whoever answered."""
+
+
+def answer(
+    tx: Transaction, code: str, verdict: Literal["approved", "denied"], by: str, *, typed_in: Message | None = None
+) -> Answer:
+    """The caller has checked that `by` may approve.
+
+    `typed_in` is the chat message that gave the answer. The console and the command line have none, and always show
+    real values.
+    """
+    expire(tx)
+    call = tx.calls.by_code(code.strip().lower())
+    if call is None:
+        return Answer(None, approvals.UNKNOWN_CODE())
+    if call.state != "asking":
+        endings = {"expired": approvals.EXPIRED, "cancelled": approvals.WITHDRAWN}
+        return Answer(None, endings.get(call.state, approvals.ALREADY_ANSWERED)())
+    if verdict == "approved" and typed_in and (objection := _unless_values_were_shown(tx, call, typed_in)):
+        return Answer(None, objection)
+    _decide(tx, call, verdict, by)
+    sentence = approvals.APPROVED if verdict == "approved" else approvals.DENIED
+    return Answer(call, sentence(by=by, tool=call.tool))
+
+
+def expire(tx: Transaction) -> None:
+    for call in tx.calls.asking():
+        if call.expires_at and call.expires_at <= now():
+            _decide(tx, call, "expired", "")
+
+
+def _unless_values_were_shown(tx: Transaction, call: Call, message: Message) -> Notice | None:
+    """Only a person who has seen a value can release it. In a direct message, it is shown to them now."""
+    if not (call.disclosure and call.disclosure.unreleased):
+        return None
+    code = call.code or ""
+    if message.sender.is_bot:  # such as a channel server's relay, which was shown placeholders
+        return approvals.VALUES_NOT_SHOWN(code=code)
+    here = message.address
+    home = tx.conversations.address(call.conversation_id)
+    approver = f"{here.channel}:{message.sender.id}"
+    if (here.channel, here.chat_id) == (home.channel, home.chat_id) or approver in call.disclosure.shown_to:
+        return None
+    if not here.direct:
+        return approvals.VALUES_NOT_SHOWN(code=code)
+    tx.calls.mark_shown(call, approver)
+    request = approvals.WITH_VALUES(code=code)
+    tx.outbox.enqueue(OutboundMessage(tx.conversations.open(here), here, request, call_id=call.id))
+    return approvals.CHECK_VALUES()
+
+
+def _decide(tx: Transaction, call: Call, verdict: Literal["approved", "denied", "expired"], by: str) -> None:
+    tx.calls.decide(call, verdict, by, _TOLD_TO_THE_MODEL[verdict])
+    tx.inbox.move(call.message_id, "taken")
