@@ -129,7 +129,7 @@ def fill(folder, count):
             )
         for number in range(100, 100 + WAITING):
             tx.inbox.add(number, conversations[0], "held", message)
-            tx.outbox.update(number, state="failed", error="the bot was removed from the chat")
+            tx.outbox.mark_failed(tx.outbox.get(number), "the bot was removed from the chat")
         while tx.tallies.roll_up():
             pass
 

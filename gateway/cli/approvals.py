@@ -18,27 +18,30 @@ def approvals(
 ) -> None:
     """List the tool calls that wait for approval, or approve or deny one."""
     from gateway.admin.actions import decide_call
-    from gateway.agent.tools.approvals import expire
+    from gateway.inbound.approvals import expire
+    from gateway.outbound.approval_request import shown_call
     from gateway.outbound.tool_arguments import spelled
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
     with transaction(config, writing=True) as tx:
         expire(tx)
-        waiting = tx.calls.asking()
+        # With real values, since approving a call releases them to the tool.
+        waiting = [(call, shown_call(tx, call)) for call in tx.calls.asking()]
         done = ""
         if action != "list":
             done = decide_call(tx, this_admin(), code, "approved" if action == "approve" else "denied")
     if done:
         say(done)
     elif json:
-        for call in waiting:
-            say_json(call_as_json(call))
+        for call, shown in waiting:
+            say_json(call_as_json(call) | {"real_arguments": shown.arguments, "warnings": shown.warnings})
     elif waiting:
-        rows = (
-            (c.code, c.message_id, c.expires_at and local_time(c.expires_at), c.tool, spelled(c.arguments))
-            for c in waiting
-        )
+        rows: list[tuple[object, ...]] = []
+        for call, shown in waiting:
+            expires = local_time(call.expires_at) if call.expires_at else ""
+            rows.append((call.code, call.message_id, expires, call.tool, spelled(shown.arguments)))
+            rows += [("", "", "", "", warning) for warning in shown.warnings]
         say_table(("CODE", "MESSAGE", "EXPIRES", "TOOL", "ARGUMENTS"), rows)
     else:
         say("No call waits for approval.")

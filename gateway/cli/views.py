@@ -12,6 +12,24 @@ if TYPE_CHECKING:
     from gateway.store.verdicts import MessageRecord
 
 STATES = {"unread": "waiting", "ready": "waiting", "command": "waiting", "taken": "in a turn", "parked": "set aside"}
+_CALL_KEYS = (
+    "id",
+    "message_id",
+    "tool",
+    "arguments",
+    "real_values",
+    "state",
+    "reason",
+    "code",
+    "expires_at",
+    "decided_by",
+    "decided_at",
+    "result",
+    "asked_at",
+    "started_at",
+    "ended_at",
+    "outside_text",
+)
 _HEADERS = ("ID", "RECEIVED", "SENDER", "VERDICT", "STATE", "WHY, OR TEXT")
 _WIDTHS = (5, 19, 27, 7, 10, 0)
 
@@ -55,7 +73,7 @@ def as_json(record: "MessageRecord") -> dict[str, Any]:
 
 
 def call_as_json(call: "Call") -> dict[str, Any]:
-    return {key: value for key, value in asdict(call).items() if key not in ("conversation_id", "step", "untold")}
+    return {key: getattr(call, key) for key in _CALL_KEYS}
 
 
 def _row(record: "MessageRecord") -> tuple[object, ...]:

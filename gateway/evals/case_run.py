@@ -16,7 +16,6 @@ from gateway.agent.loop import AgentLoop
 from gateway.agent.models import Models
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.team.delegating import settle
-from gateway.agent.tools import approvals
 from gateway.agent.tools.pool import every_tool
 from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import SEARCH
@@ -25,6 +24,7 @@ from gateway.common.clock import now
 from gateway.evals.fakes import FakeChat, FakeRemoteAgents, FakeTools
 from gateway.evals.outcome import Exchange, Outcome
 from gateway.evals.script import Say, Script
+from gateway.inbound import approvals
 from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.workers.cluster import Cluster

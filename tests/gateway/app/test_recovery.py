@@ -58,7 +58,8 @@ async def test_a_kill_in_the_middle_of_a_stream_leaves_one_whole_answer(world, t
 
 def draft_ids(store):
     with store.transaction() as tx:
-        return [tx.outbox.open_draft(each, tx.conversations.address(each)).draft_id for each in (1, 2, 3)]
+        drafts = (tx.outbox.drafts(tx.conversations.address(each)) for each in (1, 2, 3))
+        return [found[0].draft_id if found else None for found in drafts]
 
 
 @on("backfill")
