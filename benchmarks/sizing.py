@@ -1,4 +1,7 @@
-"""What a message costs an ingress, the workers and PostgreSQL: `python -m benchmarks.sizing`. See docs/benchmarks.md."""
+"""What a message costs an ingress, the workers and PostgreSQL. See docs/benchmarks.md.
+
+python -m benchmarks.sizing
+"""
 
 import itertools
 import statistics
