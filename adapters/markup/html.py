@@ -37,7 +37,8 @@ def _span(span: Span) -> str:
 
 
 def _linked(text: str) -> str:
-    pieces, done = [], 0
+    pieces = []
+    done = 0
     for match in ADDRESS.finditer(text):
         # Without a scheme it may as well be `Node.js/Deno`.
         if match[0].startswith(("http://", "https://")):

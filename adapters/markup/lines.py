@@ -25,7 +25,7 @@ def write_lines(part: Document, write_line: Callable[[Document], str], write_cod
             first, *others = (replace(span, text=text, styles=styles) for text in span.text.split("\n"))
             lines[-1].append(first)
             lines += [[other] for other in others]
-        written.append("\n".join("> " * _is_quoted(line) + write_line(merged(line)) for line in lines))
+        written.append("\n".join(("> " if _is_quoted(line) else "") + write_line(merged(line)) for line in lines))
     return "".join(written)
 
 

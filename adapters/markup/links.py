@@ -1,8 +1,6 @@
-"""A platform fetches a URL without a click, so a URL that the model wrote can carry data out."""
+"""Finds and disarms links. A platform may fetch one without a click, so a link that the model wrote can leak data."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from tldextract import TLDExtract
@@ -30,34 +28,6 @@ _DOTTED = re.compile(
 )
 
 
-def rewrite_outside_links(document: Document, rewrite: Callable[[str], str]) -> Document:
-    """Applies `rewrite`, which must have no side effects, to the text that is no part of a URL, across spans too."""
-    # Where a link's target is spelled out after its label, the next span runs on from it.
-    texts = [f"{span.text} (x://x)" if span.link else span.text for span in document]
-    urls = list(_urls("".join(texts), rewrite))
-    result, start = [], 0
-    for span, text in zip(document, texts, strict=True):
-        pieces, done = [], 0
-        for index in range(bisect_right(urls, start, key=lambda url: url[1]), len(urls)):
-            low, high = max(urls[index][0] - start, 0), urls[index][1] - start
-            if low >= len(span.text):
-                break
-            pieces += [rewrite(span.text[done:low]), span.text[low:high]]
-            done = high
-        result.append(replace(span, text="".join(pieces) + rewrite(span.text[done:])))
-        start += len(text)
-    return tuple(result)
-
-
-def _urls(text: str, rewrite: Callable[[str], str]) -> Iterator[tuple[int, int]]:
-    # A platform may drop rarer white space, such as a carriage return, or run a link on through it.
-    for match in re.finditer(r"[^ \t\n]+", text):
-        word = "".join(match[0].split())
-        # One value can be the host that another is sent to, as in `[IP_ADDRESS_1]/[EMAIL_ADDRESS_1]`.
-        if URL.match(word) or (len(PLACEHOLDER.findall(word)) > 1 and URL.search(rewrite(word))):
-            yield match.span()
-
-
 def has_links(document: Document) -> bool:
     """Whether `disarm_links` has anything to do."""
     return any(span.link for span in document) or bool(_live_marks("".join(span.text for span in document)))
@@ -67,7 +37,8 @@ def disarm_links(document: Document) -> Document:
     """Writes links as `https[:]//example[.]com/path`, which a person can read and no platform fetches."""
     spans = merged(map(spelled_out, document))
     marks = _live_marks("".join(span.text for span in spans))
-    result, start = [], 0
+    result = []
+    start = 0
     for span in spans:
         text = "".join(f"[{char}]" if at in marks else char for at, char in enumerate(span.text, start))
         result.append(replace(span, text=text))

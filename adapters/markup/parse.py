@@ -76,7 +76,8 @@ class _Layout:
 
 
 def _code(token: Token) -> Span:
-    info, code = token.info.strip(), token.content.removesuffix("\n")
+    info = token.info.strip()
+    code = token.content.removesuffix("\n")
     if _LANGUAGE.fullmatch(info) and code.strip():
         return Span(code, frozenset({"block"}), language=info)
     # What follows the fence is no language's name, so it is content.
@@ -107,6 +108,6 @@ def _link(label: Sequence[Token], target: str, token: Token, styles: frozenset[S
     if target:
         yield Span(text or target, styles, link=target)
     else:  # as in `handlers[0]()`
-        yield Span(f"{'!' * (token.type == 'image')}[{text}]()", styles)
+        yield Span(f"![{text}]()" if token.type == "image" else f"[{text}]()", styles)
     if title := token.attrs.get("title"):
         yield Span(f" ({title})", styles)

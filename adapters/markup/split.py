@@ -37,12 +37,15 @@ class _Cutter:
     """Works on offsets into the text of all spans together."""
 
     def __init__(self, spans: Document, limit: int, size: Callable[[Document], int]) -> None:
-        self.spans, self.limit, self.size = spans, limit, size
+        self.spans = spans
+        self.limit = limit
+        self.size = size
         self.text = "".join(span.text for span in spans)
         self.starts = [0, *accumulate(len(span.text) for span in spans)]
 
     def parts(self) -> list[Document]:
-        parts, start = [], 0
+        parts = []
+        start = 0
         while visible := _VISIBLE.search(self.text, start):
             first = visible.start()
             line = self.text.rfind("\n", start, first) + 1
@@ -56,7 +59,8 @@ class _Cutter:
 
     def _cut(self, start: int, first: int) -> tuple[Document, int] | None:
         """A part that fits and holds the character at `first`, and where it ends."""
-        least, most = self._whole(first)[1], start + self.limit
+        least = self._whole(first)[1]
+        most = start + self.limit
         while True:
             most = max(most, least)
             end = len(self.text) if most >= len(self.text) else max(self._whole(self._best_cut(first, most))[0], least)
@@ -93,7 +97,8 @@ class _Cutter:
         return cut + self.limit >= len(self.text) or separator in self.text[most : cut + self.limit]
 
     def _slice(self, start: int, end: int) -> Document:
-        low, high = bisect_right(self.starts, start) - 1, bisect_left(self.starts, end)
+        low = bisect_right(self.starts, start) - 1
+        high = bisect_left(self.starts, end)
         spans = list(self.spans[low:high])
         spans[-1] = replace(spans[-1], text=spans[-1].text[: end - self.starts[high - 1]])
         spans[0] = replace(spans[0], text=spans[0].text[start - self.starts[low] :])

@@ -1,4 +1,4 @@
-"""The A2A protocol: other systems hire our agents, and ours hire theirs."""
+"""The serving side of the A2A protocol: other systems give tasks to our agents."""
 
 import os
 

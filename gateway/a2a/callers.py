@@ -18,31 +18,35 @@ log = logging.getLogger(__name__)
 
 
 class Callers:
+    """Checks credentials, and names their holder as the sender of a message."""
+
     def __init__(self, settings: A2aSettings, keys: Keys) -> None:
-        self._settings, self._keys = settings, keys
+        self._settings = settings
+        self._keys = keys
         self._issuer = _Issuer(settings.oauth) if settings.oauth else None
 
     async def identify(self, authorization: str, common_name: str = "") -> Sender:
         """`common_name` is that of a certificate which TLS has verified. Raises `RefusalError`."""
         if common_name:
-            return self._outsider(f"cert:{common_name}")
+            return self._external_caller(f"cert:{common_name}")
         scheme, _, token = authorization.partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         if names := [name for name, key in self._settings.api_keys.items() if same(token, key.get_secret_value())]:
             return Sender(id=names[0])
         if token and self._issuer and (subject := await self._issuer.subject(token)):
-            return self._outsider(f"oauth:{subject}")
+            return self._external_caller(f"oauth:{subject}")
         fix = "Sign in as the agent's card says, such as with the header Authorization: Bearer KEY."
         raise RefusalError(401, "The credentials are missing or wrong.", fix, {"WWW-Authenticate": "Bearer"})
 
-    def _outsider(self, name: str) -> Sender:
-        """Others chose the name, which may be a person's. Its prefix keeps it from passing for another kind."""
+    def _external_caller(self, name: str) -> Sender:
+        """An issuer chose the name, and it may be a person's. Its prefix tells certificates from OAuth subjects."""
         return Sender(id=self._keys.pseudonym(CHANNEL, name), private_id=name)
 
 
 class _Issuer:
     def __init__(self, settings: OAuthSettings) -> None:
-        self._settings, self._jwks = settings, jwt.PyJWKClient(str(settings.jwks_url), timeout=10)
+        self._settings = settings
+        self._jwks = jwt.PyJWKClient(str(settings.jwks_url), timeout=10)
         self._one_at_a_time = anyio.CapacityLimiter(1)
 
     async def subject(self, token: str) -> str | None:

@@ -1,4 +1,4 @@
-"""The card of each agent that can be hired, made from its configuration."""
+"""The card of each agent that takes A2A tasks, made from its configuration."""
 
 from importlib.metadata import version
 from typing import Any
@@ -14,13 +14,14 @@ VERSION = version("gatehouse-gateway")
 
 
 def exposed(config: Config) -> list[str]:
-    """The default one first."""
+    """The agents that take A2A tasks. The first is the default."""
     return [name for name in config.a2a.agents or [next(iter(config.roster))] if name in config.roster]
 
 
 def card(config: Config, name: str, base_url: str, *, over_tls: bool, for_0_3: bool) -> dict[str, Any]:
     """It says nothing of the agent's instructions, model or tools. `for_0_3` adds fields that 1.0's schema forbids."""
-    agent, settings = config.roster[name], config.a2a
+    agent = config.roster[name]
+    settings = config.a2a
     description = agent.description or "A team's assistant."
     interfaces = [
         {"url": f"{base_url}/a2a/{name}", "protocolBinding": binding, "protocolVersion": each}

@@ -14,7 +14,7 @@ from a2a.server.request_handlers.grpc_handler import DefaultGrpcServerCallContex
 from a2a.types import a2a_pb2_grpc
 
 from gateway.a2a.callers import Callers
-from gateway.a2a.handler import Handler, Visit
+from gateway.a2a.handler import Handler, RequestInfo
 from gateway.a2a.http import MAX_BODY_BYTES, agent_named
 from gateway.a2a.tls import TlsListener
 from gateway.common.errors import GatehouseError
@@ -23,21 +23,24 @@ from gateway.web.refusal import RefusalError
 from gateway.web.server import MAX_CONNECTIONS
 
 _CODES = {401: grpc.StatusCode.UNAUTHENTICATED, 404: grpc.StatusCode.NOT_FOUND, 503: grpc.StatusCode.UNAVAILABLE}
-_visit: ContextVar[Visit] = ContextVar("visit")
+_request_info: ContextVar[RequestInfo] = ContextVar("request_info")
 
 
 class _Contexts(DefaultGrpcServerCallContextBuilder):
     def build(self, context: Any) -> ServerCallContext:
         built = super().build(context)
-        built.state["visit"] = _visit.get()
+        built.state["request_info"] = _request_info.get()
         return built
 
 
 class _SignedIn:
-    """Stands before each method of the SDK's servicer, whose own hook cannot await the check of a token."""
+    """Signs the caller in before each method of the SDK's servicer, whose own hook cannot await a token's check."""
 
     def __init__(self, servicer: object, version: str, callers: Callers, live: LiveConfig) -> None:
-        self._servicer, self._version, self._callers, self._live = servicer, version, callers, live
+        self._servicer = servicer
+        self._version = version
+        self._callers = callers
+        self._live = live
 
     def __getattr__(self, name: str) -> Any:
         method = getattr(self._servicer, name)
@@ -58,7 +61,9 @@ class _SignedIn:
         common_name = next(iter(context.auth_context().get("x509_common_name", ())), b"").decode()
         try:
             caller = await self._callers.identify(authorization, common_name)
-            _visit.set(Visit(caller, agent_named(self._live, getattr(request, "tenant", "")), self._version))
+            _request_info.set(
+                RequestInfo(caller, agent_named(self._live, getattr(request, "tenant", "")), self._version)
+            )
         except RefusalError as error:
             await context.abort(_CODES[error.status], f"{error.cause} {error.fix}")
 

@@ -1,4 +1,4 @@
-"""The cards, and JSON-RPC and REST behind the sign-in and the limit on a body."""
+"""The HTTP routes of A2A: the agents' cards, and JSON-RPC and REST with their sign-in and limit on size."""
 
 from a2a.server.context import ServerCallContext
 from a2a.server.routes import create_jsonrpc_routes, create_rest_routes
@@ -10,7 +10,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from gateway.a2a.callers import Callers
 from gateway.a2a.cards import card, exposed
-from gateway.a2a.handler import Handler, Visit
+from gateway.a2a.handler import Handler, RequestInfo
 from gateway.runtime.live_config import LiveConfig
 from gateway.web.refusal import RefusalError, read_body
 
@@ -21,16 +21,18 @@ CARD = "/.well-known/agent-card.json"
 class _Contexts(DefaultServerCallContextBuilder):
     def build(self, request: Request) -> ServerCallContext:
         context = super().build(request)
-        context.state["visit"] = request.state.visit
+        context.state["request_info"] = request.state.request_info
         return context
 
 
 class Endpoints:
     def __init__(self, handler: Handler, callers: Callers, live: LiveConfig) -> None:
-        self._callers, self._live, base = callers, live, "/a2a/{agent}"
-        older = live.config.a2a.protocol_0_3
-        rpc = [create_jsonrpc_routes(handler, path, _Contexts(), older)[0] for path in (base, f"{base}/")]
-        rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), older), redirect_slashes=False))
+        self._callers = callers
+        self._live = live
+        base = "/a2a/{agent}"
+        serves_0_3 = live.config.a2a.protocol_0_3
+        rpc = [create_jsonrpc_routes(handler, path, _Contexts(), serves_0_3)[0] for path in (base, f"{base}/")]
+        rest = Mount(base, app=Router(create_rest_routes(handler, _Contexts(), serves_0_3), redirect_slashes=False))
         self._protocol = Router([*rpc, rest], redirect_slashes=False)
         self.routes: list[BaseRoute] = [
             Route(CARD, self._card),
@@ -44,7 +46,7 @@ class Endpoints:
         subject = (getattr(request.state, "certificate", None) or {}).get("subject", ())
         common_name = next((value for names in subject for key, value in names if key == "commonName"), "")
         caller = await self._callers.identify(request.headers.get("authorization", ""), common_name)
-        request.state.visit = Visit(caller, self._agent(request), _version(request))
+        request.state.request_info = RequestInfo(caller, self._agent(request), _version(request))
         unread: list[Message] = [{"type": "http.request", "body": await read_body(request, MAX_BODY_BYTES)}]
 
         async def replay() -> Message:
@@ -53,8 +55,10 @@ class Endpoints:
         await self._protocol(scope, replay, send)
 
     async def _card(self, request: Request) -> Response:
-        config, base_url = self._live.config, getattr(request.state, "base_url", "")
-        tls, takes_bearers = config.a2a.tls, config.a2a.api_keys or config.a2a.oauth
+        config = self._live.config
+        base_url = getattr(request.state, "base_url", "")
+        tls = config.a2a.tls
+        takes_bearers = config.a2a.api_keys or config.a2a.oauth
         over_tls = tls is not None and (request.url.scheme == "https" or not takes_bearers)
         if tls and over_tls:
             base_url = str(tls.public_url or f"https://{tls.listen}").rstrip("/")
@@ -70,7 +74,7 @@ def _version(request: Request) -> str:
 
 
 def agent_named(live: LiveConfig, name: str) -> str:
-    """Without a name, the default one."""
+    """An empty name means the default agent."""
     if found := [each for each in exposed(live.config) if name.lower() in ("", each)]:
         return found[0]
-    raise RefusalError(404, "No such agent can be hired.", "Use the address on its card.")
+    raise RefusalError(404, "No such agent takes A2A tasks.", "Use the address on its card.")

@@ -17,7 +17,8 @@ _KINDS: dict[str, Literal["audio", "image"]] = {"audio": "audio", "image": "imag
 def read_parts(parts: Sequence[Part], modes: Sequence[str]) -> tuple[str, tuple[Attachment, ...]]:
     if len(parts) > MAX_PARTS:
         raise InvalidParamsError(f"A message may have {MAX_PARTS} parts. Send fewer.")
-    texts, files = [], []
+    texts = []
+    files = []
     for part in parts:
         usual = "application/json" if part.HasField("data") else "text/plain"
         media_type = part.media_type.partition(";")[0].strip().lower() or usual

@@ -1,9 +1,8 @@
-"""Posts a task to its caller's webhook whenever there is news, if an admin has listed that URL."""
+"""Posts a task to its caller's webhook whenever it changes, if an admin has listed that URL."""
 
 import logging
 import re
-from datetime import timedelta
-from typing import Any
+from dataclasses import dataclass
 
 import anyio
 import httpx2
@@ -18,15 +17,19 @@ from adapters.threads import in_thread
 from gateway.a2a.settings import A2aSettings
 from gateway.a2a.states import ENDED, stamp
 from gateway.a2a.views import MakeTask, view
-from gateway.common.clock import now
+from gateway.common.clock import seconds_until
 from gateway.runtime.workers.local import Workers
 from gateway.store.database import Store, Transaction
 from gateway.store.pushes import Push
 
-MAX_TARGETS, MAX_TARGET_BYTES = 10, 16_000
+MAX_TARGETS = 10
+MAX_TARGET_BYTES = 16_000
 RETRY_SECONDS = (1, 5, 30, 120, 600, 3600)
-POST_SECONDS, AT_ONCE, LOOKED_AT = 15, 16, 200
+POST_SECONDS = 15
+AT_ONCE = 16
+CHECKED_AT_ONCE = 200
 CLAIM_SECONDS = 2 * POST_SECONDS
+LONGEST_RETRY = max(RETRY_SECONDS)
 log = logging.getLogger(__name__)
 
 
@@ -36,7 +39,7 @@ def require(settings: A2aSettings) -> None:
 
 
 def listed(url: str, settings: A2aSettings) -> str | None:
-    """The admin's own spelling of it, with the caller's query: so no two parsers can disagree on where it leads."""
+    """The URL as an admin listed it, with the caller's query, so that no two parsers can disagree on where it leads."""
     try:
         given = HttpUrl(url)
     except ValidationError:
@@ -56,66 +59,76 @@ def check(target: Target, settings: A2aSettings) -> None:
         raise InvalidParamsError(f"A push configuration is at most {MAX_TARGET_BYTES:,} bytes, with tokens in ASCII.")
 
 
-def register(tx: Transaction, hire_id: int, target: Target, version: str) -> Target:
+def register(tx: Transaction, task_id: int, target: Target, version: str) -> Target:
     """One without an id takes the task's, as protocol 0.3 expects."""
-    target.task_id, target.id = str(hire_id), target.id or str(hire_id)
-    if any(Target.FromString(each.target) == target for each in tx.pushes.of_hire(hire_id)):
+    target.task_id = str(task_id)
+    target.id = target.id or str(task_id)
+    if any(Target.FromString(each.target) == target for each in tx.pushes.of_task(task_id)):
         return target
-    remove(tx, hire_id, target.id)
-    if len(tx.pushes.of_hire(hire_id)) >= MAX_TARGETS:
+    remove(tx, task_id, target.id)
+    if len(tx.pushes.of_task(task_id)) >= MAX_TARGETS:
         raise InvalidParamsError(f"A task may have {MAX_TARGETS} push configurations. Delete one.")
-    tx.pushes.add(hire_id, target.SerializeToString(), version)
+    tx.pushes.add(task_id, target.SerializeToString(), version)
     return target
 
 
-def remove(tx: Transaction, hire_id: int, target_id: str) -> None:
-    for each in tx.pushes.of_hire(hire_id):
+def remove(tx: Transaction, task_id: int, target_id: str) -> None:
+    for each in tx.pushes.of_task(task_id):
         if Target.FromString(each.target).id == target_id:
             tx.pushes.delete(each.id)
 
 
+@dataclass(frozen=True)
+class _Claimed:
+    """An update that no other daemon will post for `CLAIM_SECONDS`."""
+
+    push: Push
+    stamp: str
+    make_task: MakeTask
+
+
 class Pusher:
+    """Checks the registered tasks for changes, and posts each change with retries."""
+
     _client: httpx2.AsyncClient
 
     def __init__(self, store: Store, settings: A2aSettings) -> None:
-        self._store, self._settings, self._posting = store, settings, anyio.Semaphore(AT_ONCE)
+        self._store = store
+        self._settings = settings
+        self._posting = anyio.Semaphore(AT_ONCE)
 
     async def run(self) -> None:
         async with await in_thread(lambda: httpx2.AsyncClient(follow_redirects=False, timeout=None)) as self._client:
-            await Workers(self._tell, lambda: self._store.run(_with_news)).run()
+            await Workers(self._notify, lambda: self._store.run(_with_updates)).run()
 
-    async def _tell(self, push_id: int) -> bool:
+    async def _notify(self, push_id: int) -> bool:
+        """Returns whether there may be a further update to post."""
         async with self._posting:
             with anyio.CancelScope(shield=True):
-                found = await self._store.run(lambda tx: _claim(tx, push_id))
-            if found is None:
+                claimed = await self._store.run(lambda tx: _claim(tx, push_id))
+            if claimed is None:
                 return False
-            outcome: dict[str, Any] = {"not_before": now()}  # if this daemon is stopped, another need not wait
             try:
-                outcome = await self._try(*found)
-            finally:
+                task = await anyio.to_thread.run_sync(claimed.make_task)
+                delivered = await self._post(claimed.push, task)
+            except BaseException:  # if this daemon is stopped, another need not wait for the claim to end
                 with anyio.CancelScope(shield=True):
-                    await self._store.run(lambda tx: tx.pushes.update(push_id, **outcome))
-        return "told" in outcome
-
-    async def _try(self, push: Push, news: str, make: MakeTask) -> dict[str, Any]:
-        """Returns what changes in its row."""
-        task = await anyio.to_thread.run_sync(make)
-        if not await self._post(push, task):
-            if push.failures < len(RETRY_SECONDS):
-                later = now() + timedelta(seconds=RETRY_SECONDS[push.failures])
-                return {"failures": push.failures + 1, "not_before": later}
-            log.warning("a2a: a notification of task %d was given up after %d tries", push.hire_id, push.failures + 1)
-        return {"told": news, "failures": 0, "not_before": None if task.status.state in ENDED else now()}
+                    await self._store.run(lambda tx: tx.pushes.check_again_in([push_id], 0))
+                raise
+            with anyio.CancelScope(shield=True):
+                is_settled = await self._store.run(lambda tx: _record_attempt(tx, claimed, task, delivered=delivered))
+        return is_settled
 
     async def _post(self, push: Push, task: Task) -> bool:
         target = Target.FromString(push.target)
-        if (url := listed(target.url, self._settings)) is None:  # it has left the list since
+        if (url := listed(target.url, self._settings)) is None:  # an admin has taken it off the list
             return False
         if push.version == "0.3":
-            media_type, body = "application/json", to_compat_task(task).model_dump_json(exclude_none=True)
+            media_type = "application/json"
+            body = to_compat_task(task).model_dump_json(exclude_none=True)
         else:
-            media_type, body = "application/a2a+json", MessageToJson(StreamResponse(task=task), indent=None)
+            media_type = "application/a2a+json"
+            body = MessageToJson(StreamResponse(task=task), indent=None)
         headers = {"Content-Type": media_type, **_credentials(target)}
         try:
             with anyio.fail_after(POST_SECONDS):
@@ -132,21 +145,35 @@ def _credentials(target: Target) -> dict[str, str]:
     return {name: value for name, value in (headers | {"X-A2A-Notification-Token": target.token}).items() if value}
 
 
-def _with_news(tx: Transaction) -> list[int]:
-    if not (due := tx.pushes.due(LOOKED_AT)):
+def _with_updates(tx: Transaction) -> list[int]:
+    if not (due := tx.pushes.due(CHECKED_AT_ONCE, longest_first_wait=CLAIM_SECONDS, longest_retry=LONGEST_RETRY)):
         return []
-    if len(due) == LOOKED_AT:  # the others' turn is next
-        tx.pushes.update(*(each.id for each in due), not_before=now())
-    stamps = {hire.id: stamp(hire) for hire in tx.a2a_tasks.read({each.hire_id for each in due})}
-    return [each.id for each in due if stamps[each.hire_id] != each.told]
+    if len(due) == CHECKED_AT_ONCE:  # so that the others are checked next
+        tx.pushes.check_again_in([each.id for each in due], 0)
+    stamps = {task.id: stamp(task) for task in tx.a2a_tasks.read({each.task_id for each in due})}
+    return [each.id for each in due if stamps[each.task_id] != each.reported]
 
 
-def _claim(tx: Transaction, push_id: int) -> tuple[Push, str, MakeTask] | None:
-    """Its news, which no other daemon will post meanwhile."""
-    if (push := tx.pushes.get(push_id)) is None or push.not_before is None or push.not_before > now():
+def _claim(tx: Transaction, push_id: int) -> _Claimed | None:
+    if (push := tx.pushes.get(push_id)) is None or push.not_before is None:
         return None
-    [hire] = tx.a2a_tasks.read([push.hire_id])
-    if stamp(hire) == push.told:
+    if seconds_until(push.not_before, longest=LONGEST_RETRY if push.failures else CLAIM_SECONDS):
         return None
-    tx.pushes.update(push_id, not_before=now() + timedelta(seconds=CLAIM_SECONDS))
-    return push, stamp(hire), view(tx, hire)
+    [stored] = tx.a2a_tasks.read([push.task_id])
+    if stamp(stored) == push.reported:
+        return None
+    tx.pushes.check_again_in([push_id], CLAIM_SECONDS)
+    return _Claimed(push, stamp(stored), view(tx, stored))
+
+
+def _record_attempt(tx: Transaction, claimed: _Claimed, task: Task, *, delivered: bool) -> bool:
+    """Returns False if the notification is to be tried again."""
+    push = claimed.push
+    if not delivered and push.failures < len(RETRY_SECONDS):
+        tx.pushes.defer(push, RETRY_SECONDS[push.failures])
+        return False
+    if not delivered:
+        warning = "a2a: a notification of task %d was given up after %d tries"
+        tx.on_commit(lambda: log.warning(warning, push.task_id, push.failures + 1))
+    tx.pushes.mark_reported(push, claimed.stamp, task_ended=task.status.state in ENDED)
+    return True

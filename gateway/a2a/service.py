@@ -18,9 +18,13 @@ from gateway.store.database import Store
 
 
 class Service:
+    """Owns the A2A routes, the listeners for TLS and gRPC, and the push notifications."""
+
     def __init__(self, store: Store, live: LiveConfig, halt: Callable[[int], None]) -> None:
-        """It blocks."""
-        self._store, self._live, self._settings = store, live, live.config.a2a
+        """Reads certificates and binds a socket, so call it from a worker thread."""
+        self._store = store
+        self._live = live
+        self._settings = live.config.a2a
         if self._settings.grpc:
             if not find_spec("grpc"):
                 raise GatehouseError('[a2a.grpc] needs an extra. Run: pip install "gatehouse-gateway[grpc]"')
@@ -28,7 +32,8 @@ class Service:
 
             self._grpc = grpc
         task_service = TaskService(store, halt, self._settings.input_modes)
-        self._handler, self._callers = Handler(task_service, self._settings), Callers(self._settings, store.keys)
+        self._handler = Handler(task_service, self._settings)
+        self._callers = Callers(self._settings, store.keys)
         self._tls = TlsListener(self._settings.tls, live.config.folder) if self._settings.tls else None
         self.adapters = {CHANNEL: task_service.adapter}
         self.routes = Endpoints(self._handler, self._callers, live).routes

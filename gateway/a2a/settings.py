@@ -13,7 +13,7 @@ from gateway.web.settings import ApiKeys, Listen
 CHANNEL = "a2a"
 
 
-def _not_forgeable(url: HttpUrl) -> HttpUrl:
+def _https_or_local(url: HttpUrl) -> HttpUrl:
     if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
         raise ValueError("use https: over http, whoever is on the way could swap the keys")
     return url
@@ -28,7 +28,7 @@ def _media_type(written: str) -> str:
 class OAuthSettings(BaseModel, extra="forbid", frozen=True, str_strip_whitespace=True):
     issuer: str = Field(min_length=1, description="A token's `iss` must be exactly this.")
     audience: str = Field(min_length=1, description="A token's `aud` must name this.")
-    jwks_url: Annotated[HttpUrl, AfterValidator(_not_forgeable)] = Field(description="The issuer's public keys.")
+    jwks_url: Annotated[HttpUrl, AfterValidator(_https_or_local)] = Field(description="The issuer's public keys.")
     token_url: HttpUrl = Field(description="Where callers get a token, as the card tells them.")
 
 
@@ -46,8 +46,10 @@ class GrpcSettings(BaseModel, extra="forbid", frozen=True):
 
 
 class A2aSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=True):
-    enabled: bool = Field(default=False, description="Whether other systems' agents may hire ours.")
-    agents: tuple[AgentName, ...] = Field(default=(), description="Who can be hired. Default: the first agent.")
+    enabled: bool = Field(default=False, description="Whether other systems' agents may give tasks to ours.")
+    agents: tuple[AgentName, ...] = Field(
+        default=(), description="The agents that take tasks. Default: the first agent."
+    )
     api_keys: ApiKeys = Field(default={}, description="Bearer keys. A key's name is its caller's user id.")
     oauth: OAuthSettings | None = None
     tls: TlsSettings | None = None
@@ -64,7 +66,7 @@ class A2aSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=
 
     @property
     def channel_access(self) -> dict[str, ChannelAccess]:
-        """Where callers can be named they are, so that a key that is taken away takes its schedules' access along."""
+        """With API keys alone, `*` becomes their names, so that removing a key also stops its schedules."""
         allow = self.allow if self.oauth or self.tls or "*" not in self.allow else frozenset(self.api_keys)
         return {CHANNEL: ChannelAccess(allow=allow, deny=self.deny, pairing=False)} if self.enabled else {}
 

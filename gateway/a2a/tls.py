@@ -14,7 +14,7 @@ from gateway.web.server import serve
 
 class TlsListener:
     def __init__(self, settings: TlsSettings, folder: Path) -> None:
-        """It blocks."""
+        """Reads the certificates and binds the socket, so call it from a worker thread."""
         paths = [folder / each.expanduser() for each in (settings.key, settings.certificate, settings.client_ca)]
         key, certificate, client_ca = paths
         self._context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -101,7 +101,7 @@ def _parts(text: str) -> list[Part]:
 
 def _is_work(stored: A2ATask, reply: Reply) -> bool:
     """What an agent said at the end of its turn, unless that is a question for the caller, or only talk."""
-    passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in stored.tasks)
+    passed_on = any(task.cause_id == reply.message_id and task.kind == "handoff" for task in stored.delegations)
     is_talk = is_question(reply) or reply.message_id in stored.direct
     return reply.kind == "answer" and bool(reply.turn_id and reply.text) and (passed_on or not is_talk)
 

@@ -1,7 +1,6 @@
-"""Work that another system has asked for. Only which messages belong together is kept: the rest is their own rows."""
+"""A2A tasks. Only which messages make up a task is stored: its state is read from their own rows."""
 
 import json
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,7 +16,8 @@ from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.turns import calls
 from gateway.store.tasks import Task, Tasks
 
-RETURN_FILE, ANSWER_DIRECTLY = "return_file", "answer_directly"
+RETURN_FILE = "return_file"
+ANSWER_DIRECTLY = "answer_directly"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class Step:
     received_at: datetime
     lead_id: int | None
     conversation_id: int | None
-    """While it is in the inbox."""
+    """Set only while the message is in the inbox."""
     asking: bool
     """One of its calls waits for an approver."""
 
@@ -39,14 +39,15 @@ class Step:
 @dataclass(kw_only=True)
 class A2ATask:
     id: int
-    """Its first message."""
+    """The id of its first message."""
     chat_id: str
     context_id: str
     canceled_at: datetime | None
     message_ids: dict[int, str] = field(default_factory=dict)
     """The caller's messages, oldest first, with the ids that the caller gave them."""
     steps: list[Step] = field(default_factory=list)
-    tasks: list[Task] = field(default_factory=list)
+    delegations: list[Task] = field(default_factory=list)
+    """The handoffs and subtasks that came of them."""
     replies: list[Reply] = field(default_factory=list)
     files: list[Call] = field(default_factory=list)
     direct: set[int] = field(default_factory=set)
@@ -63,51 +64,55 @@ _STEPS = select(
 
 
 class A2ATasks(Repository):
-    def add(self, message_id: int, hire_id: int, context_id: str, given_id: str) -> None:
-        sealed = self.keys.encrypt(json.dumps([context_id, given_id]).encode())
-        self.db.execute(hires.insert(), {"id": message_id, "hire_id": hire_id, "sealed": sealed})
+    def add(self, message_id: int, task_id: int, context_id: str, given_id: str) -> None:
+        encrypted = self.keys.encrypt(json.dumps([context_id, given_id]).encode())
+        self.db.execute(hires.insert(), {"id": message_id, "hire_id": task_id, "sealed": encrypted})
 
     def of_message(self, message_id: int | None) -> int | None:
         found: int | None = self.db.scalar(select(hires.c.hire_id).where(hires.c.id == message_id))
         return found
 
-    def cancel(self, hire_id: int) -> None:
-        self.db.execute(hires.update().where(hires.c.id == hire_id).values(canceled_at=now()))
+    def cancel(self, task_id: int) -> None:
+        self.db.execute(hires.update().where(hires.c.id == task_id).values(canceled_at=now()))
 
-    def latest(self, user_id: str, limit: int, *, chat_id: str = "", hire_id: int | None = None) -> Sequence[int]:
+    def latest(self, user_id: str, limit: int, *, chat_id: str = "", task_id: int | None = None) -> Sequence[int]:
         query = select(hires.c.id).join(verdicts, verdicts.c.id == hires.c.id)
         query = query.where(hires.c.id == hires.c.hire_id, verdicts.c.user_id == user_id)
         query = query.where(verdicts.c.chat_id == chat_id) if chat_id else query
-        query = query if hire_id is None else query.where(hires.c.id == hire_id)
+        query = query if task_id is None else query.where(hires.c.id == task_id)
         return self.db.scalars(query.order_by(hires.c.id.desc()).limit(limit)).all()
 
     def read(self, ids: Collection[int]) -> list[A2ATask]:
-        """In a fixed number of queries."""
+        """In a fixed number of queries, however many are read."""
+        by_chain = self._by_chain(ids)
+        chains = select(hires.c.id).where(hires.c.hire_id.in_(ids))
+        delegated = select(verdicts.c.id).where(verdicts.c.chain_id.in_(chains), verdicts.c.origin != "schedule")
+        messages = chains.union(delegated)
+        by_message = {}
+        for row in self.db.execute(_STEPS.where(verdicts.c.id.in_(messages)).order_by(verdicts.c.id)):
+            by_message[row.id] = by_chain[row.chain_id]
+            by_message[row.id].steps.append(Step(**row._asdict()))
+        for reply in Outbox(self.db, self.keys).about(messages):
+            by_message[reply.message_id].replies.append(reply)
+        done = (calls.c.tool.in_((RETURN_FILE, ANSWER_DIRECTLY)), calls.c.state == "done")
+        query = select(calls).where(calls.c.message_id.in_(messages), *done).order_by(calls.c.message_id, calls.c.id)
+        for row in self.db.execute(query):
+            if row.tool == RETURN_FILE:
+                by_message[row.message_id].files.append(Call(**row._asdict()))
+            else:
+                by_message[row.message_id].direct.add(row.message_id)
+        for delegation in Tasks(self.db, self.keys).of_chains(chains):
+            by_chain[delegation.chain_id].delegations.append(delegation)
+        return [task for chain_id, task in by_chain.items() if chain_id == task.id]
+
+    def _by_chain(self, ids: Collection[int]) -> dict[int, A2ATask]:
+        """The tasks, under the id of each of their callers' messages. Each of those begins a chain of work."""
         query = select(hires, verdicts.c.chat_id).join(verdicts, verdicts.c.id == hires.c.id)
         by_chain: dict[int, A2ATask] = {}
         for row in self.db.execute(query.where(hires.c.hire_id.in_(ids)).order_by(hires.c.id)):
             context_id, given_id = json.loads(self.keys.decrypt(row.sealed))
-            hire = by_chain[row.id] = by_chain.get(row.hire_id) or A2ATask(
+            by_chain[row.id] = by_chain.get(row.hire_id) or A2ATask(
                 id=row.hire_id, chat_id=row.chat_id, context_id=context_id, canceled_at=row.canceled_at
             )
-            hire.message_ids[row.id] = given_id
-        chains = select(hires.c.id).where(hires.c.hire_id.in_(ids))
-        of_chains = select(verdicts.c.id).where(verdicts.c.chain_id.in_(chains), verdicts.c.origin != "schedule")
-        messages, replies = chains.union(of_chains), defaultdict(list)
-        for reply in Outbox(self.db, self.keys).about(messages):
-            replies[reply.message_id].append(reply)
-        made, ours = defaultdict(list), (calls.c.tool.in_((RETURN_FILE, ANSWER_DIRECTLY)), calls.c.state == "done")
-        for row in self.db.execute(select(calls).where(calls.c.message_id.in_(messages), *ours).order_by(calls.c.id)):
-            made[row.message_id, row.tool].append(Call(**row._asdict()))
-        for row in self.db.execute(_STEPS.where(verdicts.c.id.in_(messages)).order_by(verdicts.c.id)):
-            hire = by_chain[row.chain_id]
-            hire.steps.append(Step(**row._asdict()))
-            hire.replies += replies[row.id]
-            hire.files += made[row.id, RETURN_FILE]
-            hire.direct.update(call.message_id for call in made[row.id, ANSWER_DIRECTLY])
-        for task in Tasks(self.db, self.keys).of_chains(chains):
-            by_chain[task.chain_id].tasks.append(task)
-        found = [hire for chain_id, hire in by_chain.items() if chain_id == hire.id]
-        for hire in found:
-            hire.replies.sort(key=lambda reply: reply.id)
-        return found
+            by_chain[row.id].message_ids[row.id] = given_id
+        return by_chain

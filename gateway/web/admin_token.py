@@ -13,7 +13,7 @@ def token_file(config: Config) -> Path:
 
 
 def admin_token(config: Config) -> str:
-    """`[http] token`, or else a file's, which is made on first use. It blocks."""
+    """`[http] token`, or else the token in a file that is made on first use. Call it from a worker thread."""
     if config.http.token:
         return config.http.token.get_secret_value()
     file = token_file(config)

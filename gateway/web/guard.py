@@ -29,11 +29,14 @@ class Guard:
     """Leaves in `request.state.base_url` the URL by which the caller reaches us. Outsiders get only `public`."""
 
     def __init__(self, app: ASGIApp, settings: HttpSettings, public: Sequence[BaseRoute] = ()) -> None:
-        self._app, self._settings, self._public_routes = app, settings, public
+        self._app = app
+        self._settings = settings
+        self._public_routes = public
         self._public_url = str(settings.public_url or "").rstrip("/")
         self._public = urlsplit(self._public_url)
         hosts = {host_of(each).lower() for each in (settings.listen, settings.public_listen) if each}
-        self._own_names, self._on_every_address = {"localhost", "127.0.0.1", "::1", *hosts}, hosts & {"0.0.0.0", "::"}
+        self._own_names = {"localhost", "127.0.0.1", "::1", *hosts}
+        self._on_every_address = hosts & {"0.0.0.0", "::"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -45,7 +48,8 @@ class Guard:
         await self._app(scope, receive, send_with_headers)
 
     def _check(self, request: Request) -> None:
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         if not self._is_ours(host):
             fix = "Use its listen address, or set [http] public_url to the address that you use."
             raise RefusalError(421, "Gatehouse does not answer to this host name.", fix)

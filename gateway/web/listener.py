@@ -47,8 +47,9 @@ class Listener:
         self._opened = anyio.Event()
 
     def open(self, channels: Mapping[str, Channel], site: ASGIApp) -> None:
-        """Until now only health was answered. The rest has waited, since not every platform repeats a webhook."""
-        self._channels, self._site = channels, site
+        """Until now only health checks were answered. The rest waited, since not every platform repeats a webhook."""
+        self._channels = channels
+        self._site = site
         self._opened.set()
 
     async def serve(self, ready: Callable[[], bool]) -> None:
@@ -83,7 +84,8 @@ class Listener:
         await self._opened.wait()
         if (channel := self._channels.get(request.path_params["channel"])) is None:
             raise RefusalError(404, "No such channel is set up.", "Check the webhook's URL, and [channels].")
-        body, query = await read_body(request, MAX_WEBHOOK_BYTES), request.scope["query_string"].decode("latin-1")
+        body = await read_body(request, MAX_WEBHOOK_BYTES)
+        query = request.scope["query_string"].decode("latin-1")
         url = channel.webhook_url + (f"?{query}" if query else "")
         answer = await channel.webhook(WebhookRequest(url=url, headers=dict(request.headers), body=body))
         return Response(answer.body, answer.status, media_type=answer.content_type)

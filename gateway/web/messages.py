@@ -19,7 +19,8 @@ from gateway.web.exchange import Exchange, read_exchange
 from gateway.web.posted import read_posted
 from gateway.web.refusal import RefusalError
 
-USUAL_WAIT, LONGEST_WAIT = 20, 300
+DEFAULT_WAIT = 20
+LONGEST_WAIT = 300
 _AGAIN = "Send it again, with a new Idempotency-Key if it had one."
 _FAILURES = {
     "dropped": (422, "A gate dropped the message.", "Reword it, or ask an admin to run: gatehouse explain {id}"),
@@ -36,8 +37,13 @@ Identified = Callable[[Request, str], Awaitable[Response]]
 
 
 class Messages:
+    """The routes of one channel: `web` or `api`."""
+
     def __init__(self, channel: str, adapter: ListenerAdapter, store: Store, live: LiveConfig) -> None:
-        self._channel, self._adapter, self._store, self._live = channel, adapter, store, live
+        self._channel = channel
+        self._adapter = adapter
+        self._store = store
+        self._live = live
 
     def address(self, user_id: str, conversation: str = "") -> Address:
         """A chat's id is stored and read by the model, and a name that the caller chose could be a phone number."""
@@ -77,7 +83,8 @@ class Messages:
     async def _answer(
         self, request: Request, user_id: str, message_id: int, seconds: float, pending: tuple[str, ...]
     ) -> Response:
-        deadline, exchange = anyio.current_time() + seconds, await self._read(user_id, message_id)
+        deadline = anyio.current_time() + seconds
+        exchange = await self._read(user_id, message_id)
         while exchange.status in pending and (left := deadline - anyio.current_time()) > 0:
             if await request.is_disconnected():  # or a script that gives up and asks again would pile up readers
                 break
@@ -100,18 +107,20 @@ class Messages:
 
 
 def _wait(request: Request) -> float:
-    asked = request.query_params.get("wait", str(USUAL_WAIT)).strip()
+    asked = request.query_params.get("wait", str(DEFAULT_WAIT)).strip()
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{1,6})?", asked) or float(asked) > LONGEST_WAIT:
         raise RefusalError(400, "`wait` is not a time that can be used.", f"Give seconds, from 0 to {LONGEST_WAIT}.")
     return float(asked)
 
 
 def _report(exchange: Exchange) -> tuple[int, dict[str, Any]]:
-    record, status = exchange.record, exchange.status
+    record = exchange.record
+    status = exchange.status
     answers = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind == "answer"]
     notices = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind != "answer"]
     if status == "answered" and not answers:  # a command's answer is the gateway's own text
-        answers, notices = notices, []
+        answers = notices
+        notices = []
     answer = "\n\n".join(answers) if status == "answered" else None
     report = {"id": record.id, "status": status, "answer": answer, "notices": notices}
     if status in ("answered", "waiting", "held"):

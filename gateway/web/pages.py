@@ -19,7 +19,7 @@ TEMPLATES = jinja2.Environment(
 
 
 def load_templates() -> None:
-    """It blocks, so that `render` will not."""
+    """Reads every template from disk, so that `render` never has to. Call it from a worker thread."""
     for name in TEMPLATES.list_templates():
         TEMPLATES.get_template(name)
 
@@ -30,7 +30,8 @@ def render(template: str, /, **values: Any) -> str:
 
 def marked(text: str, values: Mapping[str, str] | None = None) -> Markup:
     """The text with each placeholder, or the value that it stands for, marked."""
-    mark, shown = Markup('<mark title="{}">{}</mark>'), values or {}
+    mark = Markup('<mark title="{}">{}</mark>')
+    shown = values or {}
     found = PLACEHOLDER.finditer(text)
     return spliced(text, ((*each.span(), mark.format(each[0], shown.get(each[0], each[0]))) for each in found))
 

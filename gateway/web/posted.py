@@ -33,7 +33,8 @@ class Posted:
 
 async def read_posted(request: Request, config: Config) -> Posted:
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    name, conversation = unquote(request.headers.get("file-name", "")), request.query_params.get("conversation", "")
+    name = unquote(request.headers.get("file-name", ""))
+    conversation = request.query_params.get("conversation", "")
     if media_type.startswith("multipart/"):
         raise RefusalError(415, "Forms are not read.", "Send the file as the whole body, as curl --data-binary does.")
     if not name and media_type in (*_TEXT, "application/json"):

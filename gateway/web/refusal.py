@@ -1,4 +1,4 @@
-"""Saying no to a request, and the one way to read a request's body."""
+"""The error that refuses a request, and the one way to read a request's body."""
 
 from urllib.parse import parse_qsl
 
@@ -9,14 +9,17 @@ from starlette.responses import JSONResponse, Response
 class RefusalError(Exception):
     def __init__(self, status: int, cause: str, fix: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(cause)
-        self.status, self.cause, self.fix, self.headers = status, cause, fix, headers
+        self.status = status
+        self.cause = cause
+        self.fix = fix
+        self.headers = headers
 
     def response(self) -> Response:
         return JSONResponse({"cause": self.cause, "fix": self.fix}, self.status, self.headers)
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """In memory: Starlette's form parser would spool an upload to the disk in the clear."""
+    """Reads into memory, since Starlette's form parser would spool an upload to the disk in the clear."""
     too_large = RefusalError(413, f"That is larger than the limit of {limit / 1e6:g} MB.", "Send something smaller.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

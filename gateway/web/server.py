@@ -13,8 +13,9 @@ from uvicorn.lifespan.off import LifespanOff
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 MAX_CONNECTIONS = 500
-HEAD_SECONDS, BODY_SECONDS = 15, 300
-"""How long a request's headers may take to arrive, and all of it."""
+HEAD_SECONDS = 15
+BODY_SECONDS = 300
+"""How long a whole request may take to arrive. `HEAD_SECONDS` is for its headers."""
 
 
 class _Connection(H11Protocol):
@@ -63,7 +64,9 @@ async def serve(app: ASGIApp, listening: socket.socket, tls: ssl.SSLContext | No
     config.load()
     config.ssl = tls
     server = uvicorn.Server(config)
-    server.lifespan, server.servers, state = LifespanOff(config), [], server.server_state
+    server.lifespan = LifespanOff(config)
+    server.servers = []
+    state = server.server_state
     try:
         await server.startup([listening])
         while True:

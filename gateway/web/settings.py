@@ -16,13 +16,13 @@ def _bearer(secret: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
-def _long(key: SecretStr) -> SecretStr:
+def _long_enough(key: SecretStr) -> SecretStr:
     if len(key.get_secret_value()) < MIN_KEY_LENGTH:
         raise ValueError(f"it is shorter than {MIN_KEY_LENGTH} characters; make one: openssl rand -hex 24")
     return key
 
 
-def _told_apart(keys: dict[str, SecretStr]) -> dict[str, SecretStr]:
+def _distinct(keys: dict[str, SecretStr]) -> dict[str, SecretStr]:
     if not all(re.fullmatch(r"[\w.-]{1,64}", name) for name in keys):
         raise ValueError("name each key with up to 64 letters, digits, dots, dashes and underscores")
     if len(set(keys.values())) < len(keys) or len({name.casefold() for name in keys}) < len(keys):
@@ -42,7 +42,7 @@ def host_of(listen: str) -> str:
 
 
 Bearer = Annotated[SecretStr, AfterValidator(_bearer)]
-ApiKeys = Annotated[dict[str, Annotated[Bearer, AfterValidator(_long)]], AfterValidator(_told_apart)]
+ApiKeys = Annotated[dict[str, Annotated[Bearer, AfterValidator(_long_enough)]], AfterValidator(_distinct)]
 Listen = Annotated[str, AfterValidator(_host_and_port)]
 
 
@@ -59,7 +59,7 @@ class HttpSettings(BaseModel, extra="forbid", frozen=True):
     )
 
     @model_validator(mode="after")
-    def _admins_told_apart(self) -> Self:
+    def _admins_are_distinct(self) -> Self:
         if ADMIN in map(str.casefold, self.admins):
             raise ValueError(f"admins: {ADMIN} is the name of [http] token; choose another")
         if self.token in self.admins.values():

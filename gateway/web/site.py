@@ -34,10 +34,16 @@ register_url_convertor("row", _RowId())
 
 
 class Site:
-    def __init__(self, store: Store, live: LiveConfig, url: str, more: Sequence[BaseRoute], parts: Parts) -> None:
-        """It blocks. `more` are public routes, which check their own callers."""
-        config, self._url = live.config, url
-        self._keys, self._sign_in = config.api.keys, SignIn(config, store)
+    """Owns the chat page, the API, the console and the sign-in."""
+
+    def __init__(
+        self, store: Store, live: LiveConfig, url: str, public_routes: Sequence[BaseRoute], parts: Parts
+    ) -> None:
+        """Reads and writes files, so call it from a worker thread. `public_routes` check their own callers."""
+        config = live.config
+        self._url = url
+        self._keys = config.api.keys
+        self._sign_in = SignIn(config, store)
         self.adapters = {"web": ListenerAdapter(streaming=True), "api": ListenerAdapter(streaming=False)}
         web, api = (Messages(name, adapter, store, live) for name, adapter in self.adapters.items())
         chat = ChatPage(web.address, self.adapters["web"], store, config.model)
@@ -45,7 +51,7 @@ class Site:
         public = [
             Route("/api/messages", partial(self._with_key, api.post), methods=["POST"]),
             Route("/api/messages/{id:row}", partial(self._with_key, api.get)),
-            *more,
+            *public_routes,
         ]
         routes = [
             *self._sign_in.routes,
@@ -59,7 +65,8 @@ class Site:
             *public,
         ]
         self._router = Router(routes, redirect_slashes=False)
-        self.routes, self.app = self._router.routes, Guard(self._router, config.http, public)
+        self.routes = self._router.routes
+        self.app = Guard(self._router, config.http, public)
         load_templates()
         write_private(address_file(config.data_folder), url)
 

@@ -1,10 +1,10 @@
-"""What other systems have hired us for."""
+"""The tasks that A2A callers have given, and their push notifications."""
 
 from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, Table
 
 from gateway.store.schema.columns import Moment, count, metadata, text
 
-# Each message of an A2A caller. A hire, which the protocol calls a task, is named by its first message.
+# Each message of an A2A caller. `hire_id` names its task, by the id of the task's first message.
 hires = Table(
     "hires",
     metadata,

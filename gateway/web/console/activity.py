@@ -9,7 +9,8 @@ SHOWN = 50
 
 
 async def activity(frame: Frame, request: Request) -> Response:
-    name, start = request.query_params.get("admin", "").strip(), before(request)
+    name = request.query_params.get("admin", "").strip()
+    start = before(request)
     actions = await frame.store.run(lambda tx: tx.actions.latest(SHOWN + 1, admin=name, before=start))
     older = actions[SHOWN - 1].id if len(actions) > SHOWN else None
     return await frame.page(request, "activity.html", actions=actions[:SHOWN], name=name, before=start, older=older)

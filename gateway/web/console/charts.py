@@ -44,12 +44,14 @@ class Chart:
 
     def pieces(self, bar: Bar) -> Iterator[tuple[int, float, float]]:
         """The series' number, the top and the height of each piece. None is too thin to see."""
-        floor, below = float(HEIGHT), 0.0
+        floor = float(HEIGHT)
+        below = 0.0
         for number, height in enumerate(self._heights(bar)):
             if height > below:
                 top = min(self.y(height), floor - 1)
                 yield number, top, round(floor - top, 1)
-                floor, below = top, height
+                floor = top
+                below = height
 
     def in_words(self, bar: Bar) -> str:
         said = (f"{name} {self.write(value)}" for name, value in zip(self.series, bar.values, strict=False) if value)

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
+from gateway.common.clock import now
 from gateway.domain.usage import dollars
 from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig
@@ -24,8 +25,11 @@ LARGEST_ID = 2**31 - 1
 
 
 class Frame:
+    """Renders a page within the console's layout, and runs the action behind a button."""
+
     def __init__(self, store: Store, live: LiveConfig) -> None:
-        self.store, self.live = store, live
+        self.store = store
+        self.live = live
 
     async def page(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
         """For a template that extends `console/layout.html`."""
@@ -34,7 +38,8 @@ class Frame:
 
     async def fragment(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
         """Templates are also given `root`, with which every link begins, `admin`, `when` and `link`."""
-        root, zone = urlsplit(request.state.base_url).path, ZoneInfo(self.live.config.timezone)
+        root = urlsplit(request.state.base_url).path
+        zone = ZoneInfo(self.live.config.timezone)
         common = {
             "root": root,
             "section": request.url.path.removeprefix("/admin").lstrip("/").partition("/")[0],
@@ -57,7 +62,7 @@ def path_id(request: Request) -> int:
 
 
 def before(request: Request) -> int | None:
-    """Where a page of a list begins."""
+    """The id below which a page of a list begins."""
     if not (typed := request.query_params.get("before", "")):
         return None
     if not (typed.isascii() and typed.isdigit() and len(typed) < 19):
@@ -71,8 +76,9 @@ def _link(root: str, path: str = "", /, **query: object) -> str:
 
 
 def _when(zone: ZoneInfo, moment: datetime) -> Markup:
-    local, today = moment.astimezone(zone), datetime.now(zone)
-    date = f"{local.day} {local:%b}" + f" {local.year}" * (local.year != today.year)
+    local = moment.astimezone(zone)
+    today = now().astimezone(zone)
+    date = f"{local.day} {local:%b}" if local.year == today.year else f"{local.day} {local:%b} {local.year}"
     short = f"{local:%H:%M:%S}" if local.date() == today.date() else f"{date} {local:%H:%M}"
     element = Markup('<time datetime="{}" title="{}">{}</time>')
     return element.format(f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}", f"{local:%Y-%m-%d %H:%M:%S %Z}", short)
@@ -81,8 +87,13 @@ def _when(zone: ZoneInfo, moment: datetime) -> Markup:
 def duration(seconds: float) -> str:
     if seconds < 0.9995:
         return f"{seconds * 1000:.0f} ms"
-    unit, size = ("s", 1) if seconds < 120 else ("min", 60) if seconds < 7200 else ("h", 3600)
-    return f"{round(seconds / size, 1 if seconds < 10 * size else None):g} {unit}"
+    if seconds < 120:
+        return _in_units(seconds, "s")
+    return _in_units(seconds / 60, "min") if seconds < 7200 else _in_units(seconds / 3600, "h")
+
+
+def _in_units(amount: float, unit: str) -> str:
+    return f"{round(amount, 1 if amount < 10 else None):g} {unit}"
 
 
 TEMPLATES.filters.update(duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled)

@@ -1,4 +1,4 @@
-"""The list of messages, and one message's way. Both show only what is stored, which has placeholders for values."""
+"""The list of messages, and the page of one message. They show placeholders, except in a call to approve."""
 
 from collections.abc import Container
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
+from gateway.outbound.approval_request import shown_call
 from gateway.runtime.telemetry.tree import trace_of
 from gateway.store.browsing import WINDOW
 from gateway.store.database import Transaction
@@ -55,10 +56,11 @@ async def message(frame: Frame, request: Request) -> Response:
     def read(tx: Transaction) -> dict[str, Any]:
         if (record := tx.verdicts.get(path_id(request))) is None:
             raise RefusalError(404, "There is no such message.", "It may have been erased, or have grown too old.")
+        calls = tx.calls.of_turn(record.lead_id or record.id)
         return {
             "record": record,
             "replies": tx.outbox.replies_to(record.id, record.turn_id),
-            "calls": tx.calls.of_turn(record.lead_id or record.id),
+            "calls": [(each, shown_call(tx, each) if each.state == "asking" else None) for each in calls],
             "trace": trace_of(tx, record.id),
         }
 

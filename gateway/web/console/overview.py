@@ -1,16 +1,17 @@
-"""How things stand: the channels, the queues, and charts of verdicts, waits and cost."""
+"""The console's first page: the channels, the queues, and charts of verdicts, waits and cost."""
 
 from bisect import bisect_right
-from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from datetime import UTC, datetime, time, timedelta
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from gateway.agent.cost.budgets import overall
+from gateway.common.clock import now
 from gateway.config.model import Config
-from gateway.domain.usage import Total, dollars, today
+from gateway.domain.usage import Total, dollars
 from gateway.store.database import Transaction
 from gateway.store.tallies import Tally
 from gateway.web.console.charts import Bar, Chart
@@ -20,12 +21,20 @@ from gateway.web.console.parts import Parts
 RANGES = {"24h": "24 hours", "7d": "7 days", "30d": "30 days"}
 ACTIONS = ("pass", "rewrite", "hold", "drop")
 COST_DAYS = 31
-Slot = tuple[datetime, str, str]
-"""When a bar begins, its label, and the tick under it."""
+
+
+class Slot(NamedTuple):
+    """The period that one bar covers."""
+
+    start: datetime
+    label: str
+    tick: str
+    """What is written under the bar, if anything."""
 
 
 async def overview(frame: Frame, parts: Parts, request: Request) -> Response:
-    config, asked = frame.live.config, request.query_params.get("range")
+    config = frame.live.config
+    asked = request.query_params.get("range")
     chosen = asked if asked in RANGES else "24h"
     slots = _slots(chosen, ZoneInfo(config.timezone))
 
@@ -40,32 +49,38 @@ async def overview(frame: Frame, parts: Parts, request: Request) -> Response:
 
 
 def _slots(chosen: str, zone: ZoneInfo) -> list[Slot]:
-    if chosen == "24h":
-        this_hour = datetime.now(UTC).replace(minute=0, second=0, microsecond=0)
-        hours = [(this_hour - timedelta(hours=ago)).astimezone(zone) for ago in range(23, -1, -1)]
-        return [(each.astimezone(UTC), f"{each:%a %H:%M}", f"{each:%H:%M}" * (each.hour % 6 == 0)) for each in hours]
-    days = _days(datetime.now(zone).date(), 7 if chosen == "7d" else 30)
-    return [(datetime.combine(day, time(), zone), label, tick) for day, label, tick in days]
+    if chosen != "24h":
+        return _days(zone, 7 if chosen == "7d" else 30)
+    this_hour = now().replace(minute=0, second=0, microsecond=0)
+    hours = [(this_hour - timedelta(hours=ago)).astimezone(zone) for ago in range(23, -1, -1)]
+    return [Slot(each.astimezone(UTC), f"{each:%a %H:%M}", "" if each.hour % 6 else f"{each:%H:%M}") for each in hours]
 
 
-def _days(last: date, count: int) -> list[tuple[date, str, str]]:
-    days = {ago: last - timedelta(days=ago) for ago in range(count - 1, -1, -1)}
-    return [
-        (day, f"{day:%a} {day.day} {day:%b}", f"{day:%a}" if count <= 7 else f"{day.day} {day:%b}" * (ago % 7 == 1))
-        for ago, day in days.items()
-    ]
+def _days(zone: ZoneInfo, count: int) -> list[Slot]:
+    """The last `count` days, today included."""
+    today = now().astimezone(zone).date()
+    slots = []
+    for ago in range(count - 1, -1, -1):
+        day = today - timedelta(days=ago)
+        weekly_tick = f"{day.day} {day:%b}" if ago % 7 == 1 else ""
+        tick = f"{day:%a}" if count <= 7 else weekly_tick
+        slots.append(Slot(datetime.combine(day, time(), zone), f"{day:%a} {day.day} {day:%b}", tick))
+    return slots
 
 
 def _traffic(tx: Transaction, slots: list[Slot]) -> dict[str, Any]:
-    starts = [start for start, _, _ in slots]
-    (hours, is_all), whole, tallies = tx.tallies.since(starts[0]), Tally(), [Tally() for _ in slots]
+    starts = [slot.start for slot in slots]
+    (hours, is_all) = tx.tallies.since(starts[0])
+    whole = Tally()
+    tallies = [Tally() for _ in slots]
     for hour, tally in hours.items():
         tallies[bisect_right(starts, hour) - 1].add(tally)
         whole.add(tally)
-    verdicts, waits = [], []
-    for (_, label, tick), tally in zip(slots, tallies, strict=True):
-        verdicts.append(Bar(label, [tally.verdicts[each] for each in ACTIONS], tick))
-        waits.append(Bar(label, [tally.seconds(share) or 0 for share in (0.5, 0.95)], tick))
+    verdicts = []
+    waits = []
+    for slot, tally in zip(slots, tallies, strict=True):
+        verdicts.append(Bar(slot.label, [tally.verdicts[each] for each in ACTIONS], slot.tick))
+        waits.append(Bar(slot.label, [tally.seconds(share) or 0 for share in (0.5, 0.95)], slot.tick))
     return {
         "whole": whole,
         "is_all": is_all,
@@ -75,10 +90,12 @@ def _traffic(tx: Transaction, slots: list[Slot]) -> dict[str, Any]:
 
 
 def _cost(tx: Transaction, config: Config) -> dict[str, Any]:
-    days = _days(last := today(config.timezone), COST_DAYS)
-    report, balances = tx.spending.report(["day"], days[0][0], last), overall(tx, config)
-    spent = {day: report.get((str(day),), Total()) for day, _, _ in days}
-    bars = [Bar(label, [spent[day].cost], tick) for day, label, tick in days]
+    days = {slot.start.date(): slot for slot in _days(ZoneInfo(config.timezone), COST_DAYS)}
+    last = max(days)
+    report = tx.spending.report(["day"], min(days), last)
+    balances = overall(tx, config)
+    spent = {day: report.get((str(day),), Total()) for day in days}
+    bars = [Bar(slot.label, [spent[day].cost], slot.tick) for day, slot in days.items()]
     limit = next((each.limit for each in balances if each.period == "day"), None)
     return {
         "cost": Chart(series=("spent",), bars=bars, write=lambda cost: dollars(round(cost)), limit=limit),

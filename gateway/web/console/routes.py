@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from gateway.admin import actions as administration
+from gateway.admin import actions
 from gateway.common.errors import GatehouseError
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError
@@ -30,30 +30,30 @@ def console_routes(
         ("GET", "/", partial(overview, frame, parts)),
         ("GET", "/messages", partial(messages.messages, frame, parts)),
         ("GET", "/messages/{id:row}", partial(messages.message, frame)),
-        ("POST", "/messages/{id:row}/release", partial(waiting.by_id, frame, administration.release_message)),
-        ("POST", "/messages/{id:row}/discard", partial(waiting.by_id, frame, administration.discard_message)),
+        ("POST", "/messages/{id:row}/release", partial(waiting.by_id, frame, actions.release_message)),
+        ("POST", "/messages/{id:row}/discard", partial(waiting.by_id, frame, actions.discard_message)),
         ("GET", "/waiting", partial(waiting.waiting, frame)),
         ("POST", "/pairings/approve", partial(waiting.approve_pairing, frame)),
         ("POST", "/pairings/revoke", partial(waiting.revoke_pairing, frame)),
         ("POST", "/calls/approve", partial(waiting.decide_call, frame, "approved")),
         ("POST", "/calls/deny", partial(waiting.decide_call, frame, "denied")),
-        ("POST", "/deliveries/{id:row}/retry", partial(waiting.by_id, frame, administration.retry_delivery)),
-        ("POST", "/deliveries/{id:row}/dismiss", partial(waiting.by_id, frame, administration.dismiss_delivery)),
+        ("POST", "/deliveries/{id:row}/retry", partial(waiting.by_id, frame, actions.retry_delivery)),
+        ("POST", "/deliveries/{id:row}/dismiss", partial(waiting.by_id, frame, actions.dismiss_delivery)),
         *RulesPage(frame, parts.config_watcher).routes,
         ("GET", "/agents", partial(team.agents, frame, parts)),
         ("GET", "/tools", partial(team.tools, frame, parts)),
         ("GET", "/schedules", partial(team.schedules, frame)),
-        ("POST", "/schedules/{id:row}/cancel", partial(waiting.by_id, frame, administration.cancel_schedule)),
+        ("POST", "/schedules/{id:row}/cancel", partial(waiting.by_id, frame, actions.cancel_schedule)),
         ("GET", "/chains", partial(team.chains, frame)),
         ("GET", "/activity", partial(activity, frame)),
     ]
     return [
-        Route(f"/admin{path}", signed_in(partial(_worded, frame, endpoint)), methods=[method])
+        Route(f"/admin{path}", signed_in(partial(_showing_refusals, frame, endpoint)), methods=[method])
         for method, path, endpoint in table
     ]
 
 
-async def _worded(frame: Frame, endpoint: Endpoint, request: Request) -> Response:
+async def _showing_refusals(frame: Frame, endpoint: Endpoint, request: Request) -> Response:
     """What a command would refuse with an error is refused in the same words: on a page, or for a form as JSON."""
     try:
         return await endpoint(request)

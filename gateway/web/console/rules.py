@@ -53,12 +53,14 @@ class RulesPage:
         return Rulebook(self._frame.store, self._frame.live.config, self._frame.live.pipeline)
 
     async def _page(self, request: Request) -> Response:
-        config, shared, obstacle = self._frame.live.config, self._frame.store.shared, ""
+        config = self._frame.live.config
+        shared = self._frame.store.shared
+        obstacle = ""
         if not shared:
             obstacle = await in_thread(lambda: RulesFile(config.file).obstacle)
         values: Answer = {"file": config.file, "obstacle": obstacle, "channels": list(config.access)}
         reference: Answer = {"keys": Rule.model_fields, "variables": list(VARIABLES["message"])}
-        return await self._frame.page(request, "rules.html", **values, **reference, **await self._standing())
+        return await self._frame.page(request, "rules.html", **values, **reference, **await self._status())
 
     async def _answer(self, step: Callable[[Request, Form], Awaitable[Answer]], request: Request) -> Response:
         """`parts` holds HTML by the id of the element that it goes into."""
@@ -72,7 +74,8 @@ class RulesPage:
             return JSONResponse({"problems": [asdict(each) for each in error.problems]}, 422)
 
     async def _check(self, request: Request, form: Form) -> Answer:
-        draft, text = await self._book.check(_field(form, "rules")), sanitised(form.get("text", ""))
+        draft = await self._book.check(_field(form, "rules"))
+        text = sanitised(form.get("text", ""))
         given = {key: form.get(key, "").strip() or None for key in ("channel", "user_id", "chat_id")}
         sample = Sample.model_validate({"text": text, "direct": not given["chat_id"], "voice": "voice" in form} | given)
         trial = await in_thread(try_message, draft.pipeline, sample) if text.strip() else None
@@ -103,24 +106,25 @@ class RulesPage:
 
     async def _saved(self, request: Request, made: Version) -> Answer:
         await self._watcher.caught_up()
-        standing = await self._standing()
-        parts = await self._parts(request, "standing", "history", "news", made=made, lines=None, **standing)
-        return {"rules": standing["saved"], "base": standing["saved"], "parts": parts}
+        status = await self._status()
+        parts = await self._parts(request, "status", "history", "result", made=made, lines=None, **status)
+        return {"rules": status["saved"], "base": status["saved"], "parts": parts}
 
     async def _meanwhile(self, request: Request, form: Form, theirs: str) -> Answer:
         """Nothing is saved. The editor gets both changes, for the admin to look at and save."""
 
         def join() -> tuple[str, Answer]:
-            base, ours = "", only_rules(form.get("rules", form["base"]))
+            base = ""
+            ours = only_rules(form.get("rules", form["base"]))
             with suppress(GatehouseError):
                 base = only_rules(form["base"], limited=False)
             return merged(base, ours, theirs), {"lines": differences(base, theirs), "change": summary(base, theirs)}
 
-        rules, news = await in_thread(join)
-        parts = await self._parts(request, "standing", "history", "news", made=None, **news, **await self._standing())
+        rules, result = await in_thread(join)
+        parts = await self._parts(request, "status", "history", "result", made=None, **result, **await self._status())
         return {"problems": [], "rules": rules, "base": theirs, "parts": parts}
 
-    async def _standing(self) -> Answer:
+    async def _status(self) -> Answer:
         book = self._book
         live = self._frame.live
         if live.snapshot.rules != (saved := await book.saved()) and not self._watcher.problem:  # edited a moment ago

@@ -12,7 +12,8 @@ from gateway.store.database import Transaction
 from gateway.web.console.frame import Frame
 from gateway.web.console.parts import Parts
 
-CHAINS_SHOWN, RATE_AMONG = 15, 1000
+CHAINS_SHOWN = 15
+RATE_AMONG = 1000
 
 
 async def agents(frame: Frame, parts: Parts, request: Request) -> Response:
@@ -20,7 +21,8 @@ async def agents(frame: Frame, parts: Parts, request: Request) -> Response:
 
 
 async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
-    config, query = frame.live.config, request.query_params
+    config = frame.live.config
+    query = request.query_params
     whose = {
         "channel": channel if (channel := query.get("channel", "")) in config.access else "web",
         "user_id": query.get("user", "").strip(),

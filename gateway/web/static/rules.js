@@ -43,7 +43,7 @@ function showParts({ parts = {} }) {
   for (const [id, html] of Object.entries(parts)) if ($(id)) $(id).innerHTML = html;
 }
 
-const say = (words) => $("news").replaceChildren(element("p", "notice drop", words));
+const say = (words) => $("result").replaceChildren(element("p", "notice drop", words));
 
 function showProblems(problems) {
   editor.draw(problems);
@@ -87,7 +87,7 @@ async function act(button, step) {
   if (busy) return;
   busy = editor.area.readOnly = true;
   button.setAttribute("aria-busy", "true");
-  $("news").replaceChildren();
+  $("result").replaceChildren();
   const answer = await post(step, { rules: button.dataset.step ? base : editor.text, base });
   busy = editor.area.readOnly = false;
   button.removeAttribute("aria-busy");
@@ -108,7 +108,7 @@ async function act(button, step) {
   editor.set(answer.rules);
   $("preview").replaceChildren();
   if (document.activeElement === document.body) $("history").focus({ preventScroll: true });
-  $("news").scrollIntoView({ block: "nearest" });
+  $("result").scrollIntoView({ block: "nearest" });
   changed();
 }
 
@@ -137,7 +137,7 @@ $("history").addEventListener("toggle", async ({ target }) => {
 }, true);
 
 editor.area.addEventListener("input", () => {
-  $("news").querySelector(".good")?.remove();
+  $("result").querySelector(".good")?.remove();
   changed();
 });
 $("sample").addEventListener("input", checkSoon);

@@ -18,7 +18,8 @@ def read_telegram(part):
     text, entities = to_entities(part)
     units = text.encode("utf-16-le")
     for entity in reversed(entities):
-        start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
+        start = 2 * entity["offset"]
+        end = 2 * (entity["offset"] + entity["length"])
         assert start < end <= 2 * utf16_length(text)
         if "url" in entity and entity["url"] != units[start:end].decode("utf-16-le"):
             units = units[:end] + f" ({entity['url']})".encode("utf-16-le") + units[end:]
@@ -73,7 +74,7 @@ def test_splitting_loses_no_character_and_breaks_no_limit(render, read, markdown
 
 
 @each_dialect
-def test_c8_markup_left_open_is_shown(render, read):
+def test_markup_left_open_is_shown(render, read):
     text = "Set max_wait if a < b && c > 2*d, see `run"
     assert read(parse(text)) == text
 

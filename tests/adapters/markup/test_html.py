@@ -11,7 +11,9 @@ from adapters.markup.parse import parse
 class Page(HTMLParser):
     def __init__(self, html):
         super().__init__()
-        self.text, self.tags, self.attributes = "", set(), []
+        self.text = ""
+        self.tags = set()
+        self.attributes = []
         self.feed(html)
         self.close()
 

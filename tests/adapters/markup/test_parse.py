@@ -78,5 +78,5 @@ AROUND = st.lists(st.sampled_from([*"*_`[]()!:<>|#\\\n ", "```", "~~", "(https:/
 
 
 @given(AROUND, AROUND)
-def test_c12_a_placeholder_stays_whole_in_one_span(before, after):
+def test_a_placeholder_stays_whole_in_one_span(before, after):
     assert any("[EMAIL_ADDRESS_1]" in span.text for span in parse(f"{before}[EMAIL_ADDRESS_1]{after}"))

@@ -11,11 +11,11 @@ def texts(markdown, limit, render=plain):
     return [render(part) for part in split(parse(markdown), limit, render)]
 
 
-def test_c7_balloons_are_counted_in_utf16_units_and_never_halved():
+def test_balloons_are_counted_in_utf16_units_and_never_halved():
     assert texts("🎈" * 3000, 4096, lambda part: to_entities(part)[0]) == ["🎈" * 2048, "🎈" * 952]
 
 
-def test_c7_each_part_of_a_code_block_opens_and_closes_its_fence():
+def test_each_part_of_a_code_block_opens_and_closes_its_fence():
     lines = [f"    value_{number:03} = compute({number:03})" for number in range(175)]
     parts = texts("\n".join(["```python", *lines, "```"]), 2000, to_markdown)
     assert len(parts) == 3

@@ -7,7 +7,8 @@ import anyio
 
 from tests.platforms.loopback import spare_port
 
-KEY, OTHER_KEY = "stand-in-partner-key-0001", "stand-in-rival-key-00002"
+KEY = "stand-in-partner-key-0001"
+OTHER_KEY = "stand-in-rival-key-00002"
 A2A = f'[a2a]\nenabled = true\napi_keys = {{ partner = "{KEY}", rival = "{OTHER_KEY}" }}\n'
 
 
@@ -39,7 +40,8 @@ async def events(response):
 
 class Caller:
     def __init__(self, world, key=KEY, agent="default", version="1.0"):
-        self.http, self.path = world.http, f"/a2a/{agent}"
+        self.http = world.http
+        self.path = f"/a2a/{agent}"
         self.headers = {"Authorization": f"Bearer {key}", "A2A-Version": version}
 
     async def post(self, method, **params):

@@ -37,7 +37,8 @@ async def test_a_message_that_was_taken_but_not_acknowledged_is_found_by_the_nex
 
 
 async def test_a_message_that_crosses_a_cancellation_is_stopped(world, model, monkeypatch):
-    caller, offer = Caller(world), ListenerAdapter.offer
+    caller = Caller(world)
+    offer = ListenerAdapter.offer
 
     async def overtaken(*arguments):
         await caller.call("CancelTask", id=task["id"])

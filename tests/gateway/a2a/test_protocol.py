@@ -54,7 +54,8 @@ async def test_the_older_version_can_be_turned_off_and_any_media_type_taken(worl
     def file(content):
         return [{"raw": base64.b64encode(content).decode(), "mediaType": "application/octet-stream"}]
 
-    listen, old = spare_address(), Caller(world, version="")
+    listen = spare_address()
+    old = Caller(world, version="")
     config = f'{A2A}protocol_0_3 = false\ninput_modes = ["*/*"]\ngrpc.listen = "{listen}"\n'
     async with world.running(config), grpc.aio.insecure_channel(listen) as channel:
         card = await (await world.http.get(CARD)).json()
@@ -90,7 +91,8 @@ async def test_a_stream_gives_the_task_then_its_work_then_its_end(world, model):
 
 
 async def test_rest_and_the_older_version(world):
-    new, old = Caller(world), Caller(world, version="")
+    new = Caller(world)
+    old = Caller(world, version="")
     async with world.running(A2A):
         sent = await world.http.post(f"{new.path}/message:send", json={"message": message("one")}, headers=new.headers)
         task = (await sent.json())["task"]
@@ -105,7 +107,8 @@ async def test_rest_and_the_older_version(world):
 
 
 async def test_grpc_in_both_versions(world, model):
-    listen, key = spare_address(), [("authorization", f"Bearer {KEY}")]
+    listen = spare_address()
+    key = [("authorization", f"Bearer {KEY}")]
     config = f'{A2A}agents = ["front", "billing"]\ngrpc.listen = "{listen}"\n{TEAM}'
     async with world.running(config), grpc.aio.insecure_channel(listen) as channel:
         stub = a2a_pb2_grpc.A2AServiceStub(channel)
@@ -222,7 +225,8 @@ async def test_the_javascript_sdk_drives_it(world, model, program):
     folder = await anyio.to_thread.run_sync(npm_folder, program("npm"))
     model.default = lambda request: "Booked." if "Friday" in request.prompt else "Which day?"
     async with world.running(A2A):
-        command, told = [program("node"), "--input-type=module", "-e", JAVASCRIPT], {"KEY": KEY, "URL": world.url}
+        command = [program("node"), "--input-type=module", "-e", JAVASCRIPT]
+        told = {"KEY": KEY, "URL": world.url}
         ran = await anyio.run_process(command, cwd=folder, env=os.environ | told, check=False)
     line = "TASK_STATE_INPUT_REQUIRED TASK_STATE_COMPLETED TASK_STATE_CANCELED Booked.\n"
     assert ran.stdout.decode() == line * 2, ran.stderr.decode()
@@ -236,6 +240,7 @@ async def test_the_manuals_call_gets_the_answer_that_it_shows(world, model, prog
     model.will_answer("I will send it to [EMAIL_ADDRESS_1].")
     async with world.running(config):
         ran = await anyio.run_process(call.replace("http://127.0.0.1:8750", world.url))
-    answer, expected = json.loads(ran.stdout), json.loads(shown)
+    answer = json.loads(ran.stdout)
+    expected = json.loads(shown)
     answer["result"]["task"]["status"]["timestamp"] = expected["result"]["task"]["status"]["timestamp"]
     assert answer == expected

@@ -11,7 +11,8 @@ from tests.platforms.loopback import LoopbackServer, until
 
 class Webhook(LoopbackServer):
     def __init__(self):
-        self.posts, self.status = [], 200
+        self.posts = []
+        self.status = 200
 
     def routes(self):
         async def take(request):
@@ -32,7 +33,8 @@ async def hook():
 
 
 async def test_each_change_is_posted_and_the_target_is_never_on_disk_in_the_clear(world, model, hook):
-    caller, secret = Caller(world), {"scheme": "Bearer", "credentials": "their-credentials"}
+    caller = Caller(world)
+    secret = {"scheme": "Bearer", "credentials": "their-credentials"}
     target = {"id": "their-id", "url": f"{hook.url}/hook?q=their-query", "token": "their-token"}
     model.will_answer("Which day?")
     async with world.running(hook.config):
@@ -57,13 +59,15 @@ async def test_each_change_is_posted_and_the_target_is_never_on_disk_in_the_clea
 
 
 async def test_a_notification_outlives_a_restart_and_keeps_its_callers_version(world, hook):
-    hook.status, old = 503, Caller(world, version="0.3")
+    hook.status = 503
+    old = Caller(world, version="0.3")
     async with world.running(hook.config):
         task = await Caller(world).send("hello")
         target = {"url": f"{hook.url}/hook"}
         await old.call("tasks/pushNotificationConfig/set", taskId=task["id"], pushNotificationConfig=target)
         await until(lambda: hook.posts)
-    hook.status, hook.posts = 200, []
+    hook.status = 200
+    hook.posts = []
     async with world.running(hook.config):
         [(_, _, body)] = await until(lambda: hook.posts)
     assert (body["kind"], body["contextId"], body["status"]["state"]) == ("task", task["contextId"], "completed")
@@ -80,13 +84,14 @@ async def test_of_several_pushers_on_one_database_only_one_posts(world, hook, mo
             for _ in range(3):
                 pusher = push.Pusher(world.store, A2aSettings(push_urls=[f"{hook.url}/hook"]))
                 pusher._client = client
-                tasks.start_soon(pusher._tell, 1)
+                tasks.start_soon(pusher._notify, 1)
     assert [state(body["task"]) for _, _, body in hook.posts] == ["completed"]
 
 
 async def test_a_redirect_is_not_followed_and_tries_end(world, hook, monkeypatch):
     monkeypatch.setattr(push, "RETRY_SECONDS", (0,))
-    hook.status, caller = 307, Caller(world)
+    hook.status = 307
+    caller = Caller(world)
     async with world.running(hook.config):
         task = await caller.send("hello")
         await caller.call("CreateTaskPushNotificationConfig", taskId=task["id"], url=f"{hook.url}/hook")

@@ -20,8 +20,10 @@ def content(artifact):
 
 
 async def test_files_are_streamed_at_once_outlive_a_restart_and_hold_values_only_where_that_is_safe(world, model):
-    caller, page = Caller(world), f'<img src="https://else.test/ {JO}">'
-    note, link = file("note.txt", f"*For* {JO}\nhttps://else.test/{JO}"), file("a.pdf", url="https://docs.test/a")
+    caller = Caller(world)
+    page = f'<img src="https://else.test/ {JO}">'
+    note = file("note.txt", f"*For* {JO}\nhttps://else.test/{JO}")
+    link = file("a.pdf", url="https://docs.test/a")
     model.will_answer([note, file("page.html", page), file("To.CSV", f"7,{JO}"), link])
     go = model.will_stall()
     async with world.running(A2A):
@@ -72,7 +74,8 @@ async def test_a_file_that_cannot_be_returned_is_explained_to_the_model(world, m
 
 
 async def test_talk_and_commands_get_a_message_unless_the_caller_wants_a_task(world, model):
-    caller, hello = Caller(world), message("hello from jo@example.com", contextId="talk")
+    caller = Caller(world)
+    hello = message("hello from jo@example.com", contextId="talk")
     model.default = lambda request: f"What can I do, {JO}?" if request.results else Call("answer_directly")
     async with world.running(A2A):
         first, again = [await caller.call("SendMessage", message=hello) for _ in range(2)]

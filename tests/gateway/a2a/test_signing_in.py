@@ -24,7 +24,8 @@ CARD = "/.well-known/agent-card.json"
 
 
 async def test_a_key_opens_only_its_own_tasks_and_nothing_else(world, model):
-    partner, rival = Caller(world), Caller(world, OTHER_KEY)
+    partner = Caller(world)
+    rival = Caller(world, OTHER_KEY)
     model.will_answer("Which day?")
     async with world.running(A2A + 'push_urls = ["http://127.0.0.1:1/never"]\n'):
         task = await partner.send("the secret plan", messageId="same", contextId="same")
@@ -44,7 +45,9 @@ async def test_a_key_opens_only_its_own_tasks_and_nothing_else(world, model):
 
 class Issuer(LoopbackServer):
     def __init__(self):
-        self.key, self.fetches, self.status = ec.generate_private_key(ec.SECP256R1()), 0, 200
+        self.key = ec.generate_private_key(ec.SECP256R1())
+        self.fetches = 0
+        self.status = 200
 
     def routes(self):
         async def keys(_):
@@ -90,7 +93,8 @@ async def test_an_oauth_token_must_be_the_issuers_for_us_and_in_date(world, mode
 
 def certify(folder, name, authority=None):
     """Writes NAME.pem and NAME.key. Without an `authority` it is one."""
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    key = ec.generate_private_key(ec.SECP256R1())
+    now = datetime.now(UTC)
     subject = x509.Name.from_rfc4514_string(f"CN={name}")
     issuer, signer = authority or (subject, key)
     certificate = (
@@ -109,7 +113,9 @@ def certify(folder, name, authority=None):
 
 
 async def test_a_client_certificate_signs_in_over_https_and_grpc(world):
-    folder, listen, grpc_listen = world.folder, spare_address(), spare_address()
+    folder = world.folder
+    listen = spare_address()
+    grpc_listen = spare_address()
     authority = certify(folder, "ca")
     certify(folder, "server", authority), certify(folder, "billing", authority), certify(folder, "stranger")
     files = 'certificate = "server.pem"\nkey = "server.key"\nclient_ca = "ca.pem"\n'

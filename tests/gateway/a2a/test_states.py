@@ -27,7 +27,8 @@ async def test_completed_and_the_model_saw_only_a_placeholder(world, model):
 
 
 async def test_submitted_then_working_and_each_task_of_a_context_has_its_own_turn(world, model):
-    caller, go = Caller(world), model.will_stall()
+    caller = Caller(world)
+    go = model.will_stall()
     async with world.running(A2A):
         first = await caller.begin("one")
         await model.asked("one")
@@ -56,8 +57,8 @@ async def test_input_required_by_a_question_and_the_answer_goes_on_with_the_task
     assert "End your reply with a question mark" in model.requests[0].everything
 
 
-@pytest.mark.parametrize(("intent", "news"), [("escalate", "needs a person"), ("feedback", "sent the work back")])
-async def test_input_required_by_an_intent(world, model, intent, news):
+@pytest.mark.parametrize(("intent", "notice"), [("escalate", "needs a person"), ("feedback", "sent the work back")])
+async def test_input_required_by_an_intent(world, model, intent, notice):
     caller = Caller(world, agent="writer")
     cast(model, writer=[["So far.", handoff("partner", intent, "No figures")], ["Draft.", handoff()]], reviewer=["Ok."])
     async with world.running(A2A + PIPELINE):
@@ -65,7 +66,7 @@ async def test_input_required_by_an_intent(world, model, intent, news):
         done = await caller.send("the figure is 7", taskId=asked["id"])
 
     assert state(asked) == "input_required"
-    assert news in said(asked)
+    assert notice in said(asked)
     assert "No figures" in said(asked)
     assert (state(done), work(done)) == ("completed", ["So far.", "Draft.", "Ok."])
 
@@ -80,8 +81,9 @@ async def test_a_task_lasts_until_a_background_subtask_has_returned(world, model
 
 @pytest.mark.parametrize("approver", ["admin", "caller"])
 async def test_auth_required_until_an_approver_answers(world, model, approver):
-    caller, asks = Caller(world), '[[tools.rules]]\ntool = "dispatch_task"\naction = "ask"\n'
-    role = 'roles.approver.users = ["a2a:partner"]\n' * (approver == "caller")
+    caller = Caller(world)
+    asks = '[[tools.rules]]\ntool = "dispatch_task"\naction = "ask"\n'
+    role = 'roles.approver.users = ["a2a:partner"]\n' if approver == "caller" else ""
     cast(model, default=[Call("dispatch_task", to="digger", task="dig"), "It is gold."], digger=["gold"])
     async with world.running(role + A2A + asks + "[agents.default]\n[agents.digger]\n"):
         task = await caller.send("find out")
@@ -119,7 +121,8 @@ async def test_canceled_stops_the_turn_and_no_other_task(world, model):
 
 
 async def test_canceled_in_a_subtask_or_while_it_waits_for_input(world, model):
-    caller, dispatch = Caller(world, agent="boss"), Call("dispatch_task", to="digger", task="dig")
+    caller = Caller(world, agent="boss")
+    dispatch = Call("dispatch_task", to="digger", task="dig")
     cast(model, boss=["Where?", dispatch], digger=[[stalled := asyncio.Event(), "gold"]])
     async with world.running(A2A + "[agents.boss]\n[agents.digger]\n"):
         tasks = [await caller.send("ask me"), await caller.begin("find out")]

@@ -55,7 +55,8 @@ async def test_one_waiting_chat_does_not_hold_up_another(world, telegram):
 
 
 async def test_long_answers_keep_within_the_limits_and_lose_nothing(world, telegram, model):
-    discord, lines = await world.add("discord"), [f"print('line {number:04}')" for number in range(260)]
+    discord = await world.add("discord")
+    lines = [f"print('line {number:04}')" for number in range(260)]
     async with world.running():
         model.will_answer("🎈" * 3000, "```python\n" + "\n".join(lines) + "\n```")
         await telegram.reply(await telegram.say(AMY, "balloons"))

@@ -15,7 +15,8 @@ editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], 
 @editing
 async def test_a_slow_answer_grows_in_one_message_that_never_shows_half_a_placeholder(world, platform, model):
     async with world.running():
-        second, third = Event(), Event()
+        second = Event()
+        third = Event()
         model.will_answer(["Invited [EMAIL_AD", second, "DRESS_1]. And", third, " that is all."])
         said = await platform.say(AMY, "invite jo@example.com")
         await until(lambda: platform.typing)

@@ -14,7 +14,8 @@ def browse(world, program):
     async def browsing(*flags):
         async with async_playwright() as playwright:
             browser = await playwright.chromium.launch(executable_path=chromium, args=flags)
-            page, faults = await browser.new_page(), []
+            page = await browser.new_page()
+            faults = []
             page.on("pageerror", lambda error: faults.append(error))
             page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
             yield page

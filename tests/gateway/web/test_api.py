@@ -14,7 +14,8 @@ from tests.gateway.world import ADMIN_TOKEN
 from tests.platforms.model import Failure
 from tests.speech import speak
 
-PHONE, SCRIPT = "stand-in-key-of-the-phone", "stand-in-key-of-the-script"
+PHONE = "stand-in-key-of-the-phone"
+SCRIPT = "stand-in-key-of-the-script"
 KEYS = f'[api]\nkeys = {{ phone = "{PHONE}", script = "{SCRIPT}" }}\n[voice]\nmodel = "tiny"\n'
 RULES = f"[[gates.rules]]\nname = 'no-airdrops'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'\n{HOLD}"
 
@@ -62,7 +63,9 @@ async def test_nobody_goes_on_waiting_for_a_caller_who_has_hung_up(world, model,
         ended.set()
         return response
 
-    get, waiting, ended = Messages.get, anyio.Event(), anyio.Event()
+    get = Messages.get
+    waiting = anyio.Event()
+    ended = anyio.Event()
     monkeypatch.setattr(Messages, "get", noted)
     monkeypatch.setattr("gateway.web.messages.POLL_SECONDS", 0.05)
     model.will_stall()

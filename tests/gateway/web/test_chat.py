@@ -63,7 +63,8 @@ async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answ
 
 async def test_a_dropped_file_and_a_recording_are_heard(world, model, browse, program):
     program("espeak-ng")
-    note, microphone = speak("Please send the report today."), world.folder / "microphone.wav"
+    note = speak("Please send the report today.")
+    microphone = world.folder / "microphone.wav"
     microphone.write_bytes(speak("What is the weather like today?", "wav"))
     flags = ["--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"]
     async with (

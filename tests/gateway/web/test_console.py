@@ -4,6 +4,8 @@ import re
 from playwright.async_api import expect
 
 from tests.gateway.agent.team.scripts import PIPELINE, cast, handoff
+from tests.gateway.agent.tools.conftest import demo  # noqa: F401
+from tests.gateway.scenes import code_in
 from tests.gateway.web.test_api import RULES
 from tests.gateway.web.test_signin import BEARER, fetch, with_http
 from tests.platforms.model import Call
@@ -15,7 +17,8 @@ ASK = '[[tools.rules]]\ntool = "remember"\naction = "ask"\n'
 
 
 async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world, model, browse, monkeypatch):
-    telegram, mallory = await world.add("telegram", allow=[]), Person(9, MARKUP[:60])
+    telegram = await world.add("telegram", allow=[])
+    mallory = Person(9, MARKUP[:60])
     who = f"telegram:{telegram.user_id(mallory)}"
     with_http(world, monkeypatch, f'admins.kim = "{KIM_TOKEN}"', RULES)
     async with browse() as page, world.running():
@@ -180,3 +183,15 @@ async def test_the_pages_show_health_cost_agents_tools_and_chains(world, telegra
         assert "not an id" in await shown(world, "/messages?before=²")
         assert "not plain text" in await shown(world, "/messages?user=%00")
         assert "#1" in await shown(world, f"/messages?user=Telegram:{telegram.user_id(AMY)}&gate=rule:no-airdrops")
+
+
+async def test_a_call_shows_its_real_values_only_while_it_waits_for_approval(world, telegram, model, demo):  # noqa: F811
+    async with world.running(demo.toml()):
+        model.will_answer(Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]"))
+        said = await telegram.say(AMY, "update amy@example.com")
+        code = code_in((await telegram.reply(said, "May I run")).text)
+        for path in ("/waiting", "/messages/1"):
+            assert "would go to the server demo: &#34;amy@example.com&#34;" in await shown(world, path)
+        await press(world, "/calls/deny", code=code)
+        await world.settled()
+        assert "amy@example.com" not in await shown(world, "/messages/1")

@@ -33,7 +33,8 @@ def head(line, *headers):
 
 async def test_stopping_closes_idle_connections_and_open_streams(world):
     async with world.running():
-        idle, stream = await connect(world), await connect(world, head("GET /web/events"))
+        idle = await connect(world)
+        stream = await connect(world, head("GET /web/events"))
         await stream[0].readuntil(b'"order": []')
     assert await rest_of(idle) == b""
     await rest_of(stream)
@@ -66,7 +67,8 @@ async def test_requests_that_never_end_are_cut_off(world, monkeypatch):
 async def test_silent_connections_make_room_for_a_request(world, monkeypatch):
     monkeypatch.setattr(server, "MAX_CONNECTIONS", 2)
     async with world.running():
-        oldest, newer = await connect(world), await connect(world)
+        oldest = await connect(world)
+        newer = await connect(world)
         async with world.http.get("/healthz") as response:
             assert response.status == 200
         assert await rest_of(oldest) == b""

@@ -25,7 +25,8 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
         await telegram.reply(await telegram.say(AMY, "hello"), "Heard")
         untouched = world.config_file.read_text()
         await sign_in(world, page)
-        editor, news = page.get_by_label("Editor").and_(page.locator("textarea")), page.locator("#news")
+        editor = page.get_by_label("Editor").and_(page.locator("textarea"))
+        result = page.locator("#result")
         assert ADMIN_TOKEN not in await page.content()
 
         await editor.fill(AIRDROPS.replace("text.", "txt."))
@@ -45,13 +46,13 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
         assert world.config_file.read_text() == untouched
 
         await page.keyboard.press("Control+s")
-        await expect(news).to_contain_text("Version 2 is saved and in force", timeout=30_000)
+        await expect(result).to_contain_text("Version 2 is saved and in force", timeout=30_000)
         await telegram.reply(await telegram.say(AMY, "another airdrop"), "No.")
         assert world.config_file.read_text() == f"{untouched}\n{AIRDROPS}"
         await expect(page.locator(".versions summary").first).to_contain_text("admin")
 
         await page.get_by_role("button", name="Undo").press("Enter")
-        await expect(page.locator("#standing")).to_contain_text("Version 3 is in force", timeout=30_000)
+        await expect(page.locator("#status")).to_contain_text("Version 3 is in force", timeout=30_000)
         await expect(editor).to_have_value("")
         await telegram.reply(await telegram.say(AMY, "a third airdrop"), "Heard")
 
@@ -67,14 +68,14 @@ async def test_an_admin_writes_tries_previews_saves_and_undoes_a_rule(world, tel
         world.configure("no_such_key = 1\n" + rule("theirs", "when = 'external'\n") + "\n")
         await page.context.clear_cookies()
         await page.get_by_role("button", name="Save").click()
-        await expect(news).to_contain_text("You are signed out")
+        await expect(result).to_contain_text("You are signed out")
         await page.request.post(f"{world.url}/signin", form={"token": ADMIN_TOKEN})  # as another tab would
         await page.get_by_role("button", name="Save").click()
-        await expect(news).to_contain_text("Nothing was saved: the rules were changed meanwhile", timeout=30_000)
-        await expect(news).to_contain_text("added theirs; removed no-airdrops")
+        await expect(result).to_contain_text("Nothing was saved: the rules were changed meanwhile", timeout=30_000)
+        await expect(result).to_contain_text("added theirs; removed no-airdrops")
         assert "mine" not in world.config_file.read_text()
         await page.get_by_role("button", name="Save").click()
-        await expect(news).to_contain_text("is saved, but not in force. The edit was not applied", timeout=30_000)
+        await expect(result).to_contain_text("is saved, but not in force. The edit was not applied", timeout=30_000)
         both = rule("theirs", "when = 'external'\n") + "\n" + rule("mine", "when = 'voice'\n")
         assert await editor.input_value() == both
         assert both in world.config_file.read_text()

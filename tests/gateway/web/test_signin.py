@@ -54,7 +54,8 @@ async def test_every_route_refuses_a_caller_who_is_not_signed_in_and_every_post_
 
 
 async def test_outsiders_reach_only_the_public_routes_even_with_the_token(world, monkeypatch):
-    public, key = f"127.0.0.1:{spare_port()}", "a-key-for-the-api-0123456789"
+    public = f"127.0.0.1:{spare_port()}"
+    key = "a-key-for-the-api-0123456789"
     keys = f'public_listen = "{public}"\npublic_url = "https://bot.example.com"'
     with_http(world, monkeypatch, keys, f'api.keys.phone = "{key}"')
     ways = [

@@ -7,6 +7,7 @@ revision = "0009"
 down_revision = "0008"
 
 _ASKS_TO_PAIR = " asks to be let in. See: gatehouse pair"
+_UNDELIVERED = "I had an answer for you, but it could not be delivered here. Please ask again."
 
 
 def upgrade() -> None:
@@ -24,9 +25,17 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("reply_id", "position", name=op.f("outbox_attachments_pkey")),
     )
-    outbox = sa.table("outbox", *map(sa.column, ("kind", "message_id", "about_user")), sa.column("text", sa.Text()))
+    _add_keys()
+
+
+def _add_keys() -> None:
+    """For the notices that the gateway has to recognise. Any other that is already stored keeps an empty key."""
+    names = ("kind", "notice_key", "about_user", "text")
+    outbox = sa.table("outbox", sa.column("message_id"), *(sa.column(name, sa.Text()) for name in names))
+    notices = outbox.update().where(outbox.c.kind == "notice")
     op.execute(
-        outbox.update()
-        .where(outbox.c.kind == "notice", outbox.c.message_id.is_(None), outbox.c.text.endswith(_ASKS_TO_PAIR))
-        .values(about_user=sa.func.replace(outbox.c.text, _ASKS_TO_PAIR, ""))
+        notices.where(outbox.c.message_id.is_(None), outbox.c.text.endswith(_ASKS_TO_PAIR)).values(
+            notice_key="admission.pairing_alert", about_user=sa.func.replace(outbox.c.text, _ASKS_TO_PAIR, "")
+        )
     )
+    op.execute(notices.where(outbox.c.text == _UNDELIVERED).values(notice_key="delivery.undelivered"))
