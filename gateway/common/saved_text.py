@@ -10,7 +10,8 @@ from gateway.common.errors import ConfigError
 
 def read_lines(stream: io.BufferedReader, name: object) -> Iterator[str]:
     try:
-        yield from io.TextIOWrapper(stream, encoding=json.detect_encoding(stream.peek(4)[:4]))
+        with io.TextIOWrapper(stream, encoding=json.detect_encoding(stream.peek(4)[:4])) as text:
+            yield from text
     except UnicodeError:
         raise ConfigError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
 

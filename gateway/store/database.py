@@ -46,6 +46,7 @@ from gateway.store.tallies import Tallies
 from gateway.store.tasks import Tasks
 from gateway.store.timeline import Timeline
 from gateway.store.timers import Timers
+from gateway.store.tool_descriptions import ToolDescriptions
 from gateway.store.traces import Traced, Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
@@ -91,6 +92,7 @@ class Transaction:
     tasks = _repository(Tasks)
     timeline = _repository(Timeline)
     timers = _repository(Timers)
+    tool_descriptions = _repository(ToolDescriptions)
     vault = _repository(Vault)
     verdicts = _repository(Verdicts)
 
