@@ -38,7 +38,7 @@ MAX_OUTPUT_TOKENS = 256
 
 
 class LocalModel(Model):
-    """`folder` is one from `gateway.weights.chat`. Making one blocks while the weights load."""
+    """Loads the weights in a folder from `gateway.weights.chat`, so make it in a worker thread."""
 
     _announces_lookalike_notes = False  # That paragraph of Pydantic AI's would only confuse a model this small.
 
@@ -81,10 +81,11 @@ class LocalModel(Model):
         instructions = [text for role, text in turns if role == "system"]
         instructions += [part.content for part in self._get_instruction_parts(messages, parameters) or ()]
         talk = [turn for turn in turns if turn[0] != "system"]
-        prompt = await in_thread(self._template.tokens, "\n\n".join(instructions), talk)
+        prompt = await in_thread(self._template.prompt, "\n\n".join(instructions), talk)
         limit = min((settings or {}).get("max_tokens") or MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS)
 
-        answer = _Answer(parameters, self, prompt, limit)
+        answer = _Answer(parameters, self, prompt.tokens, limit)
+        answer.provider_details = {"shortened_message": True} if prompt.shortens_last_turn else None
         try:
             yield answer
         finally:

@@ -1,6 +1,7 @@
 """A conversation as the tokens that a local chat model reads."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -15,7 +16,15 @@ CUT = "\n[The middle of this text is left out: it is too long for this model.]\n
 SLOT = "\0"
 
 
+@dataclass(frozen=True)
+class LocalPrompt:
+    tokens: list[str]
+    shortens_last_turn: bool
+
+
 class ChatTemplate:
+    """Owns a model's tokenizer and its template for chats."""
+
     def __init__(self, folder: Path) -> None:
         self._config = json.loads((folder / "tokenizer_config.json").read_bytes())
         environment = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True)
@@ -25,7 +34,7 @@ class ChatTemplate:
         self._plain = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._plain.encode_special_tokens = True
 
-    def tokens(self, instructions: str, turns: list[tuple[str, str]]) -> list[str]:
+    def prompt(self, instructions: str, turns: list[tuple[str, str]]) -> LocalPrompt:
         """`turns` are roles and their texts. The oldest are left out when they do not all fit."""
         system = [("system", self._cut(instructions, MAX_INSTRUCTION_TOKENS))] if instructions else []
         room = MAX_TOKENS - sum(len(tokens) for _, tokens in system) - 2 * TOKENS_AROUND_A_TURN
@@ -38,7 +47,8 @@ class ChatTemplate:
             room -= len(tokens) + TOKENS_AROUND_A_TURN
         while kept and kept[0][0] != "user":
             del kept[0]
-        return self._framed(system + kept)
+        is_shortened = bool(kept) and "".join(_encode(self._plain, CUT)) in "".join(kept[-1][1])
+        return LocalPrompt(self._framed(system + kept), is_shortened)
 
     def _framed(self, turns: list[tuple[str, list[str]]]) -> list[str]:
         """The template sees only slots, so that nothing but the template itself can yield a control token."""

@@ -4,8 +4,8 @@ The loop is ours rather than Pydantic AI's `Agent`, because each step must be a 
 must be able to stop at any call and go on days later, in another process.
 """
 
+import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -26,9 +26,14 @@ from gateway.agent.context import TurnContext
 from gateway.agent.cost.budgets import OverBudgetError
 from gateway.agent.cost.ledger import RunningTotal
 from gateway.agent.cost.meter import Meter
-from gateway.agent.history import Recalled, RecentTurns, storable
-from gateway.agent.mcp.servers import McpServers
-from gateway.agent.model_client import no_answer, overflowed
+from gateway.agent.cut_off import is_cut_off, marked_as_cut_off
+from gateway.agent.endpoint import Prompt
+from gateway.agent.failures import result_of_failure
+from gateway.agent.history import HistoryReader, Recalled, storable
+from gateway.agent.model_client import ModelClient, with_text
+from gateway.agent.model_errors import error_name, is_overflow
+from gateway.agent.model_markup import draft_without_markup
+from gateway.agent.model_output import screened
 from gateway.agent.models import Models
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.prompting import Prompter, notice
@@ -36,88 +41,116 @@ from gateway.agent.state import TurnState
 from gateway.agent.team import handoff
 from gateway.agent.team.instructions import reminder
 from gateway.agent.tools.built_in import RefusedCallError
-from gateway.agent.tools.executor import CallRunner, HookStopError
-from gateway.agent.tools.permissions import Permissions
-from gateway.agent.tools.pool import every_tool
-from gateway.agent.tools.results import AbandonedError
+from gateway.agent.tools.executor import CallRunner
+from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.visible import VisibleTools, offer
-from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
+from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn, TurnRunner
 from gateway.common.logs import first_cause
+from gateway.domain.notices import turns as notices
+from gateway.domain.notices.catalogue import Notice
+from gateway.inbound.screener import AbandonedError, Screener
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, StoreError, Transaction
-from gateway.store.inbox import InboxItem
 from gateway.store.progress import Checkpoint
 
 MAX_STOP_HOOKS = 8
 HANDED_ON = "Handed on."
 _OUTCOMES: dict[str, Literal["success", "denied"]] = {"done": "success", "denied": "denied", "expired": "denied"}
+log = logging.getLogger(__name__)
 
 
-class AgentLoop:
+class AgentLoop(TurnRunner):
+    """Runs the turns of every agent that has a model of ours."""
+
+    needs_slot = True
+    restartable = True
+
     def __init__(
-        self, store: Store, live: LiveConfig, servers: McpServers, plugins: Plugins, models: Models | None = None
+        self, store: Store, live: LiveConfig, pool: ToolPool, plugins: Plugins, models: Models | None = None
     ) -> None:
-        """It blocks."""
-        self._store, self._live, self._servers, self._plugins = store, live, servers, plugins
-        self._settings, self._models, self._recent = live.config.turns, models or Models(live.config), RecentTurns()
-        self._prompter = Prompter(store, live, plugins, servers)
+        """Imports the providers' SDKs and may download a model, so call it from a worker thread."""
+        self._store = store
+        self._live = live
+        self._pool = pool
+        self._plugins = plugins
+        self._settings = live.config.turns
+        self._models = models or Models(live.config)
+        self._history = HistoryReader()
+        self._screener = Screener(store, live)
+        self._prompter = Prompter(self._screener, live, plugins, pool)
         self.spent = RunningTotal()
         self._meter = partial(Meter, store, live, self.spent)
 
-    async def answer(self, turn: Turn) -> Result | None:
-        """None if the turn's messages were stopped or erased meanwhile."""
+    def runs(self, context: TurnContext) -> bool:
+        return not context.agent.url
+
+    def prepare(self, tx: Transaction, turn: Turn) -> None:
         try:
-            return await self._steps(await self._begin(turn))
+            turn.recalled = self._history.recall(tx, turn.context(self._live.config))
+        except ValueError:  # a history that cannot be parsed must fail the turn, and not stop its worker
+            turn.recalled = None
+
+    async def answer(self, turn: Turn) -> Result | None:
+        state = None
+        try:
+            state = await self._begin(turn)
+            return await self._run_steps(state)
+        except Exception as error:
+            messages = state.request_messages if state else []
+            context = turn.context(self._live.config)
+            return await result_of_failure(first_cause(error), context, messages, self._screener)
+
+    async def compact(self, turn: Turn) -> Notice:
+        """Summarises the whole conversation. Returns what to tell the sender."""
+        try:
+            past = (await self._recall(turn)).past
+            if not past.turns:
+                return notices.NOTHING_TO_SUMMARISE()
+            compactor = self._compactor(turn, await self._models.client(turn.context(self._live.config)))
+            past = await compactor.save(await compactor.summarised(past, len(past.turns)))
         except Exception as error:
             match cause := first_cause(error):
                 case StoreError():
                     raise
-                case AbandonedError():
-                    return None
                 case OverBudgetError():
-                    return NoAnswer(str(cause))
-                case HookStopError():
-                    return NoAnswer(f"A plugin stopped this: {cause}")
-            return no_answer(cause)
+                    return cause.notice
+            log.warning("A conversation could not be summarised (%s)", error_name(cause))
+            return notices.NOT_SUMMARISED()
+        return notices.NOT_SUMMARISED() if past.omits_turns else notices.SUMMARISED()
 
-    async def compact(self, turn: Turn) -> str:
-        """Summarises the whole conversation. Returns what to tell the sender."""
-        past = await self._store.run(partial(self._recent.recall, conversation_id=turn.entries[0].conversation_id))
-        if not past.turns:
-            return "There is nothing new to summarise."
-        try:
-            left = await (await self._compactor(turn)).compact(past, len(past.turns), insist=False)
-        except OverBudgetError as error:
-            return str(error)
-        return "The model could not summarise it, so nothing has changed." if left.turns else "Summarised."
+    async def aclose(self) -> None:
+        await self._models.aclose()
 
-    def recall(self, first: InboxItem, tx: Transaction) -> Recalled:
-        """All that the turn which begins with `first` needs from the store."""
-        untold = [each for each in tx.calls.untold(first.conversation_id) if not tx.inbox.has_all([each.message_id])]
-        checkpoint = tx.progress.get(first.id) if first.progress_id else None
-        return Recalled(self._recent.recall(tx, first.conversation_id), checkpoint, untold)
+    async def _recall(self, turn: Turn) -> Recalled:
+        context = turn.context(self._live.config)
+        return turn.recalled or await self._store.run(lambda tx: self._history.recall(tx, context))
 
     async def _begin(self, turn: Turn) -> TurnState:
-        past, checkpoint, untold = turn.recalled or await self._store.run(partial(self.recall, turn.entries[0]))
-        state = TurnState(self._live, turn, await (await self._compactor(turn)).within_limit(past))
-        if checkpoint:
-            return replace(
-                state, messages=ModelMessagesTypeAdapter.validate_json(checkpoint.messages), said=checkpoint.said
-            )
-        prompt = await self._prompter.prompt(turn.entries, first=not (past.turns or past.summary), untold=untold)
-        return replace(state, messages=[ModelRequest([prompt])], told_of=frozenset(each.message_id for each in untold))
+        recalled = await self._recall(turn)
+        turn.outside_text = recalled.outside_text
+        past = recalled.past
+        state = TurnState(self._live, turn, past)
+        checkpoint = recalled.checkpoint
+        # A checkpoint has no messages if the agent was a remote one when its turn paused.
+        if checkpoint and (messages := ModelMessagesTypeAdapter.validate_json(checkpoint.messages)):
+            return replace(state, messages=messages, said=checkpoint.said)
+        is_new = not (past.turns or past.summary)
+        prompt = await self._prompter.prompt(turn.entries, opens_session=is_new, unreported=recalled.unreported)
+        reported = frozenset(call.message_id for call in recalled.unreported)
+        return replace(state, messages=[ModelRequest([prompt])], reported=reported)
 
-    async def _steps(self, state: TurnState) -> Result:
+    async def _run_steps(self, state: TurnState) -> Result:
         while True:
             if isinstance(last := state.messages[-1], ModelResponse):
                 following = await self._after(state, last)
                 if not isinstance(following, ModelRequest):
                     return following
                 state.messages.append(following)
-            if len(state.messages) // 2 >= (most := self._settings.max_requests):
-                return NoAnswer(f"I stopped after {most} model requests, the limit for one turn, without an answer.")
-            state.messages.append(response := await self._ask(state))
+            if len(state.messages) // 2 >= self._settings.max_requests:
+                return NoAnswer(notices.TOO_MANY_REQUESTS(limit=self._settings.max_requests))
+            response = await self._ask(state)
+            state.messages.append(response)
             if response.tool_calls:
                 await self._store.run(partial(state.save_step, response.tool_calls))
 
@@ -125,114 +158,138 @@ class AgentLoop:
         """What the model is to read next, or else how the turn ends."""
         parts: list[ModelRequestPart] = []
         if response.tool_calls:
-            if isinstance(results := await self._run_calls(state, response.tool_calls), Paused):
+            results = await self._run_calls(state, response.tool_calls)
+            if isinstance(results, Paused):
                 return results
             if state.handoff and response.text and all(each.outcome == "success" for each in results):
                 # The work came with the call, so there is nothing more to ask for.
                 return _answer(state, ModelRequest(results), ModelResponse([TextPart(HANDED_ON)]))
             parts += results
-        if state.turn.more and (entries := await state.turn.more()):
+        if state.turn.take_more and (entries := await state.turn.take_more()):
             parts.append(await self._prompter.prompt(entries))
-        if not parts and (objection := _handoff_due(state, response) or await self._stop_hooks(state, response)):
+        if not parts and (objection := _handoff_reminder(state, response) or await self._stop_hooks(state, response)):
             parts.append(UserPromptPart(notice(objection)))
         return ModelRequest(parts) if parts else _answer(state)
 
     async def _stop_hooks(self, state: TurnState, response: ModelResponse) -> str | None:
-        if state.sent_back >= MAX_STOP_HOOKS:
+        """A hook's reason why the turn must go on, if one gives any."""
+        if state.stop_hook_runs >= MAX_STOP_HOOKS:
             return None
-        told = {"stop_hook_active": state.sent_back > 0, "last_assistant_message": response.text}
-        state.sent_back += 1
-        return (await self._prompter.hook("Stop", state.turn.entries[0], **told)).blocked
+        details = {"stop_hook_active": state.stop_hook_runs > 0, "last_assistant_message": response.text}
+        state.stop_hook_runs += 1
+        return (await self._prompter.hook("Stop", state.turn.entries[0], **details)).blocked
 
     async def _run_calls(self, state: TurnState, wanted: Sequence[ToolCallPart]) -> list[ToolReturnPart] | Paused:
-        def stored(tx: Transaction) -> list[Call]:
-            if len(calls := tx.calls.of_turn(state.turn.ids[0], len(state.messages))) != len(wanted):
+        turn = state.turn
+        context = state.context
+
+        def stored_calls(tx: Transaction) -> list[Call]:
+            calls = tx.calls.of_turn(turn.ids[0], len(state.messages))
+            if len(calls) != len(wanted):
                 raise AbandonedError
             state.handoff = handoff.made_by_tool(tx, context) if context.may_hand_off else None
             return calls
 
-        context = state.context
-        runner = CallRunner(self._store, self._live, self._plugins.hooks, self._offer(state).callable, context.entries)
-        state.turn.calling = True
-        to_approve = await runner.run(await self._store.run(stored))
-        calls = await self._store.run(stored)
-        state.turn.calling = False
+        tools = self._visible_tools(state).callable
+        runner = CallRunner(self._store, self._live, self._plugins.hooks, tools, context, lambda: turn.stopping)
+        turn.calling_tools = True
+        try:
+            to_approve = await runner.run(await self._store.run(stored_calls))
+            calls = await self._store.run(stored_calls)
+        finally:
+            turn.calling_tools = False
+        if turn.stopping:  # the results are stored, and the next start goes on from them
+            raise AbandonedError
+        turn.outside_text = turn.outside_text or any(call.outside_text for call in calls)
         if to_approve or any(call.state == "waiting" for call in calls):
-            return Paused(
-                to_approve, state.unsaid, Checkpoint(messages=storable(state.messages), said=len(state.messages))
-            )
+            checkpoint = Checkpoint(messages=storable(state.messages), said=len(state.messages))
+            return Paused(to_approve, state.unsent_text, checkpoint)
         return [
             ToolReturnPart(part.tool_name, call.result, part.tool_call_id, outcome=_OUTCOMES.get(call.state, "failed"))
             for part, call in zip(wanted, calls, strict=True)
         ]
 
     async def _ask(self, state: TurnState) -> ModelResponse:
-        """A request that is too long is tried again without the older half of the history, until it fits."""
-        context, whole = state.context, state.past
+        """The model's next response, screened, and marked if it is incomplete."""
+        response = await screened(self._screener, await self._ask_within_window(state), state.turn.entries[0])
+        if (response.provider_details or {}).get("shortened_message"):
+            state.turn.add_notice(notices.MESSAGE_SHORTENED())
+        return with_text(response, marked_as_cut_off(response.text or "")) if is_cut_off(response) else response
+
+    async def _ask_within_window(self, state: TurnState) -> ModelResponse:
+        """A request that is too long is made again with less history, and then with fewer results, until it fits."""
+        turn = state.turn
+        context = state.context
+        client = await self._models.client(context)
+        compactor = self._compactor(turn, client)
+        prompt = Prompt(self._prompter.instructions(context), state.messages, self._visible_tools(state).shown)
+        if len(state.messages) == 1:
+            state.past = await compactor.within_limits(state.past, prompt)
         ask = partial(
-            (await self._models.client(context)).ask,
-            instructions=self._prompter.instructions(context),
-            tools=self._offer(state).shown,
-            on_text=partial(_show, state, state.unsaid) if state.turn.on_text else None,
-            meter=self._meter(state.turn, "turn"),
+            client.ask,
+            meter=self._meter(turn, "turn"),
+            on_text=partial(_show, state, state.unsent_text) if turn.on_text else None,
             if_blank=HANDED_ON if state.handoff else None,
         )
         while True:
             try:
-                response = await ask(state.request)
+                response = await ask(replace(prompt, messages=state.request_messages))
                 break
             except Exception as error:
-                if not (overflowed(error) and ((turns := state.past.turns) or state.shed_results())):
+                if not is_overflow(first_cause(error)):
                     raise
-                state.past = replace(whole, turns=turns[max(len(turns) // 2, 1) :])
+                if state.past.turns:
+                    state.past = await compactor.halved(state.past)
+                elif state.leave_out_results():
+                    turn.add_notice(notices.RESULTS_LEFT_OUT())
+                else:
+                    raise
         # Only now is it known that the history, and not the message, was too long.
-        if left_out := len(whole.turns) - len(state.past.turns):
-            with suppress(OverBudgetError):  # the answer has been paid for
-                state.past = await (await self._compactor(state.turn)).compact(whole, left_out, insist=True)
+        state.past = await compactor.save(state.past)
         return response
 
-    async def _compactor(self, turn: Turn) -> Compactor:
-        client, limit = (
-            await self._models.client(TurnContext(self._live.config, turn.entries)),
-            self._settings.history_characters,
-        )
-        return Compactor(self._store, client, turn.entries[0].conversation_id, limit, self._meter(turn, "compaction"))
+    def _compactor(self, turn: Turn, client: ModelClient) -> Compactor:
+        meter = self._meter(turn, "compaction")
+        return Compactor(self._store, self._screener, client, turn, meter, self._settings.history_characters)
 
-    def _offer(self, state: TurnState) -> VisibleTools:
+    def _visible_tools(self, state: TurnState) -> VisibleTools:
         context = state.context
-        permissions = Permissions(context.config, context.senders, context.agents)
-        tools = every_tool(context, [*self._plugins.tools, *self._servers.tools()]) if context.has_tools else []
-        permitted = [tool for tool in tools if permissions.at_best(tool).permission != "deny"]
-        return offer(permitted, context.config.tools, state.search_results())
+        return offer(self._pool.permitted(context), context.config.tools, state.search_results())
 
 
-def _handoff_due(state: TurnState, response: ModelResponse) -> str | None:
-    """Reads a block, from the model's own last words only. Returns a reminder if one is needed and any are left."""
-    context, problem = state.context, None
+def _handoff_reminder(state: TurnState, response: ModelResponse) -> str | None:
+    """Reads a handoff block from the model's last words. Returns a reminder if one is needed and any are left."""
+    context = state.context
+    problem = None
     if state.hands_off_by_block and (fields := handoff.split_block(response.text or "")[1]) is not None:
         try:
             state.handoff = handoff.checked(context, fields)
         except RefusedCallError as error:
             problem = str(error)
     state.stalled = not state.handoff and bool(problem or context.owes_work_to or state.stalled)
-    if not state.stalled or state.reminded >= context.config.team.reminders:
+    if not state.stalled or state.reminders_sent >= context.config.team.reminders:
         return None
-    state.reminded += 1
+    state.reminders_sent += 1
     return reminder(context, problem)
 
 
-def _show(state: TurnState, earlier: str, text: str) -> None:
-    if show := state.turn.on_text:
-        show("\n\n".join(filter(None, [earlier, handoff.without_block(text) if state.hands_off_by_block else text])))
+def _show(state: TurnState, earlier: str, written: str) -> None:
+    def text() -> str:
+        visible = draft_without_markup(written)
+        visible = handoff.without_block(visible) if state.hands_off_by_block else visible
+        return "\n\n".join(filter(None, [earlier, visible]))
+
+    if state.turn.on_text:
+        state.turn.on_text(text)
 
 
 def _answer(state: TurnState, *closing: ModelRequest | ModelResponse) -> Answer:
     return Answer(
-        text=state.unsaid,
-        messages=storable([*state.messages, *closing]),
-        told_of=state.told_of,
-        called=any(isinstance(each, ModelResponse) and each.tool_calls for each in state.messages),
+        text=state.unsent_text,
         work=state.text(),
+        messages=storable([*state.messages, *closing]),
         handoff=state.handoff,
         stalled=state.stalled and not state.handoff,
+        reported=state.reported,
+        called=any(isinstance(each, ModelResponse) and each.tool_calls for each in state.messages),
     )

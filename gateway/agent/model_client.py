@@ -1,201 +1,165 @@
-"""One request to the model: fall back or retry where that may help, and word what is left."""
+"""Gets one whole answer from a model: it retries, falls back to other models, and has a cut-off answer continued."""
 
 import logging
-import re
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import anyio
 import tenacity
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request, model_request_stream
-from pydantic_ai.messages import (
-    InstructionPart,
-    ModelMessage,
-    ModelResponse,
-    PartDeltaEvent,
-    PartStartEvent,
-    TextPart,
-    TextPartDelta,
-)
-from pydantic_ai.models import Model, ModelRequestParameters
-from pydantic_ai.settings import ModelSettings as RequestSettings
-from pydantic_ai.tools import ToolDefinition
+from pydantic_ai.messages import ModelResponse, ModelResponsePart, TextPart
 
-from gateway.agent.clients import tune
-from gateway.agent.cost.meter import Meter, Reading, text_of
-from gateway.agent.settings import ModelSettings
-from gateway.agent.tools.tool import Tool
-from gateway.agent.turn import NoAnswer
-from gateway.common.logs import describe, first_cause
+from gateway.agent import cut_off
+from gateway.agent.cost.budgets import OverBudgetError
+from gateway.agent.cost.meter import Meter
+from gateway.agent.endpoint import Endpoint, Prompt
+from gateway.agent.model_errors import error_name, is_model_error, is_outage, is_overflow, is_retryable
+from gateway.agent.model_markup import without_markup
+from gateway.common.logs import first_cause
 
-LONGEST_WAIT = 60
-REST_SECONDS = 30
+RETRY_SECONDS = 40
+"""Retries hold one of the turns' slots, so a longer outage is waited out in the inbox instead."""
+AVOID_SECONDS = 30
 """For so long after an outage, a model is asked last, so that each turn need not wait for it to fail."""
-_EMPTY_TRIES = 2
-_OPENAI_URL = re.compile(r"https://(\w+\.)?api\.openai\.com/")
-_PASSING = (
-    exceptions.ModelRateLimitError,
-    exceptions.ModelUnavailableError,
-    exceptions.ModelServerError,
-    exceptions.ModelConnectionError,
-    TimeoutError,
-)
-_REASONS: dict[type[BaseException] | tuple[type[BaseException], ...], str] = {
-    exceptions.ModelAuthenticationError: "the model's provider does not accept my key, which an admin must check",
-    exceptions.ModelQuotaExceededError: "the account with the model's provider is out of credit",
-    exceptions.ModelNotFoundError: "the provider does not know the configured model, which an admin must check",
-    exceptions.ModelContextWindowExceededError: "it is too long for the model",
-    exceptions.ContentFilterError: "the model's provider refused it",
-    exceptions.ModelRequestRejectedError: "the model's provider rejected the request",
-    _PASSING: "the model is not responding",
-    exceptions.UnexpectedModelBehavior: "the model gave no usable answer",
-}
+MAX_CONTINUATIONS = 2
+TRIES_WHEN_UNUSABLE = 2
 log = logging.getLogger(__name__)
 
 
-@dataclass
-class Link:
-    """One model of a chain."""
-
-    model: Model
-    settings: ModelSettings
-    rests_until: float = 0
-
-    def __post_init__(self) -> None:
-        self.usual = tune(self.model)
-
-    @property
-    def caches(self) -> bool:
-        """OpenAI's fields for it are chosen by the model's name, and a compatible server may reject them."""
-        compatible = self.model.system == "openai" and not _OPENAI_URL.match(self.model.base_url or "")
-        return self.settings.cache and not compatible
+@dataclass(frozen=True)
+class _Request:
+    prompt: Prompt
+    meter: Meter
+    on_text: Callable[[str], None] | None
+    may_be_blank: bool
+    so_far: str = ""
+    """The text that this request continues."""
 
 
 class ModelClient:
-    def __init__(self, chain: Sequence[Link]) -> None:
-        self._chain, self._settings = chain, chain[0].settings
-        self.is_local = self._settings.is_local
-        self.context_window = None if self.is_local else chain[0].model.context_window
+    """Owns a model and its fallbacks, in the order in which they are tried."""
+
+    def __init__(self, endpoints: Sequence[Endpoint]) -> None:
+        self.endpoints = endpoints
+        self.settings = endpoints[0].settings
+
+    async def context_window(self) -> int | None:
+        return await self.endpoints[0].context_window()
 
     async def ask(
         self,
-        messages: Sequence[ModelMessage],
-        instructions: str,
-        tools: Sequence[Tool],
-        *,
-        on_text: Callable[[str], None] | None,
+        prompt: Prompt,
         meter: Meter,
+        *,
+        on_text: Callable[[str], None] | None = None,
         if_blank: str | None = None,
     ) -> ModelResponse:
-        """The response has text or tool calls. `on_text` is given its text so far, from the start again on a retry."""
-        parameters = ModelRequestParameters(
-            instruction_parts=[InstructionPart(content=instructions)],
-            function_tools=[
-                ToolDefinition(
-                    name=each.name,
-                    description=each.description,
-                    parameters_json_schema=dict(each.parameters),
-                    strict=False,
-                )
-                for each in tools
-            ],
-        )
+        """Returns text without the model's own markup, or tool calls, or both. Check it with `cut_off.is_cut_off`.
 
-        def sent() -> str:
-            offered = (f"{each.name}{each.description}{each.parameters}" for each in tools)
-            return "".join([instructions, *offered, text_of(messages)])
+        `on_text` is given the raw text so far, from the start again on a retry.
+        """
+        request = _Request(prompt, meter, on_text, may_be_blank=if_blank is not None)
+        meter.turn.model_silent_since = anyio.current_time()
+        try:
+            response = await self._continued(request, await self._with_retries(request))
+        except cut_off.BrokenOffError as error:
+            if not without_markup(error.response.text or "").strip():
+                raise
+            response = cut_off.as_cut_off(error.response)
+        finally:
+            meter.turn.model_silent_since = None
+        response = with_text(response, without_markup(response.text or ""))
+        if response.text or response.tool_calls:
+            return response
+        if cut_off.is_cut_off(response) or if_blank is None:
+            raise exceptions.OutputTokenLimitExceeded("The output limit was reached before any answer.")
+        return replace(response, parts=[TextPart(if_blank)])
 
-        async def ask_one(link: Link) -> ModelResponse:
-            # Writing to a cache costs extra, and a summary is asked for once.
-            settings = link.usual | RequestSettings(cache=link.caches and meter.purpose == "turn")
-            async with meter.request(link.settings, sent) as reading:
-                with anyio.fail_after(self._settings.timeout_seconds):
-                    response = await _request(link.model, messages, settings, parameters, on_text, reading)
-                reading.response, reading.whole = response, True
-                return _usable(response, if_blank)
+    async def _continued(self, request: _Request, response: ModelResponse) -> ModelResponse:
+        for _ in range(0 if self.settings.is_local else MAX_CONTINUATIONS):
+            if not cut_off.is_cut_off(response):
+                break
+            so_far = response.text or ""
+            messages = [*request.prompt.messages, *cut_off.request_to_continue(so_far)]
+            prompt = replace(request.prompt, messages=messages)
+            try:
+                more = await self._with_retries(replace(request, prompt=prompt, so_far=so_far, may_be_blank=False))
+            except (exceptions.AgentRunError, OverBudgetError) as error:
+                if is_outage(error):
+                    raise
+                break
+            response = with_text(more, cut_off.joined(so_far, more.text or ""))
+        return cut_off.as_cut_off(response) if cut_off.is_cut_off(response) else response
 
+    async def _with_retries(self, request: _Request) -> ModelResponse:
         retrying = tenacity.AsyncRetrying(
-            retry=_worth_another_try,
-            wait=_wait,
-            stop=tenacity.stop_after_attempt(self._settings.attempts),
-            before_sleep=lambda state: log.warning("The model failed (%s); trying again", named(_error_of(state))),
+            retry=lambda state: _is_worth_another_try(state, in_outage=request.meter.turn.in_outage),
+            wait=_seconds_to_wait,
+            stop=lambda state: state.attempt_number >= self.settings.attempts or _is_out_of_time(state),
+            before_sleep=lambda state: log.warning("The model failed (%s); trying again", error_name(_error_of(state))),
             reraise=True,
         )
-        return await retrying(self._down_the_chain, ask_one)
+        return await retrying(self._with_fallbacks, request)
 
-    async def _down_the_chain(self, ask_one: Callable[[Link], Awaitable[ModelResponse]]) -> ModelResponse:
-        """If all fail, it raises an error that may pass if there was one, so that the chain is tried again."""
+    async def _with_fallbacks(self, request: _Request) -> ModelResponse:
+        """If all fail, it raises a retryable error if there was one, so that they are all tried again."""
         errors: list[BaseException] = []
         now = anyio.current_time()
-        for link in sorted(self._chain, key=lambda each: each.rests_until > now):
+        for endpoint in sorted(self.endpoints, key=lambda each: each.avoided_until > now):
             if errors:
-                log.warning("The model failed (%s); asking %s", named(errors[-1]), link.settings.name)
+                log.warning("The model failed (%s); asking %s", error_name(errors[-1]), endpoint.settings.name)
             try:
-                return await ask_one(link)
+                return await _ask_once(endpoint, request)
             except Exception as error:
-                if not _another_may_answer(cause := first_cause(error)):
+                cause = first_cause(error)
+                if not _another_model_may_answer(cause):
                     raise
-                if isinstance(cause, _PASSING):
-                    link.rests_until = anyio.current_time() + REST_SECONDS
+                if is_retryable(cause):
+                    endpoint.avoided_until = anyio.current_time() + AVOID_SECONDS
                 errors.append(cause)
-        raise next((each for each in errors if isinstance(each, _PASSING)), errors[0])
+        raise min(errors, key=lambda each: (not is_retryable(each), not is_outage(each)))
 
 
-async def _request(
-    model: Model,
-    messages: Sequence[ModelMessage],
-    settings: RequestSettings,
-    parameters: ModelRequestParameters,
-    on_text: Callable[[str], None] | None,
-    reading: Reading,
-) -> ModelResponse:
-    if on_text is None:
-        return await model_request(model, messages, model_settings=settings, model_request_parameters=parameters)
-    written = ""
-    async with model_request_stream(
-        model, messages, model_settings=settings, model_request_parameters=parameters
-    ) as events:
-        try:
-            async for event in events:
-                match event:
-                    case (
-                        PartStartEvent(part=TextPart(content=words))
-                        | PartDeltaEvent(delta=TextPartDelta(content_delta=words))
-                    ):
-                        on_text(written := written + words)
-        finally:
-            reading.response = events.get()
-        return reading.response
-
-
-def _another_may_answer(error: BaseException) -> bool:
-    """What is too long is shortened instead, and what one provider refuses is not taken to the next."""
-    refused = overflowed(error) or isinstance(error, exceptions.ContentFilterError)
-    return isinstance(error, exceptions.AgentRunError | TimeoutError) and not refused
-
-
-def _usable(response: ModelResponse, if_blank: str | None) -> ModelResponse:
-    """Providers reject a history that holds blank text, so none is kept."""
-    if response.finish_reason == "content_filter":
-        raise exceptions.ContentFilterError("refused")
-    parts = [part for part in response.parts if not isinstance(part, TextPart) or part.content.strip()]
-    response = replace(response, parts=parts)
-    if response.text or response.tool_calls:
+def with_text(response: ModelResponse, text: str) -> ModelResponse:
+    """Puts `text` in the place of the response's own. Providers reject a history with blank text, so none is kept."""
+    parts: list[ModelResponsePart] = [
+        part for part in response.parts if not isinstance(part, TextPart) or part.content.strip()
+    ]
+    if len(parts) == len(response.parts) and text == (response.text or ""):
         return response
-    if if_blank is None:
-        raise exceptions.UnexpectedModelBehavior("blank")
-    return replace(response, parts=[TextPart(if_blank)])
+    first = next((part for part in parts if isinstance(part, TextPart)), TextPart(""))
+    parts = [part for part in parts if not isinstance(part, TextPart)]
+    if text.strip():
+        before_the_calls = len(parts) - len(response.tool_calls)
+        parts.insert(before_the_calls, replace(first, content=text))
+    return replace(response, parts=parts)
 
 
-def overflowed(error: BaseException) -> bool:
-    return isinstance(error, exceptions.ModelContextWindowExceededError) or getattr(error, "status_code", 0) == 413
+async def _ask_once(endpoint: Endpoint, request: _Request) -> ModelResponse:
+    def on_event(written: str | None) -> None:
+        request.meter.turn.model_silent_since = anyio.current_time()
+        if written and request.on_text:
+            request.on_text(request.so_far + written)
+
+    async with request.meter.request(endpoint.settings, lambda: request.prompt.text) as metered:
+        # Writing to a cache costs extra, and a summary is asked for only once.
+        cache = request.meter.purpose == "turn"
+        response = await endpoint.request(request.prompt, metered, cache=cache, on_event=on_event)
+        metered.response = response
+        metered.whole = True
+        if response.finish_reason == "content_filter":
+            raise exceptions.ContentFilterError("The provider refused to answer.")
+        if cut_off.broke_off(response, streamed=endpoint.settings.stream):
+            raise cut_off.BrokenOffError(response)
+        has_content = response.tool_calls or without_markup(response.text or "").strip()
+        if not (has_content or request.may_be_blank or cut_off.is_cut_off(response)):
+            raise exceptions.UnexpectedModelBehavior("The answer is blank.")
+        return response
 
 
-def no_answer(error: BaseException) -> NoAnswer:
-    reason = next((why for kind, why in _REASONS.items() if isinstance(error, kind)), "something went wrong on my side")
-    log.error("A turn failed: %s (%s)", reason, named(error))
-    return NoAnswer(f"I could not answer that: {reason}. Please send it again later.")
+def _another_model_may_answer(error: BaseException) -> bool:
+    """What is too long is shortened instead, and what one provider refuses is not taken to the next."""
+    return is_model_error(error) and not (is_overflow(error) or isinstance(error, exceptions.ContentFilterError))
 
 
 def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
@@ -203,22 +167,17 @@ def _error_of(state: tenacity.RetryCallState) -> BaseException | None:
     return error and first_cause(error)
 
 
-def _worth_another_try(state: tenacity.RetryCallState) -> bool:
+def _is_worth_another_try(state: tenacity.RetryCallState, *, in_outage: bool) -> bool:
     error = _error_of(state)
     if isinstance(error, exceptions.UnexpectedModelBehavior) and not isinstance(error, exceptions.ContentFilterError):
-        return state.attempt_number < _EMPTY_TRIES
-    return isinstance(error, _PASSING)
+        return state.attempt_number < TRIES_WHEN_UNUSABLE
+    return is_retryable(error) and not in_outage
 
 
-def _wait(state: tenacity.RetryCallState) -> float:
-    asked = getattr(_error_of(state), "retry_after", None) or 0
-    return min(max(asked, tenacity.wait_exponential_jitter(jitter=0.5)(state)), LONGEST_WAIT)
+def _is_out_of_time(state: tenacity.RetryCallState) -> bool:
+    return is_retryable(_error_of(state)) and (state.seconds_since_start or 0) + state.upcoming_sleep > RETRY_SECONDS
 
 
-def named(error: BaseException | None) -> str:
-    """A provider's own words are left out, since they can quote the request."""
-    if status := getattr(error, "status_code", None):
-        return f"status {status}"
-    if error is None or isinstance(error, exceptions.AgentRunError | TimeoutError):
-        return type(error).__name__
-    return describe(error)
+def _seconds_to_wait(state: tenacity.RetryCallState) -> float:
+    asked: float = getattr(_error_of(state), "retry_after", None) or 0
+    return max(asked, tenacity.wait_exponential_jitter(jitter=0.5)(state))

@@ -10,7 +10,8 @@ from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from adapters.threads import in_thread
 from gateway.agent.context import TurnContext
-from gateway.agent.model_client import Link, ModelClient
+from gateway.agent.endpoint import Endpoint, is_compatible_server
+from gateway.agent.model_client import ModelClient
 from gateway.agent.settings import LOCAL, ModelSettings
 from gateway.common.errors import ConfigError
 from gateway.config.model import Config
@@ -20,32 +21,42 @@ OLLAMA_URL = "http://127.0.0.1:11434/v1"
 
 
 class Models:
+    """Holds one client for each distinct model setting, so that agents with the same model share it."""
+
     def __init__(self, config: Config) -> None:
-        """It blocks, to make every agent's model now: a mistake should stop the start, and not a turn."""
-        self._usual = config.model
-        self._askers: dict[ModelSettings, ModelClient] = {}
+        """Makes every agent's model now, so that a mistake stops the start. Call it from a worker thread."""
+        self._default = config.model
+        self._clients: dict[ModelSettings, ModelClient] = {}
         for name, agent in config.roster.items():
             if not agent.url:
                 self._make(config, name)
 
     async def client(self, context: TurnContext) -> ModelClient:
-        return self._askers.get(self._usual.for_agent(context.agent.model)) or await in_thread(
-            self._make, context.config, context.name
-        )
+        if client := self._clients.get(self._default.for_agent(context.agent.model)):
+            return client
+        return await in_thread(self._make, context.config, context.name)
+
+    async def aclose(self) -> None:
+        for client in self._clients.values():
+            for endpoint in client.endpoints:
+                await close_model(endpoint.model)
 
     def _make(self, config: Config, agent: str) -> ModelClient:
         own = config.roster[agent].model
-        if (settings := self._usual.for_agent(own)) not in self._askers:
+        settings = self._default.for_agent(own)
+        if settings not in self._clients:
             table = ("agents", agent, "model") if isinstance(own, ModelSettings) else ("model",)
             keys: list[tuple[str | int, ...]] = [("agents", agent, "model") if own else ("model", "name")]
             keys += [(*table, "fallbacks", index) for index in range(len(settings.fallbacks))]
             chain = zip(settings.chain, keys, strict=True)
-            self._askers[settings] = ModelClient([Link(load_model(config, each, key), each) for each, key in chain])
-        return self._askers[settings]
+            self._clients[settings] = ModelClient(
+                [Endpoint(load_model(config, each, key), each) for each, key in chain]
+            )
+        return self._clients[settings]
 
 
 def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ...]) -> Model:
-    """The first use of the local model downloads it."""
+    """`key` locates the model in the configuration, for errors. The local model is downloaded at its first use."""
     if settings.is_local:
         from gateway.agent.local import LocalModel
         from gateway.weights.chat import chat_folder
@@ -64,7 +75,7 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
         return infer_provider_class(name)(**arguments) if arguments else infer_provider(name)
 
     try:
-        return infer_model(settings.name, provider)
+        return _without_storage(infer_model(settings.name, provider))
     except TypeError:
         problem = 'this provider takes no base_url or api_key here: use its own variables, or "openai-chat:"'
     except ValueError:
@@ -72,3 +83,25 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
     except (UserError, ImportError) as error:  # these name the missing variable or package
         problem = str(error).partition(" To try")[0].splitlines()[0]
     raise ConfigError(located(config.file, key, problem))
+
+
+async def close_model(model: Model) -> None:
+    """Pydantic AI closes a model's HTTP client only on leaving the model's context."""
+    async with model:
+        pass
+
+
+def _without_storage(model: Model) -> Model:
+    """OpenAI keeps each request for 30 days or more, unless the request says not to."""
+    if model.system not in ("openai", "azure"):
+        return model
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIResponsesModelSettings
+
+    # A compatible server's chat API stores nothing, and some reject the field.
+    if isinstance(model, OpenAIResponsesModel) or (
+        isinstance(model, OpenAIChatModel) and not is_compatible_server(model)
+    ):
+        assert model.provider
+        settings = OpenAIResponsesModelSettings(openai_store=False)
+        return type(model)(model.model_name, provider=model.provider, settings=settings)
+    return model

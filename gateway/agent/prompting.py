@@ -3,22 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from pydantic_ai.messages import BinaryContent, UserPromptPart
 
 from adapters.files.read import is_image
 from gateway.agent.context import TurnContext
-from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.plugins.outcome import HookOutcome
 from gateway.agent.team.instructions import HIRED, team_instructions
-from gateway.agent.tools.arguments import spelled
 from gateway.agent.tools.executor import HookStopError
-from gateway.agent.tools.results import redacted
-from gateway.domain.envelope import Enclosure
+from gateway.agent.tools.pool import ToolPool
+from gateway.common.clock import now
+from gateway.domain.envelope import Enclosure, Envelope
+from gateway.inbound.screener import Screener
+from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
-from gateway.store.database import Store
 from gateway.store.inbox import InboxItem
 
 INSTRUCTIONS = """\
@@ -29,79 +30,94 @@ gateway's own words.
 Private values are replaced by placeholders such as [EMAIL_ADDRESS_1]. Use one exactly as written, outside URLs, and \
 the reader sees its value; cards, ids and secrets stay hidden.
 Answer briefly, in Markdown, in the sender's language, without tags."""
-MOST_UNTOLD = 20
+PLACEHOLDERS_IN_CALLS = """\
+In a tool call, write a placeholder as you read it: the tool gets the real value, after a person's approval where that \
+is needed, and a call that holds a card, an id or a secret is refused."""
+MAX_UNREPORTED_CALLS = 20
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
 class Prompter:
-    store: Store
+    screener: Screener
     live: LiveConfig
     plugins: Plugins
-    servers: McpServers
+    pool: ToolPool
 
     def instructions(self, context: TurnContext) -> str:
         """The same in every request of an agent, so that providers can cache them."""
-        general, for_tools = INSTRUCTIONS, [self.plugins.instructions, self.servers.instructions()] * context.has_tools
-        if context.config.model.for_agent(context.agent.model).is_local:
+        general = INSTRUCTIONS
+        if _is_local(context):
             from gateway.agent import local
 
             general = local.INSTRUCTIONS
-        return "\n\n".join(
-            filter(
-                None,
-                [
-                    general,
-                    context.agent.instructions,
-                    team_instructions(context),
-                    HIRED * context.is_a2a_task,
-                    *for_tools,
-                ],
-            )
-        )
+        sections = [
+            general,
+            PLACEHOLDERS_IN_CALLS if context.has_tools else "",
+            context.agent.instructions,
+            team_instructions(context),
+            HIRED if context.is_a2a_task else "",
+            self.pool.instructions(context),
+        ]
+        return "\n\n".join(filter(None, sections))
 
     async def prompt(
-        self, entries: Sequence[InboxItem], *, first: bool = False, untold: Sequence[Call] = ()
+        self, entries: Sequence[InboxItem], *, opens_session: bool = False, unreported: Sequence[Call] = ()
     ) -> UserPromptPart:
-        """`first`: the conversation has no history. Raises `HookStopError` if a hook refuses the messages."""
+        """The messages as one user turn. Raises `HookStopError` if a hook refuses them."""
+        context = TurnContext(self.live.config, entries)
         envelopes = [entry.envelope for entry in entries if entry.envelope]
-        notices = [_of_untold(untold)] if untold else []
-        if first:
+        notices = [_about_unreported(unreported)] if unreported else []
+        if opens_session:
             notices.append((await self.hook("SessionStart", entries[0], match="startup", source="startup")).context)
-        submitted = await self.hook(
-            "UserPromptSubmit", entries[0], prompt="\n".join(each.message.text for each in envelopes)
-        )
+        typed = "\n".join(each.message.text for each in envelopes)
+        submitted = await self.hook("UserPromptSubmit", entries[0], prompt=typed)
         if submitted.blocked:
             raise HookStopError(submitted.blocked)
         tags = [notice(each) for each in (*notices, submitted.context) if each]
-        delegation = entries[0].delegation  # such work has a turn of its own
-        by_a_person = delegation is None or (delegation.configured and delegation.origin == "schedule")
-        for envelope in envelopes:
-            expanded = self.plugins.expand(envelope.message.text) if by_a_person else None
-            tags.append(
-                replace(envelope, message=replace(envelope.message, text=expanded or envelope.message.text)).render()
-            )
+        tags += [self._with_commands_expanded(context, envelope).render() for envelope in envelopes]
+        if not _is_local(context):  # so small a model would answer the notice instead of the message
+            tags.append(Enclosure(tag="notice", kind="time", text=local_time(context.config.timezone)).render())
         files = (each.content for entry in entries for each in entry.original.attachments if each.content)
         images = [BinaryContent(each, media_type=is_image(each) or "") for each in files]
         return UserPromptPart(["\n".join(tags), *images] if images else "\n".join(tags))
 
     async def hook(self, event: str, entry: InboxItem, **extras: Any) -> HookOutcome:
-        """What the event's hooks say, redacted."""
+        """What the event's hooks say, screened."""
         if not self.plugins.hooks.listens(event):
             return HookOutcome()
         outcome = await self.plugins.hooks.run(event, session_id=str(entry.conversation_id), **extras)
-        stop, blocked, context = [
-            await redacted(self.store, self.live, entry, each or "", sent=str(extras))
-            for each in (outcome.stop, outcome.blocked, outcome.context)
-        ]
-        if stop:
-            raise HookStopError(stop)
-        return HookOutcome(blocked=blocked or None, context=context)
+        texts = [outcome.stop or "", outcome.blocked or "", outcome.context or ""]
+        limit = self.live.config.tools.result_characters
+        stop, blocked, context = await self.screener.screen_all("hook", texts, entry, sent=str(extras), limit=limit)
+        if stop.text:
+            raise HookStopError(stop.for_model)
+        return HookOutcome(blocked=blocked.for_model or None, context=context.for_model)
+
+    def _with_commands_expanded(self, context: TurnContext, envelope: Envelope) -> Envelope:
+        """A plugin's command counts only where a person wrote it: in a chat, or in a schedule of the configuration."""
+        delegation = context.first.delegation
+        if delegation and not (delegation.configured and delegation.origin == "schedule"):
+            return envelope
+        expanded = self.plugins.expand(envelope.message.text)
+        return replace(envelope, message=replace(envelope.message, text=expanded)) if expanded else envelope
 
 
 def notice(text: str) -> str:
     return Enclosure(tag="notice", text=text).render()
 
 
-def _of_untold(calls: Sequence[Call]) -> str:
-    lines = (f"- {call.tool} {spelled(call.arguments)[:500]}: {call.state}" for call in calls[-MOST_UNTOLD:])
+def local_time(timezone: str) -> str:
+    """It goes with each message and not in the instructions, which would then change with every request."""
+    moment = now().astimezone(ZoneInfo(timezone))
+    offset = moment.isoformat(timespec="minutes")[-6:]
+    return f"Local time: {_WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M} ({timezone}, UTC{offset})"
+
+
+def _is_local(context: TurnContext) -> bool:
+    return context.config.model.for_agent(context.agent.model).is_local
+
+
+def _about_unreported(calls: Sequence[Call]) -> str:
+    lines = (f"- {call.tool} {spelled(call.arguments)[:500]}: {call.state}" for call in calls[-MAX_UNREPORTED_CALLS:])
     return "\n".join(["An earlier turn ended without an answer, after making these calls. Do not repeat them:", *lines])

@@ -1,7 +1,7 @@
 """The `[model]` table."""
 
 import os
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, SecretStr, model_validator
 
@@ -44,9 +44,22 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
     )
     base_url: HttpUrl | None = Field(default=None, description="Where the provider's API is.")
     api_key: SecretStr | None = Field(default=None, description="Default: the provider's usual variable.")
-    stream: bool = Field(default=True, description="Show a slow answer as it is written, where the platform can.")
-    attempts: int = Field(default=6, ge=1, le=100, description="Tries at a failing model before the sender is told.")
-    timeout_seconds: float = Field(default=300, gt=0, description="The longest that one try may take.")
+    stream: bool = Field(
+        default=True, description="Have answers streamed, and show a slow one as it is written where the platform can."
+    )
+    attempts: int = Field(
+        default=6, ge=1, le=100, description="Tries at a failing model, within 40 seconds, before the sender is told."
+    )
+    timeout_seconds: float = Field(default=300, gt=0, description="The longest that the model may send nothing.")
+    max_output_tokens: int | None = Field(
+        default=None, ge=16, description="The most that the model may write in one request. Default: the provider's."
+    )
+    thinking: Literal["off", "minimal", "low", "medium", "high", "xhigh", "max"] | None = Field(
+        default=None, description="How much effort a reasoning model spends on thinking. Default: the model's own."
+    )
+    context_tokens: int | None = Field(
+        default=None, ge=1024, description="The model's context window. Default: as listed, or as Ollama reports it."
+    )
     cache: bool = Field(default=True, description="Ask the provider to cache the prompt, where that must be asked for.")
     fallbacks: tuple[
         Annotated[
@@ -65,7 +78,7 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
         return [
             self,
             *(
-                self.model_copy(update=dict(each)) if each.base_url or each.api_key else self.for_agent(each.name)
+                self._with_model(**dict(each)) if each.base_url or each.api_key else self.for_agent(each.name)
                 for each in self.fallbacks
             ),
         ]
@@ -85,8 +98,13 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
         if not isinstance(own, str):
             return own or self
         same_provider = own.partition(":")[0] == self.name.partition(":")[0]
-        dropped = {} if same_provider else {"base_url": None, "api_key": None, "fallbacks": ()}
-        return self.model_copy(update={"name": own, **dropped})
+        dropped: dict[str, object] = {} if same_provider else {"base_url": None, "api_key": None, "fallbacks": ()}
+        return self._with_model(own, **dropped)
+
+    def _with_model(self, name: str, **changes: object) -> "ModelSettings":
+        """A window that was given for one model says nothing of another."""
+        context_tokens = self.context_tokens if name == self.name else None
+        return self.model_copy(update={"name": name, "context_tokens": context_tokens, **changes})
 
     @model_validator(mode="after")
     def _named(self) -> Self:

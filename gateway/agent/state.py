@@ -16,12 +16,12 @@ from pydantic_ai.messages import (
 )
 
 from gateway.agent.context import TurnContext
-from gateway.agent.cost.ledger import record
+from gateway.agent.cost.ledger import record_usage
 from gateway.agent.history import Past, storable, without_tools
 from gateway.agent.team.handoff import Handoff, split_block
-from gateway.agent.tools.results import AbandonedError
 from gateway.agent.tools.visible import SEARCH
 from gateway.agent.turn import Turn
+from gateway.inbound.screener import AbandonedError
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint
@@ -33,31 +33,35 @@ _NUL = re.compile(r"(?<!\\)(?:\\\\)*+\\u0000")
 
 @dataclass
 class TurnState:
+    """What the agent loop holds between the steps of one turn."""
+
     live: LiveConfig
     turn: Turn
     past: Past
     messages: list[ModelMessage] = field(default_factory=list)
     said: int = 0
-    told_of: frozenset[int] = frozenset()
+    """How many of the messages have had their text sent to the chat."""
+    reported: frozenset[int] = frozenset()
+    """Earlier turns, by their first message, whose calls the prompt tells of."""
     handoff: Handoff | None = None
     stalled: bool = False
     """The agent has stopped with its handoff missing or garbled."""
-    reminded: int = 0
-    sent_back: int = 0
+    reminders_sent: int = 0
+    stop_hook_runs: int = 0
     """How often a Stop hook has made the turn go on."""
 
     @property
     def context(self) -> TurnContext:
         """Under the configuration as it is now."""
-        return TurnContext(self.live.config, self.turn.entries)
+        return self.turn.context(self.live.config)
 
     @property
-    def request(self) -> list[ModelMessage]:
+    def request_messages(self) -> list[ModelMessage]:
         messages = [*self.past.messages(), *self.messages]
         return messages if self.context.has_tools else without_tools(messages)
 
     @property
-    def unsaid(self) -> str:
+    def unsent_text(self) -> str:
         return self.text(self.said)
 
     def text(self, start: int = 0) -> str:
@@ -77,32 +81,35 @@ class TurnState:
                 if isinstance(part, ToolReturnPart) and part.tool_name == SEARCH:
                     yield str(part.content)
 
-    def shed_results(self) -> bool:
+    def leave_out_results(self) -> bool:
         """Blanks the oldest long results of this turn, when it does not fit even alone. False if there are none."""
         for index, message in enumerate(self.messages):
             if isinstance(message, ModelRequest):
-                parts = [_shed(part) for part in message.parts]
+                parts = [_left_out(part) for part in message.parts]
                 if parts != list(message.parts):
                     self.messages[index] = replace(message, parts=parts)
                     return True
         return False
 
     def save_step(self, wanted: Sequence[ToolCallPart], tx: Transaction) -> None:
-        turn, first = self.turn, self.turn.entries[0]
+        """Stores the messages so far and the calls that the last one wants, before any of those runs."""
+        turn = self.turn
+        first = turn.entries[0]
         if not tx.inbox.has_all(turn.ids):
             raise AbandonedError
         tx.progress.save(turn.ids, Checkpoint(messages=storable(self.messages), said=self.said))
-        record(tx, self.live.config, turn, kept=True)
-        tx.calls.add(first.conversation_id, first.id, len(self.messages), [_row(*each) for each in enumerate(wanted)])
+        record_usage(tx, self.live.config, turn, kept=True)
+        rows = [_call_row(position, part) for position, part in enumerate(wanted)]
+        tx.calls.add(first.conversation_id, first.id, len(self.messages), rows)
 
 
-def _shed(part: ModelRequestPart) -> ModelRequestPart:
+def _left_out(part: ModelRequestPart) -> ModelRequestPart:
     if type(part) is ToolReturnPart and len(str(part.content)) > 10 * len(LEFT_OUT):
         return ToolReturnPart(part.tool_name, LEFT_OUT, part.tool_call_id, outcome=part.outcome)
     return part
 
 
-def _row(position: int, part: ToolCallPart) -> dict[str, Any]:
+def _call_row(position: int, part: ToolCallPart) -> dict[str, Any]:
     row: dict[str, Any] = {"tool": part.tool_name, "arguments": {}, "state": "failed", "result": ""}
     if position >= MAX_CALLS_IN_A_STEP:
         return row | {"result": f"This call was not made: the limit is {MAX_CALLS_IN_A_STEP} at a time."}

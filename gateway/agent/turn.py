@@ -1,12 +1,16 @@
-"""What goes into the agent loop and what comes out, without importing the loop's heavy libraries."""
+"""What goes into a runner of turns and what comes out. It imports none of the runners' heavy libraries."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
+from gateway.agent.context import TurnContext
 from gateway.agent.team.handoff import Handoff
+from gateway.config.model import Config
+from gateway.domain.notices.catalogue import Notice
 from gateway.domain.usage import Usage
 from gateway.store.calls import Call
+from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.progress import Checkpoint
 
@@ -16,25 +20,43 @@ if TYPE_CHECKING:
 
 @dataclass
 class Turn:
+    """The messages that get one answer, and what the scheduler and the runner share while it is made."""
+
     entries: list[InboxItem] = field(default_factory=list)
-    on_text: Callable[[str], None] | None = None
-    """Given the answer so far, as it grows."""
-    more: Callable[[], Awaitable[list[InboxItem]]] | None = None
+
+    # Set by the scheduler.
+    on_text: Callable[[Callable[[], str]], None] | None = None
+    """Called as the answer grows, with a function that gives it so far, unscreened. Few of these are ever shown."""
+    take_more: Callable[[], Awaitable[list[InboxItem]]] | None = None
     """Asked between steps for messages that have come since. It adds them to `entries`."""
-    usage: list[Usage] = field(default_factory=list)
-    """Requests that have been made and are not stored yet."""
-    calling: bool = False
+    in_outage: bool = False
+    """The model has already failed this turn for some time, so a failed request is not retried at once."""
+    stopping: bool = False
+    """The daemon is shutting down, and waits only for the tool call that is under way."""
+
+    # Set by the runner.
     recalled: "Recalled | None" = None
     """What came before it, if that was read when its messages were taken."""
-
-    @property
-    def interruptible(self) -> bool:
-        """Not in a tool call, whose outcome would become unknown: the message joins the turn after it instead."""
-        return bool(self.entries) and not self.entries[0].delegation and not self.calling
+    outside_text: bool = False
+    """The history or a tool's result holds text that the senders did not write."""
+    usage: list[Usage] = field(default_factory=list)
+    """Requests that have been made and are not stored yet."""
+    notices: list[Notice] = field(default_factory=list)
+    """What the chat is to be told after the answer, such as that something did not fit the model."""
+    model_silent_since: float | None = None
+    """By `anyio.current_time`, while the turn waits for the model."""
+    calling_tools: bool = False
 
     @property
     def ids(self) -> list[int]:
         return [entry.id for entry in self.entries]
+
+    def context(self, config: Config) -> TurnContext:
+        return TurnContext(config, self.entries, earlier_outside_text=self.outside_text)
+
+    def add_notice(self, notice: Notice) -> None:
+        if notice not in self.notices:
+            self.notices.append(notice)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +65,12 @@ class Answer:
     """What has not been sent to the chat yet."""
     work: str
     """All that the agent wrote in this turn."""
-    handoff: Handoff | None
-    stalled: bool
-    """It should have handed off, and did not although it was reminded."""
     messages: str
     """The turn's messages, as JSON for the history."""
-    told_of: frozenset[int]
+    handoff: Handoff | None = None
+    stalled: bool = False
+    """It should have handed off, and did not although it was reminded."""
+    reported: frozenset[int] = frozenset()
     """Earlier turns, by their first message, whose calls this one has told the model about."""
     called: bool = True
     """False if it is known to have made no tool call."""
@@ -56,8 +78,21 @@ class Answer:
 
 @dataclass(frozen=True)
 class NoAnswer:
-    notice: str
-    """For the sender. Nothing of a failed turn enters the history, so whatever broke it cannot break the next."""
+    notice: Notice
+    keeps_question: bool = True
+    """False if the messages themselves may be what failed: in the history they would break every later turn."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delayed:
+    """The model is down, and the turn is to be tried again later."""
+
+    model: str
+    cause: Notice
+    """For the sender."""
+    reason: str
+    """For the admins: the status and the provider's own words, screened."""
+    retry_after: float = 0
 
 
 @dataclass(frozen=True)
@@ -69,4 +104,25 @@ class Paused:
     checkpoint: Checkpoint
 
 
-Result = Answer | NoAnswer | Paused
+Result = Answer | NoAnswer | Delayed | Paused
+
+
+class TurnRunner(Protocol):
+    """Makes the answer to a turn: with a model of ours, or by asking another system's agent."""
+
+    needs_slot: bool
+    """Its turns count against `[turns] concurrent`."""
+    restartable: bool
+    """Outside a tool call, its turn can be dropped and begun again with one more message."""
+
+    def runs(self, context: TurnContext) -> bool:
+        """Whether the turn's agent is of this runner's kind."""
+        ...
+
+    def prepare(self, tx: Transaction, turn: Turn) -> None:
+        """Reads what the turn will need, within the transaction that takes its messages."""
+        ...
+
+    async def answer(self, turn: Turn) -> Result | None:
+        """None if the turn's messages were stopped or erased meanwhile, or the daemon is stopping."""
+        ...

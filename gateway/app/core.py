@@ -7,7 +7,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from adapters.adapter import Adapter
-from gateway.agent.remote.runner import RemoteTurns
+from gateway.agent.remote.runner import RemoteAgents, RemoteRunner
 from gateway.inbound.commands import COMMANDS
 from gateway.inbound.intake import Intake
 from gateway.outbound.sender import ReplySender
@@ -23,7 +23,7 @@ class Core:
     """Owns those parts, and knows which of them run under this daemon's `role`."""
 
     def __init__(
-        self, store: Store, live: LiveConfig, cluster: Cluster, remote: RemoteTurns, plugin_commands: Mapping[str, str]
+        self, store: Store, live: LiveConfig, cluster: Cluster, remote: RemoteAgents, plugin_commands: Mapping[str, str]
     ) -> None:
         self._store = store
         self._cluster = cluster
@@ -32,7 +32,7 @@ class Core:
         self.channels: dict[str, Channel] = {}
         self.singleton_jobs = SingletonJobs(cluster)
         self.delivery = ReplySender(store, live, self.channels, cluster)
-        self.turns = Turns(store, live, self.channels, self.delivery, cluster, remote)
+        self.turns = Turns(store, live, self.channels, self.delivery, cluster, RemoteRunner(store, live, remote))
         self.intake = Intake(store, live, self.turns, self.delivery, plugin_commands)
         cluster.on("health", self._on_health_report)
 

@@ -14,10 +14,12 @@ from adapters.threads import in_thread
 from gateway.admin.restore_lock import Tenancy
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins, load_plugins
-from gateway.agent.remote.runner import RemoteTurns
+from gateway.agent.remote.a2a_agents import A2aAgents
 from gateway.agent.team.instructions import contradictions
+from gateway.agent.tools.pool import ToolPool
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
+from gateway.app.toolsets import ToolServices, build_tool_pool
 from gateway.common import systemd
 from gateway.common.repeating import every
 from gateway.config.model import Config
@@ -80,9 +82,10 @@ class Daemon:
         await watcher.start()
         servers = McpServers(config.mcp, folder=config.folder, store=store)
         cluster = await in_thread(_load_cluster, store) if store.shared else Cluster()
-        remote = RemoteTurns(store, live)
+        remote = A2aAgents(store, live)
         core = Core(store, live, cluster, remote, plugins.commands)
         self.core = core
+        pool = build_tool_pool(ToolServices(store=store, channels=core.channels, plugins=plugins, servers=servers))
         a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
         telemetry = await in_thread(Telemetry, config, store)
         parts = Parts(partial(_health, core), servers, plugins, watcher)
@@ -116,7 +119,7 @@ class Daemon:
                 tasks.start_soon(open_channel_servers)
                 # Last, since there may be a model to download and servers to wait for. Messages are taken in meanwhile.
                 if core.is_worker:
-                    agent = await in_thread(_load_agent, store, live, servers, plugins)
+                    agent = await in_thread(_load_agent, store, live, pool, plugins)
                     await servers.settled()
                     tasks.start_soon(core.turns.run, agent)
                     tasks.start_soon(agent.spent.keep_showing)
@@ -129,10 +132,13 @@ class Daemon:
             with anyio.move_on_after(3, shield=True):
                 await cluster.close()
                 await core.close()
+                if agent:
+                    await agent.aclose()
             await telemetry.close()
 
     async def wind_down(self) -> None:
         if self.core:
+            await self.core.turns.wind_down()
             await self.core.delivery.wind_down()
 
 
@@ -179,7 +185,7 @@ def _load_a2a(store: Store, live: LiveConfig, turns: Turns) -> "Service":
     return Service(store, live, turns.halt)
 
 
-def _load_agent(store: Store, live: LiveConfig, servers: McpServers, plugins: Plugins) -> "AgentLoop":
+def _load_agent(store: Store, live: LiveConfig, pool: ToolPool, plugins: Plugins) -> "AgentLoop":
     from gateway.agent.loop import AgentLoop
 
-    return AgentLoop(store, live, servers, plugins)
+    return AgentLoop(store, live, pool, plugins)

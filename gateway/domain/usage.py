@@ -72,15 +72,13 @@ class Total:
     def __str__(self) -> str:
         if self.usd is None:
             return "unpriced"
-        return (
-            "about " * bool(self.estimated)
-            + dollars(self.cost)
-            + f" + {self.unpriced:,} unpriced" * bool(self.unpriced)
-        )
+        amount = f"about {dollars(self.cost)}" if self.estimated else dollars(self.cost)
+        return f"{amount} + {self.unpriced:,} unpriced" if self.unpriced else amount
 
     @property
     def in_words(self) -> str:
-        return f"{self} in {self.requests:,} model request{'s' * (self.requests != 1)}"
+        noun = "request" if self.requests == 1 else "requests"
+        return f"{self} in {self.requests:,} model {noun}"
 
 
 def dollars(cost: int | None) -> str:

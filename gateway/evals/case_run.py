@@ -16,10 +16,10 @@ from gateway.agent.loop import AgentLoop
 from gateway.agent.models import Models
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.team.delegating import settle
-from gateway.agent.tools.pool import every_tool
 from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import SEARCH
 from gateway.app.core import Core
+from gateway.app.toolsets import ToolServices, build_tool_pool
 from gateway.common.clock import now
 from gateway.evals.fakes import FakeChat, FakeRemoteAgents, FakeTools
 from gateway.evals.outcome import Exchange, Outcome
@@ -62,7 +62,10 @@ class CaseRun:
         self._live = live = LiveConfig(resources.redacted_snapshot if script.redacted else resources.snapshot)
         self._chat = FakeChat()
         self._tools = FakeTools(resources.tools, script)
-        self._core = Core(store, live, Cluster(), FakeRemoteAgents(store, live, script), resources.plugins.commands)
+        self._core = Core(store, live, Cluster(), FakeRemoteAgents(script), resources.plugins.commands)
+        self._pool = build_tool_pool(
+            ToolServices(store=store, channels=self._core.channels, plugins=resources.plugins, servers=self._tools)
+        )
         self._address = Address(channel=script.channel, chat_id=script.chat_id, direct=script.direct)
         self._records: list[MessageRecord] = []
         self._exchanges: list[Exchange] = []
@@ -74,7 +77,7 @@ class CaseRun:
         resources = self._resources
         core = self._core
         await self._store.run(self._find_private_values)
-        agent = AgentLoop(self._store, self._live, self._tools, resources.plugins, models=resources.models)
+        agent = AgentLoop(self._store, self._live, self._pool, resources.plugins, models=resources.models)
         async with anyio.create_task_group() as tasks:
             core.open_channel(tasks, self._address.channel, self._chat)
             core.start(tasks)
@@ -167,9 +170,7 @@ class CaseRun:
         item = InboxItem(
             id=0, conversation_id=0, state="ready", decision=_NOT_ADDRESSED, envelope=None, original=message
         )
-        tools = every_tool(
-            TurnContext(self._live.config, [item]), [*self._resources.plugins.tools, *self._tools.tools()]
-        )
+        tools = self._pool.tools(TurnContext(self._live.config, [item]))
         unanswered = (
             f"{name} was called and not run: it may have side effects, and has no answer under inputs.tools"
             for name in dict.fromkeys(self._tools.unanswered)

@@ -12,15 +12,14 @@ import anyio
 from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, Host
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment
+from gates.redaction.entities import BUILT_IN
+from gates.redaction.placeholders import defuse
 from gateway.agent.context import TurnContext
-from gateway.agent.mcp.servers import McpServers
 from gateway.agent.remote.report import RemoteError, Report
-from gateway.agent.remote.runner import RemoteTurns
-from gateway.agent.tools.tool import Tool, ToolResult
+from gateway.agent.remote.runner import RemoteAgents
+from gateway.agent.tools.tool import Tool, ToolResult, Toolset
+from gateway.domain.notices.remote_agents import NOT_IN_THE_CASE
 from gateway.evals.script import Script, ToolAnswer
-from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store
-from gateway.store.remote_tasks import Handle
 
 
 class FakeChat(Adapter):
@@ -48,7 +47,7 @@ class FakeChat(Adapter):
         return await anyio.Path(attachment.reference["path"]).read_bytes()
 
 
-class FakeTools(McpServers):
+class FakeTools(Toolset):
     """The servers' tools, of which only those that only read are ever run, and the case's own."""
 
     def __init__(self, real: Sequence[Tool], script: Script) -> None:
@@ -61,8 +60,8 @@ class FakeTools(McpServers):
             tools[tool.name] = tool if is_real else replace(tool, call=partial(self._answer, tool.name))
         self._tools = tuple(tools[name] for name in sorted(tools))
 
-    def instructions(self) -> str:
-        return ""
+    def tools_for(self, context: TurnContext) -> Sequence[Tool]:
+        return self._tools
 
     def _described(self, name: str, answer: ToolAnswer) -> Tool:
         return Tool(
@@ -82,17 +81,14 @@ class FakeTools(McpServers):
         return ToolResult((answer.results[: self._made[name]] or (answer.result,))[-1], failed=answer.failed)
 
 
-class FakeRemoteAgents(RemoteTurns):
+class FakeRemoteAgents(RemoteAgents):
     """What a case gives as a remote agent's answer passes the gates as a real one would."""
 
-    def __init__(self, store: Store, live: LiveConfig, script: Script) -> None:
-        super().__init__(store, live)
+    def __init__(self, script: Script) -> None:
         self._answers = script.agents
 
-    async def cancel_abandoned(self) -> None:
-        return
-
-    async def _outcome(self, context: TurnContext) -> tuple[Report, Handle]:
+    async def ask(self, context: TurnContext, work: str) -> Report:
         if context.name not in self._answers:
-            raise RemoteError("was not asked, and the case has no answer for it under inputs.agents")
-        return Report("completed", self._answers[context.name]), Handle(url="")
+            raise RemoteError(NOT_IN_THE_CASE())
+        types = BUILT_IN | context.config.gates.redact.types
+        return Report("completed", defuse(self._answers[context.name], types))

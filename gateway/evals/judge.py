@@ -11,9 +11,10 @@ from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings as RequestSettings
 from pydantic_evals import evaluators
 
-from gateway.agent.cost.meter import Reading, text_of
+from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
+from gateway.agent.tokens import text_of
 from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.domain.usage import Usage
@@ -38,14 +39,14 @@ class _Counted(WrapperModel):
         self._requests = requests
 
     async def request(self, messages: list[ModelMessage], *arguments: Any, **keys: Any) -> ModelResponse:
-        reading = Reading(partial(text_of, messages))
+        metered = MeteredRequest(partial(text_of, messages))
         try:
-            with reading:
-                reading.response = await super().request(messages, *arguments, **keys)
-                reading.whole = True
-                return reading.response
+            with metered:
+                metered.response = await super().request(messages, *arguments, **keys)
+                metered.whole = True
+                return metered.response
         finally:
-            self._requests.append(reading.usage(self._judge.config, self._judge.settings, "", "judging"))
+            self._requests.append(metered.usage(self._judge.config, self._judge.settings, "", "judging"))
 
 
 @dataclass(repr=False)

@@ -13,8 +13,8 @@ from pydantic_evals.reporting import ReportCase, ReportCaseFailure
 
 from adapters.threads import in_thread
 from gateway.agent.mcp.visiting import tool_servers
-from gateway.agent.model_client import named
-from gateway.agent.models import Models
+from gateway.agent.model_errors import error_name
+from gateway.agent.models import Models, close_model
 from gateway.agent.plugins.installed import load_plugins
 from gateway.agent.tools.tool import Tool
 from gateway.common.errors import GatehouseError
@@ -46,7 +46,9 @@ class Options:
 async def run_cases(
     config: Config, cases: Sequence[EvalCase], options: Options, on_run: Callable[[str, Run], None]
 ) -> list[CaseResult]:
-    config = config.model_copy(update={"notify": None, "voice": config.voice.model_copy(update={"echo": False})})
+    voice = config.voice.model_copy(update={"echo": False})
+    turns = config.turns.model_copy(update={"wait_minutes": 0})  # a case does not wait out an outage of the model
+    config = config.model_copy(update={"notify": None, "voice": voice, "turns": turns})
     wanted = {judge.model for case in cases for judge in case.judges}
     judges = {name: await in_thread(load_judge, config, options.judge or name) for name in wanted}
     snapshot = await in_thread(Snapshot.of, config)
@@ -63,7 +65,7 @@ async def run_cases(
 
     dataset = Dataset[EvalCase, str, None](name="gatehouse", cases=[_as_case(case) for case in cases])
     with await in_thread(Scratch) as scratch:
-        async with _servers(config, scratch, options.servers) as tools:
+        async with _closing(models, judges.values()), _servers(config, scratch, options.servers) as tools:
             resources = Resources(
                 snapshot=snapshot,
                 redacted_snapshot=Snapshot(config, for_redacted),
@@ -89,6 +91,16 @@ def _distinct(names: Iterable[str]) -> Iterator[str]:
     for name in names:
         seen[name] += 1
         yield name if seen[name] == 1 else f"{name} ({seen[name]})"
+
+
+@asynccontextmanager
+async def _closing(models: Models, judges: Iterable[Judge]) -> AsyncIterator[None]:
+    try:
+        yield
+    finally:
+        await models.aclose()
+        for judge in judges:
+            await close_model(judge.model)
 
 
 @asynccontextmanager
@@ -136,7 +148,7 @@ class _Strict(Evaluator[Any, Any, Any]):
         try:
             said = await self.check.grader.evaluate_async(ctx)
         except Exception as error:
-            return EvaluationReason(False, f"the grader failed: {named(first_cause(error))}")
+            return EvaluationReason(False, f"the grader failed: {error_name(first_cause(error))}")
         first = next(iter(said.values()), None) if isinstance(said, Mapping) else said
         value, reason = (first.value, first.reason) if isinstance(first, EvaluationReason) else (first, None)
         return EvaluationReason(value is True, reason)

@@ -6,10 +6,12 @@ from functools import partial
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest
+from pydantic_ai.models import Model
 
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
 from gateway.agent.models import load_model
+from gateway.agent.ollama import window_of
 from gateway.agent.settings import ModelSettings
 from gateway.common.errors import ConfigError
 from gateway.common.logs import first_cause
@@ -19,6 +21,7 @@ from gateway.setup.checks import OUT_OF_REACH, Check
 
 FEWEST_TOKENS = 16
 """OpenAI's Responses API takes no lower limit."""
+SMALLEST_USEFUL_WINDOW = 16_000
 _FAILURES: dict[type[Exception], Diagnosis] = {
     exceptions.ModelAuthenticationError: problem(
         "the provider rejects the key", "Make a new key, and put it in the provider's variable or in api_key."
@@ -55,6 +58,7 @@ async def _ask(config: Config, settings: ModelSettings, key: Key) -> AsyncIterat
                 [ModelRequest.user_text_prompt("Say OK.")],
                 model_settings={"max_tokens": FEWEST_TOKENS, "max_retries": 0},
             )
+            window = await _ollama_window(model, settings)
     except ConfigError as error:
         yield problem(str(error), f"Correct the name {settings.name}, or put its provider's key in .env.")
     except Exception as error:
@@ -64,3 +68,23 @@ async def _ask(config: Config, settings: ModelSettings, key: Key) -> AsyncIterat
         yield Diagnosis(known.status, f"{settings.name}: {known.text}", known.fix)
     else:
         yield ok(f"{settings.name} answers")
+        if window:
+            yield window
+
+
+async def _ollama_window(model: Model, settings: ModelSettings) -> Diagnosis | None:
+    server = await in_thread(window_of, model)
+    if server is None:
+        return None
+    tokens = await server.tokens() or settings.context_tokens
+    if tokens is None:
+        return warning(
+            f"{settings.name}: Ollama reports no context window, so {server.DEFAULT_TOKENS:,} tokens are assumed",
+            "Set context_tokens in [model] to the window that the server uses.",
+        )
+    if tokens < SMALLEST_USEFUL_WINDOW:
+        return warning(
+            f"{settings.name}: its context window of {tokens:,} tokens is too small for files, tools and long chats",
+            "Start Ollama with OLLAMA_CONTEXT_LENGTH=64000, or set num_ctx in the model's Modelfile.",
+        )
+    return ok(f"{settings.name} has a context window of {tokens:,} tokens")

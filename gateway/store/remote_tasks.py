@@ -17,7 +17,7 @@ from gateway.store.schema.team import remote_tasks
 
 @dataclass(frozen=True, kw_only=True)
 class Handle:
-    """It is stored sealed, since the ids are outside text."""
+    """What is needed to find a task again at its agent. It is stored encrypted, since the ids are outside text."""
 
     url: str
     task_id: str = ""
@@ -50,13 +50,13 @@ _ROW = remote_tasks.c
 class RemoteTasks(Repository):
     def add(self, task: RemoteTask) -> None:
         values = {key: value for key, value in vars(task).items() if key != "handle"}
-        self.db.execute(remote_tasks.insert(), values | {"sealed": self._seal(task.handle)})
+        self.db.execute(remote_tasks.insert(), values | {"sealed": self._encrypt(task.handle)})
 
     def remove(self, message_id: int) -> None:
         self.db.execute(remote_tasks.delete().where(_ROW.message_id == message_id))
 
     def keep_handle(self, message_id: int, handle: Handle) -> None:
-        self._update(_ROW.message_id == message_id, sealed=self._seal(handle))
+        self._update(_ROW.message_id == message_id, sealed=self._encrypt(handle))
 
     def mark_ended(self, message_id: int) -> None:
         self._update(_ROW.message_id == message_id, state="ended")
@@ -88,7 +88,7 @@ class RemoteTasks(Repository):
     def _update(self, condition: Any, **values: Any) -> bool:
         return bool(self.db.execute(remote_tasks.update().where(condition).values(values)).rowcount)
 
-    def _seal(self, handle: Handle) -> bytes:
+    def _encrypt(self, handle: Handle) -> bytes:
         return self.keys.encrypt(_HANDLE.dump_json(handle))
 
     def _find(self, *conditions: Any) -> list[RemoteTask]:
@@ -96,7 +96,8 @@ class RemoteTasks(Repository):
         rows = self.db.execute(select(_ROW.sealed, *columns).where(*conditions).order_by(_ROW.message_id))
         return [
             RemoteTask(
-                handle=_HANDLE.validate_json(self.keys.decrypt(sealed)), **dict(zip(columns.keys(), rest, strict=True))
+                handle=_HANDLE.validate_json(self.keys.decrypt(encrypted)),
+                **dict(zip(columns.keys(), rest, strict=True)),
             )
-            for sealed, *rest in rows
+            for encrypted, *rest in rows
         ]

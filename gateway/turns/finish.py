@@ -1,79 +1,137 @@
 """Ends a turn in one transaction: the history, the inbox, the outbox and any handoff change together or not at all."""
 
 import logging
-from typing import Literal
+from dataclasses import replace
 
 from gateway.agent.context import TurnContext
-from gateway.agent.cost.ledger import record
+from gateway.agent.cost.ledger import record_usage
 from gateway.agent.team.delegating import escalate, hand_off, settle
 from gateway.agent.tools import approvals
-from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn
+from gateway.agent.turn import Answer, Delayed, NoAnswer, Paused, Result, Turn
 from gateway.config.model import Config
 from gateway.domain.envelope import escape
+from gateway.domain.notices import turns as notices
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.notices.tools import RESULT_CUT
+from gateway.domain.outbound import ModelText, OutboundMessage
+from gateway.runtime.admin_alerts import alert_admins
+from gateway.runtime.cancel import keep_unanswered, stop_messages, with_tools_ran
 from gateway.store.database import Transaction
+from gateway.turns.delays import wait_for_model
 
 log = logging.getLogger(__name__)
 
 
 def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None) -> None:
-    ids, context = turn.ids, TurnContext(config, turn.entries)
-    record(tx, config, turn, kept=(is_open := tx.inbox.has_all(ids)))
+    context = turn.context(config)
+    is_open = tx.inbox.has_all(turn.ids)
+    record_usage(tx, config, turn, kept=is_open)
     if not is_open:  # stopped or erased meanwhile
         return
     match result:
-        case None:  # interrupted, to be taken again with the message that did it
-            tx.inbox.forgive_starts(ids)
+        case None:  # interrupted, to be taken again
+            tx.inbox.forgive_starts(turn.ids)
         case Paused():
-            _pause(tx, context, ids, result)
+            _pause(tx, context, result)
+        case Delayed():
+            _delay(tx, context, result)
         case NoAnswer():
-            _fail(tx, context, ids, result)
+            _fail(tx, context, result)
         case Answer():
-            _finish(tx, context, ids, result)
+            _finish(tx, context, result, turn.notices)
     if context.origin == "task":
         settle(tx, config)
 
 
-def _pause(tx: Transaction, context: TurnContext, ids: list[int], paused: Paused) -> None:
+def give_up_on_restarts(tx: Transaction, config: Config, turn: Turn) -> None:
+    """For a message whose work has begun too often, since it may be what brings the daemon down."""
+    if tx.inbox.has_all(turn.ids):
+        alert_admins(tx, config, notices.NEVER_FINISHED_ALERT(message_id=turn.ids[0]))
+        end_turn(tx, config, turn, NoAnswer(notices.NEVER_FINISHED(), keeps_question=False))
+
+
+def start_afresh(tx: Transaction, conversation_id: int) -> Notice:
+    """Carries out `/new`, and returns what to tell its sender."""
+    parked = [message_id for message_id, state in tx.inbox.states(conversation_id).items() if state == "parked"]
+    if parked:
+        stop_messages(tx, parked)
+    tx.remote_tasks.drop_questions([conversation_id])
+    tx.history.start_afresh(conversation_id)
+    tx.calls.mark_reported({call.message_id for call in tx.calls.untold(conversation_id)})
+    return with_tools_ran(tx, parked, notices.STARTED_AFRESH_DROPPING()) if parked else notices.STARTED_AFRESH()
+
+
+def _pause(tx: Transaction, context: TurnContext, paused: Paused) -> None:
     """From here the turn is only rows, until an approver or its subtasks bring it back."""
+    ids = _ids(context)
     tx.progress.save(ids, paused.checkpoint)
+    tx.delays.remove(ids)
     if paused.text and context.origin != "task":
-        _reply(tx, context, "answer", paused.text)
+        _reply(tx, context, ModelText(paused.text))
     if paused.to_approve:
         approvals.ask(tx, context.config, paused.to_approve, context.address, context.senders[-1].sender.id)
     tx.inbox.move(ids[0], "parked" if tx.calls.any_waiting(ids[0]) else "taken")
 
 
-def _fail(tx: Transaction, context: TurnContext, ids: list[int], failure: NoAnswer) -> None:
+def _delay(tx: Transaction, context: TurnContext, outage: Delayed) -> None:
+    if overdue := wait_for_model(tx, context.config, context.entries, outage):
+        alert = notices.GAVE_UP_ALERT(model=outage.model, reason=outage.reason, message_id=overdue[0].id)
+        alert_admins(tx, context.config, alert)
+        _fail(tx, replace(context, entries=overdue), NoAnswer(notices.GAVE_UP(cause=outage.cause)))
+
+
+def _fail(tx: Transaction, context: TurnContext, failure: NoAnswer) -> None:
+    ids = _ids(context)
     tx.on_commit(lambda: log.warning("%s: message %d got no answer", context.address.channel, ids[-1]))
     tx.calls.abandon(ids)
-    tx.inbox.close(ids, "failed")
-    _reply(tx, context, "notice", failure.notice)
+    notice = with_tools_ran(tx, ids, failure.notice)
+    turn_id = None
+    if failure.keeps_question:
+        turn_id = keep_unanswered(tx, context.entries, notice.text, outside_text=context.outside_text)
+    tx.inbox.close(ids, "failed", turn_id)
+    _reply(tx, context, notice)
     if context.owes_work_to or context.origin in ("handoff", "feedback"):
         escalate(tx, context, "its turn failed", forced=True)
 
 
-def _finish(tx: Transaction, context: TurnContext, ids: list[int], answer: Answer) -> None:
-    is_subtask = context.origin == "task"
-    turn_id = None if is_subtask else tx.history.append(context.first.conversation_id, answer.messages, context.authors)
-    if answer.called or answer.told_of:
-        tx.calls.mark_reported({ids[0], *answer.told_of})
+def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice]) -> None:
+    ids = _ids(context)
+    conversation_id = context.first.conversation_id
+    if answer.called or answer.reported:
+        tx.calls.mark_reported({ids[0], *answer.reported})
+    if context.origin == "task":
+        tx.inbox.close(ids, "answered")
+        _reply(tx, context, ModelText("\n\n".join([answer.work, *(each.text for each in afterwords)])))
+        return
+    turn_id = tx.history.append(conversation_id, answer.messages, context.authors, agent=context.name)
+    if context.outside_text:
+        tx.history.mark_outside_text(conversation_id)
     tx.inbox.close(ids, "answered", turn_id)
-    _reply(tx, context, "answer", answer.work if is_subtask else answer.text, turn_id)
+    _reply(tx, context, ModelText(answer.text), turn_id)
+    for notice in afterwords:
+        tx.outbox.enqueue(OutboundMessage(conversation_id, context.address, notice, about=ids[-1]))
     if answer.handoff:
         hand_off(tx, context, answer.handoff, answer.work)
     elif answer.stalled:
         escalate(tx, context, "it stopped without passing its work on", forced=True)
 
 
-def _reply(
-    tx: Transaction, context: TurnContext, kind: Literal["answer", "notice"], text: str, turn_id: int | None = None
-) -> None:
+def _reply(tx: Transaction, context: TurnContext, body: Notice | ModelText, turn_id: int | None = None) -> None:
     """To the chat, or from a subtask to its caller."""
     last = context.entries[-1]
     if context.origin == "task":
         limit = context.config.tools.result_characters
-        tx.tasks.keep_result(last.id, escape(text[:limit]) + "… (It was cut here.)" * (len(text) > limit))
+        result = escape(body.text[:limit])
+        if len(body.text) > limit:
+            result += "… (It was cut here.)"
+            cut = RESULT_CUT(tool="dispatch_task", limit=limit)
+            tx.outbox.enqueue(OutboundMessage(last.conversation_id, context.address, cut, about=last.id))
+        tx.tasks.keep_result(last.id, result, outside_text=context.outside_text)
     else:
-        tx.outbox.conclude(
-            last.conversation_id, context.address, kind=kind, text=text, message_id=last.id, turn_id=turn_id
+        tx.outbox.enqueue(
+            OutboundMessage(last.conversation_id, context.address, body, about=last.id, turn_id=turn_id, ends_turn=True)
         )
+
+
+def _ids(context: TurnContext) -> list[int]:
+    return [entry.id for entry in context.entries]

@@ -1,47 +1,56 @@
-"""A conversation's lane: read what is attached, give the waiting messages to the agent, commit its answer."""
+"""A conversation's worker: it reads attachments, gives the waiting messages to a runner, and commits the result."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import anyio
 
-from gateway.agent.context import TurnContext, agent_of
-from gateway.agent.remote.runner import RemoteTurns
-from gateway.agent.remote.tasks import routed
-from gateway.agent.turn import NoAnswer, Paused, Result, Turn
-from gateway.config.model import Config
+from gateway.agent.turn import Paused, Result, Turn, TurnRunner
+from gateway.common.repeating import every
+from gateway.domain.notices import turns as notices
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.outbound import OutboundMessage
 from gateway.inbound.attachments import Reader
-from gateway.inbound.commands import AFRESH
+from gateway.inbound.screener import Screener
 from gateway.outbound.sender import ReplySender
 from gateway.outbound.streaming import Draft, typing
-from gateway.runtime.cancel import stop_messages
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.workers.cluster import Cluster
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
-from gateway.turns.finish import end_turn
+from gateway.turns.batching import take_batch
+from gateway.turns.delays import announce_delay
+from gateway.turns.drafts import DraftText
+from gateway.turns.finish import end_turn, give_up_on_restarts, start_afresh
 
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
 
-MAX_MESSAGES, MAX_CHARACTERS = 30, 100_000
-"""A turn takes no further message once it holds this much."""
 MAX_STARTS = 10
-GAVE_UP = "I could not finish this message, although I tried several times. Please send it again."
+SLOW_SECONDS = 40
+"""After so long a silence of the model, the sender is told that the answer is delayed."""
+WATCH_SECONDS = 5
+GRACE_SECONDS = 20
+"""How long a shutdown waits for tool calls that are under way."""
 
 
 @dataclass
 class _Work:
+    """What a conversation's worker is doing at this moment."""
+
     scope: anyio.CancelScope = field(default_factory=anyio.CancelScope)
     turn: Turn = field(default_factory=Turn)
+    done: anyio.Event = field(default_factory=anyio.Event)
 
 
 class Turns:
+    """Owns the conversations' workers, and the slots that limit how many turns use a model at once."""
+
     _agent: "AgentLoop"
 
     def __init__(
@@ -51,20 +60,40 @@ class Turns:
         channels: Mapping[str, Channel],
         delivery: ReplySender,
         cluster: Cluster,
-        remote: RemoteTurns,
+        remote: TurnRunner,
     ) -> None:
-        self._store, self._live, self._channels, self._delivery = store, live, channels, delivery
-        self._settings, self._stream = live.config.turns, live.config.model.stream
-        self._reader, self._remote = Reader(store, live), remote
+        self._store = store
+        self._live = live
+        self._channels = channels
+        self._delivery = delivery
         self._cluster = cluster
+        self._runners = [remote]
+        self._settings = live.config.turns
+        self._reader = Reader(store, live)
+        self._screener = Screener(store, live)
         self._workers = cluster.workers("turns", self._step, self._waiting, at_once=self._settings.concurrent)
-        cluster.on("halt", self._halt)
         self._slots = anyio.CapacityLimiter(self._settings.concurrent)
         self._working: dict[int, _Work] = {}
+        self._stopping = False
+        cluster.on("halt", self._halt)
 
     async def run(self, agent: "AgentLoop") -> None:
+        """The agent loop comes only now, because it is slow to load and messages are taken in meanwhile."""
         self._agent = agent
-        await self._workers.run()
+        self._runners.append(agent)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(every, WATCH_SECONDS, self._announce_slow_turns, "Looking for slow turns")
+            await self._workers.run()
+
+    async def wind_down(self) -> None:
+        """Starts no more work, and gives the tool calls that are under way time to finish."""
+        self._stopping = True
+        calling = [work for work in self._working.values() if work.turn.calling_tools]
+        for work in self._working.values():
+            work.turn.stopping = True
+        with anyio.move_on_after(GRACE_SECONDS):
+            for work in calling:
+                await work.done.wait()
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
         if interrupting and self._settings.mid_turn == "interrupt":
@@ -75,156 +104,163 @@ class Turns:
         self._cluster.tell("halt", conversation_id, True)
 
     def _halt(self, conversation_id: int, for_good: bool) -> None:
-        if (work := self._working.get(conversation_id)) and (for_good or work.turn.interruptible):
+        work = self._working.get(conversation_id)
+        if work and (for_good or self._can_restart(work.turn)):
             work.scope.cancel()
 
-    async def _waiting(self) -> Iterable[str]:
-        channels = list(self._channels)
-        return map(str, await self._store.run(lambda tx: tx.inbox.conversations_waiting(channels)))
+    def _can_restart(self, turn: Turn) -> bool:
+        """Not during a tool call, whose outcome would become unknown: the new message joins the turn after it."""
+        if not turn.entries or turn.entries[0].delegation or turn.calling_tools:
+            return False
+        return self._runner_of(turn).restartable
 
-    async def _step(self, lane: str) -> bool:
-        conversation_id = int(lane)
-        self._working[conversation_id] = work = _Work()
+    def _runner_of(self, turn: Turn) -> TurnRunner:
+        context = turn.context(self._live.config)
+        return next(runner for runner in self._runners if runner.runs(context))
+
+    async def _waiting(self) -> Iterable[str]:
+        def due(tx: Transaction) -> list[str]:
+            waiting = tx.inbox.conversations_waiting(channels)
+            paused = tx.delays.paused_conversations() if waiting else ()
+            return [str(each) for each in waiting if each not in paused]
+
+        channels = list(self._channels)
+        return await self._store.run(due)
+
+    async def _step(self, key: str) -> bool:
+        """Does the conversation's next piece of work, and says whether there may be more."""
+        if self._stopping:
+            return False
+        conversation_id = int(key)
+        work = _Work()
+        self._working[conversation_id] = work
         try:
             has_slot = len(self._working) <= self._settings.concurrent
-            entry, begun = await self._store.run(partial(self._look, conversation_id, has_slot), durable=False)
-            if entry is None:
+            item, begun = await self._store.run(partial(self._look, conversation_id, has_slot), durable=False)
+            # A call may have been approved from elsewhere while its own channel is off.
+            if item is None or (channel := self._channels.get(item.original.address.channel)) is None:
                 return False
             work.turn = begun or work.turn
-            if (channel := self._channels.get(entry.original.address.channel)) is None:
-                return False  # approved from elsewhere while its own channel is off
-            more = True
-            async with typing(channel, self._delivery, entry.original):
-                if entry.state == "command":
-                    await self._command(Turn([entry]))
-                elif entry.starts >= MAX_STARTS:
-                    await self._store.run(lambda tx: end_turn(tx, self._live.config, Turn([entry]), NoAnswer(GAVE_UP)))
-                elif entry.state == "unread":
-                    await self._store.run(lambda tx: tx.inbox.start([entry.id]))
-                    with work.scope:
-                        await self._reader.read(channel, entry)
-                else:
-                    more = await self._turn(channel, entry, work)
-                self._delivery.wake(entry.original.address)
+            async with typing(channel, self._delivery, item.original):
+                more = await self._work_on(channel, item, work)
+                self._delivery.wake(item.original.address)
             return more
         finally:
             del self._working[conversation_id]
+            work.done.set()
 
     def _look(self, conversation_id: int, has_slot: bool, tx: Transaction) -> tuple[InboxItem | None, Turn | None]:
-        """The first message, and its turn if that can begin at once, which spares a transaction."""
+        """The first message that is due, and its turn if that can begin at once, which spares a transaction."""
         waiting = tx.inbox.in_order(conversation_id)
-        if (first := next(waiting, None)) is None:
+        first = next(waiting, None)
+        if first is None or (first.state == "taken" and tx.delays.is_paused(conversation_id)):
             return None, None
         if has_slot and first.starts < MAX_STARTS and first.original.address.channel in self._channels:
             return first, self._begin(tx, chain([first], waiting))
         return first, None
 
     def _begin(self, tx: Transaction, waiting: Iterator[InboxItem]) -> Turn:
-        turn = Turn(_take(tx, self._live.config, waiting))
-        if turn.entries and not self._is_remote(turn):
-            with suppress(ValueError):  # a history that cannot be parsed must fail the turn, and not stop its lane
-                turn.recalled = self._agent.recall(turn.entries[0], tx)
+        turn = Turn(take_batch(tx, self._live.config, waiting))
+        if turn.entries:
+            was_tried = turn.entries[0].state == "taken"
+            turn.in_outage = was_tried and any(delay.failures for delay in tx.delays.of(turn.ids))
+            self._runner_of(turn).prepare(tx, turn)
         return turn
 
-    def _is_remote(self, turn: Turn) -> bool:
-        return bool(TurnContext(self._live.config, turn.entries).agent.url)
+    async def _work_on(self, channel: Channel, item: InboxItem, work: _Work) -> bool:
+        if item.state == "command":
+            await self._run_command(item, work)
+        elif item.starts >= MAX_STARTS:
+            await self._store.run(lambda tx: give_up_on_restarts(tx, self._live.config, Turn([item])))
+        elif item.state == "unread":
+            await self._store.run(lambda tx: tx.inbox.start([item.id]))
+            with work.scope:
+                await self._reader.read(channel, item)
+        else:
+            return await self._run_turn(channel, item, work)
+        return True
 
-    async def _command(self, turn: Turn) -> None:
-        reply = AFRESH
-        if turn.entries[0].original.text == "compact":
+    async def _run_command(self, item: InboxItem, work: _Work) -> None:
+        """`/new` and `/compact`, which wait for the messages before them."""
+
+        def close(tx: Transaction) -> None:
+            if tx.inbox.has_all([item.id]):
+                reply = compacted or start_afresh(tx, item.conversation_id)
+                tx.inbox.close([item.id], "answered")
+                tx.outbox.enqueue(OutboundMessage(item.conversation_id, item.original.address, reply, about=item.id))
+
+        compacted: Notice | None = None
+        if item.original.text == "compact":
+            # A command meets no routing rule, so it is given to the agent that the conversation is with.
+            agent = await self._store.run(lambda tx: tx.history.last_agent(item.conversation_id))
+            work.turn = Turn([replace(item, original=replace(item.original, agent=agent))])
             async with self._slots:
-                reply = await self._agent.compact(turn)
-        await self._store.run(lambda tx: _close_command(tx, turn, reply))
+                compacted = await self._agent.compact(work.turn)
+        await self._store.run(close)
 
-    async def _turn(self, channel: Channel, first: InboxItem, work: _Work) -> bool:
-        """Says whether the lane has more to do."""
+    async def _run_turn(self, channel: Channel, first: InboxItem, work: _Work) -> bool:
+        """Says whether the conversation has more to do."""
 
         def end(tx: Transaction) -> bool:
             end_turn(tx, self._live.config, work.turn, result)
             return tx.inbox.first(first.conversation_id) is not None
 
-        draft = Draft(self._store, channel, self._delivery, first)
+        def show(text: Callable[[], str]) -> None:
+            draft_text.latest = text
+            draft.update("")
+
+        draft_text = DraftText(self._screener, first.original.address)
+        draft = Draft(self._store, channel, self._delivery, first, screen=draft_text.screened)
         is_subtask = first.delegation is not None and first.delegation.origin == "task"
         result: Result | None = None
         async with draft.showing():
             with work.scope:
-                async with self._slots:
-                    if not work.turn.entries:
-                        work.turn = await self._store.run(
-                            lambda tx: self._begin(tx, tx.inbox.in_order(first.conversation_id)), durable=False
-                        )
-                    turn = work.turn
-                    turn.on_text = draft.update if self._stream and draft.possible and not is_subtask else None
-                    turn.more = None if self._settings.mid_turn == "collect" else partial(self._take_more, turn)
-                    is_remote = turn.entries and self._is_remote(turn)
-                    if turn.entries and not is_remote:
-                        result = await self._agent.answer(turn)
-                if is_remote:  # it only waits, so it needs no slot
-                    result = await self._remote.answer(turn)
+                result = await self._answer(first, work, show if draft.possible and not is_subtask else None)
         more = not work.turn.entries or await self._store.run(end, durable=False)
         if is_subtask or isinstance(result, Paused):
             await self._workers.sweep()  # its subtasks, or its caller, can go on
         return more
 
-    async def _take_more(self, turn: Turn) -> list[InboxItem]:
-        def more(tx: Transaction) -> list[InboxItem]:
-            waiting = tx.inbox.in_order(turn.entries[0].conversation_id, after=turn.ids[-1])
-            return _take(tx, self._live.config, waiting, turn.entries)
+    async def _answer(
+        self, first: InboxItem, work: _Work, on_text: Callable[[Callable[[], str]], None] | None
+    ) -> Result | None:
+        needs_slot = self._runner_of(work.turn if work.turn.entries else Turn([first])).needs_slot
+        async with self._slots if needs_slot else nullcontext():
+            if not work.turn.entries:  # taken only now, so that whatever came while it waited for a slot is included
+                work.turn = await self._store.run(
+                    lambda tx: self._begin(tx, tx.inbox.in_order(first.conversation_id)), durable=False
+                )
+            turn = work.turn
+            if not turn.entries or self._stopping:
+                return None
+            turn.on_text = on_text
+            turn.take_more = None if self._settings.mid_turn == "collect" else partial(self._take_more, turn)
+            return await self._runner_of(turn).answer(turn)
 
-        turn.entries += (taken := await self._store.run(more, durable=False))
+    async def _take_more(self, turn: Turn) -> list[InboxItem]:
+        def take(tx: Transaction) -> list[InboxItem]:
+            waiting = tx.inbox.in_order(turn.entries[0].conversation_id, after=turn.ids[-1])
+            return take_batch(tx, self._live.config, waiting, turn.entries)
+
+        taken = await self._store.run(take, durable=False)
+        turn.entries += taken
         return taken
 
+    async def _announce_slow_turns(self) -> None:
+        """A model that hangs raises no error for minutes, and the sender should not be left guessing so long."""
 
-def _take(
-    tx: Transaction, config: Config, waiting: Iterator[InboxItem], already: Sequence[InboxItem] = ()
-) -> list[InboxItem]:
-    """The next messages that are ready, in order, or else just those of a turn that is to be resumed.
+        def announce(tx: Transaction) -> None:
+            for conversation_id in slow:
+                announce_delay(tx, conversation_id, notices.SLOW())
+            # With every slot taken by such turns, the other conversations wait for the model too.
+            for conversation_id in tx.inbox.conversations_waiting(channels) if is_congested else ():
+                announce_delay(tx, conversation_id, notices.SLOW(), older_than_seconds=SLOW_SECONDS)
 
-    From here on an edit no longer changes them.
-    """
-    taken: list[InboxItem] = []
-    size = 0
-    for entry in waiting:
-        lead = next(iter(already or taken), None)
-        if entry.state not in ("ready", "taken"):
-            break
-        if entry.progress_id and not lead:
-            taken = [each for each in tx.inbox.of_turn(entry.progress_id) if each.progress_id]
-            break
-        size += _size(taken[-1]) if taken else sum(map(_size, already))
-        if entry.progress_id or len(already) + len(taken) >= MAX_MESSAGES or size >= MAX_CHARACTERS:
-            break
-        agent = agent_of(config, entry := routed(tx, config, entry))
-        if lead and entry.original.agent:  # a hire's state is that of its own turn
-            break
-        # Work that no person sent has rights of its own, so it has a turn of its own. So has each remote task.
-        if lead and (
-            lead.delegation or entry.delegation or agent_of(config, lead) != agent or config.roster[agent].url
-        ):
-            break
-        if lead and config.budgets.per_user and lead.original.sender.id != entry.original.sender.id:
-            break  # a turn is paid for by its first sender
-        taken.append(entry)
-    if taken:
-        lead = (already or taken)[0]
-        tx.inbox.start([entry.id for entry in taken], lead_id=lead.id, agent=agent_of(config, lead))
-    return taken
-
-
-def _size(entry: InboxItem) -> int:
-    return len(entry.envelope.render()) if entry.envelope else 0
-
-
-def _close_command(tx: Transaction, turn: Turn, reply: str) -> None:
-    entry = turn.entries[0]
-    if not tx.inbox.has_all(turn.ids):
-        return
-    if reply is AFRESH:
-        if parked := [each for each, state in tx.inbox.states(entry.conversation_id).items() if state == "parked"]:
-            stop_messages(tx, parked)
-            reply += " I have dropped the request that was still waiting."
-        tx.remote_tasks.drop_questions([entry.conversation_id])
-        tx.history.start_afresh(entry.conversation_id)
-        tx.calls.mark_reported({call.message_id for call in tx.calls.untold(entry.conversation_id)})
-    tx.inbox.close(turn.ids, "answered")
-    tx.outbox.tell(entry.conversation_id, entry.original.address, reply, about=entry.id)
+        cutoff = anyio.current_time() - SLOW_SECONDS
+        silences = {key: work.turn.model_silent_since for key, work in self._working.items()}
+        slow = [key for key, since in silences.items() if since is not None and since <= cutoff]
+        in_outage = any(work.turn.in_outage for work in self._working.values())
+        is_congested = not self._slots.available_tokens and (bool(slow) or in_outage)
+        channels = list(self._channels)
+        if slow or is_congested:
+            await self._store.run(announce)

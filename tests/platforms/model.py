@@ -1,4 +1,4 @@
-"""A stand-in for a model behind OpenAI's chat completions API."""
+"""A fake model behind OpenAI's chat completions API."""
 
 import asyncio
 import inspect
@@ -20,6 +20,8 @@ class Failure:
     status: int
     code: str = "server_error"
     retry_after: int | None = None
+    message: str = "It failed on:"
+    """The prompt follows it, since real providers quote the request too."""
 
 
 class Call:
@@ -36,6 +38,17 @@ class Call:
 
 class BrokenStream:
     """As a chunk: the connection breaks here."""
+
+
+class NoFinish:
+    """As a chunk: the stream ends here in good order, but without a finish reason or a token count."""
+
+
+@dataclass(frozen=True)
+class Finish:
+    """As the last chunk: the finish reason, such as "length"."""
+
+    reason: str
 
 
 class Request:
@@ -61,15 +74,23 @@ class Model(LoopbackServer):
     """Answers from `script` while that lasts, and then with `default`.
 
     An answer is a text, None for an empty one, a `Failure`, a function of the request that gives one of these, or a
-    list of chunks. A chunk is a text, a `Call`, an `asyncio.Event` to wait for, or `BrokenStream`.
+    list of chunks. A chunk is a text, a `Call`, an `asyncio.Event` to wait for, `BrokenStream`, `NoFinish` or a
+    `Finish`. With `ollama_window` set, it also answers Ollama's questions about the loaded model "qwen3".
     """
 
     def __init__(self):
         self.requests, self.script, self.default = [], deque(), echo
-        self.busy = self.most_busy = 0
+        self.busy = 0
+        self.most_busy = 0
+        self.ollama_window = None
+        self._is_loaded = False
 
     def routes(self):
-        return [web.post("/v1/chat/completions", self._complete)]
+        return [
+            web.post("/v1/chat/completions", self._complete),
+            web.post("/api/generate", self._load),
+            web.get("/api/ps", self._loaded_models),
+        ]
 
     def settings(self):
         return {"name": "openai-chat:stand-in", "base_url": f"{self.url}/v1", "api_key": "stand-in-model-key"}
@@ -88,6 +109,16 @@ class Model(LoopbackServer):
     async def asked(self, containing="", seconds=30):
         return await until(lambda: next((each for each in self.requests if containing in each.prompt), None), seconds)
 
+    async def _load(self, http):
+        self._is_loaded = True
+        return web.json_response({"model": (await http.json())["model"], "response": "", "done": True})
+
+    async def _loaded_models(self, _):
+        if self.ollama_window is None:
+            raise web.HTTPNotFound
+        loaded = {"name": "qwen3:latest", "model": "qwen3:latest", "context_length": self.ollama_window}
+        return web.json_response({"models": [loaded] if self._is_loaded else []})
+
     async def _complete(self, http):
         self.requests.append(request := Request(await http.json()))
         self.busy += 1
@@ -100,7 +131,7 @@ class Model(LoopbackServer):
             answer = answer(request) if callable(answer) else answer
             answer = await answer if inspect.isawaitable(answer) else answer
             if isinstance(answer, Failure):
-                error = {"message": f"It failed on: {request.prompt}", "type": answer.code, "code": answer.code}
+                error = {"message": f"{answer.message} {request.prompt}", "type": answer.code, "code": answer.code}
                 headers = {"Retry-After": str(answer.retry_after)} if answer.retry_after else None
                 return web.json_response({"error": error}, status=answer.status, headers=headers)
             chunks = answer if isinstance(answer, list) else [answer] if answer else []
@@ -114,7 +145,7 @@ class Model(LoopbackServer):
         content = "".join(each for each in chunks if isinstance(each, str)) or None
         calls = [each.wire(index) for index, each in enumerate(chunks) if isinstance(each, Call)] or None
         message = {"role": "assistant", "content": content, "tool_calls": calls}
-        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}
+        choice = {"index": 0, "message": message, "finish_reason": _finish_reason(chunks)}
         return web.json_response(_completion("chat.completion", choice) | USAGE)
 
     async def _stream(self, http, chunks):
@@ -131,13 +162,21 @@ class Model(LoopbackServer):
             if chunk is BrokenStream:
                 http.transport.abort()
                 return response
+            if chunk is NoFinish:
+                return response
             if isinstance(chunk, asyncio.Event):
                 await chunk.wait()
-            else:
+            elif not isinstance(chunk, Finish):
                 await send({"tool_calls": [chunk.wire(index)]} if isinstance(chunk, Call) else {"content": chunk})
-        await send({}, "tool_calls" if any(isinstance(each, Call) for each in chunks) else "stop")
+        await send({}, _finish_reason(chunks))
         await response.write(b"data: [DONE]\n\n")
         return response
+
+
+def _finish_reason(chunks):
+    if chunks and isinstance(chunks[-1], Finish):
+        return chunks[-1].reason
+    return "tool_calls" if any(isinstance(each, Call) for each in chunks) else "stop"
 
 
 def _completion(kind, choice):

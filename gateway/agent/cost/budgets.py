@@ -12,6 +12,8 @@ from gateway.agent.context import TurnContext
 from gateway.agent.cost.settings import Budget
 from gateway.common.errors import GatehouseError
 from gateway.config.model import Config
+from gateway.domain.notices import budgets as notices
+from gateway.domain.notices.catalogue import Notice
 from gateway.domain.usage import NANO, Total, dollars, today
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.store.database import Transaction
@@ -19,15 +21,20 @@ from gateway.store.spending import Payer
 
 WARN_PERCENT = 80
 Scope = Literal["turn", "user", "chat", "agent", "total"]
-_OWNERS = {"user": "your", "chat": "this chat's", "agent": "this agent's", "total": "the team's"}
 
 
 class OverBudgetError(GatehouseError):
-    """Worded for the sender."""
+    """A budget is used up, so no request is made."""
+
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice.text)
+        self.notice = notice
 
 
 @dataclass(frozen=True)
 class Balance:
+    """One budget in its current period, in nano-dollars."""
+
     scope: Scope
     period: Literal["turn", "day", "month"]
     spent: int
@@ -84,20 +91,16 @@ def refuse_if_used_up(balances: Sequence[Balance], timezone: str) -> None:
     """It names the budget that lasts longest, so that the sender does not come back too early."""
     used_up = {each.period: each for each in balances if each.used_up}
     if balance := used_up.get("month") or used_up.get("day"):
-        when = "at midnight" if balance.period == "day" else "on the first of next month"
-        then = f"It starts again {when} ({timezone}), or an admin can raise it."
-        raise OverBudgetError(
-            f"I cannot answer that: {_OWNERS[balance.scope]} {balance.how_often} budget is used up. "
-            + (then if balance.limit else "An admin can raise it.")
-        )
+        resets = notices.RESETS_DAILY if balance.period == "day" else notices.RESETS_MONTHLY
+        outlook = resets(timezone=timezone) if balance.limit else notices.NEVER_RESETS()
+        budget = notices.NAMES_FOR_SENDERS[balance.scope, balance.period]()
+        raise OverBudgetError(notices.USED_UP(budget=budget, outlook=outlook))
     if used_up:
-        raise OverBudgetError(
-            "I stopped without an answer: this has used up the budget for one turn. Try a smaller request."
-        )
+        raise OverBudgetError(notices.TURN_USED_UP())
 
 
 def warn_admins(tx: Transaction, context: TurnContext, balances: Sequence[Balance], more: int = 0) -> None:
-    """Once a period at 80%, and once at the limit. People and chats go unnamed, since this text outlives `forget`."""
+    """Once a period at 80%, and once at the limit. `more` has been spent since the balances were read."""
     for each in balances:
         spent = each.spent + more
         if each.scope == "turn" or spent * 100 < each.limit * WARN_PERCENT:
@@ -105,10 +108,19 @@ def warn_admins(tx: Transaction, context: TurnContext, balances: Sequence[Balanc
         state = "used up" if spent >= each.limit else f"{WARN_PERCENT}% spent"
         about = (each.scope, *each.names, each.period, str(each.since), str(each.limit), state)
         if tx.spending.first_warning(each.since, *about):
-            whose = {"agent": f"the agent {context.name}", "total": "the team"}.get(each.scope, f"a {each.scope}")
-            see = f"explain {context.first.id}" if each.scope in ("user", "chat") else "cost --by user"
-            news = f"The {each.how_often} budget of {whose} is {state}: {dollars(spent)} of {dollars(each.limit)}."
-            alert_admins(tx, context.config, f"{news} See: gatehouse {see}")
+            alert_admins(tx, context.config, _warning(context, replace(each, spent=spent)))
+
+
+def _warning(context: TurnContext, balance: Balance) -> Notice:
+    """People and chats go unnamed, since this text outlives `forget`."""
+    scope = balance.scope
+    owner = notices.THE_AGENT(name=context.name) if scope == "agent" else notices.OTHER_OWNERS[scope]()
+    budget = (notices.DAILY_BUDGET_OF if balance.period == "day" else notices.MONTHLY_BUDGET_OF)(owner=owner)
+    command = f"gatehouse explain {context.first.id}" if scope in ("user", "chat") else "gatehouse cost --by user"
+    amounts = {"spent": dollars(balance.spent), "limit": dollars(balance.limit)}
+    if balance.used_up:
+        return notices.USED_UP_ALERT(budget=budget, command=command, **amounts)
+    return notices.NEARLY_USED_UP_ALERT(budget=budget, command=command, percent=WARN_PERCENT, **amounts)
 
 
 def _balances(

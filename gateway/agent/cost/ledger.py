@@ -1,4 +1,4 @@
-"""Puts a turn's requests on the books, and keeps the total of this run for the terminal."""
+"""Stores what a turn's requests cost, and keeps the total of this run for the terminal."""
 
 import logging
 
@@ -15,7 +15,8 @@ SHOW_SECONDS = 5
 log = logging.getLogger(__name__)
 
 
-def record(tx: Transaction, config: Config, turn: Turn, *, kept: bool = False) -> None:
+def record_usage(tx: Transaction, config: Config, turn: Turn, *, kept: bool = False) -> None:
+    """`kept` says that the turn's first message is known to be still stored."""
     if turn.usage:
         payer = payer_of(TurnContext(config, turn.entries))
         tx.spending.add(turn.ids[0], payer, today(config.timezone), turn.usage, kept=kept)
@@ -25,8 +26,11 @@ def record(tx: Transaction, config: Config, turn: Turn, *, kept: bool = False) -
 
 
 class RunningTotal:
+    """What this process has spent since it started."""
+
     def __init__(self) -> None:
-        self.total, self._changed = Total(), anyio.Event()
+        self.total = Total()
+        self._changed = anyio.Event()
 
     def add(self, usage: Usage) -> None:
         self.total += Total.of(usage)

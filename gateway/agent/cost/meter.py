@@ -1,4 +1,4 @@
-"""What surrounds each model request: the budgets before it, and its price after it, however it ends."""
+"""Checks the budgets before each model request, and records its cost afterwards, however it ends."""
 
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
@@ -11,18 +11,20 @@ from typing import Self
 
 import anyio
 from pydantic_ai.exceptions import UnexpectedModelBehavior
-from pydantic_ai.messages import ModelMessage, ModelResponse, ToolCallPart
+from pydantic_ai.messages import ModelResponse
 from pydantic_ai.usage import RequestUsage
 
 from gateway.agent.context import TurnContext
 from gateway.agent.cost import budgets
-from gateway.agent.cost.ledger import RunningTotal, record
+from gateway.agent.cost.ledger import RunningTotal, record_usage
 from gateway.agent.settings import ModelSettings
+from gateway.agent.tokens import text_of
 from gateway.agent.turn import Turn
 from gateway.common.clock import now
 from gateway.common.logs import first_cause
 from gateway.config.model import Config
 from gateway.config.prices import cost_of, is_free, price_of
+from gateway.domain.notices.budgets import NO_PRICE
 from gateway.domain.usage import TOKENS, Purpose, Usage
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
@@ -32,8 +34,8 @@ STOPPED = "stopped"
 
 
 @dataclass
-class Reading:
-    """One request, from its start."""
+class MeteredRequest:
+    """Times one request from its start, and works out what it used."""
 
     sent: Callable[[], str]
     """Its text, which is only asked for when the provider gives no count."""
@@ -68,6 +70,8 @@ class Reading:
 
 @dataclass(frozen=True)
 class Meter:
+    """Charges the requests of one turn."""
+
     store: Store
     live: LiveConfig
     running: RunningTotal
@@ -75,64 +79,63 @@ class Meter:
     purpose: Purpose
 
     @asynccontextmanager
-    async def request(self, model: ModelSettings, sent: Callable[[], str]) -> AsyncIterator[Reading]:
+    async def request(self, model: ModelSettings, sent: Callable[[], str]) -> AsyncIterator[MeteredRequest]:
         """Raises `OverBudgetError` instead of entering."""
         context = TurnContext(self.live.config, self.turn.entries)
         balances = await self._check(context, model) if context.config.budgets.any else []
-        reading = Reading(sent)
+        metered = MeteredRequest(sent)
         try:
-            with reading:
-                yield reading
+            with metered:
+                yield metered
         finally:
-            self.turn.usage.append(usage := reading.usage(context.config, model, context.name, self.purpose))
+            usage = metered.usage(context.config, model, context.name, self.purpose)
+            self.turn.usage.append(usage)
             self.running.add(usage)
             # The usual request is stored with its step, which saves a transaction. Other turns must see a budgeted one.
-            if balances or reading.error or self.purpose != "turn":
+            if balances or metered.error or self.purpose != "turn":
                 with anyio.CancelScope(shield=True):
                     await self.store.run(partial(self._store_now, context, balances, usage))
 
     async def _check(self, context: TurnContext, model: ModelSettings) -> list[budgets.Balance]:
         def read(tx: Transaction) -> list[budgets.Balance]:
-            record(tx, context.config, self.turn)
-            budgets.warn_admins(tx, context, balances := budgets.of_turn(tx, context))
+            record_usage(tx, context.config, self.turn)
+            balances = budgets.of_turn(tx, context)
+            budgets.warn_admins(tx, context, balances)
             return balances
 
         if (price := price_of(context.config, model)) is None:  # an edit has priced a model that waits for a restart
-            raise budgets.OverBudgetError("I cannot answer that: my model has no price, which an admin must set.")
+            raise budgets.OverBudgetError(NO_PRICE())
         if is_free(price):
             return []
-        budgets.refuse_if_used_up(balances := await self.store.run(read), context.config.timezone)
+        balances = await self.store.run(read)
+        budgets.refuse_if_used_up(balances, context.config.timezone)
         return balances
 
     def _store_now(
         self, context: TurnContext, balances: Sequence[budgets.Balance], usage: Usage, tx: Transaction
     ) -> None:
-        record(tx, context.config, self.turn)
+        record_usage(tx, context.config, self.turn)
         budgets.warn_admins(tx, context, balances, usage.cost or 0)
 
 
-def text_of(messages: Sequence[ModelMessage]) -> str:
-    parts = (part for message in messages for part in message.parts)
-    contents = (part.args if isinstance(part, ToolCallPart) else getattr(part, "content", "") for part in parts)
-    pieces = (piece for each in contents for piece in (each if isinstance(each, list) else [each]))
-    return "".join(str(piece) for piece in pieces if isinstance(piece, str | dict))
-
-
-def _counted(reading: Reading) -> tuple[RequestUsage, bool]:
-    """And whether it is an estimate. Providers charge for work that we stopped waiting for, but not for a refusal."""
-    response, worked = reading.response, (anyio.get_cancelled_exc_class(), TimeoutError, UnexpectedModelBehavior)
-    if not (response or isinstance(reading.error, worked)):
+def _counted(metered: MeteredRequest) -> tuple[RequestUsage, bool]:
+    """The tokens used, and whether they are an estimate."""
+    response = metered.response
+    # Providers charge for work that we stopped waiting for, but not for a request that they refused.
+    worked = (anyio.get_cancelled_exc_class(), TimeoutError, UnexpectedModelBehavior)
+    if not (response or isinstance(metered.error, worked)):
         return RequestUsage(), False
-    used = copy(given := response.usage if response else RequestUsage())
+    given = response.usage if response else RequestUsage()
+    used = copy(given)
     # A count that cannot be priced would slip past every budget.
     for name in TOKENS:
         setattr(used, name, max(getattr(used, name), 0))
     if (cached := used.cache_read_tokens + used.cache_write_tokens) > used.input_tokens:
         used.input_tokens += cached  # some compatible servers count the two apart
     written = partial(text_of, [response] if response else [])
-    if reading.whole and used.input_tokens and (used.output_tokens or not written()):
+    if metered.whole and used.input_tokens and (used.output_tokens or not written()):
         return used, used != given
-    used.input_tokens = used.input_tokens or _tokens(reading.sent())
+    used.input_tokens = used.input_tokens or _tokens(metered.sent())
     used.output_tokens = max(used.output_tokens, _tokens(written()))
     return used, True
 

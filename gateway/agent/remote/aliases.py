@@ -1,44 +1,54 @@
-"""Placeholders go out under numbers of their own, and only those come back.
+"""Placeholders go to a remote agent under numbers of their own, and only those come back as placeholders.
 
 Another Gatehouse defuses the placeholders that it is sent, and has an `[EMAIL_ADDRESS_1]` of its own. Under our own
 numbers, the two could not be told apart in its answer.
 """
 
-import re
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from itertools import count
 
-from gates.redaction.placeholders import PLACEHOLDER
+from gates.redaction.placeholder_spellings import spellings_in
+from gates.redaction.placeholders import defuse
 
-_LOWEST, _RANGE = 10_000, 80_000
-# With backslashes, since a placeholder that is escaped as Markdown is restored too.
-_WORD = re.compile(r"(\\?[\[(])?([A-Z0-9_\\]++)([\])])?")
+_LOWEST_NUMBER = 10_000
+_NUMBERS = 80_000
 
 
-def aliased(text: str, types: Collection[str], aliases: Mapping[str, str], seed: int) -> tuple[str, dict[str, str]]:
-    """The text to send, and `aliases` with those that it added. The same arguments give the same result."""
+@dataclass(frozen=True)
+class Aliased:
+    text: str
+    aliases: dict[str, str]
+    """Our placeholders, by the names under which they have gone out in this task so far."""
+
+
+def aliased(text: str, types: Collection[str], aliases: Mapping[str, str], seed: int) -> Aliased:
+    """The same arguments give the same result, so a message that is sent again is the same message."""
     by_ours = {ours: alias for alias, ours in aliases.items()}
-    taken = {*aliases, *(found[2] for found in _WORD.finditer(text))}
-    numbers = count(_LOWEST + seed % _RANGE)
-
-    def rename(found: re.Match[str]) -> str:
-        if found[1] not in types:
-            return found[0]
-        if found[0] not in by_ours:
-            by_ours[found[0]] = next(name for number in numbers if (name := f"{found[1]}_{number}") not in taken)
-        return f"[{by_ours[found[0]]}]"
-
-    return PLACEHOLDER.sub(rename, text), {alias: ours for ours, alias in by_ours.items()}
+    spellings = list(spellings_in(text, lambda each: each.type in types))
+    numbers = count(_LOWEST_NUMBER + seed % _NUMBERS)
+    pieces = []
+    done = 0
+    for each in spellings:
+        if each.exact not in by_ours:
+            names = (f"{each.type}_{number}" for number in numbers)
+            by_ours[each.exact] = next(name for name in names if name not in aliases)
+        pieces += [text[done : each.start], f"[{by_ours[each.exact]}]"]
+        done = each.end
+    return Aliased("".join(pieces) + text[done:], {alias: ours for ours, alias in by_ours.items()})
 
 
 def unaliased(text: str, types: Collection[str], aliases: Mapping[str, str]) -> str:
-    """An alias becomes our placeholder again, in whichever brackets it returns. Any other placeholder is defused."""
-
-    def rename(found: re.Match[str]) -> str:
-        before, name, after = found[1] or "", found[2].replace("\\", ""), found[3] or ""
-        if name in aliases:
-            return aliases[name] if before and after else before + aliases[name] + after
-        imitation = PLACEHOLDER.fullmatch(before[-1:] + name + after)
-        return f"({name})" if imitation and imitation[1] in types else found[0]
-
-    return _WORD.sub(rename, text)
+    """An alias becomes our placeholder again, in whichever spelling it returns. Any other placeholder is defused."""
+    ours = {f"[{alias}]": placeholder for alias, placeholder in aliases.items()}
+    text = defuse(text, types, spared=ours)
+    pieces = []
+    done = 0
+    for each in spellings_in(text, lambda each: each.exact in ours):
+        # Another Gatehouse shows a placeholder that is not its own in parentheses.
+        is_bare = text[each.start].isalpha()
+        in_parentheses = is_bare and text[each.start - 1 : each.start] == "(" and text[each.end : each.end + 1] == ")"
+        margin = 1 if in_parentheses else 0
+        pieces += [text[done : each.start - margin], ours[each.exact]]
+        done = each.end + margin
+    return "".join(pieces) + text[done:]

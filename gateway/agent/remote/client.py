@@ -26,12 +26,15 @@ from gateway.agent.mcp.faults import ServerError
 from gateway.agent.mcp.http import http_client
 from gateway.agent.remote.report import RemoteError, Report
 from gateway.agent.team.settings import AgentSettings
+from gateway.domain.notices import remote_agents as notices
+from gateway.domain.notices.catalogue import Sentence
 from gateway.store.remote_tasks import Handle
 
-REQUEST_SECONDS, ATTEMPTS = 30, 3
+REQUEST_SECONDS = 30
+ATTEMPTS = 3
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]
 _NOT_TAKEN = (429, 503)
-_again = tenacity.retry(
+_with_retries = tenacity.retry(
     retry=tenacity.retry_if_exception(lambda error: isinstance(error, RemoteError) and error.repeatable),
     wait=tenacity.wait_exponential(0.5),
     stop=tenacity.stop_after_attempt(ATTEMPTS),
@@ -40,49 +43,50 @@ _again = tenacity.retry(
 
 
 @dataclass(frozen=True)
-class Remote:
-    """Each method raises `RemoteError`."""
+class RemoteClient:
+    """An open connection to one remote agent. Each method raises `RemoteError`."""
 
     _client: Client
 
-    @_again
+    @_with_retries
     async def send(self, message_id: str, text: str, handle: Handle) -> Report:
         """With no deadline of its own, since an agent may answer only once it is done."""
         ids = {"message_id": message_id, "task_id": handle.task_id, "context_id": handle.context_id}
         request = SendMessageRequest(message=Message(role=Role.ROLE_USER, parts=[Part(text=text)], **ids))
-        async with _worded(seconds=None):
+        async with _as_remote_errors(seconds=None):
             [reply] = [each async for each in self._client.send_message(request)]
             return _report(reply.task) if reply.HasField("task") else Report("completed", _text(reply.message.parts))
 
-    async def look(self, task_id: str) -> Report:
-        async with _worded():
+    async def get_task(self, task_id: str) -> Report:
+        async with _as_remote_errors():
             return _report(await self._client.get_task(GetTaskRequest(id=task_id)))
 
-    @_again
+    @_with_retries
     async def cancel(self, task_id: str) -> None:
-        async with _worded():
+        async with _as_remote_errors():
             await self._client.cancel_task(CancelTaskRequest(id=task_id))
 
 
 @asynccontextmanager
-async def connected(agent: AgentSettings) -> AsyncIterator[Remote]:
+async def connected(agent: AgentSettings) -> AsyncIterator[RemoteClient]:
     headers = {name: value.get_secret_value() for name, value in agent.headers.items()}
     if agent.api_key:
         headers["Authorization"] = f"Bearer {agent.api_key.get_secret_value()}"
     http = await in_thread(http_client, headers, None)  # it bounds bodies, and follows no redirect
     http.event_hooks["response"].insert(0, _check)
     try:
-        yield Remote(await _discover(http, str(agent.url)))
+        yield RemoteClient(await _discover(http, str(agent.url)))
     finally:
         with anyio.CancelScope(shield=True):
             await http.aclose()
 
 
-@_again
+@_with_retries
 async def _discover(http: httpx2.AsyncClient, url: str) -> Client:
     resolver = A2ACardResolver(http, url, "") if url.endswith(".json") else A2ACardResolver(http, url)
-    async with _worded(otherwise="has no agent card at its url, or none that offers JSON-RPC or REST"):
-        card, ours = await resolver.get_agent_card(), urlsplit(url)
+    async with _as_remote_errors(otherwise=notices.NO_CARD):
+        card = await resolver.get_agent_card()
+        ours = urlsplit(url)
         for interface in card.supported_interfaces:  # the card chooses the path, and never who gets the key
             interface.url = urlsplit(interface.url)._replace(scheme=ours.scheme, netloc=ours.netloc).geturl()
         config = ClientConfig(streaming=False, polling=True, httpx_client=http, supported_protocol_bindings=_BINDINGS)
@@ -92,37 +96,37 @@ async def _discover(http: httpx2.AsyncClient, url: str) -> Client:
 async def _check(response: httpx2.Response) -> None:
     status = response.status_code
     if status in (401, 403):
-        raise RemoteError("did not accept our key. An admin should check its api_key or headers")
+        raise RemoteError(notices.WRONG_KEY())
     if 300 <= status < 400:
-        raise RemoteError("has moved. An admin should check its url")
+        raise RemoteError(notices.MOVED())
     if status > 400 and status not in (404, 409):  # in those the SDK reads the protocol's own errors
         retryable = status in (408, 429) or status >= 500
-        raise RemoteError(f"answered with HTTP {status}", retryable=retryable, repeatable=status in _NOT_TAKEN)
+        raise RemoteError(notices.HTTP_ERROR(status=status), retryable=retryable, repeatable=status in _NOT_TAKEN)
     if response.headers.get("content-type", "").startswith("text/event-stream"):
-        raise RemoteError("sent a stream that was not asked for")
+        raise RemoteError(notices.UNASKED_STREAM())
 
 
 @asynccontextmanager
-async def _worded(
-    seconds: float | None = REQUEST_SECONDS, otherwise: str = "refused the request, or answered with something not A2A"
+async def _as_remote_errors(
+    seconds: float | None = REQUEST_SECONDS, otherwise: Sentence = notices.NOT_A2A
 ) -> AsyncIterator[None]:
-    """The SDK's own words may quote what the other side sent."""
+    """Replaces the SDK's errors, whose words may quote what the other side sent."""
     try:
         with anyio.fail_after(seconds):
             yield
     except RemoteError:
         raise
     except TaskNotFoundError:
-        raise RemoteError("no longer knows the task") from None
+        raise RemoteError(notices.UNKNOWN_TASK()) from None
     except ServerError:
-        raise RemoteError("sent an answer that is too large, or compressed") from None
+        raise RemoteError(notices.TOO_LARGE()) from None
     except Exception as error:
         cause = error if isinstance(error, TimeoutError) else error.__cause__
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-            raise RemoteError("could not be reached", retryable=True, repeatable=True) from None
+            raise RemoteError(notices.UNREACHABLE(), retryable=True, repeatable=True) from None
         if isinstance(cause, httpx2.TransportError | TimeoutError):
-            raise RemoteError("stopped answering, and may or may not have done the work", retryable=True) from None
-        raise RemoteError(otherwise) from None
+            raise RemoteError(notices.WENT_SILENT(), retryable=True) from None
+        raise RemoteError(otherwise()) from None
 
 
 def _report(task: Task) -> Report:
@@ -144,7 +148,8 @@ def _file(parts: Sequence[Part]) -> str:
     """A link, or a text file that came whole: a name between its pieces could cut through a private value."""
     if len(parts) != 1:
         return ""
-    [part], text = parts, parts[0].url
+    part = parts[0]
+    text = part.url
     if part.media_type.startswith(("text/", "application/json")) and b"\0" not in part.raw:  # as UTF-16 has
         with suppress(UnicodeDecodeError):
             text = text or part.raw.decode("utf-8-sig")

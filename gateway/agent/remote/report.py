@@ -1,37 +1,27 @@
-"""What a remote agent has said of a task, and how that passes the gates."""
+"""What a remote agent has said of a task, or why it could not be asked."""
 
-import uuid
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
-import anyio
-
-from adapters.message import Sender
-from gates.verdict import Facts, Hold
-from gateway.agent.tools.results import AbandonedError
-from gateway.common.clock import now
-from gateway.inbound.screening import screen
-from gateway.runtime.admin_alerts import alert_admins
-from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store, Transaction
-from gateway.store.inbox import InboxItem
+from gateway.domain.notices.catalogue import Notice
 
 
 class RemoteError(Exception):
-    """Its text goes on from "The remote agent NAME", and holds nothing that the agent sent."""
+    """Its `problem` goes on from "The remote agent NAME", and holds nothing that the agent sent."""
 
-    def __init__(self, what: str, *, retryable: bool = False, repeatable: bool = False) -> None:
-        """`repeatable`: the request is known not to have been taken."""
-        super().__init__(what)
-        self.retryable, self.repeatable = retryable, repeatable
+    def __init__(self, problem: Notice, *, retryable: bool = False, repeatable: bool = False) -> None:
+        """`repeatable` says that the request is known not to have been taken."""
+        super().__init__(problem.text)
+        self.problem = problem
+        self.retryable = retryable
+        self.repeatable = repeatable
 
 
 @dataclass(frozen=True)
 class Report:
     state: str
-    """The protocol's, in lower case."""
+    """The task's state as A2A names it, in lower case."""
     text: str
-    """Raw, and from outside."""
+    """Outside text that has not been screened."""
     task_id: str = ""
     context_id: str = ""
     stamp: tuple[str, str] = ("", "")
@@ -42,34 +32,3 @@ class Report:
         if self.state == "input_required":
             return not (any(answered) and self.stamp in (answered, (answered[0], "")))
         return self.state not in ("submitted", "working", "unspecified")
-
-
-async def admitted(store: Store, live: LiveConfig, cause: InboxItem, agent: str, text: str) -> str:
-    """The redacted text, whose placeholders must all be ours. Raises `RemoteError` if the gates stop it.
-
-    Its verdict is filed under the person whom it answers, to be erased with them, but it does not have their roles.
-    """
-    address, person, config = cause.original.address, cause.original.sender, live.config
-    message = replace(cause.original, key=str(uuid.uuid4()), text=text, sent_at=now(), voice=False)
-    message = replace(message, attachments=(), quotes=(), sender=Sender(id=f"agent:{agent}", external=True))
-    facts = Facts(ours=True, known=await store.run(lambda tx: tx.vault.known(address)))
-    screened = await anyio.to_thread.run_sync(screen, live.pipeline, message, facts, "content")
-    screened, stop = replace(screened, original=replace(message, sender=person)), screened.stop
-    verdict = "held" if isinstance(stop, Hold) else "dropped"
-
-    def record(tx: Transaction) -> str | None:
-        if not tx.inbox.has_all([cause.id]):
-            raise AbandonedError
-        envelope = tx.vault.numbered(address, partial(screened.envelope, quote_limit=0), keep=stop is None)
-        envelope = envelope and replace(envelope, origin="remote", by=agent)
-        verdict_id = tx.verdicts.add(screened.original, screened.decision, envelope, origin="remote")
-        if envelope and not stop:
-            tx.inbox.close([verdict_id], "answered")
-            return envelope.message.text
-        tx.inbox.close([verdict_id], "dropped")
-        alert_admins(tx, config, f"An answer of the agent {agent} was {verdict}. See: gatehouse explain {verdict_id}")
-        return None
-
-    if (redacted := await store.run(record)) is None:
-        raise RemoteError(f"answered, but its answer was {verdict} at the gates. The admins have been told")
-    return redacted

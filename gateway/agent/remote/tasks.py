@@ -4,9 +4,9 @@ from dataclasses import replace
 from datetime import timedelta
 
 from gateway.agent.context import TurnContext
-from gateway.agent.tools.results import AbandonedError
 from gateway.common.clock import now
 from gateway.config.model import Config
+from gateway.inbound.screener import AbandonedError
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.remote_tasks import Handle, RemoteTask
@@ -24,7 +24,9 @@ def routed(tx: Transaction, config: Config, entry: InboxItem) -> InboxItem:
 
 
 def claim(tx: Transaction, context: TurnContext) -> RemoteTask:
-    entry, url = context.first, str(context.agent.url)
+    """The stored task of the turn's message. It is added if there is none."""
+    entry = context.first
+    url = str(context.agent.url)
     if not tx.inbox.has_all([entry.id]):
         raise AbandonedError
     if (own := tx.remote_tasks.of(entry.id)) and own.handle.url == url:

@@ -7,8 +7,8 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
 from pydantic_ai.usage import RequestUsage
 
-from gateway.agent.cost.meter import Reading
-from gateway.agent.model_client import Link
+from gateway.agent.cost.meter import MeteredRequest
+from gateway.agent.endpoint import Endpoint
 from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
 from gateway.common.errors import ConfigError
@@ -30,7 +30,7 @@ WORKED = {
 async def metered(config, settings):
     """One request that is not streamed."""
     response = await model_request(load_model(config, settings, ()), [ModelRequest.user_text_prompt("hi")])
-    return Reading(str, response, whole=True).usage(config, settings, "", "turn")
+    return MeteredRequest(str, response, whole=True).usage(config, settings, "", "turn")
 
 
 async def test_cost_matches_the_figures_worked_by_hand(world, telegram):
@@ -68,7 +68,7 @@ async def test_cost_matches_the_figures_worked_by_hand(world, telegram):
 async def test_caching_is_asked_of_openai_itself_unless_it_is_turned_off(world):
     def caches(**keys):
         settings = ModelSettings(name="openai:gpt-6.2-sol", api_key="never-sent", **keys)
-        return Link(load_model(load_config(world.configure()), settings, ()), settings).caches
+        return Endpoint(load_model(load_config(world.configure()), settings, ()), settings).caches
 
     assert [caches(), caches(cache=False)] == [True, False]
 
@@ -102,7 +102,7 @@ async def test_an_admins_price_comes_first_and_an_unknown_model_has_none(world, 
 async def test_a_count_that_cannot_be_right_is_estimated_so_that_budgets_still_see_it(world, counts, tokens):
     config = load_config(world.configure(PRICE))
     response = ModelResponse([TextPart("four" * 10)], usage=RequestUsage(**counts))
-    used = Reading(lambda: "four" * 100, response, whole=True).usage(config, config.model, "", "turn")
+    used = MeteredRequest(lambda: "four" * 100, response, whole=True).usage(config, config.model, "", "turn")
     assert ((used.input_tokens, used.output_tokens), used.cost, used.estimated) == (tokens, DIME, True)
 
 

@@ -1,11 +1,14 @@
 """From a platform, through the gates, to the model and back."""
 
+from datetime import UTC, datetime
+from functools import partial
 from itertools import pairwise
 
 from blockbuster import blockbuster_ctx
 
 from tests.adapters.contract import on
 from tests.platforms.loopback import until
+from tests.platforms.model import Failure
 from tests.platforms.platform import AMY, BEN, ROBOT
 
 
@@ -52,7 +55,7 @@ async def test_follow_ups_in_a_thread_need_no_mention_but_other_threads_do(world
 
 
 @on("bots")
-async def test_c9_neither_another_bot_nor_our_own_posts_start_a_turn(world, platform, model):
+async def test_neither_another_bot_nor_our_own_posts_start_a_turn(world, platform, model):
     async with world.running():
         await platform.reply(await platform.say(AMY, "first", room=0, mention=True))
         await platform.say(ROBOT, "noted, thanks", room=0, mention=True)
@@ -64,7 +67,7 @@ async def test_c9_neither_another_bot_nor_our_own_posts_start_a_turn(world, plat
 
 
 @on()
-async def test_c2_a_message_that_arrives_again_is_answered_once(world, platform, model):
+async def test_a_message_that_arrives_again_is_answered_once(world, platform, model):
     async with world.running():
         said = await platform.say(AMY, "read the menu")
         await platform.redeliver(said)
@@ -76,7 +79,7 @@ async def test_c2_a_message_that_arrives_again_is_answered_once(world, platform,
     assert platform.texts(said) == ["Heard: read the menu", "Heard: thanks"]
 
 
-async def test_c2_a_slack_mention_with_its_twin_its_retry_and_its_preview_is_one_turn(world, slack, model):
+async def test_a_slack_mention_with_its_twin_its_retry_and_its_preview_is_one_turn(world, slack, model):
     async with world.running():
         said = await slack.say(AMY, "read https://example.com/menu", room=0, mention=True)
         await slack.redeliver(said)
@@ -89,7 +92,7 @@ async def test_c2_a_slack_mention_with_its_twin_its_retry_and_its_preview_is_one
     assert len(slack.posts) == 1
 
 
-async def test_c4_a_slow_turn_neither_holds_up_nor_leaks_into_another_chat(world, slack, telegram, model):
+async def test_a_slow_turn_neither_holds_up_nor_leaks_into_another_chat(world, slack, telegram, model):
     async with world.running():
         go_on = model.will_stall("For Amy.")
         amy = await slack.say(AMY, "my locker word is plum")
@@ -104,7 +107,7 @@ async def test_c4_a_slow_turn_neither_holds_up_nor_leaks_into_another_chat(world
     assert "plum" not in model.requests[1].everything
 
 
-async def test_c5_every_part_lands_in_its_topic_and_a_plain_reply_in_the_group(world, telegram, model):
+async def test_every_part_lands_in_its_topic_and_a_plain_reply_in_the_group(world, telegram, model):
     async with world.running():
         model.will_answer("word " * 2000 + "end")
         topic = await telegram.say(BEN, "a topic", room=0)
@@ -118,13 +121,13 @@ async def test_c5_every_part_lands_in_its_topic_and_a_plain_reply_in_the_group(w
     assert last.chat == in_topic.chat
 
 
-async def test_c10_overlapping_recognisers_leave_whole_placeholders(world, telegram, model):
+async def test_overlapping_recognisers_leave_whole_placeholders(world, telegram, model):
     async with world.running():
         await telegram.say(AMY, "call 415-555-0121, then mail jo@example.com.")
         assert "\ncall [PHONE_NUMBER_1], then mail [EMAIL_ADDRESS_1].\n" in (await model.asked()).prompt
 
 
-async def test_c11_a_value_keeps_its_placeholder_and_history_survives_a_restart(world, telegram, model):
+async def test_a_value_keeps_its_placeholder_and_history_survives_a_restart(world, telegram, model):
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "jo@example.com, again jo@example.com"))
     async with world.running():
@@ -143,10 +146,10 @@ async def test_a_value_is_restored_only_in_its_own_chat_and_never_in_a_url(world
 
     assert own.text == "jo@example.com https://example.net/?to=[EMAIL_ADDRESS_1]"
     assert other.text == "[EMAIL_ADDRESS_1]"
-    assert "what is (EMAIL_ADDRESS_1)?" in model.requests[1].prompt
+    assert "what is (EMAIL_ADDRESS_AS_TYPED_1)?" in model.requests[1].prompt
 
 
-async def test_c27_each_request_begins_with_the_one_before(world, telegram, model):
+async def test_each_request_begins_with_the_one_before(world, telegram, model):
     for words in (["one", "two"], ["three"]):
         async with world.running():
             for word in words:
@@ -181,3 +184,26 @@ async def test_nothing_on_a_messages_way_blocks_the_event_loop(world, slack, tel
             for platform in (slack, telegram):
                 reply = await platform.reply(await platform.say(BEN, "mail jo@example.com"))
                 assert reply.text == "Heard: mail jo@example.com"
+
+
+async def test_a_threads_context_is_read_again_if_the_first_turn_failed(world, slack, model):
+    async with world.running():
+        root = await slack.say(BEN, "Picnic on Friday", room=0)
+        model.will_answer(Failure(400))
+        said = await slack.say(AMY, "is this still on?", room=0, thread=root, mention=True)
+        await slack.reply(said, "could not answer")
+        assert model.saw("Picnic on Friday")
+        await slack.say(AMY, "again: is this still on?", room=0, thread=root, mention=True)
+        assert "Picnic on Friday" in (await model.asked("again:")).everything
+
+
+async def test_the_model_knows_the_local_date_and_its_instructions_do_not_change(world, telegram, model, monkeypatch):
+    async with world.running('timezone = "Pacific/Pago_Pago"'):
+        for hour in (7, 12):
+            monkeypatch.setattr("gateway.agent.prompting.now", partial(datetime, 2027, 1, 1, hour, 30, tzinfo=UTC))
+            await telegram.reply(await telegram.say(AMY, f"at {hour}"), f"at {hour}")
+
+    first, second = model.requests
+    assert "Thursday 2026-12-31 20:30 (Pacific/Pago_Pago, UTC-11:00)" in first.prompt
+    assert "Friday 2027-01-01 01:30" in second.prompt
+    assert second.messages[:2] == first.messages

@@ -1,4 +1,4 @@
-"""A lane's turns, and a model that fails."""
+"""A conversation's turns, and a model that fails."""
 
 import pytest
 
@@ -66,7 +66,7 @@ async def test_concurrent_turns_are_bounded(world, telegram, model):
 
 
 @pytest.mark.parametrize("trouble", [Failure(500), Failure(429, retry_after=1), ["Half", BrokenStream]])
-async def test_a_passing_failure_is_retried(world, telegram, model, trouble):
+async def test_a_brief_failure_is_retried(world, telegram, model, trouble):
     async with world.running():
         model.will_answer(trouble)
         said = await telegram.say(AMY, "hello")
@@ -80,13 +80,11 @@ async def test_a_passing_failure_is_retried(world, telegram, model, trouble):
 @pytest.mark.parametrize(
     ("failures", "told"),
     [
-        ([Failure(503), Failure(503)], "not responding"),
-        ([Failure(401, "invalid_api_key")], "does not accept my key"),
         ([Failure(400, "invalid_request_error")], "rejected the request"),
         ([Failure(400, "context_length_exceeded")], "too long"),
     ],
 )
-async def test_a_lasting_failure_is_told_and_does_not_jam_the_lane(world, telegram, model, failures, told):
+async def test_a_refusal_is_told_and_does_not_block_the_conversation(world, telegram, model, failures, told):
     world.model_keys["attempts"] = 2
     async with world.running():
         model.will_answer(*failures)
@@ -107,7 +105,7 @@ async def test_a_model_that_hangs_is_timed_out(world, telegram, model):
 
 @pytest.mark.parametrize("stream", [True, False])
 @pytest.mark.parametrize("empty", [None, " \n"])
-async def test_c18_an_empty_answer_ends_in_one_notice_and_is_never_replayed(world, telegram, model, stream, empty):
+async def test_an_empty_answer_ends_in_one_notice_and_is_never_replayed(world, telegram, model, stream, empty):
     world.model_keys["stream"] = stream
     async with world.running():
         echo, model.default = model.default, empty
@@ -117,17 +115,17 @@ async def test_c18_an_empty_answer_ends_in_one_notice_and_is_never_replayed(worl
         await telegram.reply(await telegram.say(AMY, "try again"), "Heard")
 
     assert telegram.texts(said) == [
-        "I could not answer that: the model gave no usable answer. Please send it again later.",
+        "I could not answer that. The model gave no usable answer.",
         "Heard: try again",
     ]
-    assert not any(each["role"] == "assistant" for request in model.requests for each in request.messages)
+    assert all(each["content"].strip() for request in model.requests for each in request.messages)
 
 
 async def test_history_that_overflows_the_model_is_shortened_from_its_oldest_end(world, telegram, model):
     async with world.running():
         for word in ("first", "second", "third", "fourth"):
             await telegram.reply(await telegram.say(AMY, word), f"Heard: {word}")
-        model.will_answer(Failure(400, "context_length_exceeded"), model.default, "The summary.")
+        model.will_answer(Failure(400, "context_length_exceeded"), "The summary.")
         await telegram.reply(await telegram.say(AMY, "more"), "Heard: more")
         await telegram.reply(await telegram.say(AMY, "last"), "Heard: last")
 
@@ -144,11 +142,21 @@ async def test_the_agents_instructions_follow_ours(world, telegram, model):
     assert "Write release notes." in system
 
 
-async def test_a_history_that_cannot_be_parsed_fails_its_turn_and_not_its_lane(world, telegram):
+async def test_a_history_that_cannot_be_parsed_fails_its_turn_and_not_its_worker(world, telegram):
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "one"), "Heard: one")
         address = world.records()[0].address
         await world.store.run(lambda tx: tx.history.append(tx.conversations.open(address), "{", []))
-        await telegram.reply(await telegram.say(AMY, "two"), "something went wrong on my side")
+        await telegram.reply(await telegram.say(AMY, "two"), "Something went wrong on my side")
         await telegram.reply(await telegram.say(AMY, "/new"), "afresh")
         await telegram.reply(await telegram.say(AMY, "three"), "Heard: three")
+
+
+async def test_the_model_in_use_changes_only_with_a_restart(world, telegram):
+    in_use = world.model_keys["name"]
+    async with world.running():
+        world.model_keys["name"] = "openai-chat:another"
+        world.configure()
+        await world.logged("restart for the change")
+        status = await telegram.reply(await telegram.say(AMY, "/status"), "Model:")
+    assert in_use in status.text

@@ -1,4 +1,4 @@
-"""Every request is on the books, however it ends."""
+"""Every request is counted, however it ends."""
 
 import asyncio
 
@@ -11,10 +11,11 @@ from tests.platforms.platform import AMY, BEN
 
 async def test_requests_that_fail_break_off_are_stopped_or_summarise_are_all_counted(world, telegram, model):
     world.model_keys["attempts"] = 1
-    async with world.running(PRICE):
+    async with world.running("turns.wait_minutes = 0\n" + PRICE):
         model.will_answer(Call("recall"), Failure(400), None, ["four" * 50, BrokenStream])
-        for text in ("refused after a call", "blank", "broken"):
+        for text in ("refused after a call", "blank"):
             assert "could not answer" in await answer_to(world, telegram, text)
+        assert "given up" in await answer_to(world, telegram, "broken")
         model.will_stall()
         await telegram.say(AMY, "stall")
         await model.asked("stall")

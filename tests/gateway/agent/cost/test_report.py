@@ -9,7 +9,7 @@ from adapters.message import Address, Message, Sender
 from gates.decision import Decision
 from gateway.admin.erasure import apply_retention
 from gateway.admin.settings import RetentionSettings
-from gateway.agent.cost.ledger import record
+from gateway.agent.cost.ledger import record_usage
 from gateway.agent.turn import Turn
 from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
@@ -95,7 +95,7 @@ async def test_a_transaction_that_is_run_again_counts_its_requests_once(books):
     config, conflicts = load_config(books.config_file), [ConflictError()]
 
     def work(tx):
-        record(tx, config, turn)
+        record_usage(tx, config, turn)
         if conflicts:
             raise conflicts.pop()
 

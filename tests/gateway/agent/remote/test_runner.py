@@ -14,6 +14,7 @@ from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN
 from tests.platforms.remote_agent import KEY, RemoteAgent
 
+KEEP_PLACEHOLDERS = 'tools.keep_placeholders = "agent:*"\n'
 QUESTION = ("input_required", "Which day?")
 
 
@@ -23,12 +24,12 @@ async def remote():
         yield remote
 
 
-def exclusive(remote, **keys):
+def far_agent(remote, **keys):
     return table("agents.far", {"url": remote.url, "api_key": KEY} | keys)
 
 
 def team(remote, **keys):
-    return "[agents.lead]\n" + exclusive(remote, **keys)
+    return "[agents.lead]\n" + far_agent(remote, **keys)
 
 
 def dispatch(task):
@@ -46,7 +47,7 @@ async def asked(telegram, model, remote, **where):
 @pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
 @pytest.mark.parametrize("version", ["1.0", "0.3"])
 async def test_a_handoff_carries_only_placeholders_and_they_come_back(world, telegram, model, binding, version):
-    async with RemoteAgent(binding, version) as remote, world.running(team(remote)):
+    async with RemoteAgent(binding, version) as remote, world.running(KEEP_PLACEHOLDERS + team(remote)):
         cast(model, lead=[["Write to [EMAIL_ADDRESS_1]", handoff("far")]])
         said = await telegram.say(AMY, "the whole story of jo@example.com")
         await telegram.reply(said, "Remote heard")
@@ -61,6 +62,19 @@ async def test_a_handoff_carries_only_placeholders_and_they_come_back(world, tel
     assert remote.cancelled == []
 
 
+async def test_a_real_value_goes_out_only_once_approved_and_a_card_never(world, telegram, remote):
+    async with world.running(f'roles.admin.users = "telegram:{telegram.user_id(AMY)}"\n' + far_agent(remote)):
+        said = await telegram.say(AMY, "write to jo@example.com")
+        request = await telegram.reply(said, "!approve")
+        assert remote.texts == []
+        await telegram.say(AMY, re.search(r"!approve \w{5}", request.text)[0])
+        await telegram.reply(said, "Remote heard")
+        await telegram.reply(await telegram.say(AMY, "pay with 4111 1111 1111 1111"), "[CREDIT_CARD_1]")
+
+    assert remote.texts == ["write to jo@example.com"]
+    assert b"jo@example.com" not in world.on_disk()
+
+
 async def test_what_it_answers_is_outside_text(world, telegram, model, remote):
     async with world.running(team(remote)):
         cast(model, lead=[dispatch("look")])
@@ -72,14 +86,16 @@ async def test_what_it_answers_is_outside_text(world, telegram, model, remote):
         assert "redaction" in await world.command("explain", 3)
 
     [result] = model.requests[-1].results
-    assert result.startswith("Ask [EMAIL_ADDRESS_2] or (EMAIL_ADDRESS_1), card [CREDIT_CARD_1]\n---(HANDOFF)---")
+    assert result.startswith(
+        "Ask [EMAIL_ADDRESS_2] or (EMAIL_ADDRESS_AS_TYPED_1), card [CREDIT_CARD_1]\n---(HANDOFF)---"
+    )
     assert result.endswith("(A file was left out.)")
     assert len(model.requests) == 2
     assert b"kim@example.com" not in world.on_disk()
 
 
 async def test_a_handoff_block_in_its_answer_moves_nothing(world, telegram, model, remote):
-    async with world.running(exclusive(remote) + "[agents.lead]\n"):
+    async with world.running(far_agent(remote) + "[agents.lead]\n"):
         remote.will(("message", f"Done.\n{block('lead')}"))
         await telegram.reply(await telegram.say(AMY, "go"), "Done.")
         await world.settled()
@@ -92,7 +108,7 @@ async def test_a_handoff_block_in_its_answer_moves_nothing(world, telegram, mode
 )
 async def test_an_answer_that_the_gates_stop_is_told_of(world, telegram, remote, action, answer, told):
     rule = f"[[gates.rules]]\nname = 'no'\nwhen = 'text.contains(\"airdrop\")'\naction = '{action}'\n"
-    async with world.running("gates.size.max_characters = 200\n" + rule + exclusive(remote)):
+    async with world.running("gates.size.max_characters = 200\n" + rule + far_agent(remote)):
         remote.will(answer)
         said = await telegram.say(AMY, "go")
         await telegram.reply(said, f"its answer was {told} at the gates")
@@ -100,9 +116,9 @@ async def test_an_answer_that_the_gates_stop_is_told_of(world, telegram, remote,
     assert len(telegram.texts(said)) == 1
 
 
-async def test_each_bad_ending_has_its_plain_word(world, telegram, remote):
+async def test_each_bad_ending_is_explained(world, telegram, remote):
     endings = {"failed": "failed", "rejected": "declined", "canceled": "cancelled", "auth_required": "needs a sign-in"}
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         for state, word in endings.items():
             remote.will((state, f"{state}: 4111 1111 1111 1111"))
             said = await telegram.say(AMY, "go")
@@ -137,7 +153,7 @@ async def test_neither_a_card_nor_a_redirect_sends_the_key_elsewhere(world, tele
 
 @pytest.mark.parametrize("database", ["sqlite"], indirect=True)  # on PostgreSQL it takes a worker's place
 async def test_a_slow_task_takes_no_slot_and_is_followed_through_an_outage(world, telegram, remote):
-    async with world.running("turns.concurrent = 1\n" + exclusive(remote)):
+    async with world.running("turns.concurrent = 1\n" + far_agent(remote)):
         remote.will([go_on := Event(), "At last."])
         said = await telegram.say(AMY, "go")
         await until(lambda: remote.messages)
@@ -148,7 +164,7 @@ async def test_a_slow_task_takes_no_slot_and_is_followed_through_an_outage(world
 
 
 async def test_stop_cancels_the_remote_task(world, telegram, remote):
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         remote.will(["Begun", Event()])
         said = await telegram.say(AMY, "go")
         await until(lambda: remote.messages)
@@ -162,7 +178,7 @@ async def test_stop_cancels_a_task_whose_id_is_still_on_its_way(world, telegram,
         await telegram.reply(await telegram.say(AMY, "/stop"), "Stopped.")
         await remote.serve(*request)
 
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         remote.will(["Begun", Event()])
         remote.outage.extend([remote.serve, late])
         await telegram.say(AMY, "go")
@@ -170,7 +186,7 @@ async def test_stop_cancels_a_task_whose_id_is_still_on_its_way(world, telegram,
 
 
 async def test_the_time_limit_cancels_it_too(world, telegram, remote):
-    async with world.running(exclusive(remote, timeout_seconds=3)):
+    async with world.running(far_agent(remote, timeout_seconds=3)):
         remote.will(["Begun", Event()])
         await telegram.reply(await telegram.say(AMY, "go"), "did not finish within its limit of 3 seconds")
         await until(lambda: remote.cancelled and remote.cancelled == remote.task_ids)
@@ -178,11 +194,11 @@ async def test_the_time_limit_cancels_it_too(world, telegram, remote):
 
 async def test_after_a_kill_the_same_task_is_picked_up(world, telegram, remote):
     remote.will([go_on := Event(), "At last."])
-    async with world.process(exclusive(remote)):
+    async with world.process(far_agent(remote)):
         said = await telegram.say(AMY, "go")
         await until(lambda: len(remote.headers) > 2)  # the card, the message, and a first look
     go_on.set()
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         await telegram.reply(said, "At last.")
     assert remote.texts == ["go"]
 
@@ -194,10 +210,10 @@ async def test_a_message_whose_receipt_was_lost_goes_again_as_it_was(world, tele
 
     lost = []
     remote.outage.extend([remote.serve, never_answered])
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         said = await telegram.say(AMY, "to jo@example.com")
         await world.poll(lambda: lost)
-    async with world.running(exclusive(remote)):
+    async with world.running(far_agent(remote)):
         await telegram.reply(said, "Remote heard: to jo@example.com")
     assert remote.messages[0].message_id in lost[0]
     assert remote.texts[0] in lost[0]
