@@ -19,6 +19,7 @@ from gates.redaction.recognizers.emails import EmailAddressRecognizer
 from gates.redaction.recognizers.ibans import IbanCodeRecognizer
 from gates.redaction.recognizers.keys import KeyRecognizer
 from gates.redaction.recognizers.national_ids import SsnRecognizer, TaiwanIdRecognizer
+from gates.redaction.recognizers.nearby_passwords import NearbyPasswordRecognizer
 from gates.redaction.recognizers.optional import optional_recognizers
 from gates.redaction.recognizers.passwords import PasswordRecognizer
 from gates.redaction.recognizers.phone_plans import PhonePlans
@@ -29,7 +30,10 @@ from gates.redaction.view import View, normalised
 
 
 class Detector:
-    """Blocks, may be shared by threads, and raises if a recognizer cannot finish."""
+    """Owns the recognizers that the settings ask for. Threads may share it.
+
+    `find` takes CPU time in proportion to the text, and raises if a recognizer cannot finish.
+    """
 
     def __init__(self, settings: RedactSettings, names_model: Path | None = None) -> None:
         self._settings = settings
@@ -49,6 +53,7 @@ class Detector:
             ColumnRecognizer(phones),
             KeyRecognizer(),
             self._passwords,
+            NearbyPasswordRecognizer(),
             *optional_recognizers(OPTIONAL.intersection(settings.entities)),
         ]
         if settings.names:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.redaction.recognizers.digits import NAMED_AS_AN_ID, only_digits, runs, touches_a_letter
+from gates.redaction.recognizers.figures import is_regular
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
 
 CARD_WORDS = (
@@ -52,7 +53,7 @@ class CardRecognizer(Recognizer):
                     covered = end if end + 1 in cards else 0  # What straddles two cards in a row is no third.
                     yield Result("CREDIT_CARD", start, end, only_digits(text[start:end]))
         for match in _LOOSE.finditer(text):
-            if _ISSUED.fullmatch(digits := only_digits(match[0])) and passes_luhn(digits):
+            if _ISSUED.fullmatch(digits := only_digits(match[0])) and passes_luhn(digits) and not is_regular(match[0]):
                 yield Result("CREDIT_CARD", *match.span(), digits)
 
 
@@ -77,7 +78,7 @@ def _is_card(text: str, start: int, end: int, whole: bool) -> bool:
         return False
     if follows(NAMED_AS_A_CARD, text, start) and (whole or _ISSUED.fullmatch(digits)):
         return True
-    if not _ISSUED.fullmatch(digits):
+    if not _ISSUED.fullmatch(digits) or is_regular(written):
         return False
     if len(digits) not in (15, 16) and not (written.isdigit() or (whole and grouped)):
         return False

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gates.redaction.recognizers.password_words import PASSWORD_WORDS, is_ordinary, is_stand_in
+from gates.redaction.recognizers.password_words import PASSWORD_WORDS, is_dummy, is_ordinary
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
 from gates.redaction.recognizers.spoken_digits import NUMBER_WORDS
 
@@ -89,7 +89,7 @@ class DictatedPasswordRecognizer(Recognizer):
         for match in _PASSWORD.finditer(text):
             value = match["value"].rstrip(" ,.")
             first = re.split(r"[ ,]", value)[0].rstrip("!")
-            if not is_stand_in(value) and not is_ordinary(first):
+            if not is_dummy(value) and not is_ordinary(first):
                 yield Result("SECRET", match.start("value"), match.start("value") + len(value), value)
 
 

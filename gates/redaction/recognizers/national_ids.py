@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.redaction.recognizers.digits import only_digits
+from gates.redaction.recognizers.figures import is_series
 from gates.redaction.recognizers.phone_words import NAMED_AS_A_PHONE
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
 
@@ -37,6 +38,7 @@ class SsnRecognizer(Recognizer):
                 match[1] == match[2] != ""
                 and not _NEVER_ISSUED.match(digits)
                 and not follows(_NAMED_OTHERWISE, text, start)
+                and not is_series(text, start, match.end())
                 and (match[1] == "-" or not _could_be_another_number(text, start))
             ):
                 yield Result("US_SSN", start, match.end(), digits)

@@ -4,11 +4,27 @@ import re
 
 from gates.redaction.recognizers.recognizer import words
 
-PASSWORD_WORDS = (
-    r"(?:pass(?:word|wd|phrase|code|wort)|kennwort|contraseña|mot\sde\spasse|пароль)(?![a-z])|"
-    + words("pwd? senha psk")
-    + r"|(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=]|\sis\s)|密碼|密码|口令|パスワード|비밀번호"
+# These may end a compound, as in "Adminpasswort", and carry the endings of their languages.
+_WORD_ENDINGS = r"""
+    pass(?:word|wd|phrase|code|worts?|wörter|ord(?:et)?) kenn(?:worts?|wörter) zugangscode geheimwort wachtwoord
+    contrase[nñ]a contrasenya mot[\s-]de[\s-]passe palavra[\s-]passe parola\sd'(?:ordine|accesso) clave\sde\sacceso
+    l[oö]senord(?:et)? adgangskoden? kodeord(?:et)? salasana(?:ni|si|mme|n)? has[łl](?:o|em) hasła hesl(?:o|em)
+    jelsz(?:ó|avam|avad|avunk|ava) [şs]ifre(?:m|n|si|miz|niz)? lozinka mật\skhẩu kata\s(?:sandi|laluan)
+"""
+_OTHER_SCRIPTS = r"""
+    парол(?:ем|[ьяюи]) κωδικ[όο]ς\sπρόσβασης كلمة\s(?:المرور|السر) رمز\sعبور סיסמ[הא] पासवर्ड รหัสผ่าน
+    密碼 密码 口令 パスワード 暗証番号 비밀번호 패스워드 비번
+"""
+PASSWORD_WORDS = "|".join(
+    [
+        rf"(?:{'|'.join(_WORD_ENDINGS.split())})(?![a-z])",
+        words("pwd? senha psk mdp"),
+        r"(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=]|\sis\s)",
+        *_OTHER_SCRIPTS.split(),
+    ]
 )
+AMBIGUOUS_PASSWORD_WORDS = words("clave parola(?:m|sı)? passwords geslo sandi κωδικ[όο]ς") + "|暗号|암호"
+"""These also mean "key", "word" or "code", so the value itself must look like a password."""
 KEY_WORDS = (
     r"(?:secret|token|credentials?|(?:api|access|secret|private|auth|account|signing|encryption|license)[\s_-]?key)"
     r"(?![a-z])|金鑰|密鑰|密钥|權杖"
@@ -16,8 +32,14 @@ KEY_WORDS = (
 PIN_WORDS = (
     words(r"pin(?:\s(?:code|number))? cv[vc]2? otp (?:security|verification|2fa)\scode") + "|驗證碼|验证码|安全碼"
 )
+MAY_NAME_A_SECRET = re.compile(
+    r"pass|pw|psk|mdp|secret|token|cred|key|pin|cv|otp|[ck]ode|senha|wort|woord|contras|parola|clave|senord|salasana"
+    r"|h[ae]sl|jelsz|sifre|lozinka|kata|sandi|geslo|bearer|basic|mysql|curl|login|identified|://"
+    r"|wört|hasł|şi|khẩu|парол|κωδικ|كلمة|رمز|סיסמ|पासवर्ड|รหัส|[密暗鑰]|口令|パスワード|비밀|비번|패스|암호|權杖|驗證|验证|安全碼"
+)
+"""A quick first test. It must match, in lower case, any text with one of the words above or a secret in a command."""
 
-_STAND_IN = re.compile(
+_DUMMY = re.compile(
     r"""[\W_]* | x+ | \$\{.* | \$\(.* | (?-i:\$[A-Z_][A-Z_0-9]*|\$[a-z_]+) | \$\d
     | \{.*\} | \{\{.* | <.*> | <[a-z]+ | %\(?\w*\)?s | %\w+% | \[[a-z_ ]+\]
     | (?:your|my|the|some|new|old)?[_ -]?(?:password|passwd|pass|pwd|secret|token|api[_-]?key)(?:[_ -]here)?
@@ -36,14 +58,19 @@ _COMMON = """
     await input value data form prompt manager field policy hash length error failure please sorry thanks below
     above mine yours case sensitive characters letters digits super really pretty quite kind sort usual have has can
     must will is are
+    falsch richtig abgelaufen ungültig gültig korrekt sicher unsicher geheim gesperrt geändert vergessen leer gleich
+    nicht noch schon jetzt immer leider sehr zu kurz lang schwach neu alt weg wie das der die dasselbe erforderlich
+    faux incorrect invalide expiré oublié trop pas le même obligatoire requis vide faible
+    incorrecta incorrecto correcta inválida obligatoria demasiado muy la misma segura débil
+    verlopen onjuist fout verkeerd niet vergeten hetzelfde te verplicht
 """
 _COMMON_WORDS = frozenset(_COMMON.split())
 _DESCRIBING = re.compile(r"[a-z-]+(?:ed|ing|ly|able|ible|less|ful|ive|ous|[ae]nt|ion)|.*n't")
 
 
-def is_stand_in(value: str) -> bool:
+def is_dummy(value: str) -> bool:
     """Asterisks, a template's variable, a placeholder or "your-password-here"."""
-    return _STAND_IN.fullmatch(value) is not None
+    return _DUMMY.fullmatch(value) is not None
 
 
 def is_ordinary(word: str) -> bool:

@@ -3,22 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from gates.redaction.recognizers.password_words import KEY_WORDS, PASSWORD_WORDS, PIN_WORDS, is_ordinary, is_stand_in
+from gates.redaction.recognizers.password_words import (
+    KEY_WORDS,
+    MAY_NAME_A_SECRET,
+    PASSWORD_WORDS,
+    PIN_WORDS,
+    is_dummy,
+    is_ordinary,
+)
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
 _LABEL = re.compile(f"(?P<password>{PASSWORD_WORDS})|(?P<key>{KEY_WORDS})|(?P<pin>{PIN_WORDS})", re.IGNORECASE)
-_HINT = re.compile(
-    r"pass|pw|psk|secret|token|cred|key|pin|cv|otp|code|senha|kennwort|contrase|bearer|basic|mysql|curl"
-    r"|login|identified|://|[^\x00-\x7f]"
-)
 _LINK = re.compile(
     r"""(?P<assigned>["'`*\]]{0,2} (?:\ ?:\ ?(?:str|string)(?=\ ?=))?
         [ \t]{0,20} (?::=|=>|=(?!=)|:(?!:)) \*{0,2} [ \t]{0,20})
-    | (?P<said>(?:\ (?:for|of|to|on|at)(?:\ [^\s]{1,40}){1,4}?)?
-        (?:'s|\ (?:is|was|will\ be|should\ be|ist|est|es|(?:has\ been\ )?(?:changed|reset|set)\ to)|\ to)
-        (?:\ (?:now|still|just|set\ to))?(?::\s{0,3}|\ )
-      | \ (?:for|of|to|on)(?:\ [^\s]{1,40}){1,4}?:\ ?
-      | \ ?(?:[改換换設设定]{1,2}[成為为]|就?是|為|为|は|는)[ :]{0,2})
+    | (?P<said>(?:\ (?:for|of|to|on|at|für|zum|zur|vom|pour|du|de|del|para|voor|van)
+            (?:\ [^\s]{1,40}){1,4}?)?
+        (?:'s|\ (?:is|was|will\ be|should\ be|ist|lautet|heißt|luidt|est|es
+            |(?:has\ been\ )?(?:changed|reset|set)\ to)|\ to)
+        (?:\ (?:now|still|just|set\ to|jetzt|nun|wie\ folgt|maintenant|ahora|nu))?(?::\s{0,3}|\ )
+      | \ (?:for|of|to|on|für|pour|para|voor)(?:\ [^\s]{1,40}){1,4}?:\ ?
+      | \ ?(?:[改換换設设定]{1,2}[成為为]|就?是|為|为|は|는|은|คือ)[ :]{0,2})
     | (?P<beside>\ (?:->|-|→)\ |\ |>(?=[^<\s]{1,512}</)|(?<=[^\x00-\x7f]))""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -66,11 +71,11 @@ class PasswordRecognizer(Recognizer):
         super().__init__("SECRET")
 
     def results(self, text: str) -> Iterator[Result]:
-        if not _HINT.search(text.lower()):
+        if not MAY_NAME_A_SECRET.search(text.lower()):
             return
         for pattern in _PLACES:
             for match in pattern.finditer(text):
-                if not is_stand_in(match[1]):
+                if not is_dummy(match[1]):
                     yield Result("SECRET", *match.span(1), match[1])
         position = 0
         while named := _LABEL.search(text, position):
@@ -83,15 +88,17 @@ class PasswordRecognizer(Recognizer):
 def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result | None:
     if not (match := _VALUE.match(text, link.end())) or not (quoting := match.lastgroup):
         return None
-    value, start, quoted = match[quoting], match.start(quoting), quoting != "bare"
+    value = match[quoting]
+    start = match.start(quoting)
+    quoted = quoting != "bare"
     # After "is", and in an environment file, nothing is a variable.
     literal = quoted or link["said"] is not None or (named[0].isupper() and link[0] == "=")
-    if is_stand_in(value.rstrip(".,;)")) or (not quoted and _CODE.fullmatch(value.rstrip(".,;:?"))):
+    if is_dummy(value.rstrip(".,;)")) or (not quoted and _CODE.fullmatch(value.rstrip(".,;:?"))):
         return None
     if not quoted:
         value = _NEXT_SETTING.split(value, 1)[0].rstrip(".,;:?\"'`")
         value = value if re.search(r"[(\[{]", value) else value.rstrip(")]}")
-        if is_stand_in(value) or _CODE.fullmatch(value) or (not literal and _VARIABLE.fullmatch(value)):
+        if is_dummy(value) or _CODE.fullmatch(value) or (not literal and _VARIABLE.fullmatch(value)):
             return None
     if named.lastgroup == "pin":
         end = start + len(value.rstrip("!")) if re.fullmatch(r"\d{3,8}!*", value) else None

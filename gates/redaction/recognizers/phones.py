@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from gates.redaction.recognizers.digits import NAMED_AS_AN_ID, only_digits, runs, touches_a_letter
+from gates.redaction.recognizers.figures import is_series
 from gates.redaction.recognizers.phone_plans import DECIMAL, PhonePlans, has_a_possible_length
 from gates.redaction.recognizers.phone_words import NAMED_AFTERWARDS, NAMED_AS_A_PHONE, QUANTITY
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows
@@ -55,6 +56,7 @@ class PhoneNumberRecognizer(Recognizer):
         named = first == 0 and (follows(NAMED_AS_A_PHONE, text, start) or bool(NAMED_AFTERWARDS.match(text, max(ends))))
         if not (named or international) and _IN_A_NAME.match(text, start):
             return None
+        ends = [end for end in ends if not is_series(text, start, end, named=named or in_list)]
         for end in ends:
             written = text[start:end]
             # Spaces alone group any figures, so they count only when no other figure follows.
