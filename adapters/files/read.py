@@ -24,12 +24,14 @@ _PDF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,1024}%PDF-\d")
 _ZIP_OR_OFFICE = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")
 # Logs and old files hold bells, backspaces, form feeds, colour codes and an end mark. No text holds the others.
 _BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
+_NON_ASCII_WORD = re.compile(rb"(?<![^\s,;])[^\s,;\x80-\xff]*+[\x80-\xff][^\s,;]*+")
 # What editors and spreadsheets save today. With DOS and mainframe code pages among them, short files are misread.
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-32"),
     *("big5hkscs", "gb18030", "cp932", "euc_jis_2004", "cp949"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
 )
+_MIN_CONFIDENCE = 0.005
 _PDF_READERS = anyio.CapacityLimiter(2)
 _PDF_FAULTS = {
     "encrypted": "it is encrypted: send a copy without a password",
@@ -83,15 +85,23 @@ async def extract_text(content: bytes, *, max_characters: int) -> FileText:
 def _read_text(content: bytes) -> str:
     import chardet
 
-    # ASCII lines read the same in every encoding, and many rows of them would drown the evidence of one heading.
-    evidence = b"".join(line for line in content.splitlines(keepends=True) if not line.isascii())
-    encoding = chardet.detect(evidence, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    # ASCII reads the same in every encoding, and many rows of it would drown the evidence of a few headings.
+    evidence = b"\n".join(_NON_ASCII_WORD.findall(content))
+    detected = chardet.detect(
+        evidence, max_bytes=len(evidence) + 1, include_encodings=_ENCODINGS, no_match_encoding=None, compat_names=False
+    )
+    encoding = detected["encoding"]
+    # A wrong guess garbles a table's headings, and redaction then misses its columns. Western text gives weak evidence
+    # even when the guess is right, since it has few accents.
+    is_sure = detected["confidence"] >= _MIN_CONFIDENCE or encoding == "cp1252"
     try:
-        text = content.decode(encoding) if encoding else None
+        text = content.decode(encoding) if encoding and is_sure else None
     except UnicodeDecodeError:
         text = None
     if text is None or _BINARY.search(text):
-        raise UnreadableFileError("it is not a kind that I can read: send PDF, or text or CSV saved as UTF-8")
+        raise UnreadableFileError(
+            "it is not a kind or an encoding that I can read: send PDF, or text or CSV saved as UTF-8"
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

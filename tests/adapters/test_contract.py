@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from uuid import uuid4
 
 import anyio
@@ -226,6 +227,26 @@ async def test_a_deletion_names_the_key_of_the_message(platform, host):
     await platform.delete(said)
 
     assert await first(host, Deletion) == Deletion(channel=platform.name, key=message.key)
+
+
+@on("socket", "deletions")
+async def test_an_edit_and_a_deletion_that_could_not_be_stored_come_again(platform, host):
+    edited, _ = await hear(platform, host, "on Tuesday")
+    deleted, message = await hear(platform, host, "oops")
+    for change, kind in (
+        (partial(platform.edit, edited, "on Friday"), Edit),
+        (partial(platform.delete, deleted), Deletion),
+    ):
+        await until(lambda: host.connected and not platform.unacknowledged)
+        host.failing = True
+        host.errors.clear()
+        await change()
+        await until(lambda: host.errors)
+        host.failing = False
+        await first(host, kind)
+
+    assert (await first(host, Edit)).message.text == "on Friday"
+    assert (await first(host, Deletion)).key == message.key
 
 
 @on("reactions")

@@ -1,3 +1,6 @@
+import pytest
+
+from adapters.discord import adapter
 from adapters.markup.parse import parse
 from adapters.message import Deletion, Edit
 from tests.platforms.discord import BOT_ROLE, FORUM, GUILD
@@ -60,7 +63,28 @@ async def test_earlier_gives_the_threads_root_and_its_latest_messages(discord, h
     question = await host.message("question")
 
     for limit, texts in {1: ["root"], 3: ["root", "b", "c"], 500: ["root", "a", "b", "c"]}.items():
-        assert [each.text for each in await host.adapter.earlier(question, limit)] == texts
+        quotes = await host.adapter.earlier(question, limit)
+        assert ([each.text for each in quotes], quotes[0].left_out) == (texts, 4 - len(texts))
+
+
+@pytest.mark.parametrize(("pages", "left_out"), [(5, 5), (2, 2)])
+async def test_a_long_thread_is_counted_as_far_as_it_is_read(discord, host, monkeypatch, pages, left_out):
+    monkeypatch.setattr(adapter, "PAGE", 2)
+    monkeypatch.setattr(adapter, "MAX_THREAD_PAGES", pages)
+    root = await discord.say(BEN, "root", room=0)
+    for text in (*"abcdefg", "question"):
+        await discord.say(AMY, text, thread=root)
+
+    quotes = await host.adapter.earlier(await host.message("question"), 3)
+    assert ([each.text for each in quotes], quotes[0].left_out) == (["root", "f", "g"], left_out)
+
+
+async def test_an_edit_that_leaves_nothing_to_read_is_a_deletion(discord, host):
+    said = await discord.say(AMY, "words beside a sticker")
+    await discord.edit(said, "")
+
+    await until(lambda: len(host.events) == 2)
+    assert host.events[1] == Deletion(channel="discord", key=said.id)
 
 
 async def test_a_forward_is_a_quote_and_its_files_can_be_fetched(discord, host):

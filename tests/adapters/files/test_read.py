@@ -13,10 +13,14 @@ from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from adapters.files import read
-from adapters.files.read import UnreadableFileError, is_image, read_file
+from adapters.files.read import UnreadableFileError, extract_text, is_image
 
 CSV = "name;card;note\nRenée Müller;4111\xa01111\xa01111\xa01111;“5 €” – paid\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+
+
+async def read_file(content, max_characters):
+    return (await extract_text(content, max_characters=max_characters)).text
 
 
 def names(**entries):
@@ -58,6 +62,30 @@ async def test_a_file_reads_the_same_however_it_was_saved(mark, encoding, line_e
     assert await read_file(content, max_characters=len(CSV)) == CSV
 
 
+@pytest.mark.parametrize("ascii_rows", [0, 20_000])
+@pytest.mark.parametrize(
+    ("encoding", "table"),
+    [
+        ("big5", "姓名,電話,密碼\n王小明,23456789,hunter22\n"),
+        ("big5", "id,name,email,電話\n"),
+        ("gbk", "姓名,电话,密码\n王小明,23456789,hunter22\n"),
+        ("gbk", "姓名,電話,密碼\n王小明,23456789,hunter22\n张伟,34567890,swordfish\n"),
+        ("gbk", "id,name,email,电话\n"),
+        ("shift_jis", "氏名,電話,パスワード\n山田太郎,23456789,hunter22\n"),
+        ("shift_jis", "id,name,email,電話\n"),
+        ("euc_jp", "氏名,電話,パスワード\n山田太郎,23456789,hunter22\n"),
+        ("euc_kr", "이름,전화,비밀번호\n김철수,23456789,hunter22\n"),
+        ("cp1251", "имя;телефон;пароль\nИван;23456789;hunter22\n"),
+        ("cp1250", "imię;hasło\nŁukasz;hunter22\n"),
+        ("cp1252", "usuario,contraseña\nJosé,hunter22\n"),
+    ],
+)
+async def test_a_table_in_a_national_encoding_reads_as_in_utf8(encoding, table, ascii_rows):
+    rows = "1,Amy,23456789\n" * ascii_rows
+    for text in (table + rows, rows + table):
+        assert await read_file(text.encode(encoding), max_characters=len(text)) == text
+
+
 @given(st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1))
 async def test_any_utf8_is_read_as_utf8(text):
     assert await read_file(text.encode(), max_characters=10_000) == text
@@ -71,7 +99,8 @@ async def test_odd_text_is_still_text(text):
 async def test_a_pdf_is_read_page_by_page_without_blocking():
     content = pdf(says("one"), b"", says("three"))
     with blockbuster_ctx("adapters"):
-        assert await read_file(content, max_characters=100) == "one\n\n(page 2 has no text)\n\nthree"
+        file = await extract_text(content, max_characters=100)
+    assert (file.text, file.unread_pages) == ("one\n\n(page 2 has no text)\n\nthree", (2,))
 
 
 async def test_a_pdf_that_opens_without_a_password_is_read():
@@ -93,6 +122,9 @@ REFUSALS = {
     "Word": (docx, "Office file"),
     "gzip": (lambda: gzip.compress(b"text", mtime=0), "not a kind"),
     "noise": (lambda: random.Random(1).randbytes(5000), "not a kind"),
+    "too little GBK to tell": (lambda: "姓名,電話,密碼\n王小明,23456789,hunter22\n".encode("gbk"), "encoding"),
+    "one heading in GBK": (lambda: "name,電話\nAmy,23456789\n".encode("gbk"), "encoding"),
+    "one heading in Shift-JIS": (lambda: "name,密碼\nAmy,hunter22\n".encode("shift_jis"), "encoding"),
     "image": (lambda: PNG, "an image"),
 }
 

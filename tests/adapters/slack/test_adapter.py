@@ -63,7 +63,8 @@ async def test_earlier_gives_the_root_and_the_latest_replies(slack):
         quotes = await host.adapter.earlier(message, 3)
         assert [each.text for each in quotes] == ["Picnic on Friday, ask jo@example.com", "reply 4", "reply 5"]
         assert {(each.kind, each.sender.name) for each in quotes} == {("earlier", "Ben")}
-        assert len(await host.adapter.earlier(message, 50)) == 7
+        assert [each.left_out for each in quotes] == [4, 0, 0]
+        assert [each.left_out for each in await host.adapter.earlier(message, 50)] == [0] * 7
         slack.errors["conversations.replies"].append("missing_scope")
         with pytest.raises(ConnectionLostError, match="missing_scope"):
             await host.adapter.earlier(message, 3)
