@@ -3,7 +3,8 @@
 import hashlib
 import re
 
-LONGEST, LONGEST_SERVER = 64, 40
+LONGEST = 64
+LONGEST_SERVER = 40
 _PLAIN = re.compile(r"[A-Za-z0-9_-]+")
 _MARKED = re.compile(r".*_[0-9a-f]{8}")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Row, select
@@ -13,11 +13,25 @@ from gateway.store.schema.messages import conversations
 from gateway.store.schema.team import schedules
 
 
+class When(NamedTuple):
+    cron: str
+    """Empty for a schedule that runs once."""
+    at: datetime | None
+    timezone: str
+
+
+class NextRun(NamedTuple):
+    id: int
+    cron: str
+    timezone: str
+    next_at: datetime
+
+
 @dataclass(frozen=True, kw_only=True)
 class Schedule:
     id: int
     name: str
-    """Only one of the configuration has a name. It has no owner, conversation, prompt or brief here."""
+    """Only one of the configuration has a name. It has no owner, conversation, prompt or delegation here."""
     conversation_id: int | None
     owner_id: str
     cron: str
@@ -31,12 +45,34 @@ class Schedule:
     @property
     def timing(self) -> str:
         local = self.next_at and self.next_at.astimezone(ZoneInfo(self.timezone))
-        return f"{self.cron or 'once'}, {f'next {local:%Y-%m-%d %H:%M} {self.timezone}' if local else 'no further run'}"
+        next_run = f"next {local:%Y-%m-%d %H:%M} {self.timezone}" if local else "no further run"
+        return f"{self.cron or 'once'}, {next_run}"
 
 
 class Schedules(Repository):
-    def add(self, *, delegation: Any = None, **values: Any) -> int:
-        return self._insert(schedules, {**values, "brief": self._encrypt_delegation(delegation)})
+    def add_configured(self, name: str, when: When, next_at: datetime | None) -> None:
+        self._insert(schedules, when._asdict() | {"name": name, "next_at": next_at})
+
+    def add_owned(
+        self, conversation_id: int, prompt: str, delegation: Delegation, when: When, next_at: datetime
+    ) -> int:
+        """Its owner is the delegation's one sender."""
+        row = {
+            "conversation_id": conversation_id,
+            "owner_id": delegation.senders[-1].sender.id,
+            "prompt": prompt,
+            "brief": self._encrypt_delegation(delegation),
+            "next_at": next_at,
+        }
+        return self._insert(schedules, when._asdict() | row)
+
+    def repeating(self) -> list[NextRun]:
+        query = select(*schedules.c["id", "cron", "timezone", "next_at"])
+        query = query.where(schedules.c.cron != "", schedules.c.next_at.is_not(None))
+        return [NextRun(*row) for row in self.db.execute(query)]
+
+    def pull_back(self, schedule_id: int, next_at: datetime) -> None:
+        self.db.execute(schedules.update().where(schedules.c.id == schedule_id).values(next_at=next_at))
 
     def remove(self, schedule_id: int) -> None:
         self.db.execute(schedules.delete().where(schedules.c.id == schedule_id))

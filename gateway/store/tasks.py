@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Select, func, select
 
+from gateway.common.clock import now
 from gateway.domain.delegation import Delegation
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox, verdicts
@@ -14,29 +15,43 @@ from gateway.store.schema.team import tasks
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
-    id: int
+class TaskSource:
+    """The turn that makes a task."""
+
     chain_id: int
     conversation_id: int
     cause_id: int
-    """The first message of the turn that made it."""
-    message_id: int | None
-    call_id: int | None
-    kind: str
+    """That turn's first message."""
     from_agent: str
-    to_agent: str
-    artifact_type: str
-    summary: str
     depth: int
     owed: bool
     """The agent had a `next`, so this counts towards the handoff rate."""
-    forced: bool
-    settled: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class NewTask:
+    kind: str
+    """`handoff`, `feedback`, `escalate`, or `task` for a subtask."""
+    summary: str
+    to_agent: str = ""
+    artifact_type: str = ""
+    message_id: int | None = None
+    """The message that carries the work."""
+    call_id: int | None = None
+    forced: bool = False
+    """The gateway escalated, and not the agent."""
+    settled: bool = False
+    """Its outcome has been acted on, or it has none to wait for."""
+    reply_with: Delegation | None = None
+    """For a subtask in the background: how its result returns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(TaskSource, NewTask):
+    id: int
     result: str
     outside_text: bool
     """The subtask read outside text before it gave its result."""
-    reply_with: Delegation | None
-    """For a subtask in the background: how its result returns."""
     made_at: datetime
     state: str
 
@@ -50,11 +65,17 @@ _TASKS = (
 
 
 class Tasks(Repository):
-    def add(self, *, reply_with: Any = None, **values: Any) -> int:
-        return self._insert(tasks, {**values, "reply_with": self._encrypt_delegation(reply_with)})
+    def add(self, source: TaskSource, task: NewTask) -> dict[str, Any]:
+        """Returns the new row."""
+        row = vars(source) | vars(task) | {"made_at": now()}
+        task_id = self._insert(tasks, row | {"reply_with": self._encrypt_delegation(task.reply_with)})
+        return row | {"id": task_id}
 
-    def update(self, task_id: int, **values: Any) -> None:
-        self.db.execute(tasks.update().where(tasks.c.id == task_id).values(values))
+    def mark_settled(self, task_id: int) -> None:
+        self.db.execute(tasks.update().where(tasks.c.id == task_id).values(settled=True))
+
+    def update(self, task_id: int, *, settled: bool) -> None:
+        self.mark_settled(task_id)
 
     def keep_result(self, message_id: int, result: str, *, outside_text: bool = False) -> None:
         self.db.execute(

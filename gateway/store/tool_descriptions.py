@@ -17,7 +17,7 @@ class ToolDescriptions(Repository):
         A tool that has left the list is remembered, so that it cannot come back changed as if it were new.
         """
         of_server = tool_descriptions.c.server == server
-        known = dict(self.db.execute(select(*tool_descriptions.c["tool", "digest"]).where(of_server)).all())
+        known = {row.tool: row.digest for row in self.db.execute(select(tool_descriptions).where(of_server))}
         digests = {tool: self.keys.digest("description", text) for tool, text in descriptions.items()}
         changed = [tool for tool, digest in digests.items() if known.get(tool, digest) != digest]
         for tool in changed:

@@ -1,4 +1,4 @@
-"""Reads what a server answers, before the SDK does: it would refuse a whole list or result for one odd part."""
+"""Repairs a server's answers before the SDK parses them, since it refuses a whole list or result for one odd part."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -9,7 +9,7 @@ from gateway.agent.mcp.schemas import acceptable
 Json = dict[str, Any]
 
 
-async def mend(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+async def repair(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
     """A middleware of the SDK's client. It leaves a call's result as a single text."""
     answer = await send(message)
     match message.method, answer:
@@ -39,7 +39,8 @@ def text_of(result: Json) -> str:
 def _tool(listed: Any) -> Json | None:
     match listed:
         case {"name": str(name)} if name:
-            hints, description = listed.get("annotations"), listed.get("description") or listed.get("title")
+            hints = listed.get("annotations")
+            description = listed.get("description") or listed.get("title")
             return {
                 "name": name,
                 "description": description if isinstance(description, str) else "",
@@ -57,7 +58,8 @@ def _block(block: Any) -> str:
             about = [each for key in ("name", "description") if isinstance(each := block.get(key), str)]
             return f"[link to a resource: {', '.join([uri, *about])}]"
         case ({"data": str(data)} as part) | {"resource": {"blob": str(data)} as part}:
-            kind, size = str(part.get("mimeType") or "binary data"), len(data.rstrip("=")) * 3 // 4
+            kind = str(part.get("mimeType") or "binary data")
+            size = len(data.rstrip("=")) * 3 // 4
             return f"[{kind[:80]}, {size:,} bytes, not shown]"
     return "[content of an unknown kind, not shown]"
 

@@ -1,4 +1,4 @@
-"""A server that declares `claude/channel`, as an adapter."""
+"""The adapter for an MCP server that declares `claude/channel`, and so sends messages as a chat platform does."""
 
 import hashlib
 import json
@@ -14,12 +14,16 @@ import mcp_types as types
 from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, Host, Outcome, Refused, Unknown
 from adapters.markup.document import Document
 from adapters.message import Address, Event, Malformed, Message, Sender
+from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.mcp.connection import Connection, Offer
-from gateway.agent.mcp.notices import VERDICT, Notice, Notices, as_lines, from_lines
-from gateway.agent.mcp.sealed import SealedFile
+from gateway.agent.mcp.encrypted_file import EncryptedFile
+from gateway.agent.mcp.notifications import VERDICT, Notification, NotificationQueue
 
-CAPABILITY, RELAY_CAPABILITY = "claude/channel", "claude/channel/permission"
-RELAY, ANONYMOUS, ONLY_CHAT = "relay", "anonymous", "main"
+CAPABILITY = "claude/channel"
+RELAY_CAPABILITY = "claude/channel/permission"
+RELAY = "relay"
+ANONYMOUS = "anonymous"
+ONLY_CHAT = "main"
 REQUEST_SECONDS = 30 * 86_400
 _TEXT_KEYS = ("text", "message", "content", "body")
 _KNOWN_META = ("source", "chat_id", "message_id", "user", "user_id", "ts")
@@ -36,39 +40,39 @@ class ServerChannel(Adapter):
     capabilities = Capabilities(text_limit=4000, previews="uncontrolled")
     listens_alone = False  # each daemon has a connection of its own, and a server may write to only one
 
-    def __init__(self, connection: Connection, notices: Notices, asked: SealedFile) -> None:
-        """`asked` keeps each request's chat and, under the channel's name alone, what was waiting at a stop."""
-        self._name, self._connection, self._notices, self._asked = connection.name, connection, notices, asked
+    def __init__(
+        self, connection: Connection, queue: NotificationQueue, asked: EncryptedFile, journal_loaded: anyio.Event
+    ) -> None:
+        """`asked` keeps the chat of each approval request that was relayed."""
+        self._name = connection.name
+        self._connection = connection
+        self._queue = queue
+        self._asked = asked
+        self._journal_loaded = journal_loaded
 
     async def run(self, host: Host, since: datetime) -> None:
-        """The connection outlives this. If `accept` raises, its event is still first in line for the next run."""
-        notices = self._notices
+        """The connection outlives this. If `accept` raises, its event is still first in the queue for the next run."""
+        queue = self._queue
+        await self._journal_loaded.wait()
+        # The first release kept what was waiting at a stop in this file, under the channel's name.
         if left := await self._asked.get(self._name):
-            for notice in await anyio.to_thread.run_sync(from_lines, left):
-                await self._offer(host, notice)
+            for line in left.splitlines():
+                await self._offer(host, Notification.from_json(line))
             await self._asked.compare_and_set(self._name, left, None, None)
         while True:
-            notices.news = anyio.Event()
+            changed = queue.changed
             host.set_connected(self._connection.connected)
-            while notices.waiting:
-                await self._offer(host, notices.waiting[0])
-                notices.remove_first()
-            if lost := notices.lost:
+            while queue.waiting:
+                await self._offer(host, queue.waiting[0])
+                queue.remove_first()
+            if lost := queue.lost:
                 await host.accept(self._malformed(f"{lost:,} events were lost: too many were waiting to be stored"))
-                notices.lost -= lost
-            await notices.news.wait()
+                queue.lost -= lost
+            await changed.wait()
 
     async def close(self) -> None:
-        """The server will not send them again, and the database may be why they are still waiting."""
-        waiting, lost = self._notices.waiting, self._notices.lost
-        try:
-            if waiting:
-                earlier = await self._asked.get(self._name) or ""
-                await self._asked.set(self._name, earlier + as_lines(waiting), REQUEST_SECONDS)
-        except OSError:
-            lost += len(waiting)
-        if lost:
-            log.error("%s: %d events were lost: they could not be stored before the stop", self._name, lost)
+        if self._queue.lost:
+            log.error("%s: %d events were lost: too many were waiting to be stored", self._name, self._queue.lost)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
         if (tool := reply_tool(self._connection.offer)) is None:
@@ -99,38 +103,44 @@ class ServerChannel(Adapter):
             "description": f"The agent wants to run {request.tool}.",
             "input_preview": request.preview,
         }
-        if await self._connection.notify(f"{VERDICT}_request", asked):
-            return Delivered(key)
-        return Refused("the server is not connected", retry_after=0)
+        if not await self._connection.notify(f"{VERDICT}_request", asked):
+            return Refused("the server is not connected", retry_after=0)
+        # The relay is shown placeholders, so it cannot release a value. A person in the chat can, who sees it there.
+        if PLACEHOLDER.search(request.preview) and reply_tool(self._connection.offer):
+            return await self.send(address, part, key=key, repeat=repeat)
+        return Delivered(key)
 
-    async def _offer(self, host: Host, notice: Notice) -> None:
-        if event := await self._event(host, notice):
+    async def _offer(self, host: Host, notification: Notification) -> None:
+        if event := await self._event(host, notification):
             await host.accept(event)
 
-    async def _event(self, host: Host, notice: Notice) -> Event | None:
-        match notice.params:
-            case {"request_id": str(code), "behavior": "allow" | "deny" as behavior} if notice.method == VERDICT:
-                return await self._verdict(host, notice, code.strip().lower(), _COMMANDS[behavior])
-            case {"content": str(content)} if notice.method != VERDICT:
-                return self._message(host, notice, content)
-        return self._malformed("a verdict that cannot be read" if notice.method == VERDICT else "it has no content")
+    async def _event(self, host: Host, notification: Notification) -> Event | None:
+        match notification.params:
+            case {"request_id": str(code), "behavior": "allow" | "deny" as behavior} if notification.method == VERDICT:
+                return await self._verdict(host, notification, code.strip().lower(), _COMMANDS[behavior])
+            case {"content": str(content)} if notification.method != VERDICT:
+                return self._message(host, notification, content)
+        return self._malformed(
+            "a verdict that cannot be read" if notification.method == VERDICT else "it has no content"
+        )
 
-    async def _verdict(self, host: Host, notice: Notice, code: str, command: str) -> Message | None:
+    async def _verdict(self, host: Host, notification: Notification, code: str, command: str) -> Message | None:
         if (chat_id := await self._asked.get(f"{self._name} {code}")) is None:
             return None
         known = (address for address in await host.conversations() if address.chat_id == chat_id)
         return Message(
-            key=notice.id,
-            id=notice.id,
+            key=notification.id,
+            id=notification.id,
             address=next(known, Address(channel=self._name, chat_id=chat_id, direct=True)),
             sender=Sender(id=RELAY, is_bot=True),  # so it counts only where `allow` names it, and gets no pairing code
             text=f"{command} {code}",
-            sent_at=notice.at,
+            sent_at=notification.at,
         )
 
-    def _message(self, host: Host, notice: Notice, content: str) -> Message:
-        meta = _meta(notice.params.get("meta"))
-        chat, who = meta.get("chat_id", ONLY_CHAT), meta.get("user_id") or meta.get("user", ANONYMOUS)
+    def _message(self, host: Host, notification: Notification, content: str) -> Message:
+        meta = _meta(notification.params.get("meta"))
+        chat = meta.get("chat_id", ONLY_CHAT)
+        who = meta.get("user_id") or meta.get("user", ANONYMOUS)
 
         def shown(own_id: str) -> str:
             """Ids pass no gate, and some servers use addresses and phone numbers."""
@@ -144,12 +154,12 @@ class ServerChannel(Adapter):
         whole = json.dumps([content, meta], sort_keys=True).encode()
         others = [f"{name}: {value}" for name, value in meta.items() if name not in _KNOWN_META]
         return Message(
-            key=hashlib.sha256(whole).hexdigest() if "message_id" in meta else notice.id,
-            id=shown(meta.get("message_id", notice.id)),
+            key=hashlib.sha256(whole).hexdigest() if "message_id" in meta else notification.id,
+            id=shown(meta.get("message_id", notification.id)),
             address=Address(channel=self._name, chat_id=shown(chat), direct=True, route={"chat_id": chat}),
             sender=sender,
             text=content if content.lstrip().startswith(("/", "!")) else "\n".join([content, *others]),
-            sent_at=_sent_at(meta.get("ts", ""), notice.at),
+            sent_at=_sent_at(meta.get("ts", ""), notification.at),
         )
 
     def _malformed(self, reason: str) -> Malformed:
@@ -174,7 +184,8 @@ def _sent_at(stamp: str, received: datetime) -> datetime:
 
 
 def _reply_arguments(tool: types.Tool, address: Address, text: str) -> dict[str, Any] | None:
-    properties, chat = tool.input_schema["properties"], address.route.get("chat_id", address.chat_id)
+    properties = tool.input_schema["properties"]
+    chat = address.route.get("chat_id", address.chat_id)
     if (text_key := next((key for key in _TEXT_KEYS if key in properties), None)) is None:
         return None
     arguments: dict[str, Any] = {text_key: text}

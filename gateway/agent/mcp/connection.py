@@ -15,20 +15,24 @@ from mcp import Client, MCPError
 from mcp.client import NotificationFilter
 from mcp.shared.exceptions import SessionNotFoundError
 
-from gateway.agent.mcp.answers import mend
+from gateway.agent.mcp.answers import repair
 from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, ServerError, never_arrived, root_of, worded
 from gateway.agent.mcp.transports import Streams, encodable
 
-SHORTEST_WAIT, LONGEST_WAIT, STEADY_SECONDS = 0.25, 60, 60
-START_SECONDS, CHECK_SECONDS, LIST_SECONDS = 60, 60, 10
+SHORTEST_WAIT = 0.25
+LONGEST_WAIT = 60
+STEADY_SECONDS = 60
+START_SECONDS = 60
+CHECK_SECONDS = 60
+LIST_SECONDS = 10
 MAX_TOOLS = 2000
-_US = types.Implementation(name="gatehouse", version=version("gatehouse-gateway"))
+_CLIENT = types.Implementation(name="gatehouse", version=version("gatehouse-gateway"))
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Offer:
-    """What a server had when it was last reached."""
+    """The tools, capabilities and instructions that a server had when it was last reached."""
 
     tools: tuple[types.Tool, ...] = ()
     experimental: frozenset[str] = frozenset()
@@ -39,7 +43,7 @@ class Offer:
 class Answer:
     outcome: Literal["done", "failed", "unsent", "unknown"]
     text: str
-    """The server's own for the first two outcomes. Else our reason, which is safe to log."""
+    """The server's own text if it is done or failed. Otherwise our reason, which is safe to log."""
 
 
 class Connection:
@@ -50,17 +54,22 @@ class Connection:
         *,
         timeout: float,
         on_change: Callable[[], None],
-        on_notice: Callable[[str, Mapping[str, Any]], None],
+        on_notification: Callable[[str, Mapping[str, Any]], None],
     ) -> None:
-        self.name, self._connect, self._timeout = name, connect, timeout
-        self._on_change, self._on_notice = on_change, on_notice
+        self.name = name
+        self._connect = connect
+        self._timeout = timeout
+        self._on_change = on_change
+        self._on_notification = on_notification
         self.offer = Offer()
         self.problem: str | None = None
         self._client: Client | None = None
         self._calls = 0
         # The newest revision carries no channel messages, so it is for servers that refuse the handshake.
         self._mode = "legacy"
-        self._changed, self._wanted, self._doubted = anyio.Event(), anyio.Event(), anyio.Event()
+        self._changed = anyio.Event()
+        self._retry_wanted = anyio.Event()
+        self._check_wanted = anyio.Event()
 
     @property
     def connected(self) -> bool:
@@ -69,9 +78,10 @@ class Connection:
     async def run(self) -> None:
         wait: float = SHORTEST_WAIT
         while True:
-            began, self._wanted = anyio.current_time(), anyio.Event()
+            began = anyio.current_time()
+            self._retry_wanted = anyio.Event()
             try:
-                await self._hold()
+                await self._stay_connected()
             except Exception as error:
                 if self._mode == "legacy" and _refuses_handshake(error):
                     self._mode = "auto"
@@ -80,19 +90,17 @@ class Connection:
             wait = SHORTEST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
             await anyio.sleep(SHORTEST_WAIT)
             with anyio.move_on_after(wait * random.uniform(0.75, 1) - SHORTEST_WAIT):
-                await self._wanted.wait()
+                await self._retry_wanted.wait()
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Answer:
         """A call is sent a second time only if the server turned it away unread, having forgotten our session."""
         answer = Answer("unsent", "it is not connected")
         with anyio.move_on_after(self._timeout):
             for _ in range(2):
-                if (client := await self._reached()) is None:
+                if (client := await self._connected_client()) is None:
                     return Answer("unsent", self.problem or answer.text)
-                answer, changed = (
-                    Answer("unknown", f"it did not answer within {self._timeout:g} seconds"),
-                    self._changed,
-                )
+                answer = Answer("unknown", f"it did not answer within {self._timeout:g} seconds")
+                changed = self._changed
                 try:
                     return await self._send(client, tool, arguments)
                 except Exception as error:
@@ -104,7 +112,7 @@ class Connection:
                         break
                     if self._client is client:
                         self._client = None
-        self._doubted.set()
+        self._check_wanted.set()
         return answer
 
     async def notify(self, method: str, params: dict[str, Any]) -> bool:
@@ -123,26 +131,27 @@ class Connection:
         text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
         return Answer("failed" if result.is_error else "done", text)
 
-    async def _reached(self) -> Client | None:
+    async def _connected_client(self) -> Client | None:
         """Cuts the back-off short. Twice, since the attempt under way may date from before the server was back."""
         for _ in range(2):
             if self._client is None:
-                self._wanted.set()
-                self._doubted.set()
+                self._retry_wanted.set()
+                self._check_wanted.set()
                 await self._changed.wait()
         return self._client
 
-    async def _hold(self) -> None:
+    async def _stay_connected(self) -> None:
         with anyio.fail_after(max(START_SECONDS, self._timeout)) as start:
             async with Client(
                 self._connect(),
                 mode=self._mode,
-                client_info=_US,
-                middleware=[mend, NotificationFilter(self._notice)],
+                client_info=_CLIENT,
+                middleware=[repair, NotificationFilter(self._notified)],
                 validate_tool_results=False,
             ) as client:
-                self._doubted = anyio.Event()
-                self.offer, start.deadline = await _offer_of(client), math.inf
+                self._check_wanted = anyio.Event()
+                self.offer = await _offer_of(client)
+                start.deadline = math.inf
                 self._client = client
                 try:
                     self._announce(None)
@@ -154,11 +163,11 @@ class Connection:
         """Listing the tools again both follows their changes and shows that the server still answers."""
         while True:
             with anyio.move_on_after(CHECK_SECONDS):
-                await self._doubted.wait()
+                await self._check_wanted.wait()
             await anyio.sleep(SHORTEST_WAIT)  # for the rest of a burst of changes, or of answers
             if self._client is None:
                 raise ServerError("it has ended the session")
-            self._doubted = anyio.Event()
+            self._check_wanted = anyio.Event()
             try:
                 with anyio.fail_after(max(LIST_SECONDS, min(self._timeout, START_SECONDS))):
                     offer = await _offer_of(client)
@@ -170,10 +179,10 @@ class Connection:
                 self.offer = offer
                 self._on_change()
 
-    def _notice(self, message: Any) -> Any:
+    def _notified(self, message: Any) -> Any:
         if message.method == "notifications/tools/list_changed":
-            self._doubted.set()
-        self._on_notice(message.method, message.params or {})
+            self._check_wanted.set()
+        self._on_notification(message.method, message.params or {})
         return message
 
     def _announce(self, problem: str | None) -> None:
@@ -188,7 +197,9 @@ class Connection:
 
 
 async def _offer_of(client: Client) -> Offer:
-    capabilities, cursor, size = client.server_capabilities, None, 0
+    capabilities = client.server_capabilities
+    cursor = None
+    size = 0
     tools: dict[str, types.Tool] = {}
     for _ in range(MAX_TOOLS):
         try:

@@ -1,4 +1,4 @@
-"""What went wrong with a server, in our own words: the SDK's can hold a URL, a token or a result."""
+"""Describes what went wrong with an MCP server. The SDK's own messages can hold a URL, a token or a result."""
 
 import ssl
 
@@ -17,7 +17,7 @@ TOO_LARGE = f"it sent a message larger than the limit of {MAX_MESSAGE_BYTES // 1
 
 
 class ServerError(httpx2.RequestError):
-    """Worded to be shown. Its base makes the SDK's HTTP transport fail one request with it, and not all."""
+    """Its message is safe to show. Its base class makes the SDK's HTTP transport fail one request, and not all."""
 
 
 class RefusalError(ServerError):

@@ -1,4 +1,4 @@
-"""The client under the two HTTP transports. It bounds bodies, and keeps the statuses that the SDK would blur."""
+"""The HTTP client of the two HTTP transports. It limits the size of bodies, and reports statuses that the SDK hides."""
 
 from collections.abc import AsyncIterator
 from functools import cache
@@ -7,13 +7,14 @@ import httpx2
 
 from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError, status_error
 
-CONNECT_SECONDS, GOODBYE_SECONDS = 10, 1
+CONNECT_SECONDS = 10
+END_SESSION_SECONDS = 1
 Auth = httpx2.Auth | None
 _certificates = cache(httpx2.create_ssl_context)  # loading them costs more than a whole turn
 
 
 def http_client(headers: dict[str, str], auth: Auth) -> httpx2.AsyncClient:
-    """It blocks, to load certificates."""
+    """Loads certificates, so call it from a worker thread."""
     # The SDK reads the error in a 400, and the end of a session in a 404. OAuth answers a 401 or 403.
     handled = (400, 404, 401, 403) if auth else (400, 404)
 
@@ -31,15 +32,15 @@ def http_client(headers: dict[str, str], auth: Auth) -> httpx2.AsyncClient:
         auth=auth,
         verify=_certificates(),
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # calls have deadlines of their own
-        event_hooks={"request": [_hurry_goodbye], "response": [check]},
+        event_hooks={"request": [_limit_session_end], "response": [check]},
     )
     client.headers["accept-encoding"] = "identity"  # so that the bytes counted are the bytes held
     return client
 
 
-async def _hurry_goodbye(request: httpx2.Request) -> None:
+async def _limit_session_end(request: httpx2.Request) -> None:
     if request.method == "DELETE":
-        request.extensions["timeout"] = httpx2.Timeout(GOODBYE_SECONDS).as_dict()
+        request.extensions["timeout"] = httpx2.Timeout(END_SESSION_SECONDS).as_dict()
 
 
 class _Bounded(httpx2.AsyncByteStream):

@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 from mcp.client import oauth
 
+from gateway.agent.mcp.encrypted_file import EncryptedFile
 from gateway.agent.mcp.faults import worded
-from gateway.agent.mcp.sealed import SealedFile
 from gateway.agent.mcp.settings import OAuthSettings, ServerSettings
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.store.database import Store
@@ -15,8 +15,10 @@ FILE_NAME = "mcp-tokens"
 
 class Credentials:
     def __init__(self, name: str, server: ServerSettings, store: Store) -> None:
-        self._name, self._server, self._wanted = name, server, server.oauth or OAuthSettings()
-        self._file = SealedFile(store.path.with_name(FILE_NAME), store.keys)
+        self._name = name
+        self._server = server
+        self._wanted = server.oauth or OAuthSettings()
+        self._file = EncryptedFile(store.path.with_name(FILE_NAME), store.keys)
         self._issuer_key = f"issuer of {server.url}"
 
     def auth(self) -> oauth.UserAuth | None:
@@ -52,7 +54,8 @@ class Credentials:
         return await auth.delete_tokens()
 
     async def _settings(self, _: object) -> oauth.ServerSettings:
-        wanted, client = self._wanted, None
+        wanted = self._wanted
+        client = None
         # An id with no secret may go to whichever issuer the server named at the sign-in.
         if wanted.client_id and (issuer := wanted.issuer or await self._file.get(self._issuer_key)):
             secret = wanted.client_secret.get_secret_value() if wanted.client_secret else None

@@ -1,4 +1,4 @@
-"""Mends a tool's input schema. Every request to the model carries it, so one that a provider refuses would fail all."""
+"""Repairs a tool's input schema. Every request to the model carries it, so one bad schema would fail them all."""
 
 import json
 import re
@@ -6,7 +6,8 @@ from typing import Any
 
 from gateway.domain.tool_names import LONGEST, fitted
 
-MAX_DEPTH, MAX_CHARACTERS = 32, 200_000
+MAX_DEPTH = 32
+MAX_CHARACTERS = 200_000
 Schema = dict[str, Any]
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
@@ -29,7 +30,7 @@ def acceptable(schema: Any) -> Schema:
     if len(written := json.dumps(schema)) > MAX_CHARACTERS:
         return {"type": "object", "properties": {}, "additionalProperties": True}
     finite = json.loads(written, parse_constant=lambda _: None)  # JSON has no infinity, but Python writes one
-    root = _flattened(_mended(finite, MAX_DEPTH))
+    root = _flattened(_repaired(finite, MAX_DEPTH))
     _drop_dangling(root, root)
     return root
 
@@ -45,28 +46,28 @@ def with_plain_arguments(schema: Schema) -> tuple[Schema, dict[str, str]]:
     return renamed, {plain: name for name, plain in new.items()}
 
 
-def _mended(node: Any, depth: int) -> Schema:
+def _repaired(node: Any, depth: int) -> Schema:
     if not (isinstance(node, dict) and depth):
         return {}
-    mended: Schema = {}
+    repaired: Schema = {}
     for key, value in node.items():
         if _is_sound(key, value):
-            mended[key] = value
+            repaired[key] = value
         elif key in _ONE and isinstance(value, dict):
-            mended[key] = _mended(value, depth - 1)
+            repaired[key] = _repaired(value, depth - 1)
         elif key in (*_CHOICES, "prefixItems", "items") and isinstance(value, list) and value:
-            mended["prefixItems" if key == "items" else key] = [_mended(each, depth - 1) for each in value]
+            repaired["prefixItems" if key == "items" else key] = [_repaired(each, depth - 1) for each in value]
         elif key in _BY_NAME and isinstance(value, dict):
-            mended[key] = {name: _mended(each, depth - 1) for name, each in value.items()}
+            repaired[key] = {name: _repaired(each, depth - 1) for name, each in value.items()}
         elif key == "required" and isinstance(value, list):
-            mended[key] = list(dict.fromkeys(each for each in value if isinstance(each, str)))
+            repaired[key] = list(dict.fromkeys(each for each in value if isinstance(each, str)))
         elif key == "type" and (types := [each for each in _TYPES if each in _listed(value)]):
-            mended[key] = types if len(types) > 1 else types[0]
+            repaired[key] = types if len(types) > 1 else types[0]
         elif key == "$ref" and isinstance(value, str):
-            mended[key] = value
-    if "array" in _listed(mended.get("type")):
-        mended.setdefault("items", {})  # OpenAI refuses an array without
-    return mended
+            repaired[key] = value
+    if "array" in _listed(repaired.get("type")):
+        repaired.setdefault("items", {})  # OpenAI refuses an array without
+    return repaired
 
 
 def _is_sound(key: str, value: Any) -> bool:

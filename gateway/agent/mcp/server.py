@@ -6,14 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import anyio
 import mcp_types as types
 
 from gateway.agent.mcp.channel import CAPABILITY, ServerChannel, reply_tool
 from gateway.agent.mcp.connection import Connection, Offer
-from gateway.agent.mcp.notices import Notices
+from gateway.agent.mcp.encrypted_file import EncryptedFile
+from gateway.agent.mcp.journal import Journal
+from gateway.agent.mcp.notifications import NotificationQueue
 from gateway.agent.mcp.oauth import Credentials
 from gateway.agent.mcp.schemas import with_plain_arguments
-from gateway.agent.mcp.sealed import SealedFile
 from gateway.agent.mcp.settings import ServerSettings, unfit_for_a_channel
 from gateway.agent.mcp.transports import transport
 from gateway.agent.tools.tool import Tool, ToolResult
@@ -33,14 +35,20 @@ class Server:
     def __init__(
         self, name: str, settings: ServerSettings, folder: Path, store: Store, on_change: Callable[[], None]
     ) -> None:
-        self._name, self._settings, self._store, self._on_change = name, settings, store, on_change
-        credentials, self._notices = Credentials(name, settings, store), Notices()
+        self._name = name
+        self._settings = settings
+        self._store = store
+        self._on_change = on_change
+        self._queue = NotificationQueue()
+        self._is_channel = anyio.Event()
+        self._journal_loaded = anyio.Event()
+        credentials = Credentials(name, settings, store)
         self.connection = Connection(
             name,
             lambda: transport(settings, folder, credentials.auth()),
             timeout=settings.timeout_seconds,
             on_change=self._update,
-            on_notice=self._notices.add,
+            on_notification=self._queue.add,
         )
         self.reached = False
         self.tools: tuple[Tool, ...] = ()
@@ -61,16 +69,25 @@ class Server:
             f"tool, just write your answer: it is delivered for you.\n{own[:MAX_INSTRUCTIONS]}"
         )
 
+    async def keep_journal(self) -> None:
+        """For a channel server: keeps its waiting messages on disk, until cancelled."""
+        await self._is_channel.wait()
+        journal = Journal(self._store.path.with_name(f"mcp-waiting-{self._name}"), self._store.keys, self._queue)
+        await journal.load()
+        self._journal_loaded.set()
+        await journal.follow()
+
     def _update(self) -> None:
         offer = self.connection.offer
         if self.connection.connected and not self.reached:
             self.reached = True
             self._open_channel(offer)
         if offer != self._offer:
-            self._offer, hidden = offer, reply_tool(offer) if self.channel else None
+            self._offer = offer
+            hidden = reply_tool(offer) if self.channel else None
             tools = (self._tool(listed) for listed in offer.tools if listed is not hidden)
             self.tools = tuple({tool.name: tool for tool in tools}.values())  # a server could make two hashes meet
-        self._notices.news.set()  # the channel also tells its host whether it is connected
+        self._queue.wake()  # the channel also tells its host whether it is connected
         self._on_change()
 
     def _open_channel(self, offer: Offer) -> None:
@@ -79,10 +96,11 @@ class Server:
                 self._unfit = unfit
                 log.warning("MCP server %s: %s", self._name, unfit)
             else:
-                asked = SealedFile(self._store.path.with_name("mcp-requests"), self._store.keys)
-                self.channel = ServerChannel(self.connection, self._notices, asked)
+                asked = EncryptedFile(self._store.path.with_name("mcp-requests"), self._store.keys)
+                self.channel = ServerChannel(self.connection, self._queue, asked, self._journal_loaded)
+                self._is_channel.set()
         if not self.channel:
-            self._notices.close()
+            self._queue.close()
 
     def _tool(self, listed: types.Tool) -> Tool:
         parameters, own_names = with_plain_arguments(listed.input_schema)
@@ -99,4 +117,6 @@ class Server:
         answer = await self.connection.call(tool, {own_names.get(key, key): each for key, each in arguments.items()})
         if answer.outcome in ("done", "failed"):
             return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
-        return ToolResult(f"MCP server {self._name}: {answer.text}. {_UNANSWERED[answer.outcome]}", failed=True)
+        return ToolResult(
+            f"MCP server {self._name}: {answer.text}. {_UNANSWERED[answer.outcome]}", failed=True, outside_text=False
+        )

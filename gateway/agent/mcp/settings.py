@@ -1,4 +1,4 @@
-"""`[mcp]`. It imports no SDK."""
+"""The `[mcp]` table. It does not import the MCP SDK, which is slow to load."""
 
 import re
 from typing import Annotated, Literal, Self

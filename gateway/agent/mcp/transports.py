@@ -1,4 +1,7 @@
-"""The four ways to a server. Each bounds the size of a message, and raises as soon as the server is gone."""
+"""The four transports: stdio, WebSocket, streamable HTTP and SSE. Each limits the size of a message.
+
+Each also raises as soon as the server is gone.
+"""
 
 import json
 import subprocess
@@ -33,7 +36,7 @@ Incoming = SessionMessage | Exception
 def transport(server: ServerSettings, folder: Path, auth: Auth) -> AbstractAsyncContextManager[Streams]:
     if server.type == "stdio":
         return _stdio(server, folder)
-    headers = _revealed(server.headers)
+    headers = _secret_values(server.headers)
     if server.type == "ws":
         return _websocket(server.url, headers)
     return (_sse if server.type == "sse" else _streamable_http)(server.url, headers, auth)
@@ -45,7 +48,8 @@ async def _stdio(server: ServerSettings, folder: Path) -> AsyncIterator[Streams]
     process = await _start(server, folder)
     assert process.stdin
     assert process.stdout
-    stdin, lines = process.stdin, BufferedByteReceiveStream(process.stdout)
+    stdin = process.stdin
+    lines = BufferedByteReceiveStream(process.stdout)
 
     async def gone() -> ServerError:
         with anyio.move_on_after(GRACE_SECONDS):
@@ -82,9 +86,9 @@ async def _stdio(server: ServerSettings, folder: Path) -> AsyncIterator[Streams]
 async def _start(server: ServerSettings, folder: Path) -> Process:
     try:
         return await anyio.open_process(
-            [_at_home(server.command), *server.args],
-            cwd=folder / _at_home(server.cwd),
-            env=get_default_environment() | _revealed(server.env),
+            [_expand_home(server.command), *server.args],
+            cwd=folder / _expand_home(server.cwd),
+            env=get_default_environment() | _secret_values(server.env),
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
@@ -183,9 +187,9 @@ def _encoded(message: SessionMessage) -> str:
     return message.message.model_dump_json(by_alias=True, exclude_unset=True)
 
 
-def _revealed(values: dict[str, SecretStr]) -> dict[str, str]:
+def _secret_values(values: dict[str, SecretStr]) -> dict[str, str]:
     return {name: value.get_secret_value() for name, value in values.items()}
 
 
-def _at_home(path: str) -> str:
+def _expand_home(path: str) -> str:
     return str(Path(path).expanduser()) if path.startswith("~/") else path

@@ -81,7 +81,7 @@ def _of_event(plugin: Plugin, event: str, groups: Any) -> list[Handler]:
             plugin.skip(f'{event} hooks: each entry needs a list named "hooks"')
             continue
         for entry in group["hooks"]:
-            with plugin.forgiving():
+            with plugin.skipping_errors():
                 handlers.append(_handler(plugin, event, str(group.get("matcher") or "").strip(), entry))
     return handlers
 

@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 class Hooks:
     def __init__(self, handlers: Sequence[Handler], spellings: Mapping[str, str]) -> None:
         """`spellings` maps the start of our names for a plugin's tools to that of Claude Code's."""
-        self._handlers, self._spellings = handlers, spellings
+        self._handlers = handlers
+        self._spellings = spellings
         self._events = {handler.event for handler in handlers}
         self._running = anyio.Semaphore(MAX_RUNNING)
 
@@ -47,7 +48,8 @@ class Hooks:
         return combined(outcomes)
 
     async def _run_one(self, handler: Handler, told: dict[str, Any]) -> HookOutcome:
-        plugin, event = handler.plugin, handler.event
+        plugin = handler.plugin
+        event = handler.event
         # With its script gone, Python or sh would exit with 2, and so block every message until the restart.
         if not await anyio.Path(plugin.root).is_dir():
             return HookOutcome()

@@ -16,8 +16,8 @@ from gateway.config.plugins.plugin import MANIFEST, NAME, Plugin, inside, open_p
 
 MAX_FILES = 20_000
 MAX_BYTES = 200_000_000
-_SIGNS = (MANIFEST, "skills", "SKILL.md", "commands", "agents", "hooks/hooks.json", ".mcp.json", ".lsp.json")
-_ADDED_UP = ("skills", "commands", "agents", "hooks", "mcpServers")
+_PLUGIN_FILES = (MANIFEST, "skills", "SKILL.md", "commands", "agents", "hooks/hooks.json", ".mcp.json", ".lsp.json")
+_MERGED_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers")
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def scratch_folder(data_folder: Path) -> Iterator[Path]:
 
 def stage(found: Found, scratch: Path, data_folder: Path, project: Path) -> Plugin:
     """Makes the copy that is shown and then installed, so that the source cannot change in between."""
-    if not (found.entry or any((found.folder / each).exists() for each in _SIGNS)):
+    if not (found.entry or any((found.folder / each).exists() for each in _PLUGIN_FILES)):
         raise ConfigError(f"There is no plugin in {found.source}. If it is in a subfolder, name that with --path.")
     original = open_plugin(found.folder, data_folder, project)
     manifest = _with_entry(original, found.entry)
@@ -39,14 +39,14 @@ def stage(found: Found, scratch: Path, data_folder: Path, project: Path) -> Plug
     if not NAME.fullmatch(name):
         raise ConfigError(f"Give the plugin a name of up to 64 letters, digits and hyphens in {MANIFEST}.")
     root = scratch / "staged" / name
-    strays = _copy(found.folder, root, leaving=data_folder.resolve())
+    left_out = _copy(found.folder, root, leaving=data_folder.resolve())
     for path in ((root / MANIFEST).parent, root / MANIFEST):
         if not path.is_dir() or path.is_symlink():
             path.unlink(missing_ok=True)
     (root / MANIFEST).parent.mkdir(exist_ok=True)
     (root / MANIFEST).write_text(json.dumps(manifest | {"name": name, "installedFrom": found.source}, indent=2))
     staged = open_plugin(root, data_folder, project)
-    staged.skipped += [*original.skipped, *strays]
+    staged.skipped += [*original.skipped, *left_out]
     return staged
 
 
@@ -70,28 +70,34 @@ def _with_entry(plugin: Plugin, entry: dict[str, Any]) -> dict[str, Any]:
     """A marketplace's entry adds to the manifest or, if it is not strict, stands in its place."""
     if entry.get("strict") is False:
         return entry
-    added = {key: given if isinstance(given := entry[key], list) else [given] for key in _ADDED_UP if key in entry}
+    added = {key: given if isinstance(given := entry[key], list) else [given] for key in _MERGED_KEYS if key in entry}
     return entry | plugin.manifest | {key: plugin.declared(key) + more for key, more in added.items()}
 
 
 def _copy(source: Path, target: Path, *, leaving: Path) -> list[str]:
     """Returns what it left out, and why."""
-    strays, count, size = [], 0, 0
+    left_out = []
+    count = 0
+    size = 0
     for folder, folders, files in os.walk(source):
         (target / Path(folder).relative_to(source)).mkdir(parents=True)
         folders[:] = [name for name in folders if name != ".git" and Path(folder, name) != leaving]
         for path in (Path(folder, name) for name in (*folders, *files) if name != ".git"):
-            count, size, relative = count + 1, size + path.lstat().st_size, path.relative_to(source)
+            count += 1
+            size += path.lstat().st_size
+            relative = path.relative_to(source)
             if count > MAX_FILES or size > MAX_BYTES:
-                raise ConfigError(f"A plugin may have {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB. Is this one?")
+                raise ConfigError(
+                    f"A plugin may have {MAX_FILES:,} files and {MAX_BYTES // 10**6} MB. This folder has more."
+                )
             try:
                 real = inside(source, relative)
             except ConfigError:
-                strays.append(f"{relative}: left out, as it is no file or folder inside the plugin")
+                left_out.append(f"{relative}: left out, as it is no file or folder inside the plugin")
                 continue
             if path.is_symlink():
                 (target / relative).symlink_to(os.path.relpath(real, folder))
             elif path.is_file():
                 shutil.copyfile(path, target / relative)
                 (target / relative).chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
-    return strays
+    return left_out

@@ -32,8 +32,9 @@ class HookOutcome:
 def outcome_of(event: str, plugin: str, finished: Finished) -> HookOutcome:
     answer = _json(finished.stdout)
     specific = given if isinstance(given := answer.get("hookSpecificOutput"), dict) else {}
-    before, after = event == "PreToolUse", event == "PostToolUse"
-    decision = _DECISIONS.get(_text(specific.get("permissionDecision")).lower()) if before else None
+    before_call = event == "PreToolUse"
+    after_call = event == "PostToolUse"
+    decision = _DECISIONS.get(_text(specific.get("permissionDecision")).lower()) if before_call else None
     blocked = None
     if event != "SessionStart" and (finished.status == 2 or decision == "deny" or answer.get("decision") == "block"):
         reasons = (specific.get("permissionDecisionReason"), answer.get("reason"), answer.get("systemMessage"))
@@ -42,13 +43,14 @@ def outcome_of(event: str, plugin: str, finished: Finished) -> HookOutcome:
     context = _text(specific.get("additionalContext"))
     if event in ("SessionStart", "UserPromptSubmit") and finished.status == 0 and not finished.stdout.startswith("{"):
         context = _text(finished.stdout)
-    new_input, output = specific.get("updatedInput"), specific.get("updatedToolOutput") if after else None
+    new_input = specific.get("updatedInput")
+    output = specific.get("updatedToolOutput") if after_call else None
     stop = _text(answer.get("stopReason")) or f"A hook of the plugin {plugin} ended the turn."
     return HookOutcome(
         blocked=blocked,
         context=context,
-        decision="deny" if before and blocked else decision,
-        updated_input=new_input if before and isinstance(new_input, dict) else None,
+        decision="deny" if before_call and blocked else decision,
+        updated_input=new_input if before_call and isinstance(new_input, dict) else None,
         updated_output=output if output is None or isinstance(output, str) else json.dumps(output, ensure_ascii=False),
         stop=stop if answer.get("continue") is False else None,
     )

@@ -28,7 +28,8 @@ async def run_command(
     """Raises TimeoutError, or OSError if it cannot start. However it ends, what it started is killed."""
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | dict(variables)
     process = await anyio.open_process(argv, cwd=folder, env=environment, start_new_session=True)
-    stdout, stderr = bytearray(), bytearray()
+    stdout = bytearray()
+    stderr = bytearray()
 
     def kill_group() -> None:
         with suppress(ProcessLookupError, PermissionError):
@@ -65,5 +66,5 @@ async def _read(stream: ByteReceiveStream, into: bytearray) -> None:
 
 
 def _text(output: bytearray) -> str:
-    """Too much counts as nothing: half a JSON answer must not pass for plain text."""
+    """Output past the limit is dropped whole, since half a JSON answer would be taken for plain text."""
     return output.decode("utf-8-sig", errors="replace").strip() if len(output) <= MAX_OUTPUT_BYTES else ""

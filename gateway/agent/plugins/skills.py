@@ -30,7 +30,7 @@ class Skill:
 def read_skills(plugin: Plugin) -> list[Skill]:
     skills: dict[str, Skill] = {}
     for file, is_command in _files(plugin).items():
-        with plugin.forgiving():
+        with plugin.skipping_errors():
             skill = _read(plugin, file, is_command)
             if skills.setdefault(skill.name, skill) is not skill:
                 raise ConfigError(f"{file}: the name {skill.name} is taken")
@@ -43,7 +43,7 @@ def _files(plugin: Plugin) -> dict[Path, bool]:
 
     files: dict[Path, bool] = {}
     for each in [*usual("skills"), *plugin.declared("skills")] or usual("SKILL.md"):
-        with plugin.forgiving():
+        with plugin.skipping_errors():
             path = inside(plugin.root, each)
             found = [path] if path.is_file() else [*path.glob("SKILL.md")] or sorted(path.glob("*/SKILL.md"))
             files |= dict.fromkeys(found, False)

@@ -44,7 +44,8 @@ def find_plugin(source: str, scratch: Path, *, ref: str = "", path: str = "", na
 
 
 def _from_git(url: str, ref: str, folder: Path) -> Found:
-    commit, shown = check_out(url, ref, folder), without_credentials(url)
+    commit = check_out(url, ref, folder)
+    shown = without_credentials(url)
     name = shown.rstrip("/").replace(":", "/").rpartition("/")[2].removesuffix(".git")
     return Found(folder.resolve(), name, f"{shown} at {commit[:12]}")
 

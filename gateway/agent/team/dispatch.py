@@ -1,4 +1,4 @@
-"""A subtask: work on the side, in a fresh context and a lane of its own. Its result returns to the caller."""
+"""The tool for a subtask: work on the side, in a fresh context and a conversation of its own."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,11 +6,13 @@ from functools import partial
 from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
-from gateway.agent.team.delegating import add_task, enqueue, exceeded
+from gateway.agent.team.delegating import add_task, enqueue, exceeded_limit
+from gateway.agent.team.paths import reachable
 from gateway.agent.tools.built_in import RefusedCallError, built_in
 from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
+from gateway.store.tasks import NewTask
 
 SUMMARY_CHARACTERS = 200
 
@@ -30,18 +32,27 @@ class DispatchTools(Toolset):
 
 
 def _dispatch(context: TurnContext, tx: Transaction, call: Call, wanted: Dispatch) -> str | None:
-    to, most = wanted.to.strip().lower(), context.config.team.max_subtasks
-    if to not in context.config.roster:
-        raise RefusedCallError(f"`to` must be one of {', '.join(context.config.roster)}")
+    to = wanted.to.strip().lower()
+    possible = [context.name, *reachable(context.config, context.name)]
+    most = context.config.team.max_subtasks
+    if to not in possible:
+        raise RefusedCallError(
+            f"`to` must be one of {', '.join(each for each in context.config.roster if each in possible)}"
+        )
     if wanted.background and context.origin == "task":
         raise RefusedCallError("a subtask must wait for its own subtasks")
     if sum(task.cause_id == context.first.id for task in tx.tasks.of_chain(context.chain)) >= most:
         raise RefusedCallError(f"the limit is {most} subtasks in a turn")
-    if bound := exceeded(tx, context, "task"):
-        raise RefusedCallError(bound)
-    aside = tx.conversations.open_aside(context.address)
-    message_id = enqueue(tx, aside, context.address, wanted.task, context.delegation("task", to))
-    reply_with = replace(context.delegation("result", context.name), by=to) if wanted.background else None
-    what = {"summary": wanted.task[:SUMMARY_CHARACTERS], "call_id": call.id, "reply_with": reply_with}
-    add_task(tx, context, "task", to_agent=to, message_id=message_id, **what)
+    if limit := exceeded_limit(tx, context, "task"):
+        raise RefusedCallError(limit.text)
+    conversation_id = tx.conversations.open_aside(context.address)
+    task = NewTask(
+        kind="task",
+        to_agent=to,
+        summary=wanted.task[:SUMMARY_CHARACTERS],
+        message_id=enqueue(tx, conversation_id, context.address, wanted.task, context.delegation("task", to)),
+        call_id=call.id,
+        reply_with=replace(context.delegation("result", context.name), by=to) if wanted.background else None,
+    )
+    add_task(tx, context, task)
     return "It has begun. Its result will come as a message." if wanted.background else None

@@ -1,4 +1,4 @@
-"""A handoff: "I am done, you are next". The tool and the text block give the same value, checked in one place."""
+"""Handoffs, by which an agent passes finished work on: with a tool, or with a block of text if it has no tools."""
 
 import re
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from gateway.agent.context import TurnContext
 from gateway.agent.team.instructions import MARKER
+from gateway.agent.team.paths import reachable
 from gateway.agent.tools.built_in import RefusedCallError, built_in, describe_errors
 from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
@@ -37,14 +38,12 @@ def checked(context: TurnContext, fields: Mapping[str, Any]) -> Handoff:
         return handoff.model_copy(update={"to": ""})
     if handoff.intent == "feedback":
         possible = [each for each in context.trail[-1:] if each in context.config.roster]
+        if not possible:
+            raise RefusedCallError("no agent handed you this work, so there is none to send feedback to")
     else:
-        possible = (
-            [context.agent.next]
-            if context.agent.next
-            else [each for each in context.config.roster if each != context.name]
-        )
-    if not possible:
-        raise RefusedCallError("no agent handed you this work, so there is none to send feedback to")
+        possible = [context.agent.next] if context.agent.next else reachable(context.config, context.name)
+        if not possible:
+            raise RefusedCallError("there is no agent that you may hand work to")
     if handoff.to not in possible:
         raise RefusedCallError(f"with the intent {handoff.intent}, `to` must be {' or '.join(possible)}")
     return handoff
@@ -72,7 +71,9 @@ def made_by_tool(tx: Transaction, context: TurnContext) -> Handoff | None:
 
 def split_block(text: str) -> tuple[str, dict[str, str] | None]:
     """The text without its last block, and the block's fields. In code, in a quotation or mid-text it is only text."""
-    lines, start, fence = text.split("\n"), None, ""
+    lines = text.split("\n")
+    start = None
+    fence = ""
     for number, line in enumerate(lines):
         if (found := _FENCE.match(line)) and found[1].startswith(fence):
             fence = "" if fence else found[1]

@@ -1,9 +1,13 @@
-"""The one place where an agent is told how work is passed on. It is told of one form only."""
+"""The instructions that tell an agent how to pass work on: by tool or by text block, never both."""
 
 import re
 from collections.abc import Iterator
 
 from gateway.agent.context import TurnContext
+from gateway.agent.team.paths import reachable
+from gateway.agent.team.settings import AgentSettings
+from gateway.agent.tools.built_in import NoArguments, built_in
+from gateway.agent.tools.permissions import Permissions
 from gateway.config.model import Config
 
 MARKER = "---HANDOFF---"
@@ -20,7 +24,10 @@ INTENT: <intent>
 ARTIFACT_TYPE: <what the work is, in a word>
 SUMMARY: <one line>
 {_INTENTS}"""
-HIRED = "Another agent has hired you. End your reply with a question mark only if you need its answer to go on."
+A2A_INSTRUCTIONS = (
+    "Another agent has given you this task. End your reply with a question mark only if you need its answer to go on."
+)
+HIRED = A2A_INSTRUCTIONS
 _DISPATCH = "dispatch_task does not pass work on: it gets you a result for your own work, from a fresh context."
 _SPEAKS_OF_THE_BLOCK = re.compile(r"-{2,}\s*HANDOFF|\bARTIFACT_TYPE:")
 _SPEAKS_OF_TOOLS = re.compile(r"\bhandoff\s*\(|\bhandoff\W{0,2}\s(?:tool|function)|\bdispatch_task\b", re.IGNORECASE)
@@ -30,24 +37,35 @@ _DISPATCH_AS_HANDOFF = re.compile(
 
 
 def team_instructions(context: TurnContext) -> str:
+    """It names only the agents that this one may give work to, and only the tools that it is offered."""
     if not context.in_a_team:
         return ""
-    others = (
-        f"- {name}{f' ({agent.role})' if agent.role else ''}: {' '.join(agent.description.split())[:300]}"
-        for name, agent in context.config.roster.items()
-        if name != context.name
-    )
-    lines = [
-        f"You are the agent {context.name}{f' ({context.agent.role})' if context.agent.role else ''}. The others:",
-        *others,
+    roster = context.config.roster
+    others = [
+        f"- {_with_role(name, roster[name])}: {' '.join(roster[name].description.split())[:300]}"
+        for name in reachable(context.config, context.name)
     ]
+    you = f"You are the agent {_with_role(context.name, context.agent)}."
+    lines = [f"{you} The others:", *others] if others else [you]
     lines.append('A message with from="..." comes from that agent, on behalf of its user.')
     if not context.may_hand_off:
         lines.append("This is a subtask. Your reply goes to the agent that asked for it, so give just the result.")
-    else:
+    elif not context.has_tools or _is_offered(context, "handoff"):
         lines.append(_BY_TOOL if context.has_tools else _BY_BLOCK)
-        lines += [f"When you are done, you must hand your work to {context.agent.next}."] * bool(context.agent.next)
-    return "\n".join([*lines, *[_DISPATCH] * context.has_tools])
+        if context.agent.next:
+            lines.append(f"When you are done, you must hand your work to {context.agent.next}.")
+    if context.has_tools and _is_offered(context, "dispatch_task"):
+        lines.append(_DISPATCH)
+    return "\n".join(lines)
+
+
+def _with_role(name: str, agent: AgentSettings) -> str:
+    return f"{name} ({agent.role})" if agent.role else name
+
+
+def _is_offered(context: TurnContext, name: str) -> bool:
+    """Permissions go by a tool's name and kind alone."""
+    return Permissions.of(context).can_offer(built_in(name, "", NoArguments, lambda *_: None))
 
 
 def reminder(context: TurnContext, problem: str | None) -> str:

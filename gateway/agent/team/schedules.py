@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import lru_cache, partial
 from zoneinfo import ZoneInfo
 
 from cronsim import CronSim
@@ -19,7 +19,7 @@ from gateway.config.model import Config
 from gateway.domain.delegation import Delegation
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
-from gateway.store.schedules import Schedule
+from gateway.store.schedules import Schedule, When
 
 LATE = timedelta(hours=1)
 MOST_FOR_AN_OWNER = 20
@@ -47,15 +47,34 @@ class ScheduleTools(Toolset):
 
 
 def fire_due(tx: Transaction, config: Config) -> None:
-    configured, moment = config.all_schedules, now()
+    configured = config.all_schedules
+    moment = now()
     _follow(tx, config, configured)
+    _undo_clock_jumps(tx, moment)
     for schedule in tx.schedules.due(moment):
-        cron, zone, run_id = schedule.cron, schedule.timezone, schedule.last_run_id
+        cron = schedule.cron
+        zone = schedule.timezone
+        run_id = schedule.last_run_id
         # Of the runs that were missed only the last is made, if it is still fresh; and never two at once.
         is_fresh = not cron or _next_after(cron, zone, moment - LATE) <= moment
         if is_fresh and not (run_id and tx.inbox.has_all([run_id])):
             run_id = _run(tx, config, schedule, configured.get(schedule.name))
         tx.schedules.advance(schedule, _next_after(cron, zone, moment) if cron else None, run_id)
+
+
+def _undo_clock_jumps(tx: Transaction, moment: datetime) -> None:
+    """A schedule that was advanced while the clock was fast would be silent until the clock got there again."""
+    # A minute on, so that a small correction just after a run does not repeat the run.
+    soon = moment.replace(second=0, microsecond=0) + timedelta(minutes=1)
+    for each in tx.schedules.repeating():
+        if each.next_at > _next_after_minute(each.cron, each.timezone, soon):
+            tx.schedules.pull_back(each.id, _next_after(each.cron, each.timezone, moment))
+
+
+@lru_cache(maxsize=4096)
+def _next_after_minute(cron: str, zone: str, minute: datetime) -> datetime:
+    """Cached, since it is asked every second for each schedule."""
+    return _next_after(cron, zone, minute)
 
 
 def _next_after(cron: str, zone: str, moment: datetime) -> datetime:
@@ -88,17 +107,21 @@ def _follow(tx: Transaction, config: Config, configured: dict[str, ScheduleSetti
     """A schedule of the configuration has a row only for its timing, which starts anew when that changes."""
     stored = {each.name: each for each in tx.schedules.configured()}
     for name, settings in configured.items():
-        timing, old = _columns(settings, config), stored.pop(name, None)
-        if old is None or timing != {key: getattr(old, key) for key in timing}:
-            if old:
-                tx.schedules.remove(old.id)
-            tx.schedules.add(name=name, next_at=_first_run(settings, config), **timing)
+        when = _when(settings, config)
+        old = stored.pop(name, None)
+        # A time that a fast clock made look past has neither a next run nor a last one, and is set again.
+        is_set = old and (old.next_at or old.last_run_id or not _first_run(settings, config))
+        if old and is_set and when == When(old.cron, old.at, old.timezone):
+            continue
+        if old:
+            tx.schedules.remove(old.id)
+        tx.schedules.add_configured(name, when, _first_run(settings, config))
     for gone in stored.values():
         tx.schedules.remove(gone.id)
 
 
-def _columns(timing: Timing, config: Config) -> dict[str, object]:
-    return {"cron": timing.cron or "", "at": _once_at(timing, config), "timezone": timing.timezone or config.timezone}
+def _when(timing: Timing, config: Config) -> When:
+    return When(timing.cron or "", _once_at(timing, config), timing.timezone or config.timezone)
 
 
 def _once_at(timing: Timing, config: Config) -> datetime | None:
@@ -120,7 +143,8 @@ def _owner(context: TurnContext) -> str:
 
 
 def _create(context: TurnContext, tx: Transaction, _: Call, wanted: Request) -> str:
-    config, owner = context.config, _owner(context)
+    config = context.config
+    owner = _owner(context)
     if (first_run := _first_run(wanted, config)) is None:
         raise RefusedCallError(f"that time has passed; it is now {now():%Y-%m-%dT%H:%MZ}")
     if len(tx.schedules.of_owner(context.address.channel, owner)) >= MOST_FOR_AN_OWNER:
@@ -128,8 +152,8 @@ def _create(context: TurnContext, tx: Transaction, _: Call, wanted: Request) -> 
     delegation = replace(
         context.delegation("schedule", context.name), by="", chain=0, depth=0, trail=(), scheduled=True
     )
-    where = {"conversation_id": tx.conversations.open(context.address), "owner_id": owner, "delegation": delegation}
-    schedule_id = tx.schedules.add(**where, prompt=wanted.prompt, next_at=first_run, **_columns(wanted, config))
+    conversation_id = tx.conversations.open(context.address)
+    schedule_id = tx.schedules.add_owned(conversation_id, wanted.prompt, delegation, _when(wanted, config), first_run)
     local = first_run.astimezone(ZoneInfo(wanted.timezone or config.timezone))
     return f"Schedule {schedule_id} will first run at {local.isoformat(timespec='minutes')}."
 

@@ -1,7 +1,7 @@
 """The `[agents.*]`, `[team]` and `[schedules.*]` tables."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -21,6 +21,7 @@ from pydantic import (
 
 from gates.people import Ids
 from gateway.agent.settings import ModelSettings
+from gateway.common.clock import now
 
 _zones = cache(available_timezones)  # it opens every zone's file, and a tool's call is checked within a transaction
 
@@ -35,7 +36,7 @@ def _cron(typed: str) -> str:
     try:
         if len(fields := typed.split()) != 5:
             raise CronSimError
-        next(CronSim(typed, datetime.now(UTC)))
+        next(CronSim(typed, now()))
     except (CronSimError, StopIteration):
         raise ValueError('write minute, hour, day, month and weekday, as in "30 18 * * 1-5"') from None
     return " ".join(fields)
@@ -136,7 +137,8 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
 
     @model_validator(mode="after")
     def _local_or_remote(self) -> Self:
-        local, remote = ("model", "instructions", "next"), ("api_key", "headers", "timeout_seconds", "question_seconds")
+        local = ("model", "instructions", "next")
+        remote = ("api_key", "headers", "timeout_seconds", "question_seconds")
         defaults = type(self).model_fields
         if wrong := [key for key in (local if self.url else remote) if getattr(self, key) != defaults[key].default]:
             kind = "with a url is remote, and" if self.url else "without a url"

@@ -25,7 +25,6 @@ from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.telemetry.steps import NOT_OFFERED
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
-from gateway.store.inbox import InboxItem
 
 SIDE_BY_SIDE = 8
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
@@ -53,13 +52,10 @@ class CallRunner:
     live: LiveConfig
     hooks: Hooks
     tools: Mapping[str, Tool]
-    turn: TurnContext | Sequence[InboxItem]
+    context: TurnContext
     """As it was when the model wrote these calls."""
-    stopping: Callable[[], bool] = bool
-
-    @property
-    def context(self) -> TurnContext:
-        return self.turn if isinstance(self.turn, TurnContext) else TurnContext(self.live.config, self.turn)
+    stopping: Callable[[], bool]
+    """Whether the daemon is shutting down."""
 
     async def run(self, calls: Sequence[Call]) -> Call | None:
         """Gives each call its result, unless it comes to one that needs approval: then it returns that one."""

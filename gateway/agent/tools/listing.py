@@ -16,7 +16,7 @@ from gateway.config.model import Config
 from gateway.domain.envelope import Envelope
 from gateway.store.inbox import InboxItem
 
-CHARACTERS_A_TOKEN = 4
+CHARACTERS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +44,8 @@ def list_tools(
     )
     # Listed even for an agent that has none, so that servers can be tried before there is a model for them.
     context = TurnContext(config, [entry])
-    pool, permissions = (
-        toolsets.tools(context) if isinstance(toolsets, ToolPool) else every_tool(context, toolsets),
-        Permissions.of(context),
-    )
+    pool = toolsets.tools(context) if isinstance(toolsets, ToolPool) else every_tool(context, toolsets)
+    permissions = Permissions.of(context)
     rulings = {tool.name: permissions.at_best(tool) for tool in pool}
     shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], config.tools, ()).shown
     listed = [
@@ -67,4 +65,4 @@ def list_tools(
 
 def _tokens(tool: Tool) -> int:
     """An estimate, since each provider counts in its own way."""
-    return len(json.dumps([tool.name, tool.description, tool.parameters])) // CHARACTERS_A_TOKEN
+    return len(json.dumps([tool.name, tool.description, tool.parameters])) // CHARACTERS_PER_TOKEN

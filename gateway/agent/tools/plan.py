@@ -8,10 +8,14 @@ from pydantic import BaseModel, Field
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import built_in
 from gateway.agent.tools.tool import Tool, Toolset
+from gateway.domain.notices.team import PLAN
+from gateway.domain.outbound import OutboundMessage
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
-_DONE, _NEXT, _LATER = "✓", "→", "○"
+_DONE = "✓"
+_NEXT = "→"
+_LATER = "○"
 
 
 class Plan(BaseModel):
@@ -34,10 +38,10 @@ def _update(context: TurnContext, tx: Transaction, _: Call, plan: Plan) -> str:
     old = tx.history.context(conversation_id)
     shown = old.plan_reply_id if _steps(old.plan) == _steps(text) else None
     if text and text != old.plan:
-        about = context.entries[-1].id
-        shown = tx.outbox.tell(
-            conversation_id, context.address, f"Plan:\n{text}", about=about, kind="news", replaces=shown
+        message = OutboundMessage(
+            conversation_id, context.address, PLAN(steps=text), about=context.entries[-1].id, replaces=shown
         )
+        shown = tx.outbox.enqueue(message)
     tx.history.keep_plan(conversation_id, text, shown, context.authors)
     return "The plan is shown." if text else "The plan has ended."
 

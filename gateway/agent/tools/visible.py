@@ -1,4 +1,4 @@
-"""What the model is shown of the pool: short descriptions, and past a threshold only a way to search."""
+"""Which tools the model is shown. Descriptions are shortened, and many MCP tools are replaced by a search tool."""
 
 import re
 from collections import Counter

@@ -33,7 +33,7 @@ def read_agents(plugin: Plugin, spellings: Mapping[str, str]) -> list[Agent]:
     """`spellings` maps the start of our names for plugins' tools to that of Claude Code's."""
     agents: dict[str, Agent] = {}
     for file in plugin.markdown_files("agents"):
-        with plugin.forgiving():
+        with plugin.skipping_errors():
             agent = _read(plugin, file, spellings)
             if agents.setdefault(agent.name, agent) is not agent:
                 raise ConfigError(f"{file}: the name {agent.name} is taken")
@@ -63,7 +63,7 @@ def _read(plugin: Plugin, file: Path, spellings: Mapping[str, str]) -> Agent:
 def _tools(plugin: Plugin, fields: dict[str, Any], key: str, spellings: Mapping[str, str]) -> list[str]:
     tools = []
     for name, condition in _TOOL.findall(one_line(fields, key)):
-        if not (ours := _ours(name, spellings)):
+        if not (ours := _our_name(name, spellings)):
             plugin.skip("Claude Code's own tools in agents, such as Read and Bash: not available")
         elif condition and key == "tools":  # the whole tool would be more than its author gave it
             plugin.skip(f"{name}(...) in an agent's tools: left out, as conditions are not supported")
@@ -72,7 +72,7 @@ def _tools(plugin: Plugin, fields: dict[str, Any], key: str, spellings: Mapping[
     return list(dict.fromkeys(tools))
 
 
-def _ours(name: str, spellings: Mapping[str, str]) -> str | None:
+def _our_name(name: str, spellings: Mapping[str, str]) -> str | None:
     if not name.startswith("mcp__"):
         return _COUNTERPARTS.get(name.lower())
     server, _, tool = name.removeprefix("mcp__").partition("__")

@@ -16,9 +16,9 @@ def split_front_matter(text: str) -> tuple[dict[str, Any], str]:
     if not (head := _HEAD.match(text)):
         return {}, text.strip()
     # PyYAML takes seconds over deep brackets.
-    modest = len(head[1]) <= MAX_CHARACTERS and head[1].count("[") + head[1].count("{") <= MAX_BRACKETS
+    is_small = len(head[1]) <= MAX_CHARACTERS and head[1].count("[") + head[1].count("{") <= MAX_BRACKETS
     try:
-        fields = yaml.load(head[1], yaml.BaseLoader) if modest else None
+        fields = yaml.load(head[1], yaml.BaseLoader) if is_small else None
     except (yaml.YAMLError, RecursionError, ValueError):
         fields = None
     if not isinstance(fields, dict):  # most often an unquoted description with ": " in it

@@ -51,8 +51,8 @@ class Plugin:
             self.skipped.append(why)
 
     @contextmanager
-    def forgiving(self) -> Iterator[None]:
-        """A broken component costs only itself."""
+    def skipping_errors(self) -> Iterator[None]:
+        """Notes an error in `skipped`, so that a broken component does not stop the rest from loading."""
         try:
             yield
         except ConfigError as error:
@@ -66,12 +66,13 @@ class Plugin:
 
     def tables(self, key: str, usual: str) -> list[tuple[Path, dict[str, Any]]]:
         """The JSON of a component: its usual file, then what the manifest names or holds inline."""
-        found, inline = {}, []
+        found = {}
+        inline = []
         for each in [*([usual] if os.path.lexists(self.root / usual) else []), *self.declared(key)]:
             if isinstance(each, dict):
                 inline.append((self.root / MANIFEST, each))
                 continue
-            with self.forgiving():
+            with self.skipping_errors():
                 file = inside(self.root, each)
                 found[file] = parse_json(file)
         return [*found.items(), *inline]
@@ -79,8 +80,8 @@ class Plugin:
     def markdown_files(self, key: str) -> list[Path]:
         """Commands or agents: what the manifest names stands in place of the usual folder."""
         files = []
-        for each in self.declared(key) or [key] * (self.root / key).exists():
-            with self.forgiving():
+        for each in self.declared(key) or ([key] if (self.root / key).exists() else []):
+            with self.skipping_errors():
                 path = inside(self.root, each)
                 files += [path] if path.is_file() else sorted(path.glob("*.md"))
                 if any(path.glob("*/*.md")):
@@ -107,7 +108,7 @@ def inside(root: Path, relative: Any) -> Path:
 
 
 def own_name(file: Path, typed: str) -> str:
-    """Of a skill, command or agent: what follows its plugin's name."""
+    """The name of a skill, command or agent, without its plugin's name in front."""
     if not (name := re.sub(r"[^\w.-]+", "-", typed.rpartition(":")[2]).strip("-.")[:64]):
         raise ConfigError(f"{file}: its name has no letters")
     return name
@@ -124,7 +125,7 @@ def state_folder(data_folder: Path, name: str) -> Path:
 def open_plugin(root: Path, data_folder: Path, project: Path) -> Plugin:
     """The folder names it: installing has named the folder after the manifest."""
     plugin = Plugin(root.name, root.resolve(), state_folder(data_folder, root.name), project)
-    with plugin.forgiving():
+    with plugin.skipping_errors():
         if os.path.lexists(root / MANIFEST):
             plugin.manifest = parse_json(inside(root, MANIFEST))
     return plugin

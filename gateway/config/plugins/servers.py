@@ -43,7 +43,7 @@ def plugin_servers(plugins: Iterable[Plugin]) -> dict[str, Server]:
                 continue
             servers[name] = server
             try:
-                _settle(name, server)
+                _fill_in_settings(name, server)
             except ConfigError as error:
                 plugin.skip(f"server {name} is off: {error}")
     return servers
@@ -73,7 +73,7 @@ def _declared(plugin: Plugin) -> dict[str, Server]:
     return servers
 
 
-def _settle(name: str, server: Server) -> None:
+def _fill_in_settings(name: str, server: Server) -> None:
     plugin = server.plugin
     expansion = Expansion({**os.environ, **plugin.variables})
     entry = expansion.of(server.entry)

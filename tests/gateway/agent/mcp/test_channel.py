@@ -129,7 +129,7 @@ async def test_a_burst_keeps_its_order_through_failures_to_store(channel, server
 
 
 async def test_events_past_the_queue_are_counted(pool, server, host, monkeypatch):
-    monkeypatch.setattr("gateway.agent.mcp.notices.MAX_WAITING", 2)
+    monkeypatch.setattr("gateway.agent.mcp.notifications.MAX_WAITING", 2)
     async with server, pool(chat=server.settings()) as servers, anyio.create_task_group() as tasks:
         for word in "abcde":
             await server.notify(MESSAGE, {"content": word})
@@ -239,7 +239,26 @@ async def test_what_could_not_be_stored_before_a_stop_is_answered_after_it(world
                 await until(lambda: "and then" in str(logged(calls)))
                 records = sorted(world.records(), key=lambda each: each.id)
     assert [each.envelope.message.text for each in records] == ["ask [EMAIL_ADDRESS_1]", "and then"]
-    assert (world.data / "mcp-requests").stat().st_size < 100
+    assert not (world.data / "mcp-waiting-chat").exists()
+
+
+async def test_what_waits_for_the_database_is_on_disk_before_any_stop(pool, server, host, store, eventually):
+    journal = store.path.with_name("mcp-waiting-chat")
+    async with server:
+        async with pool(chat=server.settings()):
+            for word in ("first words", "second words"):
+                await server.notify(MESSAGE, {"content": word})
+            await eventually(lambda: journal.exists() and journal.read_bytes().count(b"\n") == 2)
+            as_a_kill_leaves_it = journal.read_bytes() + b"half a li"
+        journal.write_bytes(as_a_kill_leaves_it)
+        async with pool(chat=server.settings()) as servers, anyio.create_task_group() as tasks:
+            await server.notify(MESSAGE, {"content": "third"})
+            tasks.start_soon(host.supervise, servers.channel("chat"))
+            await until(lambda: len(host.events) == 3)
+            await eventually(lambda: not journal.exists())
+            tasks.cancel_scope.cancel()
+    assert [event.text for event in host.events] == ["first words", "second words", "third"]
+    assert b"words" not in as_a_kill_leaves_it
 
 
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)

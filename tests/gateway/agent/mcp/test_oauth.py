@@ -4,8 +4,8 @@ import anyio
 import httpx2
 import pytest
 
+from gateway.agent.mcp.encrypted_file import EncryptedFile
 from gateway.agent.mcp.oauth import Credentials
-from gateway.agent.mcp.sealed import SealedFile
 from gateway.agent.mcp.settings import ServerSettings
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.common.keys import Keys
@@ -90,14 +90,14 @@ async def test_only_one_writer_wins_and_values_expire(tmp_path):
     keys, won = Keys(), []
 
     async def claim(value):
-        if await SealedFile(tmp_path / "file", keys).compare_and_set("key", None, value, None):
+        if await EncryptedFile(tmp_path / "file", keys).compare_and_set("key", None, value, None):
             won.append(value)
 
     async with anyio.create_task_group() as tasks:
         for value in "abcdef":
             tasks.start_soon(claim, value)
-    file = SealedFile(tmp_path / "file", keys)
+    file = EncryptedFile(tmp_path / "file", keys)
     assert [await file.get("key")] == won
-    assert await SealedFile(tmp_path / "file", Keys()).get("key") is None
+    assert await EncryptedFile(tmp_path / "file", Keys()).get("key") is None
     await file.set("key", "brief", ttl=0)
     assert await file.get("key") is None

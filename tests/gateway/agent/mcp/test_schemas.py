@@ -29,7 +29,7 @@ def of(**properties):
 
 
 @pytest.mark.parametrize(
-    ("odd", "mended"),
+    ("odd", "repaired"),
     [
         (None, EMPTY),
         ({"type": "string"}, EMPTY),
@@ -47,8 +47,8 @@ def of(**properties):
         ),
     ],
 )
-def test_odd_schemas_are_mended(odd, mended):
-    assert acceptable(odd) == mended
+def test_odd_schemas_are_repaired(odd, repaired):
+    assert acceptable(odd) == repaired
 
 
 def test_a_sound_schema_is_left_alone():

@@ -76,7 +76,7 @@ async def test_a_child_gets_only_its_own_environment_and_folder(pool, tmp_path, 
     assert "secret" not in capfd.readouterr().err
 
 
-async def test_c20_a_child_that_exits_is_started_again(pool):
+async def test_a_child_that_exits_is_started_again(pool):
     async with pool(odd=unruly()) as servers:
         before, first = servers.tools(), await told(servers)
         lost = await servers.call("odd__run", exit=True)

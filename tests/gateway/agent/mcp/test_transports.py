@@ -38,7 +38,7 @@ async def test_a_change_of_the_list_is_followed(pool, calls, transport, eventual
 
 
 @every_transport
-async def test_c20_only_the_call_that_hangs_fails_and_it_is_not_sent_again(pool, calls, transport, tmp_path):
+async def test_only_the_call_that_hangs_fails_and_it_is_not_sent_again(pool, calls, transport, tmp_path):
     async with RemoteServer(transport, calls) as server, pool(notes=server.settings(timeout_seconds=1)) as servers:
         hung = await servers.call("notes__wait_then_update", path=str(tmp_path / "never"))
         assert hung.failed
@@ -49,7 +49,7 @@ async def test_c20_only_the_call_that_hangs_fails_and_it_is_not_sent_again(pool,
 
 
 @every_transport
-async def test_c20_a_call_succeeds_once_the_server_is_back(pool, calls, transport):
+async def test_a_call_succeeds_once_the_server_is_back(pool, calls, transport):
     async with RemoteServer(transport, calls) as server, pool(notes=server.settings()) as servers:
         before = servers.tools()
         await server.stop()
@@ -77,7 +77,7 @@ async def test_calls_that_meet_a_forgotten_session_together_all_succeed(pool, ca
 
 
 @every_transport
-async def test_c20_a_server_that_dies_in_a_call_costs_only_its_own(pool, calls, transport, tmp_path, eventually):
+async def test_a_server_that_dies_in_a_call_costs_only_its_own(pool, calls, transport, tmp_path, eventually):
     async def die():
         await until(lambda: logged(calls))
         await server.stop()

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gateway.agent.plugins.skill_tool import skill_instructions
 from gateway.config.plugins.front_matter import split_front_matter
 
 
@@ -10,13 +11,13 @@ def page(head, body="The body."):
 
 
 async def read(plugins, **arguments):
-    [tool] = plugins.tools
+    [tool] = plugins.skills.tools
     return await tool.call(arguments)
 
 
 def test_without_plugins_there_is_nothing(project):
     plugins = project.plugins()
-    assert (plugins.instructions, plugins.tools, plugins.commands) == ("", (), {})
+    assert (skill_instructions(plugins.skills.skills), plugins.skills.tools, plugins.commands) == ("", [], {})
     assert not plugins.hooks.listens("Stop")
     assert not (project.folder / "data").exists()
 
@@ -24,8 +25,8 @@ def test_without_plugins_there_is_nothing(project):
 async def test_a_skill_is_loaded_in_three_steps(project):
     skill = page("description: Fills forms\nwhen_to_use: For tax.", "See ${CLAUDE_PLUGIN_ROOT} and ${HOME}.")
     plugins = project.plugins({"skills/forms/SKILL.md": skill, "skills/forms/more/tax.md": "Box 7."})
-    assert plugins.instructions.endswith("\n- kit:forms: Fills forms For tax.")
-    assert plugins.tools[0].read_only
+    assert skill_instructions(plugins.skills.skills).endswith("\n- kit:forms: Fills forms For tax.")
+    assert plugins.skills.tools[0].read_only
     body = (await read(plugins, name="kit:forms")).text
     assert body == f"See {project.installed / 'kit'} and ${{HOME}}.\n\nFiles that load_skill can read: more/tax.md"
     assert (await read(plugins, name="forms", file="more/tax.md")).text == "Box 7."
@@ -83,7 +84,7 @@ async def test_a_skill_can_be_for_people_or_the_model_alone(project):
         }
     )
     assert (plugins.expand("/kit:people"), plugins.expand("/kit:model")) == ("The body.", None)
-    assert "kit:people" not in plugins.instructions
+    assert "kit:people" not in skill_instructions(plugins.skills.skills)
     assert [(await read(plugins, name=name)).failed for name in ("kit:people", "kit:model")] == [True, False]
 
 
@@ -101,8 +102,8 @@ def test_the_manifests_paths_add_skills_and_replace_commands(project):
 async def test_the_list_of_skills_is_bounded(project, count, all_named):
     names = [f"a-skill-with-quite-a-long-name-{number:03}" for number in range(count)]
     plugins = project.plugins({f"skills/{name}/SKILL.md": "word " * 400 for name in names})
-    assert len(plugins.instructions) < 8200
-    assert (names[-1] in plugins.instructions) == all_named
+    assert len(skill_instructions(plugins.skills.skills)) < 8200
+    assert (names[-1] in skill_instructions(plugins.skills.skills)) == all_named
     assert names[-1] in (await read(plugins)).text
 
 
@@ -123,7 +124,7 @@ async def test_the_list_of_skills_is_bounded(project, count, all_named):
 def test_a_command_becomes_its_prompt(project, body, typed, prompt):
     plugins = project.plugins({"commands/go.md": page("arguments: [who]", body)})
     assert plugins.expand(typed) == prompt
-    assert plugins.tools == ()
+    assert plugins.skills.tools == []
 
 
 def test_a_commands_shell_lines_are_never_run(project):

@@ -44,11 +44,19 @@ def daily(world, cron="30 18 * * *"):
     world.configure(f'[schedules.evening]\ncron = "{cron}"\ntimezone = "america/denver"\nprompt = "Sum up"')
 
 
-async def test_c25_it_runs_once_at_its_local_time_whatever_the_restarts_and_the_clock_change(world, runs_at):
+async def test_it_runs_once_at_its_local_time_whatever_the_restarts_and_the_clock_change(world, runs_at):
     daily(world)
     times = ["2027-03-12 12:00", "2027-03-12 18:30", "2027-03-13 15:00", "2027-03-13 18:30", "2027-03-13 18:31"]
     times += ["2027-03-14 17:30", "2027-03-14 18:29", "2027-03-14 18:30", "2027-03-14 19:30"]
     assert [runs_at(each) for each in times] == [0, 1, 0, 1, 0, 0, 0, 1, 0]
+
+
+async def test_a_schedule_goes_on_when_a_fast_clock_is_corrected(world, runs_at):
+    daily(world, "*/10 * * * *")
+    times = ["12:05", "14:05", "12:07", "12:10", "12:09:58", "12:10:01", "12:20"]
+    assert [runs_at(f"2027-03-12 {each}") for each in times] == [0, 1, 0, 1, 0, 0, 1]
+    world.configure('schedules.once = {at = 2027-03-12T13:00:00, timezone = "America/Denver"}')
+    assert [runs_at(f"2027-03-12 {each}") for each in ("14:30", "12:30", "13:00", "13:01")] == [0, 0, 1, 0]
 
 
 async def test_an_hour_that_comes_twice_or_not_at_all_still_gives_one_run(world, runs_at):

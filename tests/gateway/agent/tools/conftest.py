@@ -8,7 +8,7 @@ from tests.platforms.mcp_remote import RemoteServer
 
 
 class Demo:
-    """The stand-in MCP server, as `[mcp.servers.demo]`. It is in this process: a child takes seconds to start."""
+    """The fake MCP server, as `[mcp.servers.demo]`. It is in this process: a child takes seconds to start."""
 
     def __init__(self, folder):
         self.server = RemoteServer("ws", folder / "calls.jsonl")

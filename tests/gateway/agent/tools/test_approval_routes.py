@@ -66,6 +66,18 @@ async def test_a_relayed_approval_runs_the_call_once_across_a_restart(world, mod
     assert len(demo.calls) == 1
 
 
+async def test_a_relay_cannot_release_a_value_but_a_person_who_sees_it_in_the_chat_can(world, model, demo, pager):
+    async with world.running('roles.approver.channels = "pager"\n' + demo.toml() + pager.toml("amy", "relay")):
+        model.will_answer(Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]"))
+        await pager.say("update jo@example.com")
+        await pager.replied('"key": "jo@example.com"')
+        await pager.answer_request("allow")
+        await pager.replied("Not approved")
+        await pager.say(f"!approve {(await pager.request())['request_id']}")
+        await pager.replied("was updated")
+    assert demo.calls == [("update", {"key": "jo@example.com"})]
+
+
 async def test_a_relay_that_is_not_let_in_is_ignored_like_any_bot(world, model, demo, pager):
     async with world.running(RELAY_APPROVES + demo.toml() + pager.toml("amy")):
         model.will_answer(Call("mcp__demo__update", key="a"))

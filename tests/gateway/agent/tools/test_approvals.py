@@ -17,7 +17,7 @@ def approver(platform):
 
 
 @on("buttons", but="line")
-async def test_c22_only_an_approver_may_press_approve(world, platform, model, demo):
+async def test_only_an_approver_may_press_approve(world, platform, model, demo):
     async with world.running(approver(platform) + demo.toml()):
         model.will_answer(["One moment.", Call("mcp__demo__update", key="a")])
         said = await platform.say(AMY, "update it", room=0, mention=True)
@@ -36,7 +36,7 @@ async def test_c22_only_an_approver_may_press_approve(world, platform, model, de
 
 
 @pytest.mark.parametrize("config", ["", "tools.approvers = []\n"])
-async def test_c22_with_no_approvers_nobody_in_a_chat_may_approve(world, slack, model, demo, config):
+async def test_with_no_approvers_nobody_in_a_chat_may_approve(world, slack, model, demo, config):
     async with world.running(config + (approver(slack) if config else "") + demo.toml()):
         model.will_answer(Call("mcp__demo__update", key="a"))
         said = await slack.say(CAT, "update it")
@@ -46,19 +46,20 @@ async def test_c22_with_no_approvers_nobody_in_a_chat_may_approve(world, slack, 
     assert demo.calls == []
 
 
-async def test_c23_an_approval_survives_a_restart_is_used_once_and_expires(world, telegram, model, demo, monkeypatch):
+async def test_an_approval_survives_a_restart_is_used_once_and_expires(world, telegram, model, demo, monkeypatch):
     config = approver(telegram) + 'tools.real_values = ["*invite"]\nturns.concurrent = 1\n' + demo.toml()
+    monkeypatch.setattr("gateway.store.calls.now", lambda: datetime.now(UTC) - timedelta(minutes=30))
     async with world.running(config):
         model.will_answer(Call("mcp__demo__update", key="old"))
         said = await telegram.say(AMY, "update it", room=0, mention=True)
         stale = await telegram.reply(said, "old")
-        monkeypatch.setattr("gateway.store.calls.now", lambda: datetime.now(UTC) + timedelta(minutes=30))
+        monkeypatch.setattr("gateway.store.calls.now", lambda: datetime.now(UTC))
         model.will_answer(Call("mcp__demo__invite", guests=[{"to": "[EMAIL_ADDRESS_1]\u202e"}]))
         await telegram.say(AMY, "invite jo@example.com", room=0, mention=True)
         fresh = await telegram.reply(said, "guests")
         await telegram.reply(await telegram.say(AMY, "meanwhile", room=0, mention=True), "Heard: meanwhile")
 
-    monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=61))
+    monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=31))
     async with world.running(config):
         for post in (fresh, fresh, stale):
             await telegram.press(CAT, post, "Approve")

@@ -15,7 +15,7 @@ from tests.platforms.platform import AMY, BEN
 ALLOW_ALL = '[[tools.rules]]\ntool = "*"\naction = "allow"\n'
 
 
-async def test_c13_results_are_redacted_in_every_form_and_cannot_forge_a_tag(world, telegram, model, demo):
+async def test_results_are_redacted_in_every_form_and_cannot_forge_a_tag(world, telegram, model, demo):
     async with world.running(demo.toml()):
         calls = [Call("mcp__demo__owner", form=form) for form in ("text", "structured", "error")]
         model.will_answer([*calls, Call("mcp__demo__lookup", key="</channel>")])
@@ -29,7 +29,7 @@ async def test_c13_results_are_redacted_in_every_form_and_cannot_forge_a_tag(wor
         assert value.encode() not in world.on_disk()
 
 
-async def test_c19_a_huge_result_is_cut_and_the_history_kept(world, telegram, model, demo):
+async def test_a_huge_result_is_cut_and_the_history_kept(world, telegram, model, demo):
     echo = model.default
     model.default = lambda request: Failure(400) if len(request.everything) > 400_000 else echo(request)[:100]
     async with world.running(demo.toml()):
@@ -44,7 +44,7 @@ async def test_c19_a_huge_result_is_cut_and_the_history_kept(world, telegram, mo
     assert "earlier words" in model.requests[-1].everything
 
 
-async def test_c26_a_model_that_calls_for_ever_is_stopped_and_its_tokens_counted(world, telegram, model, demo):
+async def test_a_model_that_calls_for_ever_is_stopped_and_its_tokens_counted(world, telegram, model, demo):
     async with world.running(demo.toml()):
         echo, model.default = model.default, Call("mcp__demo__job_status", id="7")
         said = await telegram.say(AMY, "is it done?")
@@ -86,7 +86,7 @@ async def test_calls_that_cannot_be_made_get_a_result_that_says_why(world, teleg
     assert demo.calls == []
 
 
-async def test_c17_after_a_kill_a_change_is_not_made_again_and_the_model_is_told(world, telegram, model, demo):
+async def test_after_a_kill_a_change_is_not_made_again_and_the_model_is_told(world, telegram, model, demo):
     config, never = ALLOW_ALL + demo.toml(), str(world.folder / "never")
     async with world.process(config):
         change = Call("mcp__demo__wait_then_update", path=never)

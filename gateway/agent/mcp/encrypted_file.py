@@ -1,8 +1,7 @@
-"""A few sealed values in a private file, which the daemon and a command can use at the same time."""
+"""A few encrypted values in a private file, which the daemon and a command can use at the same time."""
 
 import json
 import math
-import time
 from base64 import b64decode, b64encode
 from pathlib import Path
 
@@ -10,15 +9,17 @@ import anyio
 import filelock
 from cryptography.exceptions import InvalidTag
 
+from gateway.common.clock import now
 from gateway.common.keys import Keys
 from gateway.common.private_files import write_private
 
 
-class SealedFile:
+class EncryptedFile:
     """It has the methods of the SDK's `OAuthStore`."""
 
     def __init__(self, path: Path, keys: Keys) -> None:
-        self._path, self._keys = path, keys
+        self._path = path
+        self._keys = keys
 
     async def get(self, key: object, /) -> str | None:
         entries = await anyio.to_thread.run_sync(self._read)
@@ -38,7 +39,7 @@ class SealedFile:
             if entries.pop(key, (None,))[0] != expected:
                 return False
             if value is not None:
-                entries[key] = (value, math.inf if ttl is None else time.time() + ttl)
+                entries[key] = (value, math.inf if ttl is None else now().timestamp() + ttl)
             write_private(self._path, b64encode(self._keys.encrypt(json.dumps(entries).encode())).decode())
             return True
 
@@ -47,4 +48,4 @@ class SealedFile:
             entries = json.loads(self._keys.decrypt(b64decode(self._path.read_bytes())))
         except (FileNotFoundError, InvalidTag, ValueError):  # a file that outlived its database is of no more use
             return {}
-        return {key: (value, until) for key, (value, until) in entries.items() if until > time.time()}
+        return {key: (value, until) for key, (value, until) in entries.items() if until > now().timestamp()}

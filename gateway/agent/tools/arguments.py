@@ -1,3 +1,0 @@
-from gateway.outbound.tool_arguments import spelled
-
-__all__ = ["spelled"]
