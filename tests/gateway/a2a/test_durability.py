@@ -3,8 +3,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gateway.admin.erasure import apply_retention
-from gateway.admin.settings import RetentionSettings
 from gateway.store.a2a_tasks import A2ATasks
 from gateway.store.database import StoreError
 from gateway.web.adapter import ListenerAdapter
@@ -65,7 +63,7 @@ async def test_a_task_survives_kill_9(world, model):
 
 
 @pytest.mark.parametrize("how", ["forget", "retention"])
-async def test_erasing_covers_tasks_and_push_targets(world, monkeypatch, how):
+async def test_erasing_covers_tasks_and_push_targets(world, how):
     def rows():
         with world.store.backend.begin() as db:
             return [db.exec_driver_sql(f"SELECT count(*) FROM {table}").scalar() for table in ("hires", "pushes")]
@@ -78,8 +76,8 @@ async def test_erasing_covers_tasks_and_push_targets(world, monkeypatch, how):
         if how == "forget":
             await world.command("forget", "--user", "a2a:partner")
         else:
-            monkeypatch.setattr("gateway.admin.erasure.now", lambda: datetime.now(UTC) + timedelta(days=2))
-            apply_retention(world.store, RetentionSettings(message_days=1))
+            with world.store.transaction() as tx:
+                tx.retention.delete_messages(datetime.now(UTC) + timedelta(days=1), 100)
         assert rows() == [0, 0]
         assert await caller.error("GetTask", id=task["id"]) == -32001
         assert await caller.error("SendMessage", message=message("hello", messageId="m")) == -32602

@@ -68,12 +68,12 @@ async def test_a_link_never_goes_into_a_slack_edit_where_it_would_be_previewed(w
 
 async def test_a_failure_mid_stream_takes_the_drafts_place(world, telegram, model):
     world.model_keys |= {"attempts": 1, "timeout_seconds": 2}
-    async with world.running():
+    async with world.running("turns.wait_minutes = 0"):
         model.will_answer(["Half an answer", Event()])
         post = await telegram.reply(await telegram.say(AMY, "hello"), "Half")
         await world.settled()
     assert telegram.posts == [post]
-    assert "could not answer" in post.text
+    assert "given up" in post.text
 
 
 async def test_a_draft_left_by_a_restart_is_closed_by_stop(world, telegram, model, monkeypatch):

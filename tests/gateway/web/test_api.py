@@ -80,8 +80,7 @@ async def test_nobody_goes_on_waiting_for_a_caller_who_has_hung_up(world, model,
 
 
 async def test_what_gets_no_answer_says_why(world, model):
-    world.model_keys["attempts"] = 1
-    model.will_answer(Failure(500))
+    model.will_answer(Failure(400))
     async with world.running(KEYS + RULES):
         outcomes = [await call(world, data=text) for text in ("hello", "an airdrop", "x " * 60_000, "a refund")]
         outcomes.append(await call(world, data=b"not audio", headers={"Content-Type": "audio/*"}))
@@ -98,6 +97,15 @@ async def test_what_gets_no_answer_says_why(world, model):
     assert all(report["cause"] and report["fix"] for status, report in outcomes if status > 400)
     assert "no-airdrops" not in str(outcomes)
     assert outcomes[4][1]["notices"][0].startswith("I could not use the recording")
+
+
+async def test_a_notice_of_a_delay_is_not_taken_for_the_answer(world, model):
+    world.model_keys["attempts"] = 1
+    model.will_answer(Failure(503))
+    async with world.running(KEYS):
+        status, report = await call(world, data="hello")
+    assert (status, report["answer"]) == (200, "Heard: hello")
+    assert [each.startswith("My answer is delayed") for each in report["notices"]] == [True]
 
 
 async def test_bad_requests_name_a_cause_and_a_fix_and_store_nothing(world):
