@@ -42,13 +42,13 @@ class Jobs:
     def __init__(self, connector: BaseAsyncConnector) -> None:
         self._connector = connector
 
-    async def defer_missing(self, queue: str, workers: Collection[str]) -> None:
+    async def defer_missing(self, queue: str, keys: Collection[str]) -> None:
         await self._connector.execute_query_async(
             """SELECT defer_lane(%(queue)s, lane) FROM unnest(%(lanes)s::text[]) AS lane
             WHERE %(queue)s || ':' || lane NOT IN (
                 SELECT lock FROM procrastinate_jobs WHERE status IN ('todo', 'doing') AND queue_name = %(queue)s)""",
             queue=queue,
-            workers=list(workers),
+            lanes=list(keys),
         )
 
     async def drop_stalled(self, queue: str, seconds: float) -> None:
