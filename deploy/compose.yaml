@@ -18,7 +18,7 @@ services:
       # A folder, and not gatehouse.toml alone: the console saves rules by replacing that file.
       - home:/var/lib/gatehouse
     restart: unless-stopped
-    stop_grace_period: 30s
+    stop_grace_period: 45s  # tool calls that are under way get 20 seconds, and the rest a few more
     init: true                  # reaps what MCP servers and hooks leave behind
     read_only: true
     tmpfs: [/tmp]

@@ -15,7 +15,10 @@ import pytest
 import yaml
 from yarl import URL
 
+from gateway.app.daemon import CLOSE_SECONDS
 from gateway.config.load import load_config
+from gateway.outbound.sender import WIND_DOWN_SECONDS
+from gateway.turns.scheduler import GRACE_SECONDS
 from tests.gateway.world import ADMIN_TOKEN, World
 from tests.platforms.loopback import spare_port
 from tests.platforms.platform import AMY
@@ -44,6 +47,15 @@ def test_the_image_copies_only_what_exists_and_is_let_through_and_runs_unprivile
         assert (ROOT / source).exists()
         assert any(fnmatch(source, rule) for rule in let_through), source
     assert instruction("USER") == ["10001:10001"]
+
+
+def test_service_managers_wait_longer_than_the_daemon_takes_to_stop():
+    unit = re.search(r"^TimeoutStopSec=(\d+)$", (DEPLOY / "gatehouse.service").read_text(), re.MULTILINE)
+    container = compose("compose.yaml")["services"]["gatehouse"]["stop_grace_period"].removesuffix("s")
+    for_mcp_servers_and_telemetry = 10
+
+    needed = GRACE_SECONDS + WIND_DOWN_SECONDS + CLOSE_SECONDS + for_mcp_servers_and_telemetry
+    assert min(int(unit[1]), int(container)) > needed
 
 
 @pytest.mark.parametrize("file", ["container.toml", "container.postgres.toml"])

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, nullcontext, suppress
+from contextlib import ExitStack, asynccontextmanager, nullcontext, suppress
 from io import BufferedReader
 from typing import Any, cast
 
@@ -36,16 +36,24 @@ def converse(config: Config) -> None:
 
 
 async def _until_signalled(config: Config, own_daemon: bool) -> None:
-    async def watch(scope: anyio.CancelScope) -> None:
+    """The first signal ends the chat, and lets this command's own daemon wind down. A second stops it at once."""
+    chatting = anyio.CancelScope()
+    has_started = False
+
+    async def watch_signals() -> None:
         await anext(signals)
-        scope.cancel()
+        if has_started:
+            chatting.cancel()
+            await anext(signals)
+        tasks.cancel_scope.cancel()
 
     with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
-        async with anyio.create_task_group() as tasks, AsyncExitStack() as stack:
-            tasks.start_soon(watch, tasks.cancel_scope)
-            if own_daemon:
-                await stack.enter_async_context(_own_daemon(config))
-            await _talk(config)
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(watch_signals)
+            async with _own_daemon(config) if own_daemon else nullcontext():
+                has_started = True
+                with chatting:
+                    await _talk(config)
             tasks.cancel_scope.cancel()
 
 

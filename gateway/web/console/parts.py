@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins
+from gateway.agent.tools.pool import ToolPool
 from gateway.runtime.config_watcher import ConfigWatcher
 
 
@@ -21,6 +22,7 @@ class Parts:
     servers: McpServers
     plugins: Plugins
     config_watcher: ConfigWatcher
+    tools: ToolPool
 
     async def channels(self) -> list[str]:
         return [each.channel for each in await self.health()]

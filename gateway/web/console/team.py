@@ -28,8 +28,7 @@ async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
         "user_id": query.get("user", "").strip(),
         "agent": agent if (agent := query.get("agent", "")) in config.roster else "",
     }
-    from_outside = [*parts.plugins.tools, *parts.servers.tools()]
-    listed, first = await anyio.to_thread.run_sync(partial(list_tools, config, from_outside, **whose))
+    listed, first = await anyio.to_thread.run_sync(partial(list_tools, config, parts.tools, **whose))
     return await frame.page(
         request,
         "tools.html",

@@ -108,3 +108,9 @@ def test_transcribe_gives_empty_text_for_silence_and_goes_on_past_a_bad_file(tmp
 def test_help_imports_nothing_heavy():
     code = "import sys, gateway.cli.main; print({'pydantic', 'sqlalchemy', 'aiohttp', 'numpy'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+async def test_null_in_an_optional_key_is_no_mistake(world, tmp_path):
+    world.configure()
+    (tmp_path / "in.jsonl").write_text('{"text": "hi", "user_id": null, "chat_id": null}\n')
+    assert json.loads(await world.command("check", "--jsonl", tmp_path / "in.jsonl"))["action"] == "pass"
