@@ -39,6 +39,7 @@ async def faults(testbed, size, seed):
     extra = {(each.conversation.platform.name, post.id) for each in twice for post in each.answers[1:]}
     say(f"\n{answered} of {len(messages)} messages answered in {time.monotonic() - began:.0f} s")
     say(f"{sum(len(each.posts) for each in testbed.platforms)} posts, {testbed.model.asked_count} model requests")
+    say(f"{len(checks.delay_notices(evidence))} notices of a delay")
     say(f"{len(evidence.charges)} side effects, of {sum('charge' in each.text for each in messages)} asked for")
     say(f"{evidence.searched_bytes / 1e6:.0f} MB of files and logs searched at the end")
     for platform in testbed.platforms:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from benchmarks.faults import planted
 from benchmarks.faults.flaky import OPENING
 from benchmarks.faults.traffic import NUMBER, Traffic
+from gateway.domain.notices import turns
 
 MAX_GROWTH = 0.05
 RECORDING_SECONDS = 10
@@ -33,7 +34,7 @@ class Evidence:
 
 
 def none_lost(evidence):
-    """Stricter than the promise: every fault here passes, so an apology does not count as an answer."""
+    """Stricter than the promise: every fault here passes, so a notice of giving up does not count as an answer."""
     for each in evidence.traffic.unanswered():
         yield f"m{each.number} on {each.conversation.platform.name} has no answer in {each.conversation.place}"
 
@@ -119,7 +120,20 @@ def duplicated(evidence):
 
 
 def strays(evidence):
-    """Posts that answer nothing: notices, and drafts that no answer replaced."""
+    """Drafts that no answer replaced, and any notice other than that of a delay."""
+    return [(platform, post) for platform, post in _other_posts(evidence) if not _is_delay_notice(post)]
+
+
+def delay_notices(evidence):
+    return [(platform, post) for platform, post in _other_posts(evidence) if _is_delay_notice(post)]
+
+
+def _is_delay_notice(post):
+    return post.text.startswith(tuple(each.template.partition("{")[0] for each in (turns.DELAYED, turns.SLOW)))
+
+
+def _other_posts(evidence):
+    """Those that answer no message."""
     return [
         (platform, post)
         for (platform, *_), posts in evidence.traffic.posts().items()

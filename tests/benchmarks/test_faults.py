@@ -11,6 +11,7 @@ from benchmarks.faults.checks import CHECKS, failures
 from benchmarks.faults.flaky import OPENING
 from benchmarks.faults.run import SHORT, FaultRun
 from benchmarks.faults.testbed import open_testbed
+from gateway.domain.notices.turns import GAVE_UP
 
 
 def spoilers(evidence, folder):
@@ -30,6 +31,7 @@ def spoilers(evidence, folder):
         ("addresses_come_back", with_address, {"text": with_address.text.replace("quince.", "quince.1")}),
         ("duplicates_only_when_unknown", slack, {"posts": [*posts, replace(first)]}),
         ("duplicates_only_when_unknown", slack, {"posts": [*posts, replace(first, text=OPENING)]}),
+        ("duplicates_only_when_unknown", slack, {"posts": [*posts, replace(first, text=GAVE_UP(cause="").text)]}),
         ("duplicates_are_counted", slack, {"posts": [*posts, replace(first), replace(first)]}),
         ("every_fault_happened", evidence, {"expected": ["a meteor"]}),
         ("memory_is_flat", evidence, {"memory": {"daemon": [300 + second / 3 for second in range(100)]}}),
