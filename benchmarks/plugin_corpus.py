@@ -14,6 +14,7 @@ from pathlib import Path
 
 from gateway.agent.plugins.install import install, scratch_folder, stage
 from gateway.agent.plugins.installed import load_plugins, read_contents
+from gateway.agent.plugins.skill_tool import skill_instructions
 from gateway.agent.plugins.sources import MARKETPLACE, find_plugin
 from gateway.common.errors import GatehouseError
 from gateway.config.load import load_config
@@ -58,7 +59,7 @@ def main(checkout: Path, project: Path) -> int:
     agents = [agent for name, agent in config.agents.items() if name != "default"]
     print(f"agents: {len(agents)} of {on_disk('agents/*.md')}")
     print(f"  left with no tool of a server or plugin: {sum(each.permissions.only == set() for each in agents)}")
-    print(f"characters added to the instructions: {len(plugins.instructions):,}")
+    print(f"characters added to the instructions: {len(skill_instructions(plugins.skills.skills)):,}")
     print("plugins by what is skipped:")
     reasons = Counter(why for each in contents for why in {re.sub(r"^\S+\.md: ", "", x) for x in each.plugin.skipped})
     for why, count in sorted(reasons.items(), key=lambda each: (-each[1], each[0])):

@@ -58,7 +58,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
     plugins = await in_thread(load_plugins, config)
     watcher = ConfigWatcher(live, store, contradictions)
     await watcher.start()
-    servers = McpServers(config.mcp, folder=config.folder, store=store)
+    servers = McpServers(config.mcp, folder=config.folder, store=store, live=live)
     cluster = await in_thread(_load_cluster, store) if store.shared else Cluster()
     remote_agents = A2aAgents(store, live)
     core = Core(store, live, cluster, remote_agents, plugins.commands)

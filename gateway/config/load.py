@@ -92,7 +92,9 @@ def _table(table: Any, key: Key) -> dict[str, Any]:
 def _agent_places(layers: Layers) -> dict[str, Key]:
     names = _table(layers.table, ("agents",))
     schedules: dict[str, Key] = {f"the schedule agents.{name}": ("agents", name, "schedule") for name in names}
-    return schedules | {f"agents.{name}.next": ("agents", name, "next") for name in names}
+    return schedules | {
+        f"agents.{name}.{key}": ("agents", name, key) for name in names for key in ("next", "passes_to")
+    }
 
 
 def _complete_channels(table: dict[str, Any]) -> None:

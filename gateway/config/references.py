@@ -47,6 +47,7 @@ def _agents(config: "Config") -> Iterator[tuple[str, str | None]]:
     yield from (("budgets.agents", name) for name in config.budgets.agents)
     yield from (("a2a.agents", name) for name in config.a2a.agents)
     yield from ((f"agents.{name}.next", agent.next) for name, agent in config.agents.items())
+    yield from ((f"agents.{name}.passes_to", each) for name, agent in config.agents.items() for each in agent.passes_to)
     yield from ((f"channels.{name}.agent", channel.agent) for name, channel in config.platforms.items())
     yield from ((f"the rule {rule.name}", rule.agent) for rule in config.gates.rules)
     yield from ((f"the schedule {name}", each.agent) for name, each in config.all_schedules.items())

@@ -29,7 +29,7 @@ from gateway.evals.report import CaseResult, Run
 from gateway.evals.scratch import Scratch
 from gateway.evals.task_set import Check, EvalCase
 from gateway.runtime.gates import build_pipeline
-from gateway.runtime.live_config import Snapshot
+from gateway.runtime.live_config import LiveConfig, Snapshot
 
 MAX_REASON = 500
 
@@ -65,7 +65,7 @@ async def run_cases(
 
     dataset = Dataset[EvalCase, str, None](name="gatehouse", cases=[_as_case(case) for case in cases])
     with await in_thread(Scratch) as scratch:
-        async with _closing(models, judges.values()), _servers(config, scratch, options.servers) as tools:
+        async with _closing(models, judges.values()), _servers(snapshot, scratch, options.servers) as tools:
             resources = Resources(
                 snapshot=snapshot,
                 redacted_snapshot=Snapshot(config, for_redacted),
@@ -104,11 +104,12 @@ async def _closing(models: Models, judges: Iterable[Judge]) -> AsyncIterator[Non
 
 
 @asynccontextmanager
-async def _servers(config: Config, scratch: Scratch, wanted: bool) -> AsyncIterator[Sequence[Tool]]:
+async def _servers(snapshot: Snapshot, scratch: Scratch, wanted: bool) -> AsyncIterator[Sequence[Tool]]:
+    config = snapshot.config
     if not (wanted and config.mcp.servers):
         yield ()
         return
-    async with scratch.store() as store, tool_servers(config, store) as servers:
+    async with scratch.store() as store, tool_servers(config, store, LiveConfig(snapshot)) as servers:
         if not (problems := [f"The MCP server {name}: {why}" for name, why in servers.problems().items()]):
             yield servers.tools()
     if problems:

@@ -61,7 +61,7 @@ def _modes(secret_files: Iterable[Path], data_folder: Path | None) -> Iterator[D
     """A group may have been given access on purpose, as to a service's account, so that is only a warning."""
     paths = list(secret_files)
     if data_folder and data_folder.is_dir():
-        for pattern in ("key", "token", "gatehouse.db*", "mcp-tokens", "mcp-requests", "backups/*"):
+        for pattern in ("key", "token", "gatehouse.db*", "mcp-tokens", "mcp-requests", "mcp-waiting-*", "backups/*"):
             paths += sorted(data_folder.glob(pattern))
         paths.append(data_folder)
     modes = {path: stat.S_IMODE(path.stat().st_mode) for path in paths if path.exists()}

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import os
+import secrets
 import socket
 from contextlib import suppress
 
@@ -10,8 +11,16 @@ import anyio
 from aiohttp import web
 
 _waiters = set()
-_worker = os.environ.get("PYTEST_XDIST_WORKER", f"gw{4 + os.getpid() % 8}")
-_ports = itertools.cycle(range(first := 20_000 + 1000 * (int(_worker[2:]) % 12), first + 1000))
+
+
+def _first_port():
+    """A run without xdist starts anywhere above the usual four workers, since other such runs may be under way."""
+    if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+        return 20_000 + 1000 * (int(worker.removeprefix("gw")) % 12)
+    return 24_000 + secrets.randbelow(7000)
+
+
+_ports = itertools.cycle(range(first := _first_port(), first + 1000))
 
 
 def spare_port():
