@@ -6,21 +6,20 @@ Each records the action under the admin's name in the same transaction, and retu
 import re
 from typing import Literal
 
-from gateway.agent.tools.approvals import answer
-from gateway.common.clock import now
 from gateway.common.errors import GatehouseError
-from gateway.inbound import held
+from gateway.domain.notices.admin import WELCOME
+from gateway.domain.outbound import OutboundMessage
+from gateway.inbound import approvals, held
 from gateway.store.actions import Admin
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
-
-WELCOME = "You have been let in. What you wrote before was not kept, so please send it again."
 
 
 def approve_pairing(tx: Transaction, by: Admin, code: str) -> str:
     if (pairing := tx.pairings.approve(re.sub(r"[\W_]", "", code).upper())) is None:
         raise GatehouseError("No such code is waiting. A code lasts an hour; after that, a new DM brings a new one.")
-    tx.outbox.tell(pairing.conversation_id, tx.conversations.address(pairing.conversation_id), WELCOME)
+    address = tx.conversations.address(pairing.conversation_id)
+    tx.outbox.enqueue(OutboundMessage(pairing.conversation_id, address, WELCOME()))
     tx.actions.record(by, "Approved a pairing", channel=pairing.channel, user_id=pairing.user_id)
     return f"{pairing.channel}:{pairing.user_id} is let in."
 
@@ -30,7 +29,9 @@ def revoke_pairing(tx: Transaction, by: Admin, channel: str, user_id: str) -> st
     spellings = {each.user_id.lower(): each.user_id for each in tx.pairings.all() if each.channel == channel}
     if not tx.pairings.revoke(channel, user_id):
         raise GatehouseError(f"{channel}:{user_id} is not paired. To shut out someone whom `allow` covers, use `deny`.")
-    tx.actions.record(by, "Revoked a pairing", channel=channel, user_id=spellings.get(user_id.lower(), ""))
+    spelling = spellings.get(user_id.lower(), "")
+    tx.erasure.record("pairing", tx.keys.digest(channel, spelling))
+    tx.actions.record(by, "Revoked a pairing", channel=channel, user_id=spelling)
     return f"{channel}:{user_id} is no longer paired."
 
 
@@ -47,24 +48,24 @@ def discard_message(tx: Transaction, by: Admin, message_id: int) -> str:
 
 
 def decide_call(tx: Transaction, by: Admin, code: str, verdict: Literal["approved", "denied"]) -> str:
-    call, words = answer(tx, code, verdict, by.name)
-    if call is None:
-        raise GatehouseError(words)
+    answer = approvals.answer(tx, code, verdict, by.name)
+    if (call := answer.call) is None:
+        raise GatehouseError(answer.notice.text)
     tx.actions.record(by, f"{verdict.capitalize()} a call to {call.tool}", message_id=call.message_id)
-    return words
+    return answer.notice.text
 
 
 def retry_delivery(tx: Transaction, by: Admin, reply_id: int) -> str:
     """It goes on from the first part that was not delivered."""
     reply = _failed(tx, reply_id)
-    tx.outbox.update(reply.id, state="waiting", refusals=0, unknowns=0, not_before=now())
+    tx.outbox.requeue(reply.id)
     tx.actions.record(by, "Retried a failed delivery", message_id=reply.message_id)
     return f"Reply {reply.id} will be sent again."
 
 
 def dismiss_delivery(tx: Transaction, by: Admin, reply_id: int) -> str:
     reply = _failed(tx, reply_id)
-    tx.outbox.update(reply.id, state="dismissed")
+    tx.outbox.dismiss(reply.id)
     tx.actions.record(by, "Dismissed a failed delivery", message_id=reply.message_id)
     return f"Reply {reply.id} will not be sent."
 

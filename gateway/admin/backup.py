@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from gateway.admin.restore_lock import FileLocks, Locks, locks_of
+from gateway.admin.rewinding import catch_up
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.common.keys import VARIABLE, Keys, UserKey, long_enough
 from gateway.common.private_files import sync_folder
@@ -19,7 +20,7 @@ from gateway.store.copying import TABLES, advance_ids, has_data, long_transactio
 from gateway.store.database import FILE_NAME, Store, backend
 from gateway.store.keyring import Keyring, unlock
 from gateway.store.migrations import REVISIONS, NewerDatabaseError, revision_of
-from gateway.store.rewinding import catch_up
+from gateway.store.rewinding import Rewinding
 from gateway.store.sqlite import Sqlite
 
 STEP_ASIDE_SECONDS = 60
@@ -31,7 +32,7 @@ class Restored:
     kept: Path | None
     """What was there before."""
     told: int | None
-    """How many chats hear that they lost a request. None if what has happened since the backup is not known."""
+    """How many chats hear that they lost a request or a schedule. None if what has happened since the backup is not known."""
 
 
 def user_key_of(config: Config) -> UserKey:
@@ -103,7 +104,7 @@ def _replace(present: Backend, staged: Path, same_keys: Keys | None) -> int | No
     present.prepare()
     with long_transaction(present) as target, closing(Sqlite(staged)) as past, past.begin() as source:
         advance_ids(target, source, TABLES)
-        told = catch_up(source, target, same_keys) if same_keys else None
+        told = catch_up(Rewinding(source, target, same_keys)) if same_keys else None
         replace_rows(source, target)
     return told
 

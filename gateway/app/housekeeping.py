@@ -5,8 +5,8 @@ import anyio
 from gateway.admin.erasure import apply_retention
 from gateway.agent.team.delegating import settle
 from gateway.agent.team.schedules import fire_due
-from gateway.agent.tools import approvals
 from gateway.common.repeating import every
+from gateway.inbound import approvals
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
 

@@ -16,7 +16,7 @@ from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
 from gateway.store.spending import FORGOTTEN
 
-ErasureKind = Literal["user", "chat", "message"]
+ErasureKind = Literal["user", "chat", "message", "pairing"]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from adapters.message import Address
 from gateway.store.repository import Repository
-from gateway.store.schema.messages import conversations, inbox, verdicts
+from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.outbox import outbox
 
 
@@ -36,10 +36,3 @@ class Timeline(Repository):
         )
         rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
         return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}
-
-    def draft_id(self, address: Address) -> str | None:
-        """The adapter's id of the answer that is being written."""
-        here = (conversations.c.channel == address.channel, conversations.c.chat_id == address.chat_id)
-        query = select(outbox.c.draft_id).join(conversations).where(outbox.c.state == "draft", *here)
-        found: str | None = self.db.scalar(query)
-        return found

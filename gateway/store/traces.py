@@ -10,9 +10,9 @@ from sqlalchemy import Select, bindparam, or_, select
 
 from gates.decision import Decision
 from gateway.common.clock import now
+from gateway.domain import trace_steps as steps
 from gateway.domain.events import Event, Events, Kind, Rows
-from gateway.runtime.telemetry import steps
-from gateway.runtime.telemetry.steps import Place, Row
+from gateway.domain.trace_steps import Place, Row
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.outbox import outbox

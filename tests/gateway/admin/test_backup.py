@@ -10,20 +10,24 @@ import pytest
 
 from adapters.message import Address
 from adapters.threads import in_thread
-from gateway.admin import backup as backing_up
-from gateway.admin import restore_lock as tenancy
+from gateway.admin import backup, restore_lock
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.config.load import load_config
+from gateway.domain.notices.admin import LOST_REQUEST
+from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.runtime.daemon_lock import only_daemon
+from gateway.runtime.erasure import erase_message
 from gateway.store import backups
 from gateway.store.database import Store, StoreError
-from gateway.store.rewinding import LOST
 from gateway.store.schema import metadata
 from gateway.store.schema.messages import conversations, verdicts
 from gateway.store.schema.turns import history
 from tests.gateway.store.rows import contents, filled
 from tests.gateway.world import World, on_both_databases
-from tests.platforms.platform import AMY, BEN
+from tests.platforms.model import Call
+from tests.platforms.platform import AMY, BEN, Person
+
+CY = Person(4, "Cy")
 
 
 def new_conversation(world, chat_id):
@@ -86,7 +90,7 @@ async def test_a_restore_repeats_nothing_that_was_answered_and_owns_up_to_what_i
     assert (world.data / "key").read_bytes().strip() not in file.read_bytes()
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
 
-    assert "send it again: 1." in await world.command("restore", file)
+    assert "again: 1." in await world.command("restore", file)
     await telegram.redeliver(later)
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "last"), "last")
@@ -94,18 +98,56 @@ async def test_a_restore_repeats_nothing_that_was_answered_and_owns_up_to_what_i
         assert sorted(each.id for each in world.records()) == [1, 4]
 
     assert telegram.texts(open_then) == ["The only answer.", "Heard: later", "Heard: last"]
-    assert telegram.texts(open_now) == [LOST]
+    assert telegram.texts(open_now) == [LOST_REQUEST().text]
     assert "Backups are not changed" in await world.command("forget", "--user", f"telegram:{telegram.user_id(BEN)}")
+
+
+@on_both_databases
+async def test_a_restore_repeats_revocations_and_erasures_and_tells_the_owners_of_lost_schedules(world, model):
+    slack = await world.add("slack")
+    world.channels["slack"]["allow"] = [slack.user_id(each) for each in (AMY, CY)]
+    amy, ben = (f"slack:{slack.user_id(each)}" for each in (AMY, BEN))
+    file = world.folder / "backup.db"
+    async with world.running():
+        await slack.reply(await slack.say(BEN, "let me in"))
+        await world.command("pair", "approve", (await world.command("pair")).splitlines()[1].split()[2])
+        await slack.reply(await slack.say(AMY, "gone: her words", room=0, mention=True))
+        await slack.reply(other_room := await slack.say(CY, "gone: a whole chat", room=1, mention=True))
+        model.will_answer([Call("remember", text="a fact to drop")], "Kept.")
+        await slack.reply(cys := await slack.say(CY, "stays"), "Kept.")
+        await slack.reply(deleted := await slack.say(CY, "gone: one message"), "one message")
+        await world.settled()
+        await world.command("backup", file)
+
+        await world.command("pair", "revoke", ben)
+        await world.command("forget", "--user", amy)
+        await world.command("forget", "--chat", f"slack:{other_room.chat}")
+        assert await world.store.run(lambda tx: erase_message(tx, "slack", f"{deleted.chat}:{deleted.id}"))
+        model.will_answer([Call("forget", id=1), Call("schedule", cron="0 9 * * 1", prompt="Weekly")], "Scheduled.")
+        await slack.reply(await slack.say(CY, "every Monday"), "Scheduled.")
+        await slack.reply(await slack.say(AMY, "stays: she came back"), "came back")
+        await world.settled()
+        await world.command("backup", later := world.folder / "later.db")
+
+    await world.command("restore", file)
+    rows = contents(world.data, world.database)
+    assert ("gone: " in str(rows), "stays" in str(rows["history"])) == (False, True)
+    assert rows["pairings"] == rows["memories"] == []
+    async with world.running():
+        await slack.reply(cys, "lost a schedule that was made here (0 9 * * 1")
+
+    await world.command("restore", later)
+    assert "she came back" in str(contents(world.data, world.database)["history"])
 
 
 async def test_a_reply_that_was_sent_after_the_backup_keeps_the_record_of_its_sending(world):
     world.configure()
     address = Address(channel="slack", chat_id="C1")
     with world.open_store() as store, store.transaction() as tx:
-        reply_id = tx.outbox.tell(tx.conversations.open(address), address, "Hello.", about=1)
+        reply_id = tx.outbox.enqueue(OutboundMessage(tx.conversations.open(address), address, ModelText("Hi"), about=1))
     await world.command("backup")
     with world.open_store() as store, store.transaction() as tx:
-        tx.outbox.update(reply_id, state="sent", parts_sent=1, posted_ids="<17.5>", repeats=1)
+        tx.outbox.mark_sent(tx.outbox.begin_attempt(tx.outbox.begin_attempt(tx.outbox.get(reply_id))), "17.5")
 
     await world.command("restore", *(world.data / "backups").iterdir())
     with world.open_store() as store, store.transaction() as tx:
@@ -147,7 +189,7 @@ async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_resto
 async def test_another_machine_needs_the_backups_key_once(world, tmp_path):
     (old := World(tmp_path / "old")).folder.mkdir()
     old.model_keys = world.model_keys
-    keys, file = filled(old.data), backing_up.back_up(load_config(old.configure()), tmp_path)
+    keys, file = filled(old.data), backup.back_up(load_config(old.configure()), tmp_path)
     world.configure()
     (key_file := tmp_path / "key.txt").write_text((old.data / "key").read_text(), "utf-8-sig", newline="\r\n")
 
@@ -166,9 +208,9 @@ async def test_another_machine_needs_the_backups_key_once(world, tmp_path):
 async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monkeypatch):
     new_conversation(world, "a findable chat")
     config, file = load_config(world.configure()), world.folder / "backup.db"
-    good = backing_up.back_up(config, file).read_bytes()
+    good = backup.back_up(config, file).read_bytes()
     with pytest.raises(ConfigError, match="there already"):
-        backing_up.back_up(config, file)
+        backup.back_up(config, file)
     with pytest.raises(ConfigError, match="no folder"):
         await world.command("backup", f"{world.folder}/absent/")
     with closing(sqlite3.connect(file)) as db, db:
@@ -187,14 +229,14 @@ async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monke
     for content, why in bad:
         file.write_bytes(content)
         with pytest.raises(GatehouseError, match=why):
-            backing_up.restore(config, file, None)
+            backup.restore(config, file, None)
     file.write_bytes(good)
-    monkeypatch.setattr(backing_up, "STEP_ASIDE_SECONDS", 0.1)
+    monkeypatch.setattr(backup, "STEP_ASIDE_SECONDS", 0.1)
     with only_daemon(world.data), pytest.raises(GatehouseError, match="did not step aside"):
-        backing_up.restore(config, file, None)
+        backup.restore(config, file, None)
     monkeypatch.setattr(os, "geteuid", lambda: world.data.stat().st_uid + 1)
     with pytest.raises(ConfigError, match="another user's"):
-        backing_up.restore(config, file, None)
+        backup.restore(config, file, None)
     assert (world.data / "gatehouse.db").read_bytes() == before
     assert list((world.data / "backups").iterdir()) == []
 
@@ -202,7 +244,7 @@ async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monke
 @pytest.mark.parametrize("state", ["damaged", "newer"])
 async def test_a_database_that_cannot_be_read_is_moved_aside_as_it_is(world, state):
     new_conversation(world, "safe")
-    file, database = backing_up.back_up(load_config(world.configure()), None), world.data / "gatehouse.db"
+    file, database = backup.back_up(load_config(world.configure()), None), world.data / "gatehouse.db"
     with closing(sqlite3.connect(database)) as db, db:
         db.execute("UPDATE alembic_version SET version_num = '9999'")
     if state == "damaged":
@@ -219,20 +261,20 @@ async def test_every_daemon_on_postgresql_is_waited_for_and_one_that_missed_it_s
     world.database = postgres
     new_conversation(world, "kept")
     config = load_config(world.configure())
-    file = backing_up.back_up(config, None)
+    file = backup.back_up(config, None)
     new_conversation(world, "since")
-    locks = [tenancy.locks_of(config) for _ in range(3)]
+    locks = [restore_lock.locks_of(config) for _ in range(3)]
     first, second, cut_off = (each.occupy() for each in locks)
     assert [next(each) for each in (first, second, cut_off)] == [False] * 3
     cut_off.close()
 
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(in_thread, backing_up.restore, config, file, None)
+        tasks.start_soon(in_thread, backup.restore, config, file, None)
         for daemon in (first, second):
             await world.poll(daemon.__next__)
             assert chats(world) == ["kept", "since"]
             daemon.close()
-        assert await in_thread(next, tenancy.locks_of(config).occupy()) is False
+        assert await in_thread(next, restore_lock.locks_of(config).occupy()) is False
         assert chats(world) == ["kept"]
     assert next(locks[2].occupy()) is True
 
@@ -252,7 +294,7 @@ async def test_db_copy_moves_every_table_whole_or_not_at_all(world, postgres):
     assert not any(contents(world.data, postgres).values())
     with Store(world.data) as store, store.backend.begin() as db:
         db.execute(history.update().values(size=7))
-    for running in (only_daemon(world.data), closing(daemon := tenancy.locks_of(config).occupy())):
+    for running in (only_daemon(world.data), closing(daemon := restore_lock.locks_of(config).occupy())):
         with running, pytest.raises(GatehouseError, match="A Gatehouse is running"):  # noqa: PT012
             next(daemon)
             await world.command("db", "copy")
@@ -285,7 +327,7 @@ async def test_after_db_copy_what_was_waiting_is_answered_with_its_values(world,
         pass
 
     tracemalloc.start()
-    backing_up.move_to_postgres(config)
+    backup.move_to_postgres(config)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
 

@@ -91,7 +91,7 @@ async def test_all_that_the_release_stored_carries_on(released, world, telegram,
         await world.settled()
 
         model.will_answer([Call("recall")])
-        await telegram.say(AMY, "again jo@example.com, new@example.com and DB_X=Zx9!kqPw28")
+        await telegram.say(AMY, "again jo@example.com, new@example.com and Zx9!kqPw28")
         await hears(AMY, "The office is at jo@example.com")
         asked = await model.asked("again")
         assert "again [EMAIL_ADDRESS_1], [EMAIL_ADDRESS_2] and " in asked.prompt
