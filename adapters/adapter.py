@@ -124,7 +124,8 @@ class Host(Protocol):
         """Returns once the event is safe on disk: only then acknowledge it. If it raises, do not.
 
         Calls may overlap, and then share transactions. Their events are taken in the order in which the calls began,
-        and a failure to store is raised to every call then waiting. So a chat that floods should offer one at a time.
+        and a failure to store is raised to every call then waiting. So offer each chat's events one at a time, as
+        `adapters.feed.Feed` does, or a flood in one chat delays the others.
         """
 
     async def conversations(self) -> Sequence[Address]:
@@ -145,7 +146,7 @@ class Adapter(Protocol):
 
     capabilities: Capabilities
     listens_alone: bool = True
-    """Only one daemon at a time may `run` it. False for webhooks, which may reach any."""
+    """Only one daemon at a time may call `run`. False for webhooks, which may reach any."""
 
     async def run(self, host: Host, since: datetime) -> None:
         """Connects, offers what was sent after `since`, then offers each chat's live events in order until cancelled.
@@ -155,7 +156,7 @@ class Adapter(Protocol):
         """
 
     async def sign_in(self) -> None:
-        """Makes the methods below usable without `run`, in a daemon that does not listen. It raises like `run`."""
+        """Makes the methods below usable in a daemon that does not call `run`. Raises the same errors as `run`."""
         return
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
@@ -202,7 +203,7 @@ class Adapter(Protocol):
         return ()
 
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
-        """Checks the signature, then parses, and answers 2xx once `accept` has returned. Its errors pass through."""
+        """Checks the signature, then parses, and answers 2xx once `accept` has returned. Errors are not caught."""
         return WebhookResponse(404, "This channel takes no webhooks.")
 
     async def close(self) -> None:
@@ -216,7 +217,7 @@ class AdapterSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_
     environment: ClassVar[Mapping[str, str]] = {}
     """Keys and the variables that usually hold them. With all of those set, the channel starts unconfigured."""
     threads_are_rooms: ClassVar[bool] = False
-    """Its threads last like rooms do, so by default the bot does not follow one without being mentioned."""
+    """True if its threads are long-lived, like rooms. By default the bot then answers in one only when mentioned."""
 
     @classmethod
     def guide(cls) -> Guide | None:

@@ -1,4 +1,4 @@
-"""A failed call to a platform, and what it means for a send, a download, another try and the run."""
+"""The error for a failed call to a platform, and how it becomes a send's outcome, a retry or the end of a run."""
 
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
@@ -11,7 +11,7 @@ import tenacity
 from adapters.adapter import ConnectionLostError, DownloadError, Refused, SetupError, Unknown
 
 Failure = Literal["refused", "credentials", "later", "unknown"]
-"""`refused` is for good. With `later` the call certainly had no effect. With `unknown` it may have had one."""
+"""`refused` is permanent. With `later` the call certainly had no effect. With `unknown` it may have had one."""
 Call = TypeVar("Call", bound=Callable[..., Awaitable[Any]])
 
 
@@ -20,16 +20,17 @@ class CallError(ConnectionLostError):
 
     def __init__(self, failure: Failure, reason: str, *, retry_after: float = 0, code: str | int = "") -> None:
         super().__init__(reason, retry_after=retry_after)
-        self.failure, self.code = failure, code
+        self.failure = failure
+        self.code = code
 
     @property
     def final(self) -> bool:
-        """Rejected credentials are not: a reply should still go out once an admin has put them right."""
+        """Whether a retry is pointless. With rejected credentials it is not, since an admin may fix them."""
         return self.failure == "refused"
 
     @property
     def outcome(self) -> Refused | Unknown:
-        """Of the send that this call was."""
+        """What this failure means if the call was a send."""
         if self.failure == "unknown":
             return Unknown(str(self))
         return Refused(str(self), None if self.final else self.retry_after)
@@ -46,24 +47,28 @@ def no_answer(platform: str, cause: BaseException | None) -> CallError:
 
 
 def bad_status(platform: str, status: int, headers: Mapping[str, str]) -> CallError:
-    """For an HTTP answer that is not the one expected."""
+    """The error for an HTTP status that the caller did not expect."""
     if status == 429:
-        return CallError("later", f"{platform} is limiting the rate", retry_after=asked_wait(headers), code=status)
+        return CallError(
+            "later", f"{platform} is limiting the rate", retry_after=retry_after_seconds(headers), code=status
+        )
     if status == 401:
         return CallError("credentials", f"{platform} rejected the credentials", code=status)
     failure: Failure = "refused" if 300 <= status < 500 else "unknown"
-    return CallError(failure, f"{platform} answered with status {status}", retry_after=asked_wait(headers), code=status)
+    return CallError(
+        failure, f"{platform} answered with status {status}", retry_after=retry_after_seconds(headers), code=status
+    )
 
 
-def asked_wait(headers: Mapping[str, str]) -> float:
+def retry_after_seconds(headers: Mapping[str, str]) -> float:
     seconds = headers.get("Retry-After", "")
     return float(seconds) if seconds.replace(".", "", 1).isdecimal() else 0
 
 
 def with_retries(attempts: int, longest_wait: float = math.inf) -> Callable[[Call], Call]:
-    """Repeats a call that is safe to repeat, after as long as the platform asks."""
+    """A decorator for calls that are safe to repeat. It waits as long as the platform asks, up to `longest_wait`."""
 
-    def may_pass(error: BaseException) -> bool:
+    def is_retryable(error: BaseException) -> bool:
         return (
             isinstance(error, CallError) and error.failure in ("later", "unknown") and error.retry_after <= longest_wait
         )
@@ -72,12 +77,12 @@ def with_retries(attempts: int, longest_wait: float = math.inf) -> Callable[[Cal
         return getattr(state.outcome and state.outcome.exception(), "retry_after", 0) or state.attempt_number / 4
 
     stop = tenacity.stop_after_attempt(attempts)
-    return tenacity.retry(retry=tenacity.retry_if_exception(may_pass), wait=pause, stop=stop, reraise=True)
+    return tenacity.retry(retry=tenacity.retry_if_exception(is_retryable), wait=pause, stop=stop, reraise=True)
 
 
 @contextmanager
 def ending_the_run() -> Iterator[None]:
-    """Raises a task group's first failure by itself, and rejected credentials as a matter for an admin."""
+    """Unwraps a task group's first failure, and turns rejected credentials into a `SetupError`."""
     try:
         yield
     except (CallError, ExceptionGroup) as raised:

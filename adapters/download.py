@@ -1,4 +1,4 @@
-"""Files: what kind each claims to be, and fetching one from a platform's own hosts, within a limit."""
+"""Downloads a file from a platform's own hosts, within a size limit, and sorts files by their media type."""
 
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -29,7 +29,8 @@ async def download(
 ) -> bytes:
     """Follows redirects among `origins`, which may be whole URLs. Only the first origin asked gets the credentials."""
     try:
-        allowed, target = {URL(each).origin() for each in origins}, URL(url)
+        allowed = {URL(each).origin() for each in origins}
+        target = URL(url)
         first_origin = target.origin()
         for _ in range(MAX_REDIRECTS + 1):
             if target.origin() not in allowed:
@@ -38,7 +39,7 @@ async def download(
             async with session.get(target, headers=headers, allow_redirects=False, timeout=TIMEOUT) as response:
                 if response.status not in (301, 302, 303, 307, 308):
                     return await _read(response, limit)
-                # As it is spelled, since a signature can cover that.
+                # Not re-encoded, because a signed URL is only valid exactly as it is spelled.
                 target = target.join(URL(response.headers.get("Location", ""), encoded=True))
     except (aiohttp.ClientError, TimeoutError) as error:
         # The library's own message holds the URL, and a URL can hold a token.
@@ -50,8 +51,8 @@ async def download(
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     if response.status != 200:
-        retryable = response.status in (202, 429) or response.status >= 500
-        raise DownloadError(f"the download was answered with status {response.status}", passing=retryable)
+        passing = response.status in (202, 429) or response.status >= 500
+        raise DownloadError(f"the download was answered with status {response.status}", passing=passing)
     content = bytearray()
     async for chunk in response.content.iter_any():
         content += chunk

@@ -39,12 +39,12 @@ def problem(text: str, fix: str) -> Diagnosis:
 
 
 def host_of(url: str) -> str:
-    """All that is shown of another program's webhook, whose path often holds the token."""
+    """Only the host of another program's webhook is shown, because its path often holds a token."""
     return urlsplit(url).hostname or "another address"
 
 
 def webhook_diagnosis(registered: str, ours: str, where: str) -> Diagnosis:
-    """For a platform at which a person enters the URL. A query is the platform's own business."""
+    """Compares the URL that an admin entered at the platform with ours, ignoring its query and fragment."""
     if not ours.startswith("https://"):
         return problem(
             "its messages come by webhook, and Gatehouse has no public HTTPS address",

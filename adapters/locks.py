@@ -1,4 +1,4 @@
-"""How chats take turns: each has one event at a time with the host, so a flood in one holds up no other."""
+"""Locks by key, so that work for one chat or sender is done in order and does not hold up the others."""
 
 from weakref import WeakValueDictionary
 
@@ -6,7 +6,7 @@ import anyio
 
 
 class Locks:
-    """One for each key, such as a chat. It is granted in the order of asking, and lasts only while it is wanted."""
+    """One lock for each key. A lock serves its waiters in order, and is dropped when nobody holds or awaits it."""
 
     def __init__(self) -> None:
         self._locks: WeakValueDictionary[str, anyio.Lock] = WeakValueDictionary()

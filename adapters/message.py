@@ -10,7 +10,7 @@ THUMBS_DOWN = "\N{THUMBS DOWN SIGN}"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Address:
-    """Where a message was written, and so where its answer goes. All but `route` name a conversation."""
+    """Where a message was written, and so where its answer goes. All but `route` identify a conversation."""
 
     channel: str
     chat_id: str
@@ -18,7 +18,7 @@ class Address:
     thread_id: str = ""
     direct: bool = False
     route: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
-    """What else the adapter needs to answer, such as a reply token. It is stored sealed."""
+    """What else the adapter needs to answer, such as a reply token. It is stored encrypted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -26,7 +26,7 @@ class Sender:
     id: str
     """The platform's id, or a pseudonym where that id is personal data."""
     private_id: str = field(default="", repr=False)
-    """The id behind a pseudonym. Access lists may name it. It is stored sealed."""
+    """The id behind a pseudonym. Access lists may name it. It is stored encrypted."""
     name: str = field(default="", repr=False)
     is_bot: bool = False
     external: bool = False
@@ -43,9 +43,9 @@ class Attachment:
     name: str = field(default="", repr=False)
     size: int = 0
     reference: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """What the adapter needs to download it, after a restart too. It is stored sealed."""
+    """What the adapter needs to download it, after a restart too. It is stored encrypted."""
     content: bytes | None = field(default=None, repr=False)
-    """The bytes of an upload that cannot be fetched again. They are stored sealed."""
+    """The bytes of an upload that cannot be fetched again. They are stored encrypted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,7 +76,7 @@ class Message:
     attachments: tuple[Attachment, ...] = ()
     quotes: tuple[Quote, ...] = ()
     agent: str = ""
-    """The agent that the sender has hired. Such a message is a job, and shares its turn with no other."""
+    """The agent that an A2A caller has given this task to. Such a message gets a turn of its own."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -74,7 +74,8 @@ class RestClient:
 
     async def close(self) -> None:
         if self._session is not None:
-            session, self._session = self._session, None
+            session = self._session
+            self._session = None
             await session.close()
 
     async def _call(

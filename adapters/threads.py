@@ -16,11 +16,11 @@ import anyio.lowlevel
 Arguments = TypeVarTuple("Arguments")
 Result = TypeVar("Result")
 
-_at_work: set[object] = set()
+_running: set[object] = set()
 
 
 def start_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Future[Result]:
-    """anyio's worker threads can be abandoned too, but the interpreter waits for them before it exits."""
+    """Runs `work` in a daemon thread. The interpreter would wait for one of anyio's worker threads before it exits."""
     outcome: Future[Result] = Future()
 
     def run() -> None:
@@ -29,16 +29,17 @@ def start_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -
         except BaseException as error:
             outcome.set_exception(error)
 
-    _at_work.add(outcome)
-    outcome.add_done_callback(_at_work.discard)
+    _running.add(outcome)
+    outcome.add_done_callback(_running.discard)
     threading.Thread(target=run, daemon=True).start()
     return outcome
 
 
 async def in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
-    """Cancellation returns at once and leaves `work` to finish unheard."""
+    """Awaits `work` in a daemon thread. If the caller is cancelled, `work` runs on and its result is discarded."""
     await anyio.lowlevel.checkpoint()
-    done, loop = anyio.Event(), asyncio.get_running_loop()
+    done = anyio.Event()
+    loop = asyncio.get_running_loop()
 
     def wake(_: object) -> None:
         with suppress(RuntimeError):  # The loop has ended.
@@ -56,7 +57,7 @@ def exit_process(status: int) -> NoReturn:
     A thread that comes back from C++ while the interpreter shuts down aborts the process, so that shutdown is skipped
     while abandoned work still runs.
     """
-    if not _at_work:
+    if not _running:
         sys.exit(status)
     logging.shutdown()
     for stream in (sys.stdout, sys.stderr):

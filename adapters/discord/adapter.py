@@ -24,7 +24,7 @@ from adapters.adapter import (
 from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.discord import commands
-from adapters.discord.api import Api, as_pasted
+from adapters.discord.api import Api, clean_token
 from adapters.discord.backfill import PAGE
 from adapters.discord.events import Listener
 from adapters.discord.payloads import WRITTEN_TYPES, Post
@@ -156,7 +156,7 @@ class DiscordAdapter(Adapter):
         """Logs in once. The HTTP session outlives each gateway session, so that sends go on while there is none."""
         if self._bot_id:
             return
-        token = as_pasted(self._settings.token)
+        token = clean_token(self._settings.token)
         api = Api(self._settings.api_url)
         try:
             self._bot_id = int((await api.static_login(token))["id"])

@@ -28,7 +28,8 @@ REASONS = {
 }
 
 
-def as_pasted(token: SecretStr) -> str:
+def clean_token(token: SecretStr) -> str:
+    """The token without the spaces or the "Bot " prefix that it is often pasted with."""
     text = token.get_secret_value().strip().removeprefix("Bot ")
     if not (text.isascii() and text.isprintable()):
         raise SetupError(WRONG_TOKEN)
@@ -42,7 +43,7 @@ def _refusal(error: discord.HTTPException) -> CallError:
     return CallError("refused", f"{reason} (status {error.status}, code {error.code})", code=error.status)
 
 
-async def _forestall_retry(_session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
+async def _prevent_retry(_session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
     """discord.py would sleep and repeat these calls by itself, and has no switch for that."""
     response = ended.response
     if response.status == 429 or response.status >= 500:
@@ -55,7 +56,7 @@ class Api(HTTPClient):
 
     def __init__(self, url: str) -> None:
         trace = aiohttp.TraceConfig()
-        trace.on_request_end.append(_forestall_retry)
+        trace.on_request_end.append(_prevent_retry)
         super().__init__(asyncio.get_running_loop(), http_trace=trace, max_ratelimit_timeout=LONGEST_WAIT)
         self._url = url.rstrip("/")
 
@@ -83,7 +84,7 @@ class Api(HTTPClient):
         return list(reversed(page))
 
     def _reopen_buckets(self) -> None:
-        """A cancelled call keeps its turn in a bucket of unknown size, which would stall the next call for 30 s."""
+        """A cancelled call keeps its slot in a rate-limit bucket of unknown size, and would stall the next for 30 s."""
         for bucket in self._buckets.values():
             if bucket.remaining <= 0 and bucket.expires is None and not bucket.outgoing:
                 bucket.reset()  # type: ignore[no-untyped-call]

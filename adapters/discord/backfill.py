@@ -35,7 +35,7 @@ def _has_new_posts(channel: Channel, since: datetime) -> bool:
 
 
 def _readable(channel: Channel, guild: discord.Guild | None) -> bool:
-    """Discord blocks an address that collects too many refusals, so none is asked for knowingly."""
+    """Discord blocks an address that collects too many refusals, so channels that the bot may not read are skipped."""
     room = guild and guild.get_channel((channel.is_thread and channel.parent_id) or channel.id)
     return not (guild and guild.me and room) or room.permissions_for(guild.me).read_message_history
 

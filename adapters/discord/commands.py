@@ -13,7 +13,10 @@ from adapters.discord.payloads import Interaction
 
 log = logging.getLogger(__name__)
 COMMANDS = "/applications/{application_id}/commands"
-CHAT_INPUT, DEFERRED, NOTHING_TO_SHOW, EPHEMERAL = 1, 5, 6, 1 << 6
+CHAT_INPUT = 1
+DEFERRED = 5
+NOTHING_TO_SHOW = 6
+EPHEMERAL = 1 << 6
 IN_SERVERS_AND_OWN_DMS = {"contexts": [0, 1], "integration_types": [0]}
 
 

@@ -22,8 +22,10 @@ from adapters.discord.api import WRONG_TOKEN, Api
 
 SILENCE_SECONDS = 60
 """A healthy socket answers a heartbeat about every 41 s."""
-SETTLED, UNREADABLE = "settled", "unreadable"
-"""Our own events: the servers have been listed or the session resumed; a frame or an event could not be parsed."""
+SETTLED = "settled"
+"""An event of our own: all servers have been listed, or the session has resumed."""
+UNREADABLE = "unreadable"
+"""An event of our own: a frame or an event could not be parsed."""
 RAW_EVENTS = ("MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK", "INTERACTION_CREATE")
 REACTION_EVENTS = tuple(f"MESSAGE_REACTION_{each}" for each in ("ADD", "REMOVE", "REMOVE_ALL", "REMOVE_EMOJI"))
 CACHED_EVENTS = ("READY", "GUILD_CREATE", "GUILD_DELETE")
@@ -52,16 +54,19 @@ class Session(discord.Client):
         )
         self.http = self._connection.http = api
         self.live = False
-        self._url, self._on_event, self._on_lost = URL(url), on_event, on_lost
+        self._url = URL(url)
+        self._on_event = on_event
+        self._on_lost = on_lost
         self._awaited_guilds: set[str] = set()
         self._handshake = anyio.CancelScope()
         parsers = self._connection.parsers
         parsers.update({name: partial(on_event, name) for name in RAW_EVENTS + REACTION_EVENTS})
-        parsers.update({name: partial(self._cache_and_hand_on, name, parsers[name]) for name in CACHED_EVENTS})
+        parsers.update({name: partial(self._forward_and_cache, name, parsers[name]) for name in CACHED_EVENTS})
 
     def dispatch(self, event: str, /, *_arguments: Any, **_options: Any) -> None:
         if event in ("connect", "resumed"):
-            self.live, self._handshake.deadline = True, math.inf
+            self.live = True
+            self._handshake.deadline = math.inf
         if event in ("ready", "resumed"):
             self._on_event(SETTLED, None)
 
@@ -85,7 +90,7 @@ class Session(discord.Client):
         raise ConnectionLostError("Discord's gateway session ended")
 
     async def _listen_once(self, opening: dict[str, Any]) -> bool:
-        """Whether to resume. A socket that breaks young is left to the caller's back-off, so that it cannot spin."""
+        """Returns whether to resume. A socket that breaks soon after it opened is left to the caller's back-off."""
         opened = anyio.current_time()
         try:
             with anyio.move_on_after(SILENCE_SECONDS) as self._handshake:
@@ -110,7 +115,7 @@ class Session(discord.Client):
         except (LookupError, TypeError, ValueError, AttributeError):
             self._on_event(UNREADABLE, None)
 
-    def _cache_and_hand_on(self, name: str, cache: Callable[[Any], None], data: Any) -> None:
+    def _forward_and_cache(self, name: str, cache: Callable[[Any], None], data: Any) -> None:
         self._on_event(name, data)
         if name == "READY":
             self._awaited_guilds = {guild["id"] for guild in data["guilds"]}

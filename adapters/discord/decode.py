@@ -29,7 +29,8 @@ def decode(content: str, name_of: Callable[[int], str | None]) -> str:
         if match["seconds"]:
             return f"{datetime.fromtimestamp(int(match['seconds']), UTC):%Y-%m-%dT%H:%M:%SZ}"
         if match["label"]:
-            label, target = decode(match["label"], name_of), match["target"] or match["quiet_target"]
+            label = decode(match["label"], name_of)
+            target = match["target"] or match["quiet_target"]
             return target if label == target else f"{label} ({target})"
         return match[match.lastgroup or 0]
 

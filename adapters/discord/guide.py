@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 import discord
 from pydantic import BaseModel
 
-from adapters.discord.api import Api, as_pasted
+from adapters.discord.api import Api, clean_token
 from adapters.discord.settings import DiscordSettings
 from adapters.guide import Diagnosis, Guide, host_of, ok, problem, warning
 
@@ -29,7 +29,7 @@ class Application(BaseModel):
 
 
 async def examine(settings: DiscordSettings, _: str) -> AsyncIterator[Diagnosis]:
-    token = as_pasted(settings.token)
+    token = clean_token(settings.token)
     api = Api(settings.api_url)
     try:
         me = await api.static_login(token)

@@ -17,7 +17,9 @@ from adapters.message import Address
 
 MESSAGES = "/channels/{channel_id}/messages"
 SUPPRESS_EMBEDS = 1 << 2
-ACTION_ROW, BUTTON, GREY = 1, 2, 2
+ACTION_ROW = 1
+BUTTON = 2
+GREY = 2
 QUIET = {"allowed_mentions": {"parse": []}, "flags": SUPPRESS_EMBEDS}
 NONCE_LASTS = timedelta(minutes=1)
 """Discord says only "a few minutes"."""
@@ -38,9 +40,10 @@ def _rows(buttons: Buttons) -> list[object]:
 
 class Poster:
     def __init__(self, api: Api, bot_id: int) -> None:
-        self._api, self._bot_id = api, bot_id
+        self._api = api
+        self._bot_id = bot_id
         self._keys: LRUCache[str, str] = LRUCache(1000)
-        """Which part each recent post was."""
+        """The key of the part that each recent post was sent for, by message id."""
 
     async def send(self, address: Address, text: str, buttons: Buttons, *, key: str, repeat: bool) -> Outcome:
         try:
@@ -77,7 +80,7 @@ class Poster:
             return Unknown("Discord's answer could not be read")
 
     async def _already_posted(self, address: Address, text: str, key: str) -> Delivered | None:
-        """The history shows no nonces, so this goes by the text. In doubt it finds nothing: better twice than never."""
+        """The history shows no nonces, so this goes by the text. In doubt it finds nothing, so a part is never lost."""
         latest = await self._latest_post(channel_of(address))
         if latest is None or latest.content.strip() != text.strip():
             return None

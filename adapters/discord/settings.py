@@ -1,3 +1,5 @@
+"""The keys of `[channels.discord]`."""
+
 from collections.abc import Mapping
 from typing import ClassVar
 

@@ -18,7 +18,7 @@ CHANNEL = "discord"
 
 
 class Translator:
-    """`cache` holds the servers, channels and roles that the gateway session has told of."""
+    """`cache` holds the servers, channels and roles that the gateway session has reported."""
 
     def __init__(self, api: Api, cache: discord.Client, bot_id: int) -> None:
         self._api = api
@@ -121,7 +121,7 @@ class Translator:
         return Channel(id=channel_id, type=0) if cached else self._channels.get(channel_id)
 
     async def _channel(self, channel_id: int) -> Channel:
-        """The session tells nothing of archived threads."""
+        """Asks the API for a channel that is not cached, such as an archived thread."""
         if (channel := self._known(channel_id)) is None:
             channel = Channel.model_validate(await self._api.read("/channels/{channel_id}", channel_id=channel_id))
             self._channels[channel_id] = channel

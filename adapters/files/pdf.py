@@ -1,4 +1,4 @@
-"""A program: a PDF on standard input, and as JSON on standard output its pages' text or a fault."""
+"""Runs as a child process. Reads a PDF from standard input, and prints its pages' text or the fault as JSON."""
 
 import io
 import json
@@ -26,7 +26,8 @@ def extract(content: bytes, max_pages: int, max_characters: int) -> dict[str, ob
         reader = PdfReader(io.BytesIO(content))
         if len(reader.pages) > max_pages:
             return {"fault": "pages"}
-        pages, room = [], max_characters + 1  # one more than fits, so that the caller refuses the file
+        pages = []
+        room = max_characters + 1  # one more than fits, so that the caller refuses the file
         for page in reader.pages:
             # A font's table can yield NUL and lone surrogates, which cannot be stored.
             text = page.extract_text().replace("\0", "").strip()

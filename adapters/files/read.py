@@ -106,7 +106,7 @@ def _read_text(content: bytes) -> str:
 
 
 async def _read_pdf(content: bytes, max_characters: int) -> list[str]:
-    """In a process of its own, which can be killed, holds none of our secrets, and gives its memory back."""
+    """Reads the pages in a child process, which can be killed, holds none of our secrets, and frees its memory."""
     limits = map(str, (MAX_PDF_PAGES, max_characters, MAX_PDF_SECONDS, MAX_PDF_MEMORY))
     command = [sys.executable, "-P", str(Path(__file__).with_name("pdf.py")), *limits]
     env = {name: value for name, value in os.environ.items() if name.startswith(("PYTHON", "LD_", "HOME", "SYSTEM"))}

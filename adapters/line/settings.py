@@ -26,7 +26,7 @@ class LineSettings(AdapterSettings, frozen=True):
 
     @field_validator("channel_secret", "access_token")
     @classmethod
-    def _as_pasted(cls, secret: SecretStr) -> SecretStr:
+    def _trimmed(cls, secret: SecretStr) -> SecretStr:
         text = secret.get_secret_value().strip()
         if not re.fullmatch(r"[!-~]+", text):
             raise ValueError("it is empty or holds odd characters: copy it again from the LINE Developers Console")

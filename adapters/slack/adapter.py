@@ -1,4 +1,4 @@
-"""The Slack adapter."""
+"""The Slack adapter: what it can do, and how its parts are put together."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,7 +8,6 @@ from functools import partial
 import anyio
 from pydantic import ValidationError
 from slack_bolt.request.internals import parse_body
-from slack_sdk.signature import SignatureVerifier
 
 from adapters.adapter import (
     Adapter,
@@ -36,6 +35,7 @@ from adapters.slack.events import Events
 from adapters.slack.payloads import SPOKEN, Post
 from adapters.slack.render import to_mrkdwn
 from adapters.slack.settings import SlackSettings
+from adapters.slack.signature import is_signed
 from adapters.slack.translate import ids_in, to_quote
 
 FILE_ORIGIN = "https://files.slack.com"
@@ -81,10 +81,7 @@ class SlackAdapter(Adapter):
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
         if (secret := self._settings.signing_secret) is None:
             return WebhookResponse(404, "Slack's events arrive by Socket Mode here.")
-        signed = False
-        with suppress(OverflowError):  # from a timestamp of hundreds of digits
-            signed = SignatureVerifier(secret.get_secret_value()).is_valid_request(request.body, request.headers)
-        if not signed:
+        if not is_signed(secret.get_secret_value(), request):
             return WebhookResponse(401, "The signature is wrong or too old.")
         try:
             payload = parse_body(request.body.decode(), None)

@@ -11,14 +11,15 @@ from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
-from adapters.calls import CallError, asked_wait, no_answer, with_retries
+from adapters.calls import CallError, no_answer, retry_after_seconds, with_retries
 from adapters.slack.settings import SlackSettings
 
 Json = dict[str, Any]
 
 TIMEOUT = aiohttp.ClientTimeout(total=20, sock_connect=10)
 DEFAULT_RETRY_SECONDS = 30
-PAGE_SIZE, MAX_PAGES = 200, 10
+PAGE_SIZE = 200
+MAX_PAGES = 10
 TOKEN_ERRORS = {
     "account_inactive",
     "invalid_auth",
@@ -37,6 +38,8 @@ SIGN_IN_FIXES = {
 
 
 class Api:
+    """Owns the HTTP session, and remembers which methods Slack has rate-limited."""
+
     def __init__(self, settings: SlackSettings) -> None:
         self.url = str(settings.api_url)
         # The SDK's default handler repeats a POST after a broken connection, which would post twice.
@@ -97,7 +100,7 @@ def _classify(method: str, response: Any) -> CallError:
     if not (code.isidentifier() and len(code) < 60):
         code = ""
     if status == 429 or code in (RATE_LIMITED, "rate_limited"):
-        return _limited(method, asked_wait(response.headers) or DEFAULT_RETRY_SECONDS)
+        return _limited(method, retry_after_seconds(response.headers) or DEFAULT_RETRY_SECONDS)
     reason = f"Slack's {method} failed ({code or f'status {status}'})"
     if status >= 500 or not code or code in SERVER_ERRORS:
         return CallError("unknown", reason, code=code or status)

@@ -13,9 +13,11 @@ from adapters.adapter import ConnectionLostError, SetupError
 from adapters.slack.api import Api, Json
 
 PING_SECONDS = 10.0
-CONNECT_SECONDS, CLOSE_SECONDS, POLL_SECONDS = 15, 1, 0.2
+CONNECT_SECONDS = 15
+CLOSE_SECONDS = 1
+POLL_SECONDS = 0.2
 MAX_UNACKNOWLEDGED = 10_000
-"""Past this the socket is not read, so other chats wait behind a flood, and unread pongs make it look dead."""
+"""With this many events waiting, the socket is no longer read. It then misses its pongs and is replaced."""
 
 Dispatch = Callable[[Json], Awaitable[None]]
 
@@ -32,18 +34,22 @@ async def listen(api: Api, app_token: str, dispatch: Dispatch, *, task_status: T
             await tasks.start(successor.serve)
             if not await socket.is_connected():
                 raise ConnectionLostError("Slack closed its socket before the next one was open")
-            socket.replaced, socket = True, successor
+            socket.replaced = True
+            socket = successor
 
 
 class Socket(SocketModeClient):
-    """The SDK's client without its reconnecting, which tries for ever and leaves gaps that nobody hears of."""
+    """The SDK's client without its reconnecting, which retries for ever and does not report the gaps."""
 
     def __init__(self, api: Api, app_token: str, dispatch: Dispatch, tasks: TaskGroup) -> None:
         super().__init__(app_token, web_client=api.client, auto_reconnect_enabled=False, ping_interval=PING_SECONDS)
         self.proxy = api.client.proxy
-        self._api, self._dispatch, self._tasks = api, dispatch, tasks
+        self._api = api
+        self._dispatch = dispatch
+        self._tasks = tasks
         self._slots = anyio.Semaphore(MAX_UNACKNOWLEDGED)
-        self._greeted, self.expiring = anyio.Event(), anyio.Event()
+        self._greeted = anyio.Event()
+        self.expiring = anyio.Event()
         self.replaced = False
 
     async def serve(self, *, task_status: TaskStatus[None]) -> None:

@@ -51,6 +51,8 @@ def decode(text: str, name_of: Callable[[str], str]) -> str:
 
     `name_of` gives the name of a user or channel, or "" if it is unknown.
     """
+    if "<" not in text and "&" not in text:
+        return text
 
     def replace(match: re.Match[str]) -> str:
         return ENTITIES.get(match[0]) or _spell_out(_unescape(match[1]), _unescape(match[2] or ""), name_of)
@@ -81,12 +83,12 @@ def _unescape(text: str) -> str:
 
 def _cell(cell: Any) -> str:
     """An empty cell is null. A number may come without the text that is shown for it."""
-    match cell:
-        case {"text": str(text)}:
-            return escape(text, quote=False)
-        case {"value": int() | float() | str() as value}:
-            return escape(str(value), quote=False)
-    return _rich_text(cell)
+    if not isinstance(cell, dict):
+        return ""
+    if "elements" in cell:
+        return _rich_text(cell)
+    shown = cell.get("text", cell.get("value"))
+    return "" if shown is None else escape(str(shown), quote=False)
 
 
 def _rich_text(root: Any) -> str:
@@ -97,12 +99,16 @@ def _rich_text(root: Any) -> str:
         node = pending.pop()
         if not isinstance(node, dict):
             continue
-        if isinstance(children := node.get("elements"), list):
-            pieces.append("\n")
-            pending += reversed(children)
+        # Plain text is tested first, because a pasted table has thousands of such nodes.
+        if node.get("type") == "text":
+            pieces.append(escape(str(node.get("text") or ""), quote=False))
+        elif isinstance(children := node.get("elements"), list):
+            if pieces and pieces[-1] != "\n":
+                pieces.append("\n")
+            pending += children[::-1]
         else:
             pieces.append(_inline(node))
-    return re.sub(r"\n{2,}", "\n", "".join(pieces)).strip()
+    return "".join(pieces).strip()
 
 
 def _inline(element: dict[str, Any]) -> str:

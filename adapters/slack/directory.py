@@ -14,17 +14,24 @@ from adapters.message import Sender
 from adapters.slack.api import BOT_TOKEN_FIX, Api, Json
 
 LOOKUP_SECONDS = 1.5  # half of the time that Slack allows for an acknowledgement
-FRESH_SECONDS, RETRY_SECONDS, GROUP_SECONDS = 3600, 30, 60
-MAX_ENTRIES, MAX_LOOKUPS = 5000, 50
-USER, CHANNEL, FILE = ("users.info", "user"), ("conversations.info", "channel"), ("files.info", "file")
+FRESH_SECONDS = 3600
+RETRY_SECONDS = 30
+GROUP_SECONDS = 60
+MAX_ENTRIES = 5000
+MAX_LOOKUPS = 50
+USER = ("users.info", "user")
+CHANNEL = ("conversations.info", "channel")
+FILE = ("files.info", "file")
 LOOKUPS = {"U": USER, "W": USER, "C": CHANNEL, "G": CHANNEL, "F": FILE}
 
 
 class Directory:
+    """Caches Slack's answers by id. The first letter of an id says whether it is a user, a channel or a file."""
+
     def __init__(self, api: Api) -> None:
         self._api = api
         self._entries: LRUCache[str, tuple[float, Json]] = LRUCache(MAX_ENTRIES)
-        self._asking = Locks()
+        self._lookup_locks = Locks()
         self._groups: dict[str, set[str]] = {}
         self.user_id = self.bot_id = self._team = self._enterprise = ""
 
@@ -32,8 +39,10 @@ class Directory:
         me = await self._api.call("auth.test")
         if not me.get("bot_id"):
             raise CallError("credentials", f"Slack's token is not a bot's token: {BOT_TOKEN_FIX}")
-        self.user_id, self.bot_id = me["user_id"], me["bot_id"]
-        self._team, self._enterprise = me["team_id"], me.get("enterprise_id") or ""
+        self.user_id = me["user_id"]
+        self.bot_id = me["bot_id"]
+        self._team = me["team_id"]
+        self._enterprise = me.get("enterprise_id") or ""
         # Before the first message, because an access list may deny a group.
         await self._load_groups()
 
@@ -73,14 +82,16 @@ class Directory:
 
     async def _look_up(self, key: str) -> None:
         method, field = LOOKUPS[key[0]]
-        async with self._asking[key]:
+        async with self._lookup_locks[key]:
             if not self._is_stale(key):
                 return
-            entry, lifetime = self.get(key), RETRY_SECONDS  # an old answer is better than none
+            entry = self.get(key)  # an old answer is better than none
+            lifetime = RETRY_SECONDS
             try:
                 with suppress(CallError):
                     answer = await self._api.call(method, token=None, **{field: key})
-                    entry, lifetime = answer.get(field) or {}, FRESH_SECONDS
+                    entry = answer.get(field) or {}
+                    lifetime = FRESH_SECONDS
             finally:
                 self._entries[key] = (time.monotonic() + lifetime, entry)
 
@@ -97,7 +108,7 @@ class Directory:
     def sender(
         self, user: str, *, name: str = "", is_bot: bool = False, team: str = "", inside: bool = False
     ) -> Sender:
-        """`team` is the author's according to the message. `inside`: the chat is shared with no other organisation."""
+        """`team` is the author's according to the message. `inside` says that no other organisation is in the chat."""
         return Sender(
             id=user,
             name=self.name(user) or name,
@@ -107,7 +118,7 @@ class Directory:
         )
 
     def _is_external(self, user: Json, team: str, inside: bool) -> bool:
-        """Without evidence that someone is one of us, they are not."""
+        """Someone counts as external unless there is evidence that they belong to this organisation."""
         ours = {self._team, self._enterprise} - {""}
         if user.get("is_stranger"):
             return True

@@ -1,4 +1,4 @@
-"""Bolt's listeners: what each of Slack's events means."""
+"""Routes Slack's events, commands and button presses through Bolt, and offers each to the gateway."""
 
 import logging
 import re
@@ -30,6 +30,8 @@ _THUMBS_DOWN = re.compile(r"(-1|thumbsdown)(::skin-tone-\d)?")
 
 
 class Events:
+    """Owns the Bolt app and its listeners."""
+
     def __init__(self, api: Api, directory: Directory) -> None:
         self._directory = directory
         self._app = AsyncApp(
@@ -41,7 +43,7 @@ class Events:
             process_before_response=True,
             # The adapter checks a webhook's signature itself, because Bolt would parse the body first.
             request_verification_enabled=False,
-            # The history needs the same filter, so `is_offered` has it.
+            # `is_offered` drops the bot's own posts, since backfill needs the same filter.
             ignoring_self_events_enabled=False,
             attaching_conversation_kwargs_enabled=False,
         )

@@ -11,7 +11,7 @@ from adapters.slack.settings import SlackSettings
 
 MANIFEST = Path(__file__).with_name("manifest.json").read_text(encoding="utf-8")
 SCOPES = frozenset(json.loads(MANIFEST)["oauth_config"]["scopes"]["bot"])
-SPARED = {"assistant:write": "the agent pane", "usergroups:read": "user groups in access lists and roles"}
+OPTIONAL_SCOPES = {"assistant:write": "the agent pane", "usergroups:read": "user groups in access lists and roles"}
 """The scopes that not every plan has, and what is lost without each."""
 REINSTALL = "under OAuth & Permissions, then reinstall the app."
 
@@ -36,7 +36,7 @@ async def examine(settings: SlackSettings, webhook_url: str) -> AsyncIterator[Di
             yield ok("the app token works for Socket Mode")
         elif not webhook_url.startswith("https://"):
             yield problem("events over HTTP need a public HTTPS address", "Set [http] public_url, or use app_token.")
-        # A token's scopes are told only in a header, which `call` does not hand on.
+        # A token's scopes are listed only in a header, which `call` does not return.
         headers = {name.lower(): value for name, value in (await api.client.auth_test()).headers.items()}
     finally:
         await api.close()
@@ -44,10 +44,12 @@ async def examine(settings: SlackSettings, webhook_url: str) -> AsyncIterator[Di
         yield warning("the answer did not list the token's scopes", "Check api_url, and any proxy that drops headers.")
         return
     missing = SCOPES - {scope.strip() for scope in granted.split(",")}
-    if needed := sorted(missing - SPARED.keys()):
+    if needed := sorted(missing - OPTIONAL_SCOPES.keys()):
         yield problem(f"scopes are missing: {', '.join(needed)}", f"Add them {REINSTALL}")
-    for scope in sorted(missing & SPARED.keys()):
-        yield warning(f"{scope} is missing, which is for {SPARED[scope]}", f"If your plan has it, add it {REINSTALL}")
+    for scope in sorted(missing & OPTIONAL_SCOPES.keys()):
+        yield warning(
+            f"{scope} is missing, which is for {OPTIONAL_SCOPES[scope]}", f"If your plan has it, add it {REINSTALL}"
+        )
     if not missing:
         yield ok(f"it has all {len(SCOPES)} scopes of the manifest")
 

@@ -73,7 +73,7 @@ async def delete(api: Api, address: Address, ts: str) -> Outcome:
 
 
 async def _find(api: Api, address: Address, key: str) -> Outcome | None:
-    """None means that the message should be posted."""
+    """Looks in the history for an earlier attempt with this key. None means that the message should be posted."""
     oldest = f"{time.time() - SEARCH_SECONDS:.6f}"
     try:
         recent = await api.messages(address.chat_id, address.thread_id, oldest=oldest, include_all_metadata=True)
@@ -87,7 +87,7 @@ async def _find(api: Api, address: Address, key: str) -> Outcome | None:
 
 
 async def _respond(api: Api, url: str, text: str, key: str) -> Outcome:
-    """Only the command's sender sees this answer, and it cannot be edited. It has no id, so `key` stands in."""
+    """Only the command's sender sees this answer, and it cannot be edited. It has no id, so `key` is used."""
     if not url.startswith((f"{RESPONSE_ORIGIN}/", f"{URL(api.url).origin()}/")):
         return Refused("the bot is not in this chat, and the command's response_url is not Slack's")
     try:

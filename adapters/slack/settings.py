@@ -23,7 +23,7 @@ class SlackSettings(AdapterSettings, frozen=True):
 
     @field_validator("bot_token", "app_token", "signing_secret")
     @classmethod
-    def _as_pasted(cls, secret: SecretStr | None) -> SecretStr | None:
+    def _trimmed(cls, secret: SecretStr | None) -> SecretStr | None:
         if secret is None:
             return None
         value = secret.get_secret_value().strip()

@@ -31,7 +31,7 @@ class SmsSettings(AdapterSettings, frozen=True):
 
     @field_validator("auth_token")
     @classmethod
-    def _as_pasted(cls, token: SecretStr) -> SecretStr:
+    def _trimmed(cls, token: SecretStr) -> SecretStr:
         text = token.get_secret_value().strip()
         if not re.fullmatch(r"[!-~]+", text):
             raise ValueError("it is empty or holds odd characters: copy it again from the Twilio Console")

@@ -35,7 +35,9 @@ def _with_link_targets(content: Content) -> str:
         return content.text
     # A link whose style changes midway arrives in pieces: its target follows the last.
     starts = {(start, url) for _, start, url in links}
-    units, pieces, done = _units(content), [], 0
+    units = _units(content)
+    pieces = []
+    done = 0
     for end, start, url in links:
         if (end, url) not in starts and _slice(units, start, end) != url:
             pieces += [_slice(units, done, end), f" ({url})"]

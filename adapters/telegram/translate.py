@@ -1,4 +1,4 @@
-"""Turns an update into an event."""
+"""Turns Telegram's updates into the gateway's messages, edits and reactions."""
 
 import re
 from collections.abc import Collection
@@ -20,7 +20,8 @@ COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?!\S)")
 
 class Translator:
     def __init__(self, bot: Party, commands: Collection[str]) -> None:
-        self._bot, self._commands = bot, commands
+        self._bot = bot
+        self._commands = commands
         self._handle = f"@{bot.username}".lower()
         self._mention = re.compile(rf"(?<![\w/]){re.escape(self._handle)}\b[,:]?\s*", re.IGNORECASE)
 
@@ -28,7 +29,7 @@ class Translator:
         """None for an update that says nothing to the bot, such as someone joining a group."""
         try:
             return self._event(Update.model_validate(raw))
-        except (ValidationError, RecursionError):  # raised, it would come again for ever, and hold up all that follows
+        except (ValidationError, RecursionError):  # If raised, the update would come again for ever and block the rest.
             return UNREADABLE
 
     def _event(self, update: Update) -> Event | None:
@@ -53,7 +54,8 @@ class Translator:
         quotes = _replied_to(post)
         if post.origin:
             # Someone else's words: a mention or a command in them is not the sender's.
-            text, mentioned = "", False
+            text = ""
+            mentioned = False
             quotes += _quote("forward", _first_author(post.origin), readable(post))
         else:
             text, mentioned = self._addressed(post)
@@ -85,7 +87,8 @@ class Translator:
 
     def _addressed(self, post: Post) -> tuple[str, bool]:
         """The text without the bot's name in front, and whether it is meant for the bot."""
-        text, parent = readable(post), _parent(post)
+        text = readable(post)
+        parent = _parent(post)
         mentioned = bool(parent and parent.user and parent.user.id == self._bot.id)
         mentioned |= bool(post.rich_message and self._mention.search(text))
         for entity in post.entities:
@@ -98,7 +101,9 @@ class Translator:
             text = text[leading.end() :]
         if not (command := COMMAND.match(text)):
             return text, mentioned
-        name, target, rest = command[1], command[2], text[command.end() :]
+        name = command[1]
+        target = command[2]
+        rest = text[command.end() :]
         if target and f"@{target}".lower() != self._handle:
             return text, False
         # Telegram's apps send /start when someone first opens the bot.

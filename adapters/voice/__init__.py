@@ -1,0 +1,1 @@
+"""Voice notes to text, with a local Whisper model."""

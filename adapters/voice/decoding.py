@@ -79,7 +79,8 @@ def _within(max_minutes: int, frames: Iterator[av.AudioFrame]) -> Iterator[av.Au
 def _check_length(seconds: float, max_minutes: int) -> None:
     # Encoders pad, so a recording stopped at the limit is a little over it.
     if seconds > max_minutes * 60 + 1:
-        raise AudioError(f"it is longer than the limit of {max_minutes} minute{'s' * (max_minutes > 1)}")
+        unit = "minute" if max_minutes == 1 else "minutes"
+        raise AudioError(f"it is longer than the limit of {max_minutes} {unit}")
 
 
 def _kind(frame: av.AudioFrame) -> tuple[str, str, int]:

@@ -1,4 +1,4 @@
-"""Cuts a recording into pieces that Whisper can hear at once, and finds the speech in each."""
+"""Cuts a recording into pieces that Whisper can read at once, and finds the speech in each."""
 
 import os
 from collections.abc import Iterator
@@ -31,9 +31,10 @@ def pieces(samples: Samples) -> Iterator[Sound]:
 def quietest(sound: Sound) -> int:
     """The middle of the quietest 0.3 s, away from both ends so that neither side is left with a scrap."""
     energy = np.square(sound[: len(sound) // STEP * STEP]).reshape(-1, STEP).sum(axis=1)
-    first, last = len(energy) * 2 // 5, len(energy) * 9 // 10
-    stretches = np.convolve(energy[first:last], np.ones(PAUSE_STEPS), "valid")
-    return (first + int(stretches.argmin()) + PAUSE_STEPS // 2) * STEP
+    first = len(energy) * 2 // 5
+    last = len(energy) * 9 // 10
+    window_energy = np.convolve(energy[first:last], np.ones(PAUSE_STEPS), "valid")
+    return (first + int(window_energy.argmin()) + PAUSE_STEPS // 2) * STEP
 
 
 def speech_in(sound: Sound) -> Sound:

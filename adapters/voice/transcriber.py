@@ -10,7 +10,7 @@ from adapters.voice.decoding import RATE, decode
 from adapters.voice.pieces import Sound, pieces, quietest, speech_in
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcript import AudioError, Transcript
-from adapters.voice.whisper import FULL_WINDOW, Hearing, Whisper
+from adapters.voice.whisper import FULL_WINDOW, Recognition, Whisper
 
 SHORTEST_WINDOW = 15
 MARGIN = 3
@@ -21,7 +21,10 @@ SHORTEST_REST = 3 * RATE // 2
 
 
 class Transcriber:
-    """Everything here blocks. Making one raises SetupError if the model cannot run as the settings ask."""
+    """Owns the speech model. Its methods compute for seconds, so call them from a worker thread.
+
+    The constructor raises SetupError if the model cannot run as the settings ask.
+    """
 
     def __init__(self, folder: Path, settings: VoiceSettings) -> None:
         self._settings = settings
@@ -33,44 +36,44 @@ class Transcriber:
         return next(filter(None, self.steps(audio)))
 
     def steps(self, audio: bytes) -> Iterator[Transcript | None]:
-        """The same work with a None between its pieces, where another note can have a turn."""
+        """Like `transcribe`, but yields None between pieces, so that the caller can let another note use the model."""
         if len(audio) > self._settings.max_bytes:
             raise AudioError(f"it is too large: the limit is {self._settings.max_megabytes} MB")
         samples = decode(audio, self._settings.max_minutes)
         language = self._settings.language
-        heard: list[Hearing] = []
+        results: list[Recognition] = []
         for number, piece in enumerate(pieces(samples)):
             if number:
                 yield None
-            for hearing in self._hear(piece, language):
-                heard.append(hearing)
-                if hearing.language_probability >= SURE_OF_LANGUAGE:
-                    language = hearing.language
-        text = " ".join(filter(None, map(self._written, heard)))
-        yield Transcript(text, heard[-1].language if text else "", round(len(samples) / RATE, 2))
+            for result in self._recognize(piece, language):
+                results.append(result)
+                if result.language_probability >= SURE_OF_LANGUAGE:
+                    language = result.language
+        text = " ".join(filter(None, map(self._written, results)))
+        yield Transcript(text, results[-1].language if text else "", round(len(samples) / RATE, 2))
 
-    def _hear(self, sound: Sound, language: str | None) -> Iterator[Hearing]:
+    def _recognize(self, sound: Sound, language: str | None) -> Iterator[Recognition]:
         if not len(speech := speech_in(sound)):
             return
-        # Whisper was trained on 30 s windows. A shorter one costs far less, but is believed only when all is well.
+        # Whisper was trained on 30 s windows. A shorter one costs far less, but is trusted only with a clean result.
         window = min(max(SHORTEST_WINDOW, len(speech) / RATE + MARGIN), FULL_WINDOW)
-        hearing = self._whisper.hear(speech, language, window)
-        doubtful = hearing.repeats or hearing.runaway or hearing.log_probability < LOW_LOG_PROBABILITY
+        result = self._whisper.hear(speech, language, window)
+        doubtful = result.repeats or result.runaway or result.log_probability < LOW_LOG_PROBABILITY
         if doubtful and window < FULL_WINDOW:
-            hearing = self._whisper.hear(speech, language, FULL_WINDOW)
+            result = self._whisper.hear(speech, language, FULL_WINDOW)
 
-        if hearing.runaway and len(speech) >= SHORTEST_TO_HALVE:
+        if result.runaway and len(speech) >= SHORTEST_TO_HALVE:
             # What follows a loop, or the last token there was room for, would be lost.
             for half in np.split(speech, [quietest(speech)]):
-                yield from self._hear(half, language)
+                yield from self._recognize(half, language)
             return
-        if hearing.runaway:
-            hearing = self._whisper.hear(speech, hearing.language, FULL_WINDOW, penalty=1.3)
-        if not hearing.silent:
-            yield hearing
-        if hearing.stopped_at and RATE <= hearing.stopped_at < len(speech) - SHORTEST_REST:
-            yield from self._hear(speech[hearing.stopped_at :], hearing.language)
+        if result.runaway:
+            result = self._whisper.hear(speech, result.language, FULL_WINDOW, penalty=1.3)
+        if not result.silent:
+            yield result
+        if result.stopped_at and RATE <= result.stopped_at < len(speech) - SHORTEST_REST:
+            yield from self._recognize(speech[result.stopped_at :], result.language)
 
-    def _written(self, hearing: Hearing) -> str:
+    def _written(self, result: Recognition) -> str:
         """Whisper mixes the two Chinese scripts, even within a sentence."""
-        return str(self._script.convert(hearing.text)) if hearing.language in ("zh", "yue") else hearing.text
+        return str(self._script.convert(result.text)) if result.language in ("zh", "yue") else result.text

@@ -1,4 +1,4 @@
-"""What comes of a recording."""
+"""The result of transcribing a recording, and the error if it cannot be transcribed."""
 
 from dataclasses import dataclass, field
 

@@ -26,7 +26,7 @@ TIMED_FROM = 12 * RATE
 
 
 @dataclass(frozen=True, slots=True)
-class Hearing:
+class Recognition:
     text: str = field(repr=False)
     language: str
     language_probability: float
@@ -48,7 +48,7 @@ class Whisper:
         if settings.language and not self._knows(settings.language):
             raise SetupError(f'The speech model does not know "{settings.language}". Change [voice] model or language.')
 
-    def hear(self, sound: Sound, language: str | None, window: float, *, penalty: float = 1) -> Hearing:
+    def hear(self, sound: Sound, language: str | None, window: float, *, penalty: float = 1) -> Recognition:
         """`window` is the seconds that the encoder reads, and what most of the cost follows."""
         model = self._model
         encoded = model.encode(self._log_mel(np.pad(sound, (0, int(window * 50) * RATE // 50 - len(sound)))))
@@ -78,7 +78,7 @@ class Whisper:
         text = tokenizer.decode(tokens).strip()
         last_timestamp = tokens[-1] - tokenizer.timestamp_begin if tokens else 0
         # The thresholds are those of Whisper's authors.
-        return Hearing(
+        return Recognition(
             text=text,
             language=language,
             language_probability=certainty,

@@ -1,4 +1,4 @@
-"""The stand-ins that the contract suite runs on, and the steps that its tests share."""
+"""The fakes that the contract suite runs on, and the steps that its tests share."""
 
 import traceback
 from datetime import UTC, datetime, timedelta

@@ -1,4 +1,4 @@
-"""Runs one adapter against its stand-in, with a host that only records."""
+"""Runs one adapter against its fake, with a host that only records."""
 
 import hashlib
 from contextlib import asynccontextmanager
@@ -20,8 +20,13 @@ class RecordingHost(LoopbackServer):
     def __init__(self, adapter):
         self.adapter = adapter
         self.commands = {"help": "What the bot can do", "new": "Start afresh"}
-        self.events, self.errors, self.known = [], [], []
-        self.connected, self.catching_up, self.failing, self.refusals = False, False, False, 0
+        self.events = []
+        self.errors = []
+        self.known = []
+        self.connected = False
+        self.catching_up = False
+        self.failing = False
+        self.refusals = 0
 
     @property
     def webhook_url(self):
@@ -84,7 +89,8 @@ async def running(platform, *, settings=None, since=None, known=(), wait=True):
     adapter = resolve_name(BUILT_IN[platform.name])(**(settings or platform.settings())).build()
     try:
         async with RecordingHost(adapter) as host, anyio.create_task_group() as tasks:
-            platform.webhook_url, host.known = host.webhook_url, list(known)
+            platform.webhook_url = host.webhook_url
+            host.known = list(known)
             tasks.start_soon(host.supervise, since or datetime.now(UTC))
             if wait:
                 await until(lambda: host.connected)

@@ -17,8 +17,8 @@ REQUEST = ApprovalRequest(code="abcde", tool="delete_file", preview='{"path": "p
 
 @pytest.fixture
 async def platform(request):
-    async with STAND_INS[request.param]() as stand_in:
-        yield stand_in
+    async with STAND_INS[request.param]() as fake:
+        yield fake
 
 
 @pytest.fixture

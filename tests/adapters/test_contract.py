@@ -1,4 +1,4 @@
-"""What the gateway may assume of every adapter, each run against its platform's stand-in."""
+"""What the gateway may assume of every adapter, each run against its platform's fake."""
 
 import json
 from dataclasses import replace
@@ -33,8 +33,8 @@ from tests.platforms.platform import AMY, BEN, ROBOT, Fault
 
 @pytest.fixture
 async def platform(request):
-    async with STAND_INS[request.param]() as stand_in:
-        yield stand_in
+    async with STAND_INS[request.param]() as fake:
+        yield fake
 
 
 @pytest.fixture
@@ -178,7 +178,9 @@ async def test_a_burst_keeps_its_order_and_a_redelivered_message_its_key(platfor
 async def test_a_chat_with_a_backlog_keeps_its_order_and_no_other_waiting(platform, host):
     # Webhooks that are posted side by side have no order to keep.
     flood = [f"flood {number}" for number in range(20 if "socket" in platform.features else 2)]
-    accept, began, storing = host.accept, [], anyio.Event()
+    accept = host.accept
+    began = []
+    storing = anyio.Event()
 
     async def slowly(event):
         if event.text in flood:

@@ -1,4 +1,4 @@
-"""A stand-in for Discord: one server with four text channels and a forum, DMs, and the HTTP API."""
+"""A fake for Discord: one server with four text channels and a forum, DMs, and the HTTP API."""
 
 import itertools
 import json
@@ -14,12 +14,20 @@ from tests.platforms.platform import Platform, Said
 from tests.platforms.readers import read_discord
 
 TOKEN = "discord.stand-in.not-a-real-token"
-GUILD, BOT_ROLE, FORUM, APPLICATION = "810000000000000000", "810000000000000050", "810000000000000060", "820000000000"
+GUILD = "810000000000000000"
+BOT_ROLE = "810000000000000050"
+FORUM = "810000000000000060"
+APPLICATION = "820000000000"
 BOT = {"id": "820000000000000001", "username": "gatehouse", "discriminator": "0", "avatar": None, "bot": True}
-TEXT, DM, THREAD, FORUM_TYPE = 0, 1, 11, 15
+TEXT = 0
+DM = 1
+THREAD = 11
+FORUM_TYPE = 15
 VIEW_AND_READ = str(1 << 10 | 1 << 16)
-GUILD_REACTIONS, DM_REACTIONS = 1 << 10, 1 << 13
-EPOCH, NONCE_SECONDS = 1_420_070_400, 180
+GUILD_REACTIONS = 1 << 10
+DM_REACTIONS = 1 << 13
+EPOCH = 1_420_070_400
+NONCE_SECONDS = 180
 
 
 def answer(body, status=200, headers=None):
@@ -28,7 +36,7 @@ def answer(body, status=200, headers=None):
 
 
 def error(status, code):
-    return answer({"message": "refused by the stand-in", "code": code}, status)
+    return answer({"message": "refused by the fake", "code": code}, status)
 
 
 def rate_limit(seconds):
@@ -51,12 +59,18 @@ class Discord(Platform):
         """Answers for the next calls of that name, in place of the usual ones."""
         self.roles = defaultdict(list)
         """Role ids by user id."""
-        self.commands, self.receipts = {}, defaultdict(list)
-        self.sessions_left, self.clock_offset, self.signature = 1000, 0, "first"
+        self.commands = {}
+        self.receipts = defaultdict(list)
+        self.sessions_left = 1000
+        self.clock_offset = 0
+        self.signature = "first"
         self.guild_is_down = False
         self.download_headers = []
-        self.history, self.channels = defaultdict(dict), {}
-        self._files, self._nonces, self._serial = {}, {}, itertools.count()
+        self.history = defaultdict(dict)
+        self.channels = {}
+        self._files = {}
+        self._nonces = {}
+        self._serial = itertools.count()
         self.rooms = [self._add_channel(str(int(GUILD) + 1 + n), TEXT, f"room-{n}") for n in range(4)]
         self._add_channel(FORUM, FORUM_TYPE, "forum")
 
@@ -102,11 +116,13 @@ class Discord(Platform):
         return await self._interact(person, channel, type=2, data={"id": "1", "name": name, "type": 1})
 
     async def press(self, person, post, label):
-        channel, data = post.thread or post.chat, {"component_type": 2, "custom_id": post.button_data[label]}
+        channel = post.thread or post.chat
+        data = {"component_type": 2, "custom_id": post.button_data[label]}
         return await self._interact(person, channel, type=3, data=data, message=self.history[channel][post.id])
 
     async def react(self, person, post, emoji="👎", *, added=True):
-        channel, user = post.thread or post.chat, self.user(person)
+        channel = post.thread or post.chat
+        user = self.user(person)
         in_guild = self.channels[channel]["type"] != DM
         data = {"user_id": user["id"], "channel_id": channel, "message_id": post.id, "burst": False, "type": 0}
         data |= {"emoji": {"id": None, "name": emoji}} | ({"guild_id": GUILD} if in_guild else {})
@@ -117,7 +133,8 @@ class Discord(Platform):
             await self.gateway.dispatch(f"MESSAGE_REACTION_{'ADD' if added else 'REMOVE'}", data)
 
     async def _interact(self, person, channel, **fields):
-        used, who = self._snowflake(), {"user": self.user(person)}
+        used = self._snowflake()
+        who = {"user": self.user(person)}
         if self.channels[channel]["type"] != DM:
             who = {"guild_id": GUILD, "member": self._member(self.user_id(person)) | who}
         interaction = {"id": used, "application_id": APPLICATION, "token": used, "channel_id": channel}

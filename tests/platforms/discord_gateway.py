@@ -1,4 +1,4 @@
-"""The WebSocket half of the Discord stand-in: sessions, heartbeats, resuming and compression."""
+"""The WebSocket half of the Discord fake: sessions, heartbeats, resuming and compression."""
 
 import json
 import zlib
@@ -8,12 +8,20 @@ from aiohttp import WSMsgType, web
 
 from tests.platforms.loopback import changed
 
-DISPATCH, HEARTBEAT, IDENTIFY, RESUME, INVALID_SESSION, HELLO, HEARTBEAT_ACK = 0, 1, 2, 6, 9, 10, 11
+DISPATCH = 0
+HEARTBEAT = 1
+IDENTIFY = 2
+RESUME = 6
+INVALID_SESSION = 9
+HELLO = 10
+HEARTBEAT_ACK = 11
 
 
 class Connection:
     def __init__(self, request, socket):
-        self.request, self.socket, self.silent = request, socket, False
+        self.request = request
+        self.socket = socket
+        self.silent = False
         self._deflate = zlib.compressobj() if request.query.get("compress") == "zlib-stream" else None
 
     async def send(self, text):
@@ -34,13 +42,17 @@ class Gateway:
     """`welcome` is given each new session's id, and returns its first events."""
 
     def __init__(self, token, welcome):
-        self.identifies, self.resumes, self.heartbeats = [], 0, 0
+        self.identifies = []
+        self.resumes = 0
+        self.heartbeats = 0
         self.heartbeat_ms = 41_250
         self.close_code = None
         """Turns each IDENTIFY away."""
         self.connection = None
-        self._token, self._welcome = token, welcome
-        self._session, self._frames = None, []
+        self._token = token
+        self._welcome = welcome
+        self._session = None
+        self._frames = []
 
     async def dispatch(self, name, data):
         """An event is kept for the session to resume from. Without a session it is gone."""
@@ -80,12 +92,15 @@ class Gateway:
             if code := (4004 if d["token"] != self._token else self.close_code):
                 await connection.socket.close(code=code)
                 return
-            self._session, self._frames, self.connection = f"session-{len(self.identifies)}", [], None
+            self._session = f"session-{len(self.identifies)}"
+            self._frames = []
+            self.connection = None
             for name, data in self._welcome(self._session):
                 self._record(name, data)
             await self._replay(connection, 0)
         elif op == RESUME and d["session_id"] == self._session:
-            self.resumes, self.connection = self.resumes + 1, None
+            self.resumes = self.resumes + 1
+            self.connection = None
             self._record("RESUMED", {})
             await self._replay(connection, d["seq"])
         elif op == RESUME:

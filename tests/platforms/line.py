@@ -17,7 +17,8 @@ from tests.platforms.platform import Platform, Said
 
 SECRET = "0f1e2d3c4b5a69788796a5b4c3d2e1f0"
 TOKEN = "line+not/a/real/token="
-BOT_ID, BOT_NAME = "U" + "b" * 32, "Gatehouse"
+BOT_ID = "U" + "b" * 32
+BOT_NAME = "Gatehouse"
 
 
 def units(text):
@@ -41,8 +42,12 @@ class Line(Platform):
         self.reply_tokens = {}
         """The chat of each token that still works."""
         self.quota = 10_000
-        self.names, self.profile_requests, self.profiles_hang = {}, [], False
-        self._events, self._contents, self._retry_keys = {}, {}, {}
+        self.names = {}
+        self.profile_requests = []
+        self.profiles_hang = False
+        self._events = {}
+        self._contents = {}
+        self._retry_keys = {}
         self._ids = itertools.count(500_000_000_000_000_001)
 
     def settings(self):
@@ -214,7 +219,8 @@ class Line(Platform):
         return web.json_response({}, status=202)
 
     async def _send(self, request):
-        body, pushed = await request.json(), request.match_info["how"] == "push"
+        body = await request.json()
+        pushed = request.match_info["how"] == "push"
         retry_key = request.headers.get("X-Line-Retry-Key")
         message, *cards = body["messages"]
         if any(units(card["template"]["text"]) > 240 or len(card["template"]["actions"]) != 2 for card in cards):

@@ -1,4 +1,4 @@
-"""What every chat platform's stand-in can do, so that one test runs against all of them."""
+"""What every chat platform's fake can do, so that one test runs against all of them."""
 
 import time
 from collections import deque
@@ -14,7 +14,9 @@ class Person:
     is_bot: bool = False
 
 
-AMY, BEN, ROBOT = Person(1, "Amy"), Person(2, "Ben"), Person(3, "Robot", is_bot=True)
+AMY = Person(1, "Amy")
+BEN = Person(2, "Ben")
+ROBOT = Person(3, "Robot", is_bot=True)
 
 
 @dataclass(frozen=True)
@@ -145,7 +147,8 @@ class Platform(LoopbackServer):
         post = next((each for each in self.posts if (each.chat, each.id) == (chat, message_id)), None)
         if post is None:
             self.posts.append(post := Post(chat, thread, message_id, text, raw))
-        post.text, post.raw = text, raw
+        post.text = text
+        post.raw = raw
         post.button_data.update(buttons)
         post.versions.append((time.monotonic(), text))
         changed()

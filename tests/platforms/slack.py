@@ -1,4 +1,4 @@
-"""A stand-in for Slack: the Web API, Socket Mode, events over HTTP and the file host."""
+"""A fake for Slack: the Web API, Socket Mode, events over HTTP and the file host."""
 
 import asyncio
 import hmac
@@ -19,8 +19,12 @@ from tests.platforms.loopback import changed
 from tests.platforms.platform import AMY, BEN, ROBOT, Platform, Said
 from tests.platforms.readers import read_slack, read_slack_blocks
 
-BOT_TOKEN, APP_TOKEN, SIGNING_SECRET = "xoxb-not-a-real-token", "xapp-not-a-real-token", "not-a-real-secret"
-TEAM, BOT_USER, BOT_ID = "THOME", "UBOT", "BBOT"
+BOT_TOKEN = "xoxb-not-a-real-token"
+APP_TOKEN = "xapp-not-a-real-token"
+SIGNING_SECRET = "not-a-real-secret"
+TEAM = "THOME"
+BOT_USER = "UBOT"
+BOT_ID = "BBOT"
 MANIFEST = Path(__file__).parents[2] / "adapters/slack/manifest.json"
 
 
@@ -43,7 +47,9 @@ class Slack(Platform):
         super().__init__()
         self.history = defaultdict(dict, {f"CROOM{room}": {} for room in range(4)})
         self.users = {BOT_USER: {"team_id": TEAM, "is_bot": True, "profile": {"display_name": "Gatehouse"}}}
-        self.groups, self.files, self.identity = {}, {}, {}
+        self.groups = {}
+        self.files = {}
+        self.identity = {}
         self.calls = []
         """The method, arguments and monotonic time of each call."""
         self.errors = defaultdict(deque)
@@ -53,11 +59,17 @@ class Slack(Platform):
         self.page_size = 200
         self.scopes = json.loads(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
         """Those of the installed app. They are reported, but not enforced."""
-        self.sockets, self.opened, self.pings = [], 0, 0
+        self.sockets = []
+        self.opened = 0
+        self.pings = 0
         self.frozen = set()
         """Sockets that stay open, but deliver nothing and answer no ping."""
-        self.reactions, self.statuses, self.responses = set(), {}, []
-        self._serial, self._clock, self._payloads = itertools.count(1), 0, {}
+        self.reactions = set()
+        self.statuses = {}
+        self.responses = []
+        self._serial = itertools.count(1)
+        self._clock = 0
+        self._payloads = {}
         for person in (AMY, BEN, ROBOT):
             self.user_id(person)
 
@@ -135,7 +147,8 @@ class Slack(Platform):
         await self.deliver(payload | {"response_url": f"{self.url}/response"}, "slash_commands")
 
     async def press(self, person, post, label):
-        user, trigger = self.user_id(person), f"1.2.{next(self._serial)}"
+        user = self.user_id(person)
+        trigger = f"1.2.{next(self._serial)}"
         payload = {"type": "block_actions", "trigger_id": trigger, "team": {"id": TEAM}, "channel": {"id": post.chat}}
         payload["user"] = {"id": user, "team_id": self.users[user]["team_id"]}
         payload["actions"] = [{"type": "button", "action_id": post.button_data[label], "action_ts": self._stamp()}]
@@ -227,7 +240,8 @@ class Slack(Platform):
         return socket
 
     async def _call(self, request):
-        method, arguments = request.match_info["method"], dict(await request.post())
+        method = request.match_info["method"]
+        arguments = dict(await request.post())
         self.calls.append((method, arguments, time.monotonic()))
         changed()
         if request.headers.get("Authorization") != f"Bearer {APP_TOKEN if method.startswith('apps.') else BOT_TOKEN}":
@@ -253,7 +267,9 @@ class Slack(Platform):
         )
 
     async def _answer(self, method, arguments):
-        chat, ts, text = arguments.get("channel", ""), arguments.get("ts"), arguments.get("text", "")
+        chat = arguments.get("channel", "")
+        ts = arguments.get("ts")
+        text = arguments.get("text", "")
         match method:
             case "auth.test":
                 return {"team_id": TEAM, "user_id": BOT_USER, "bot_id": BOT_ID} | self.identity
@@ -276,7 +292,8 @@ class Slack(Platform):
             case "chat.postMessage" if chat.startswith("C") and chat not in self.history:
                 return "not_in_channel"
             case "chat.postMessage":
-                root, metadata = arguments.get("thread_ts", ""), json.loads(arguments.get("metadata", "null"))
+                root = arguments.get("thread_ts", "")
+                metadata = json.loads(arguments.get("metadata", "null"))
                 blocks = json.loads(arguments.get("blocks", "[]"))
                 if any(len(block["text"]["text"]) > 3000 for block in blocks if block["type"] == "section"):
                     return "invalid_blocks"
@@ -306,7 +323,8 @@ class Slack(Platform):
         return {}
 
     def _read(self, chat, root, arguments):
-        oldest, latest = float(arguments.get("oldest", 0)), float(arguments.get("latest", "inf"))
+        oldest = float(arguments.get("oldest", 0))
+        latest = float(arguments.get("latest", "inf"))
         hidden = {} if arguments.get("include_all_metadata") == "true" else {"metadata": None}
         found = [each | hidden for ts, each in self.history[chat].items() if oldest < float(ts) < latest]
         if not root:

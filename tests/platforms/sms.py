@@ -39,12 +39,15 @@ class Sms(Platform):
         self.log = []
         """The account's messages, oldest first."""
         self.opted_out = set()
-        self.page_size, self.listings, self.listing_status = 1000, 0, 200
+        self.page_size = 1000
+        self.listings = 0
+        self.listing_status = 200
         self.hold_listings = None
         """An event that each listing waits for, once it has read the log."""
         self.media_url = ""
         """Where downloads are redirected to. By default, here."""
-        self._forms, self._media = {}, {}
+        self._forms = {}
+        self._media = {}
         self._ids = itertools.count(1)
 
     def settings(self):
@@ -78,7 +81,8 @@ class Sms(Platform):
         return form
 
     def record(self, direction, sender, to, body, num_media=0, at=None):
-        created, inbound = format_datetime(at or datetime.now(UTC)), direction == "inbound"
+        created = format_datetime(at or datetime.now(UTC))
+        inbound = direction == "inbound"
         record = {"sid": f"{'MM' if num_media else 'SM'}{next(self._ids):032x}", "direction": direction}
         record |= {"from": sender, "to": to, "body": body, "num_media": str(num_media), "date_created": created}
         record |= {"status": "received" if inbound else "queued", "date_sent": created if inbound else None}
@@ -142,7 +146,8 @@ class Sms(Platform):
         return web.json_response({"incoming_phone_numbers": found})
 
     async def _list(self, request):
-        query, day = request.query, request.query.get("DateSent>", "")[:10]
+        query = request.query
+        day = request.query.get("DateSent>", "")[:10]
         found = [
             record
             for record in reversed(self.log[: int(query.get("PageToken", len(self.log)))])
@@ -150,7 +155,8 @@ class Sms(Platform):
             # The filter is documented for whole days.
             and (not day or (record["date_sent"] and f"{parsedate_to_datetime(record['date_sent']):%F}" >= day))
         ]
-        page, following = found[: min(int(query.get("PageSize", 50)), self.page_size)], None
+        page = found[: min(int(query.get("PageSize", 50)), self.page_size)]
+        following = None
         if len(page) < len(found):
             following = str(request.rel_url.update_query(PageToken=self.log.index(page[-1])))
         self.listings += 1

@@ -48,10 +48,14 @@ class Telegram(Platform):
         self.spinning = set()
         """Presses that were not answered."""
         self.hook = {}
-        self.update_ids, self._message_ids = itertools.count(500), itertools.count(1)
+        self.update_ids = itertools.count(500)
+        self._message_ids = itertools.count(1)
         self.clock = time.time
         """What dates a new message."""
-        self._messages, self._updates, self._files, self._polls = {}, {}, {}, set()
+        self._messages = {}
+        self._updates = {}
+        self._files = {}
+        self._polls = set()
         self._posting = asyncio.Lock()
 
     def routes(self):
@@ -97,8 +101,9 @@ class Telegram(Platform):
 
     async def react(self, person, post, emoji="👎", *, added=True):
         # Telegram's reactions have no skin tones.
-        kept, chosen = [{"type": "custom_emoji", "custom_emoji_id": "1"}], [{"type": "emoji", "emoji": emoji[0]}]
-        change = {"old_reaction": kept + chosen * (not added), "new_reaction": kept + chosen * added}
+        kept = [{"type": "custom_emoji", "custom_emoji_id": "1"}]
+        chosen = [{"type": "emoji", "emoji": emoji[0]}]
+        change = {"old_reaction": kept if added else kept + chosen, "new_reaction": kept + chosen if added else kept}
         change |= {"chat": self._messages[post.chat, post.id]["chat"], "message_id": int(post.id)}
         if "message_reaction" in (self.hook or self.calls["getUpdates"][-1])["allowed_updates"]:
             await self.deliver(message_reaction=change | {"user": self.user(person), "date": int(time.time())})
@@ -170,7 +175,8 @@ class Telegram(Platform):
             message[body] = text
 
     def _attach(self, upload):
-        file_id, size = f"file{len(self._files)}", upload.declared_size or len(upload.content)
+        file_id = f"file{len(self._files)}"
+        size = upload.declared_size or len(upload.content)
         self._files[file_id] = upload.content, size
         file = {"file_id": file_id, "file_unique_id": file_id, "file_size": size}
         if upload.voice:
@@ -180,7 +186,8 @@ class Telegram(Platform):
         return {"document": file | {"file_name": upload.name, "mime_type": upload.media_type}}
 
     async def _call(self, request):
-        method, form = request.match_info["method"], await request.post()
+        method = request.match_info["method"]
+        form = await request.post()
         arguments = {name: json.loads(value) if name in JSON_ARGUMENTS else value for name, value in form.items()}
         self.calls[method].append(arguments)
         changed()

@@ -38,7 +38,9 @@ class DictatedNumberRecognizer(Recognizer):
                 yield result
 
     def _read(self, text: str, number: SpokenNumber) -> Result | None:
-        start, end, digits = number.start, number.end, number.digits
+        start = number.start
+        end = number.end
+        digits = number.digits
         count = len(digits)
         if count < 3 or QUANTITY.match(text, end) or follows(_CURRENCY, text, start):
             return None
@@ -52,8 +54,9 @@ class DictatedNumberRecognizer(Recognizer):
         if (8 <= count <= 10 and follows(NAMED_AS_A_TAIWAN_ID, text, start)) or (
             letter and letter[1].isupper() and count == 9 and digits[0] in "1289"
         ):
-            start, place = (letter.start(), letter[1].upper()) if letter else (start, "")
-            return Result("TW_NATIONAL_ID", start, end, place + digits)
+            if letter:
+                return Result("TW_NATIONAL_ID", letter.start(), end, letter[1].upper() + digits)
+            return Result("TW_NATIONAL_ID", start, end, digits)
         if count >= 12 and not number.plus and follows(NAMED_AS_A_CARD, text, start):
             return Result("CREDIT_CARD", start, end, digits)
         named = number.plus or follows(NAMED_AS_A_PHONE, text, start)
@@ -65,7 +68,7 @@ class DictatedNumberRecognizer(Recognizer):
         if count == 9 and spelled_out and not named:
             return Result("US_SSN", start, end, digits)
         if named or spelled_out or count >= 10:
-            return Result("PHONE_NUMBER", start, end, self._phones.canonical("+" * number.plus + digits))
+            return Result("PHONE_NUMBER", start, end, self._phones.canonical(f"+{digits}" if number.plus else digits))
         return None
 
 
@@ -86,11 +89,13 @@ def _iban(text: str, numbers: list[SpokenNumber]) -> Result | None:
     """A country's letters, then digits, which the letters of a bank's code may interrupt."""
     first = numbers[0]
     country = _COUNTRY.search(text, max(0, first.start - 6), first.start)
-    compact, end = (country[1] + country[2] if country else "") + first.digits, first.end
+    compact = (country[1] + country[2] if country else "") + first.digits
+    end = first.end
     for number in numbers[1:]:
         if len(compact) >= 22 or not _BANK_CODE.fullmatch(text, end, number.start):
             break
-        compact, end = compact + re.sub(r"\W", "", text[end : number.start]) + number.digits, number.end
+        compact = compact + re.sub(r"\W", "", text[end : number.start]) + number.digits
+        end = number.end
     if len(compact) >= 14 and (follows(NAMED_AS_AN_IBAN, text, first.start) or has_iban_format(compact.upper())):
         return Result("IBAN_CODE", country.start() if country else first.start, end, compact.upper())
     return None

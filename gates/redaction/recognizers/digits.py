@@ -1,4 +1,4 @@
-"""Finds the stretches of digits that could be a card or a phone number."""
+"""Finds the runs of digits that could be a card or a phone number."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from gates.redaction.recognizers.recognizer import label, words
 
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1?\d?\d)"
-_YEAR, _DAY = r"(?:19|20)\d\d", r"(?:3[01]|[0-2]?\d)"
+_YEAR = r"(?:19|20)\d\d"
+_DAY = r"(?:3[01]|[0-2]?\d)"
 SOMETHING_ELSE = "|".join(
     [
         r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
@@ -41,7 +42,7 @@ def only_digits(text: str) -> str:
 
 
 def runs(text: str) -> Iterator[list[tuple[int, int]]]:
-    """Each stretch of numbers, as the spans between its spaces: a value may begin or end at any of them."""
+    """Each run of numbers, as the spans between its spaces: a value may begin or end at any of them."""
     if _SEVEN_DIGITS.search(text):
         for match in _RUN.finditer(text):
             if match["run"] and _SEVEN_DIGITS.search(match["run"]):

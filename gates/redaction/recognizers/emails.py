@@ -40,9 +40,11 @@ class EmailAddressRecognizer(Recognizer):
             position = match.start("domain")
             local = text[max(end, match.start()) : match.end("local")].rpartition("...")[2].lstrip("_.%+'-")
             domain = match["domain"].lower()
-            start, end = match.end("local") - len(local), match.end()
+            start = match.end("local") - len(local)
+            end = match.end()
             if ending := _FILE_NAME_ENDING.search(domain):
-                domain, end = domain[: ending.start(1)], end - len(ending[1])
+                domain = domain[: ending.start(1)]
+                end = end - len(ending[1])
             if _FILE_OR_CODE.fullmatch(domain) or follows(_LOGIN, text, start):
                 continue
             if local in ("", "git") or _REMOTE_PATH.match(text, end):

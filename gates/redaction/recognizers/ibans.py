@@ -30,7 +30,8 @@ class IbanCodeRecognizer(Recognizer):
 
     def results(self, text: str) -> Iterator[Result]:
         for match in _CANDIDATE.finditer(text):
-            start, compact = match.start(), ""
+            start = match.start()
+            compact = ""
             # Presidio's table lacks the newest countries.
             unlisted = match[1][:2].upper() not in regex_per_country
             if unlisted and not follows(NAMED_AS_AN_IBAN, text, start):

@@ -35,8 +35,9 @@ _LONG_WORD = re.compile(r"[!-~]{16}")
 _BASE64 = re.compile(r"[a-zA-Z0-9+/]{16}")
 # Many of Kingfisher's rules want a space or a quote after a key.
 _PUNCTUATION = re.compile(rb"[?!,()\[\]{}<>*|&~]|[.:_](?![\w/+-])|(?<![\w-])_")
-_STEP, _OVERLAP = 4000, 1500
-"""Some of its rules are quadratic, so it reads a long text in overlapping windows."""
+# Some of its rules are quadratic, so it reads a long text in overlapping windows.
+_STEP = 4000
+_OVERLAP = 1500
 _PUBLIC_PART = re.compile(r"-(?:id|url|host|name|username|domain|address|repository|pub-key|public-key)(?:\.\d+)?\Z")
 
 

@@ -11,8 +11,9 @@ from tokenizers import Tokenizer
 
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
-_WINDOW, _OVERLAP = 192, 32
-"""In tokens. Attention is quadratic within a window, so long texts are read in several."""
+# In tokens. Attention is quadratic within a window, so long texts are read in several.
+_WINDOW = 192
+_OVERLAP = 32
 _LIKELY = 0.3
 """Less than even odds, because a missed name costs more than a hidden word."""
 _LIKELY_RECASED = 0.8
@@ -28,7 +29,9 @@ class _Model:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_WINDOW, stride=_OVERLAP)
         with np.load(folder / "classifier.npz") as head:
-            self._weight, self._bias, self._person = head["weight"], head["bias"], head["person"]
+            self._weight = head["weight"]
+            self._bias = head["bias"]
+            self._person = head["person"]
 
     def odds(self, text: str) -> np.ndarray:
         """For each character, how likely its word is to be part of a name."""
@@ -60,7 +63,8 @@ class NameRecognizer(Recognizer):
             if end and not _WITHIN_A_NAME.fullmatch(text, end, word.start()):
                 yield from _name(text, start, end)
                 end = 0
-            start, end = start if end else word.start(), word.end()
+            start = start if end else word.start()
+            end = word.end()
         yield from _name(text, start, end)
 
     def _name_words(self, text: str) -> list[re.Match[str]]:

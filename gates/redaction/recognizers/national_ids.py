@@ -33,7 +33,8 @@ class SsnRecognizer(Recognizer):
 
     def results(self, text: str) -> Iterator[Result]:
         for match in _SSN.finditer(text):
-            digits, start = only_digits(match[0]), match.start()
+            digits = only_digits(match[0])
+            start = match.start()
             if follows(NAMED_AS_AN_SSN, text, start) or (
                 match[1] == match[2] != ""
                 and not _NEVER_ISSUED.match(digits)

@@ -39,9 +39,10 @@ class OptionalRecognizer(Recognizer):
         self._context = re.compile(rf"(?<![a-z])(?:{context})s?(?![a-z])", re.IGNORECASE)
 
     def results(self, text: str) -> Iterator[Result]:
-        entity, spaced = self.supported_entities[0], _NO_BOUNDARY.sub(" ", text)
+        entity = self.supported_entities[0]
+        spaced = _NO_BOUNDARY.sub(" ", text)
         deadline = time.monotonic() + TIME_LIMIT_SECONDS
-        for (start, end), (pattern, score) in product(_stretches(text), self._patterns):
+        for (start, end), (pattern, score) in product(_windows(text), self._patterns):
             if (time_left := deadline - time.monotonic()) <= 0:
                 raise TimeoutError
             for match in pattern.finditer(spaced, start, end, timeout=time_left):
@@ -61,7 +62,7 @@ class OptionalRecognizer(Recognizer):
         return score >= _STRONG or (bool(valid) and not written.isdigit())
 
 
-def _stretches(text: str) -> Iterator[tuple[int, int]]:
+def _windows(text: str) -> Iterator[tuple[int, int]]:
     """Some stock patterns are quadratic, so they get a little at a time. A value with spaces fits the overlap."""
-    for stretch in re.finditer(r"(?s).{1,400}\S*", text):
-        yield max(0, stretch.start() - 40), stretch.end()
+    for window in re.finditer(r"(?s).{1,400}\S*", text):
+        yield max(0, window.start() - 40), window.end()

@@ -136,7 +136,8 @@ def _is_quoted_password(value: str, written: str, link: re.Match[str]) -> bool:
 
 
 def _end_of_bare_password(text: str, start: int, value: str, named: re.Match[str], link: re.Match[str]) -> int | None:
-    end, word = start + len(value), value.strip("!*_(")
+    end = start + len(value)
+    word = value.strip("!*_(")
     if named[0] in ("pass", "Pass", "PASS") and text[named.start() - 1] != "_" and not _is_mixed(value):
         return None  # A test's result, or a ticket.
     if link["beside"] is not None or "\n" in text[link.start() : start]:

@@ -21,9 +21,9 @@ class PhonePlans:
         """E.164 where the number is valid in some region, the first that fits; otherwise its digits."""
         if number := next(self._readings(written), None):
             return phonenumbers.format_number(number, PhoneNumberFormat.E164)
-        return "+" * ("+" in written) + only_digits(written)
+        return f"+{only_digits(written)}" if "+" in written else only_digits(written)
 
-    def speaks_for_itself(self, written: str) -> bool:
+    def is_evident(self, written: str) -> bool:
         """Whether this is a phone number with no help from the words around it."""
         if "+" in written:
             return any(self._readings(written)) and not (DECIMAL.fullmatch(written) and len(written) < 12)
@@ -38,7 +38,8 @@ class PhonePlans:
         return any(_is_grouped_as_usual(number, groups) for number in self._readings(written))
 
     def _readings(self, written: str) -> Iterator[PhoneNumber]:
-        digits, international = only_digits(written), "+" in written
+        digits = only_digits(written)
+        international = "+" in written
         fitting = (region for region, outline in self._outlines.items() if outline.fullmatch(digits))
         for region in [None] if international else fitting:
             number = _parsed(written, region)

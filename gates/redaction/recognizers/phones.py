@@ -38,13 +38,15 @@ class PhoneNumberRecognizer(Recognizer):
                 if end := self._end_of_number(text, pieces, first, in_list):
                     value = self._plans.canonical(text[start:end])
                     if extension := _EXTENSION.match(text, end):
-                        end, value = extension.end(), f"{value} x{extension[1]}"
+                        end = extension.end()
+                        value = f"{value} x{extension[1]}"
                     last_end = end
                     yield Result("PHONE_NUMBER", start, end, value)
 
     def _end_of_number(self, text: str, pieces: list[tuple[int, int]], first: int, in_list: bool) -> int | None:
         """Where the number that starts at this piece ends, if one does."""
-        start, opens = pieces[first][0], first == 0 or in_list
+        start = pieces[first][0]
+        opens = first == 0 or in_list
         if not opens and text[slice(*pieces[first])].isdigit() and (text[start] != "0" or first > 1):
             return None  # One more column in a row of figures.
         international = "+" in text[start : start + 2]
@@ -61,7 +63,7 @@ class PhoneNumberRecognizer(Recognizer):
             written = text[start:end]
             # Spaces alone group any figures, so they count only when no other figure follows.
             distinct = end == pieces[-1][1] or re.search(r"[-.(+/]|\A0\d\d", written)
-            if distinct and self._plans.speaks_for_itself(written):
+            if distinct and self._plans.is_evident(written):
                 # Some countries' numbers vary in length, and a valid beginning must not leave the rest showing.
                 rest = _LAST_GROUP.match(text, end) if named or international else None
                 return rest.end() if rest else end

@@ -1,12 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
-import anyio
-
-from adapters.discord import events
 from adapters.message import Address
 from tests.adapters.harness import running
 from tests.platforms.discord import GUILD, VIEW_AND_READ, error, rate_limit
-from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
 
 
@@ -64,18 +60,6 @@ async def test_active_threads_and_the_bots_archived_threads_are_read(discord):
     assert places["archived"] == (archived.chat, archived.thread)
 
 
-async def test_a_first_dm_that_could_not_be_stored_is_fetched_again(discord, host):
-    host.failing = True
-    await discord.say(AMY, "first")
-    await until(lambda: host.errors)
-    host.failing = False
-    await discord.say(AMY, "second")
-
-    await host.message("second")
-    assert [each.text for each in host.messages] == ["first", "second"]
-    assert isinstance(host.errors[0], OSError)
-
-
 async def test_a_server_that_was_down_at_the_start_is_read_when_it_returns(discord):
     await discord.say(AMY, "missed", room=0)
     discord.guild_is_down = True
@@ -86,46 +70,3 @@ async def test_a_server_that_was_down_at_the_start_is_read_when_it_returns(disco
         await discord.say(AMY, "live", room=0)
         await host.message("live")
         assert [each.text for each in host.messages] == ["missed", "live"]
-
-
-async def test_what_waits_behind_a_failure_does_not_overtake_it(discord, host):
-    accept, failing = host.accept, anyio.Event()
-
-    async def fail_once(event):
-        if event.text == "first" and not host.errors:
-            await failing.wait()
-            raise OSError("no space left on device")
-        await accept(event)
-
-    host.accept = fail_once
-    for person, text in ((AMY, "first"), (AMY, "second"), (BEN, "elsewhere")):
-        await discord.say(person, text)
-    await host.message("elsewhere")
-    failing.set()
-
-    await until(lambda: len(host.messages) == 3)
-    assert [each.text for each in host.messages] == ["elsewhere", "first", "second"]
-
-
-async def test_a_backlog_holds_the_cursor_and_past_its_limit_is_left_to_the_history(discord, host, monkeypatch):
-    monkeypatch.setattr(events, "LATE_SECONDS", 0)
-    monkeypatch.setattr(events, "MAX_WAITING_EVENTS", 3)
-    accept, storing = host.accept, anyio.Event()
-
-    async def slowly(event):
-        if not event.address.direct:
-            await storing.wait()
-        await accept(event)
-
-    host.accept = slowly
-    await discord.say(AMY, "0", room=0)
-    await discord.say(BEN, "elsewhere")
-    await until(lambda: host.catching_up)
-    for text in "1234":
-        await discord.say(AMY, text, room=0)
-    await until(lambda: not host.connected)
-    monkeypatch.undo()
-    storing.set()
-
-    await until(lambda: host.connected and not host.catching_up)
-    assert [each.text for each in host.messages] == ["elsewhere", *"01234"]

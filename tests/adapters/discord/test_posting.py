@@ -14,7 +14,8 @@ async def asked(discord, host, text="question"):
 
 
 async def test_sends_and_edits_ping_nobody_and_show_no_preview(discord, host):
-    address, part = await asked(discord, host), parse("@everyone https://example.com")
+    address = await asked(discord, host)
+    part = parse("@everyone https://example.com")
     sent = await host.adapter.send(address, part, key="a", repeat=False)
     bodies = [discord.posts[0].raw]
     await host.adapter.edit(address, sent.message_id, part)

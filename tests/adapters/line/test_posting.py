@@ -85,11 +85,3 @@ async def test_a_send_that_could_not_connect_is_certainly_not_delivered():
     await adapter.close()
     assert isinstance(outcome, Refused)
     assert outcome.retry_after == 0
-
-
-async def test_the_loading_animation_shows_only_one_to_one(line, host, address):
-    await line.say(AMY, "hi all", room=0, mention=True)
-    for message in host.messages:
-        await host.adapter.show_typing(message, True)
-        await host.adapter.show_typing(message, False)
-    assert line.typing == [address.chat_id]

@@ -1,15 +1,12 @@
-from dataclasses import replace
+import json
 
 import pytest
 
-from adapters.adapter import ConnectionLostError, Delivered, DownloadError, Refused, Unknown
-from adapters.markup.document import Span
-from adapters.message import Address
+from adapters.adapter import ConnectionLostError, DownloadError, WebhookRequest
 from tests.adapters.harness import running
-from tests.platforms.platform import AMY, BEN, Fault, Upload
-from tests.platforms.slack import Slack
-
-ANSWER = (Span("the answer"),)
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY, BEN, Upload
+from tests.platforms.slack import Slack, signed
 
 
 @pytest.mark.parametrize("label", ["audio/mp4", "video/mp4"])
@@ -83,36 +80,44 @@ async def test_typing_is_a_status_in_the_pane_and_a_reaction_elsewhere(slack):
         assert (slack.reactions, slack.statuses) == (set(), {top.id: "active"})
 
 
-@pytest.mark.parametrize("room", [None, 0])
-async def test_an_unknown_send_is_found_by_its_key_and_never_posted_blindly(slack, room):
-    async with running(slack) as host:
-        await slack.say(AMY, "hello", room=room)
-        address, send = (await host.message()).address, host.adapter.send
-        slack.faults.append(Fault("lose"))
-        assert isinstance(await send(address, ANSWER, key="a", repeat=False), Unknown)
-        slack.errors["conversations.history" if room is None else "conversations.replies"].append("internal_error")
-        assert (await send(address, ANSWER, key="a", repeat=True)).retry_after == 0
-        assert await send(address, ANSWER, key="a", repeat=True) == Delivered(slack.posts[0].id)
-        assert len(slack.attempts) == 1
-        assert await send(address, ANSWER, key="b", repeat=True) == Delivered(slack.posts[1].id)
-    assert (slack.posts[0].raw["unfurl_links"], slack.posts[0].raw["unfurl_media"]) == ("false", "false")
+CHALLENGE = json.dumps({"type": "url_verification", "challenge": "3eZbrw"}).encode()
 
 
-async def test_a_command_in_a_chat_without_the_bot_is_answered_to_its_sender(slack):
-    async with Slack() as elsewhere, running(slack) as host:
-        await slack.command(AMY, "help", "CELSEWHERE")
-        address = (await host.message()).address
-        sent = await host.adapter.send(address, ANSWER, key="a", repeat=False)
-        assert sent.message_id  # a draft without an id would be posted again with each update
-        assert (await host.adapter.edit(address, sent.message_id, ANSWER)).retry_after is None
-        foreign = replace(address, route={"response_url": f"{elsewhere.url}/response"})
-        assert isinstance(await host.adapter.send(foreign, ANSWER, key="b", repeat=False), Refused)
-    assert ([each["text"] for each in slack.responses], elsewhere.responses) == (["the answer"], [])
+async def post(host, body, headers):
+    headers = {name.lower(): value for name, value in headers.items()}
+    return await host.adapter.webhook(host, WebhookRequest(url=host.webhook_url, headers=headers, body=body))
 
 
-async def test_a_reply_waits_for_a_new_token(slack):
-    async with running(slack) as host:
-        slack.errors["chat.postMessage"].append("token_revoked")
-        outcome = await host.adapter.send(Address(channel="slack", chat_id="CROOM0"), ANSWER, key="a", repeat=False)
-    assert (type(outcome), outcome.retry_after) == (Refused, 0)
-    assert "(token_revoked): set bot_token" in outcome.reason
+async def test_events_and_commands_arrive_without_a_socket(hooked):
+    async with running(hooked) as host:
+        await hooked.say(AMY, "héllo")
+        await hooked.command(AMY, "new")
+    assert [each.text for each in host.messages] == ["héllo", "/new"]
+    assert (hooked.unacknowledged, hooked.opened) == ({}, 0)
+
+
+async def test_the_challenge_is_answered(hooked):
+    async with running(hooked) as host:
+        answer = await post(host, CHALLENGE, signed(CHALLENGE))
+    assert (answer.status, answer.body) == (200, "3eZbrw")
+
+
+async def test_a_signed_body_that_cannot_be_parsed_is_refused(hooked):
+    async with running(hooked) as host:
+        assert (await post(host, b"{not json", signed(b"{not json"))).status == 400
+
+
+async def test_there_is_no_2xx_without_a_commit_and_the_message_is_not_overtaken(hooked):
+    async with running(hooked) as host:
+        host.failing = True
+        await hooked.say(AMY, "one")
+        assert hooked.unacknowledged
+        host.failing = False
+        await hooked.say(AMY, "two")
+        await until(lambda: len(host.messages) == 2)
+    assert [each.text for each in host.messages] == ["one", "two"]
+
+
+async def test_socket_mode_takes_no_webhooks():
+    async with Slack() as slack, running(slack) as host:
+        assert (await post(host, CHALLENGE, signed(CHALLENGE))).status == 404

@@ -14,7 +14,8 @@ def texts(host, said):
 
 async def test_backfill_pages_through_dms_new_threads_and_known_threads(slack):
     old = await slack.say(AMY, "answered long ago", room=0)
-    since, slack.page_size = datetime.now(UTC), 2
+    since = datetime.now(UTC)
+    slack.page_size = 2
     new = await slack.say(BEN, "root", room=3)
     numbers = list("12345")
     for number in numbers:
@@ -95,7 +96,8 @@ async def test_a_broadcast_reply_and_the_root_of_a_dms_thread_keep_their_places(
     since = datetime.now(UTC)
     await slack.say(AMY, "one", thread=old)
     await slack.write(AMY, "two", thread=old, subtype="thread_broadcast")
-    dm, root = await slack.say(AMY, "one"), await slack.say(AMY, "two")
+    dm = await slack.say(AMY, "one")
+    root = await slack.say(AMY, "two")
     await slack.say(AMY, "in the thread", thread=root)
     # In this order, the DM's thread is read before its top level.
     known = [Address(channel="slack", chat_id=old.chat), Address(channel="slack", chat_id=root.chat, thread_id=root.id)]

@@ -30,7 +30,8 @@ async def test_outsiders_in_a_shared_channel_are_external(slack, profile, fields
     async def write():
         await slack.write(AMY, "hi", room=0, user="USOMEONE", envelope={"is_ext_shared_channel": True}, **fields)
 
-    since, slack.identity = datetime.now(UTC), {"enterprise_id": "EHOME"}
+    since = datetime.now(UTC)
+    slack.identity = {"enterprise_id": "EHOME"}
     if profile:
         slack.users["USOMEONE"] = profile
     if backfilled:
@@ -90,7 +91,8 @@ async def test_a_revoked_token_stops_the_adapter(slack, monkeypatch):
 @pytest.mark.parametrize("errors", [[], ["internal_error"]])
 async def test_a_press_brings_groups_and_marks_an_outsider_even_without_a_profile(slack, errors):
     ben = slack.user_id(BEN)
-    slack.users[ben]["team_id"], slack.groups["SOPS"] = "TOTHER", [ben]
+    slack.users[ben]["team_id"] = "TOTHER"
+    slack.groups["SOPS"] = [ben]
     request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
     async with running(slack) as host:
         room = Address(channel="slack", chat_id="CROOM0")

@@ -54,7 +54,8 @@ async def test_a_shared_message_is_a_quote_and_an_apps_layout_is_text(slack):
     async with running(slack) as host:
         await slack.write(AMY, "see this", attachments=[share])
         await slack.write(BEN, "Alert", blocks=blocks, attachments=[{"fields": [{"title": "Host", "value": "db1"}]}])
-        [quote], alert = (await host.message("see this")).quotes, await host.message("Alert")
+        [quote] = (await host.message("see this")).quotes
+        alert = await host.message("Alert")
     assert (quote.kind, quote.sender.name, quote.text) == ("forward", "Ben", "mail jo@example.com")
     assert alert.text == "Alert\nDisk full\nHost: db1"
 
@@ -121,5 +122,6 @@ async def test_the_panes_stop_button_is_the_stop_command(slack):
         pane = await slack.say(AMY, "a long job", thread=await slack.say(AMY, "hello"))
         press = {"channel": pane.chat, "thread_ts": pane.thread, "user": "UPERSON1", "event_ts": f"{time.time():.6f}"}
         await slack.emit({"type": "agent_session_stopped", **press})
-        job, stop = await host.message("a long job"), await host.message("/stop")
+        job = await host.message("a long job")
+        stop = await host.message("/stop")
     assert (stop.address, stop.sender) == (job.address, job.sender)

@@ -6,8 +6,8 @@ from tests.platforms.telegram import Telegram
 
 @pytest.fixture
 async def telegram():
-    async with Telegram() as stand_in:
-        yield stand_in
+    async with Telegram() as fake:
+        yield fake
 
 
 @pytest.fixture

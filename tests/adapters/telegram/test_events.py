@@ -15,8 +15,8 @@ from tests.platforms.telegram import ApiError, TelegramByWebhook
 
 @pytest.fixture
 async def hooked():
-    async with TelegramByWebhook() as stand_in:
-        yield stand_in
+    async with TelegramByWebhook() as fake:
+        yield fake
 
 
 def signed(hooked, body, secret=None):
@@ -145,7 +145,7 @@ async def test_a_post_that_comes_before_the_bot_knows_its_name_is_put_off(hooked
         assert (await host.adapter.webhook(host, signed(hooked, b"{}"))).status == 503
 
 
-async def test_a_refused_webhook_address_names_the_key_to_mend(hooked):
+async def test_a_refused_webhook_address_names_the_key_to_fix(hooked):
     hooked.errors["setWebhook"].append(ApiError(400, "Bad Request: bad webhook: An HTTPS URL must be provided"))
     async with running(hooked, wait=False) as host:
         [error] = await until(lambda: host.errors)
@@ -170,7 +170,9 @@ async def test_a_webhook_that_stops_working_is_noticed_and_set_again(hooked, mon
 
 
 async def test_a_page_is_offered_at_once_in_order_and_confirmed_only_once_all_of_it_is_stored(telegram):
-    page, began, storing = list("abc"), [], anyio.Event()
+    page = list("abc")
+    began = []
+    storing = anyio.Event()
     for text in page:
         await telegram.say(AMY, text)
 

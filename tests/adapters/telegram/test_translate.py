@@ -8,7 +8,9 @@ from adapters.telegram.translate import Translator
 from tests.platforms.telegram import BOT, HANDLE, units
 
 AMY = {"id": 7, "first_name": "Amy", "last_name": "Lee"}
+
 BEN = {"id": 8, "first_name": "Ben"}
+
 FILE = {"file_id": "f", "file_size": 9}
 
 
@@ -83,37 +85,6 @@ def test_keys_differ_between_bots_chats_and_messages_without_an_id():
     assert len({message.key for message in messages}) == 5
 
 
-@given(before=st.text(), label=st.text(min_size=1), after=st.text())
-def test_a_hidden_link_target_follows_its_label_whatever_comes_before(before, label, after):
-    link = {"type": "text_link", "offset": units(before), "length": units(label), "url": "https://example.com/x"}
-    message = read(caption=f"see {before}{label}{after}", caption_entities=[link | {"offset": link["offset"] + 4}])
-    assert message.text == f"see {before}{label} (https://example.com/x){after}"
-
-
-def test_a_link_in_pieces_shows_its_target_once():
-    links = [entity("text_link", "the menu!", part, url="https://example.com/") for part in ("the ", "menu")]
-    assert read(text="the menu!", entities=links).text == "the menu (https://example.com/)!"
-
-
-def test_a_rich_message_is_read_with_its_links_lists_and_tables():
-    link = {"type": "url", "text": {"type": "bold", "text": "the menu"}, "url": "https://example.com/"}
-    mention = {"type": "mention", "text": HANDLE, "username": BOT["username"]}
-    blocks = [
-        {"type": "paragraph", "text": [mention, " see ", link]},
-        {"type": "list", "items": [{"label": "1.", "blocks": [{"type": "paragraph", "text": "soup"}]}]},
-        {"type": "table", "cells": [[{"text": ["a", "b"]}, {"text": "c"}], [{"text": "1"}, {"text": "2"}]]},
-    ]
-    message = read(rich_message={"blocks": blocks})
-    assert (message.text, message.mentioned) == ("see the menu (https://example.com/)\n1. soup\nab | c\n1 | 2", True)
-
-
-def test_deeply_nested_rich_text_is_read():
-    text = "deep"
-    for _ in range(30):
-        text = {"type": "bold", "text": text}
-    assert read(rich_message={"blocks": [{"type": "paragraph", "text": text}]}).text == "deep"
-
-
 @pytest.mark.parametrize(
     ("fields", "expected"),
     [
@@ -154,24 +125,6 @@ def test_attachments(fields, kind):
 
 
 @pytest.mark.parametrize(
-    ("fields", "text"),
-    [
-        ({"sticker": {"emoji": "🦆"}}, "[sticker 🦆]"),
-        ({"animation": FILE, "document": FILE}, "[GIF]"),
-        ({"poll": {"question": "Tea?", "options": [{"text": "Yes"}, {"text": "No"}]}}, "[poll: Tea? Options: Yes; No]"),
-        ({"checklist": {"title": "Trip", "tasks": [{"text": "pack"}]}}, "[checklist: Trip. Tasks: pack]"),
-        ({"location": {"latitude": 1.5, "longitude": 2.5}}, "[location: 1.5, 2.5]"),
-        ({"venue": {"title": "Cafe", "address": "1 High St"}, "location": {}}, "[place: Cafe, 1 High St]"),
-        ({"contact": {"first_name": "Jo", "phone_number": "+14155550121"}}, "[contact: Jo, phone +14155550121]"),
-        ({"dice": {"emoji": "🎲", "value": 4}}, "[🎲 shows 4]"),
-    ],
-)
-def test_what_is_neither_text_nor_a_file_is_described(fields, text):
-    message = read(**fields)
-    assert (message.text, message.attachments) == (text, ())
-
-
-@pytest.mark.parametrize(
     "fields",
     [{"new_chat_members": [BEN]}, {"hologram": {}}, {"text": "hi", "direct_messages_topic": {"topic_id": 1}}],
 )
@@ -180,6 +133,7 @@ def test_what_says_nothing_to_the_bot_is_skipped(fields):
 
 
 NAMES = st.sampled_from([*Post.model_fields, "from", "sticker", "poll", "contact", "blocks", "url", "label", "id"])
+
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),

@@ -12,7 +12,8 @@ class Scribe:
 
     def __init__(self):
         self.may_work = threading.Event()
-        self.fetched, self.finished = [], []
+        self.fetched = []
+        self.finished = []
         self.queue = VoiceQueue(lambda: self)
 
     def steps(self, audio):

@@ -11,12 +11,12 @@ from adapters.voice.decoding import RATE
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
 from adapters.voice.transcript import AudioError
-from adapters.voice.whisper import Hearing, Whisper
+from adapters.voice.whisper import Recognition, Whisper
 from gateway.weights.whisper import whisper_folder
 from tests.speech import encode, hiss, silence, speak, spoken
 
 REQUEST = "Please send the report to the team before Friday."
-FINE = Hearing("fine", "en", 1, -0.2, silent=False, repeats=False, runaway=False)
+FINE = Recognition("fine", "en", 1, -0.2, silent=False, repeats=False, runaway=False)
 
 
 @pytest.fixture(scope="module", autouse=True)

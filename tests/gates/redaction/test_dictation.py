@@ -105,5 +105,6 @@ def test_typed_text_is_not_read_so_loosely():
     ],
 )
 def test_a_dictated_value_agrees_with_the_typed_one(said, typed):
-    [heard], [read] = default_detector().find(said, voice=True), default_detector().find(typed)
+    [heard] = default_detector().find(said, voice=True)
+    [read] = default_detector().find(typed)
     assert (heard.type, heard.value) == (read.type, read.value)
