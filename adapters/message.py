@@ -92,6 +92,16 @@ class Deletion:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class ChatDeletion:
+    """A whole chat or thread was deleted. Platforms report that once, and not for each of its messages."""
+
+    channel: str
+    chat_id: str
+    thread_id: str = ""
+    """Empty for the chat with all its threads."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Reaction:
     """A thumbs-down on a message that may be the bot's, or its removal. No other emoji is offered."""
 
