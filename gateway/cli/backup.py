@@ -46,9 +46,11 @@ def restore(
         say(f"What was there is kept in {done.kept}")
     if done.told is None:
         say("What has happened since is not known here, so some messages may be answered a second time.")
-    elif done.told:
-        say(f"Chats that lost an open request, and will be asked to send it again: {done.told:,}.")
-    say("Whoever was forgotten or unpaired since then is back: repeat those commands.")
+        say("Whoever was forgotten or unpaired since then is back: repeat those commands.")
+    else:
+        say("Whoever was forgotten or unpaired since then stays so, and deleted messages stay deleted.")
+        if done.told:
+            say(f"Chats that lost an open request or a schedule, and will be asked to send it again: {done.told:,}.")
     record_action(settings, f"Restored the backup of {done.made_at:%Y-%m-%d %H:%M} UTC")
 
 
