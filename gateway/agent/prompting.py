@@ -11,7 +11,7 @@ from adapters.files.read import is_image
 from gateway.agent.context import TurnContext
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.plugins.outcome import HookOutcome
-from gateway.agent.team.instructions import HIRED, team_instructions
+from gateway.agent.team.instructions import A2A_INSTRUCTIONS, team_instructions
 from gateway.agent.tools.executor import HookStopError
 from gateway.agent.tools.pool import ToolPool
 from gateway.common.clock import now
@@ -56,7 +56,7 @@ class Prompter:
             PLACEHOLDERS_IN_CALLS if context.has_tools else "",
             context.agent.instructions,
             team_instructions(context),
-            HIRED if context.is_a2a_task else "",
+            A2A_INSTRUCTIONS if context.is_a2a_task else "",
             self.pool.instructions(context),
         ]
         return "\n\n".join(filter(None, sections))

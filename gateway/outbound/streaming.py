@@ -79,8 +79,7 @@ class Draft:
         channel: Channel,
         sender: ReplySender,
         item: InboxItem,
-        *,
-        screen: Callable[[str], Awaitable[str]] | None = None,
+        screen: Callable[[str], Awaitable[str]],
     ) -> None:
         """`screen` takes the model's words so far, and returns what of them may be stored and shown."""
         self._store = store
@@ -92,7 +91,7 @@ class Draft:
         self._chat = chat_of(self._address)
         capabilities = channel.adapter.capabilities
         self._gap = (None if self._address.direct else capabilities.group_edit_seconds) or capabilities.edit_seconds
-        self._text = ""
+        self._text: Callable[[], str] = str
         self._written = anyio.Event()
         self._shown: Document = ()
         self._finished = False
@@ -102,7 +101,8 @@ class Draft:
     def possible(self) -> bool:
         return self._gap is not None
 
-    def update(self, text: str) -> None:
+    def update(self, text: Callable[[], str]) -> None:
+        """`text` gives the answer so far. It is called only for the few versions that are shown."""
         self._text = text
         self._written.set()
 
@@ -142,7 +142,7 @@ class Draft:
 
     async def _show(self) -> Outcome | None:
         """Returns None if there was nothing new to show."""
-        text = without_unfinished(await self._screen(self._text) if self._screen else self._text)
+        text = without_unfinished(await self._screen(self._text()))
         if not text.strip() or (queued := await self._store.run(partial(self._enqueue, text))) is None:
             return None
         adapter = self._channel.adapter

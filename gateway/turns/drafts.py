@@ -1,7 +1,6 @@
 """What a draft may show of an answer that the model is still writing."""
 
 import re
-from collections.abc import Callable
 
 from adapters.message import Address
 from gateway.inbound.screener import WITHHELD, Screener
@@ -13,18 +12,10 @@ _MAY_BE_PART_OF_A_VALUE = re.compile(r"[0-9@+=]")
 _LONGEST_WORD = 4000
 
 
-class DraftText:
-    """Holds the latest text of one turn, and screens it only when a draft is really about to go out."""
-
-    def __init__(self, screener: Screener, address: Address) -> None:
-        self._screener = screener
-        self._address = address
-        self.latest: Callable[[], str] = str
-
-    async def screened(self, _: str = "") -> str:
-        """Values show as `[hidden]` until the whole answer has been screened and given its placeholders."""
-        text = await self._screener.mask("model_output", without_unfinished_value(self.latest()), self._address)
-        return "" if text == WITHHELD else text
+async def screened_draft(screener: Screener, address: Address, text: str) -> str:
+    """Values show as `[hidden]` until the whole answer has been screened and given its placeholders."""
+    masked = await screener.mask("model_output", without_unfinished_value(text), address)
+    return "" if masked == WITHHELD else masked
 
 
 def without_unfinished_value(text: str) -> str:

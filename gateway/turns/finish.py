@@ -10,6 +10,7 @@ from gateway.agent.tools import approvals
 from gateway.agent.turn import Answer, Delayed, NoAnswer, Paused, Result, Turn
 from gateway.config.model import Config
 from gateway.domain.envelope import escape
+from gateway.domain.notices import team
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.notices.tools import RESULT_CUT
@@ -91,7 +92,7 @@ def _fail(tx: Transaction, context: TurnContext, failure: NoAnswer) -> None:
     tx.inbox.close(ids, "failed", turn_id)
     _reply(tx, context, notice)
     if context.owes_work_to or context.origin in ("handoff", "feedback"):
-        escalate(tx, context, "its turn failed", forced=True)
+        escalate(tx, context, team.TURN_FAILED(), forced=True)
 
 
 def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice]) -> None:
@@ -113,7 +114,7 @@ def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: l
     if answer.handoff:
         hand_off(tx, context, answer.handoff, answer.work)
     elif answer.stalled:
-        escalate(tx, context, "it stopped without passing its work on", forced=True)
+        escalate(tx, context, team.NOT_PASSED_ON(), forced=True)
 
 
 def _reply(tx: Transaction, context: TurnContext, body: Notice | ModelText, turn_id: int | None = None) -> None:

@@ -1,6 +1,6 @@
 """A conversation's worker: it reads attachments, gives the waiting messages to a runner, and commits the result."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -25,7 +25,7 @@ from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
 from gateway.turns.batching import take_batch
 from gateway.turns.delays import announce_delay
-from gateway.turns.drafts import DraftText
+from gateway.turns.drafts import screened_draft
 from gateway.turns.finish import end_turn, give_up_on_restarts, start_afresh
 
 if TYPE_CHECKING:
@@ -205,25 +205,19 @@ class Turns:
             end_turn(tx, self._live.config, work.turn, result)
             return tx.inbox.first(first.conversation_id) is not None
 
-        def show(text: Callable[[], str]) -> None:
-            draft_text.latest = text
-            draft.update("")
-
-        draft_text = DraftText(self._screener, first.original.address)
-        draft = Draft(self._store, channel, self._delivery, first, screen=draft_text.screened)
+        screen = partial(screened_draft, self._screener, first.original.address)
+        draft = Draft(self._store, channel, self._delivery, first, screen)
         is_subtask = first.delegation is not None and first.delegation.origin == "task"
         result: Result | None = None
         async with draft.showing():
             with work.scope:
-                result = await self._answer(first, work, show if draft.possible and not is_subtask else None)
+                result = await self._answer(first, work, draft if draft.possible and not is_subtask else None)
         more = not work.turn.entries or await self._store.run(end, durable=False)
         if is_subtask or isinstance(result, Paused):
             await self._workers.sweep()  # its subtasks, or its caller, can go on
         return more
 
-    async def _answer(
-        self, first: InboxItem, work: _Work, on_text: Callable[[Callable[[], str]], None] | None
-    ) -> Result | None:
+    async def _answer(self, first: InboxItem, work: _Work, draft: Draft | None) -> Result | None:
         needs_slot = self._runner_of(work.turn if work.turn.entries else Turn([first])).needs_slot
         async with self._slots if needs_slot else nullcontext():
             if not work.turn.entries:  # taken only now, so that whatever came while it waited for a slot is included
@@ -233,7 +227,7 @@ class Turns:
             turn = work.turn
             if not turn.entries or self._stopping:
                 return None
-            turn.on_text = on_text
+            turn.on_text = draft.update if draft else None
             turn.take_more = None if self._settings.mid_turn == "collect" else partial(self._take_more, turn)
             return await self._runner_of(turn).answer(turn)
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from gateway.common.clock import now
+from gateway.store.schema.turns import delays
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.model import Failure, echo
@@ -66,13 +67,12 @@ async def test_the_pause_is_as_long_as_the_provider_asks_and_stop_withdraws_the_
     assert len(model.requests) == 2
 
 
-async def test_only_the_message_that_has_waited_long_enough_is_given_up(world, telegram, model, monkeypatch):
+async def test_only_the_message_that_has_waited_long_enough_is_given_up(world, telegram, model):
     model.default = Failure(503, retry_after=200)
     async with world.running("turns.wait_minutes = 5"):
         said = await telegram.say(AMY, "old")
         await telegram.reply(said, "delayed")
-        monkeypatch.setattr("gateway.turns.delays.now", lambda: now() + timedelta(minutes=6))
-        monkeypatch.setattr("gateway.store.delays.now", lambda: now() + timedelta(minutes=6))
+        await world.store.run(lambda tx: tx.delays.db.execute(delays.update(), {"since": now() - timedelta(minutes=6)}))
         await telegram.say(AMY, "new")
         await telegram.reply(said, "given up")
         model.default = echo
