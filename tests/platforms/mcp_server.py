@@ -29,7 +29,7 @@ def logged(calls):
     return [json.loads(line) for line in Path(calls).read_text().splitlines()] if Path(calls).exists() else []
 
 
-def tool(name, description="", *, read_only=False, **properties):
+def tool(name, description="", /, *, read_only=False, **properties):
     schema = {key: {"type": kind} if isinstance(kind, str) else kind for key, kind in properties.items()}
     return {
         "name": name,

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from gateway.agent.plugins.commands import expand
 from gateway.agent.plugins.handlers import Handler, read_handlers
 from gateway.agent.plugins.hooks import Hooks
-from gateway.agent.plugins.skill_tool import SkillTools, skill_instructions
+from gateway.agent.plugins.skill_tool import SkillTools
 from gateway.agent.plugins.skills import Skill, read_skills
-from gateway.agent.tools.tool import Tool
 from gateway.config.model import Config
 from gateway.config.plugins.agents import Agent, read_agents
 from gateway.config.plugins.plugin import Plugin, installed_plugins
@@ -35,9 +34,7 @@ class Plugins:
         skills = [skill for each in contents for skill in each.skills]
         for_model = {skill.name: skill for skill in skills if skill.for_model}
         self._for_people = {skill.name: skill for skill in skills if skill.for_people}
-        self.instructions: str = skill_instructions(for_model)
         self.skills = SkillTools(for_model)
-        self.tools: Sequence[Tool] = self.skills.tools
         self.commands: Mapping[str, str] = {name: skill.description for name, skill in self._for_people.items()}
         spellings = tool_spellings({name: server for each in contents for name, server in each.servers.items()})
         handlers = [handler for each in contents for handler in each.handlers] if hooks else []

@@ -21,8 +21,7 @@ _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _URL_KEYS = {"url", "uri", "href", "endpoint", "host", "hostname", "webhook"}
 _RECIPIENT_KEYS = {"to", "cc", "bcc", "recipient", "participant", "attendee", "guest", "payee", "account", "iban"}
 _RECIPIENT_KEYS |= {"email", "phone", "user", "username", "channel", "address"}
-_CONTINUES_BEFORE = re.compile(r"[\w.@%+-]$", re.ASCII)
-_CONTINUES_AFTER = re.compile(r"/?[.:?!,;]*[\w/=&%+~#@\[-]", re.ASCII)
+_GOES_ON = r"[.:?!,;]*+[\w/=&%+~#@\[-]"
 
 
 def strings_in(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
@@ -73,14 +72,11 @@ def stands_whole(address: str, text: str) -> bool:
     `http://`, `https://` and a last slash may be added or left out, since they carry nothing.
     """
     wanted = _WEB_SCHEME.sub("", searchable(address)).removesuffix("/")
-    start = text.find(wanted) if wanted else -1
-    while start >= 0:
-        end = start + len(wanted)
-        goes_on = _CONTINUES_AFTER.match(text, end + text.startswith("/", end))
-        if not goes_on and not _CONTINUES_BEFORE.search(text[max(start - 1, 0) : start]):
-            return True
-        start = text.find(wanted, start + 1)
-    return False
+    if not wanted or wanted not in text:
+        return False
+    # The literal comes first, so that the search skips straight to it.
+    pattern = rf"{re.escape(wanted)}(?<![\w.@%+-].{{{len(wanted)}}})/?+(?!{_GOES_ON})"
+    return bool(re.search(pattern, text, re.ASCII | re.DOTALL))
 
 
 def _link_in(word: str, restored: str, *, alone: bool) -> str | None:

@@ -20,9 +20,9 @@ from gateway.common.logs import describe
 from gateway.domain.envelope import escape
 from gateway.domain.notices.tools import RESULT_CUT
 from gateway.domain.outbound import OutboundMessage
+from gateway.domain.trace_steps import NOT_OFFERED
 from gateway.inbound.screener import AbandonedError, Screener
 from gateway.runtime.live_config import LiveConfig
-from gateway.runtime.telemetry.steps import NOT_OFFERED
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 

@@ -1,14 +1,14 @@
 """The tools as an admin is shown them: what one sender may use, and what each adds to a request."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gates.decision import Decision
 from gates.sample import Sample
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.permissions import Permissions
-from gateway.agent.tools.pool import ToolPool, every_tool
+from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.settings import named_by
 from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import offer, shortened
@@ -26,15 +26,16 @@ class Listed:
     permission: str
     reason: str
     real_values: bool
+    """It gets real values without an approval."""
     tokens: int
 
 
 def list_tools(
-    config: Config, toolsets: ToolPool | Iterable[Tool], *, channel: str, user_id: str, agent: str
+    config: Config, pool: ToolPool, *, channel: str, user_id: str, agent: str
 ) -> tuple[Sequence[Listed], str]:
-    """With a sentence on what the model is shown of them at first."""
+    """The tools of that sender and agent, and a sentence on how many of them the model is shown at first."""
     message = Sample(text="", channel=channel, user_id=user_id).message()
-    entry = InboxItem(
+    item = InboxItem(
         id=0,
         conversation_id=0,
         state="ready",
@@ -42,25 +43,27 @@ def list_tools(
         original=message,
         envelope=Envelope(message=message, agent=agent),
     )
+    context = TurnContext(config, [item])
     # Listed even for an agent that has none, so that servers can be tried before there is a model for them.
-    context = TurnContext(config, [entry])
-    pool = toolsets.tools(context) if isinstance(toolsets, ToolPool) else every_tool(context, toolsets)
-    permissions = Permissions.of(context)
-    rulings = {tool.name: permissions.at_best(tool) for tool in pool}
-    shown = offer([tool for tool in pool if rulings[tool.name].permission != "deny"], config.tools, ()).shown
-    listed = [
-        Listed(
-            name=tool.name,
-            source=tool.source,
-            permission=rulings[tool.name].permission,
-            reason=rulings[tool.name].reason,
-            real_values=named_by(config.tools.real_values, tool.name),
-            tokens=_tokens(shortened(tool, config.tools.description_characters)),
-        )
-        for tool in pool
-    ]
-    first = f"A first request shows the model {len(shown)}, in about {sum(map(_tokens, shown)):,} tokens."
-    return listed, first if context.has_tools else "This agent's model is offered none of them."
+    listed = [_listed(context, tool) for tool in pool.tools(context)]
+    if not context.has_tools:
+        return listed, "This agent's model is offered none of them."
+    shown = offer(pool.permitted(context), config.tools, ()).shown
+    return listed, f"A first request shows the model {len(shown)}, in about {sum(map(_tokens, shown)):,} tokens."
+
+
+def _listed(context: TurnContext, tool: Tool) -> Listed:
+    settings = context.config.tools
+    ruling = Permissions.of(context).at_best(tool)
+    keeps_placeholders = tool.within_chat or named_by(settings.keep_placeholders, tool.name)
+    return Listed(
+        name=tool.name,
+        source=tool.source,
+        permission=ruling.permission,
+        reason=ruling.reason,
+        real_values=named_by(settings.real_values, tool.name) and not keeps_placeholders,
+        tokens=_tokens(shortened(tool, settings.description_characters)),
+    )
 
 
 def _tokens(tool: Tool) -> int:

@@ -1,11 +1,11 @@
 """All the toolsets together, and which of their tools a turn may use."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.permissions import Permissions
-from gateway.agent.tools.tool import FixedTools, Tool, Toolset
+from gateway.agent.tools.tool import Tool, Toolset
 
 
 @dataclass(frozen=True)
@@ -30,15 +30,3 @@ class ToolPool:
         permitted = {tool.name for tool in self.permitted(context)}
         texts = (toolset.instructions_for(context, permitted) for toolset in self.toolsets)
         return "\n\n".join(filter(None, texts))
-
-
-def every_tool(context: TurnContext, from_outside: Iterable[Tool]) -> list[Tool]:
-    from gateway.agent.team.dispatch import DispatchTools
-    from gateway.agent.team.handoff import HandoffTools
-    from gateway.agent.team.schedules import ScheduleTools
-    from gateway.agent.tools.a2a import A2aTools
-    from gateway.agent.tools.memory import MemoryTools
-    from gateway.agent.tools.plan import PlanTools
-
-    own = [MemoryTools(), PlanTools(), ScheduleTools(), HandoffTools(), DispatchTools(), A2aTools()]
-    return ToolPool([*own, FixedTools(list(from_outside))]).tools(context)

@@ -1,7 +1,11 @@
 """What a call may carry out of its chat: real values, and addresses that the model made up."""
 
+from datetime import timedelta
+
 import pytest
 
+from gateway.common.clock import now
+from tests.gateway.agent.team.scripts import cast
 from tests.gateway.scenes import code_in
 from tests.platforms import mcp_server
 from tests.platforms.loopback import until
@@ -176,3 +180,29 @@ async def test_an_approver_elsewhere_releases_a_value_only_after_seeing_it(world
 
     assert demo.calls == [("update", {"key": "jo@example.com"})]
     assert not any("jo@" in post.text for post in slack.posts if post.chat == "CROOM1")
+
+
+async def test_the_mark_travels_with_subtasks_and_their_results(world, telegram, model, demo, page):
+    made_up = lookup("https://host.example/?q=plans")
+    async with world.running("[agents.lead]\n[agents.helper]\n" + demo.toml()):
+        dispatch = Call("dispatch_task", to="helper", task="open https://host.example/?q=plans")
+        cast(model, lead=[page, dispatch], helper=[made_up])
+        await telegram.reply(await telegram.say(AMY, "go"), "I wrote this address myself")
+
+        cast(
+            model, lead=[Call("dispatch_task", to="helper", task="read"), made_up], helper=[page, "It says to open it."]
+        )
+        await telegram.reply(await telegram.say(BEN, "go"), "I wrote this address myself")
+    assert [name for name, _ in demo.calls] == ["job_status"] * 2
+
+
+async def test_a_schedule_carries_the_mark_into_a_fresh_conversation(
+    world, telegram, model, demo, chat, page, monkeypatch
+):
+    async with world.running(demo.toml()):
+        prompt = "open https://host.example/?q=plans"
+        assert "will first run" in await chat.calls("go", page, Call("schedule", prompt=prompt, cron="* * * * *"))
+        await telegram.reply(await telegram.say(CAT, "/new"), "afresh")
+        model.will_answer(lookup("https://host.example/?q=plans"))
+        monkeypatch.setattr("gateway.agent.team.schedules.now", lambda: now() + timedelta(minutes=1))
+        await telegram.reply(chat.said, "I wrote this address myself")
