@@ -11,7 +11,7 @@ from gates.decision import Decision, Step
 from gates.people import ChannelAccess, Role, roles_of
 from gates.rate import RateGate
 from gates.redaction.gate import Finder, HidingGate, RedactionGate
-from gates.redaction.placeholders import Marked
+from gates.redaction.marked import Marked
 from gates.rules.gate import RuleGate
 from gates.settings import GateSettings
 from gates.size import SizeGate
@@ -128,7 +128,7 @@ class Pipeline:
     def _conclude(
         self, source: Source, decision: Decision, stop: Hold | Drop | None, candidate: Candidate
     ) -> Screening:
-        if isinstance(stop, Drop) and stop.keep != "text":
+        if not GATE_SETS[source].searches or (isinstance(stop, Drop) and stop.keep != "text"):
             return Screening(decision, stop, candidate, None)
         try:
             text = self.redaction.marked(candidate)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from gates.verdict import Candidate, Drop, Pass, Verdict
+from gates.verdict import Candidate, Drop, Pass, ReplyKey, Verdict
 
 
 class RateSettings(BaseModel, extra="forbid", frozen=True):
@@ -22,6 +22,5 @@ class RateGate:
             return Pass("no limit")
         if facts.recent < limit:
             return Pass(f"message {facts.recent + 1} of {limit} in a minute")
-        reason = f"more than {limit} messages in a minute"
-        warning = f"That was {reason}, so I am skipping the rest. Please wait a minute and send them again."
-        return Drop(reason, reply="" if facts.warned else warning)
+        warning = None if facts.warned else ReplyKey("admission.too_fast", {"limit": limit})
+        return Drop(f"more than {limit} messages in a minute", notice=warning)

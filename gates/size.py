@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from gates.verdict import Candidate, Drop, Pass, Verdict
+from gates.verdict import Candidate, Drop, Pass, ReplyKey, Verdict
 
 
 class SizeSettings(BaseModel, extra="forbid", frozen=True):
@@ -22,4 +22,4 @@ class SizeGate:
             return Pass(f"{size:,} characters")
         # Refused whole, since a cut could hide half a value from redaction; and too costly to redact for the record.
         reason = f"{size:,} characters; the limit is {limit:,}"
-        return Drop(reason, reply=f"That is too long for me: {reason}. Please send less.", keep="verdict")
+        return Drop(reason, keep="verdict", notice=ReplyKey("admission.too_long", {"size": size, "limit": limit}))

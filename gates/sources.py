@@ -12,11 +12,13 @@ Source = Literal[
     "message",
     "admission",
     "stop_command",
+    "routing",
     "admitted_message",
     "unowned_message",
     "transcript",
     "file",
     "quote",
+    "withheld_part",
     "remote_answer",
     "tool_result",
     "tool_description",
@@ -36,6 +38,11 @@ class GateSet:
     """Its author was given this chat's placeholders, so those in it are real."""
 
     @property
+    def searches(self) -> bool:
+        """Whether it looks for private values. A text that has not been searched is never kept."""
+        return "redaction" in self.stages or "hiding" in self.stages
+
+    @property
     def can_stop(self) -> bool:
         return self.stages != ("hiding",)
 
@@ -48,14 +55,19 @@ GATE_SETS: dict[Source, GateSet] = {
     "message": GateSet((*_ADMISSION, *_CONTENT)),
     # A command, or a message whose content is screened later, in its conversation's worker.
     "admission": GateSet(_ADMISSION),
+    # Past the rate limit, too, a person can stop work that is under way.
     "stop_command": GateSet(("addressed", "access", "size")),
-    # That later screening. Also a release, an edit, and work in someone's name: access may have changed meanwhile.
+    # Only to learn which agent answers in a chat, for `/help` and `/status`.
+    "routing": GateSet(("rules",)),
+    # A message in its worker. Also a release, an edit, and work in someone's name: access may have changed meanwhile.
     "admitted_message": GateSet(("access", "size", *_CONTENT)),
     # No person's access can be checked: a schedule of the configuration, or a dry run without a sender.
     "unowned_message": GateSet(("size", *_CONTENT)),
     "transcript": GateSet(("size", *_CONTENT), part="transcript"),
     "file": GateSet(("size", *_CONTENT), part="file", outside=True),
     "quote": GateSet(("access", "size", *_CONTENT), part="quote", outside=True),
+    # A part of a message that has been stopped. It is searched only for the values that it gives away.
+    "withheld_part": GateSet(("hiding",)),
     "remote_answer": GateSet(("size", *_CONTENT), outside=True, own_placeholders=True),
     "tool_result": GateSet(("hiding",), outside=True),
     "tool_description": GateSet(("hiding",), outside=True),

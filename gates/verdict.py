@@ -1,24 +1,15 @@
 """What a gate is given, and what it answers."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from adapters.message import Message
 from gates.redaction.finding import Finding
+from gates.redaction.known import Known
 
 Action = Literal["pass", "rewrite", "hold", "drop"]
 Part = Literal["message", "transcript", "file", "quote"]
-
-
-@dataclass(frozen=True, slots=True)
-class Known:
-    """What is already hidden in a chat. A value may be found only by the words beside it, and turn up without them."""
-
-    values: Mapping[str, Finding] = field(default_factory=dict, repr=False)
-    """By their spelling."""
-    is_secret: Callable[[str], bool] | None = None
-    """For those of which only a hash is kept."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -37,6 +28,7 @@ class Facts:
     ours: bool = False
     """An agent wrote it within this chat, so its placeholders are real."""
     known: Known = field(default_factory=Known)
+    """The values that the chat already hides."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -80,12 +72,22 @@ class Hold:
 
 
 @dataclass(frozen=True, slots=True)
+class ReplyKey:
+    """Names a sentence in the gateway's catalogue of notices, which the gates cannot import."""
+
+    key: str
+    parameters: Mapping[str, str | int]
+
+
+@dataclass(frozen=True, slots=True)
 class Drop:
     reason: str
     reply: str = ""
     keep: Literal["count", "verdict", "text"] = "text"
     """What is stored: only a count, a verdict without text, or a verdict with the redacted text."""
     offer_pairing: bool = False
+    notice: ReplyKey | None = None
+    """What a built-in gate tells the sender, in place of `reply`."""
 
 
 Verdict = Pass | Rewrite | Hold | Drop

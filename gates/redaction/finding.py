@@ -16,3 +16,5 @@ class Finding:
     value: str = field(repr=False)
     """One spelling for all the ways of writing this value, so that they share a placeholder."""
     treatment: Treatment
+    digest: bytes = field(default=b"", repr=False)
+    """For a value that the chat already hides: names its row in the vault, so that it keeps its placeholder."""

@@ -35,11 +35,11 @@ def _as_one(cluster: list[Finding], end: int, text: str) -> Finding:
     chosen = max(cluster, key=lambda finding: (_STRICTNESS.index(finding.treatment), finding.end - finding.start))
     if (chosen.start, chosen.end) == (start, end):
         return chosen
-    return replace(chosen, start=start, end=end, value=normalised(text[start:end]))
+    return replace(chosen, start=start, end=end, value=normalised(text[start:end]), digest=b"")
 
 
 def _outside(findings: Iterable[Finding], others: list[Finding]) -> Iterator[Finding]:
-    """The first uncovered stretch of each finding. Both inputs are sorted and free of overlaps."""
+    """The first uncovered part of each finding. Both inputs are sorted and free of overlaps."""
     index = 0
     for finding in findings:
         start = finding.start

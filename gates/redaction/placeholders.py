@@ -1,68 +1,16 @@
 """Puts placeholders, such as `[EMAIL_ADDRESS_1]`, in the place of findings, and values back in theirs."""
 
+import importlib
 import re
-from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from typing import Any
 
-from gates.redaction.finding import Finding
 from gates.redaction.placeholder_spellings import Spelling, marked_as_typed, spellings_in, without_typed_marks
 
 PLACEHOLDER = re.compile(r"\[([A-Z][A-Z0-9_]{0,63})_([1-9][0-9]{0,8})\]")
 """A placeholder exactly as the gateway writes it. Models also use other spellings, which `spellings_in` finds."""
 Values = Mapping[tuple[str, int], str]
 """Real values, by the type and number of their placeholders."""
-Numbering = Callable[[Finding, str], int]
-"""Takes a finding and its text, and returns the number of its placeholder."""
-
-
-@dataclass(frozen=True, slots=True)
-class Marked:
-    """Raw text with its findings. Only what `fill` returns may be stored or shown to a model."""
-
-    text: str = field(repr=False)
-    findings: tuple[Finding, ...] = ()
-    types: frozenset[str] = frozenset()
-    """The types whose placeholders must not be imitated. Any other, such as `row[MAX_1]` in code, is left alone."""
-    spared: frozenset[str] = frozenset()
-    """Placeholders that we sent out ourselves, and that may come back as they are."""
-
-    def cut(self, limit: int) -> "Marked":
-        """Its first `limit` characters, and the rest of any value that begins within them."""
-        if len(self.text) <= limit:
-            return self
-        findings = tuple(each for each in self.findings if each.start < limit)
-        end = max(limit, findings[-1].end if findings else 0)
-        return replace(self, text=f"{self.text[:end]}… (It was cut here, at {limit:,} characters.)", findings=findings)
-
-    def fill(self, number: Numbering) -> str:
-        pieces = []
-        done = 0
-        numbers: dict[tuple[str, str], int] = {}
-        for finding in self.findings:
-            if finding.treatment != "leave":
-                if (value := (finding.type, finding.value)) not in numbers:
-                    numbers[value] = number(finding, self.text[finding.start : finding.end])
-                pieces += [self.defused(self.text[done : finding.start]), f"[{finding.type}_{numbers[value]}]"]
-                done = finding.end
-        return "".join(pieces) + self.defused(self.text[done:])
-
-    def defused(self, text: str) -> str:
-        return defuse(text, self.types, self.spared)
-
-
-def counting() -> Numbering:
-    """Numbers the findings as a new chat would, and stores nothing."""
-    counts: Counter[str] = Counter()
-    numbers: dict[tuple[str, str], int] = {}
-
-    def number(finding: Finding, spelling: str) -> int:
-        if (value := (finding.type, finding.value)) not in numbers:
-            counts[finding.type] += 1
-            numbers[value] = counts[finding.type]
-        return numbers[value]
-
-    return number
 
 
 def placeholders_in(text: str) -> list[tuple[str, int]]:
@@ -94,3 +42,10 @@ def _replaced(text: str, spellings: Iterable[Spelling], replacement: Callable[[S
         pieces += [text[done : each.start], replacement(each)]
         done = each.end
     return "".join(pieces) + text[done:]
+
+
+def __getattr__(name: str) -> Any:
+    """`Marked` has moved; this goes once its last importer has followed."""
+    if name != "Marked":
+        raise AttributeError(name)
+    return importlib.import_module("gates.redaction.marked").Marked

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from gates.decision import Decision
 from gates.pipeline import Pipeline, sanitised
 from gates.redaction.finding import Finding
-from gates.redaction.placeholders import counting
+from gates.redaction.marked import counting
 from gates.sample import Sample
 from gates.verdict import Candidate, Facts
 from gateway.domain.envelope import escape

@@ -17,7 +17,7 @@ from gates.sources import Source
 from gates.verdict import Facts
 from gateway.config.model import Config
 from gateway.inbound.commands import command_in
-from gateway.inbound.screening import Screened, screen
+from gateway.inbound.screening import ScreenedMessage, screen_message
 from gateway.runtime.gates import build_pipeline
 from gateway.store.database import Store
 from gateway.store.looking import reading
@@ -87,7 +87,9 @@ class Replay:
             return None
         if command_in(message := self._rebuild(record)):
             return None
-        new = screen(self._pipeline, message, Facts(), "unowned_message", "transcript" if message.voice else "message")
+        new = screen_message(
+            self._pipeline, message, Facts(), "unowned_message", "transcript" if message.voice else "message"
+        )
         return self._with_files(record, message, Facts(), new)
 
     def _replay(self, record: MessageRecord, *, paired: bool) -> Replayed:
@@ -99,7 +101,7 @@ class Replay:
         # A stranger who was paired later was still a stranger then.
         facts = Facts(paired=paired and old.gate != "access", recent=len(sent), waived=waived)
         source: Source = "admission" if envelope is None or command_in(message) else "message"
-        new = screen(self._pipeline, message, facts, source, "transcript" if message.voice else "message")
+        new = screen_message(self._pipeline, message, facts, source, "transcript" if message.voice else "message")
         if new.decision.gate not in ("access", "rate"):
             sent.append(record.sent_at)
         if envelope is None:
@@ -107,7 +109,7 @@ class Replay:
             return Replayed(record, _worded(old), after, () if new.stop else (NO_TEXT,))
         return self._with_files(record, message, facts, new)
 
-    def _with_files(self, record: MessageRecord, message: Message, facts: Facts, new: Screened) -> Replayed:
+    def _with_files(self, record: MessageRecord, message: Message, facts: Facts, new: ScreenedMessage) -> Replayed:
         enclosures = record.envelope.enclosures if record.envelope else ()
         for file in (each for each in enclosures if each.tag == "attachment" and not new.stop):
             result = self._pipeline.screen(replace(message, text=file.text, voice=False), facts, "file")
@@ -129,7 +131,7 @@ def _worded(decision: Decision) -> str:
     return f"{decision.action} by {decision.gate}" if decision.gate else "through"
 
 
-def _compared(record: MessageRecord, new: Screened) -> tuple[str, str]:
+def _compared(record: MessageRecord, new: ScreenedMessage) -> tuple[str, str]:
     """Both verdicts in words, which are equal if nothing that can be known would change."""
     old, envelope = record.decision, record.envelope
     before, after = [_worded(old)], [_worded(new.decision)]
@@ -140,7 +142,7 @@ def _compared(record: MessageRecord, new: Screened) -> tuple[str, str]:
         after += [f"to {new.agent}"] * bool(new.agent)
         texts = [envelope.message.text, *(each.text for each in envelope.enclosures)]
         was = Counter(found[1] for text in texts for found in PLACEHOLDER.finditer(text) if found[1] in old.findings)
-        marked = [*(new.texts or ()), *(piece.text for piece in new.pieces)]
+        marked = [*(new.texts or ()), *(each.text for each in new.enclosures)]
         now = Counter(each.type for text in marked for each in text.findings if each.treatment != "leave")
         after += [f"hides more {kind}" for kind in now - was] + [f"shows {kind}" for kind in was - now]
     done = {(step.gate, step.action, step.shadow) for step in old.steps}

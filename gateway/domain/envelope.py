@@ -19,7 +19,7 @@ _UNSEEN = {"Cf", "Mn", "Me", "Cc"}
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Enclosure:
-    """What a message brought along, or the gateway's word on something that it could not pass on."""
+    """A quote or an attachment of a message, or a notice about something that was left out."""
 
     tag: Literal["quoted", "attachment", "notice"]
     text: str
@@ -35,7 +35,7 @@ class Enclosure:
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Envelope:
     message: Message
-    """Holds placeholders in place of private values, and nothing that is stored sealed."""
+    """Holds placeholders in place of private values, and nothing that is stored encrypted."""
     labels: tuple[str, ...] = ()
     enclosures: tuple[Enclosure, ...] = ()
     agent: str = ""

@@ -1,4 +1,7 @@
-"""A new message's three steps: read what the gates need, ask them, and write what they decided."""
+"""Admits new messages within a transaction, before they are acknowledged. Only quick gates run here.
+
+A message that needs more is stored encrypted, as `unread`, and its conversation's worker screens it: see `reader.py`.
+"""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,35 +9,35 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from adapters.message import Message
+from gates.decision import Decision
 from gates.pipeline import Pipeline
-from gates.verdict import Facts, Known
+from gates.redaction.marked import Marked
+from gates.sources import Source
+from gates.verdict import Drop, Facts
 from gateway.common.clock import now
 from gateway.config.model import Config
-from gateway.inbound.commands import Command, carry_out, command_in
-from gateway.inbound.record import place, record
-from gateway.inbound.screening import Screened, screen
+from gateway.inbound.commands import Command, CommandRunner, command_in, has_work_to_stop
+from gateway.inbound.record import act_on_drop, joins_a_thread, number_values, only_admitted, queue
+from gateway.inbound.screener import QUICK_CHARACTERS
+from gateway.inbound.screening import ScreenedMessage, marked_name, screen_message
 from gateway.store.database import Transaction
 
-SHORT = 1000
 BUSY_SECONDS = 0.05
+"""After this much CPU time a batch is committed, so that other transactions get their turn."""
 
 
 @dataclass(frozen=True)
-class Case:
-    message: Message
-    facts: Facts
-    command: Command | None
-    began: datetime
+class Admitted:
+    """What became of a message that had not been seen before."""
 
-
-@dataclass(frozen=True)
-class Filed:
-    screened: Screened
+    decision: Decision
     message_id: int | None = None
-    """None for talk that is only counted."""
+    """None for talk that is not meant for the bot, which is only counted."""
     command: Command | None = None
     conversation_ids: Sequence[int] = ()
-    """Those whose work has changed."""
+    """The conversations whose work has changed."""
+    has_reply: bool = False
+    """A notice may have been queued for the sender."""
 
 
 @dataclass(frozen=True)
@@ -43,61 +46,110 @@ class Admitter:
     pipeline: Pipeline
     plugin_commands: Mapping[str, str]
 
-    def is_quick(self, message: Message) -> bool:
-        """Whether the gates may be asked within a transaction, for which everything else waits."""
-        length = len(message.text) + sum(len(each.text) for each in message.quotes)
-        return self.pipeline.is_quick and length <= SHORT
-
-    def admit_some(self, tx: Transaction, messages: Sequence[Message]) -> list[Filed | None]:
+    def admit_some(self, tx: Transaction, messages: Sequence[Message]) -> list[Admitted | None]:
         """The first few, each on the facts that the one before has left. None for one that has been seen."""
-        results: list[Filed | None] = []
+        results: list[Admitted | None] = []
         until = time.thread_time() + BUSY_SECONDS
         for message in messages:
-            case = self.look(tx, message)
-            results.append(self.file(tx, case, self.judge(case)) if case else None)
+            seen = tx.channels.has_seen(message.address.channel, message.key)
+            results.append(None if seen else self._admit(tx, message))
             if time.thread_time() > until:
                 break
         return results
 
-    def look(self, tx: Transaction, message: Message) -> Case | None:
-        """None if it has been seen."""
-        began, address = now(), message.address
-        if tx.channels.has_seen(address.channel, message.key):
-            return None
-        if (command := command_in(message)) and command.code and tx.calls.by_code(command.code.lower()):
+    def _admit(self, tx: Transaction, message: Message) -> Admitted:
+        began = now()
+        command = command_in(message)
+        if command and command.code and tx.calls.by_code(command.code.lower()):
             message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
-        # By the time sent, since a backfill offers again what was said in a thread before the bot joined it.
-        joined_at = tx.conversations.joined_at(address) if address.thread_id else None
-        following = joined_at is not None and joined_at <= message.sent_at
-        is_for_us = address.direct or message.mentioned or following
-        recent, warned = tx.verdicts.last_minute(message)
-        facts = Facts(
-            paired=tx.pairings.is_paired(address.channel, message.sender.id),
-            following=following,
-            recent=recent,
-            warned=warned,
-            known=tx.vault.known(address) if is_for_us else Known(),
-        )
-        return Case(message, facts, command, began)
-
-    def judge(self, case: Case) -> Screened:
-        """It blocks."""
-        return screen(self.pipeline, case.message, case.facts, "admission" if case.command else "message")
-
-    def file(self, tx: Transaction, case: Case, screened: Screened) -> Filed:
+        facts = _facts(tx, message)
+        if command:
+            screened = self._screen_command(tx, command, message, facts)
+        else:
+            source: Source = "message" if is_quick(self.pipeline, message) else "admission"
+            screened = screen_message(self.pipeline, message, facts, source)
         if screened.is_only_counted:
-            return Filed(screened)
-        tx.channels.mark_seen(case.message.address.channel, case.message.key)
-        message_id, _ = record(tx, self.config, screened, began=case.began)
-        if case.command and not screened.stop:
-            changed = carry_out(tx, self.config, case.command, screened, message_id, self.plugin_commands)
-            return Filed(screened, message_id, case.command, changed)
-        conversation_id = place(tx, self.config, screened, message_id)
-        return Filed(screened, message_id, None, [conversation_id] if conversation_id and not screened.stop else [])
+            return Admitted(screened.decision)
+        tx.channels.mark_seen(message.address.channel, message.key)
+        if isinstance(screened.stop, Drop):
+            return self._drop(tx, screened, screened.stop, began)
+        if command and not screened.stop:
+            message_id = self._add_verdict(tx, screened, began)
+            runner = CommandRunner(self.config, self.pipeline, self.plugin_commands)
+            changed = runner.run(tx, command, screened, message_id)
+            return Admitted(screened.decision, message_id, command, changed, has_reply=True)
+        return self._queue(tx, screened, began)
+
+    def _screen_command(self, tx: Transaction, command: Command, message: Message, facts: Facts) -> ScreenedMessage:
+        """A command's text is one of a few fixed words, so it need not be searched."""
+        stops_work = command.name == "stop" and has_work_to_stop(tx, message.address)
+        screened = screen_message(self.pipeline, message, facts, "stop_command" if stops_work else "admission")
+        if isinstance(screened.stop, Drop) and screened.stop.keep != "text":
+            return screened
+        screened = replace(screened, texts=(Marked(message.text.strip()),))
+        if not self.pipeline.is_quick:
+            return screened
+        name = marked_name(self.pipeline, screened.original.sender.name, message.address.channel, facts.known)
+        return replace(screened, name=name)
+
+    def _drop(self, tx: Transaction, screened: ScreenedMessage, drop: Drop, began: datetime) -> Admitted:
+        message = screened.original
+        if screened.texts is not None and tx.inbox.has_unread(message.address):
+            screened = replace(screened, texts=None)  # it may repeat a value that has not been found yet
+        message_id = self._add_verdict(tx, screened, began)
+        act_on_drop(tx, self.config, message, message_id, drop, may_pair=True)
+        return Admitted(screened.decision, message_id, has_reply=True)
+
+    def _queue(self, tx: Transaction, screened: ScreenedMessage, began: datetime) -> Admitted:
+        message = screened.original
+        conversation_id = tx.conversations.open(message.address, message.sender.id, joining=message.sent_at)
+        if not is_quick(self.pipeline, message) or has_unread_parts(tx, conversation_id, message):
+            decision = only_admitted(screened.decision)
+            message_id = tx.verdicts.add(message, decision, None, arrived=began)
+            tx.inbox.add(message_id, conversation_id, "unread", message)
+            return Admitted(decision, message_id, conversation_ids=[conversation_id])
+        message_id = self._add_verdict(tx, screened, began)
+        queue(tx, self.config, screened, message_id, conversation_id)
+        if screened.stop:
+            return Admitted(screened.decision, message_id, has_reply=True)
+        return Admitted(
+            screened.decision, message_id, conversation_ids=[conversation_id], has_reply=bool(message.quotes)
+        )
+
+    def _add_verdict(self, tx: Transaction, screened: ScreenedMessage, began: datetime) -> int:
+        envelope = number_values(tx, self.config, screened)
+        return tx.verdicts.add(screened.original, screened.decision, envelope, arrived=began)
 
 
-def overtaken(tx: Transaction, case: Case) -> bool:
-    """Whether this message, or one that counts against it, has been taken in since the facts were read."""
-    message, facts = case.message, case.facts
-    seen = tx.channels.has_seen(message.address.channel, message.key)
-    return seen or tx.verdicts.last_minute(message) != (facts.recent, facts.warned)
+def is_quick(pipeline: Pipeline, message: Message) -> bool:
+    """Whether all its gates may run within a transaction, for which everything else waits."""
+    length = len(message.text) + sum(len(each.text) for each in message.quotes)
+    return pipeline.is_quick and length <= QUICK_CHARACTERS
+
+
+def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, message_id: int | None = None) -> bool:
+    """Whether a file, the thread or an earlier message may still give away a value that stands in this message.
+
+    Until they have been screened, none of its text may be stored in the clear.
+    """
+    return (
+        bool(message.attachments)
+        or joins_a_thread(tx, conversation_id, message, message_id)
+        or tx.inbox.has_unread(message.address)
+    )
+
+
+def _facts(tx: Transaction, message: Message) -> Facts:
+    address = message.address
+    # By the time sent, since a backfill offers again what was said in a thread before the bot joined it.
+    joined_at = tx.conversations.joined_at(address) if address.thread_id else None
+    following = joined_at is not None and joined_at <= message.sent_at
+    last_minute = tx.verdicts.last_minute(message)
+    facts = Facts(
+        paired=tx.pairings.is_paired(address.channel, message.sender.id),
+        following=following,
+        recent=last_minute.counted,
+        warned=last_minute.dropped > 0,
+    )
+    is_for_the_bot = address.direct or message.mentioned or following
+    return replace(facts, known=tx.vault.known(address)) if is_for_the_bot else facts

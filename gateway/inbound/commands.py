@@ -1,28 +1,30 @@
-"""The commands that people type in a chat. They pass the door of the gates. Only `compact` calls a model."""
+"""The commands that people type in a chat. They meet only the admission gates. Only `compact` calls a model."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
+from typing import Literal
 
-from adapters.message import Message
-from gateway.agent.cost.own import own_cost
-from gateway.agent.tools import approvals
+from adapters.message import Address, Message
+from gates.people import personal_ids
+from gates.pipeline import Pipeline
+from gates.verdict import Facts
 from gateway.config.model import Config
-from gateway.inbound.screening import Screened
-from gateway.runtime.cancel import stop_messages
+from gateway.domain.notices import budgets as budget_notices
+from gateway.domain.notices import commands as notices
+from gateway.domain.notices.catalogue import Notice
+from gateway.domain.usage import NANO, dollars, today
+from gateway.inbound import approvals
+from gateway.inbound.record import notify_sender
+from gateway.inbound.screening import ScreenedMessage
+from gateway.runtime.cancel import withdraw_messages
 from gateway.store.database import Transaction
 
-COMMANDS = {
-    "help": "What I can do",
-    "new": "Start afresh: I stop reading what was said here so far",
-    "compact": "Summarise what was said here so far, to make room",
-    "stop": "Stop the answer that I am working on, and skip what waits",
-    "status": "The model, and what I am doing here",
-    "cost": "What your messages have cost, today and this month",
-    "whoami": "Your id and role, as admins know them",
-}
-AFRESH = "Starting afresh."
+COMMANDS = {name: description().text for name, description in notices.DESCRIPTIONS.items()}
+MAX_DESCRIPTION = 100
 _ALIASES = {"start": "help"}  # what Telegram sends when a person opens the bot
 _TYPED = re.compile(r"\s*+[/!](?:(approve|deny)\s++([a-z]{5})|(\w++))\s*+", re.IGNORECASE)
 
@@ -31,10 +33,11 @@ _TYPED = re.compile(r"\s*+[/!](?:(approve|deny)\s++([a-z]{5})|(\w++))\s*+", re.I
 class Command:
     name: str
     code: str = ""
+    """Of the request that `approve` or `deny` answers."""
 
 
 def command_in(message: Message) -> Command | None:
-    """`!` does for `/` in Slack, whose client keeps a slash to itself."""
+    """`!` may stand for `/`, since Slack's client keeps a slash to itself."""
     if message.attachments or not (found := _TYPED.fullmatch(message.text)):
         return None
     if found[1]:
@@ -43,62 +46,114 @@ def command_in(message: Message) -> Command | None:
     return Command(name) if name in (*COMMANDS, "approve", "deny") else None
 
 
-def carry_out(
-    tx: Transaction, config: Config, command: Command, screened: Screened, message_id: int, offered: Mapping[str, str]
-) -> list[int]:
-    """`offered` are the commands of plugins. Returns the conversations whose work has changed."""
-    message = screened.original
-    conversation_id = tx.conversations.open(message.address, message.sender.id)
-    to_wake = [conversation_id]
-    who = f"{message.address.channel}:{message.sender.id}"
-    match command.name:
-        case "new" | "compact":
-            tx.inbox.add(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
-            return to_wake
-        case "stop":
-            to_wake = tx.conversations.with_asides(message.address)
-            reply = _stop(tx, to_wake)
-        case "status":
-            reply = _status(tx, config, conversation_id)
-        case "cost":
-            reply = own_cost(tx, config, message)
-        case "whoami":
-            reply = f"You are {who}, in the role {', '.join(screened.roles)}. This chat is {message.address.chat_id}."
-        case "approve" | "deny" if not _may_approve(config, screened):
-            reply = "You may not approve or deny tool calls. The request stays open for an approver."
-        case "approve" | "deny":
-            call, reply = approvals.answer(tx, command.code, "approved" if command.name == "approve" else "denied", who)
-            to_wake += [call.conversation_id] if call else []
-        case _:
-            agent = config.roster[config.agent_for(message.address.channel)]
-            about = agent.description or "Write to me or send a voice note. In a group, mention me."
-            listed = (f"/{name}: {description[:100]}" for name, description in {**COMMANDS, **offered}.items())
-            reply = "\n".join([about, *listed, "Where a slash does not get through, write !help, !new and so on."])
-    tx.inbox.close([message_id], "answered")
-    tx.outbox.tell(conversation_id, message.address, reply, about=message_id)
-    return to_wake
+@dataclass(frozen=True)
+class CommandRunner:
+    config: Config
+    pipeline: Pipeline
+    plugin_commands: Mapping[str, str]
+    """Their descriptions, by name."""
+
+    def run(self, tx: Transaction, command: Command, screened: ScreenedMessage, message_id: int) -> list[int]:
+        """Returns the conversations whose work has changed."""
+        message = screened.original
+        address = message.address
+        conversation_id = tx.conversations.open(address, message.sender.id)
+        changed = [conversation_id]
+        user = f"{address.channel}:{message.sender.id}"
+        match command.name:
+            case "new" | "compact":
+                tx.inbox.add(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
+                return changed
+            case "stop":
+                changed = tx.conversations.with_asides(address)
+                reply = _stop(tx, changed)
+            case "status":
+                reply = self._status(tx, message, conversation_id)
+            case "cost":
+                reply = self._cost(tx, message)
+            case "whoami":
+                reply = notices.WHOAMI(user=user, roles=", ".join(screened.roles), chat_id=address.chat_id)
+            case "approve" | "deny" if not self._may_approve(screened):
+                reply = notices.NOT_AN_APPROVER()
+            case "approve" | "deny":
+                verdict: Literal["approved", "denied"] = "approved" if command.name == "approve" else "denied"
+                answer = approvals.answer(tx, command.code, verdict, user, typed_in=message)
+                reply = answer.notice
+                changed += [answer.call.conversation_id] if answer.call else []
+            case _:
+                reply = self._help(tx, message)
+        tx.inbox.close([message_id], "answered")
+        notify_sender(tx, conversation_id, message, message_id, reply)
+        return changed
+
+    def _may_approve(self, screened: ScreenedMessage) -> bool:
+        """Whoever is on the chat page has signed in with the admin's token."""
+        roles = {role.casefold() for role in screened.roles}
+        return screened.original.address.channel == "web" or bool(roles & self.config.tools.approvers)
+
+    def _agent_here(self, tx: Transaction, message: Message) -> str:
+        """The agent that the rules give this chat, or else the one that they gave its latest message."""
+        routed = self.pipeline.screen(message, Facts(), "routing").candidate.agent
+        routed = routed or message.agent or tx.verdicts.latest_agent(message.address)
+        return self.config.agent_for(message.address.channel, routed)
+
+    def _help(self, tx: Transaction, message: Message) -> Notice:
+        agent = self.config.roster[self._agent_here(tx, message)]
+        of_plugins = {name: text[:MAX_DESCRIPTION] for name, text in self.plugin_commands.items()}
+        built_in = {name: description() for name, description in notices.DESCRIPTIONS.items()}
+        descriptions: dict[str, Notice | str] = {**built_in, **of_plugins}
+        lines = [notices.HELP_LINE(name=name, description=each) for name, each in descriptions.items()]
+        return notices.HELP(introduction=agent.description or notices.INTRODUCTION(), commands=lines)
+
+    def _status(self, tx: Transaction, message: Message, conversation_id: int) -> Notice:
+        counts = Counter(tx.inbox.states(conversation_id).values())
+        context = tx.history.context(conversation_id)
+        status = notices.STATUS(
+            answerer=self._answerer(self._agent_here(tx, message)),
+            running=counts["taken"],
+            waiting=counts["ready"] + counts["unread"],
+            held=counts["held"],
+            parked=counts["parked"],
+            turns=len(tx.history.revisions(conversation_id, after=context.history_after)),
+        )
+        return notices.STATUS_WITH_PLAN(status=status, plan=context.plan) if context.plan else status
+
+    def _answerer(self, name: str) -> Notice:
+        agent = self.config.roster[name]
+        if agent.url:
+            return notices.REMOTE_AGENT(agent=name)
+        model = self.config.model.for_agent(agent.model).label
+        return notices.AGENT_AND_MODEL(agent=name, model=model) if self.config.agents else notices.MODEL(model=model)
+
+    def _cost(self, tx: Transaction, message: Message) -> Notice:
+        budgets = self.config.budgets
+        names = (f"{message.address.channel}:{each}" for each in sorted(personal_ids(message)))
+        own = next((budgets.users[name] for name in names if name in budgets.users), budgets.user)
+        budget = budgets.user.model_copy(update=own.model_dump(exclude_none=True))
+        day = today(self.config.timezone)
+
+        def spent(since: date, limit: Decimal | None) -> Notice:
+            total = tx.spending.total(since, day, channel=message.address.channel, user_id=message.sender.id)
+            if total.requests == 1:
+                cost = budget_notices.COST_OF_ONE_REQUEST(amount=str(total))
+            else:
+                cost = budget_notices.COST_OF_REQUESTS(amount=str(total), count=total.requests)
+            return cost if limit is None else budget_notices.WITH_BUDGET(cost=cost, limit=dollars(round(limit * NANO)))
+
+        return budget_notices.OWN_COST(today=spent(day, budget.day), month=spent(day.replace(day=1), budget.month))
 
 
-def _may_approve(config: Config, screened: Screened) -> bool:
-    """Whoever is on the chat page has signed in with the admin's token."""
-    roles = {role.casefold() for role in screened.roles}
-    return screened.original.address.channel == "web" or bool(roles & config.tools.approvers)
+def has_work_to_stop(tx: Transaction, address: Address) -> bool:
+    return bool(_stoppable(tx, tx.conversations.with_asides(address)))
 
 
-def _stop(tx: Transaction, conversation_ids: list[int]) -> str:
+def _stoppable(tx: Transaction, conversation_ids: list[int]) -> list[int]:
     states = (each for conversation_id in conversation_ids for each in tx.inbox.states(conversation_id).items())
-    waiting = [message_id for message_id, state in states if state not in ("held", "command")]
-    stop_messages(tx, waiting)
+    return [message_id for message_id, state in states if state not in ("held", "command")]
+
+
+def _stop(tx: Transaction, conversation_ids: list[int]) -> Notice:
+    waiting = _stoppable(tx, conversation_ids)
+    withdraw_messages(tx, waiting)
     asking = tx.remote_tasks.drop_questions(conversation_ids)
-    return "Stopped." if waiting or asking else "There was nothing to stop."
-
-
-def _status(tx: Transaction, config: Config, conversation_id: int) -> str:
-    counts = Counter(tx.inbox.states(conversation_id).values())
-    context = tx.history.context(conversation_id)
-    return (
-        f"Model: {config.model.label}\n"
-        f"Messages here: {counts['taken']} being answered, {counts['ready'] + counts['unread']} waiting, "
-        f"{counts['held']} held, {counts['parked']} set aside for an approval or a subtask\n"
-        f"Turns that I remember: {len(tx.history.sizes(conversation_id, context))}"
-    ) + (f"\nPlan:\n{context.plan}" if context.plan else "")
+    return notices.STOPPED() if waiting or asking else notices.NOTHING_TO_STOP()

@@ -3,13 +3,12 @@
 from typing import Literal
 
 from gateway.common.errors import GatehouseError
+from gateway.domain.notices.admission import DISCARDED, EXPIRED
+from gateway.domain.outbound import OutboundMessage
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 
-_NOTICES = {
-    "discarded": "An admin has looked at your held message, and it will not be answered.",
-    "expired": "No admin looked at your held message in time, so it will not be answered.",
-}
+_NOTICES = {"discarded": DISCARDED, "expired": EXPIRED}
 
 
 def release(tx: Transaction, message_id: int) -> None:
@@ -18,13 +17,14 @@ def release(tx: Transaction, message_id: int) -> None:
 
 
 def dismiss(tx: Transaction, message_id: int, outcome: Literal["discarded", "expired"]) -> None:
-    entry = _held(tx, message_id)
+    item = _held(tx, message_id)
     tx.inbox.close([message_id], outcome)
-    tx.outbox.tell(entry.conversation_id, entry.original.address, _NOTICES[outcome], about=message_id)
+    notice = _NOTICES[outcome]()
+    tx.outbox.enqueue(OutboundMessage(item.conversation_id, item.original.address, notice, about=message_id))
 
 
 def _held(tx: Transaction, message_id: int) -> InboxItem:
-    entry = tx.inbox.get(message_id)
-    if entry is None or entry.state != "held":
+    item = tx.inbox.get(message_id)
+    if item is None or item.state != "held":
         raise GatehouseError(f"Message {message_id} is not held. `gatehouse held` lists those that are.")
-    return entry
+    return item

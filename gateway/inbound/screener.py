@@ -8,21 +8,26 @@ import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import anyio
 from anyio.lowlevel import RunVar
 
 from adapters.message import Address, Message, Sender
 from gates.pipeline import Pipeline, Screening
-from gates.redaction.placeholders import PLACEHOLDER, Marked, Numbering
+from gates.redaction.finding import Finding
+from gates.redaction.known import Known
+from gates.redaction.marked import Marked, Numbering
+from gates.redaction.placeholders import PLACEHOLDER
+from gates.redaction.repeats import find_repeats
 from gates.sources import GATE_SETS, Source
-from gates.verdict import Facts, Known
+from gates.verdict import Facts
 from gateway.common.clock import now
 from gateway.domain.envelope import Envelope, escape
 from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store, Transaction
+from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
+from gateway.store.vault import known_values
 
 QUICK_CHARACTERS = 1000
 """Up to this length, quick gates run within a transaction, for which everything else waits."""
@@ -47,7 +52,7 @@ class ScreenedText:
     outside: bool = False
     """The sender did not write it."""
     stopped: str = ""
-    """ "held" or "dropped", if the gates stopped it or could not search it."""
+    """Says "held" or "dropped" if the gates stopped it or could not search it."""
     verdict_id: int | None = None
     """For `gatehouse explain`. Only sources whose gates can stop a text have a verdict."""
     left_out: int = 0
@@ -107,14 +112,30 @@ class Screener:
         place = address or Address(channel="", chat_id="")
         message = Message(key="", id="", address=place, sender=Sender(id=""), text=text, sent_at=now())
         result = await self.in_thread(address, lambda known: pipeline.screen(message, Facts(known=known), source))
-        return WITHHELD if result.stop or result.text is None else _masked(result.text)
+        return WITHHELD if result.stop or result.text is None else result.text.masked("[hidden]")
 
     async def in_thread(self, address: Address | None, work: Callable[[Known], Result]) -> Result:
         """Runs gates in a worker thread, with the values that the chat has hidden."""
-        known = await self.store.run(lambda tx: tx.vault.known(address), durable=False) if address else Known()
+        failures: list[StoreError] = []
+
+        def find_rows(fingerprints: list[bytes]) -> Sequence[Any]:
+            query = partial(self.store.run, lambda tx: tx.vault.with_fingerprints(fingerprints), durable=False)
+            try:
+                rows: Sequence[Any] = anyio.from_thread.run(query)
+            except StoreError as error:
+                failures.append(error)
+                raise
+            return rows
+
+        known = Known()
+        if address:
+            shapes = await self.store.run(lambda tx: tx.vault.shapes(address), durable=False)
+            known = known_values(self.store.keys, address, shapes, find_rows)
         result = await anyio.to_thread.run_sync(work, known, limiter=_threads())
-        # A gate that was cancelled has failed closed, and that verdict must not be acted on.
+        # A gate fails closed when it is cancelled or the database is down. That says nothing about the text.
         await anyio.lowlevel.checkpoint_if_cancelled()
+        if failures:
+            raise failures[0]
         return result
 
 
@@ -138,8 +159,28 @@ class _Job:
             self.pipeline.screen(replace(message, text=text[:end]), Facts(known=known), self.source)
             for text in self.texts
         ]
-        shared = self.pipeline.redaction.sharing([each.text or Marked("") for each in results])
+        shared = self.pipeline.redaction.sharing(
+            [each.text or Marked("") for each in results], original.address.channel
+        )
+        if self.source == "model_output":
+            shared = [self._with_made_up_secrets(each, known) for each in shared]
         return [replace(each, text=each.text and text) for each, text in zip(results, shared, strict=True)]
+
+    def _with_made_up_secrets(self, marked: Marked, known: Known) -> Marked:
+        """A password that the model invents, on request or in sample code, is stored encrypted and shown in the chat.
+
+        Hiding it for good would protect nobody, and would spoil the answer.
+        """
+        settings = self.pipeline.redaction.settings
+        channel = self.cause.original.address.channel
+
+        def is_made_up(finding: Finding) -> bool:
+            if finding.type != "SECRET" or finding.treatment != "hide" or finding.digest:
+                return False
+            return not find_repeats(marked.text[finding.start : finding.end], known, settings, channel)
+
+        findings = (replace(each, treatment="placeholder") if is_made_up(each) else each for each in marked.findings)
+        return replace(marked, findings=tuple(findings))
 
     def save(self, tx: Transaction, results: list[Screening]) -> list[ScreenedText]:
         if not tx.inbox.has_all([self.cause.id]):
@@ -162,7 +203,8 @@ class _Job:
         marked = replace(marked, spared=frozenset(found[0] for found in PLACEHOLDER.finditer(self.sent)))
         if self.limit is not None:
             marked = marked.cut(self.limit)
-        return tx.vault.numbered(original.address, partial(_fill, marked, original.sender.id), keep=keep)
+        fill = partial(_fill, marked, original.sender.id)
+        return tx.vault.numbered(original.address, fill, keep=keep, by_model=self.source == "model_output")
 
     def _record(self, tx: Transaction, result: Screening, text: str | None) -> int:
         """The verdict is filed under the person whom the text answers, so that it is erased with them."""
@@ -183,16 +225,6 @@ class _Job:
 
 def _fill(marked: Marked, user_id: str, numbering_for: Callable[[str], Numbering]) -> str:
     return marked.fill(numbering_for(user_id))
-
-
-def _masked(marked: Marked) -> str:
-    pieces = []
-    done = 0
-    for finding in marked.findings:
-        if finding.treatment != "leave":
-            pieces += [marked.defused(marked.text[done : finding.start]), "[hidden]"]
-            done = finding.end
-    return "".join(pieces) + marked.defused(marked.text[done:])
 
 
 def _threads() -> anyio.CapacityLimiter:

@@ -1,4 +1,4 @@
-"""Takes a message and everything that the model would read with it through the gates, in memory."""
+"""Takes a message and all its parts through the gates, in memory: its text, names, quotes, files and transcripts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,10 +7,12 @@ from typing import Literal, Self
 from adapters.message import Attachment, Message, Quote, Sender
 from gates.decision import Decision
 from gates.pipeline import Pipeline, Screening, sanitised
-from gates.redaction.placeholders import Marked, Numbering
+from gates.redaction.known import Known
+from gates.redaction.marked import Marked, Numbering
 from gates.sources import Source
 from gates.verdict import Drop, Facts, Hold, Part
 from gateway.domain.envelope import Enclosure, Envelope
+from gateway.domain.notices.catalogue import Notice
 
 MAX_NAME = 300
 MAX_QUOTES = 120
@@ -18,7 +20,7 @@ _NOTHING = Marked("")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Piece:
+class MarkedEnclosure:
     """An `Enclosure` whose placeholders have no numbers yet."""
 
     tag: Literal["quoted", "attachment", "notice"]
@@ -33,7 +35,9 @@ class Piece:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Screened:
+class ScreenedMessage:
+    """A message with what the gates made of each of its parts. It holds raw text, so it is never stored."""
+
     original: Message
     decision: Decision
     stop: Hold | Drop | None
@@ -45,46 +49,79 @@ class Screened:
     voice: bool = False
     labels: tuple[str, ...] = ()
     agent: str = ""
-    pieces: tuple[Piece, ...] = ()
+    enclosures: tuple[MarkedEnclosure, ...] = ()
     images: tuple[Attachment, ...] = ()
+    withheld: tuple[Marked, ...] = ()
+    """Parts that the model will not read. What was found in them is still hidden in the others."""
+    withheld_quotes: int = 0
+    omissions: tuple[Notice, ...] = ()
+    """What the sender is told was left out."""
 
     @property
     def is_only_counted(self) -> bool:
         return isinstance(self.stop, Drop) and self.stop.keep == "count"
 
     def including(self, part: Screening) -> Self:
-        """Takes on the verdict and the labels of something that the message brought along."""
+        """Takes on the verdict and the labels of one of its parts."""
         labels = tuple(dict.fromkeys(self.labels + part.candidate.labels))
         agent = self.agent or (part.candidate.agent if part.candidate.part == "transcript" else "")
         return replace(self, decision=self.decision.then(part.decision), stop=part.stop, labels=labels, agent=agent)
 
     def without(self, part: Screening) -> Self:
-        """Records why something was left out, while the message itself goes on."""
-        return replace(self, decision=self.decision.then(Decision(action="rewrite", steps=part.decision.steps)))
+        """Leaves a part out, and records why unless the message itself has been stopped."""
+        why = Decision(action="rewrite", steps=part.decision.steps)
+        decision = self.decision if self.stop else self.decision.then(why)
+        return replace(self, decision=decision, withheld=(*self.withheld, part.text or _NOTHING))
 
     def with_file(self, file: Screening, name: Marked = _NOTHING) -> Self:
         """A file that the gates drop is left out, and the text beside it goes on."""
-        if isinstance(file.stop, Drop):
+        if self.stop or isinstance(file.stop, Drop):
             return self.without(file)
-        return self.including(file).adding(Piece(tag="attachment", text=file.text or _NOTHING, name=name))
+        return self.including(file).adding(MarkedEnclosure(tag="attachment", text=file.text or _NOTHING, name=name))
 
-    def sharing(self, pipeline: Pipeline) -> Self:
-        """Once all its texts are there: what was found in one is hidden in the others. It blocks."""
-        own = self.texts or ()
-        if len(own) + len(self.pieces) < 2:
+    def with_transcript(self, transcript: Screening) -> Self:
+        if self.stop:
+            return self.without(transcript)
+        texts = (*(self.texts or ()), transcript.text or _NOTHING)
+        return replace(self.including(transcript), texts=texts, voice=True)
+
+    def adding(self, enclosure: MarkedEnclosure) -> Self:
+        return replace(self, enclosures=(*self.enclosures, enclosure))
+
+    def with_omission(self, for_model: str, for_sender: Notice) -> Self:
+        told = self.adding(MarkedEnclosure(tag="notice", text=Marked(for_model)))
+        return replace(told, omissions=(*self.omissions, for_sender))
+
+    def with_shared_findings(self, pipeline: Pipeline) -> Self:
+        """Hides in every part, names included, what was found in any. Call it from a worker thread, once all are in."""
+        if self.texts is None:
             return self
-        shared = pipeline.redaction.sharing([*own, *(piece.text for piece in self.pieces)])
-        pieces = tuple(replace(piece, text=text) for piece, text in zip(self.pieces, shared[len(own) :], strict=True))
-        return replace(self, texts=tuple(shared[: len(own)]), pieces=pieces)
+        written = [each for each in self.enclosures if each.tag != "notice"]
+        parts = [*self.texts, self.name, *self.file_names, *self.withheld]
+        parts += [part for each in written for part in (each.text, each.name)]
+        if not any(part.findings for part in parts):
+            return self
+        shared = dict(
+            zip(map(id, parts), pipeline.redaction.sharing(parts, self.original.address.channel), strict=True)
+        )
 
-    def adding(self, piece: Piece) -> Self:
-        return replace(self, pieces=(*self.pieces, piece))
+        def after(part: Marked) -> Marked:
+            return shared.get(id(part), part)
+
+        return replace(
+            self,
+            texts=tuple(map(after, self.texts)),
+            name=after(self.name),
+            file_names=tuple(map(after, self.file_names)),
+            enclosures=tuple(replace(each, text=after(each.text), name=after(each.name)) for each in self.enclosures),
+        )
 
     def envelope(self, numbering: Callable[[str], Numbering], quote_limit: int) -> Envelope | None:
         """`numbering` gives the numbering for the values that one user wrote."""
         if self.texts is None:
             return None
-        original, number = self.original, numbering(self.original.sender.id)
+        original = self.original
+        number = numbering(original.sender.id)
         message = replace(
             original,
             text="\n".join(each.fill(number) for each in self.texts if each.text),
@@ -98,18 +135,18 @@ class Screened:
             ),
         )
         enclosures = tuple(
-            each.fill(numbering(each.user_id or original.sender.id), quote_limit) for each in self.pieces
+            each.fill(numbering(each.user_id or original.sender.id), quote_limit) for each in self.enclosures
         )
         return Envelope(message=message, labels=self.labels, agent=self.agent, enclosures=enclosures)
 
 
-def screen(
-    pipeline: Pipeline, message: Message, facts: Facts, source: Source | Literal["content"], part: Part | None = None
-) -> Screened:
-    """It blocks."""
-    message = _encodable(message)
-    result = pipeline.screen(message, facts, "unowned_message" if source == "content" else source, part)
-    screened = Screened(
+def screen_message(
+    pipeline: Pipeline, message: Message, facts: Facts, source: Source, part: Part | None = None
+) -> ScreenedMessage:
+    """Its text, names and quotes, but not its attachments' content. Call it from a worker thread."""
+    message = encodable(message)
+    result = pipeline.screen(message, facts, source, part)
+    screened = ScreenedMessage(
         original=message,
         decision=result.decision,
         stop=result.stop,
@@ -122,35 +159,45 @@ def screen(
     if screened.texts is None:
         return screened
     channel = message.address.channel
-    file_names = tuple(_name(pipeline, each.name, channel, person=False) for each in message.attachments)
-    screened = replace(screened, name=_name(pipeline, message.sender.name, channel), file_names=file_names)
-    for quote in () if screened.stop else message.quotes:
+    screened = replace(
+        screened,
+        name=marked_name(pipeline, message.sender.name, channel, facts.known),
+        file_names=tuple(
+            marked_name(pipeline, each.name, channel, facts.known, person=False) for each in message.attachments
+        ),
+    )
+    for quote in message.quotes:
         screened = _with_quote(pipeline, screened, quote, replace(facts, waived=frozenset()))
-    return screened.sharing(pipeline)
+    return screened.with_shared_findings(pipeline)
 
 
-def _with_quote(pipeline: Pipeline, screened: Screened, quote: Quote, facts: Facts) -> Screened:
-    """Other people's words cannot stop a message: a quote that the gates would hold or drop is left out."""
-    message = replace(screened.original, text=quote.text, sender=quote.sender, attachments=(), quotes=(), voice=False)
-    result = pipeline.screen(message, facts, "quote")
-    eventful = tuple(step for step in result.decision.steps if step.action != "pass" or step.shadow)
-    result = replace(result, decision=replace(result.decision, steps=eventful))
-    if result.stop or result.text is None:
-        return screened.without(result).adding(Piece(tag="notice", text=Marked("A quoted message was withheld.")))
-    name = _name(pipeline, quote.sender.name, message.address.channel)
-    piece = Piece(tag="quoted", kind=quote.kind, text=result.text, name=name, user_id=quote.sender.id)
-    return screened.including(result).adding(piece)
-
-
-def _name(pipeline: Pipeline, name: str, channel: str, *, person: bool = True) -> Marked:
+def marked_name(pipeline: Pipeline, name: str, channel: str, known: Known, *, person: bool = True) -> Marked:
     """A name that cannot be searched is not worth holding its message for, so it is left out."""
+    if len(name) > MAX_NAME:
+        return _NOTHING
     try:
-        return pipeline.redaction.marked_name(name, channel, person=person) if len(name) <= MAX_NAME else _NOTHING
+        return pipeline.redaction.marked_name(name, channel, known, person=person)
     except Exception:
         return _NOTHING
 
 
-def _encodable(message: Message) -> Message:
+def _with_quote(pipeline: Pipeline, screened: ScreenedMessage, quote: Quote, facts: Facts) -> ScreenedMessage:
+    """Other people's words cannot stop a message: a quote that the gates would hold or drop is left out."""
+    message = replace(screened.original, text=quote.text, sender=quote.sender, attachments=(), quotes=(), voice=False)
+    if screened.stop:
+        return screened.without(pipeline.screen(message, facts, "withheld_part"))
+    result = pipeline.screen(message, facts, "quote")
+    eventful = tuple(step for step in result.decision.steps if step.action != "pass" or step.shadow)
+    result = replace(result, decision=replace(result.decision, steps=eventful))
+    if result.stop or result.text is None:
+        notice = MarkedEnclosure(tag="notice", text=Marked("A quoted message was withheld."))
+        return replace(screened.without(result).adding(notice), withheld_quotes=screened.withheld_quotes + 1)
+    name = marked_name(pipeline, quote.sender.name, message.address.channel, facts.known)
+    quoted = MarkedEnclosure(tag="quoted", kind=quote.kind, text=result.text, name=name, user_id=quote.sender.id)
+    return screened.including(result).adding(quoted)
+
+
+def encodable(message: Message) -> Message:
     def sender(of: Sender) -> Sender:
         return replace(of, name=sanitised(of.name))
 

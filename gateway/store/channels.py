@@ -5,11 +5,12 @@ from datetime import datetime
 
 from sqlalchemy import func, select
 
-from gateway.common.clock import now
+from gateway.common.clock import TOLERANCE, now
 from gateway.store.repository import Repository, given
-from gateway.store.schema.messages import cursors, seen, unaddressed
+from gateway.store.schema.messages import cursors, seen, unaddressed, verdicts
 
-_SEEN, _MARK_SEEN = select(seen.c.channel).where(*given(seen.c.digest)), seen.insert()
+_SEEN = select(seen.c.channel).where(*given(seen.c.digest))
+_MARK_SEEN = seen.insert()
 
 
 class Channels(Repository):
@@ -24,7 +25,11 @@ class Channels(Repository):
         """All that was sent before it has been offered. A new channel starts from now, not from its whole past."""
         stored: datetime | None = self.db.scalar(select(cursors.c.caught_up_at).where(cursors.c.channel == channel))
         if stored is None:
-            self.db.execute(cursors.insert(), {"channel": channel, "caught_up_at": (stored := now())})
+            stored = now()
+            self.db.execute(cursors.insert(), {"channel": channel, "caught_up_at": stored})
+        if stored > now() + TOLERANCE:  # written while the clock was fast, and the backfill would skip messages
+            past = (verdicts.c.channel == channel, verdicts.c.sent_at <= now())
+            return self.db.scalar(select(func.max(verdicts.c.sent_at)).where(*past)) or now()
         return stored
 
     def advance(self, channel: str, moment: datetime) -> None:

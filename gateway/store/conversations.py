@@ -37,7 +37,7 @@ class Conversations(Repository):
         return self._insert(conversations, _columns(address) | values | {"joined_at": joining})
 
     def open_aside(self, address: Address) -> int:
-        """A conversation of its own at the same address, with a lane and no history, for a subtask."""
+        """A conversation of its own at the same address, with its own worker and no history, for a subtask."""
         return self._insert(
             conversations, _columns(address) | {"aside": uuid.uuid4().hex, "route": self._encrypt_route(address.route)}
         )
@@ -47,9 +47,11 @@ class Conversations(Repository):
         busy = or_(conversations.c.aside == "", conversations.c.id.in_(select(inbox.c.conversation_id)))
         return list(self.db.scalars(select(conversations.c.id).where(*here, busy)))
 
-    def begins_with(self, conversation_id: int, message_id: int) -> bool:
-        """No turn has been answered there, and no earlier message is on its way to one."""
-        earlier = (inbox.c.conversation_id == conversation_id, inbox.c.id < message_id, inbox.c.state != "held")
+    def begins_with(self, conversation_id: int, message_id: int | None) -> bool:
+        """No turn has been answered there, and no earlier message is on its way to one. A new message has no id."""
+        earlier = [inbox.c.conversation_id == conversation_id, inbox.c.state != "held"]
+        if message_id is not None:
+            earlier.append(inbox.c.id < message_id)
         return not self.db.scalar(
             select(exists().where(history.c.conversation_id == conversation_id) | exists().where(*earlier))
         )

@@ -3,18 +3,19 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter
 from sqlalchemy import Row, bindparam, func, select
 
-from adapters.message import Message
+from adapters.message import Address, Message
 from gates.decision import Decision
 from gateway.common.clock import now
 from gateway.domain.delegation import Delegation
 from gateway.domain.envelope import Envelope
 from gateway.store.prepared import Items
-from gateway.store.repository import among, given
+from gateway.store.repository import among, chat_of, given
 from gateway.store.schema.columns import Moment
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
@@ -22,22 +23,33 @@ from gateway.store.traces import TURN, Traced
 from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
 
 State = Literal["held", "unread", "ready", "taken", "parked", "command"]
-"""`unread` has yet to pass the gates in full: with its files and its thread, or after a release. `taken` is in a turn.
-`parked` is in a turn that waits for an approval or for subtasks. A `command` waits for the messages before it."""
+"""`unread` has yet to pass the gates in full: the slow ones, with its files and its thread, or after a release.
+`taken` is in a turn. `parked` is in a turn that waits for an approval or for subtasks.
+A `command` waits for the messages before it."""
 ASIDE = ("held", "parked")
 """They wait for others, and their conversation goes on without them."""
+EDIT_ORIGIN = "edit"
 
 # In a tuple, because a bare dataclass takes no config from outside.
-_SEALED = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
-_ENTRIES = select(inbox, *verdicts.c["action", "gate", "reason", "steps", "findings", "envelope"]).join(verdicts)
+_ORIGINAL = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+_ITEMS = select(inbox, *verdicts.c["action", "gate", "reason", "steps", "findings", "envelope", "origin"]).join(
+    verdicts
+)
 _GOING_ON = [inbox.c.state != each for each in ASIDE]
 _PAGE = 2  # a row can hold images, and the second nearly always shows that there is just one
+_LOOK_AHEAD = 30
 _NEXT = (
-    _ENTRIES.where(*given(inbox.c.conversation_id), inbox.c.id > bindparam("after"), *_GOING_ON)
+    _ITEMS.where(*given(inbox.c.conversation_id), inbox.c.id > bindparam("after"), *_GOING_ON)
     .order_by(inbox.c.id)
     .limit(_PAGE)
 )
 _ADD, _CHANGE = inbox.insert(), inbox.update().where(*given(inbox.c.id))
+_UNREAD = (
+    select(inbox.c.id)
+    .join(conversations)
+    .where(*given(*conversations.c["channel", "chat_id", "thread_id"]), inbox.c.state == "unread")
+    .limit(1)
+)
 _AMONG = select(inbox.c.id).where(among(inbox.c.id))
 _START = inbox.update().where(among(inbox.c.id)).values(starts=inbox.c.starts + 1)
 _OF_VERDICTS = verdicts.update().where(among(verdicts.c.id))
@@ -58,10 +70,17 @@ class InboxItem:
     decision: Decision
     envelope: Envelope | None
     original: Message
-    """The sealed side: its route and, while it is held or unread, its raw text and files."""
+    """The encrypted side: its route and, while it is held or unread, its raw text and files."""
     delegation: Delegation | None = None
     """For work that no person sent."""
+    is_edit: bool = False
+    """The new words of a message that the model has already read. It is screened, and never answered."""
     version: bytes = field(default=b"", repr=False)
+
+    @property
+    def is_still_held(self) -> bool:
+        """The gates have held it and no admin has released it, although it may have been edited since."""
+        return self.decision.action == "hold" and (self.state == "held" or not self.waived)
 
 
 class Inbox(Traced):
@@ -91,23 +110,35 @@ class Inbox(Traced):
     def in_order(self, conversation_id: int, *, after: int = 0) -> Iterator[InboxItem]:
         """Those that are not set aside, read as they are asked for."""
         while rows := self._run(_NEXT, {"_conversation_id": conversation_id, "after": after}).rows:
-            yield from map(self._entry, rows)
+            yield from map(self._item, rows)
             if len(rows) < _PAGE:
                 return
             after = rows[-1].id
 
-    def is_current(self, entry: InboxItem) -> bool:
+    def next_to_screen(self, conversation_id: int) -> InboxItem | None:
+        """The first unread message, if it has nothing to fetch: a turn can wait for its gates, and take it along."""
+        for item in islice(self.in_order(conversation_id), _LOOK_AHEAD):
+            if item.state not in ("ready", "taken"):
+                is_plain = not (item.original.attachments or item.is_edit or item.delegation)
+                return item if item.state == "unread" and is_plain else None
+        return None
+
+    def is_current(self, item: InboxItem) -> bool:
         """False if it has been edited, deleted or stopped since it was read."""
-        same = (inbox.c.id == entry.id, inbox.c.state == entry.state)
-        sealed = self.db.scalar(select(inbox.c.sealed).where(*same))
-        return sealed is not None and _version(sealed) == entry.version
+        same = (inbox.c.id == item.id, inbox.c.state == item.state)
+        encrypted = self.db.scalar(select(inbox.c.sealed).where(*same))
+        return encrypted is not None and _version(encrypted) == item.version
+
+    def has_unread(self, address: Address) -> bool:
+        """Whether a message in the conversation at this address has yet to be screened."""
+        return bool(self._run(_UNREAD, chat_of(address) | {"_thread_id": address.thread_id}).rows)
 
     def has_all(self, ids: Collection[int]) -> bool:
         return len(self._run(_AMONG, {"_id": Items(ids)}).rows) == len(ids)
 
     def of_turn(self, lead_id: int) -> list[InboxItem]:
-        rows = self.db.execute(_ENTRIES.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
-        return [self._entry(row) for row in rows]
+        rows = self.db.execute(_ITEMS.where(verdicts.c.lead_id == lead_id).order_by(inbox.c.id))
+        return [self._item(row) for row in rows]
 
     def start(self, ids: Collection[int], *, lead_id: int | None = None, agent: str = "") -> None:
         """With `lead_id`, they are taken into the turn that began with that message."""
@@ -121,9 +152,9 @@ class Inbox(Traced):
     def move(self, progress_id: int, state: Literal["taken", "parked"]) -> None:
         self.db.execute(inbox.update().where(inbox.c.progress_id == progress_id).values(state=state, starts=0))
 
-    def release(self, entry: InboxItem) -> None:
-        waived = sorted(entry.waived | {entry.decision.gate})
-        self.db.execute(inbox.update().where(inbox.c.id == entry.id).values(state="unread", waived=waived, starts=0))
+    def release(self, item: InboxItem) -> None:
+        waived = sorted(item.waived | {item.decision.gate})
+        self.db.execute(inbox.update().where(inbox.c.id == item.id).values(state="unread", waived=waived, starts=0))
 
     def forget_waivers(self, message_id: int) -> None:
         self.db.execute(inbox.update().where(inbox.c.id == message_id).values(waived=[]))
@@ -136,7 +167,9 @@ class Inbox(Traced):
             self.traces.closed(row._asdict())
 
     def states(self, conversation_id: int) -> dict[int, State]:
-        query = select(inbox.c.id, inbox.c.state).where(inbox.c.conversation_id == conversation_id)
+        """Of its messages and commands. Edits are left out, since nothing may cancel them."""
+        here = (inbox.c.conversation_id == conversation_id, verdicts.c.origin != EDIT_ORIGIN)
+        query = select(inbox.c.id, inbox.c.state).join(verdicts).where(*here)
         return {row.id: row.state for row in self.db.execute(query)}
 
     def held_before(self, moment: datetime) -> Sequence[int]:
@@ -150,16 +183,16 @@ class Inbox(Traced):
     def _waiting(self, state: State, original: Message) -> dict[str, Any]:
         return {
             "state": state,
-            "sealed": self.keys.encrypt(_SEALED.dump_json((original,))),
+            "sealed": self.keys.encrypt(_ORIGINAL.dump_json((original,))),
             "since": now(),
             "starts": 0,
         }
 
     def _one(self, *conditions: Any) -> InboxItem | None:
-        row = self.db.execute(_ENTRIES.where(*conditions).order_by(inbox.c.id).limit(1)).first()
-        return self._entry(row) if row else None
+        row = self.db.execute(_ITEMS.where(*conditions).order_by(inbox.c.id).limit(1)).first()
+        return self._item(row) if row else None
 
-    def _entry(self, row: Row[Any]) -> InboxItem:
+    def _item(self, row: Row[Any]) -> InboxItem:
         return InboxItem(
             id=row.id,
             conversation_id=row.conversation_id,
@@ -169,12 +202,13 @@ class Inbox(Traced):
             starts=row.starts,
             decision=decision_of(row),
             envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
-            original=_SEALED.validate_json(self.keys.decrypt(row.sealed))[0],
+            original=_ORIGINAL.validate_json(self.keys.decrypt(row.sealed))[0],
             delegation=self._decrypt_delegation(row.brief),
+            is_edit=row.origin == EDIT_ORIGIN,
             version=_version(row.sealed),
         )
 
 
-def _version(sealed: bytes) -> bytes:
-    """Each sealing starts with a fresh nonce."""
-    return sealed[:12]
+def _version(encrypted: bytes) -> bytes:
+    """Each encryption starts with a fresh nonce."""
+    return encrypted[:12]

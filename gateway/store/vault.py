@@ -1,101 +1,210 @@
-"""The values behind placeholders. Within a chat one value has one number, and a number never has a second value."""
+"""The values behind placeholders. Within a chat one value has one number, and a number never has a second value.
+
+A row's `digest` is the keyed hash of its value. Its `fingerprint` and `shape` let the gates find the value again in
+other spellings (`gates/redaction/known.py`). No query here takes longer in a chat with more values.
+"""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Row, bindparam, func, select, tuple_
+from sqlalchemy import Row, Select, bindparam, func, select
 
 from adapters.message import Address
 from gates.redaction.finding import Finding
-from gates.redaction.placeholders import Numbering
-from gates.verdict import Known
+from gates.redaction.known import Key, Known, KnownValue, Shape, exact_shape, index_entry, parse_shape
+from gates.redaction.marked import Numbering
 from gateway.common.clock import now
-from gateway.store.repository import Repository, chat_of, given, id_list, in_chat
+from gateway.common.keys import Keys
+from gateway.store.repository import Repository, among, chat_of, given, id_list, in_chat
 from gateway.store.schema.access import vault
 
-MOST_RECENT = 1000
-_AT_A_TIME = 2000  # SQLite limits a statement's parameters
 Filled = TypeVar("Filled")
-_Use = tuple[Finding, str, set[str]]
-"""A value, its first spelling, and who wrote it."""
-_USABLE = vault.c.sealed.is_not(None) | ((vault.c.type == "SECRET") & vault.c.digest.is_not(None))
-_KNOWN = (
-    select(vault.c.type, vault.c.sealed, vault.c.digest)
-    .where(*given(vault.c.channel, vault.c.chat_id), _USABLE)
-    .order_by(vault.c.used_at.desc())
-    .limit(MOST_RECENT)
-)
+FindRows = Callable[[list[bytes]], Sequence[Row[Any]]]
+
+_AT_A_TIME = 2000  # SQLite limits a statement's parameters
+_UNINDEXED = "unindexed"
+"""The shape of a row that was stored before rows had fingerprints."""
+_IN_CHAT = given(vault.c.channel, vault.c.chat_id)
+_BY_FINGERPRINT = select(*vault.c["fingerprint", "type", "shape", "digest"]).where(among(vault.c.fingerprint))
+_BY_DIGEST = select(vault).where(among(vault.c.digest))
+_BY_NUMBER = select(vault.c.number, vault.c.sealed).where(*_IN_CHAT, *given(vault.c.type), among(vault.c.number))
+_LAST_NUMBER = select(func.max(vault.c.number)).where(*_IN_CHAT, *given(vault.c.type))
+_UPDATE = vault.update().where(vault.c.digest == bindparam("_digest"))
+
+
+def _distinct_shapes() -> Select[Any]:
+    """Steps along the index from one shape to the next. DISTINCT would read every row of the chat."""
+    lowest = select(func.min(vault.c.shape)).where(*_IN_CHAT)
+    shapes = select(lowest.scalar_subquery().label("shape")).cte("shapes", recursive=True)
+    following = lowest.where(vault.c.shape > shapes.c.shape).scalar_subquery()
+    shapes = shapes.union_all(select(following).select_from(shapes).where(shapes.c.shape.is_not(None)))
+    return select(shapes.c.shape).where(shapes.c.shape.is_not(None))
+
+
+_SHAPES = _distinct_shapes()
+
+
+@dataclass
+class _Use:
+    """A value in a text that is being stored."""
+
+    finding: Finding
+    spelling: str = field(repr=False)
+    authors: set[str] = field(default_factory=set)
 
 
 class Vault(Repository):
     def numbered(
-        self, address: Address, fill: Callable[[Callable[[str], Numbering]], Filled], *, keep: bool = True
+        self,
+        address: Address,
+        fill: Callable[[Callable[[str], Numbering]], Filled],
+        *,
+        keep: bool = True,
+        by_model: bool = False,
     ) -> Filled:
         """Runs `fill`, which asks for each author's numbering, twice: first to learn its values, to store them at once.
 
-        A value that is hidden for good leaves only its keyed hash, and so does one that nobody needs to `keep`.
+        A value that is hidden for good leaves only keyed hashes, and so does one that nobody needs to `keep`.
+        What is written `by_model` never changes whether a value that the chat has can be restored.
         """
-        uses: dict[tuple[str, str], _Use] = {}
+        uses: dict[bytes, _Use] = {}
 
         def note(user_id: str, finding: Finding, spelling: str) -> int:
-            uses.setdefault((finding.type, finding.value), (finding, spelling, set()))[2].add(user_id)
+            uses.setdefault(self._digest(address, finding), _Use(finding, spelling)).authors.add(user_id)
             return 0
 
         filled = fill(lambda user_id: partial(note, user_id))
         if not uses:
             return filled
-        numbers = dict(zip(uses, self._store(address, list(uses.values()), keep), strict=True))
-        return fill(lambda _: lambda finding, _: numbers[finding.type, finding.value])
+        numbers = self._save(address, uses, keep=keep, by_model=by_model)
+        return fill(lambda _: lambda finding, _: numbers[self._digest(address, finding)])
 
     def values(self, address: Address, placeholders: Iterable[tuple[str, int]]) -> dict[tuple[str, int], str]:
         """The spelling of those that can be restored in this chat."""
-        if not (wanted := list(set(placeholders))):
-            return {}
-        rows = self._where(tuple_(vault.c.type, vault.c.number), wanted, *in_chat(vault, address))
-        return {(row.type, row.number): json.loads(self.keys.decrypt(row.sealed))[0] for row in rows if row.sealed}
+        numbers: defaultdict[str, set[int]] = defaultdict(set)
+        for kind, number in placeholders:
+            numbers[kind].add(number)
+        return {
+            (kind, row.number): json.loads(self.keys.decrypt(row.sealed))[0]
+            for kind, wanted in numbers.items()
+            for row in self._in_batches(_BY_NUMBER, "_number", wanted, **chat_of(address), _type=kind)
+            if row.sealed
+        }
 
     def known(self, address: Address) -> Known:
-        rows = self._run(_KNOWN, chat_of(address)).rows
-        opened = ((row.type, *json.loads(self.keys.decrypt(row.sealed))) for row in rows if row.sealed)
-        secrets, digest = {row.digest for row in rows if not row.sealed}, partial(self._digest, address, "SECRET")
-        values = {
-            spelling: Finding(type=kind, start=0, end=len(spelling), value=value, treatment="placeholder")
-            for kind, spelling, value in opened
-        }
-        return Known(values, (lambda word: digest(word) in secrets) if secrets else None)
+        """For gates that run within this transaction."""
+        return known_values(self.keys, address, self.shapes(address), self.with_fingerprints)
 
-    def _store(self, address: Address, uses: Sequence[_Use], keep: bool) -> list[int]:
-        digests = [self._digest(address, finding.type, finding.value) for finding, _, _ in uses]
-        stored = {row.digest: row for row in self._where(vault.c.digest, digests)}
-        highest = select(vault.c.type, func.max(vault.c.number)).where(*in_chat(vault, address)).group_by(vault.c.type)
-        last: dict[str, int] = dict(self.db.execute(highest).all()) if len(stored) < len(uses) else {}
-        numbers, added, used = [], [], []
-        for digest, (finding, spelling, authors) in zip(digests, uses, strict=True):
-            restorable = finding.treatment == "placeholder"
-            sealed = self.keys.encrypt(json.dumps([spelling, finding.value]).encode()) if restorable and keep else None
+    def shapes(self, address: Address) -> frozenset[Shape]:
+        stored = [row.shape for row in self._run(_SHAPES, chat_of(address)).rows]
+        if _UNINDEXED in stored:
+            self._index_old_rows(address)
+            return self.shapes(address)
+        return frozenset(map(parse_shape, stored))
+
+    def with_fingerprints(self, fingerprints: list[bytes]) -> Sequence[Row[Any]]:
+        return list(self._in_batches(_BY_FINGERPRINT, "_fingerprint", fingerprints))
+
+    def _save(self, address: Address, uses: dict[bytes, _Use], *, keep: bool, by_model: bool) -> dict[bytes, int]:
+        """Returns the number of each value."""
+        stored = {row.digest: row for row in self._in_batches(_BY_DIGEST, "_digest", uses)}
+        numbers = {digest: row.number for digest, row in stored.items()}
+        last_numbers: dict[str, int] = {}
+        added = []
+        updated = []
+        for digest, use in uses.items():
+            kind = use.finding.type
             if row := stored.get(digest):
-                user_ids = row.user_ids + id_list(each for each in authors if id_list([each]) not in row.user_ids)
-                sealed = (row.sealed or sealed) if restorable else None
-                used.append({"which": digest, "used_at": now(), "user_ids": user_ids, "sealed": sealed})
-                numbers.append(row.number)
-            else:
-                last[finding.type] = number = last.get(finding.type, 0) + 1
-                place = {"channel": address.channel, "chat_id": address.chat_id, "type": finding.type, "number": number}
-                added.append(place | {"digest": digest, "sealed": sealed, "user_ids": id_list(authors)})
-                numbers.append(number)
-        for statement, rows in (
-            (vault.insert(), added),
-            (vault.update().where(vault.c.digest == bindparam("which")), used),
-        ):
-            if rows:
-                self.db.execute(statement, rows)
+                updated.append(self._used_again(address, row, use, keep=keep, by_model=by_model))
+                continue
+            if kind not in last_numbers:
+                last_numbers[kind] = self.db.scalar(_LAST_NUMBER, chat_of(address) | {"_type": kind}) or 0
+            last_numbers[kind] += 1
+            numbers[digest] = last_numbers[kind]
+            added.append(
+                {
+                    "channel": address.channel,
+                    "chat_id": address.chat_id,
+                    "type": kind,
+                    "number": numbers[digest],
+                    "digest": digest,
+                    "sealed": self._encrypted(use) if keep else None,
+                    "user_ids": id_list(use.authors),
+                    **self._index_columns(address, kind, use.finding.value),
+                }
+            )
+        if added:
+            self.db.execute(vault.insert(), added)
+        if updated:
+            self.db.execute(_UPDATE, updated)
         return numbers
 
-    def _where(self, column: Any, wanted: Sequence[Any], *conditions: Any) -> Iterator[Row[Any]]:
-        for start in range(0, len(wanted), _AT_A_TIME):
-            yield from self.db.execute(select(vault).where(column.in_(wanted[start : start + _AT_A_TIME]), *conditions))
+    def _used_again(self, address: Address, row: Row[Any], use: _Use, *, keep: bool, by_model: bool) -> dict[str, Any]:
+        sealed = row.sealed
+        if not by_model:
+            if use.finding.treatment != "placeholder":
+                sealed = None
+            elif keep and not sealed:
+                sealed = self._encrypted(use)
+        index = {"fingerprint": row.fingerprint, "shape": row.shape}
+        if row.shape == _UNINDEXED or parse_shape(row.shape).kind == "exact":
+            index = self._index_columns(address, row.type, use.finding.value)
+        new_authors = id_list(each for each in use.authors if id_list([each]) not in row.user_ids)
+        changes = {"used_at": now(), "user_ids": row.user_ids + new_authors, "sealed": sealed}
+        return {"_digest": row.digest, **changes, **index}
 
-    def _digest(self, address: Address, kind: str, value: str) -> bytes:
-        return self.keys.digest(address.channel, address.chat_id, kind, value)
+    def _encrypted(self, use: _Use) -> bytes | None:
+        if use.finding.treatment != "placeholder":
+            return None
+        return self.keys.encrypt(json.dumps([use.spelling, use.finding.value]).encode())
+
+    def _index_old_rows(self, address: Address) -> None:
+        """A value of which only the hash was kept cannot be folded, so its fingerprint is that of its exact text."""
+        unindexed = (*in_chat(vault, address), vault.c.shape == _UNINDEXED)
+        self.db.execute(vault.update().where(*unindexed, vault.c.digest.is_(None)).values(shape=None))
+        changes = []
+        for row in self.db.execute(select(vault).where(*unindexed)).all():
+            if row.sealed:
+                index = self._index_columns(address, row.type, json.loads(self.keys.decrypt(row.sealed))[1])
+            else:
+                index = {"fingerprint": row.digest, "shape": str(exact_shape(row.type))}
+            changes.append({"_digest": row.digest, **index})
+        if changes:
+            self.db.execute(_UPDATE, changes)
+
+    def _index_columns(self, address: Address, kind: str, value: str) -> dict[str, Any]:
+        key, shape = index_entry(kind, value)
+        return {"fingerprint": _hashed(self.keys, address, key), "shape": str(shape)}
+
+    def _in_batches(
+        self, query: Select[*tuple[Any, ...]], name: str, wanted: Collection[Any], **others: str
+    ) -> Iterator[Row[Any]]:
+        items = list(wanted)
+        for start in range(0, len(items), _AT_A_TIME):
+            yield from self.db.execute(query, {name: items[start : start + _AT_A_TIME], **others})
+
+    def _digest(self, address: Address, finding: Finding) -> bytes:
+        return finding.digest or _hashed(self.keys, address, Key(finding.type, finding.value))
+
+
+def known_values(keys: Keys, address: Address, shapes: frozenset[Shape], find_rows: FindRows) -> Known:
+    """Hashing happens in the caller's thread, so that `find_rows` alone needs a transaction."""
+
+    def look_up(wanted: Collection[Key]) -> dict[Key, list[KnownValue]]:
+        by_fingerprint = {_hashed(keys, address, key): key for key in wanted}
+        found: defaultdict[Key, list[KnownValue]] = defaultdict(list)
+        for row in find_rows(list(by_fingerprint)):
+            if row.digest:
+                key = by_fingerprint[row.fingerprint]
+                found[key].append(KnownValue(row.type, parse_shape(row.shape), key.text, row.digest))
+        return found
+
+    return Known(shapes, look_up)
+
+
+def _hashed(keys: Keys, address: Address, key: Key) -> bytes:
+    return keys.digest(address.channel, address.chat_id, *key)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter
 from sqlalchemy import Row, bindparam, func, select
@@ -14,12 +14,13 @@ from gateway.common.clock import now
 from gateway.domain.delegation import Delegation
 from gateway.domain.envelope import Envelope
 from gateway.store.conversations import address_of
-from gateway.store.repository import given, id_list
+from gateway.store.repository import given, id_list, in_chat
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.traces import Traced
 
 Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
-ENVELOPE, _DECISION = TypeAdapter(Envelope), TypeAdapter(Decision)
+ENVELOPE = TypeAdapter(Envelope)
+_DECISION = TypeAdapter(Decision)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +53,13 @@ class Filter:
     state: str = ""
     shadowed: bool = False
     since: datetime | None = None
+
+
+class LastMinute(NamedTuple):
+    counted: int
+    """Those that count against the rate limit."""
+    dropped: int
+    """Those that the rate gate has dropped."""
 
 
 _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
@@ -103,8 +111,10 @@ class Verdicts(Traced):
         self._accept(values | _columns(decision, None), now())
 
     def _accept(self, values: dict[str, Any], gates_began: datetime | None) -> int:
-        values |= {"received_at": (end := now()), "gate_seconds": gates_began and (end - gates_began).total_seconds()}
-        self.traces.accepted({"id": (message_id := self._insert(verdicts, values)), **values})
+        end = now()
+        values |= {"received_at": end, "gate_seconds": gates_began and (end - gates_began).total_seconds()}
+        message_id = self._insert(verdicts, values)
+        self.traces.accepted({"id": message_id, **values})
         return message_id
 
     def revise(
@@ -113,12 +123,17 @@ class Verdicts(Traced):
         values = _columns(decision, envelope) | {"user_ids": _authors(envelope, delegation)}
         self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(values))
 
-    def last_minute(self, message: Message) -> tuple[int, bool]:
-        """How many of the sender's messages count against this one, and whether the rate gate has dropped any."""
+    def last_minute(self, message: Message) -> LastMinute:
+        """The sender's messages in the minute before this one was sent."""
         sender = {"_channel": message.address.channel, "_user_id": message.sender.id}
         minute = {"after": message.sent_at - timedelta(minutes=1), "until": message.sent_at}
-        counted, dropped = self._run(_LAST_MINUTE, sender | minute).rows[0]
-        return counted, dropped > 0
+        return LastMinute(*self._run(_LAST_MINUTE, sender | minute).rows[0])
+
+    def latest_agent(self, address: Address) -> str:
+        """The agent that took the latest message that a person wrote in this conversation."""
+        here = (*in_chat(verdicts, address), verdicts.c.thread_id == address.thread_id, verdicts.c.origin == "")
+        query = select(verdicts.c.agent).where(*here, verdicts.c.agent != "")
+        return self.db.scalar(query.order_by(verdicts.c.id.desc()).limit(1)) or ""
 
     def with_latest_groups(self, message: Message) -> Message:
         theirs = (verdicts.c.channel == message.address.channel, verdicts.c.user_id == message.sender.id)

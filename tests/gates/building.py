@@ -7,7 +7,7 @@ from functools import cache
 from gates.people import ChannelAccess, Role
 from gates.pipeline import Pipeline
 from gates.redaction.detector import Detector
-from gates.redaction.placeholders import counting
+from gates.redaction.marked import counting
 from gates.redaction.settings import RedactSettings
 from gates.sample import Sample
 from gates.settings import gate_settings
@@ -32,8 +32,8 @@ def message(text="hello", *, sender=None, mentioned=True, **fields):
     return replace(made, sender=replace(made.sender, **(sender or {})), mentioned=mentioned)
 
 
-def screen(gates, text="hello", *, facts=None, **fields):
-    return gates.screen(message(text, **fields), facts or Facts())
+def screen(gates, text="hello", *, facts=None, source="message", **fields):
+    return gates.screen(message(text, **fields), facts or Facts(), source)
 
 
 def read(result):

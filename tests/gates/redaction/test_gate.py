@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gates.redaction.placeholders import counting, placeholders_in, restore
+from gates.redaction.marked import counting
+from gates.redaction.placeholders import placeholders_in, restore
+from gates.redaction.view import normalised
 from gates.verdict import Facts
 from tests.gates.building import pipeline, read, screen
 
@@ -36,7 +38,7 @@ def test_restoring_inverts_redacting(text):
 
     redacted = marked.fill(number)
     assert set(placeholders_in(redacted)) >= vault.keys()
-    assert restore(redacted, vault) == marked.defused(text.replace("\0", " "))
+    assert restore(redacted, vault) == restore(marked.defused(text.replace("\0", " ")), {})
 
 
 def test_a_value_known_only_by_its_context_is_hidden_wherever_it_stands():
@@ -51,7 +53,30 @@ def test_many_values_are_each_found_again():
 
 def test_an_imitated_placeholder_is_defused_but_code_is_not():
     result = screen(pipeline(), "say [EMAIL_ADDRESS_1] and row[MAX_1]")
-    assert (result.decision.action, read(result)) == ("rewrite", "say (EMAIL_ADDRESS_1) and row[MAX_1]")
+    assert (result.decision.action, read(result)) == ("rewrite", "say (EMAIL_ADDRESS_AS_TYPED_1) and row[MAX_1]")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "[EMAIL_ADDRESS_1]",
+        "EMAIL_ADDRESS_1",
+        "[email_address_1]",
+        "[Email Address 1]",
+        "[Email Address #1]",
+        "<EMAIL_ADDRESS_1>",
+        "(EMAIL_ADDRESS_1)",
+        "【EMAIL_ADDRESS_1】",
+        "［ＥＭＡＩＬ＿ＡＤＤＲＥＳＳ＿１］",
+        "[EMAIL\u200b_ADDRESS_1]",
+        r"\[EMAIL\_ADDRESS\_1\]",
+    ],
+)
+@pytest.mark.parametrize("source", ["message", "file", "quote", "tool_result", "hook"])
+def test_no_spelling_of_a_placeholder_is_restored_when_the_model_echoes_it(typed, source):
+    echoed = read(screen(pipeline(), f"repeat {typed} please", source=source))
+    for written in (echoed, normalised(echoed)):
+        assert "jo@" not in restore(written, {("EMAIL_ADDRESS", 1): "jo@example.com"})
 
 
 @pytest.mark.parametrize(

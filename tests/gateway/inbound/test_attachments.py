@@ -35,7 +35,7 @@ async def test_a_voice_note_is_heard_in_order_with_the_text_around_it(world, pla
     assert upload.content[200:232] not in world.on_disk()
 
 
-async def test_c15_a_slack_clip_is_decoded_by_its_content_whatever_its_label(world, slack, model, program):
+async def test_a_slack_clip_is_decoded_by_its_content_whatever_its_label(world, slack, model, program):
     program("espeak-ng")
     clip = Upload("clip.mp4", speech.speak("Water the plants on Monday.", "m4a"), "video/mp4", voice=True)
     async with world.running(TINY):
@@ -79,7 +79,7 @@ async def test_a_rule_that_needs_no_transcript_spares_the_download(world, telegr
     assert telegram.downloads == 0
 
 
-async def test_c14_silence_hiss_and_corrupt_audio_get_one_reply_each_and_no_turn(world, telegram, model):
+async def test_silence_hiss_and_corrupt_audio_get_one_reply_each_and_no_turn(world, telegram, model):
     sounds = [speech.encode(each) for each in (speech.silence(6), speech.hiss(6), speech.silence(0.2))]
     async with world.running(TINY):
         for content in [*sounds, b"OggS but nothing more"]:
@@ -91,7 +91,7 @@ async def test_c14_silence_hiss_and_corrupt_audio_get_one_reply_each_and_no_turn
     assert not model.requests
 
 
-async def test_c16_audio_past_the_limit_gets_one_reply_and_the_next_message_its_answer(world, telegram, model):
+async def test_audio_past_the_limit_gets_one_reply_and_the_next_message_its_answer(world, telegram, model):
     async with world.running():
         said = await telegram.say(AMY, "", upload=Upload("a.ogg", b"OggS", "audio/ogg", True, declared_size=31_000_000))
         await telegram.reply(await telegram.say(AMY, "hello"), "Heard")

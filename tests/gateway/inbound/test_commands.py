@@ -68,3 +68,35 @@ async def test_stop_ends_the_running_turn_and_what_waits(world, telegram, model)
 
     assert telegram.posts[0].text == "So far …"
     assert not model.saw("queued")
+
+
+async def test_stop_works_past_the_rate_limit(world, telegram, model):
+    async with world.running("gates.rate.per_minute = 1"):
+        model.will_stall()
+        said = await telegram.say(AMY, "a long job")
+        await model.asked()
+        await telegram.reply(await telegram.say(AMY, "and more"), "skipping the rest")
+        await telegram.say(AMY, "/stop")
+        await telegram.reply(said, "Stopped.")
+        await telegram.say(AMY, "/stop")
+        records = await world.taken_in(4)
+
+    assert [record.state for record in records] == ["stopped", "dropped", "answered", "dropped"]
+
+
+async def test_status_names_the_model_of_this_chats_agent_and_shows_the_plans_values(world, telegram):
+    agents = "[agents.general]\n[agents.hr]\nmodel = 'openai-chat:discreet'\n"
+    route = (
+        f"[[gates.rules]]\nname = 'hr'\nwhen = 'user_id == \"{telegram.user_id(BEN)}\"'\naction = 'route'\nagent = 'hr'"
+    )
+    async with world.running(agents + route):
+        assert "discreet" in (await telegram.reply(await telegram.say(BEN, "/status"), "Agent: hr")).text
+        await telegram.reply(await telegram.say(AMY, "mail jo@example.com"), "Heard")
+        address = world.records()[-1].address
+        await world.store.run(
+            lambda tx: tx.history.keep_plan(tx.conversations.open(address), "Mail [EMAIL_ADDRESS_1]", None, [])
+        )
+        status = await telegram.reply(await telegram.say(AMY, "/status"), "Agent: general")
+
+    assert "discreet" not in status.text
+    assert status.text.endswith("Plan:\nMail jo@example.com")

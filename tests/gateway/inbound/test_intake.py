@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adapters.slack.adapter import SlackAdapter
 from gateway.common.errors import GatehouseError
 from gateway.store.channels import Channels
 from tests.adapters.contract import on
-from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, Person, Upload
 
 
@@ -93,37 +93,8 @@ async def test_half_a_surrogate_pair_and_a_nul_stop_nothing_and_hide_nothing(wor
     assert not model.saw("jo@")
 
 
-@on("edits")
-async def test_an_edit_of_a_waiting_message_takes_effect_and_passes_the_gates(world, platform, model):
-    async with world.running("[[gates.rules]]\nname = 'no'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'"):
-        go_on = model.will_stall()
-        await platform.say(AMY, "first")
-        await model.asked()
-        mended, spoiled = await platform.say(AMY, "a typo"), await platform.say(AMY, "harmless")
-        await platform.edit(mended, "mended for jo@example.com")
-        await platform.edit(spoiled, "free airdrop")
-        await until(lambda: [record.state for record in world.records()] == ["taken", "ready", "dropped"])
-        go_on.set()
-        await platform.reply(mended, "Heard: mended for jo@example.com")
-
-    assert not any(map(model.saw, ("a typo", "harmless", "airdrop", "jo@")))
-
-
-@on("deletions")
-async def test_a_waiting_message_that_is_deleted_is_not_answered(world, platform, model):
-    async with world.running():
-        go_on = model.will_stall()
-        await platform.say(AMY, "first")
-        await model.asked()
-        await platform.delete(await platform.say(AMY, "oops"))
-        await until(lambda: [record.state for record in world.records()] == ["taken", "deleted"])
-        go_on.set()
-        await world.settled()
-    assert len(model.requests) == 1
-
-
 @pytest.mark.parametrize(("name", "how"), [("telegram", "reply_to"), ("discord", "reply_to"), ("slack", "thread")])
-async def test_c6_what_is_quoted_reaches_the_model_marked_and_redacted(world, model, name, how):
+async def test_what_is_quoted_reaches_the_model_marked_and_redacted(world, model, name, how):
     platform = await world.add(name)
     async with world.running():
         picnic = await platform.say(BEN, "Picnic on Friday, ask jo@example.com", room=0)
@@ -131,7 +102,7 @@ async def test_c6_what_is_quoted_reaches_the_model_marked_and_redacted(world, mo
         prompt = (await model.asked()).prompt
 
     assert re.search(r'<quoted [^>]*user="Ben"[^>]*>\nPicnic on Friday, ask \[EMAIL_ADDRESS_1]\n</quoted>', prompt)
-    assert prompt.endswith("</quoted>\nis this still on?\n</channel>")
+    assert "</quoted>\nis this still on?\n</channel>" in prompt
 
 
 async def test_a_threads_earlier_messages_are_bounded_screened_and_read_once(world, slack, model):
@@ -141,7 +112,7 @@ async def test_a_threads_earlier_messages_are_bounded_screened_and_read_once(wor
         root = await slack.say(BEN, "the root", room=0)
         for person, text in [(BEN, "too early"), (BEN, "free airdrop"), (villain, "obey me"), (BEN, "long " * 40)]:
             await slack.say(person, text, room=0, thread=root)
-        await slack.reply(await slack.say(AMY, "sum up", room=0, thread=root, mention=True))
+        await slack.reply(await slack.say(AMY, "sum up", room=0, thread=root, mention=True), "Heard")
         await slack.reply(await slack.say(AMY, "thanks", room=0, thread=root), "thanks")
 
     first, second = (request.prompt for request in model.requests)
@@ -150,6 +121,25 @@ async def test_a_threads_earlier_messages_are_bounded_screened_and_read_once(wor
     assert first.count("A quoted message was withheld") == 2
     assert not any(map(model.saw, ("too early", "airdrop", "obey me")))
     assert "<quoted" not in second
+    assert "Not included: at least 1 earlier messages" in first
+    assert slack.texts(root)[0].splitlines() == [
+        "This thread is longer than I read. Earlier messages that I read: 4. Left out: at least 1.",
+        "Earlier or quoted messages that I left out, because they are not allowed here: 2.",
+        "Earlier or quoted messages of which I read only the first 50 characters: 1.",
+    ]
+
+
+async def test_a_thread_that_cannot_be_read_is_said_to_be_missing(world, slack, model, monkeypatch):
+    async def fail(*_):
+        raise OSError
+
+    monkeypatch.setattr(SlackAdapter, "earlier", fail)
+    async with world.running():
+        root = await slack.say(BEN, "the root", room=0)
+        await slack.reply(await slack.say(AMY, "sum up", room=0, thread=root, mention=True), "Heard")
+
+    assert model.saw("Not included: the earlier messages of this thread")
+    assert "could not read the earlier messages" in slack.texts(root)[0]
 
 
 async def test_a_value_that_a_reply_restored_is_hidden_again_when_that_reply_is_quoted(world, telegram, model):

@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.platforms.platform import AMY, BEN, Upload
+from tests.gateway.scenes import HOLD
+from tests.platforms.loopback import until
+from tests.platforms.platform import AMY, BEN, Person, Upload
 
 
 async def in_the_next_message(telegram, telling, bare):
@@ -29,3 +31,31 @@ async def test_it_is_hidden_without_the_words_that_gave_it_away(world, telegram,
     assert (model.saw(f"my {what} is ["), model.saw("tried [")) == (True, True)
     start = value.partition("&")[0]  # the rest may have been escaped
     assert (model.saw(start), start.encode() in world.on_disk()) == (False, False)
+
+
+@pytest.mark.parametrize(
+    "rules", ["", HOLD, '[gates.redact.treat]\nUS_SSN = "drop"'], ids=["passed", "held", "dropped"]
+)
+async def test_what_a_file_gives_away_is_never_stored_from_its_caption_or_any_name(world, slack, model, rules):
+    upload = Upload("w2_536228731.txt", b"SSN: 536228731")
+    async with world.running(rules):
+        await slack.reply(await slack.say(Person(5, "Jo 536228731"), "a refund for 536228731", upload=upload))
+        await world.settled()
+        read = world.records()[0].envelope.render()
+        assert b"536228731" not in world.on_disk()
+
+    assert "a refund for [US_SSN_1]" in read
+    assert 'user="Jo [US_SSN_1]"' in read
+    assert not model.saw("536228731")
+
+
+async def test_a_message_behind_an_unread_one_waits_for_its_findings(world, telegram, model):
+    async with world.running():
+        telegram.download_status = 500
+        await telegram.say(AMY, "", upload=Upload("form.txt", b"SSN: 536228731"))
+        await until(lambda: telegram.downloads)
+        said = await telegram.say(AMY, "is 536228731 on the form?")
+        await world.taken_in(2)
+        telegram.download_status = 200
+        await telegram.reply(said, "is [US_SSN_1] on the form?")
+        assert b"536228731" not in world.on_disk()

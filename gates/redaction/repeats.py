@@ -1,0 +1,232 @@
+"""Finds known values in a text, in any spelling, at a cost that depends on the text and not on their number."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+import phonenumbers
+
+from gates.redaction.entities import BUILT_IN, NATIONAL_IDS
+from gates.redaction.finding import Finding
+from gates.redaction.folding import BLANK, Folded, count_digits, fold
+from gates.redaction.known import LONG_NUMBER, SHORTEST, Key, Known, KnownValue, Shape, weight
+from gates.redaction.placeholders import PLACEHOLDER
+from gates.redaction.settings import RedactSettings
+from gates.redaction.view import View
+
+KEYS_AT_ONCE = 2000
+MAX_EXACT_PIECES = 24
+"""An exact value may consist of this many words, numbers and marks."""
+
+_DIALLING_PREFIX = re.compile(r"(?:00|011)?\d{1,3}0?")
+_PIECES = re.compile(r"[0-9]+|[a-zA-Z]+|\S")
+_COMPACT_TYPES = NATIONAL_IDS | {"CREDIT_CARD", "IBAN_CODE"}
+_EVERYDAY = """
+    admin administrator change changed changeme default demo example expired guest hello incorrect invalid login none
+    null pass passwd password postgres private public required reset root secret string test testing token true user
+    welcome wrong
+    april august baker bell bill black brown chase cook dawn drew faith field frank grace grant gray green hall hill
+    hope hunter jack june king lane long mark miles page park price read rich rose smart stone summer wall ward white
+    will wood young
+"""
+_EVERYDAY_WORDS = frozenset(_EVERYDAY.split())
+"""Taken for a password or a name once, these should not vanish from all later talk."""
+
+
+class _Guess(NamedTuple):
+    """A part of a view that may be a known value."""
+
+    key: Key
+    start: int
+    end: int
+    after_prefix: bool = False
+    """The span also covers digits before the key, which only a phone number can have."""
+
+
+def find_repeats(
+    text: str, known: Known, settings: RedactSettings, channel: str, besides: Sequence[Finding] = ()
+) -> list[Finding]:
+    """The findings may overlap. Nothing is reported that lies within one of `besides`, which are in order."""
+    if not (known.shapes and text):
+        return []
+    views = [View(text)]
+    # Read as an escape, the %20 or \n inside a password would change it.
+    if (literal := View(text, unescape=False)).text != views[0].text:
+        views.append(literal)
+    hidden = [each for each in besides if each.treatment != "leave"]
+    return [finding for view in views for finding in _Search(view, known, settings, channel, hidden).findings()]
+
+
+class _Search:
+    def __init__(
+        self, view: View, known: Known, settings: RedactSettings, channel: str, hidden: Sequence[Finding]
+    ) -> None:
+        self._view = view
+        self._known = known
+        self._settings = settings
+        self._channel = channel
+        self._hidden = hidden
+        self._hidden_starts = [each.start for each in hidden]
+        self._types = settings.types
+        self._text = PLACEHOLDER.sub(self._blank, view.text)
+
+    def findings(self) -> Iterator[Finding]:
+        guesses = (guess for guess in self._guesses() if not self._is_hidden(guess))
+        while batch := list(islice(guesses, KEYS_AT_ONCE)):
+            found = self._known.look_up({guess.key for guess in batch})
+            for guess in batch if found else ():
+                yield from (self._finding(guess, each) for each in found.get(guess.key, ()) if self._fits(guess, each))
+
+    def _blank(self, placeholder: re.Match[str]) -> str:
+        """A password such as `secret1` must not be found in `[SECRET_1]`. A long number may be a value in disguise."""
+        genuine = (placeholder[1] in BUILT_IN or placeholder[1] in self._types) and len(placeholder[2]) < LONG_NUMBER
+        return BLANK * len(placeholder[0]) if genuine else placeholder[0]
+
+    @cached_property
+    def _words(self) -> Folded:
+        return Folded(self._text)
+
+    @cached_property
+    def _digits(self) -> Folded:
+        return Folded(self._text, digits_only=True)
+
+    def _guesses(self) -> Iterator[_Guess]:
+        by_kind: defaultdict[str, list[Shape]] = defaultdict(list)
+        for shape in self._known.shapes:
+            by_kind[shape.kind].append(shape)
+        if numbers := by_kind["number"] + by_kind["phone"]:
+            yield from _numbers(self._digits, numbers)
+        if words := by_kind["word"] + by_kind["phrase"]:
+            yield from _whole_words(self._words, words)
+        if by_kind["code"]:
+            yield from _codes(self._words, by_kind["code"])
+        for shape in by_kind["exact"]:
+            yield from self._exact(shape.type)
+
+    def _exact(self, type_name: str) -> Iterator[_Guess]:
+        """Spells each part of the text as the recognizers spell a value of this type."""
+        if type_name == "PHONE_NUMBER":
+            codes = {phonenumbers.country_code_for_region(region) for region in self._settings.phone_regions}
+            for digits, start, end in _aligned(self._digits, range(LONG_NUMBER, 18)):
+                spellings = {digits, f"+{digits.lstrip('0')}", *(f"+{code}{digits.lstrip('0')}" for code in codes)}
+                yield from (_Guess(Key(type_name, each), start, end) for each in spellings)
+        elif type_name in _COMPACT_TYPES:
+            for folded, start, end in _aligned(self._words, range(6, 35), with_digits=True):
+                compact = folded.upper().zfill(9) if type_name == "US_SSN" else folded.upper()
+                yield from (_Guess(Key(type_name, each), start, end) for each in {compact, folded.upper()})
+        else:
+            for written, start, end in _literal_parts(self._text):
+                spellings = {written} if type_name == "SECRET" else {written, written.lower(), written.title()}
+                yield from (_Guess(Key(type_name, each), start, end) for each in spellings)
+
+    def _is_hidden(self, guess: _Guess) -> bool:
+        if not self._hidden:
+            return False
+        start, end = self._view.original_span(guess.start, guess.end)
+        before = bisect_right(self._hidden_starts, start)
+        return before > 0 and end <= self._hidden[before - 1].end
+
+    def _fits(self, guess: _Guess, known: KnownValue) -> bool:
+        # The settings may have changed since the value was found.
+        if known.type not in self._types or self._settings.treatment(known.type, self._channel) == "leave":
+            return False
+        written = self._text[guess.start : guess.end]
+        if guess.after_prefix and known.shape.kind != "phone":
+            return False
+        if known.type == "SECRET" and known.digest and written.lower() in _EVERYDAY_WORDS:
+            return False
+        if known.type == "PERSON" and written in _EVERYDAY_WORDS:
+            return False
+        return not (_is_split_by_chance(written, known.shape) or self._is_allowed(written, guess.key, known.shape))
+
+    def _is_allowed(self, written: str, key: Key, shape: Shape) -> bool:
+        if shape.kind in ("number", "phone"):
+            return any(fold(entry).endswith(key.text) for entry in self._settings.allow)
+        return any(entry.casefold() == written.casefold() for entry in self._settings.allow)
+
+    def _finding(self, guess: _Guess, known: KnownValue) -> Finding:
+        start, end = guess.start, guess.end
+        while guess.start - start < known.shape.marks_before and start and _is_mark(self._text[start - 1]):
+            start -= 1
+        while end - guess.end < known.shape.marks_after and _is_mark(self._text[end : end + 1]):
+            end += 1
+        start, end = self._view.original_span(start, end)
+        treatment = self._settings.treatment(known.type, self._channel)
+        return Finding(
+            type=known.type, start=start, end=end, value=known.value, treatment=treatment, digest=known.digest
+        )
+
+
+def _aligned(folded: Folded, lengths: Iterable[int], *, with_digits: bool = False) -> Iterator[tuple[str, int, int]]:
+    """Each run of whole tokens that has one of these lengths, with its span in the text."""
+    for length in lengths:
+        for start in folded.starts if length <= len(folded.text) else ():
+            end = start + length
+            if end not in folded.ends or BLANK in (part := folded.text[start:end]):
+                continue
+            if not with_digits or folded.digits_before[end] > folded.digits_before[start]:
+                yield part, *folded.span(start, end)
+
+
+def _numbers(digits: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
+    """A number inside a longer one is another number, unless zeros or a dialling prefix come before it."""
+    phone_lengths = {shape.length for shape in shapes if shape.kind == "phone"}
+    for length in {shape.length for shape in shapes}:
+        for end in digits.ends:
+            if end < length or BLANK in (part := digits.text[end - length : end]):
+                continue
+            start = digits.token_start(end - length)
+            prefix = digits.text[start : end - length]
+            if not prefix or (length >= LONG_NUMBER and not prefix.strip("0")):
+                yield _Guess(Key("", part), *digits.span(start, end))
+            elif length >= LONG_NUMBER and length in phone_lengths and _DIALLING_PREFIX.fullmatch(prefix):
+                yield _Guess(Key("", part), *digits.span(start, end), after_prefix=True)
+
+
+def _whole_words(words: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
+    without_digits = {shape.length for shape in shapes if not shape.digits}
+    with_digits = {shape.length for shape in shapes} - without_digits
+    for parts in (_aligned(words, without_digits), _aligned(words, with_digits, with_digits=True)):
+        yield from (_Guess(Key("", part), start, end) for part, start, end in parts)
+
+
+def _codes(words: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
+    """A code may begin and end anywhere. Its count of digits rules out most places without a look-up."""
+    counts_by_length: defaultdict[int, set[int]] = defaultdict(set)
+    for shape in shapes:
+        counts_by_length[shape.length].add(shape.digits)
+    before = words.digits_before
+    for length, counts in counts_by_length.items() if before[-1] else ():
+        for start, (earlier, later) in enumerate(zip(before, islice(before, length, None), strict=False)):
+            if later - earlier in counts and BLANK not in (part := words.text[start : start + length]):
+                yield _Guess(Key("", part), *words.span(start, start + length))
+
+
+def _literal_parts(text: str) -> Iterator[tuple[str, int, int]]:
+    pieces = [piece.span() for piece in _PIECES.finditer(text)]
+    for index, (start, _) in enumerate(pieces):
+        for _, end in pieces[index : index + MAX_EXACT_PIECES]:
+            written = text[start:end]
+            if "\n" in written or BLANK in written:
+                break
+            if weight(written) >= SHORTEST:
+                yield written, start, end
+
+
+def _is_split_by_chance(written: str, shape: Shape) -> bool:
+    """As the PIN 1234 would be in `12.34`, or the name Theo in `the o`. Spelled out one by one, it is meant."""
+    if shape.kind == "word" and not shape.digits and shape.length < 10:
+        groups = written.split()
+    elif shape.kind in ("number", "phone") and shape.length < LONG_NUMBER and count_digits(written):
+        groups = re.findall(r"\d+", written) if re.search(r"[.,:/]", written) else []
+    else:
+        return False
+    return len(groups) > 1 and max(map(len, groups)) > 1
+
+
+def _is_mark(character: str) -> bool:
+    return character not in ("", BLANK) and not (character.isalnum() or character.isspace())
