@@ -9,7 +9,8 @@ import anyio
 
 from adapters.message import Address, Attachment, Message, Sender
 from gates.decision import Decision
-from gates.redaction.placeholders import Marked, placeholders_in
+from gates.redaction.marked import Marked
+from gates.redaction.placeholders import placeholders_in
 from gates.verdict import Candidate, Facts
 from gateway.agent.context import TurnContext
 from gateway.agent.loop import AgentLoop

@@ -109,7 +109,7 @@ async def test_a_dead_socket_makes_the_daemon_unready_until_it_is_replaced(world
         assert (slack.opened, (await world.http.get("/readyz")).status) == (1, 200)
 
         slack.errors["apps.connections.open"] += ["internal_error"] * 100
-        slack.frozen.add(slack.connection[0])
+        slack.frozen.add(slack.sockets[0])
         await world.logged("connecting again")
         assert [(await world.http.get(route)).status for route in ("/readyz", "/healthz")] == [503, 200]
 

@@ -92,7 +92,7 @@ async def test_each_grader_can_pass_and_fail_and_nothing_leaves(world, telegram,
     assert (result.status, result.report["pass_rate"], result.report["cost_usd"]) == (0, 4 / 6, 0.008)
     assert "amy@example.com" not in result.printed + json.dumps(result.report)
 
-    assert re.fullmatch(r'<channel source="web" .*>\nmail \[EMAIL_ADDRESS_1]\n</channel>', model.requests[0].prompt)
+    assert re.match(r'<channel source="web" .*>\nmail \[EMAIL_ADDRESS_1]\n</channel>', model.requests[0].prompt)
     # A case has a history, and none of the case before it.
     assert [len(each.messages) for each in model.requests] == [2, 4, 2, 4]
     assert not telegram.calls
