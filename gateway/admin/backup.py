@@ -30,9 +30,9 @@ STEP_ASIDE_SECONDS = 60
 class Restored:
     made_at: datetime
     kept: Path | None
-    """What was there before."""
+    """Where the replaced database is kept."""
     told: int | None
-    """How many chats hear that they lost a request or a schedule. None if what has happened since the backup is not known."""
+    """How many chats hear that they lost a request or a schedule. None if the replaced database could not be read."""
 
 
 def user_key_of(config: Config) -> UserKey:
@@ -57,7 +57,7 @@ def back_up(config: Config, place: Path | None) -> Path:
         with snapshot(present) as db:
             if not revision_of(db):
                 raise nothing
-            keys = unlock(db, user_key_of(config))  # a backup that nobody can open is none
+            keys = unlock(db, user_key_of(config))  # fails here if the backup could never be opened
         backups.write_backup(present, keys, file)
     return file
 
@@ -68,7 +68,7 @@ def is_current(config: Config) -> bool:
 
 
 def restore(config: Config, file: Path, its_key: str | None) -> Restored:
-    """All that can be wrong with the backup is found before a daemon is disturbed."""
+    """The backup is checked in full before any daemon is asked to stop."""
     _check_owner(config)
     config.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     user_key = user_key_of(config)
@@ -85,19 +85,19 @@ def restore(config: Config, file: Path, its_key: str | None) -> Restored:
             ring = Keyring(db, keys)
             ring.keep_only(ring.add(long_enough(user_key.read() or user_key.generate(), user_key.source)))
         busy = f"A Gatehouse did not step aside within {STEP_ASIDE_SECONDS} s. Stop it, and any `gatehouse chat`"
-        with _alone(locks_of(config), STEP_ASIDE_SECONDS, busy):
+        with _exclusively(locks_of(config), STEP_ASIDE_SECONDS, busy):
             if (present := _usable(config)) is None:
                 return Restored(made_at, _swap_files(config, staged), None)
             with closing(present):
-                kept = _keep_aside(config, present, present_keys)
+                kept = _back_up_present(config, present, present_keys)
                 return Restored(made_at, kept, _replace(present, staged, ours))
 
 
-def _keep_aside(config: Config, present: Backend, keys: Keys | None) -> Path | None:
+def _back_up_present(config: Config, present: Backend, keys: Keys | None) -> Path | None:
     with snapshot(present) as db:
         if not revision_of(db):
             return None
-    return backups.keep_aside(present, keys, config.data_folder, backups.dated("before-restore"))
+    return backups.automatic_backup(present, keys, config.data_folder, backups.dated("before-restore"))
 
 
 def _replace(present: Backend, staged: Path, same_keys: Keys | None) -> int | None:
@@ -129,8 +129,8 @@ def move_to_postgres(config: Config) -> int:
         raise GatehouseError(f"There is no SQLite database in {config.data_folder}. Give the --config that has one.")
     _check_owner(config)
     with (
-        _alone(FileLocks(config.data_folder), 0, f"A Gatehouse is running on {config.data_folder}. Stop it"),
-        _alone(locks_of(config), 0, "A Gatehouse is running on the PostgreSQL database. Stop it"),
+        _exclusively(FileLocks(config.data_folder), 0, f"A Gatehouse is running on {config.data_folder}. Stop it"),
+        _exclusively(locks_of(config), 0, "A Gatehouse is running on the PostgreSQL database. Stop it"),
         closing(backend(config.data_folder / FILE_NAME, config.database)) as target,
     ):
         with snapshot(target) as db:
@@ -143,7 +143,7 @@ def move_to_postgres(config: Config) -> int:
 
 
 @contextmanager
-def _alone(locks: Locks, seconds: float, busy: str) -> Iterator[None]:
+def _exclusively(locks: Locks, seconds: float, busy: str) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             stack.enter_context(locks.exclusive(seconds))
@@ -160,7 +160,7 @@ def _present(config: Config) -> Backend | None:
 def _usable(config: Config) -> Backend | None:
     if not isinstance(present := _present(config), Sqlite):
         return present
-    if backups.is_sound(present):
+    if backups.passes_integrity_check(present):
         with suppress(NewerDatabaseError), snapshot(present) as db:
             revision_of(db)
             return present
@@ -169,7 +169,7 @@ def _usable(config: Config) -> Backend | None:
 
 
 def _present_keys(config: Config) -> Keys | None:
-    """A SQLite file may be beyond reading, which is what a restore is for. With PostgreSQL, that ends it."""
+    """A SQLite file may be beyond reading, which is what a restore is for. An unreadable PostgreSQL is an error."""
     if (present := _present(config)) is None:
         return None
     excused = () if config.database else (StoreError, NewerDatabaseError)

@@ -24,7 +24,7 @@ from gateway.store.advisory import AdvisoryLocks
 from gateway.store.backend import StoreError
 from gateway.store.database import FILE_NAME, backend
 
-LOOK_SECONDS = 1
+POLL_SECONDS = 1
 log = logging.getLogger(__name__)
 
 
@@ -44,14 +44,14 @@ class FileLocks:
 
     def occupy(self) -> Iterator[bool]:
         with self._restoring:
-            wanted = False
+            requested = False
         while True:
-            yield wanted
+            yield requested
             try:
                 with self._restoring.acquire(blocking=False):
-                    wanted = False
+                    requested = False
             except filelock.Timeout:
-                wanted = True
+                requested = True
 
     @contextmanager
     def exclusive(self, seconds: float) -> Iterator[None]:
@@ -76,18 +76,19 @@ def locks_of(config: Config) -> Locks:
 
 
 class Tenancy:
-    """Around everything that a daemon opens. After it has stepped aside, leaving does not return."""
+    """Held around everything that a daemon opens. After a stop for a restore, `__exit__` restarts the process."""
 
     def __init__(self, config: Config) -> None:
         self._locks = locks_of(config)
-        self._looks, self._again = self._locks.occupy(), False
+        self._checks = self._locks.occupy()
+        self._restart = False
 
     def __enter__(self) -> Self:
-        next(self._looks)
+        next(self._checks)
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:
-        if failure or not self._again:
+        if failure or not self._restart:
             return  # the process is ending, and its locks with it
         systemd.expect_restart()
         load_dotenv([])  # left in the environment, what .env gave would outrank later edits to it
@@ -95,24 +96,24 @@ class Tenancy:
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
 
     async def watch(self, signals: AsyncIterator[object], over: anyio.Event) -> None:
-        """Sets `over` on a signal, or when a restore asks. A signal is always the last word."""
+        """Sets `over` on a signal, or when a restore asks. After a signal the daemon never restarts."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._heed_restores, over)
+            tasks.start_soon(self._watch_for_restores, over)
             await anext(signals)
-            self._again = False
+            self._restart = False
             over.set()
             tasks.cancel_scope.cancel()
 
-    async def _heed_restores(self, over: anyio.Event) -> None:
-        while not await in_thread(self._is_wanted):  # noqa: ASYNC110 - another process asks
-            await anyio.sleep(LOOK_SECONDS)
+    async def _watch_for_restores(self, over: anyio.Event) -> None:
+        while not await in_thread(self._restore_is_waiting):  # noqa: ASYNC110 - another process asks
+            await anyio.sleep(POLL_SECONDS)
         log.info("Stepping aside for a restore, to start again after it.")
-        self._again = not over.is_set()
+        self._restart = not over.is_set()
         over.set()
 
-    def _is_wanted(self) -> bool:
+    def _restore_is_waiting(self) -> bool:
         try:
-            return next(self._looks)
+            return next(self._checks)
         except (StoreError, OSError):  # others report an outage; the locks are taken again once it is over
-            self._looks = self._locks.occupy()
+            self._checks = self._locks.occupy()
             return False

@@ -18,9 +18,8 @@ def catch_up(rewinding: Rewinding) -> int:
     losses: list[tuple[int, Notice]] = [
         (each, notices.LOST_REQUEST()) for each in sorted(rewinding.conversations_losing_requests())
     ]
-    lost_schedules = rewinding.lost_schedule_ids()
-    for schedule in present.schedules.all():
-        if schedule.id in lost_schedules and schedule.conversation_id:
+    for schedule in rewinding.lost_schedules():
+        if schedule.conversation_id:
             # Without its prompt, whose placeholders the backup may not know.
             losses.append((schedule.conversation_id, notices.LOST_SCHEDULE(timing=schedule.timing)))
 

@@ -1,4 +1,4 @@
-"""The keys that seal and hash. The user's own key only wraps them, so it can change without touching the data."""
+"""The keys that encrypt and hash. The user's own key only wraps them, so it can change without touching the data."""
 
 import hashlib
 import hmac
@@ -16,7 +16,9 @@ from gateway.common.private_files import write_private
 
 VARIABLE = "GATEHOUSE_KEY"
 MIN_LENGTH = 16
-_SALT, _NONCE, _KEY = 16, 12, 32
+_SALT = 16
+_NONCE = 12
+_KEY = 32
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,8 @@ class Keys:
     def encrypt(self, content: bytes) -> bytes:
         return _encrypt(self.material[:_KEY], content)
 
-    def decrypt(self, sealed: bytes) -> bytes:
-        return _decrypt(self.material[:_KEY], sealed)
+    def decrypt(self, encrypted: bytes) -> bytes:
+        return _decrypt(self.material[:_KEY], encrypted)
 
     def digest(self, *parts: str) -> bytes:
         """Keyed, since a plain hash of a card or phone number can be guessed."""
@@ -92,5 +94,5 @@ def _encrypt(key: bytes, content: bytes) -> bytes:
     return nonce + AESGCMSIV(key).encrypt(nonce, content, None)
 
 
-def _decrypt(key: bytes, sealed: bytes) -> bytes:
-    return AESGCMSIV(key).decrypt(sealed[:_NONCE], sealed[_NONCE:], None)
+def _decrypt(key: bytes, encrypted: bytes) -> bytes:
+    return AESGCMSIV(key).decrypt(encrypted[:_NONCE], encrypted[_NONCE:], None)

@@ -1,4 +1,4 @@
-"""The log. Libraries put tokens and message text in their own lines and errors, so none of their words get in."""
+"""Sets up the log. Libraries put tokens and message text in their lines and errors, so their text is never logged."""
 
 import logging
 import traceback
@@ -25,7 +25,7 @@ def _is_ours(record: logging.LogRecord) -> bool:
 def start_logging(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
-    # What a library warns of, our own code reports in words that help.
+    # Our own code reports the same failures with a cause and a fix.
     handler.addFilter(lambda record: _is_ours(record) or level == "debug")
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
@@ -34,7 +34,7 @@ def start_logging(level: str) -> None:
 
 
 def first_cause(error: BaseException) -> BaseException:
-    """What a task group's exception is really about."""
+    """Unwraps a task group's exception to the first error in it."""
     return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
@@ -47,9 +47,10 @@ def describe(error: BaseException) -> str:
 
 
 def is_worded(error: BaseException) -> bool:
-    """Our own errors are worded to be shown."""
+    """Whether it is one of our own errors, whose messages are safe to show."""
     return type(error).__module__.partition(".")[0] in _OURS
 
 
 def explained(error: BaseException) -> str:
+    """The message of one of our own errors, and only the type and place of any other."""
     return str(cause) if is_worded(cause := first_cause(error)) else describe(cause)

@@ -33,7 +33,7 @@ def replacing(path: Path, *, like: Path | None = None) -> Iterator[IO[bytes]]:
 
 
 def sync_folder(path: Path) -> None:
-    """Makes a new name in it outlive a power cut."""
+    """Makes a new or renamed file in the folder survive a power cut."""
     folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)

@@ -1,4 +1,4 @@
-"""Work that goes on for as long as the daemon does, through any failure."""
+"""Repeats a background job for as long as the daemon runs, and logs and retries when it fails."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -7,22 +7,24 @@ import anyio
 
 from gateway.common.logs import explained
 
-REST_SECONDS, LONG_REST_SECONDS = 2, 10
+RETRY_SECONDS = 2
+LONG_RETRY_SECONDS = 10
 log = logging.getLogger(__name__)
 
 
 async def every(
-    seconds: float, chore: Callable[[], Awaitable[None]], what: str, rest_seconds: float = LONG_REST_SECONDS
+    seconds: float, job: Callable[[], Awaitable[None]], what: str, retry_seconds: float = LONG_RETRY_SECONDS
 ) -> None:
+    """`what` names the job in the log."""
     while True:
         try:
-            await chore()
+            await job()
         except Exception as error:
-            await rest(error, what, rest_seconds)
+            await log_and_pause(error, what, retry_seconds)
         else:
             await anyio.sleep(seconds)
 
 
-async def rest(error: Exception, what: str = "Work", seconds: float = REST_SECONDS) -> None:
+async def log_and_pause(error: Exception, what: str = "Work", seconds: float = RETRY_SECONDS) -> None:
     log.error("%s was put off and will be tried again: %s", what, explained(error))
     await anyio.sleep(seconds)

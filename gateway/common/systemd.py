@@ -1,4 +1,4 @@
-"""Tells systemd that the daemon is up and that its event loop still turns. Elsewhere it does nothing."""
+"""Tells systemd that the daemon is up and that its event loop still runs. Elsewhere it does nothing."""
 
 import logging
 import os
@@ -7,8 +7,10 @@ from collections.abc import Callable
 
 import anyio
 
-LONGEST_BEAT, START_PATIENCE, RESTART_PATIENCE = 5.0, 120, 3600
-"""In seconds. The patience is what systemd is asked for: at each beat of a start, and once for a restore."""
+MAX_HEARTBEAT_SECONDS = 5.0
+# How much more time systemd is asked for: at each heartbeat of a start, and once for a restore.
+START_TIMEOUT_SECONDS = 120
+RESTORE_TIMEOUT_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
@@ -20,23 +22,25 @@ async def report(loaded: anyio.Event, connected: Callable[[], bool]) -> None:
     if not os.environ.get("NOTIFY_SOCKET"):
         return
     watchdog = _watchdog_microseconds()
-    beat = min(watchdog / 4e6 or LONGEST_BEAT, LONGEST_BEAT)
+    heartbeat = min(watchdog / 4e6 or MAX_HEARTBEAT_SECONDS, MAX_HEARTBEAT_SECONDS)
     if watchdog:
         _notify(f"WATCHDOG_USEC={watchdog}")  # undoes `expect_restart`
     while not loaded.is_set():
-        _notify("WATCHDOG=1", f"EXTEND_TIMEOUT_USEC={START_PATIENCE * 10**6}", "STATUS=Loading the gates and models")
-        with anyio.move_on_after(beat):
+        _notify(
+            "WATCHDOG=1", f"EXTEND_TIMEOUT_USEC={START_TIMEOUT_SECONDS * 10**6}", "STATUS=Loading the gates and models"
+        )
+        with anyio.move_on_after(heartbeat):
             await loaded.wait()
     while True:
         status = "Running" if connected() else "Running; a channel is not connected"
         _notify("READY=1", "WATCHDOG=1", f"STATUS={status}")  # READY each time, since a datagram can be dropped
-        await anyio.sleep(beat)
+        await anyio.sleep(heartbeat)
 
 
 def expect_restart() -> None:
-    """No event loop turns while the daemon waits for a restore."""
-    patience = [f"WATCHDOG_USEC={RESTART_PATIENCE * 10**6}"] if _watchdog_microseconds() else []
-    _notify(*patience, f"EXTEND_TIMEOUT_USEC={RESTART_PATIENCE * 10**6}", "STATUS=Waiting for a restore")
+    """Asks for time, since no heartbeat is sent while the daemon waits for a restore."""
+    watchdog = [f"WATCHDOG_USEC={RESTORE_TIMEOUT_SECONDS * 10**6}"] if _watchdog_microseconds() else []
+    _notify(*watchdog, f"EXTEND_TIMEOUT_USEC={RESTORE_TIMEOUT_SECONDS * 10**6}", "STATUS=Waiting for a restore")
 
 
 def _watchdog_microseconds() -> int:

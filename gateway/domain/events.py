@@ -1,4 +1,4 @@
-"""One finished step, and the bounded queue in which it waits."""
+"""A telemetry event, which is one step of a message's trace, and the bounded queue in which events wait."""
 
 from collections import Counter, deque
 from collections.abc import Callable, Mapping

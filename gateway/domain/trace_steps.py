@@ -1,4 +1,4 @@
-"""Turns stored rows into events. What is emitted and what `gatehouse trace` draws are both made here, so they agree."""
+"""Turns stored rows into telemetry events, both for the sinks and for `gatehouse trace`, so that the two agree."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ _USED = ("agent", "purpose", "estimated", *TOKENS)
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """Where a message's steps belong."""
+    """Where a message's events belong in a trace."""
 
     message_id: int | None
     chain_id: int | None = None
@@ -46,7 +46,8 @@ def accepted(message: Row) -> Event:
     parent: SpanName | None = None
     if chain := message["chain_id"]:
         parent = ("handoff", message["id"]) if message["origin"] in _HANDED_ON else ("accepted", chain)
-    end, fields = message["received_at"], {"channel": message["channel"], "origin": message["origin"] or "person"}
+    end = message["received_at"]
+    fields = {"channel": message["channel"], "origin": message["origin"] or "person"}
     start = end - timedelta(seconds=message["gate_seconds"] or 0)
     where: dict[str, Any] = Place.of(message).own | {"parent": parent}
     return Event(kind="accepted", key=message["id"], start=start, end=end, fields=fields, **where)
@@ -89,7 +90,8 @@ def model_call(place: Place, usage: Row) -> Event:
     provider, _, model = usage["model"].partition(":")
     if provider == "local" or model.startswith(("/", "~", ".")):  # a folder, or a server's file
         model = model.rstrip("/").rpartition("/")[2]
-    start, cost = usage["started_at"], None if usage["cost"] is None else usage["cost"] / NANO
+    start = usage["started_at"]
+    cost = None if usage["cost"] is None else usage["cost"] / NANO
     fields = {name: usage[name] for name in _USED} | {"provider": provider, "model": model}
     return Event(
         kind="model_call",
@@ -120,7 +122,8 @@ def approval(place: Place, call: Row) -> Event:
     """Beside its call, so that the call's own time leaves out the wait for a person."""
     is_approved = call["started_at"] or (call["decided_at"] and call["state"] not in ("denied", "expired"))
     outcome = "approved" if is_approved else call["state"]
-    end, fields = call["decided_at"] or call["ended_at"], {"tool": call["tool"], "outcome": outcome}
+    end = call["decided_at"] or call["ended_at"]
+    fields = {"tool": call["tool"], "outcome": outcome}
     return Event(kind="approval", key=call["id"], start=call["asked_at"], end=end, fields=fields, **place.in_turn)
 
 

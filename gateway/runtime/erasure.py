@@ -5,6 +5,7 @@ Each erasure is recorded as a keyed hash, so that the restore of an older backup
 
 from dataclasses import astuple, replace
 
+from adapters.message import Address
 from gateway.domain.envelope import Envelope
 from gateway.runtime.cancel import stop_turn
 from gateway.store.database import Transaction
@@ -14,7 +15,16 @@ from gateway.store.message_erasure import Footprint
 
 def erase_message(tx: Transaction, channel: str, key: str) -> bool:
     """With all that was made from it. False if nothing is stored of it."""
-    digest = tx.keys.digest(channel, key)
+    return _erase_by_digest(tx, tx.keys.digest(channel, key))
+
+
+def erase_thread(tx: Transaction, channel: str, chat_id: str, thread_id: str) -> None:
+    """Each of its messages, as `erase_message` would."""
+    for digest in tx.message_erasure.digests_in_thread(Address(channel=channel, chat_id=chat_id, thread_id=thread_id)):
+        _erase_by_digest(tx, digest)
+
+
+def _erase_by_digest(tx: Transaction, digest: bytes) -> bool:
     if not (found := tx.message_erasure.find(digest)):
         return False
     for message in found:
@@ -44,6 +54,7 @@ def reword_message(tx: Transaction, channel: str, key: str, envelope: Envelope) 
 def erase_chat(tx: Transaction, channel: str, chat_id: str) -> Erased:
     erased = tx.erasure.chat(channel, chat_id)
     tx.erasure.record("chat", tx.keys.digest(channel, chat_id))
+    tx.request_scrub()
     return replace(erased, labels=tx.spending.forget_chat(channel, chat_id))
 
 

@@ -8,10 +8,13 @@ from sqlalchemy.exc import DBAPIError
 
 from gateway.store.backend import Backend
 
-_RESTORING, _RUNNING = 0x6761_0001, 0x6761_0002
+_RESTORING = 0x6761_0001
+_RUNNING = 0x6761_0002
 _LOCK_NOT_AVAILABLE = "55P03"
 # A restore truncates the tables, which gives each a new file.
-_LOOK = text(f"SELECT pg_try_advisory_xact_lock_shared({_RESTORING}), pg_relation_filenode(to_regclass('keyring'))")
+_CHECK_FOR_RESTORE = text(
+    f"SELECT pg_try_advisory_xact_lock_shared({_RESTORING}), pg_relation_filenode(to_regclass('keyring'))"
+)
 
 
 class AdvisoryLocks:
@@ -20,11 +23,12 @@ class AdvisoryLocks:
         self._file: int | None = None
 
     def occupy(self) -> Iterator[bool]:
+        """Marks a daemon as running. Each step says whether it must restart for a restore."""
         with self._session() as db:
             db.exec_driver_sql("SET lock_timeout = 0")
             db.exec_driver_sql(f"SELECT pg_advisory_lock_shared({_RUNNING})")
             while True:
-                free, file = db.execute(_LOOK).one()
+                free, file = db.execute(_CHECK_FOR_RESTORE).one()
                 self._file = self._file or file
                 yield not free or file != self._file  # a daemon that was cut off may have missed a whole restore
 
@@ -47,7 +51,7 @@ class AdvisoryLocks:
 
     @contextmanager
     def _session(self) -> Iterator[Connection]:
-        """It is closed for good, and with that its locks go."""
+        """A connection that is closed rather than pooled afterwards, which releases its locks."""
         with self._backend.connect() as db:
             try:
                 yield db.execution_options(isolation_level="AUTOCOMMIT")

@@ -26,13 +26,13 @@ class Backend:
             with self.engine.connect() as db:
                 yield db
         except DBAPIError as error:
-            raise self.worded(error.orig) from None
+            raise self.translate_error(error.orig) from None
         except self.engine.dialect.loaded_dbapi.Error as error:
-            raise self.worded(error) from None
+            raise self.translate_error(error) from None
 
     @contextmanager
     def begin(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Connection]:
-        """A transaction. Unless it is `alone`, others may run beside it, and it may end in a `ConflictError`."""
+        """A transaction. Unless it is `exclusive`, others may run beside it, and it may end in a `ConflictError`."""
         with self.connect() as db, db.begin():
             self.enter(db, exclusive=exclusive, durable=durable)
             yield db
@@ -40,16 +40,18 @@ class Backend:
     def close(self) -> None:
         self.engine.dispose()
 
-    def prepare(self, first: Callable[[Connection], object] = id) -> None:
-        """Makes or migrates the tables. `first` is called before that, when nobody else can."""
+    def prepare(self, before_migrating: Callable[[Connection], object] = id) -> None:
+        """Makes or migrates the tables. `before_migrating` is called first, while no other process can migrate."""
         raise NotImplementedError
 
     def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
+        """Takes the locks and sets the durability of a transaction that has just begun."""
         raise NotImplementedError
 
     def scrub(self, *, rebuild: bool) -> None:
         """Removes what deleted rows have left in the database's files."""
         raise NotImplementedError
 
-    def worded(self, error: BaseException | None) -> Exception:
+    def translate_error(self, error: BaseException | None) -> Exception:
+        """Turns the driver's error into one that names the cause and the fix, and quotes no row."""
         raise NotImplementedError

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
@@ -28,8 +29,10 @@ from gateway.store.schema.access import keyring
 from gateway.store.sqlite import Sqlite
 
 KEPT = 3
-"""Of each kind that is made unasked."""
-_HEADER_BYTES, _CHECKSUM_AT, _MARK_AT = 100, 60, 68  # SQLite's user_version and application_id
+"""How many automatic backups of each kind are kept."""
+_HEADER_BYTES = 100
+_CHECKSUM_AT = 60  # SQLite's user_version
+_MARK_AT = 68  # SQLite's application_id
 _MARK = b"GhBk"
 log = logging.getLogger(__name__)
 
@@ -51,7 +54,7 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
 
 def write_backup(backend: Backend, keys: Keys | None, file: Path) -> None:
-    """Of any revision, as it is. The file appears whole or not at all."""
+    """Copies a database of any revision without migrating it. The file appears whole or not at all."""
     with scratch_in(file.parent) as scratch:
         (draft := scratch / "backup.db").touch(mode=0o600)
         made_at = now()
@@ -83,8 +86,8 @@ def _fill(backend: Backend, draft: Path) -> None:
         advance_ids(source, target, tables)
 
 
-def keep_aside(backend: Backend, keys: Keys | None, data_folder: Path, name: str) -> Path:
-    """Backs up unasked. `name` is as in "before-upgrade-0003", and the oldest with the same two words go."""
+def automatic_backup(backend: Backend, keys: Keys | None, data_folder: Path, name: str) -> Path:
+    """An automatic backup. `name` is like "before-upgrade-0003". The oldest of its kind are deleted."""
     write_backup(backend, keys, file := backups_folder(data_folder) / f"{name}.db")
     others = set(file.parent.glob(f"{'-'.join(name.split('-')[:2])}-*.db")) - {file}
     for old in sorted(others, reverse=True)[KEPT - 1 :]:
@@ -97,14 +100,19 @@ def back_up_if_behind(backend: Backend, user_key: UserKey, data_folder: Path, db
     if (revision := revision_of(db)) in (None, REVISIONS[-1]):
         return
     try:
-        file = keep_aside(backend, unlock(db, user_key), data_folder, f"before-upgrade-{revision}")
+        file = automatic_backup(backend, unlock(db, user_key), data_folder, f"before-upgrade-{revision}")
     except (StoreError, OSError) as error:
         raise StoreError(f"The database was not upgraded, since it could not be backed up first. {error}") from None
     log.info("Upgrading the database. It is backed up in %s", file)
 
 
-def stage(file: Path, copy: Path) -> tuple[datetime, bytes | None]:
-    """Makes `copy` a database of the current revision. Returns when the backup was made, and its keys' fingerprint."""
+class BackupInfo(NamedTuple):
+    made_at: datetime
+    key_fingerprint: bytes | None
+
+
+def stage(file: Path, copy: Path) -> BackupInfo:
+    """Checks a backup, and makes `copy` a database of the current revision from it."""
     with file.open("rb") as opened:
         header = opened.read(_HEADER_BYTES)
     if header[_MARK_AT : _MARK_AT + 4] != _MARK:
@@ -113,7 +121,7 @@ def stage(file: Path, copy: Path) -> tuple[datetime, bytes | None]:
     shutil.copyfile(file, copy)
     damaged = GatehouseError(f"{file} is damaged or cut short. Use another backup. Nothing was changed.")
     with closing(Sqlite(copy)) as staged:
-        if _checksum(copy) != header[_CHECKSUM_AT : _CHECKSUM_AT + 4] or not is_sound(staged):
+        if _checksum(copy) != header[_CHECKSUM_AT : _CHECKSUM_AT + 4] or not passes_integrity_check(staged):
             raise damaged
         with staged.begin() as db:
             made_at, keys = db.execute(text("SELECT made_at, keys FROM backup")).one()
@@ -123,17 +131,17 @@ def stage(file: Path, copy: Path) -> tuple[datetime, bytes | None]:
                 migrate(db)
             except NewerDatabaseError:
                 raise GatehouseError(f"{file} is from a newer Gatehouse. Upgrade first. Nothing was changed.") from None
-    return datetime.fromisoformat(made_at), keys
+    return BackupInfo(datetime.fromisoformat(made_at), keys)
 
 
-def is_sound(backend: Sqlite) -> bool:
+def passes_integrity_check(backend: Sqlite) -> bool:
     with suppress(StoreError), backend.connect() as db:
         return bool(db.scalar(text("PRAGMA integrity_check(1)")) == "ok")
     return False
 
 
 def keys_in(db: Connection, secret: str | None) -> Keys | None:
-    """Unlike `unlock`, it makes none and does not insist."""
+    """Unlike `unlock`, it never makes keys, and returns None for a wrong secret."""
     wrappings = db.scalars(select(keyring.c.sealed)).all() if revision_of(db) and secret else ()
     return next(filter(None, (Keys.unwrap(each, secret or "") for each in wrappings)), None)
 

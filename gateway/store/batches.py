@@ -12,8 +12,8 @@ import anyio
 
 Work = Callable[..., Any]
 Commit = Callable[[Sequence[Work], bool], list[Any]]
-"""Does the works in one transaction, synced or not, and returns their results."""
-IN_LINE = 16
+"""Runs the functions in one transaction, durable or not, and returns their results."""
+MAX_QUEUED = 16
 
 
 @dataclass
@@ -28,13 +28,15 @@ class _Job:
 
 class Batches:
     def __init__(self, commit: Commit, *, together: bool) -> None:
-        self._commit, self._most = commit, IN_LINE if together else 1
-        self._thread, self._jobs = ThreadPoolExecutor(1, "store"), deque[_Job]()
-        self._line = anyio.Semaphore(IN_LINE, fast_acquire=True)
+        self._commit = commit
+        self._batch_size = MAX_QUEUED if together else 1
+        self._thread = ThreadPoolExecutor(1, "store")
+        self._jobs = deque[_Job]()
+        self._queue_slots = anyio.Semaphore(MAX_QUEUED, fast_acquire=True)
 
     async def run(self, work: Work, *, durable: bool) -> Any:
-        """Once it is in line, it is finished even if the caller is cancelled."""
-        async with self._line:
+        """Once it is queued, it is finished even if the caller is cancelled."""
+        async with self._queue_slots:
             self._jobs.append(job := _Job(work, durable, asyncio.get_running_loop().create_future()))
             self._thread.submit(self._drain)
             with anyio.CancelScope(shield=True):
@@ -47,7 +49,7 @@ class Batches:
         self._thread.shutdown()
 
     def _drain(self) -> None:
-        if batch := [self._jobs.popleft() for _ in range(min(len(self._jobs), self._most))]:
+        if batch := [self._jobs.popleft() for _ in range(min(len(self._jobs), self._batch_size))]:
             self._attempt(batch)
             batch[0].done.get_loop().call_soon_threadsafe(_finish, batch)
 

@@ -1,4 +1,4 @@
-"""What admins look through. No query here reads more as the database grows."""
+"""The queries behind the console's lists. None of them reads more rows as the database grows."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -86,4 +86,6 @@ def _filters(wanted: Filter) -> list[Select[Any]]:
     leading = [equal("user_id"), chat, equal("gate"), equal("shadowed"), outcome, equal("action"), equal("channel")]
     ids = select(verdicts.c.id)
     found = in_inbox + [ids.where(*each) for each in leading if each] or [ids]
-    return found + [ids.where(*equal("chat_id"))] * bool(wanted.chat_id and not chat)
+    if wanted.chat_id and not chat:
+        found.append(ids.where(*equal("chat_id")))
+    return found

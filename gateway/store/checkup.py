@@ -24,7 +24,7 @@ class Checkup:
 
 
 def check_up(data_dir: Path, url: SecretStr | None, *, every_page: bool = False) -> Checkup:
-    """It blocks, and raises if the database is out of reach, damaged or newer than this version."""
+    """Call it from a worker thread. Raises if the database is out of reach, damaged or newer than this version."""
     path = data_dir / FILE_NAME
     if not (url or (path.exists() and path.stat().st_size)):
         return Checkup()

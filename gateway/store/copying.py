@@ -12,7 +12,9 @@ from gateway.store.schema import metadata
 from gateway.store.schema.access import keyring
 
 TABLES: Sequence[Table] = metadata.sorted_tables
-_FETCHED_ROWS, _BATCH_ROWS, _BATCH_BYTES = 32, 1000, 4_000_000  # one row can hold a whole upload
+_FETCHED_ROWS = 32  # few, since one row can hold a whole upload
+_BATCH_ROWS = 1000
+_BATCH_BYTES = 4_000_000
 
 
 def is_sqlite(db: Connection) -> bool:
@@ -26,7 +28,7 @@ def snapshot(backend: Backend) -> Iterator[Connection]:
         if is_sqlite(db):
             db.exec_driver_sql("BEGIN")
         else:
-            _take_time(db.execution_options(isolation_level="REPEATABLE READ"))
+            _allow_idling(db.execution_options(isolation_level="REPEATABLE READ"))
         yield db
 
 
@@ -34,11 +36,11 @@ def snapshot(backend: Backend) -> Iterator[Connection]:
 def long_transaction(backend: Backend) -> Iterator[Connection]:
     with backend.begin() as db:
         if not is_sqlite(db):
-            _take_time(db)
+            _allow_idling(db)
         yield db
 
 
-def _take_time(db: Connection) -> None:
+def _allow_idling(db: Connection) -> None:
     """One side of a copy is idle while the other works."""
     db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
 
@@ -52,7 +54,7 @@ def tables_of(db: Connection) -> list[Table]:
 
 
 def has_data(db: Connection) -> bool:
-    """Keys alone are none: any command that opens an empty database makes them."""
+    """Keys alone do not count: any command that opens an empty database makes them."""
     names = set(inspect(db).get_table_names()) & set(metadata.tables) - {keyring.name}
     return any(db.scalar(select(1).select_from(table(name)).limit(1)) for name in names)
 
@@ -81,7 +83,7 @@ def copy_rows(source: Connection, target: Connection, tables: Iterable[Table], *
             for batch in _batches(rows.mappings()):
                 try:
                     target.execute(insert, batch)
-                except DBAPIError as error:  # its words can quote the row
+                except DBAPIError as error:  # its message can quote the row
                     why = getattr(error.orig, "sqlite_errorname", type(error.orig).__name__)
                     fix = "Check the free space where it goes, and that table's rows"
                     raise StoreError(f"The table {each.name} was not copied ({why}). {fix}.") from None
@@ -102,13 +104,14 @@ def _batches(rows: Iterable[Mapping[Any, Any]]) -> Iterator[list[dict[str, Any]]
         size += sum(len(each if isinstance(each, str | bytes) else str(each)) for each in values.values())
         if len(batch) == _BATCH_ROWS or size >= _BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
 
 def advance_ids(source: Connection, target: Connection, tables: Iterable[Table]) -> None:
-    """Past every id that either has ever given out: an old button or an A2A caller may still name a deleted row."""
+    """Skips every id that either has given out: an old button or an A2A caller may still name a deleted row."""
     for each in tables:
         if (key := each.autoincrement_column) is None:
             continue

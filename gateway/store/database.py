@@ -52,7 +52,8 @@ from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
 
 FILE_NAME = "gatehouse.db"
-TRIES_AMONG_OTHERS = 3
+CONCURRENT_TRIES = 3
+"""After this many conflicts, a transaction takes the exclusive lock."""
 Kind = TypeVar("Kind", bound=Repository)
 Result = TypeVar("Result")
 
@@ -65,6 +66,8 @@ def _repository(kind: type[Kind]) -> "cached_property[Kind]":
 
 
 class Transaction:
+    """One transaction, with a repository for each group of tables."""
+
     actions = _repository(Actions)
     browsing = _repository(Browsing)
     calls = _repository(Calls)
@@ -112,16 +115,19 @@ class Transaction:
 
 
 class Store:
+    """Owns the database connection, its keys, and the thread that runs transactions."""
+
     def __init__(self, data_dir: Path, url: SecretStr | None = None) -> None:
-        """Makes or migrates the database, which without a `url` is a file, and unlocks its keys. It blocks."""
-        self.path, self.user_key = data_dir / FILE_NAME, UserKey(data_dir / "key")
+        """Makes or migrates the database, which without a `url` is a file, and unlocks its keys. Slow."""
+        self.path = data_dir / FILE_NAME
+        self.user_key = UserKey(data_dir / "key")
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.shared = url is not None
         """Whether other daemons may be using it."""
         self.backend = backend(self.path, url)
         self.events = Events()
         self.needs_scrub = False
-        # On PostgreSQL each has a claim of its own to check, and a longer transaction would conflict more often.
+        # On PostgreSQL each transaction checks its own job's claim, and a longer transaction would conflict more often.
         self._batches = Batches(self._commit, together=not self.shared)
         try:
             self.backend.prepare(partial(back_up_if_behind, self.backend, self.user_key, data_dir))
@@ -140,7 +146,7 @@ class Store:
 
     @contextmanager
     def transaction(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Transaction]:
-        """While it is `alone` every daemon waits, and so it need never be run again."""
+        """For commands and threads. While an `exclusive` one is open every daemon waits, so it cannot conflict."""
         with self.backend.begin(exclusive=exclusive, durable=durable) as db:
             yield (tx := Transaction(db, self.keys, self.events))
         if tx.needs_scrub:
@@ -149,9 +155,9 @@ class Store:
             effect()
 
     async def run(self, work: Callable[[Transaction], Result], *, durable: bool = True) -> Result:
-        """`work` is kept whole or not at all. It may be run again, if another's got in its way.
+        """Runs `work` as one transaction. After a conflict with another daemon's it is run again.
 
-        Unless it is `synced`, a power cut or a crash of PostgreSQL may undo it until a later one is: that is for steps
+        Unless it is `durable`, a power cut or a crash of PostgreSQL may undo it until a later one is: that is for steps
         that are safe to do again.
         """
         result: Result = await self._batches.run(work, durable=durable)
@@ -168,7 +174,7 @@ class Store:
             raise
 
     def _commit(self, works: Sequence[Work], durable: bool) -> list[Any]:
-        for _ in range(TRIES_AMONG_OTHERS):
+        for _ in range(CONCURRENT_TRIES):
             with suppress(ConflictError), self.transaction(exclusive=False, durable=durable) as tx:
                 return [work(tx) for work in works]
         with self.transaction() as tx:

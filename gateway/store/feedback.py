@@ -1,4 +1,4 @@
-"""What is worth turning into cases: the ends of conversations, and replies that have a thumbs-down."""
+"""Thumbs-down reactions, and the queries that find messages worth turning into eval cases."""
 
 from collections.abc import Sequence
 

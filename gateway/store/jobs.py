@@ -32,12 +32,12 @@ def install_job_queue(db: Connection) -> None:
 
 
 def claim_check() -> str:
-    """A statement that fails if the job has been taken away, and else keeps it until the transaction has ended."""
+    """A statement that fails if another daemon has taken the job, and else holds it until the transaction has ended."""
     return f"SELECT keep_job({job_id:d})" if (job_id := claim.get()) else ""
 
 
 class Jobs:
-    """What is done beside the transactions, on Procrastinate's own connections."""
+    """Maintenance of the job queue. It runs outside our transactions, on Procrastinate's own connections."""
 
     def __init__(self, connector: BaseAsyncConnector) -> None:
         self._connector = connector
@@ -76,7 +76,7 @@ class Jobs:
         )
 
     async def drop(self, job_ids: Collection[int]) -> None:
-        """Procrastinate tries only once to delete a job that has ended. Left, it would lock its lane for good."""
+        """Procrastinate tries only once to delete a job that has ended. Left there, it would lock its key for good."""
         query = "DELETE FROM procrastinate_jobs WHERE id = ANY(%(ids)s::bigint[])"
         await self._connector.execute_query_async(query, ids=list(job_ids))
 

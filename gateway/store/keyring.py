@@ -1,4 +1,4 @@
-"""Keeps the sealing keys in the database, wrapped in the user's key."""
+"""Keeps the encryption keys in the database, wrapped in the user's key."""
 
 from sqlalchemy import Connection, select
 
@@ -10,7 +10,8 @@ from gateway.store.schema.access import keyring
 
 def unlock(db: Connection, user_key: UserKey) -> Keys:
     """Makes the keys of a new database. Those of an old one are never replaced, since its data would be lost."""
-    wrappings, secret = db.scalars(select(keyring.c.sealed)).all(), user_key.read()
+    wrappings = db.scalars(select(keyring.c.sealed)).all()
+    secret = user_key.read()
     if not wrappings:
         keys = Keys()
         Keyring(db, keys).add(long_enough(secret or user_key.generate(), user_key.source))

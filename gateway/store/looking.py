@@ -1,4 +1,4 @@
-"""For commands that only read. A transaction of the store's own would keep every daemon waiting."""
+"""A read-only snapshot for commands, since an exclusive transaction would keep every daemon waiting."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -52,6 +52,13 @@ class MessageErasure(Repository):
         """By the keyed hash of the channel and the message's key."""
         return [self._footprint(row, digest) for row in self._messages("digest", digest)]
 
+    def digests_in_thread(self, thread: Address) -> set[bytes]:
+        """Those of every message that is stored of a thread."""
+        kept = select(verdicts.c.digest).where(*in_chat(verdicts, thread), verdicts.c.thread_id == thread.thread_id)
+        ids = _conversation_ids(thread).where(conversations.c.thread_id == thread.thread_id)
+        expired = select(expired_messages.c.digest).join(history).where(history.c.conversation_id.in_(ids))
+        return set(filter(None, self.db.scalars(union_all(kept, expired))))
+
     def open_turns(self, message: Footprint) -> OpenTurns:
         query = select(verdicts.c.id, verdicts.c.lead_id).join(inbox).where(verdicts.c.id.in_(message.erased_ids))
         rows = self.db.execute(query).all()

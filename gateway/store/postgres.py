@@ -1,4 +1,4 @@
-"""A database that daemons share. Transactions are serializable, so each may reason as if it were the only one."""
+"""The PostgreSQL backend, which daemons can share. Transactions are serializable, so each may act as if alone."""
 
 import time
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from gateway.store.migrations import migrate
 CLOCK_SECONDS = 1
 """How often, at most, a transaction also reads the server's clock."""
 _SLOW_READING_SECONDS = 0.25
-_PREPARING = 0x6761746568
+_MIGRATION_LOCK = 0x6761746568
 _CONFLICTS = ("40001", "40P01", "23505")  # not serializable, a deadlock, and the same key added twice
 _BAD_VALUES = ("22", "54")
 # A peer that has vanished must show as an error, and not as a wait without end.
@@ -52,7 +52,7 @@ class Postgres(Backend):
     def __init__(self, url: str) -> None:
         try:
             self.conninfo = make_conninfo("", **_CONNECTING | {"application_name": "gatehouse"} | conninfo_to_dict(url))
-        except psycopg.ProgrammingError:  # its words can quote the password
+        except psycopg.ProgrammingError:  # its message can quote the password
             raise ConfigError(
                 "database: the URL cannot be read. Write postgresql://user:password@host/name, "
                 "with any @, /, % or space in the password percent-encoded."
@@ -70,12 +70,12 @@ class Postgres(Backend):
         super().close()
         clock.follow_system()
 
-    def prepare(self, first: Callable[[Connection], object] = id) -> None:
+    def prepare(self, before_migrating: Callable[[Connection], object] = id) -> None:
         # It must see what another daemon made while this one waited for the lock.
         with self.connect() as db, db.execution_options(isolation_level="READ COMMITTED").begin():
             db.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL lock_timeout = 0")
-            db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_PREPARING})")
-            first(db)
+            db.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            before_migrating(db)
             migrate(db)
 
     def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
@@ -91,12 +91,12 @@ class Postgres(Backend):
             raise
 
     def scrub(self, *, rebuild: bool) -> None:
-        """It lets the space be used again. The bytes stay until then, and in the server's own log of writes."""
+        """VACUUM only frees the space. The bytes stay until it is used again, and in the server's write-ahead log."""
         if rebuild:
             with self.connect() as db:
                 db.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM")
 
-    def worded(self, cause: BaseException | None) -> Exception:
+    def translate_error(self, cause: BaseException | None) -> Exception:
         assert isinstance(cause, psycopg.Error)
         state = cause.sqlstate or ""
         if state == jobs.REPLACED:

@@ -1,7 +1,10 @@
 """Runs the statements on every message's way straight on the driver.
 
 SQLAlchemy still writes the SQL and converts the values. But it works out how for each execution, which costs twice what
-SQLite takes to run the statement, and here that is worked out once.
+SQLite takes to run the statement, and here that is worked out once. That saves about a fifth of a message's CPU.
+
+It reads attributes of SQLAlchemy's compiler that are not public API, so SQLAlchemy is pinned to one minor version.
+Before raising the pin, run tests/gateway/store/test_prepared.py.
 """
 
 from collections import namedtuple
@@ -47,11 +50,13 @@ class _Plan:
         converters = {
             name: bind.type.dialect_impl(dialect).bind_processor(dialect) for bind, name in compiled.bind_names.items()
         } | dict(state.processors)
-        self._sql, self._names = state.statement, None if state.positiontup is not None else list(state.parameters)
+        self._sql = state.statement
+        self._names = None if state.positiontup is not None else list(state.parameters)
         self._getters = [
             _converting(state.parameters[name], converters.get(name)) for name in state.positiontup or self._names or ()
         ]
-        self._dialect, self._columns = dialect, statement.exported_columns
+        self._dialect = dialect
+        self._columns = statement.exported_columns
         self._row: Any = namedtuple("Row", map(str, self._columns.keys()), rename=True)  # type: ignore[misc]
         self._readers: list[tuple[int, Callable[[Any], Any]]] | None = None
 

@@ -1,4 +1,4 @@
-"""What the groups of queries share."""
+"""The base class of the repositories, and helpers for building their queries."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -30,7 +30,7 @@ class Repository:
         return prepared.run(self.db, statement, values)
 
     def _insert(self, table: Table, row: Mapping[str, Any]) -> int:
-        return int(self._run(_adding(table), row).rows[0].id)
+        return int(self._run(_insert_returning_id(table), row).rows[0].id)
 
     def _delete(self, table: Table, *conditions: Any) -> int:
         return self.db.execute(table.delete().where(*conditions)).rowcount
@@ -38,18 +38,18 @@ class Repository:
     def _encrypt_delegation(self, delegation: Delegation | None) -> bytes | None:
         return self.keys.encrypt(_DELEGATION.dump_json(delegation)) if delegation else None
 
-    def _decrypt_delegation(self, sealed: bytes | None) -> Delegation | None:
-        return _DELEGATION.validate_json(self.keys.decrypt(sealed)) if sealed else None
+    def _decrypt_delegation(self, encrypted: bytes | None) -> Delegation | None:
+        return _DELEGATION.validate_json(self.keys.decrypt(encrypted)) if encrypted else None
 
     def _encrypt_route(self, route: Mapping[str, str]) -> bytes | None:
         return self.keys.encrypt(json.dumps(dict(route)).encode()) if route else None
 
-    def _decrypt_route(self, sealed: bytes | None) -> dict[str, str]:
-        return dict(json.loads(self.keys.decrypt(sealed))) if sealed else {}
+    def _decrypt_route(self, encrypted: bytes | None) -> dict[str, str]:
+        return dict(json.loads(self.keys.decrypt(encrypted))) if encrypted else {}
 
 
 @cache
-def _adding(table: Table) -> Insert:
+def _insert_returning_id(table: Table) -> Insert:
     return table.insert().returning(table.c.id)
 
 

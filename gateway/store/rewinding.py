@@ -13,6 +13,7 @@ from gateway.domain.events import Events
 from gateway.store.copying import copy_rows
 from gateway.store.database import Transaction
 from gateway.store.erasure import ErasureKind
+from gateway.store.schedules import Schedule
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.console import actions
 from gateway.store.schema.erasure import erasures
@@ -108,9 +109,13 @@ class Rewinding:
             if not self._past_has(table, row.id)
         }
 
-    def lost_schedule_ids(self) -> set[int]:
-        owned = select(schedules.c.id).where(schedules.c.owner_id != "")
-        return set(self.present.scalars(owned)) - set(self.past.scalars(owned))
+    def lost_schedules(self) -> list[Schedule]:
+        """Those that people have made since the backup, without their delegations."""
+        owned = select(*(each for each in schedules.c if each is not schedules.c.brief)).where(
+            schedules.c.owner_id != ""
+        )
+        rows = self.present.execute(owned.order_by(schedules.c.id)).all()
+        return [Schedule(**row._asdict(), delegation=None) for row in rows if not self._past_has(schedules, row.id)]
 
     def owner_of(self, conversation_id: int) -> str:
         return self.present.scalar(select(conversations.c.owner_id).where(conversations.c.id == conversation_id)) or ""

@@ -1,4 +1,4 @@
-"""The history of the rules. It is sealed, since a rule may name the very words that it keeps out."""
+"""The history of the rules. It is encrypted, since a rule may name the very words that it keeps out."""
 
 import json
 from dataclasses import dataclass
@@ -35,8 +35,8 @@ class RuleVersions(Repository):
     def add(self, text: str, author: str, change: str, *, undo_to: int | None, aside: bool = False) -> Version:
         number = (self.db.scalar(select(func.max(versions.c.number))) or 0) + 1
         row: dict[str, Any] = {"number": number, "made_at": now(), "author": author, "aside": aside, "undo_to": undo_to}
-        sealed = self.keys.encrypt(json.dumps([text, change]).encode())
-        self.db.execute(versions.insert(), {**row, "digest": self._digest(text), "sealed": sealed})
+        encrypted = self.keys.encrypt(json.dumps([text, change]).encode())
+        self.db.execute(versions.insert(), {**row, "digest": self._digest(text), "sealed": encrypted})
         replaced = versions.c.number != self.current_number()
         old = (versions.c.number <= number - KEPT, versions.c.sealed.is_not(None), replaced)
         self.db.execute(versions.update().where(*old).values(sealed=None, author=""))

@@ -83,19 +83,19 @@ class Spending(Repository):
         return True
 
     def forget_user(self, channel: str, user_id: str) -> int:
-        return self._unname(["user_id"], spending.c.channel == channel, spending.c.user_id == user_id)
+        return self._remove_names(["user_id"], spending.c.channel == channel, spending.c.user_id == user_id)
 
     def forget_chat(self, channel: str, chat_id: str) -> int:
-        return self._unname(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
+        return self._remove_names(["chat_id"], spending.c.channel == channel, spending.c.chat_id == chat_id)
 
     def forget_before(self, day: date, *, today: date) -> None:
         """Takes the names off older sums, but not while a monthly budget may still need them."""
         needed = today - _LONGEST_PERIOD
         named = or_(spending.c.user_id != "", spending.c.chat_id != "")
-        self._unname(["user_id", "chat_id"], spending.c.day < min(day, needed), named)
+        self._remove_names(["user_id", "chat_id"], spending.c.day < min(day, needed), named)
         self.db.execute(budget_warnings.delete().where(budget_warnings.c.day < needed))
 
-    def _unname(self, names: Sequence[str], *conditions: Any) -> int:
+    def _remove_names(self, names: Sequence[str], *conditions: Any) -> int:
         """A DM and its user stand for each other, so there both names go."""
         rows = self.db.execute(spending.delete().where(*conditions).returning(spending)).all()
         for row in rows:
@@ -104,7 +104,7 @@ class Spending(Repository):
         return len(rows)
 
     def _add(self, table: Table, row: Mapping[str, Any]) -> None:
-        if not self._run(_adding(table), {f"_{name}": value for name, value in row.items()}).changed:
+        if not self._run(_add_to_sums(table), {f"_{name}": value for name, value in row.items()}).changed:
             self.db.execute(table.insert(), row)
 
 
@@ -120,7 +120,7 @@ def _cost(*names: str) -> Select[Any]:
 
 
 @cache
-def _adding(table: Table) -> Update:
+def _add_to_sums(table: Table) -> Update:
     same_key = (column == bindparam(f"_{column.name}") for column in table.primary_key)
     sums = {name: table.c[name] + bindparam(f"_{name}") for name in SUMS if name in table.c}
     return table.update().where(*same_key).values(sums)

@@ -1,4 +1,4 @@
-"""One file, and one transaction at a time."""
+"""The SQLite backend: one file, and one transaction at a time."""
 
 import sqlite3
 from collections.abc import Callable
@@ -26,11 +26,11 @@ class Sqlite(Backend):
         self.engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
         event.listen(self.engine, "connect", _configure)
 
-    def prepare(self, first: Callable[[Connection], object] = id) -> None:
+    def prepare(self, before_migrating: Callable[[Connection], object] = id) -> None:
         if not self.path.exists():
             self.path.touch(mode=0o600)  # SQLite gives its journals the same mode
         with self.begin() as db:
-            first(db)
+            before_migrating(db)
             migrate(db)
 
     def enter(self, db: Connection, *, exclusive: bool, durable: bool) -> None:
@@ -50,7 +50,7 @@ class Sqlite(Backend):
             if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
                 raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
 
-    def worded(self, error: BaseException | None) -> Exception:
+    def translate_error(self, error: BaseException | None) -> Exception:
         return StoreError(f"{self.path}: {error}. Check the disk's free space, and the file.")
 
 

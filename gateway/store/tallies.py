@@ -17,7 +17,8 @@ KEPT = timedelta(days=32)
 SETTLING = timedelta(minutes=1)
 """Within it a verdict may still be uncommitted, or be revised when a voice note has been heard."""
 BATCH = 2000
-_STEP, _SHORTEST = 1.1, 0.01
+_STEP = 1.1
+_SHORTEST = 0.01
 
 
 @dataclass
@@ -59,7 +60,8 @@ class Tallies(Repository):
 
     def since(self, moment: datetime) -> tuple[dict[datetime, Tally], bool]:
         """By the hour, and whether it is all: in a flood, or just after an upgrade, the counting runs behind."""
-        hours, (fresh, until) = self._stored(moment), self._uncounted(present := now())
+        hours = self._stored(moment)
+        (fresh, until) = self._uncounted(present := now())
         for hour, tally in fresh.items():
             hours[hour].add(tally)
         return {hour: tally for hour, tally in hours.items() if hour >= moment}, until == present
@@ -71,7 +73,9 @@ class Tallies(Repository):
     def _uncounted(self, until: datetime) -> tuple[dict[datetime, Tally], datetime]:
         """At most a batch, and the moment at which it ends."""
         last = self.db.scalar(select(tallies.c.counted_until).order_by(tallies.c.hour.desc()).limit(1))
-        since, received_at, queued_at = last or now() - KEPT, verdicts.c.received_at, outbox.c.queued_at
+        since = last or now() - KEPT
+        received_at = verdicts.c.received_at
+        queued_at = outbox.c.queued_at
         end = select(received_at).where(received_at > since).order_by(received_at).offset(BATCH).limit(1)
         until = min(until, self.db.scalar(end) or until)
         hours: dict[datetime, Tally] = defaultdict(Tally)

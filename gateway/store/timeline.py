@@ -1,4 +1,4 @@
-"""One chat as the listener's channels follow it: cheap to ask often, so that only what changed is read in full."""
+"""Cheap queries by which the chat page and the API poll a chat, so that they read in full only what has changed."""
 
 from dataclasses import dataclass
 

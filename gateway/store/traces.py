@@ -45,7 +45,7 @@ class Traces(Repository):
             self.read(message_id, "verdict", start, now(), "", steps.verdict_fields({**message, **fields}))
 
     def read(self, message_id: int, kind: Kind, start: datetime, end: datetime, error: str, fields: Row) -> None:
-        """Keeps and emits a step that has no row of its own."""
+        """Stores on the verdict, and emits, a step that has no row of its own: a later verdict or a transcription."""
         if message := self._message(message_id):
             event = steps.reading(Place.of(message), kind, start, end, error, fields)
             self._emit(lambda: event)
@@ -121,7 +121,7 @@ class Traces(Repository):
 
 @dataclass(frozen=True)
 class Traced(Repository):
-    """A group of queries whose rows are steps."""
+    """A repository whose writes also emit telemetry events."""
 
     traces: Traces
 

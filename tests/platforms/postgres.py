@@ -23,8 +23,10 @@ class PostgresServer:
         self._programs = Path(find(str(max(DEBIANS.glob("*/bin/initdb"), default="initdb")))).parent
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
         self.settings = {"listen_addresses": self.host, "unix_socket_directories": "", "fsync": durable}
-        self._port, self._numbers = spare_port(), itertools.count()
-        self._within, self._log = within, log
+        self._port = spare_port()
+        self._numbers = itertools.count()
+        self._within = within
+        self._log = log
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="postgres-", dir=self._within))

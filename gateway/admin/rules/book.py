@@ -57,7 +57,8 @@ class Rulebook:
         return await self._commit(await self._draft(typed, saved), saved, by)
 
     async def restore(self, number: int, base: str, by: Admin) -> Version:
-        saved, text = await self._unchanged(base), (await self.version(number)).text
+        saved = await self._unchanged(base)
+        text = (await self.version(number)).text
         return await self._commit(await self._draft(text, text), saved, by)
 
     async def undo(self, base: str, by: Admin) -> Version:
@@ -70,8 +71,8 @@ class Rulebook:
             raise EditedMeanwhileError(saved)
         return saved
 
-    async def _draft(self, typed: str, vouched: str) -> Draft:
-        return await in_thread(lambda: draft_of(typed, self.config, self.in_force, vouched=[vouched]))
+    async def _draft(self, typed: str, accepted: str) -> Draft:
+        return await in_thread(lambda: draft_of(typed, self.config, self.in_force, vouched=[accepted]))
 
     async def _commit(self, draft: Draft, saved: str, by: Admin, undone: Version | None = None) -> Version:
         try:
@@ -81,11 +82,13 @@ class Rulebook:
         return await in_thread(self._write, draft, saved, by, undone, faulty)
 
     def _write(self, draft: Draft, saved: str, by: Admin, undone: Version | None, faulty: bool) -> Version:
-        """Not by `store.run`, which may run it again after the file has been written. Admins take turns."""
+        """Not by `store.run`, which may run it again after the file has been written. The lock serialises admins."""
         with self.store.transaction() as tx:
-            file, current = None if self.store.shared else RulesFile(self.config.file), tx.rule_versions.current()
-            if (now := file.rules if file else current.text if current else saved) != saved:
-                raise EditedMeanwhileError(now)
+            file = None if self.store.shared else RulesFile(self.config.file)
+            current = tx.rule_versions.current()
+            stored = current.text if current else saved
+            if (latest := file.rules if file else stored) != saved:
+                raise EditedMeanwhileError(latest)
             record(tx, saved, aside=faulty)  # an edit by hand that no daemon has recorded
             made = record(tx, draft.text, by.name, undone=undone)
             if draft.text != saved:

@@ -35,13 +35,18 @@ async def preview(store: Store, in_force: Config, draft: Draft) -> Preview:
     def compare() -> Preview:
         # Finding private values is most of the work, and is the same for both.
         detector = cast("Finder", SimpleNamespace(find=lru_cache(32)(draft.pipeline.redaction.detector.find)))
-        old, new = Replay(store, in_force, detector), Replay(store, draft.config, detector)
-        deadline, tried, uncertain, changed = time.monotonic() + SECONDS, 0, 0, list[Replayed]()
+        old = Replay(store, in_force, detector)
+        new = Replay(store, draft.config, detector)
+        deadline = time.monotonic() + SECONDS
+        tried = 0
+        uncertain = 0
+        changed = list[Replayed]()
         for record in reversed(records):
             if time.monotonic() > deadline:
                 return Preview(tried, changed, uncertain, cut_short=True)
             if (before := old.past_the_door(record)) and (after := new.past_the_door(record)):
-                tried, uncertain = tried + 1, uncertain + bool(after.limits)
+                tried = tried + 1
+                uncertain = uncertain + bool(after.limits)
                 if before.after != after.after:
                     changed.append(replace(after, before=before.after))
         return Preview(tried, changed, uncertain, cut_short=False)

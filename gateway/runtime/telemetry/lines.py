@@ -1,4 +1,4 @@
-"""The sinks that write an event a line: a file of JSON Lines, and the log."""
+"""The sinks that write one line for each event: a file of JSON Lines, and the log."""
 
 import json
 import logging
@@ -19,7 +19,10 @@ class JsonLines:
     """Opens the file anew for each batch, so it may be moved or deleted at any time."""
 
     def __init__(self, keys: Keys, path: Path, max_bytes: float, backups: int) -> None:
-        self._keys, self._path, self._max_bytes, self._backups = keys, path, max_bytes, backups
+        self._keys = keys
+        self._path = path
+        self._max_bytes = max_bytes
+        self._backups = backups
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._append("")

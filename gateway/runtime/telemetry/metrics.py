@@ -27,7 +27,8 @@ COUNTED = {
 class Metrics(Collector):
     def __init__(self, channels: Collection[str], dropped: Mapping[str, int]) -> None:
         disable_created_metrics()  # type: ignore[no-untyped-call]
-        self._registry, self._dropped = CollectorRegistry(), dropped
+        self._registry = CollectorRegistry()
+        self._dropped = dropped
         self._counts = {kind: self._counter(*about) for kind, about in COUNTED.items()}
         self._cost = self._counter("cost_usd", "What model calls have cost, without the unpriced ones.")
         self._model_cost = self._counter("model_cost_usd", "The same, by model and agent.", ("model", "agent"))

@@ -18,7 +18,9 @@ from gateway.runtime.telemetry.ids import span_id, trace_id
 from gateway.runtime.telemetry.settings import TelemetrySettings
 
 PATH = "/v1/traces"
-_SCOPE, _SAMPLED, _UNSET = InstrumentationScope("gatehouse"), TraceFlags(TraceFlags.SAMPLED), Status()
+_SCOPE = InstrumentationScope("gatehouse")
+_SAMPLED = TraceFlags(TraceFlags.SAMPLED)
+_UNSET = Status()
 _KINDS = {"accepted": SpanKind.CONSUMER, "model_call": SpanKind.CLIENT, "delivery": SpanKind.PRODUCER}
 _OPERATIONS = {"turn": "invoke_agent", "model_call": "chat", "tool_call": "execute_tool"}
 _SUBJECTS = {"turn": "agent", "model_call": "model", "tool_call": "tool", "accepted": "channel", "delivery": "channel"}
@@ -63,7 +65,8 @@ class Otlp:
 
     def _span(self, event: Event, chain: int) -> ReadableSpan:
         operation = None if event.joined else _OPERATIONS.get(event.kind)  # the agent was invoked once, not for each
-        subject, start = event.fields.get(_SUBJECTS.get(event.kind, "")), _nanoseconds(event.start)
+        subject = event.fields.get(_SUBJECTS.get(event.kind, ""))
+        start = _nanoseconds(event.start)
         return ReadableSpan(
             name=" ".join(filter(None, [operation or event.kind, subject])),
             context=self._context(chain, event.name),
@@ -79,7 +82,8 @@ class Otlp:
         )
 
     def _context(self, chain: int, name: SpanName) -> SpanContext:
-        trace, span = int(trace_id(self._keys, chain), 16), int(span_id(self._keys, name), 16)
+        trace = int(trace_id(self._keys, chain), 16)
+        span = int(span_id(self._keys, name), 16)
         return SpanContext(trace, span, is_remote=False, trace_flags=_SAMPLED)
 
 

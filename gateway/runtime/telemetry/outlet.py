@@ -16,9 +16,14 @@ log = logging.getLogger(__name__)
 
 class Outlet:
     def __init__(self, name: str, sink: Sink, dropped: Counter[str], size: int = QUEUE_SIZE) -> None:
-        self._name, self._sink, self._dropped, self._size = name, sink, dropped, size
+        self._name = name
+        self._sink = sink
+        self._dropped = dropped
+        self._size = size
         self._waiting: list[Event] = []
-        self._changed, self._closing, self._failing = threading.Condition(), False, False
+        self._changed = threading.Condition()
+        self._closing = False
+        self._failing = False
         self._thread = threading.Thread(target=self._run, name=f"telemetry {name}", daemon=True)
         self._thread.start()
 
@@ -53,5 +58,6 @@ class Outlet:
     def _next(self) -> list[Event]:
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._closing)
-            batch, self._waiting = self._waiting[:BATCH], self._waiting[BATCH:]
+            batch = self._waiting[:BATCH]
+            self._waiting = self._waiting[BATCH:]
             return batch

@@ -11,21 +11,22 @@ REMEMBERED = 10_000
 
 class Sampler:
     def __init__(self, keys: Keys, share: float) -> None:
-        self._keys, self._share = keys, share
+        self._keys = keys
+        self._share = share
         self._failed: LRUCache[int, bool] = LRUCache(REMEMBERED)
-        # An error explains little without the steps before it, so those that were passed over are kept a while.
-        self._passed_over: LRUCache[int, list[Event]] = LRUCache(REMEMBERED, getsizeof=len)
+        # An error explains little without the steps before it, so those that were skipped are kept a while.
+        self._skipped: LRUCache[int, list[Event]] = LRUCache(REMEMBERED, getsizeof=len)
 
     def kept(self, event: Event) -> list[Event]:
-        if self._share == 1 or (chain := event.chain) is None or self._is_drawn(chain) or self._failed.get(chain):
+        if self._share == 1 or (chain := event.chain) is None or self._is_sampled(chain) or self._failed.get(chain):
             return [event]
-        so_far = [*self._passed_over.pop(chain, []), event]
+        so_far = [*self._skipped.pop(chain, []), event]
         if event.error:
             self._failed[chain] = True
             return so_far
-        self._passed_over[chain] = so_far[-REMEMBERED:]
+        self._skipped[chain] = so_far[-REMEMBERED:]
         return []
 
-    def _is_drawn(self, chain: int) -> bool:
+    def _is_sampled(self, chain: int) -> bool:
         """The rule of OpenTelemetry's `TraceIdRatioBased`, whose import every start would have to wait for."""
         return int(trace_id(self._keys, chain)[16:], 16) < self._share * 2**64

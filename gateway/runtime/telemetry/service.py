@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 
 def configured_sinks(config: Config, keys: Keys) -> dict[str, Sink]:
-    settings, sinks = config.telemetry, dict[str, Sink]()
+    settings = config.telemetry
+    sinks = dict[str, Sink]()
     if settings.log:
         sinks["log"] = partial(log_events, keys)
     if settings.file:
@@ -40,20 +41,21 @@ def configured_sinks(config: Config, keys: Keys) -> dict[str, Sink]:
 
 class Telemetry:
     def __init__(self, config: Config, store: Store) -> None:
-        """It blocks."""
-        self._settings, self._events = config.telemetry, store.events
+        """Opens files and may import OpenTelemetry, so call it from a worker thread."""
+        self._settings = config.telemetry
+        self._events = store.events
         sinks = configured_sinks(config, store.keys)
         self._events.traced = bool(sinks)
         self._metrics = Metrics(config.access, self._events.dropped)
         self._sampler = Sampler(store.keys, self._settings.sample)
         self._outlets = [Outlet(name, sink, self._events.dropped) for name, sink in sinks.items()]
         self._events.dropped.update(dict.fromkeys(sinks, 0))
-        self._one_at_a_time = threading.Lock()
+        self._flushing = threading.Lock()
 
     async def run(self) -> None:
         while True:
             await anyio.sleep(self._settings.flush_seconds)
-            await anyio.to_thread.run_sync(self._hand_on)
+            await anyio.to_thread.run_sync(self._flush)
 
     async def close(self) -> None:
         """Last of all, since work that is being cancelled still emits."""
@@ -62,13 +64,13 @@ class Telemetry:
 
     async def metrics(self, _: Request) -> Response:
         def current() -> bytes:
-            self._hand_on()
+            self._flush()
             return self._metrics.text()
 
         return Response(await anyio.to_thread.run_sync(current), media_type=CONTENT_TYPE)
 
-    def _hand_on(self, *, last: bool = False) -> None:
-        with self._one_at_a_time:
+    def _flush(self, *, last: bool = False) -> None:
+        with self._flushing:
             kept = [each for event in self._events.take() for each in self._counted_and_sampled(event)]
             for outlet in self._outlets if kept or last else ():
                 outlet.offer(kept, last=last)
@@ -83,7 +85,7 @@ class Telemetry:
             return []
 
     def _close(self) -> None:
-        self._hand_on(last=True)
+        self._flush(last=True)
         deadline = time.monotonic() + CLOSING_SECONDS
         for outlet in self._outlets:
             outlet.wait_until_done(max(deadline - time.monotonic(), 0))

@@ -47,11 +47,13 @@ class Node:
 
     @property
     def label(self) -> str:
-        fields, title = self.event.fields, self.kind.replace("_", " ")
+        fields = self.event.fields
+        title = self.kind.replace("_", " ")
         if self.kind == "accepted":
             return f"message {self.message_id}"
         if self.kind == "handoff":
-            title = {"task": "subtask"}.get(fields["intent"], fields["intent"]) + " to" * ("to_agent" in fields)
+            intent = "subtask" if fields["intent"] == "task" else fields["intent"]
+            title = f"{intent} to" if "to_agent" in fields else intent
         return " ".join([title, *(fields[name] for name in _TITLES.get(self.kind, ()) if name in fields)])
 
     @property
@@ -107,7 +109,8 @@ def trace_of(tx: Transaction, message_id: int) -> Trace | None:
         return None
     # Retention and `forget` can take a step's parent, even the root.
     root = min((event for event in events if event.kind == "accepted"), key=lambda event: event.key)
-    names, below = {event.name for event in events}, defaultdict[SpanName, list[Event]](list)
+    names = {event.name for event in events}
+    below = defaultdict[SpanName, list[Event]](list)
     for event in events:
         if event is not root:
             below[event.parent if event.parent and event.parent in names else root.name].append(event)
@@ -120,7 +123,8 @@ def _node(event: Event, below: dict[SpanName, list[Event]], start: datetime) -> 
 
 
 def _details(event: Event) -> Sequence[str]:
-    fields, error = event.fields, event.error and f"error: {event.error}"
+    fields = event.fields
+    error = event.error and f"error: {event.error}"
     match event.kind:
         case "accepted":
             return [fields.get("channel", ""), "" if fields["origin"] == "person" else fields["origin"]]

@@ -1,1 +1,1 @@
-"""Who runs the waiting work of a conversation or a chat."""
+"""Workers that take waiting work from the database, in one daemon or across a cluster."""

@@ -1,4 +1,4 @@
-"""Lanes as tasks of this process: one at a time within a lane, and lanes side by side."""
+"""Workers as tasks of this process: one for each key, which does that key's work in order."""
 
 import contextvars
 import sys
@@ -8,15 +8,17 @@ from typing import Generic, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 
-from gateway.common.repeating import every, rest
+from gateway.common.repeating import every, log_and_pause
 
 SWEEP_SECONDS = 1
 Key = TypeVar("Key", bound=Hashable)
 
 
 class Workers(Generic[Key]):
-    """The database is the queue. `wake` only spares the wait for a sweep, which finds whatever a restart, a failure
-    or a command in another process has left there."""
+    """The database is the queue. A sweep each second finds what a restart, a failure or a command has left there.
+
+    `wake` only saves the wait for the next sweep.
+    """
 
     def __init__(
         self,
@@ -24,8 +26,10 @@ class Workers(Generic[Key]):
         waiting: Callable[[], Awaitable[Iterable[Key]]],
         at_once: int = sys.maxsize,
     ) -> None:
-        """`step` does a lane's next piece of work, and says whether there may be more. Past `at_once`, steps queue."""
-        self._step, self._waiting, self._room = step, waiting, anyio.Semaphore(at_once, fast_acquire=True)
+        """`step` does a key's next piece of work, and says whether there may be more. Past `at_once`, steps queue."""
+        self._step = step
+        self._waiting = waiting
+        self._slots = anyio.Semaphore(at_once, fast_acquire=True)
         self._tasks: TaskGroup | None = None
         self._woken: dict[Key, bool] = {}
 
@@ -40,8 +44,8 @@ class Workers(Generic[Key]):
     def wake(self, key: Key) -> None:
         if self._tasks:
             if key not in self._woken:
-                # Not in the waker's context, which may hold its claim on other work.
-                self._context.copy().run(self._tasks.start_soon, self._drive, key)
+                # Not in the caller's context, which may hold the caller's claim on another job.
+                self._context.copy().run(self._tasks.start_soon, self._work_on, key)
             self._woken[key] = True
 
     async def sweep(self) -> None:
@@ -49,16 +53,16 @@ class Workers(Generic[Key]):
             for key in await self._waiting():
                 self.wake(key)
         except Exception as error:
-            await rest(error)
+            await log_and_pause(error)
 
-    async def _drive(self, key: Key) -> None:
+    async def _work_on(self, key: Key) -> None:
         try:
             while self._woken[key]:
-                async with self._room:
+                async with self._slots:
                     self._woken[key] = False
                     if await self._step(key):
                         self._woken[key] = True
         except Exception as error:
-            await rest(error)
+            await log_and_pause(error)
         finally:
             del self._woken[key]

@@ -1,4 +1,4 @@
-"""What only one daemon may do at a time, for as long as it lives: hold a channel, keep the clock, tidy up."""
+"""Jobs that exactly one daemon of a cluster runs, such as holding a channel's connection, or housekeeping."""
 
 from collections.abc import Awaitable, Callable
 
@@ -8,23 +8,23 @@ SingletonJob = Callable[[], Awaitable[None]]
 
 
 class SingletonJobs:
-    """Each is a lane with one endless step, so another daemon takes it over just as it would a conversation."""
+    """Each job is a worker with one endless step, so another daemon takes it over just as it would a conversation."""
 
     def __init__(self, cluster: Cluster) -> None:
-        self._duties: dict[str, SingletonJob] = {}
-        self._workers = cluster.singleton_jobs(self._do, self._names)
+        self._jobs: dict[str, SingletonJob] = {}
+        self._workers = cluster.singleton_jobs(self._run_job, self._names)
 
-    def add(self, name: str, duty: SingletonJob) -> None:
-        self._duties[name] = duty
+    def add(self, name: str, job: SingletonJob) -> None:
+        self._jobs[name] = job
         self._workers.wake(name)
 
     async def run(self) -> None:
         await self._workers.run()
 
     async def _names(self) -> list[str]:
-        return list(self._duties)
+        return list(self._jobs)
 
-    async def _do(self, name: str) -> bool:
-        if duty := self._duties.get(name):
-            await duty()
+    async def _run_job(self, name: str) -> bool:
+        if job := self._jobs.get(name):
+            await job()
         return False

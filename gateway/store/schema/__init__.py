@@ -1,6 +1,6 @@
 """The tables. A change here needs a migration, and a test compares the two.
 
-Text columns hold redacted text only. A `digest` is a keyed hash, and every other binary column is sealed.
+Text columns hold redacted text only. A `digest` is a keyed hash, and every other binary column is encrypted.
 """
 
 from importlib import import_module

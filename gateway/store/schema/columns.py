@@ -1,4 +1,4 @@
-"""What the tables are made of."""
+"""The column types and shorthands that the tables share."""
 
 from datetime import UTC, datetime
 

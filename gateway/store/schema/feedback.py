@@ -1,4 +1,4 @@
-"""What people think of the answers."""
+"""Thumbs-down reactions on replies."""
 
 from sqlalchemy import Column, ForeignKey, Table, Text
 

@@ -4,7 +4,7 @@ from sqlalchemy import BigInteger, Column, Date, ForeignKey, Index, Integer, Lar
 
 from gateway.store.schema.columns import count, flag, metadata, moment, text
 
-# A row a request. It goes with its message.
+# One row for each model request. It is deleted with its message.
 usage = Table(
     "usage",
     metadata,

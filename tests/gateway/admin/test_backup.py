@@ -40,7 +40,8 @@ def chats(world):
 
 
 async def test_a_daemon_under_systemd_steps_aside_for_a_restore_and_carries_on(world, slack, model):
-    name, file = f"gatehouse-test-{os.getpid()}", world.folder / "backup.db"
+    name = f"gatehouse-test-{os.getpid()}"
+    file = world.folder / "backup.db"
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{name}")
 
@@ -158,7 +159,8 @@ async def test_a_reply_that_was_sent_after_the_backup_keeps_the_record_of_its_se
 @on_both_databases
 async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_restore_can_be_undone(world):
     keys = filled(world.data, world.database)
-    before, file = contents(world.data, world.database), world.configure().with_name("backup.db")
+    before = contents(world.data, world.database)
+    file = world.configure().with_name("backup.db")
     await world.command("backup", file)
     await world.command("key", "rotate")
     with world.open_store() as store, store.backend.begin() as db:
@@ -189,7 +191,8 @@ async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_resto
 async def test_another_machine_needs_the_backups_key_once(world, tmp_path):
     (old := World(tmp_path / "old")).folder.mkdir()
     old.model_keys = world.model_keys
-    keys, file = filled(old.data), backup.back_up(load_config(old.configure()), tmp_path)
+    keys = filled(old.data)
+    file = backup.back_up(load_config(old.configure()), tmp_path)
     world.configure()
     (key_file := tmp_path / "key.txt").write_text((old.data / "key").read_text(), "utf-8-sig", newline="\r\n")
 
@@ -207,7 +210,8 @@ async def test_another_machine_needs_the_backups_key_once(world, tmp_path):
 
 async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monkeypatch):
     new_conversation(world, "a findable chat")
-    config, file = load_config(world.configure()), world.folder / "backup.db"
+    config = load_config(world.configure())
+    file = world.folder / "backup.db"
     good = backup.back_up(config, file).read_bytes()
     with pytest.raises(ConfigError, match="there already"):
         backup.back_up(config, file)
@@ -244,7 +248,8 @@ async def test_a_bad_backup_is_refused_before_anything_is_disturbed(world, monke
 @pytest.mark.parametrize("state", ["damaged", "newer"])
 async def test_a_database_that_cannot_be_read_is_moved_aside_as_it_is(world, state):
     new_conversation(world, "safe")
-    file, database = backup.back_up(load_config(world.configure()), None), world.data / "gatehouse.db"
+    file = backup.back_up(load_config(world.configure()), None)
+    database = world.data / "gatehouse.db"
     with closing(sqlite3.connect(database)) as db, db:
         db.execute("UPDATE alembic_version SET version_num = '9999'")
     if state == "damaged":

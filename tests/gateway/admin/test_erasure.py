@@ -8,31 +8,23 @@ from gateway.admin.erasure import apply_retention
 from gateway.admin.settings import RetentionSettings
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.store.database import Store, StoreError
-from gateway.store.schema import metadata
 from gateway.store.schema.access import vault
 from gateway.store.schema.messages import verdicts
 from tests.gateway.scenes import code_in
+from tests.gateway.store.rows import stored
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN
 
 HOLD = "[[gates.rules]]\nname = 'review'\nwhen = 'text.contains(\"review\")'\naction = 'hold'\n"
-KEY, OTHER_KEY = "a key of sixteen or more characters", "another key that is long enough"
+KEY = "a key of sixteen or more characters"
+OTHER_KEY = "another key that is long enough"
 
 
-def sealed_values(world):
+def encrypted_values(world):
     with world.open_store() as store, store.backend.connect() as db:
         return db.scalars(select(vault.c.sealed).order_by(vault.c.used_at)).all()
-
-
-def stored(world):
-    """SQLite's files, with their free pages. Of PostgreSQL only the rows can be promised."""
-    if not world.database:
-        return world.on_disk()
-    with world.open_store() as store, store.backend.connect() as db:
-        cells = [cell for table in metadata.sorted_tables for row in db.execute(select(table)) for cell in row]
-    return b"\n".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)
 
 
 def let_days_pass(store, monkeypatch, days):
@@ -68,7 +60,7 @@ async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, 
         await slack.reply(await slack.say(BEN, "bens-own ben@example.com", room=0, thread=root), "bens-own")
         await slack.reply(await slack.say(AMY, "amys-follow-up", room=0, thread=root), "amys-follow-up")
         await world.settled()
-        hers, again, his = sealed_values(world)
+        hers, again, his = encrypted_values(world)
         assert b"amys-" in stored(world)
 
         with pytest.raises(GatehouseError, match="Nothing is stored"):  # and not a part of it, called done
@@ -86,7 +78,7 @@ async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, 
 
 
 @on_both_databases
-async def test_a_forgotten_user_is_not_named_in_the_admins_news_or_on_a_call_that_they_approved(world, model):
+async def test_a_forgotten_user_is_not_named_in_the_admins_alerts_or_on_a_call_that_they_approved(world, model):
     slack = await world.add("slack")
     amy, ben = (f"slack:{slack.user_id(each)}" for each in (AMY, BEN))
     world.channels["slack"]["allow"] = [slack.user_id(BEN)]
@@ -108,6 +100,24 @@ async def test_a_forgotten_user_is_not_named_in_the_admins_news_or_on_a_call_tha
         assert slack.user_id(AMY).encode() not in stored(world)
         assert f"from {ben}" in (explained := await world.command("explain", 2))
         assert "answered by slack:(forgotten)" in explained
+
+
+async def test_a_value_that_another_member_wrote_too_stays_theirs_and_hidden(world, slack, model):
+    async with world.running():
+        await slack.reply(await slack.say(AMY, "call (415) 555-0122", room=0, mention=True))
+        await slack.reply(bens := await slack.say(BEN, "mine is (415) 555-0122", room=0, mention=True), "mine is")
+        await world.settled()
+        await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}")
+        assert slack.user_id(AMY).encode() not in stored(world)
+
+        model.will_answer("It is [PHONE_NUMBER_1]")
+        await slack.say(BEN, "so (415) 555-0122?", room=0, thread=bens)
+        await slack.reply(bens, "It is (415) 555-0122")
+        assert "so [PHONE_NUMBER_1]?" in model.requests[-1].prompt
+
+        await world.settled()
+        await world.command("forget", "--user", f"slack:{slack.user_id(BEN)}")
+        assert encrypted_values(world) == [None]
 
 
 async def test_a_forgotten_chat_is_not_fetched_again_by_the_next_backfill(world, slack, model):
@@ -159,7 +169,7 @@ async def test_retention_removes_what_is_old_and_tells_the_sender_of_a_hold(worl
         assert b"ancient" in stored(world)
         days_later(91, history_days=30, value_days=30)
         assert b"ancient" not in stored(world)
-        assert sealed_values(world) == [None]
+        assert encrypted_values(world) == [None]
 
 
 async def test_retention_takes_a_backlog_in_short_transactions(world, telegram, monkeypatch):
@@ -200,7 +210,7 @@ async def test_rotating_the_key_keeps_the_data_and_retires_the_old_key(world, te
 def test_a_missing_or_wrong_key_stops_the_start_and_destroys_nothing(tmp_path, monkeypatch, key, complaint):
     monkeypatch.setenv("GATEHOUSE_KEY", KEY)
     with Store(tmp_path) as store:
-        sealed = store.keys.encrypt(b"a value")
+        encrypted = store.keys.encrypt(b"a value")
     before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
 
     monkeypatch.setenv("GATEHOUSE_KEY", key)
@@ -210,4 +220,4 @@ def test_a_missing_or_wrong_key_stops_the_start_and_destroys_nothing(tmp_path, m
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
     monkeypatch.setenv("GATEHOUSE_KEY", KEY)
     with Store(tmp_path) as store:
-        assert store.keys.decrypt(sealed) == b"a value"
+        assert store.keys.decrypt(encrypted) == b"a value"

@@ -56,3 +56,12 @@ def _tables(db):
     if (kind := (db.dialect.name, revision_of(db))) not in _REFLECTED:
         _REFLECTED[kind] = [each for each in tables_of(db) if each.name in metadata.tables and each.name != "keyring"]
     return _REFLECTED[kind]
+
+
+def stored(world):
+    """SQLite's files, with their free pages. Of PostgreSQL only the rows can be promised."""
+    if not world.database:
+        return world.on_disk()
+    with world.open_store() as store, store.backend.connect() as db:
+        cells = [cell for table in metadata.sorted_tables for row in db.execute(select(table)) for cell in row]
+    return b"\n".join(cell if isinstance(cell, bytes) else str(cell).encode() for cell in cells)

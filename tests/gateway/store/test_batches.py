@@ -6,7 +6,7 @@ from sqlalchemy import event
 from adapters.message import Address
 
 
-async def test_works_that_queue_up_share_a_commit_and_one_that_fails_takes_no_other_along(store):
+async def test_transactions_that_queue_up_share_a_commit_and_one_that_fails_takes_no_other_along(store):
     async def open_chat(name):
         def work(tx):
             tx.conversations.open(Address(channel="slack", chat_id=name))
@@ -20,7 +20,8 @@ async def test_works_that_queue_up_share_a_commit_and_one_that_fails_takes_no_ot
             failed.append(name)
 
     async def behind_a_slow_one(*names):
-        busy, go_on = threading.Event(), threading.Event()
+        busy = threading.Event()
+        go_on = threading.Event()
         commits.clear()
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(store.run, lambda _: busy.set() or go_on.wait(30))
@@ -30,7 +31,9 @@ async def test_works_that_queue_up_share_a_commit_and_one_that_fails_takes_no_ot
             await anyio.wait_all_tasks_blocked()
             go_on.set()
 
-    effects, failed, commits = [], [], []
+    effects = []
+    failed = []
+    commits = []
     event.listen(store.backend.engine, "commit", commits.append)
     await behind_a_slow_one("a", "b", "c")
     assert len(commits) == (4 if store.shared else 2)

@@ -8,9 +8,11 @@ import pytest
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
 from gateway.common.clock import now
+from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.store import browsing, tallies
 from gateway.store.database import Store
 from gateway.store.schema.messages import verdicts
+from gateway.store.schema.outbox import outbox
 from gateway.store.tallies import Tally
 from gateway.store.verdicts import Filter
 
@@ -23,15 +25,19 @@ def tx(tmp_path):
         for number in range(1, 121):
             at = now() - timedelta(minutes=10 * (120 - number), seconds=number)
             address = Address(channel=chance.choice("ab"), chat_id=chance.choice("cd"))
-            sender, action = Sender(id=chance.choice("uvw")), chance.choice(["pass", "pass", "hold", "drop"])
+            sender = Sender(id=chance.choice("uvw"))
+            action = chance.choice(["pass", "pass", "hold", "drop"])
             message = Message(key=str(number), id="", address=address, sender=sender, text="", sent_at=at)
-            message_id = tx.verdicts.add(message, Decision(action=action, gate="size" * (action == "drop")), None)
+            decision = Decision(action=action, gate="size" if action == "drop" else "")
+            message_id = tx.verdicts.add(message, decision, None)
             conversation_id = tx.conversations.open(address)
             tx.inbox.add(message_id, conversation_id, "held", message)
-            tx.inbox.close([message_id] * (action != "hold"), "dropped" if action == "drop" else "answered")
+            if action != "hold":
+                tx.inbox.close([message_id], "dropped" if action == "drop" else "answered")
             tx.verdicts.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(received_at=at))
-            answered = {"kind": "answer", "queued_at": at + timedelta(seconds=number)}
-            tx.outbox.tell(conversation_id, address, "", about=message_id, **answered)
+            reply_id = tx.outbox.enqueue(OutboundMessage(conversation_id, address, ModelText("Hi"), about=message_id))
+            answered = outbox.update().where(outbox.c.id == reply_id)
+            tx.outbox.db.execute(answered.values(queued_at=at + timedelta(seconds=number)))
         yield tx
 
 
@@ -40,7 +46,9 @@ def test_page_by_page_any_two_filters_find_what_a_scan_finds(tx, monkeypatch):
     filters = [("channel", "a"), ("chat_id", "c"), ("user_id", "u"), ("action", "pass"), ("gate", "size")]
     filters += [("state", "held"), ("state", "answered"), ("shadowed", False)]
     for pair in itertools.combinations_with_replacement(filters, 2):
-        wanted, found, before = Filter(**dict(pair)), [], None
+        wanted = Filter(**dict(pair))
+        found = []
+        before = None
         while True:
             page = tx.browsing.page(wanted, limit=7, before=before)
             found += [each.id for each in page.records]

@@ -4,14 +4,16 @@ import threading
 from datetime import UTC, datetime
 
 import anyio
+import psycopg
 import pytest
+from procrastinate.schema import SchemaManager
 from pydantic import SecretStr
 from sqlalchemy import text
 
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
 from gates.redaction.finding import Finding
-from gateway.common.errors import ConfigError
+from gateway.common.errors import ConfigError, GatehouseError
 from gateway.store.database import Store, StoreError
 from gateway.store.jobs import claim
 from tests.platforms.loopback import spare_port
@@ -32,7 +34,9 @@ def enqueue(tx):
 
 
 async def test_two_values_hidden_at_the_same_moment_get_two_numbers(stores):
-    both_have_read, numbers, runs = threading.Barrier(2), {}, []
+    both_have_read = threading.Barrier(2)
+    numbers = {}
+    runs = []
 
     async def hide(store, value):
         def work(tx):
@@ -78,6 +82,21 @@ def test_nothing_commits_for_a_job_that_has_been_taken_away(stores):
             pass
     finally:
         claim.reset(held)
+
+
+def test_the_triggers_are_made_where_another_application_has_made_the_job_queue(tmp_path, postgres):
+    with psycopg.connect(postgres) as db:
+        db.execute(SchemaManager.get_schema())
+    with Store(tmp_path, SecretStr(postgres)) as store, store.transaction() as tx:
+        enqueue(tx)
+        assert len(tx.inbox.db.execute(JOBS).all()) == 1
+
+
+def test_a_job_queue_that_is_too_old_is_a_clear_error(tmp_path, postgres):
+    with psycopg.connect(postgres) as db:
+        db.execute("CREATE TABLE procrastinate_jobs (id bigint)")
+    with pytest.raises(GatehouseError, match="older Procrastinate"):
+        Store(tmp_path, SecretStr(postgres))
 
 
 def test_a_second_machine_needs_the_key(stores, tmp_path, postgres):

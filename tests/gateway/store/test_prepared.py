@@ -3,6 +3,7 @@
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+import sqlalchemy
 from sqlalchemy import select
 
 from gateway.store.database import StoreError
@@ -54,3 +55,14 @@ def test_a_refusal_is_the_stores_own_error_and_undoes_the_transaction(store):
         add_twice()
     with store.backend.begin() as db:
         assert not db.execute(select(seen)).all()
+
+
+def test_sqlalchemy_is_the_version_whose_compiler_this_was_written_for(store):
+    compiled = ADD.compile(dialect=store.backend.engine.dialect, column_keys=["gate"])
+    state = compiled.construct_expanded_state({"gate": "a marker"})
+
+    assert sqlalchemy.__version__.startswith("2.1.")
+    assert "received_at" in {column.key for column in compiled.insert_prefetch}
+    assert {bind.key: name for bind, name in compiled.bind_names.items()}["gate"] == "gate"
+    assert state.parameters["gate"] == "a marker"
+    assert {"statement", "positiontup", "processors"} <= set(dir(state))

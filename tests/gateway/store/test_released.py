@@ -42,11 +42,16 @@ def load_dump(file):
 
 def move_to_postgres(file, url):
     """At the released revision, so that the migrations run there."""
-    with closing(Sqlite(file)) as source, closing(Postgres(url)) as target, snapshot(source) as rows:
-        with target.connect() as db, db.begin():
-            migrate(db, "0008")
-            copy_rows(rows, db, tables := tables_of(db))
-            advance_ids(rows, db, tables)
+    with (
+        closing(Sqlite(file)) as source,
+        snapshot(source) as rows,
+        closing(Postgres(url)) as target,
+        target.connect() as db,
+        db.begin(),
+    ):
+        migrate(db, "0008")
+        copy_rows(rows, db, tables := tables_of(db))
+        advance_ids(rows, db, tables)
     file.unlink()
 
 

@@ -107,7 +107,8 @@ def test_two_edits_are_joined_by_rule_and_a_clash_keeps_both():
         return "\n".join(blocks)
 
     a, b, c, d = map(rule, "abcd")
-    mine, theirs = rule("a", "shadow = true\n"), rule("a", "reply = 'No.'\n")
+    mine = rule("a", "shadow = true\n")
+    theirs = rule("a", "reply = 'No.'\n")
     assert merged(text(a, b), text(a, b, c), text(a, b, f"# new\n{d}")) == text(a, b, f"# new\n{d}", c)
     assert merged(text(a, b), text(mine, b), text(a)) == mine
     assert merged(text(a, b), text(b, a), text(theirs, b)) == text(b, theirs)

@@ -22,7 +22,8 @@ from gateway.runtime.telemetry.sampling import Sampler
 from gateway.runtime.telemetry.scrub import scrubbed
 from gateway.runtime.telemetry.settings import TelemetrySettings
 
-KEYS, NOW = Keys(bytes(range(64))), datetime(2026, 1, 1, tzinfo=UTC)
+KEYS = Keys(bytes(range(64)))
+NOW = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def event(number=1, **more):
@@ -39,7 +40,9 @@ def test_events_wait_in_order_up_to_a_bound_and_the_rest_are_counted():
 
 
 def test_a_sink_that_hangs_loses_what_its_queue_cannot_hold_and_gets_the_rest_later():
-    got, release, dropped = queue.Queue(), threading.Event(), Counter()
+    got = queue.Queue()
+    release = threading.Event()
+    dropped = Counter()
     outlet = Outlet("slow", lambda events: (got.put([each.key for each in events]), release.wait()), dropped, size=2)
     outlet.offer([event(1)])
     assert got.get(timeout=30) == [1]
@@ -68,7 +71,8 @@ def test_a_trace_id_leads_back_to_its_message_only_with_the_keys(chain):
 
 
 def test_the_same_traces_are_drawn_as_by_opentelemetry():
-    sampler, theirs = Sampler(KEYS, 0.25), TraceIdRatioBased(0.25)
+    sampler = Sampler(KEYS, 0.25)
+    theirs = TraceIdRatioBased(0.25)
     kept = [chain for chain in range(1, 1001) if sampler.kept(event(chain))]
     drawn = (theirs.should_sample(None, int(trace_id(KEYS, chain), 16), "") for chain in range(1, 1001))
     assert kept == [chain for chain, each in enumerate(drawn, 1) if each.decision.is_sampled()]

@@ -14,7 +14,9 @@ async def test_a_turn_completes_beside_a_sink_that_hangs_and_one_that_raises(wor
     def raises(events):
         raise ValueError("the sink's own words")
 
-    hanging, release, configured = threading.Event(), threading.Event(), service.configured_sinks
+    hanging = threading.Event()
+    release = threading.Event()
+    configured = service.configured_sinks
     bad = {"hangs": lambda events: (hanging.set(), release.wait()), "raises": raises}
     monkeypatch.setattr(service, "configured_sinks", lambda *arguments: bad | configured(*arguments))
     monkeypatch.setattr(service, "CLOSING_SECONDS", 0.2)
@@ -41,7 +43,7 @@ async def test_a_turn_completes_beside_a_sink_that_hangs_and_one_that_raises(wor
     assert "hangs did not take its last events" in log
 
 
-async def test_c28_planted_values_tokens_and_paths_reach_no_sink(world, telegram, model, receiver):
+async def test_planted_values_tokens_and_paths_reach_no_sink(world, telegram, model, receiver):
     sender = Person(987654, "Wilhelmina")
     world.model_keys["name"] = "openai-chat:/srv/planted-folder/small.gguf"
     telegram.download_status = 404

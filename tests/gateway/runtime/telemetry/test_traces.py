@@ -116,7 +116,8 @@ async def test_messages_that_share_a_turn_are_linked_to_it(world, telegram, mode
         await world.settled()
         assert value(await scrape(world), "turns_total") == 2
 
-    [joined], (_, turn) = receiver.named("turn"), receiver.named("invoke_agent")
+    [joined] = receiver.named("turn")
+    (_, turn) = receiver.named("invoke_agent")
     assert joined.links == [(turn.trace, turn.id)]
     assert receiver.drawn(joined.trace) == ["accepted telegram", "  verdict", "  turn default"]
     assert receiver.drawn(turn.trace)[-2:] == ["    chat stand-in", "    delivery telegram"]

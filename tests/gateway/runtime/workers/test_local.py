@@ -3,8 +3,11 @@ import anyio
 from gateway.runtime.workers.local import Workers
 
 
-async def test_lanes_past_the_limit_wait_and_a_busy_one_gives_way_to_them():
-    left, order, busy, done = {"loud": 5, "a": 1, "b": 1}, [], set(), anyio.Event()
+async def test_workers_past_the_limit_wait_and_a_busy_one_gives_way_to_them():
+    left = {"loud": 5, "a": 1, "b": 1}
+    order = []
+    busy = set()
+    done = anyio.Event()
 
     async def waiting():
         return left

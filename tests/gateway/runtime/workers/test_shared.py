@@ -18,7 +18,8 @@ from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN, Upload
 from tests.platforms.relay import Relay
 
-INGRESS, WORKER = 'role = "ingress"\n', 'role = "worker"\n'
+INGRESS = 'role = "ingress"\n'
+WORKER = 'role = "worker"\n'
 
 
 @pytest.fixture
@@ -57,7 +58,8 @@ async def test_a_channel_an_approval_and_a_schedule_pass_to_the_daemon_that_is_l
             task_status.started()
             await stop_first.wait()
 
-    other, stop_first = world.beside("other"), anyio.Event()
+    other = world.beside("other")
+    stop_first = anyio.Event()
     async with (demo := Demo(tmp_path)).server, anyio.create_task_group() as tasks:
         config = f'roles.approver.users = ["telegram:{telegram.user_id(AMY)}"]\n' + demo.toml()
         await tasks.start(run_first)
@@ -84,7 +86,9 @@ async def test_a_channel_an_approval_and_a_schedule_pass_to_the_daemon_that_is_l
 
 
 async def test_two_ingresses_share_one_rate_and_take_a_repeated_webhook_once(world):
-    line, other, config = await world.add("line"), world.beside("other"), "gates.rate.per_minute = 3\n"
+    line = await world.add("line")
+    other = world.beside("other")
+    config = "gates.rate.per_minute = 3\n"
     sent_at = datetime.now(UTC)
 
     def offer(to, number):
@@ -101,7 +105,8 @@ async def test_two_ingresses_share_one_rate_and_take_a_repeated_webhook_once(wor
 
 async def test_a_worker_that_stalls_cannot_commit_over_its_successor(world, telegram, model, monkeypatch):
     monkeypatch.setattr("gateway.runtime.workers.shared.STALLED_SECONDS", 4)
-    stalling, successor = world.beside("stalling"), world.beside("successor")
+    stalling = world.beside("stalling")
+    successor = world.beside("successor")
     async with world.running(INGRESS), stalling.process(WORKER, wait=False) as process:
         late = model.will_stall(then="From the stalled worker.")
         said = await telegram.say(AMY, "one")
@@ -172,7 +177,8 @@ async def test_a_busy_conversation_keeps_one_job_waiting_however_many_messages_i
             return db.exec_driver_sql("SELECT count(*) FROM procrastinate_jobs WHERE queue_name = 'turns'").scalar()
 
     async with world.running("gates.rate.per_minute = 0"):
-        go_on, said = model.will_stall(), await telegram.say(AMY, "first")
+        go_on = model.will_stall()
+        said = await telegram.say(AMY, "first")
         await model.asked("first")
         for number in range(35):
             await telegram.say(AMY, f"more {number}")

@@ -1,0 +1,34 @@
+"""Every table is accounted for by erasure. A new one fails here until `forget` reaches it or it is listed."""
+
+from gateway.runtime.erasure import erase_chat, erase_user
+from tests.gateway.store.rows import VALUES, contents, filled
+from tests.gateway.world import on_both_databases
+
+NOBODYS = {
+    "agent_spending": "sums of money",
+    "budget_warnings": "keyed hashes",
+    "cursors": "a time for each channel",
+    "erasures": "keyed hashes",
+    "retention_clock": "two times",
+    "rule_versions": "the admins' rules",
+    "seen": "keyed hashes, which keep an erased message from being fetched again",
+    "tallies": "counts",
+    "tool_descriptions": "keyed hashes",
+    "unaddressed": "counts",
+}
+"""Tables that hold nobody's words or id, with what they do hold."""
+ANONYMISED = {"actions": ["user_id"], "spending": ["user_id", "chat_id"]}
+"""Tables whose rows stay, with the columns that are emptied."""
+
+
+@on_both_databases
+def test_every_table_is_erased_anonymised_or_known_to_hold_nothing_personal(world):
+    filled(world.data, world.database)
+    name = VALUES[str]  # every channel, chat and user has it
+    with world.open_store() as store, store.transaction() as tx:
+        erase_chat(tx, name, name)
+        erase_user(tx, name, name)
+
+    left = {table: rows for table, rows in contents(world.data, world.database).items() if rows}
+    assert left.keys() == NOBODYS.keys() | ANONYMISED.keys()
+    assert not any(row[column] for table, columns in ANONYMISED.items() for row in left[table] for column in columns)
