@@ -22,7 +22,7 @@ ANONYMISED = {"actions": ["user_id"], "spending": ["user_id", "chat_id"]}
 
 
 @on_both_databases
-def test_every_table_is_erased_anonymised_or_known_to_hold_nothing_personal(world):
+async def test_every_table_is_erased_anonymised_or_known_to_hold_nothing_personal(world):
     filled(world.data, world.database)
     name = VALUES[str]  # every channel, chat and user has it
     with world.open_store() as store, store.transaction() as tx:

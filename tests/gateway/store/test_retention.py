@@ -30,7 +30,7 @@ def test_a_jump_of_the_clock_is_believed_only_once_it_has_lasted(store, readings
 
 
 @on_both_databases
-def test_the_first_start_after_an_upgrade_deletes_nothing_if_its_clock_is_far_ahead(world, monkeypatch):
+async def test_the_first_start_after_an_upgrade_deletes_nothing_if_its_clock_is_far_ahead(world, monkeypatch):
     filled(world.data, world.database, "0008")
     settings = RetentionSettings(history_days=30, value_days=30)
 

@@ -9,7 +9,7 @@ from tests.gateway.world import on_both_databases
 
 
 @on_both_databases
-def test_timers_that_began_while_the_clock_was_fast_run_from_now(world):
+async def test_timers_that_began_while_the_clock_was_fast_run_from_now(world):
     filled(world.data, world.database)
     ahead = now() + timedelta(days=100)
     with world.open_store() as store, store.transaction() as tx:
