@@ -88,7 +88,7 @@ class Script:
         return "garbled" if garbled else fields["intent"], [work, ending]
 
 
-def news_of(task):
+def expected_notice(task):
     """How the chat should have been told of it."""
     deed = f"{VERBS[task['kind']]} {task['to_agent']}" if task["kind"] in VERBS else "needs a person"
     return f"{task['from_agent']} {deed}: {task['summary']}"
@@ -114,7 +114,7 @@ def judge(chats, tasks):
     faults = [f"run {run} {fault}" for run, texts in chats.items() for fault in faults_in_chat(texts)]
     chains = defaultdict(list)
     for task in tasks:
-        chains[task["chain_id"]].append(news_of(task))
+        chains[task["chain_id"]].append(expected_notice(task))
         if task["kind"] in VERBS and task["state"] not in ("answered", "failed"):
             faults.append(f"chain {task['chain_id']} has a step that is left as {task['state'] or 'nothing'}")
     # A step that is listed twice fails here, since each text of a chat counts once.
