@@ -15,7 +15,6 @@ from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.store.database import Transaction
-from gateway.store.inbox import InboxItem
 from gateway.store.tasks import NewTask, Task, TaskSource
 
 
@@ -103,14 +102,6 @@ def _report_lost_work(tx: Transaction, config: Config, task: Task) -> None:
         OutboundMessage(task.conversation_id, address, notice, about=task.message_id if task.state else None)
     )
     alert_admins(tx, config, team.WORK_ALERT(what=notice, chain=task.chain_id))
-
-
-def tell_of_drop(tx: Transaction, config: Config, entry: InboxItem, gate: str) -> None:
-    """For scheduled work and results from the background, which have no task of their own to settle."""
-    news = "Work that was due here was dropped at the gates."
-    if gate != "access":  # whoever has lost their access hears nothing more
-        tx.outbox.tell(entry.conversation_id, entry.original.address, news, about=entry.id)
-    alert_admins(tx, config, f"Scheduled or background work was dropped by {gate}. See: gatehouse explain {entry.id}")
 
 
 def _return_result(tx: Transaction, task: Task) -> None:

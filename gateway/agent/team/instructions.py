@@ -27,7 +27,6 @@ SUMMARY: <one line>
 A2A_INSTRUCTIONS = (
     "Another agent has given you this task. End your reply with a question mark only if you need its answer to go on."
 )
-HIRED = A2A_INSTRUCTIONS
 _DISPATCH = "dispatch_task does not pass work on: it gets you a result for your own work, from a fresh context."
 _SPEAKS_OF_THE_BLOCK = re.compile(r"-{2,}\s*HANDOFF|\bARTIFACT_TYPE:")
 _SPEAKS_OF_TOOLS = re.compile(r"\bhandoff\s*\(|\bhandoff\W{0,2}\s(?:tool|function)|\bdispatch_task\b", re.IGNORECASE)

@@ -1,13 +1,11 @@
 """Asks people to approve a tool call. `gateway/inbound/approvals.py` takes their answer."""
 
 from datetime import timedelta
-from typing import Literal
 
 from adapters.message import Address
 from gateway.config.model import Config
 from gateway.domain.notices import approvals
 from gateway.domain.outbound import OutboundMessage
-from gateway.inbound import approvals as answers
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
@@ -23,11 +21,3 @@ def ask(tx: Transaction, config: Config, call: Call, address: Address, requester
         who = f"{address.channel}:{requester}"
         copy = approvals.ADMIN_COPY(requester=who, how=how)
         tx.outbox.enqueue(OutboundMessage(tx.conversations.open(admins), admins, copy, call_id=call.id, about_user=who))
-
-
-def answer(tx: Transaction, code: str, verdict: Literal["approved", "denied"], by: str) -> tuple[Call | None, str]:
-    result = answers.answer(tx, code, verdict, by)
-    return result.call, result.notice.text
-
-
-expire = answers.expire
