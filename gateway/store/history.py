@@ -76,9 +76,6 @@ class History(Repository):
         """The ids of the later turns, oldest first, each with its revision."""
         return dict(self._run(_REVISIONS, {"_conversation_id": conversation_id, "after": after}).rows)
 
-    def sizes(self, conversation_id: int, context: Context) -> dict[int, int]:
-        return self.revisions(conversation_id, after=context.history_after)
-
     def read(self, turn_ids: Collection[int]) -> list[StoredTurn]:
         rows = self.db.execute(_TURNS, {"_id": list(turn_ids)}).all() if turn_ids else ()
         return [

@@ -26,7 +26,9 @@ def take_batch(
         if item.state not in ("ready", "taken"):
             break
         if item.progress_id:
-            batch = batch or [each for each in tx.inbox.of_turn(item.progress_id) if each.progress_id]
+            batch = batch or [
+                routed(tx, config, each) for each in tx.inbox.of_turn(item.progress_id) if each.progress_id
+            ]
             break
         if len(batch) > len(already):
             size += _size(batch[-1])

@@ -26,9 +26,8 @@ def announce_delay(tx: Transaction, conversation_id: int, notice: Notice, *, old
     if not message_ids:
         return
     tx.delays.add(message_ids)
-    latest = tx.inbox.get(message_ids[-1])
-    # Nobody is watching the chat for a schedule's answer.
-    if latest and not (latest.delegation and latest.delegation.scheduled):
+    items = filter(None, map(tx.inbox.get, reversed(message_ids)))
+    if latest := next(filter(_is_awaited, items), None):
         tx.outbox.enqueue(OutboundMessage(conversation_id, latest.original.address, notice, about=latest.id))
 
 
@@ -51,6 +50,11 @@ def wait_for_model(tx: Transaction, config: Config, entries: Sequence[InboxItem]
     if overdue and tx.progress.get(ids[0]):  # its calls were made for all its messages
         return list(entries)
     return [entry for entry in entries if entry.id in overdue]
+
+
+def _is_awaited(item: InboxItem) -> bool:
+    """An edit gets no answer, and nobody is watching the chat for a schedule's."""
+    return not (item.is_edit or (item.delegation and item.delegation.scheduled))
 
 
 def _is_overdue(delay: Delay, wait: timedelta) -> bool:

@@ -46,8 +46,12 @@ def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None)
 
 def give_up_on_restarts(tx: Transaction, config: Config, turn: Turn) -> None:
     """For a message whose work has begun too often, since it may be what brings the daemon down."""
-    if tx.inbox.has_all(turn.ids):
-        alert_admins(tx, config, notices.NEVER_FINISHED_ALERT(message_id=turn.ids[0]))
+    if not tx.inbox.has_all(turn.ids):
+        return
+    alert_admins(tx, config, notices.NEVER_FINISHED_ALERT(message_id=turn.ids[0]))
+    if turn.entries[0].is_edit:  # it asks for no answer
+        tx.inbox.close(turn.ids, "failed")
+    else:
         end_turn(tx, config, turn, NoAnswer(notices.NEVER_FINISHED(), keeps_question=False))
 
 

@@ -14,7 +14,7 @@ from gateway.common.repeating import every
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
-from gateway.inbound.attachments import Reader
+from gateway.inbound.reader import Reader
 from gateway.inbound.screener import Screener
 from gateway.outbound.sender import ReplySender
 from gateway.outbound.streaming import Draft, typing
@@ -23,7 +23,7 @@ from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.workers.cluster import Cluster
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
-from gateway.turns.batching import take_batch
+from gateway.turns.batching import MAX_MESSAGES, take_batch
 from gateway.turns.delays import announce_delay
 from gateway.turns.drafts import screened_draft
 from gateway.turns.finish import end_turn, give_up_on_restarts, start_afresh
@@ -141,7 +141,7 @@ class Turns:
             if item is None or (channel := self._channels.get(item.original.address.channel)) is None:
                 return False
             work.turn = begun or work.turn
-            async with typing(channel, self._delivery, item.original):
+            async with nullcontext() if item.is_edit else typing(channel, self._delivery, item.original):
                 more = await self._work_on(channel, item, work)
                 self._delivery.wake(item.original.address)
             return more
@@ -155,8 +155,12 @@ class Turns:
         first = next(waiting, None)
         if first is None or (first.state == "taken" and tx.delays.is_paused(conversation_id)):
             return None, None
+        second = next(waiting, None)
+        # A message that only waits for slow gates is screened first, so that the turn can take it along.
+        if second and first.state in ("ready", "taken") and (unread := tx.inbox.next_to_screen(conversation_id)):
+            return unread, None
         if has_slot and first.starts < MAX_STARTS and first.original.address.channel in self._channels:
-            return first, self._begin(tx, chain([first], waiting))
+            return first, self._begin(tx, chain(filter(None, [first, second]), waiting))
         return first, None
 
     def _begin(self, tx: Transaction, waiting: Iterator[InboxItem]) -> Turn:
@@ -173,12 +177,15 @@ class Turns:
         elif item.starts >= MAX_STARTS:
             await self._store.run(lambda tx: give_up_on_restarts(tx, self._live.config, Turn([item])))
         elif item.state == "unread":
-            await self._store.run(lambda tx: tx.inbox.start([item.id]))
             with work.scope:
-                await self._reader.read(channel, item)
+                await self._read(channel, item)
         else:
             return await self._run_turn(channel, item, work)
         return True
+
+    async def _read(self, channel: Channel, item: InboxItem) -> None:
+        await self._store.run(lambda tx: tx.inbox.start([item.id]), durable=False)
+        await self._reader.read(channel, item)
 
     async def _run_command(self, item: InboxItem, work: _Work) -> None:
         """`/new` and `/compact`, which wait for the messages before them."""
@@ -233,9 +240,16 @@ class Turns:
 
     async def _take_more(self, turn: Turn) -> list[InboxItem]:
         def take(tx: Transaction) -> list[InboxItem]:
-            waiting = tx.inbox.in_order(turn.entries[0].conversation_id, after=turn.ids[-1])
+            waiting = tx.inbox.in_order(conversation_id, after=turn.ids[-1])
             return take_batch(tx, self._live.config, waiting, turn.entries)
 
+        conversation_id = turn.entries[0].conversation_id
+        for _ in range(MAX_MESSAGES):
+            unread = await self._store.run(lambda tx: tx.inbox.next_to_screen(conversation_id), durable=False)
+            if unread is None or unread.starts >= MAX_STARTS:
+                break
+            await self._read(self._channels[unread.original.address.channel], unread)
+            self._delivery.wake(unread.original.address)
         taken = await self._store.run(take, durable=False)
         turn.entries += taken
         return taken

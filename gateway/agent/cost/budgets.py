@@ -6,8 +6,6 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
-from adapters.message import Message
-from gates.people import personal_ids
 from gateway.agent.context import TurnContext
 from gateway.agent.cost.settings import Budget
 from gateway.common.errors import GatehouseError
@@ -64,21 +62,17 @@ def overall(tx: Transaction, config: Config) -> list[Balance]:
     return [*_balances(tx, config, "total", config.budgets.total)]
 
 
-def of_user(tx: Transaction, config: Config, message: Message) -> list[Balance]:
-    """A sender is named as in `allow` and roles, so a phone number will do."""
-    channel, budgets = message.address.channel, config.budgets
-    names = (f"{channel}:{each}" for each in sorted(personal_ids(message)))
-    own = next((budgets.users[name] for name in names if name in budgets.users), None)
-    return [*_balances(tx, config, "user", budgets.user, own, channel=channel, user_id=message.sender.id)]
-
-
 def of_turn(tx: Transaction, context: TurnContext) -> list[Balance]:
-    config, budgets, address = context.config, context.config.budgets, context.address
-    of_chat = budgets.chats.get(f"{address.channel}:{address.chat_id}".casefold())
+    config = context.config
+    budgets = config.budgets
+    address = context.address
+    payer = replace(context.senders[0], address=address)
+    of_chat = budgets.chat.overridden_by(budgets.chats.get(f"{address.channel}:{address.chat_id}".casefold()))
+    of_agent = budgets.agent.overridden_by(budgets.agents.get(context.name))
     balances = [
-        *of_user(tx, config, replace(context.senders[0], address=address)),
-        *_balances(tx, config, "chat", budgets.chat, of_chat, channel=address.channel, chat_id=address.chat_id),
-        *_balances(tx, config, "agent", budgets.agent, budgets.agents.get(context.name), agent=context.name),
+        *_balances(tx, config, "user", budgets.for_sender(payer), channel=address.channel, user_id=payer.sender.id),
+        *_balances(tx, config, "chat", of_chat, channel=address.channel, chat_id=address.chat_id),
+        *_balances(tx, config, "agent", of_agent, agent=context.name),
         *overall(tx, config),
     ]
     if budgets.turn is not None:
@@ -123,14 +117,12 @@ def _warning(context: TurnContext, balance: Balance) -> Notice:
     return notices.NEARLY_USED_UP_ALERT(budget=budget, command=command, percent=WARN_PERCENT, **amounts)
 
 
-def _balances(
-    tx: Transaction, config: Config, scope: Scope, usual: Budget, own: Budget | None = None, /, **only: str
-) -> Iterator[Balance]:
+def _balances(tx: Transaction, config: Config, scope: Scope, budget: Budget, /, **only: str) -> Iterator[Balance]:
+    """`only` names the user, chat or agent whose spending counts."""
     day = today(config.timezone)
     starts: dict[Literal["day", "month"], date] = {"day": day, "month": day.replace(day=1)}
     for period, since in starts.items():
-        limits = (getattr(own, period, None), getattr(usual, period))
-        if (limit := next((each for each in limits if each is not None), None)) is not None:
+        if (limit := getattr(budget, period)) is not None:
             yield Balance(scope, period, tx.spending.cost(since, day, **only), _nano(limit), since, (*only.values(),))
 
 

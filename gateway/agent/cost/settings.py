@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from gates.people import QualifiedId
+from adapters.message import Message
+from gates.people import QualifiedId, personal_ids
 from gateway.agent.team.settings import AgentName
 
 
@@ -41,6 +42,10 @@ class Budget(BaseModel, extra="forbid", frozen=True):
     day: Dollars | None = Field(default=None, description="US dollars from midnight to midnight, in `timezone`.")
     month: Dollars | None = Field(default=None, description="US dollars in a calendar month.")
 
+    def overridden_by(self, own: "Budget | None") -> "Budget":
+        """A period for which `own` has no limit keeps this one's."""
+        return self.model_copy(update=own.model_dump(exclude_none=True)) if own else self
+
 
 class BudgetSettings(BaseModel, extra="forbid", frozen=True):
     turn: Dollars | None = Field(default=None, description="US dollars for one turn of one agent.")
@@ -51,6 +56,11 @@ class BudgetSettings(BaseModel, extra="forbid", frozen=True):
     users: dict[QualifiedId, Budget] = Field(default={}, description='In place of `user`, by id: "slack:U0123".')
     chats: dict[QualifiedId, Budget] = Field(default={}, description='In place of `chat`, by id: "slack:C0123".')
     agents: dict[AgentName, Budget] = Field(default={}, description="In place of `agent`, by name.")
+
+    def for_sender(self, message: Message) -> Budget:
+        """A sender is named as in `allow` and roles, so a phone number will do."""
+        names = (f"{message.address.channel}:{each}" for each in sorted(personal_ids(message)))
+        return self.user.overridden_by(next((self.users[name] for name in names if name in self.users), None))
 
     @property
     def per_user(self) -> bool:

@@ -24,6 +24,22 @@ async def test_messages_that_come_mid_turn_share_the_next(world, telegram, model
     assert telegram.texts(said) == ["At last.", "Heard: two + three"]
 
 
+@pytest.mark.parametrize("mid_turn", ["collect", "steer"])
+async def test_messages_that_are_screened_late_still_share_a_turn(world, telegram, model, mid_turn):
+    async with world.running(f'turns.mid_turn = "{mid_turn}"'):
+        go_on = model.will_stall()
+        said = await telegram.say(AMY, "one")
+        await model.asked("one")
+        for word in ("two ", "three "):
+            await telegram.say(AMY, word * 300)
+        await world.taken_in(3)
+        go_on.set()
+        await world.settled()
+
+    assert [request.prompt.count("<channel") for request in model.requests] == [1, 2]
+    assert len(telegram.texts(said)) == (2 if mid_turn == "collect" else 1)
+
+
 async def test_steering_adds_a_message_to_the_running_turn(world, telegram, model):
     async with world.running('[turns]\nmid_turn = "steer"'):
         go_on = model.will_stall()

@@ -32,6 +32,15 @@ def team(remote, **keys):
     return "[agents.lead]\n" + far_agent(remote, **keys)
 
 
+def amy_approves(telegram):
+    return f'roles.admin.users = "telegram:{telegram.user_id(AMY)}"\n'
+
+
+async def approve(telegram, said):
+    request = await telegram.reply(said, "!approve")
+    await telegram.say(AMY, re.search(r"!approve \w{5}", request.text)[0])
+
+
 def dispatch(task):
     return Call("dispatch_task", to="far", task=task)
 
@@ -63,11 +72,11 @@ async def test_a_handoff_carries_only_placeholders_and_they_come_back(world, tel
 
 
 async def test_a_real_value_goes_out_only_once_approved_and_a_card_never(world, telegram, remote):
-    async with world.running(f'roles.admin.users = "telegram:{telegram.user_id(AMY)}"\n' + far_agent(remote)):
+    async with world.running(amy_approves(telegram) + far_agent(remote)):
         said = await telegram.say(AMY, "write to jo@example.com")
-        request = await telegram.reply(said, "!approve")
+        await telegram.reply(said, "!approve")
         assert remote.texts == []
-        await telegram.say(AMY, re.search(r"!approve \w{5}", request.text)[0])
+        await approve(telegram, said)
         await telegram.reply(said, "Remote heard")
         await telegram.reply(await telegram.say(AMY, "pay with 4111 1111 1111 1111"), "[CREDIT_CARD_1]")
 
@@ -210,10 +219,10 @@ async def test_a_message_whose_receipt_was_lost_goes_again_as_it_was(world, tele
 
     lost = []
     remote.outage.extend([remote.serve, never_answered])
-    async with world.running(far_agent(remote)):
+    async with world.running(KEEP_PLACEHOLDERS + far_agent(remote)):
         said = await telegram.say(AMY, "to jo@example.com")
         await world.poll(lambda: lost)
-    async with world.running(far_agent(remote)):
+    async with world.running(KEEP_PLACEHOLDERS + far_agent(remote)):
         await telegram.reply(said, "Remote heard: to jo@example.com")
     assert remote.messages[0].message_id in lost[0]
     assert remote.texts[0] in lost[0]
@@ -222,14 +231,15 @@ async def test_a_message_whose_receipt_was_lost_goes_again_as_it_was(world, tele
 async def test_the_next_message_answers_its_question_even_after_a_restart(world, telegram, model, remote):
     async with world.running(team(remote)):
         said = await asked(telegram, model, remote)
-    async with world.running(team(remote)):
+    async with world.running(amy_approves(telegram) + team(remote)):
         remote.will([slow := Event(), ("input_required", "What time?")])
         await telegram.say(AMY, "Friday")
         looks = await until(lambda: remote.texts[-1] == "Friday" and len(remote.headers))
         await until(lambda: len(remote.headers) > looks + 1)  # which still show the first question
         slow.set()
         await telegram.reply(said, "What time?")
-        await telegram.reply(await telegram.say(AMY, "noon, for jo@example.com"), "heard: noon, for jo@example.com")
+        await approve(telegram, await telegram.say(AMY, "noon, for jo@example.com"))
+        await telegram.reply(said, "heard: noon, for jo@example.com")
         await telegram.reply(await telegram.say(AMY, "thanks"), "Heard: thanks")
     assert (len(remote.task_ids), len(set(remote.task_ids))) == (3, 1)
     assert sum("Which day?" in each for each in telegram.texts(said)) == 1
