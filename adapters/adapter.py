@@ -34,7 +34,6 @@ class DownloadError(Exception):
     def __init__(self, reason: str, *, passing: bool = False) -> None:
         super().__init__(reason)
         self.passing = passing
-        self.retryable = passing
 
 
 class TooLargeError(DownloadError):

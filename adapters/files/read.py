@@ -57,10 +57,6 @@ def is_image(content: bytes) -> str | None:
     return next((kind for kind, start in _IMAGES.items() if re.match(start, content, re.DOTALL)), None)
 
 
-async def read_file(content: bytes, *, max_characters: int) -> str:
-    return (await extract_text(content, max_characters=max_characters)).text
-
-
 async def extract_text(content: bytes, *, max_characters: int) -> FileText:
     """The file's whole text, with `\\n` line ends. Raises `UnreadableFileError`."""
     unread_pages: tuple[int, ...] = ()
