@@ -22,7 +22,7 @@ from gateway.store.database import Store, StoreError
 from gateway.store.schema import metadata
 from gateway.store.schema.messages import conversations, verdicts
 from gateway.store.schema.turns import history
-from tests.gateway.store.rows import contents, filled
+from tests.gateway.store.rows import VALUES, contents, filled
 from tests.gateway.world import World, on_both_databases
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN, Person
@@ -177,6 +177,8 @@ async def test_every_table_comes_back_even_after_the_key_was_rotated_and_a_resto
         assert store.keys == keys
 
     [kept] = (world.data / "backups").iterdir()
+    with world.open_store() as store, store.transaction() as tx:
+        tx.schedules.remove(VALUES[int])  # its owner would be told of its loss, at an address that is only filler
     await world.command("restore", kept)
     assert chats(world) == ["since"]
 

@@ -1,3 +1,5 @@
+import re
+from pathlib import Path
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -32,3 +34,9 @@ def test_on_postgresql_the_time_is_the_servers_whatever_this_machine_says(tmp_pa
     with Store(tmp_path, SecretStr(postgres)):
         assert hours_ahead() == 0
     assert hours_ahead() == 2
+
+
+def test_no_other_module_of_the_gateway_reads_the_systems_clock():
+    reads_it = re.compile(r"\b(datetime\.(now|utcnow)|date\.today|time\.time)\(")
+    files = Path(clock.__file__).parents[1].rglob("*.py")
+    assert [each.name for each in files if reads_it.search(each.read_text())] == ["clock.py"]
