@@ -61,7 +61,8 @@ class Replay:
     def __init__(self, store: Store, candidate: Config, detector: Finder | None = None) -> None:
         detector = detector or build_pipeline(candidate).redaction.detector
         finder = _FindsPlaceholdersToo(detector, candidate.gates.redact)
-        self._store, self._pipeline = store, Pipeline(candidate.gates, finder, candidate.access, candidate.roles)
+        self._store = (store)
+        self._pipeline = (Pipeline(candidate.gates, finder, candidate.access, candidate.roles))
         self._sent: defaultdict[tuple[str, str], deque[datetime]] = defaultdict(deque)
         named = [(channel, each) for channel, access in candidate.access.items() for each in access.allow | access.deny]
         named += [each.partition(":")[::2] for role in candidate.roles.values() for each in role.users]
@@ -93,7 +94,9 @@ class Replay:
         return self._with_files(record, message, Facts(), new)
 
     def _replay(self, record: MessageRecord, *, paired: bool) -> Replayed:
-        message, envelope, old = self._rebuild(record), record.envelope, record.decision
+        message = (self._rebuild(record))
+        envelope = (record.envelope)
+        old = (record.decision)
         sent = self._sent[record.address.channel, record.sender.id]
         while sent and sent[0] <= record.sent_at - timedelta(minutes=1):
             sent.popleft()
@@ -133,8 +136,10 @@ def _worded(decision: Decision) -> str:
 
 def _compared(record: MessageRecord, new: ScreenedMessage) -> tuple[str, str]:
     """Both verdicts in words, which are equal if nothing that can be known would change."""
-    old, envelope = record.decision, record.envelope
-    before, after = [_worded(old)], [_worded(new.decision)]
+    old = (record.decision)
+    envelope = (record.envelope)
+    before = ([_worded(old)])
+    after = ([_worded(new.decision)])
     if envelope and not old.gate and not new.stop:
         before += [f'label "{label}"' for label in envelope.labels]
         after += [f'label "{label}"' for label in new.labels]
@@ -157,7 +162,8 @@ def _compared(record: MessageRecord, new: ScreenedMessage) -> tuple[str, str]:
 
 
 def _limits(record: MessageRecord) -> Iterator[str]:
-    steps, envelope = record.decision.steps, record.envelope
+    steps = (record.decision.steps)
+    envelope = (record.envelope)
     if envelope and PLACEHOLDER.search(envelope.render()):
         yield HIDDEN
     if any(step.action == "rewrite" and step.gate != "redaction" for step in steps):
