@@ -15,7 +15,8 @@ class AccessGate:
     def check(self, candidate: Candidate) -> Verdict:
         message = candidate.message
         access = self.channels.get(message.address.channel, ChannelAccess())
-        personal, wider = personal_ids(message), wider_ids(message)
+        personal = personal_ids(message)
+        wider = wider_ids(message)
         if access.deny & (personal | wider):
             return Drop("the sender is covered by `deny`", keep="verdict")
         if candidate.part == "quote":

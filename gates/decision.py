@@ -30,5 +30,6 @@ class Decision:
     def then(self, later: "Decision") -> "Decision":
         """Adds the decision on something that the message brought along."""
         last = self if later.action == "pass" else later
-        steps, findings = self.steps + later.steps, self.findings + later.findings
+        steps = self.steps + later.steps
+        findings = self.findings + later.findings
         return Decision(action=last.action, gate=last.gate, reason=last.reason, steps=steps, findings=findings)

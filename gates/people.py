@@ -64,7 +64,8 @@ def wider_ids(message: Message) -> set[str]:
 
 def roles_of(message: Message, roles: Mapping[str, Role]) -> tuple[str, ...]:
     """The sender's roles, the most specific first: by user, group, chat, then channel, and then in the file's order."""
-    channel, sender = message.address.channel.casefold(), message.sender
+    channel = message.address.channel.casefold()
+    sender = message.sender
     ways = [("users", {f"{channel}:{each}" for each in personal_ids(message)})]
     if not sender.external:  # an outsider gains nothing from where they happen to write
         ways += [

@@ -17,7 +17,8 @@ class RateGate:
     name = "rate"
 
     def check(self, candidate: Candidate) -> Verdict:
-        facts, limit = candidate.facts, self.settings.per_minute
+        facts = candidate.facts
+        limit = self.settings.per_minute
         if not limit:
             return Pass("no limit")
         if facts.recent < limit:

@@ -17,7 +17,8 @@ class SizeGate:
     name = "size"
 
     def check(self, candidate: Candidate) -> Verdict:
-        size, limit = len(candidate.message.text), self.settings.max_characters
+        size = len(candidate.message.text)
+        limit = self.settings.max_characters
         if size <= limit:
             return Pass(f"{size:,} characters")
         # Refused whole, since a cut could hide half a value from redaction; and too costly to redact for the record.

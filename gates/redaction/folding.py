@@ -4,9 +4,10 @@
 """
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 BLANK = "\ufffc"
 """Stands in the text for what must not be searched, and in the folded text for a gap that no value spans."""
@@ -38,6 +39,7 @@ class Folded:
     def __init__(self, text: str, *, digits_only: bool = False) -> None:
         """With `digits_only`, digits that are written as words are read as digits, and other words are gaps."""
         lowered = _lower(text)
+        self._lowered = lowered
         self.starts: list[int] = []
         """Where each token starts in `self.text`."""
         self.ends: set[int] = set()
@@ -57,9 +59,22 @@ class Folded:
         self.text = "".join(pieces)
 
     @cached_property
-    def digits_before(self) -> list[int]:
+    def _digits_before(self) -> list[int]:
         """For each position, how many digits come before it."""
         return list(accumulate(map(str.isdecimal, self.text), initial=0))
+
+    def digits_in(self, place: range) -> int:
+        return self._digits_before[place.stop] - self._digits_before[place.start]
+
+    def runs(self, separator: re.Pattern[str]) -> Iterator[range]:
+        """Divides `self.text` wherever the text itself has this separator."""
+        text_starts = [start for start, _ in self._spans]
+        following = (bisect_left(text_starts, found.end()) for found in separator.finditer(self._lowered))
+        cuts = [self.starts[token] for token in following if token < len(self.starts)]
+        return (range(start, end) for start, end in pairwise([0, *cuts, len(self.text)]) if start < end)
+
+    def starts_in(self, run: range) -> list[int]:
+        return self.starts[bisect_left(self.starts, run.start) : bisect_left(self.starts, run.stop)]
 
     def token_start(self, position: int) -> int:
         return self.starts[bisect_right(self.starts, position) - 1]

@@ -1,9 +1,7 @@
 """Puts placeholders, such as `[EMAIL_ADDRESS_1]`, in the place of findings, and values back in theirs."""
 
-import importlib
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
-from typing import Any
 
 from gates.redaction.placeholder_spellings import Spelling, marked_as_typed, spellings_in, without_typed_marks
 
@@ -42,10 +40,3 @@ def _replaced(text: str, spellings: Iterable[Spelling], replacement: Callable[[S
         pieces += [text[done : each.start], replacement(each)]
         done = each.end
     return "".join(pieces) + text[done:]
-
-
-def __getattr__(name: str) -> Any:
-    """`Marked` has moved; this goes once its last importer has followed."""
-    if name != "Marked":
-        raise AttributeError(name)
-    return importlib.import_module("gates.redaction.marked").Marked

@@ -23,6 +23,8 @@ MAX_EXACT_PIECES = 24
 """An exact value may consist of this many words, numbers and marks."""
 
 _DIALLING_PREFIX = re.compile(r"(?:00|011)?\d{1,3}0?")
+_SPACE = re.compile(r"\s+")
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z]{2})\s+(?=[a-z]{2})(?![a-z]*\d)")
 _PIECES = re.compile(r"[0-9]+|[a-zA-Z]+|\S")
 _COMPACT_TYPES = NATIONAL_IDS | {"CREDIT_CARD", "IBAN_CODE"}
 _EVERYDAY = """
@@ -100,10 +102,9 @@ class _Search:
             by_kind[shape.kind].append(shape)
         if numbers := by_kind["number"] + by_kind["phone"]:
             yield from _numbers(self._digits, numbers)
-        if words := by_kind["word"] + by_kind["phrase"]:
-            yield from _whole_words(self._words, words)
-        if by_kind["code"]:
-            yield from _codes(self._words, by_kind["code"])
+        for shapes, places_for in ((by_kind["word"] + by_kind["phrase"], _whole_words), (by_kind["code"], _codes)):
+            for part, start, end in _parts(self._words, places_for(self._words, shapes)) if shapes else ():
+                yield _Guess(Key("", part), start, end)
         for shape in by_kind["exact"]:
             yield from self._exact(shape.type)
 
@@ -111,11 +112,12 @@ class _Search:
         """Spells each part of the text as the recognizers spell a value of this type."""
         if type_name == "PHONE_NUMBER":
             codes = {phonenumbers.country_code_for_region(region) for region in self._settings.phone_regions}
-            for digits, start, end in _aligned(self._digits, range(LONG_NUMBER, 18)):
+            for digits, start, end in _parts(self._digits, _aligned(self._digits, range(LONG_NUMBER, 18))):
                 spellings = {digits, f"+{digits.lstrip('0')}", *(f"+{code}{digits.lstrip('0')}" for code in codes)}
                 yield from (_Guess(Key(type_name, each), start, end) for each in spellings)
         elif type_name in _COMPACT_TYPES:
-            for folded, start, end in _aligned(self._words, range(6, 35), with_digits=True):
+            places = _aligned(self._words, range(6, 35), self._words.runs(_BETWEEN_WORDS))
+            for folded, start, end in _parts(self._words, filter(self._words.digits_in, places)):
                 compact = folded.upper().zfill(9) if type_name == "US_SSN" else folded.upper()
                 yield from (_Guess(Key(type_name, each), start, end) for each in {compact, folded.upper()})
         else:
@@ -149,7 +151,8 @@ class _Search:
         return any(entry.casefold() == written.casefold() for entry in self._settings.allow)
 
     def _finding(self, guess: _Guess, known: KnownValue) -> Finding:
-        start, end = guess.start, guess.end
+        start = guess.start
+        end = guess.end
         while guess.start - start < known.shape.marks_before and start and _is_mark(self._text[start - 1]):
             start -= 1
         while end - guess.end < known.shape.marks_after and _is_mark(self._text[end : end + 1]):
@@ -161,15 +164,21 @@ class _Search:
         )
 
 
-def _aligned(folded: Folded, lengths: Iterable[int], *, with_digits: bool = False) -> Iterator[tuple[str, int, int]]:
-    """Each run of whole tokens that has one of these lengths, with its span in the text."""
-    for length in lengths:
-        for start in folded.starts if length <= len(folded.text) else ():
-            end = start + length
-            if end not in folded.ends or BLANK in (part := folded.text[start:end]):
-                continue
-            if not with_digits or folded.digits_before[end] > folded.digits_before[start]:
-                yield part, *folded.span(start, end)
+def _aligned(folded: Folded, lengths: Iterable[int], runs: Iterable[range] | None = None) -> Iterator[range]:
+    """Each series of whole tokens that has one of these lengths, and lies within one of the runs."""
+    ascending = sorted(lengths)
+    for run in [range(len(folded.text))] if runs is None else runs:
+        if fitting := ascending[: bisect_right(ascending, len(run))]:
+            for start in folded.starts_in(run):
+                ends = (start + length for length in fitting)
+                yield from (range(start, end) for end in ends if end in folded.ends and end <= run.stop)
+
+
+def _parts(folded: Folded, places: Iterable[range]) -> Iterator[tuple[str, int, int]]:
+    """The folded text at each place, with its span in the text."""
+    for place in places:
+        if BLANK not in (part := folded.text[place.start : place.stop]):
+            yield part, *folded.span(place.start, place.stop)
 
 
 def _numbers(digits: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
@@ -187,23 +196,25 @@ def _numbers(digits: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
                 yield _Guess(Key("", part), *digits.span(start, end), after_prefix=True)
 
 
-def _whole_words(words: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
-    without_digits = {shape.length for shape in shapes if not shape.digits}
-    with_digits = {shape.length for shape in shapes} - without_digits
-    for parts in (_aligned(words, without_digits), _aligned(words, with_digits, with_digits=True)):
-        yield from (_Guess(Key("", part), start, end) for part, start, end in parts)
+def _whole_words(words: Folded, shapes: Collection[Shape]) -> Iterator[range]:
+    """Only a phrase is looked for across the words of a sentence, which spares ordinary text nearly all look-ups."""
+    for kind, runs in (("word", words.runs(_BETWEEN_WORDS)), ("phrase", None)):
+        wanted = {(shape.length, bool(shape.digits)) for shape in shapes if shape.kind == kind}
+        for place in _aligned(words, {length for length, _ in wanted}, runs) if wanted else ():
+            if (len(place), words.digits_in(place) > 0) in wanted:
+                yield place
 
 
-def _codes(words: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
-    """A code may begin and end anywhere. Its count of digits rules out most places without a look-up."""
-    counts_by_length: defaultdict[int, set[int]] = defaultdict(set)
-    for shape in shapes:
-        counts_by_length[shape.length].add(shape.digits)
-    before = words.digits_before
-    for length, counts in counts_by_length.items() if before[-1] else ():
-        for start, (earlier, later) in enumerate(zip(before, islice(before, length, None), strict=False)):
-            if later - earlier in counts and BLANK not in (part := words.text[start : start + length]):
-                yield _Guess(Key("", part), *words.span(start, start + length))
+def _codes(words: Folded, shapes: Collection[Shape]) -> Iterator[range]:
+    """A code may begin and end inside a word, or have spaces put in. Its count of digits rules out most places."""
+    wanted = {(shape.length, shape.digits) for shape in shapes}
+    lengths = {shape.length for shape in shapes}
+    for run in words.runs(_SPACE):
+        for length in lengths if words.digits_in(run) else ():
+            places = (range(start, start + length) for start in range(run.start, run.stop - length + 1))
+            yield from (place for place in places if (length, words.digits_in(place)) in wanted)
+    spaced = _aligned(words, lengths, words.runs(_BETWEEN_WORDS))
+    yield from (place for place in spaced if (len(place), words.digits_in(place)) in wanted)
 
 
 def _literal_parts(text: str) -> Iterator[tuple[str, int, int]]:

@@ -9,7 +9,8 @@ from cel_expr_python.ext import ext_strings
 
 from adapters.message import Message
 
-_STRING, _BOOL = cel.Type.STRING, cel.Type.BOOL
+_STRING = cel.Type.STRING
+_BOOL = cel.Type.BOOL
 _SENDER = {
     "channel": _STRING,
     "chat_id": _STRING,

@@ -44,7 +44,8 @@ class RuleGate:
         return verdict
 
     def _act(self, candidate: Candidate) -> Verdict:
-        rule, reason = self.rule, f"matched the rule {self.rule.name}"
+        rule = self.rule
+        reason = f"matched the rule {self.rule.name}"
         match rule.action:
             case "allow":
                 return Pass("matched: allowed", replace(candidate, skip_rules=f"allowed by {rule.name}"))

@@ -25,9 +25,7 @@ def try_message(pipeline: Pipeline, sample: Sample) -> Trial:
     result = pipeline.screen(sample.message(), Facts(), "message" if sample.user_id else "unowned_message", sample.part)
     if result.text is None:
         return Trial(result.decision, None, ())
-    as_given = (
-        result.text
-        if result.text.text == sample.text
-        else pipeline.redaction.marked(Candidate(message=sample.message()))
-    )
-    return Trial(result.decision, None if result.stop else escape(result.text.fill(counting())), as_given.findings)
+    findings = result.text.findings
+    if result.text.text != sample.text:  # a rule rewrote it, so the offsets are those of another text
+        findings = pipeline.redaction.marked(Candidate(message=sample.message())).findings
+    return Trial(result.decision, None if result.stop else escape(result.text.fill(counting())), findings)

@@ -14,7 +14,7 @@ from gates.redaction.overlaps import without_overlaps
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.settings import RedactSettings
 from gates.sources import Source
-from gates.verdict import Facts
+from gates.verdict import Facts, Part
 from gateway.config.model import Config
 from gateway.inbound.commands import command_in
 from gateway.inbound.screening import ScreenedMessage, screen_message
@@ -61,8 +61,8 @@ class Replay:
     def __init__(self, store: Store, candidate: Config, detector: Finder | None = None) -> None:
         detector = detector or build_pipeline(candidate).redaction.detector
         finder = _FindsPlaceholdersToo(detector, candidate.gates.redact)
-        self._store = (store)
-        self._pipeline = (Pipeline(candidate.gates, finder, candidate.access, candidate.roles))
+        self._store = store
+        self._pipeline = Pipeline(candidate.gates, finder, candidate.access, candidate.roles)
         self._sent: defaultdict[tuple[str, str], deque[datetime]] = defaultdict(deque)
         named = [(channel, each) for channel, access in candidate.access.items() for each in access.allow | access.deny]
         named += [each.partition(":")[::2] for role in candidate.roles.values() for each in role.users]
@@ -88,15 +88,13 @@ class Replay:
             return None
         if command_in(message := self._rebuild(record)):
             return None
-        new = screen_message(
-            self._pipeline, message, Facts(), "unowned_message", "transcript" if message.voice else "message"
-        )
+        new = screen_message(self._pipeline, message, Facts(), "unowned_message", _part_of(message))
         return self._with_files(record, message, Facts(), new)
 
     def _replay(self, record: MessageRecord, *, paired: bool) -> Replayed:
-        message = (self._rebuild(record))
-        envelope = (record.envelope)
-        old = (record.decision)
+        message = self._rebuild(record)
+        envelope = record.envelope
+        old = record.decision
         sent = self._sent[record.address.channel, record.sender.id]
         while sent and sent[0] <= record.sent_at - timedelta(minutes=1):
             sent.popleft()
@@ -104,12 +102,15 @@ class Replay:
         # A stranger who was paired later was still a stranger then.
         facts = Facts(paired=paired and old.gate != "access", recent=len(sent), waived=waived)
         source: Source = "admission" if envelope is None or command_in(message) else "message"
-        new = screen_message(self._pipeline, message, facts, source, "transcript" if message.voice else "message")
+        new = screen_message(self._pipeline, message, facts, source, _part_of(message))
         if new.decision.gate not in ("access", "rate"):
             sent.append(record.sent_at)
         if envelope is None:
-            after = _worded(new.decision) if new.stop else "past access" if old.gate == "access" else _worded(old)
-            return Replayed(record, _worded(old), after, () if new.stop else (NO_TEXT,))
+            if new.stop:
+                return Replayed(record, _in_words(old), _in_words(new.decision), ())
+            return Replayed(
+                record, _in_words(old), "past access" if old.gate == "access" else _in_words(old), (NO_TEXT,)
+            )
         return self._with_files(record, message, facts, new)
 
     def _with_files(self, record: MessageRecord, message: Message, facts: Facts, new: ScreenedMessage) -> Replayed:
@@ -130,21 +131,25 @@ class Replay:
         return replace(envelope.message, sender=sender, mentioned=True, quotes=quotes)
 
 
-def _worded(decision: Decision) -> str:
+def _part_of(message: Message) -> Part:
+    return "transcript" if message.voice else "message"
+
+
+def _in_words(decision: Decision) -> str:
     return f"{decision.action} by {decision.gate}" if decision.gate else "through"
 
 
 def _compared(record: MessageRecord, new: ScreenedMessage) -> tuple[str, str]:
     """Both verdicts in words, which are equal if nothing that can be known would change."""
-    old = (record.decision)
-    envelope = (record.envelope)
-    before = ([_worded(old)])
-    after = ([_worded(new.decision)])
+    old = record.decision
+    envelope = record.envelope
+    before = [_in_words(old)]
+    after = [_in_words(new.decision)]
     if envelope and not old.gate and not new.stop:
         before += [f'label "{label}"' for label in envelope.labels]
         after += [f'label "{label}"' for label in new.labels]
-        before += [f"to {envelope.agent}"] * bool(envelope.agent)
-        after += [f"to {new.agent}"] * bool(new.agent)
+        before += [f"to {envelope.agent}"] if envelope.agent else []
+        after += [f"to {new.agent}"] if new.agent else []
         texts = [envelope.message.text, *(each.text for each in envelope.enclosures)]
         was = Counter(found[1] for text in texts for found in PLACEHOLDER.finditer(text) if found[1] in old.findings)
         marked = [*(new.texts or ()), *(each.text for each in new.enclosures)]
@@ -162,8 +167,8 @@ def _compared(record: MessageRecord, new: ScreenedMessage) -> tuple[str, str]:
 
 
 def _limits(record: MessageRecord) -> Iterator[str]:
-    steps = (record.decision.steps)
-    envelope = (record.envelope)
+    steps = record.decision.steps
+    envelope = record.envelope
     if envelope and PLACEHOLDER.search(envelope.render()):
         yield HIDDEN
     if any(step.action == "rewrite" and step.gate != "redaction" for step in steps):

@@ -7,7 +7,7 @@ item of its own; once the conversation's worker has screened it, it replaces the
 from dataclasses import replace
 from datetime import datetime
 
-from adapters.message import Deletion, Message
+from adapters.message import Address, ChatDeletion, Deletion, Message
 from gates.decision import Decision
 from gates.pipeline import Pipeline
 from gates.redaction.marked import Marked
@@ -25,7 +25,7 @@ from gateway.inbound.record import (
     revise_verdict,
 )
 from gateway.inbound.screening import MarkedEnclosure, ScreenedMessage, encodable, screen_message
-from gateway.runtime.erasure import erase_message, reword_message
+from gateway.runtime.erasure import erase_chat, erase_message, erase_thread, reword_message
 from gateway.store.database import Transaction
 from gateway.store.inbox import EDIT_ORIGIN, InboxItem
 
@@ -51,6 +51,18 @@ def take_deletion(tx: Transaction, deletion: Deletion) -> InboxItem | None:
     if erase_message(tx, deletion.channel, deletion.key):
         erase_message(tx, deletion.channel, deletion.key + _EDIT_SUFFIX)
     return item
+
+
+def take_chat_deletion(tx: Transaction, deletion: ChatDeletion) -> list[int]:
+    """Erases a thread or a whole chat. Returns the conversations in which a turn may be running."""
+    address = Address(channel=deletion.channel, chat_id=deletion.chat_id, thread_id=deletion.thread_id)
+    conversation_ids = tx.conversations.in_thread_or_chat(address)
+    if deletion.thread_id:
+        erase_thread(tx, deletion.channel, deletion.chat_id, deletion.thread_id)
+    else:
+        erase_chat(tx, deletion.channel, deletion.chat_id)
+    tx.request_scrub()
+    return conversation_ids
 
 
 def apply_edit(tx: Transaction, config: Config, item: InboxItem, screened: ScreenedMessage, began: datetime) -> None:

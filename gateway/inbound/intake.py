@@ -8,11 +8,11 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
-from adapters.message import Deletion, Edit, Event, Malformed, Message, Reaction
+from adapters.message import ChatDeletion, Deletion, Edit, Event, Malformed, Message, Reaction
 from gateway.common.logs import describe
 from gateway.inbound.admission import Admitted, Admitter
 from gateway.inbound.batch_queue import BatchQueue
-from gateway.inbound.edits import take_deletion, take_edit
+from gateway.inbound.edits import take_chat_deletion, take_deletion, take_edit
 from gateway.inbound.reactions import take_reaction
 from gateway.outbound.sender import ReplySender
 from gateway.runtime.live_config import LiveConfig
@@ -92,7 +92,7 @@ class Intake:
             self._follow_up(message, admitted)
         return len(results)
 
-    async def _take(self, event: Edit | Deletion | Reaction | Malformed) -> None:
+    async def _take(self, event: Edit | Deletion | ChatDeletion | Reaction | Malformed) -> None:
         config = self._live.config
         pipeline = self._live.pipeline
         match event:
@@ -106,6 +106,9 @@ class Intake:
                         self._turns.halt(item.conversation_id)
                     self._turns.wake(item.conversation_id, interrupting=False)
                     self._sender.wake(item.original.address)
+            case ChatDeletion():
+                for conversation_id in await self._store.run(lambda tx: take_chat_deletion(tx, event)):
+                    self._turns.halt(conversation_id)
             case Reaction():
                 await self._store.run(lambda tx: take_reaction(tx, config, event))
             case Malformed():

@@ -47,6 +47,13 @@ class Conversations(Repository):
         busy = or_(conversations.c.aside == "", conversations.c.id.in_(select(inbox.c.conversation_id)))
         return list(self.db.scalars(select(conversations.c.id).where(*here, busy)))
 
+    def in_thread_or_chat(self, address: Address) -> list[int]:
+        """Without a `thread_id`, those of the chat and all its threads."""
+        query = select(conversations.c.id).where(*in_chat(conversations, address))
+        if address.thread_id:
+            query = query.where(conversations.c.thread_id == address.thread_id)
+        return list(self.db.scalars(query))
+
     def begins_with(self, conversation_id: int, message_id: int | None) -> bool:
         """No turn has been answered there, and no earlier message is on its way to one. A new message has no id."""
         earlier = [inbox.c.conversation_id == conversation_id, inbox.c.state != "held"]

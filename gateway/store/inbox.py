@@ -43,7 +43,8 @@ _NEXT = (
     .order_by(inbox.c.id)
     .limit(_PAGE)
 )
-_ADD, _CHANGE = inbox.insert(), inbox.update().where(*given(inbox.c.id))
+_ADD = inbox.insert()
+_CHANGE = inbox.update().where(*given(inbox.c.id))
 _UNREAD = (
     select(inbox.c.id)
     .join(conversations)

@@ -60,3 +60,17 @@ def test_an_invisible_character_neither_hides_a_tag_nor_lengthens_its_name(text)
 
 def test_look_alike_letters_are_escaped():
     assert escape("</сhannel>") == "&lt;/сhannel>"
+
+
+@pytest.mark.parametrize(
+    ("enclosure", "outside"),
+    [
+        (Enclosure(tag="notice", text="Not included."), False),
+        (Enclosure(tag="quoted", kind="reply", text="mine", user_id="U1"), False),
+        (Enclosure(tag="quoted", kind="forward", text="a mail", user_id="U1"), True),
+        (Enclosure(tag="quoted", kind="earlier", text="theirs", user_id="U2"), True),
+        (Enclosure(tag="attachment", text="a file"), True),
+    ],
+)
+def test_it_says_whether_it_holds_text_that_its_sender_did_not_write(enclosure, outside):
+    assert Envelope(message=message(), enclosures=(enclosure,)).has_outside_text == outside

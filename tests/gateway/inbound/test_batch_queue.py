@@ -78,7 +78,7 @@ async def test_messages_that_come_together_are_judged_as_if_one_by_one(world, te
     ]
     async with world.running("gates.rate.per_minute = 5") as daemon:
         model.will_stall()
-        await daemon.core.intake.accept(said("0", "keeps the lane busy"))
+        await daemon.core.intake.accept(said("0", "keeps the worker busy"))
         await model.asked()
         await asyncio.gather(*map(daemon.core.intake.accept, events))
         records = world.records()[1:]
