@@ -23,16 +23,17 @@ async def test_new_leaves_a_parked_turn_behind_too(world, telegram, model, demo)
 
 
 async def test_a_tool_gets_only_the_values_that_the_approver_was_shown(world, telegram, model, demo):
-    async with world.running('tools.real_values = ["*update"]\n' + demo.toml()):
+    async with world.running('tools.keep_placeholders = "*"\n' + demo.toml()):
         model.will_answer(Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]"))
-        said = await telegram.say(AMY, "update it", room=0, mention=True)
-        request = await telegram.reply(said, "May I run")
-        await telegram.say(BEN, "I am ben@example.com", room=0, mention=True)
-        await telegram.reply(said, "Heard")
-        await world.command("approvals", "approve", code_in(request.text))
+        said = await telegram.say(AMY, "update jo@example.com")
+        first = await telegram.reply(said, '"key": "[EMAIL_ADDRESS_1]"')
+    async with world.running(demo.toml()):
+        await world.command("approvals", "approve", code_in(first.text))
+        second = await telegram.reply(said, '"key": "jo@example.com"')
+        assert demo.calls == []
+        await world.command("approvals", "approve", code_in(second.text))
         await telegram.reply(said, "was updated")
-    assert '"key": "[EMAIL_ADDRESS_1]"' in request.text
-    assert demo.calls == [("update", {"key": "[EMAIL_ADDRESS_1]"})]
+    assert demo.calls == [("update", {"key": "jo@example.com"})]
 
 
 async def test_deleting_a_message_withdraws_its_request(world, slack, model, demo):

@@ -65,16 +65,13 @@ async def test_hooks_see_redacted_text_and_can_tighten_but_not_loosen(world, tel
         await telegram.reply(await telegram.say(AMY, "update"), "May I run")
 
     assert model.requests[0].prompt.startswith("<notice>\nThe owner is [EMAIL_ADDRESS_2]\n</notice>")
-    denied, changed, _, _ = model.requests[1].results
+    denied, changed, with_a_card, _ = model.requests[1].results
     assert "Off limits." in denied
     assert changed == "new is marmalade\n\nChecked."
     assert "Say more." in model.requests[2].prompt
-    hidden = {"key": 7, "card": "[CREDIT_CARD_1]", "seats": {"[EMAIL_ADDRESS_2]": True}}
-    assert sorted((given for _, given in demo.calls), key=lambda given: str(given["key"])) == [
-        hidden,
-        {"key": "endless"},
-        {"key": "new"},
-    ]
+    assert "it holds [CREDIT_CARD_1]" in with_a_card
+    assert sorted(given["key"] for _, given in demo.calls) == ["endless", "new"]
+    assert not model.saw("li@example")
     assert "ask [EMAIL_ADDRESS_1] $(touch pwned)" in told()
     assert "jo@" not in told()
     assert not model.saw("forbidden")

@@ -11,7 +11,7 @@ ALLOWED = re.compile(r"[A-Za-z0-9_-]{1,64}")
 names = st.text("ab_.- é", min_size=1, max_size=5) | st.text(min_size=1, max_size=90) | st.text("a_", min_size=38)
 
 
-async def test_c21_odd_names_become_distinct_stable_and_callable(pool, calls):
+async def test_odd_names_become_distinct_stable_and_callable(pool, calls):
     own = ["page.read", "page_read", "Find All Pages", "x" * 70]
     runs = []
     for order in (own, own[::-1]):
