@@ -4,19 +4,17 @@ import logging
 
 from gateway.config.model import Config
 from gateway.domain.notices.catalogue import Notice
-from gateway.domain.notices.general import CUSTOM
 from gateway.domain.outbound import OutboundMessage
 from gateway.store.database import Transaction
 
 log = logging.getLogger(__name__)
 
 
-def alert_admins(tx: Transaction, config: Config, notice: Notice | str, *, about_user: str = "") -> None:
+def alert_admins(tx: Transaction, config: Config, notice: Notice, *, about_user: str = "") -> None:
     """Logs the notice, and posts it in the `notify` chat if there is one. It must hold no message text.
 
     `about_user` is the `channel:user_id` of a person whom it names, so that it is erased with them.
     """
-    alert = CUSTOM(text=notice) if isinstance(notice, str) else notice
-    tx.on_commit(lambda: log.warning(alert.text))
+    tx.on_commit(lambda: log.warning(notice.text))
     if chat := config.admin_chat:
-        tx.outbox.enqueue(OutboundMessage(tx.conversations.open(chat), chat, alert, about_user=about_user))
+        tx.outbox.enqueue(OutboundMessage(tx.conversations.open(chat), chat, notice, about_user=about_user))

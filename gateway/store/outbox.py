@@ -114,20 +114,6 @@ class Outbox(Repository):
     def dismiss(self, reply_id: int) -> None:
         self._update(reply_id, state="dismissed")
 
-    # OLD-BEGIN
-    def tell(self, conversation_id: int, address: Address, text: str, *, about: int | None = None, **more: Any) -> int:
-        reply = {"kind": "notice", "text": text, "state": "waiting", "message_id": about}
-        return self._add(conversation_id, address, reply | more)
-
-    def conclude(self, conversation_id: int, address: Address, **reply: Any) -> None:
-        if self._overwrite_draft(conversation_id, reply | {"state": "waiting"}) is None:
-            self._add(conversation_id, address, reply | {"state": "waiting"})
-
-    def update(self, reply_id: int, **values: Any) -> None:
-        self._update(reply_id, **values)
-
-    # OLD-END
-
     # Sending
 
     def begin_attempt(self, reply: Reply) -> Reply:

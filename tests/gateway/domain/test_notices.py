@@ -1,3 +1,4 @@
+import inspect
 import re
 import sys
 from string import Formatter
@@ -11,7 +12,7 @@ from gateway.domain.notices.general import CUSTOM
 def test_every_sentence_is_in_its_topics_module_and_has_only_named_parameters():
     for key, each in all_sentences().items():
         topic = sys.modules[f"gateway.domain.notices.{key.partition('.')[0]}"]
-        assert each in vars(topic).values(), key
+        assert f'"{key}"' in inspect.getsource(topic), key
         names = [name for _, name, _, _ in Formatter().parse(each.template) if name is not None]
         assert all(re.fullmatch(r"[a-z][a-z_]*", name) for name in names), key
 
