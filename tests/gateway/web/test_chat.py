@@ -39,7 +39,8 @@ async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answ
             await expect(page.locator("#draft")).to_be_hidden()
             await expect(page.locator(".words")).to_have_text("mail amy@example.com")
             await expect(page.locator(".reason")).to_contain_text("EMAIL_ADDRESS")
-            assert await page.locator(".read").text_content() == model.requests[0].prompt
+            message_as_read = model.requests[0].prompt.partition('\n<notice kind="time">')[0]
+            assert await page.locator(".read").text_content() == message_as_read
             assert not model.saw("amy@example.com")
 
             await write(page, markup)
