@@ -123,4 +123,4 @@ class Malformed:
     """In the adapter's own words, with nothing of the event's content."""
 
 
-Event = Message | Edit | Deletion | Reaction | Malformed
+Event = Message | Edit | Deletion | ChatDeletion | Reaction | Malformed

@@ -29,6 +29,7 @@ UNREADABLE = "unreadable"
 RAW_EVENTS = ("MESSAGE_CREATE", "MESSAGE_UPDATE", "MESSAGE_DELETE", "MESSAGE_DELETE_BULK", "INTERACTION_CREATE")
 REACTION_EVENTS = tuple(f"MESSAGE_REACTION_{each}" for each in ("ADD", "REMOVE", "REMOVE_ALL", "REMOVE_EMOJI"))
 CACHED_EVENTS = ("READY", "GUILD_CREATE", "GUILD_DELETE")
+PLACE_DELETIONS = ("CHANNEL_DELETE", "THREAD_DELETE")
 CLOSE_CODES = {
     4004: WRONG_TOKEN,
     4010: "Discord rejected the shard: Gatehouse does not shard, so give it a bot of its own",
@@ -62,6 +63,7 @@ class Session(discord.Client):
         parsers = self._connection.parsers
         parsers.update({name: partial(on_event, name) for name in RAW_EVENTS + REACTION_EVENTS})
         parsers.update({name: partial(self._forward_and_cache, name, parsers[name]) for name in CACHED_EVENTS})
+        parsers.update({name: partial(self._forward_and_cache, name, parsers[name]) for name in PLACE_DELETIONS})
 
     def dispatch(self, event: str, /, *_arguments: Any, **_options: Any) -> None:
         if event in ("connect", "resumed"):
@@ -119,7 +121,7 @@ class Session(discord.Client):
         self._on_event(name, data)
         if name == "READY":
             self._awaited_guilds = {guild["id"] for guild in data["guilds"]}
-        if name == "READY" or data.get("id") in self._awaited_guilds:
+        if name == "READY" or (name in CACHED_EVENTS and data.get("id") in self._awaited_guilds):
             self._awaited_guilds.discard(data.get("id"))
             if not self._awaited_guilds:
                 self._on_event(SETTLED, None)

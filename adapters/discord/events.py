@@ -18,10 +18,10 @@ from adapters.calls import CallError
 from adapters.discord import commands
 from adapters.discord.api import Api
 from adapters.discord.backfill import channels_to_read, missed_posts
-from adapters.discord.connection import CACHED_EVENTS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
-from adapters.discord.payloads import Deleted, Guild, Interaction, Post, Reacted
+from adapters.discord.connection import CACHED_EVENTS, PLACE_DELETIONS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
+from adapters.discord.payloads import Channel, Deleted, Guild, Interaction, Post, Reacted
 from adapters.discord.posting import channel_of
-from adapters.discord.translate import CHANNEL, Translator
+from adapters.discord.translate import CHANNEL, Translator, to_chat_deletion
 from adapters.feed import Feed, Step
 from adapters.message import Deletion, Edit, Event, Malformed
 
@@ -148,7 +148,8 @@ class Listener:
         elif isinstance(data, SlashCommand):
             await self._feed.offer(Step(str(data.interaction.channel_id), partial(self._store_command, data)))
         else:
-            chat = str(data.get("channel_id")) if isinstance(data, dict) else ""
+            field = "id" if name in PLACE_DELETIONS else "channel_id"
+            chat = str(data.get(field)) if isinstance(data, dict) else ""
             await self._feed.offer(Step(chat, partial(self._store, name, data)))
         del self._waiting[received]
         # Only a backfill would bring back what is still waiting, so the cursor must not pass it.
@@ -179,6 +180,8 @@ class Listener:
                 event = await self.translator.command(data)
             elif name in REACTION_EVENTS:
                 event = await self.translator.reaction(Reacted.model_validate(data), added=name.endswith("ADD"))
+            elif name in PLACE_DELETIONS:
+                event = to_chat_deletion(Channel.model_validate(data))
             elif name == UNREADABLE:
                 event = Malformed(channel=CHANNEL, reason="a gateway event could not be parsed")
             else:

@@ -12,7 +12,18 @@ from adapters.discord.api import Api
 from adapters.discord.decode import decode
 from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, Reacted, User
 from adapters.download import kind_of
-from adapters.message import THUMBS_DOWN, Address, Attachment, Deletion, Edit, Message, Quote, Reaction, Sender
+from adapters.message import (
+    THUMBS_DOWN,
+    Address,
+    Attachment,
+    ChatDeletion,
+    Deletion,
+    Edit,
+    Message,
+    Quote,
+    Reaction,
+    Sender,
+)
 
 CHANNEL = "discord"
 
@@ -141,6 +152,12 @@ class Translator:
                 found = {}  # The author has left the server.
             member = self._members[key] = Member.model_validate(found)
         return member
+
+
+def to_chat_deletion(deleted: Channel) -> ChatDeletion:
+    if deleted.is_thread and deleted.parent_id:
+        return ChatDeletion(channel=CHANNEL, chat_id=str(deleted.parent_id), thread_id=str(deleted.id))
+    return ChatDeletion(channel=CHANNEL, chat_id=str(deleted.id))
 
 
 def _is_empty(post: Post) -> bool:

@@ -8,7 +8,7 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltRequest
 from slack_bolt.authorization import AuthorizeResult
 
 from adapters.buttons import command_of
-from adapters.message import Deletion, Edit, Malformed
+from adapters.message import ChatDeletion, Deletion, Edit, Malformed
 from adapters.slack.api import Api, Json
 from adapters.slack.backfill import NOWHERE, Backfill, Place
 from adapters.slack.decode import mentioned_ids
@@ -49,6 +49,8 @@ class Events:
         )
         self._app.event("message")(self._on_message)
         self._app.event("app_mention")(self._on_message)
+        self._app.event("channel_deleted")(self._on_chat_deletion)
+        self._app.event("group_deleted")(self._on_chat_deletion)
         self._app.event("agent_session_stopped")(self._on_stop_button)
         self._app.event("reaction_added")(self._on_reaction)
         self._app.event("reaction_removed")(self._on_reaction)
@@ -100,6 +102,10 @@ class Events:
     async def _on_deletion(self, chat: str, ts: str, backfill: Backfill) -> None:
         deletion = Deletion(channel=CHANNEL, key=key_of(chat, ts))
         await backfill.offer(Place(chat), (), lambda: deletion, skip_history=True)
+
+    async def _on_chat_deletion(self, event: Json, backfill: Backfill) -> None:
+        deletion = ChatDeletion(channel=CHANNEL, chat_id=MessageEvent.model_validate(event).channel)
+        await backfill.offer(Place(deletion.chat_id), (), lambda: deletion, skip_history=True)
 
     async def _on_reaction(self, body: Json, event: Json, backfill: Backfill) -> None:
         is_ours = event.get("item_user") == self._directory.user_id

@@ -13,7 +13,7 @@ from adapters.adapter import Delivered, DownloadError, Refused, SetupError, TooL
 from adapters.markup.document import Span
 from adapters.markup.parse import parse
 from adapters.markup.split import split
-from adapters.message import Deletion, Edit, Malformed, Message, Reaction
+from adapters.message import ChatDeletion, Deletion, Edit, Malformed, Message, Reaction
 from tests.adapters.contract import (
     STAND_INS,
     UPLOADS,
@@ -249,6 +249,14 @@ async def test_an_edit_and_a_deletion_that_could_not_be_stored_come_again(platfo
 
     assert (await first(host, Edit)).message.text == "on Friday"
     assert (await first(host, Deletion)).key == message.key
+
+
+@on("deletions", "threads")
+async def test_a_deleted_group_is_reported_once_for_all_its_messages(platform, host):
+    said, message = await hear(platform, host, "hello", room=0)
+    await platform.delete_room(said)
+
+    assert await first(host, ChatDeletion) == ChatDeletion(channel=platform.name, chat_id=message.address.chat_id)
 
 
 @on("reactions")

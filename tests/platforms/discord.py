@@ -160,6 +160,15 @@ class Discord(Platform):
         del self.history[said.thread or said.chat][said.id]
         await self.gateway.dispatch("MESSAGE_DELETE", {"id": said.id, "channel_id": said.thread or said.chat})
 
+    async def delete_room(self, said):
+        await self.gateway.dispatch("CHANNEL_DELETE", self.channels.pop(said.chat))
+
+    async def delete_thread(self, said):
+        thread = self.channels.pop(said.thread)
+        await self.gateway.dispatch(
+            "THREAD_DELETE", {key: thread[key] for key in ("id", "guild_id", "parent_id", "type")}
+        )
+
     async def redeliver(self, said):
         await self.gateway.dispatch("MESSAGE_CREATE", self._as_event(self.history[said.thread or said.chat][said.id]))
 

@@ -121,6 +121,10 @@ class Platform(LoopbackServer):
     async def delete(self, said):
         raise NotImplementedError
 
+    async def delete_room(self, said):
+        """Deletes the group that the message is in. Slack and Discord report that."""
+        raise NotImplementedError
+
     async def redeliver(self, said):
         """Delivers the same message again, as the platform's retries do."""
         raise NotImplementedError

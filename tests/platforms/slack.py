@@ -129,6 +129,10 @@ class Slack(Platform):
         old = self.history[said.chat].pop(said.id)
         await self._notice(said.chat, subtype="message_deleted", deleted_ts=said.id, previous_message=old)
 
+    async def delete_room(self, said):
+        del self.history[said.chat]
+        await self.emit({"type": "channel_deleted", "channel": said.chat})
+
     async def redeliver(self, said):
         await self.deliver(self._payloads[said.id], retry_attempt=1)
 

@@ -1,7 +1,8 @@
 import anyio
 
 from adapters.discord import events
-from adapters.message import Deletion, Edit
+from adapters.message import ChatDeletion, Deletion, Edit
+from tests.adapters.contract import first
 from tests.platforms.discord import GUILD
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
@@ -81,3 +82,12 @@ async def test_a_purge_deletes_each_message(discord, host):
 
     await until(lambda: len(host.events) == 2)
     assert host.events == [Deletion(channel="discord", key="5"), Deletion(channel="discord", key="6")]
+
+
+async def test_a_deleted_thread_is_reported_under_the_address_of_its_messages(discord, host):
+    said = await discord.say(AMY, "in a thread", thread=await discord.say(BEN, "root", room=0))
+    address = (await host.message("in a thread")).address
+    await discord.delete_thread(said)
+
+    expected = ChatDeletion(channel="discord", chat_id=address.chat_id, thread_id=address.thread_id)
+    assert (await first(host, ChatDeletion), host.errors) == (expected, [])

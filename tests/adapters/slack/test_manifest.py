@@ -31,6 +31,7 @@ METHODS = {
 EVENTS = {f"message.{chat}": {f"{chat}:history"} for chat in CHATS}
 EVENTS |= {"app_mention": {"app_mentions:read"}, "agent_session_stopped": {"assistant:write"}}
 EVENTS |= {"reaction_added": {"reactions:read"}, "reaction_removed": {"reactions:read"}}
+EVENTS |= {"channel_deleted": {"channels:read"}, "group_deleted": {"groups:read"}}
 FEATURES = {"agent_view": {"assistant:write"}, "slash_commands": {"commands"}}
 
 
