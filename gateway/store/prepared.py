@@ -1,7 +1,7 @@
 """Runs the statements on every message's way straight on the driver.
 
 SQLAlchemy still writes the SQL and converts the values. But it works out how for each execution, which costs twice what
-SQLite takes to run the statement, and here that is worked out once. That saves about a sixth of a message's CPU.
+SQLite takes to run the statement, and here that is worked out once. `benchmarks/prepared.py` measures what that saves.
 
 It reads attributes of SQLAlchemy's compiler that are not public API, so SQLAlchemy is pinned to one minor version.
 Before raising the pin, run tests/gateway/store/test_prepared.py.
