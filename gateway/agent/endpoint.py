@@ -29,6 +29,8 @@ from gateway.agent.settings import ModelSettings
 from gateway.agent.tokens import estimated_tokens, text_of
 from gateway.agent.tools.tool import Tool
 
+GUARDED_ANSWERS = 10
+"""Some templates open the reasoning in the prompt, so that only its closing tag gives it away in the answer."""
 _OPENAI_URL = re.compile(r"https://(\w+\.)?api\.openai\.com/")
 _TEMPLATE_OPENS_REASONING = re.compile(r"deepseek-r1|qwq|qwen.*thinking", re.IGNORECASE)
 
@@ -66,8 +68,8 @@ class Endpoint:
         self.settings = settings
         self.avoided_until = 0.0
         self._request_settings = tune(model) | _limits(settings)
-        self._reasons_first = bool(_TEMPLATE_OPENS_REASONING.search(settings.name))
-        """Its text begins with reasoning, which only a closing tag gives away."""
+        self._guarded_answers = 1 if _TEMPLATE_OPENS_REASONING.search(settings.name) else 0
+        """For so many more answers, text is taken for reasoning and kept out of drafts until a tag closes it."""
         self._ollama = window_of(model)
 
     @property
@@ -108,17 +110,19 @@ class Endpoint:
                         silence.deadline = anyio.current_time() + self.settings.timeout_seconds
                         words = _text_in(event)
                         written += words
-                        if self._reasons_first and _is_thinking(event):  # the server has taken the reasoning out
-                            self._reasons_first = False
+                        if _is_thinking(event):  # the server has taken the reasoning out
+                            self._guarded_answers = 0
                         on_event(written if words and self._may_show(written) else None)
                 finally:
                     metered.response = events.get()
-        if written:
-            self._reasons_first = has_unopened_reasoning(written)
+        if has_unopened_reasoning(written):
+            self._guarded_answers = GUARDED_ANSWERS
+        elif written and self._guarded_answers:
+            self._guarded_answers -= 1
         return metered.response
 
     def _may_show(self, written: str) -> bool:
-        return not self._reasons_first or has_unopened_reasoning(written)
+        return not self._guarded_answers or has_unopened_reasoning(written)
 
 
 def is_compatible_server(model: Model) -> bool:

@@ -29,23 +29,24 @@ async def result_of_failure(
     error: BaseException, context: TurnContext, sent: Sequence[ModelMessage], screener: Screener
 ) -> NoAnswer | Delayed | None:
     """`sent` are the messages of the turn's last request."""
+    # Once the model has taken the question and made calls, the question cannot be what has failed.
+    was_accepted = bool(sent) and any(part.part_kind in ("tool-call", "tool-return") for part in sent[-1].parts)
     match error:
         case StoreError():
             raise error
         case AbandonedError():
             return None
         case OverBudgetError():
-            return NoAnswer(error.notice)
+            # In the history, a refused question would be read on somebody else's budget.
+            return NoAnswer(error.notice, keeps_question=was_accepted)
         case HookStopError():
-            return NoAnswer(notices.STOPPED_BY_PLUGIN(reason=str(error)), keeps_question=False)
+            return NoAnswer(notices.STOPPED_BY_PLUGIN(reason=str(error)), keeps_question=was_accepted)
     cause = cause_for_sender(error)
     reason = await _reason_for_admins(error, context, sent, screener)
     if is_outage(error):
         model = context.config.model.for_agent(context.agent.model).name
         return Delayed(model=model, cause=cause, reason=reason, retry_after=getattr(error, "retry_after", None) or 0)
     log.error("A turn failed: %s (%s)", cause.text, reason)
-    # Once the model has taken the question and made calls, the question cannot be what it rejects.
-    was_accepted = bool(sent) and any(part.part_kind == "tool-return" for part in sent[-1].parts)
     is_harmless = is_model_error(error) and not is_refusal(error)
     return NoAnswer(notices.FAILED(cause=cause), keeps_question=was_accepted or is_harmless)
 

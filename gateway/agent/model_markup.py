@@ -75,8 +75,9 @@ def _ends_reasoning(token: re.Match[str]) -> bool:
 
 
 def _tokens(text: str) -> Iterator[re.Match[str]]:
-    """The markup that stands outside code."""
+    """The markup that stands outside code, and is not merely spoken of."""
     position = 0
+    speaks_of_tags = False
     while token := _TOKEN.search(text, position):
         position = token.end()
         if fence := token["fence"]:
@@ -85,8 +86,16 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
                 position = end + len(fence)
             elif "</think>" not in text[position:]:  # reasoning often leaves a fence open
                 return
+        elif _is_a_word(token) and (token["open"] or (token["close"] and speaks_of_tags)):
+            speaks_of_tags = True
         elif not token["code"]:
             yield token
+
+
+def _is_a_word(token: re.Match[str]) -> bool:
+    """It stands within a sentence, as in "put it between <thinking> and </thinking>"."""
+    text = token.string
+    return text[token.start() - 1 : token.start()] == " " and text[token.end() : token.end() + 1] in tuple(" ,.)")
 
 
 def _unwrapped(text: str) -> str:

@@ -80,7 +80,7 @@ class Answer:
 class NoAnswer:
     notice: Notice
     keeps_question: bool = True
-    """False if the messages themselves may be what failed: in the history they would break every later turn."""
+    """False if the messages were refused, or may be what failed: in the history they could break every later turn."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,7 +53,8 @@ class Finish:
 
 class Request:
     def __init__(self, body):
-        self.body, self.messages = body, body["messages"]
+        self.body = body
+        self.messages = body["messages"]
         self.everything = json.dumps(body, ensure_ascii=False)
         self.tools = [each["function"]["name"] for each in body.get("tools", ())]
         fresh = itertools.takewhile(lambda each: each["role"] != "assistant", reversed(self.messages))
@@ -79,7 +80,9 @@ class Model(LoopbackServer):
     """
 
     def __init__(self):
-        self.requests, self.script, self.default = [], deque(), echo
+        self.requests = []
+        self.script = deque()
+        self.default = echo
         self.busy = 0
         self.most_busy = 0
         self.ollama_window = None

@@ -1,4 +1,4 @@
-"""A stand-in that gives one answer in the wire formats of Anthropic, OpenAI (both APIs) and Google."""
+"""A fake provider that gives one answer in the wire formats of Anthropic, OpenAI (both APIs) and Google."""
 
 import json
 
@@ -69,7 +69,8 @@ def _responses():
 
 def _completions():
     whole = {"id": "c", "object": "chat.completion", "created": 1, "model": "m", "usage": USAGE["completions"]}
-    chunk, said = whole | {"object": "chat.completion.chunk"}, {"role": "assistant", "content": ANSWER}
+    chunk = whole | {"object": "chat.completion.chunk"}
+    said = {"role": "assistant", "content": ANSWER}
     return whole | {"choices": [{"index": 0, "message": said, "finish_reason": "stop"}]}, [
         chunk | {"choices": [{"index": 0, "delta": said, "finish_reason": "stop"}], "usage": None},
         chunk | {"choices": []},
@@ -96,7 +97,9 @@ class Provider(LoopbackServer):
     """`requests` holds the headers and body of each as text, `bodies` the JSON, `streamed` how it was answered."""
 
     def __init__(self):
-        self.requests, self.bodies, self.streamed = [], [], []
+        self.requests = []
+        self.bodies = []
+        self.streamed = []
 
     def routes(self):
         return [web.post("/{path:.*}", self._answer)]

@@ -20,7 +20,7 @@ from starlette.routing import Route
 from tests.platforms.loopback import changed, until
 from tests.platforms.mcp_remote import _Uvicorn
 
-KEY = "stand-in-remote-key"
+KEY = "fake-remote-key"
 
 
 class RemoteAgent(AgentExecutor):
@@ -31,8 +31,14 @@ class RemoteAgent(AgentExecutor):
     """
 
     def __init__(self, binding="JSONRPC", version="1.0", card_origin=None):
-        self.binding, self.version, self.card_origin = binding, version, card_origin
-        self.script, self.messages, self.task_ids, self.cancelled, self.headers = deque(), [], [], [], []
+        self.binding = binding
+        self.version = version
+        self.card_origin = card_origin
+        self.script = deque()
+        self.messages = []
+        self.task_ids = []
+        self.cancelled = []
+        self.headers = []
         self.outage = deque()
         """Responses for the next requests, in place of the server's."""
 
@@ -52,7 +58,8 @@ class RemoteAgent(AgentExecutor):
             await event_queue.enqueue_event(new_text_message(answer[1]))
             return
         await event_queue.enqueue_event(context.current_task or new_task_from_user_message(context.message))
-        task, made = TaskUpdater(event_queue, context.task_id, context.context_id), False
+        task = TaskUpdater(event_queue, context.task_id, context.context_id)
+        made = False
         for step in answer if isinstance(answer, list) else [answer]:
             if isinstance(step, asyncio.Event):
                 await step.wait()
@@ -86,8 +93,9 @@ class RemoteAgent(AgentExecutor):
             await self._handler.aclose()
 
     def _build(self):
-        about = {"name": "stand-in", "description": "A stand-in", "version": "1"}
-        url, legacy = f"{self.card_origin or self.url}/work", self.version == "0.3"
+        about = {"name": "fake", "description": "A fake", "version": "1"}
+        url = f"{self.card_origin or self.url}/work"
+        legacy = self.version == "0.3"
         interface = AgentInterface(url=url, protocol_binding=self.binding, protocol_version=self.version)
         about |= {"default_input_modes": ["text/plain"], "default_output_modes": ["text/plain"]}
         about["skills"] = [{"id": "work", "name": "Work", "description": "Any", "tags": ["any"]}]

@@ -32,7 +32,8 @@ async def test_a_tuned_client_sends_what_the_sdk_would(model, tools):
     for change in (id, tune):
         chat = OpenAIChatModel("stand-in", provider=OpenAIProvider(base_url=f"{model.url}/v1", api_key="key"))
         change(chat)
-        await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
+        async with chat:
+            await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
 
     assert isinstance(chat.client.chat.completions.create, partial)
     stock, tuned = model.requests

@@ -36,6 +36,7 @@ def test_no_draft_shows_the_reasoning(text):
         "Reasoning ends with `</think>` and starts with `<think>`.",
         "Like so:\n```\n<think>why</think>\n<|im_end|>\n```\nDone.",
         "a < b, <b>bold</b>, <s>gone</s> and [EMAIL_ADDRESS_1]",
+        "Have it put its steps between <thinking> and </thinking>, and then answer.",
         "An RSS feed has a <channel> element.",
     ],
 )
@@ -43,6 +44,6 @@ def test_code_and_ordinary_text_are_left_alone(text):
     assert without_markup(text) == text
 
 
-@given(st.lists(st.sampled_from(["<think>", "</think>", "<|im_end|>", "<tool_call>", "word", " ", "\n"])).map("".join))
+@given(st.lists(st.sampled_from(["<think>", "</think>", "<|im_end|>", "<tool_call>", "word", "\n"])).map("".join))
 def test_no_tag_survives_in_any_order(text):
     assert "<" not in without_markup(text)

@@ -52,7 +52,7 @@ async def test_ollama_needs_no_key(world, telegram, model):
 
 async def test_openai_is_asked_to_store_nothing_and_gets_no_id_without_its_reasoning(world, telegram):
     async with Provider() as provider:
-        world.model_keys = {"name": "openai:gpt-5", "base_url": provider.url, "api_key": "a-fake-key"}
+        world.model_keys = {"name": "openai:gpt-6.2-sol", "base_url": provider.url, "api_key": "a-fake-key"}
         world.model_keys |= {"max_output_tokens": 2000, "thinking": "low"}
         async with world.running("agents.plain.tools = false"):
             for count in (1, 2):

@@ -15,7 +15,7 @@ from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
 from gateway.config.prices import cost_of, price_of
 from gateway.domain.usage import Total, dollars
-from tests.gateway.agent.cost.books import DIME, PRICE, answer_to, requests_of
+from tests.gateway.agent.cost.spending import DIME, PRICE, answer_to, requests_of
 from tests.platforms.providers import Provider
 
 # Tokens times dollars a million, which gives micro-dollars: uncached, read from the cache, written to it, output.
@@ -29,14 +29,15 @@ WORKED = {
 
 async def metered(config, settings):
     """One request that is not streamed."""
-    response = await model_request(load_model(config, settings, ()), [ModelRequest.user_text_prompt("hi")])
+    async with load_model(config, settings, ()) as model:
+        response = await model_request(model, [ModelRequest.user_text_prompt("hi")])
     return MeteredRequest(str, response, whole=True).usage(config, settings, "", "turn")
 
 
-async def test_cost_matches_the_figures_worked_by_hand(world, telegram):
+async def test_cost_matches_the_figures_worked_out_above(world, telegram):
     async with Provider() as provider:
         agents = "".join(
-            f'[agents.a{n}]\nmodel = {{ name = "{name}", base_url = "{provider.url}", api_key = "stand-in" }}\n'
+            f'[agents.a{n}]\nmodel = {{ name = "{name}", base_url = "{provider.url}", api_key = "fake" }}\n'
             f"[[gates.rules]]\nname = 'to-{n}'\nwhen = 'text == \"{n}\"'\naction = 'route'\nagent = 'a{n}'\n"
             for n, name in enumerate(WORKED)
         )

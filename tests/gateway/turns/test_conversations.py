@@ -45,7 +45,8 @@ async def test_in_a_group_only_a_mention_or_a_reply_is_answered(world, platform,
 @on("threads", but="telegram")
 async def test_follow_ups_in_a_thread_need_no_mention_but_other_threads_do(world, platform, model):
     async with world.running():
-        root, other = await platform.say(BEN, "one topic", room=0), await platform.say(BEN, "another topic", room=0)
+        root = await platform.say(BEN, "one topic", room=0)
+        other = await platform.say(BEN, "another topic", room=0)
         await platform.reply(await platform.say(AMY, "a question", room=0, thread=root, mention=True))
         await platform.say(BEN, "elsewhere", room=0, thread=other)
         await platform.reply(await platform.say(BEN, "a follow-up", room=0, thread=root), "a follow-up")

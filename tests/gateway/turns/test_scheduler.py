@@ -124,7 +124,8 @@ async def test_a_model_that_hangs_is_timed_out(world, telegram, model):
 async def test_an_empty_answer_ends_in_one_notice_and_is_never_replayed(world, telegram, model, stream, empty):
     world.model_keys["stream"] = stream
     async with world.running():
-        echo, model.default = model.default, empty
+        echo = model.default
+        model.default = empty
         said = await telegram.say(AMY, "hello")
         await telegram.reply(said)
         model.default = echo

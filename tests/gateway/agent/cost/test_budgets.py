@@ -8,7 +8,7 @@ from gateway.agent.cost.budgets import of_turn
 from gateway.config.load import load_config
 from gateway.domain import usage
 from gateway.store.inbox import InboxItem
-from tests.gateway.agent.cost.books import DIME, PRICE, answer_to, costs
+from tests.gateway.agent.cost.spending import DIME, PRICE, answer_to, costs
 from tests.gateway.scenes import share_a_turn
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
@@ -24,11 +24,7 @@ def clock(monkeypatch):
     class Clock:
         at = datetime(2026, 12, 31, 6, tzinfo=UTC)
 
-        @classmethod
-        def now(cls, zone):
-            return cls.at.astimezone(zone)
-
-    monkeypatch.setattr(usage, "datetime", Clock)
+    monkeypatch.setattr(usage, "now", lambda: Clock.at)
     return Clock
 
 
@@ -119,7 +115,8 @@ async def test_each_kind_of_budget_is_checked_before_each_request_and_edits_appl
 @pytest.mark.parametrize("typed", ["SMS: Anon-ABC", "sms:+15550100"])
 def test_a_budget_names_people_and_chats_as_an_access_list_does(store, tmp_path, typed):
     (file := tmp_path / "gatehouse.toml").write_text(f"budgets.users.'{typed}'.day = 1\nbudgets.chats.'sms:c1'.day = 2")
-    sender, address = Sender(id="anon-abc", private_id="+15550100"), Address(channel="sms", chat_id="C1")
+    sender = Sender(id="anon-abc", private_id="+15550100")
+    address = Address(channel="sms", chat_id="C1")
     message = Message(key="k", id="1", address=address, sender=sender, text="", sent_at=datetime.now(UTC))
     entry = InboxItem(id=1, conversation_id=1, state="taken", decision=None, envelope=None, original=message)
     with store.transaction() as tx:
@@ -151,7 +148,8 @@ async def test_the_overshoot_is_one_request_for_each_turn_that_runs_and_costs_no
 @pytest.mark.parametrize("database", ["postgres"], indirect=True)
 async def test_two_daemons_share_one_budget_and_one_warning(world, telegram, model, monkeypatch):
     monkeypatch.setenv("GATEHOUSE_KEY", "one-key-for-both-daemons")
-    config, other = f"turns.concurrent = 2\nbudgets.total.day = 0.01\n{PRICE}", world.beside("other")
+    config = f"turns.concurrent = 2\nbudgets.total.day = 0.01\n{PRICE}"
+    other = world.beside("other")
     async with world.running(config), other.running(config):
         stalls = [model.will_stall() for _ in range(4)]
         for number in range(10, 22):

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tests.gateway.agent.cost.books import DIME, PRICE, answer_to, costs, requests_of
+from tests.gateway.agent.cost.spending import DIME, PRICE, answer_to, costs, requests_of
 from tests.gateway.agent.team.scripts import PIPELINE, cast, handoff
 from tests.platforms.loopback import until
 from tests.platforms.model import BrokenStream, Call, Failure
@@ -59,7 +59,8 @@ async def test_a_fallback_answers_and_is_charged_under_its_own_name(world, teleg
     async with world.running():
         assert [await answer_to(world, telegram, text) for text in ("one", "two")] == ["From the spare."] * 2
         asked = [(each.model.partition(":")[2], each.failure, each.cost) for each in requests_of(world)]
-        keyless, spare = ("keyless", "status 401", None), ("gpt-4.1", "", 280_000)
+        keyless = ("keyless", "status 401", None)
+        spare = ("gpt-4.1", "", 280_000)
         assert asked == [("stand-in", "status 503", None), keyless, spare, keyless, spare]
 
         model.will_answer(Failure(400, "context_length_exceeded"))
@@ -73,7 +74,8 @@ async def test_a_fallback_answers_and_is_charged_under_its_own_name(world, teleg
 
 
 async def test_forgetting_takes_the_name_and_leaves_the_money(world, slack, model):
-    amy, ben = slack.user_id(AMY), slack.user_id(BEN)
+    amy = slack.user_id(AMY)
+    ben = slack.user_id(BEN)
     async with world.running(PRICE):
         await answer_to(world, slack, "direct")
         await answer_to(world, slack, "in a room", room=0, mention=True)

@@ -3,7 +3,7 @@ from contextlib import redirect_stdout
 
 from gateway.cli import terminal
 from gateway.config.load import load_config
-from tests.gateway.agent.cost.books import PRICE
+from tests.gateway.agent.cost.spending import PRICE
 from tests.gateway.world import ADMIN_TOKEN
 
 

@@ -1,4 +1,4 @@
-"""Two daemons, each of which can hire the other."""
+"""Two daemons, each of which can give work to the other."""
 
 import re
 

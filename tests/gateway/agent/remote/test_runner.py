@@ -63,7 +63,8 @@ async def test_a_handoff_carries_only_placeholders_and_they_come_back(world, tel
         await telegram.reply(await telegram.say(AMY, "and then?"), "Heard: and then?")
 
     assert telegram.texts(said)[2].endswith("Write to jo@example.com")
-    [text], sent = remote.texts, str(remote.messages) + str(remote.headers)
+    [text] = remote.texts
+    sent = str(remote.messages) + str(remote.headers)
     assert re.fullmatch(r"Artifact: notes\nSummary: First draft\n\nWrite to \[EMAIL_ADDRESS_\d{5}]", text)
     assert not any(each in sent for each in ("jo@", "story", AMY.name, "telegram", "lead"))
     assert remote.headers[-1]["a2a-version"] == version

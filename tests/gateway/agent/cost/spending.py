@@ -1,8 +1,8 @@
-"""Reads the books of a running world."""
+"""Reads what a running daemon has spent."""
 
 from tests.platforms.platform import AMY
 
-# The stand-in reads 100 tokens and writes 10 in each request, which at these prices is 10 cents.
+# The fake model reads 100 tokens and writes 10 in each request, which at these prices is 10 cents.
 PRICE = '[prices."openai-chat:stand-in"]\ninput = 500\noutput = 5000\n'
 DIME = 100_000_000
 
