@@ -87,8 +87,9 @@ class RemoteServer:
         await self.session.send_notification(Notification[dict | None, str](method=method, params=params))
 
     async def _serve(self, listener):
-        async with self._sessions.run():
-            await self._uvicorn.serve([listener])
+        with listener:
+            async with self._sessions.run():
+                await self._uvicorn.serve([listener])
 
     async def _answer(self, name, arguments):
         changed()
