@@ -8,11 +8,11 @@ from sqlalchemy import Connection, select
 
 from gateway.common.errors import ConfigError
 from gateway.common.keys import UserKey
-from gateway.store.backend import StoreError
 from gateway.store.database import FILE_NAME, backend
 from gateway.store.keyring import unlock
 from gateway.store.migrations import REVISIONS, revision_of
 from gateway.store.schema.access import keyring
+from gateway.store.sqlite import damaged
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def check_up(data_dir: Path, url: SecretStr | None, *, every_page: bool = False)
     try:
         with database.connect() as db:
             if every_page and not url and db.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
-                raise StoreError(f"{path} is damaged. Put a backup in its place with `gatehouse restore`.")
+                raise damaged(path)
             # Without this, `unlock` would make keys.
             if (revision := revision_of(db)) is None or db.scalar(select(keyring.c.id).limit(1)) is None:
                 return Checkup()

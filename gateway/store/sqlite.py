@@ -51,7 +51,14 @@ class Sqlite(Backend):
                 raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
 
     def translate_error(self, error: BaseException | None) -> Exception:
+        primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if primary_code == sqlite3.SQLITE_CORRUPT:
+            return damaged(self.path)
         return StoreError(f"{self.path}: {error}. Check the disk's free space, and the file.")
+
+
+def damaged(path: Path) -> StoreError:
+    return StoreError(f"{path} is damaged. Put a backup in its place with `gatehouse restore`.")
 
 
 def _configure(connection: sqlite3.Connection, _: Any) -> None:
