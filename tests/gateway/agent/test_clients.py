@@ -1,4 +1,4 @@
-from functools import partial
+from unittest import mock
 
 import pytest
 from pydantic_ai.direct import model_request
@@ -16,7 +16,7 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
 
-from gateway.agent.clients import tune
+from gateway.agent import clients
 
 HISTORY = [
     ModelRequest(
@@ -28,14 +28,15 @@ HISTORY = [
 
 
 @pytest.mark.parametrize("tools", [[], [ToolDefinition(name="find", description="Finds.")]])
-async def test_a_tuned_client_sends_what_the_sdk_would(model, tools):
-    for change in (id, tune):
+async def test_a_tuned_client_sends_what_the_sdk_would(model, tools, monkeypatch):
+    monkeypatch.setattr(clients, "_create_untransformed", patch := mock.Mock(wraps=clients._create_untransformed))
+    for change in (id, clients.tune):
         chat = OpenAIChatModel("stand-in", provider=OpenAIProvider(base_url=f"{model.url}/v1", api_key="key"))
         change(chat)
         async with chat:
             await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
 
-    assert isinstance(chat.client.chat.completions.create, partial)
+    patch.assert_called_once()  # or the libraries no longer go through the method that is patched
     stock, tuned = model.requests
     assert tuned.body == stock.body
     assert len(tuned.messages) == 4
