@@ -1,5 +1,6 @@
 """The last gate. It marks what must be hidden; numbers are given later, in the transaction that stores the text."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 from gates.redaction.marked import Marked
 from gates.redaction.overlaps import without_overlaps
+from gates.redaction.placeholder_spellings import spellings_in
 from gates.redaction.repeats import find_repeats
 from gates.redaction.settings import RedactSettings
 from gates.verdict import Candidate, Drop, Hold, Pass, ReplyKey, Rewrite, Verdict
@@ -58,7 +60,7 @@ class RedactionGate:
 
     def marked(self, candidate: Candidate) -> Marked:
         marked = self._mark(candidate.message.text, self.with_findings(candidate).findings or ())
-        return replace(marked, types=frozenset()) if candidate.facts.ours else marked
+        return _with_own_placeholders(marked) if candidate.facts.ours else marked
 
     def marked_name(self, name: str, channel: str, known: Known, *, person: bool) -> Marked:
         """A display name or a file's name. Whatever is found in it is hidden, and stops nothing."""
@@ -89,6 +91,22 @@ class HidingGate:
 
     def check(self, candidate: Candidate) -> Verdict:
         return Pass("searched", self.redaction.with_findings(candidate))
+
+
+def _with_own_placeholders(marked: Marked) -> Marked:
+    """They are left as they are. After `password=`, one in another spelling would be taken for a new secret."""
+    if not marked.findings:
+        return replace(marked, types=frozenset())
+    # A long number could be a value in disguise.
+    own = list(spellings_in(marked.text, lambda each: each.type in marked.types and each.number < 10**6))
+    starts = [each.start for each in own]
+
+    def is_placeholder(finding: Finding) -> bool:
+        before = bisect_right(starts, finding.start)
+        return before > 0 and finding.end <= own[before - 1].end
+
+    findings = tuple(each for each in marked.findings if not is_placeholder(each))
+    return replace(marked, findings=findings, types=frozenset())
 
 
 def _more_than_a_name(findings: tuple[Finding, ...]) -> bool:

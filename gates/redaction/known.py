@@ -22,6 +22,7 @@ SHORTEST = 4
 """Anything shorter turns up by chance. A Chinese, Japanese or Korean character counts as two."""
 LONG_NUMBER = 7
 """From this many digits on, a number is still itself when it is regrouped, or loses its leading zeros."""
+BETWEEN_CELLS = re.compile(r"[\s,;|]+")
 _CODE_LENGTHS = range(8, 65)
 _EDGES = re.compile(r"([\W_]*+)(?:.*[^\W_])?([\W_]*+)", re.DOTALL)
 
@@ -37,8 +38,9 @@ class Shape(NamedTuple):
     """Which parts of a text could be a value. Many values share a shape, so a chat has few."""
 
     kind: str
-    """`number` and `phone` are digits. A `code` mixes letters and digits, and counts inside a word too. A `word` or a
-    `phrase` is other text. `exact` is a value that could not be folded, and is found only as it was spelled."""
+    """`number` and `phone` are digits. A `code` mixes letters and digits, and counts inside a word too. A
+    `split_code` also holds a separator of cells. A `word` or a `phrase` is other text. `exact` is a value that could
+    not be folded, and is found only as it was spelled."""
     length: int = 0
     digits: int = 0
     """How many a code has. Of other text, 1 if it has any."""
@@ -100,7 +102,7 @@ def index_entry(type_name: str, value: str) -> tuple[Key, Shape]:
             folded = folded.lstrip("0")
         shape = Shape("phone" if type_name == "PHONE_NUMBER" else "number", len(folded))
     elif digits and len(folded) in _CODE_LENGTHS and (type_name in HIDDEN_FOR_GOOD or type_name == "IBAN_CODE"):
-        shape = Shape("code", len(folded), digits)
+        shape = Shape("split_code" if BETWEEN_CELLS.search(plain) else "code", len(folded), digits)
     else:
         shape = Shape("phrase" if " " in plain else "word", len(folded), min(digits, 1))
     if type_name == "SECRET" and (edges := _EDGES.fullmatch(plain)):

@@ -13,7 +13,7 @@ import phonenumbers
 from gates.redaction.entities import BUILT_IN, NATIONAL_IDS
 from gates.redaction.finding import Finding
 from gates.redaction.folding import BLANK, Folded, count_digits, fold
-from gates.redaction.known import LONG_NUMBER, SHORTEST, Key, Known, KnownValue, Shape, weight
+from gates.redaction.known import BETWEEN_CELLS, LONG_NUMBER, SHORTEST, Key, Known, KnownValue, Shape, weight
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.settings import RedactSettings
 from gates.redaction.view import View
@@ -23,7 +23,6 @@ MAX_EXACT_PIECES = 24
 """An exact value may consist of this many words, numbers and marks."""
 
 _DIALLING_PREFIX = re.compile(r"(?:00|011)?\d{1,3}0?")
-_SPACE = re.compile(r"\s+")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z]{2})\s+(?=[a-z]{2})(?![a-z]*\d)")
 _PIECES = re.compile(r"[0-9]+|[a-zA-Z]+|\S")
 _COMPACT_TYPES = NATIONAL_IDS | {"CREDIT_CARD", "IBAN_CODE"}
@@ -102,7 +101,8 @@ class _Search:
             by_kind[shape.kind].append(shape)
         if numbers := by_kind["number"] + by_kind["phone"]:
             yield from _numbers(self._digits, numbers)
-        for shapes, places_for in ((by_kind["word"] + by_kind["phrase"], _whole_words), (by_kind["code"], _codes)):
+        words = by_kind["word"] + by_kind["phrase"]
+        for shapes, places_for in ((words, _whole_words), (by_kind["code"], _codes), (by_kind["split_code"], _codes)):
             for part, start, end in _parts(self._words, places_for(self._words, shapes)) if shapes else ():
                 yield _Guess(Key("", part), start, end)
         for shape in by_kind["exact"]:
@@ -209,7 +209,8 @@ def _codes(words: Folded, shapes: Collection[Shape]) -> Iterator[range]:
     """A code may begin and end inside a word, or have spaces put in. Its count of digits rules out most places."""
     wanted = {(shape.length, shape.digits) for shape in shapes}
     lengths = {shape.length for shape in shapes}
-    for run in words.runs(_SPACE):
+    is_split = any(shape.kind == "split_code" for shape in shapes)
+    for run in [range(len(words.text))] if is_split else words.runs(BETWEEN_CELLS):
         for length in lengths if words.digits_in(run) else ():
             places = (range(start, start + length) for start in range(run.start, run.stop - length + 1))
             yield from (place for place in places if (length, words.digits_in(place)) in wanted)

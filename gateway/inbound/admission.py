@@ -18,7 +18,7 @@ from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.inbound.commands import Command, CommandRunner, command_in, has_work_to_stop
 from gateway.inbound.record import act_on_drop, joins_a_thread, number_values, only_admitted, queue
-from gateway.inbound.screener import QUICK_CHARACTERS
+from gateway.inbound.screener import is_long
 from gateway.inbound.screening import ScreenedMessage, marked_name, screen_message
 from gateway.store.database import Transaction
 
@@ -123,8 +123,7 @@ class Admitter:
 
 def is_quick(pipeline: Pipeline, message: Message) -> bool:
     """Whether all its gates may run within a transaction, for which everything else waits."""
-    length = len(message.text) + sum(len(each.text) for each in message.quotes)
-    return pipeline.is_quick and length <= QUICK_CHARACTERS
+    return pipeline.is_quick and not is_long(message)
 
 
 def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, message_id: int | None = None) -> bool:

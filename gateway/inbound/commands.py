@@ -9,7 +9,6 @@ from decimal import Decimal
 from typing import Literal
 
 from adapters.message import Address, Message
-from gates.people import personal_ids
 from gates.pipeline import Pipeline
 from gates.verdict import Facts
 from gateway.config.model import Config
@@ -126,10 +125,7 @@ class CommandRunner:
         return notices.AGENT_AND_MODEL(agent=name, model=model) if self.config.agents else notices.MODEL(model=model)
 
     def _cost(self, tx: Transaction, message: Message) -> Notice:
-        budgets = self.config.budgets
-        names = (f"{message.address.channel}:{each}" for each in sorted(personal_ids(message)))
-        own = next((budgets.users[name] for name in names if name in budgets.users), budgets.user)
-        budget = budgets.user.model_copy(update=own.model_dump(exclude_none=True))
+        budget = self.config.budgets.for_sender(message)
         day = today(self.config.timezone)
 
         def spent(since: date, limit: Decimal | None) -> Notice:

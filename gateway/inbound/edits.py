@@ -50,6 +50,10 @@ def take_deletion(tx: Transaction, deletion: Deletion) -> InboxItem | None:
     item = tx.inbox.by_key(deletion.channel, deletion.key)
     if erase_message(tx, deletion.channel, deletion.key):
         erase_message(tx, deletion.channel, deletion.key + _EDIT_SUFFIX)
+    if item:
+        # A verdict without text explains why no answer came, and still counts against the sender's rate.
+        message_id = tx.verdicts.add(replace(item.original, key=""), only_admitted(item.decision), None)
+        tx.inbox.close([message_id], "deleted")
     return item
 
 

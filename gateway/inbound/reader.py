@@ -14,8 +14,8 @@ from gateway.common.clock import now
 from gateway.common.logs import explained
 from gateway.config.model import Config
 from gateway.domain.notices import admission, reading
+from gateway.inbound.attachments import AttachmentReader
 from gateway.inbound.edits import apply_edit
-from gateway.inbound.files import AttachmentReader
 from gateway.inbound.record import (
     act_on_drop,
     facts_about,
@@ -64,7 +64,7 @@ class Reader:
         message = replace(item.original, quotes=(*thread.quotes, *item.original.quotes))
         source: Source = "unowned_message" if item.delegation and item.delegation.configured else "admitted_message"
         screened = await self._screener.in_thread(
-            message.address, lambda known: screen_message(pipeline, message, replace(facts, known=known), source)
+            message, lambda known: screen_message(pipeline, message, replace(facts, known=known), source)
         )
         screened = _with_thread_omissions(replace(screened, original=item.original), thread, len(message.quotes))
         is_usable = True

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import anyio
 from anyio.lowlevel import RunVar
 
+from adapters.locks import Locks
 from adapters.message import Address, Message, Sender
 from gates.pipeline import Pipeline, Screening
 from gates.redaction.finding import Finding
@@ -38,6 +39,7 @@ WITHHELD = "This was withheld, because it could not be checked for private value
 
 Result = TypeVar("Result")
 _THREADS: RunVar[anyio.CapacityLimiter] = RunVar("screening_threads")
+_SENDER_LOCKS: RunVar[Locks] = RunVar("screening_locks")
 log = logging.getLogger(__name__)
 
 
@@ -100,7 +102,7 @@ class Screener:
         # The values need no flush of their own: the transaction that stores the text flushes them too.
         if job.pipeline.is_quick and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
-        results = await self.in_thread(address, job.run_gates)
+        results = await self.in_thread(replace(cause.original, text="".join(texts), quotes=()), job.run_gates)
         return await self.store.run(lambda tx: job.save(tx, results), durable=False)
 
     async def mask(self, source: Source, text: str, address: Address | None = None) -> str:
@@ -111,11 +113,20 @@ class Screener:
         pipeline = self.live.pipeline
         place = address or Address(channel="", chat_id="")
         message = Message(key="", id="", address=place, sender=Sender(id=""), text=text, sent_at=now())
-        result = await self.in_thread(address, lambda known: pipeline.screen(message, Facts(known=known), source))
+        result = await self._in_thread(address, lambda known: pipeline.screen(message, Facts(known=known), source))
         return WITHHELD if result.stop or result.text is None else result.text.masked("[hidden]")
 
-    async def in_thread(self, address: Address | None, work: Callable[[Known], Result]) -> Result:
-        """Runs gates in a worker thread, with the values that the chat has hidden."""
+    async def in_thread(self, message: Message, work: Callable[[Known], Result]) -> Result:
+        """Runs the gates on a message in a worker thread, with the values that its chat has hidden.
+
+        One sender's long texts take turns. Side by side, their threads would starve everybody else of the interpreter.
+        """
+        if not is_long(message):
+            return await self._in_thread(message.address, work)
+        async with _sender_locks()[f"{message.address.channel}:{message.sender.id}"]:
+            return await self._in_thread(message.address, work)
+
+    async def _in_thread(self, address: Address | None, work: Callable[[Known], Result]) -> Result:
         failures: list[StoreError] = []
 
         def find_rows(fingerprints: list[bytes]) -> Sequence[Any]:
@@ -225,6 +236,17 @@ class _Job:
 
 def _fill(marked: Marked, user_id: str, numbering_for: Callable[[str], Numbering]) -> str:
     return marked.fill(numbering_for(user_id))
+
+
+def is_long(message: Message) -> bool:
+    return len(message.text) + sum(len(each.text) for each in message.quotes) > QUICK_CHARACTERS
+
+
+def _sender_locks() -> Locks:
+    if (locks := _SENDER_LOCKS.get(None)) is None:
+        locks = Locks()
+        _SENDER_LOCKS.set(locks)
+    return locks
 
 
 def _threads() -> anyio.CapacityLimiter:

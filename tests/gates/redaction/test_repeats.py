@@ -43,6 +43,7 @@ CASES = {
     ("SECRET", "Grün#2024x"): ["«Grün#2024x»", "«Gru\u0308n#2024x»", "«Gr\\u00fcn#2024x»", "«GRÜN#2024X»"],
     ("SECRET", "pa%20ss\\n1x"): ["x=«pa%20ss\\n1x»", '"«pa%20ss\\n1x»"'],
     ("SECRET", "!Tiger77!!"): ["(«!Tiger77!!»)", "«Tiger77» now"],
+    ("SECRET", "Ab12,3456"): ["x«Ab12,3456»7"],
     ("SECRET", "swordfish"): ["try «swordfish».", "swordfishes"],
     ("SECRET", "correct horse battery"): ["«Correct-Horse-Battery»", "a correct horse"],
     ("SECRET", "!a#$%b"): ["x=«!a#$%b»;", "ab"],

@@ -1,4 +1,4 @@
-"""The line in which a channel's events wait, and messages that are taken in together."""
+"""The queue in which a channel's events wait, and messages that are taken in together."""
 
 import asyncio
 import random
@@ -7,8 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from adapters.message import Address, Deletion, Message, Sender
-from gateway.inbound import admission as admitting
+from gateway.inbound import admission
 from gateway.inbound.batch_queue import BatchQueue
+from gateway.inbound.screener import QUICK_CHARACTERS
 from gateway.store.database import StoreError
 from tests.gateway.world import on_both_databases
 
@@ -66,37 +67,40 @@ def said(key, text):
 
 @on_both_databases
 async def test_messages_that_come_together_are_judged_as_if_one_by_one(world, telegram, model, monkeypatch):
-    monkeypatch.setattr(admitting, "BUSY_SECONDS", 60)
+    monkeypatch.setattr(admission, "BUSY_SECONDS", 60)
     events = [
         said("a", "my password is Xk29!fqz7"),
         said("b", "so Xk29!fqz7 it is"),
         said("b", "a copy"),
-        said("c", "long " * admitting.SHORT + "Xk29!fqz7"),
+        said("c", "long " * QUICK_CHARACTERS + "Xk29!fqz7"),
         said("d", "oops"),
         Deletion(channel="telegram", key="d"),
         said("e", "one too many"),
     ]
     async with world.running("gates.rate.per_minute = 5") as daemon:
-        model.will_stall()
+        go_on = model.will_stall()
         await daemon.core.intake.accept(said("0", "keeps the worker busy"))
         await model.asked()
         await asyncio.gather(*map(daemon.core.intake.accept, events))
+        assert [each.state for each in world.records()[1:]] == ["ready", "ready", "unread", "deleted", "dropped"]
+        go_on.set()
+        await model.asked("long long")
         records = world.records()[1:]
-    assert [each.state for each in records] == ["ready"] * 3 + ["deleted", "dropped"]
     assert all("[SECRET_1]" in each.envelope.message.text for each in records[:3])
     assert records[-1].decision.gate == "rate"
 
 
 async def test_a_burst_shares_commits_and_only_the_message_at_fault_is_skipped(world, telegram, monkeypatch):
-    def place(tx, config, screened, message_id):
+    def queue(tx, config, screened, *ids):
         if screened.original.key == "3":
             raise ValueError
         transactions.append(tx)
-        return usual(tx, config, screened, message_id)
+        return usual(tx, config, screened, *ids)
 
-    usual, transactions = admitting.place, []
-    monkeypatch.setattr(admitting, "place", place)
-    monkeypatch.setattr(admitting, "BUSY_SECONDS", 60)
+    usual = admission.queue
+    transactions = []
+    monkeypatch.setattr(admission, "queue", queue)
+    monkeypatch.setattr(admission, "BUSY_SECONDS", 60)
     async with world.running() as daemon:
         await asyncio.gather(*(daemon.core.intake.accept(said(str(each), f"word {each}")) for each in range(20)))
         texts = [each.envelope and each.envelope.message.text for each in world.records()]

@@ -44,7 +44,7 @@ async def test_a_waiting_message_that_is_deleted_is_not_answered(world, platform
         said = await platform.say(AMY, "oops")
         await world.taken_in(2)
         await platform.delete(said)
-        await until(lambda: [record.state for record in world.records()] == ["taken"])
+        await until(lambda: [record.state for record in world.records()] == ["taken", "deleted"])
         go_on.set()
         await world.settled()
     assert len(model.requests) == 1
@@ -95,7 +95,7 @@ async def test_deleting_a_message_stops_its_running_turn(world, slack, model):
         said = await slack.say(AMY, "the merger is on Friday")
         await model.asked()
         await slack.delete(said)
-        await until(lambda: not world.records())
+        await until(lambda: [(each.state, each.envelope) for each in world.records()] == [("deleted", None)])
         await slack.reply(await slack.say(AMY, "next"), "Heard: next")
 
     assert "merger" not in model.requests[-1].everything

@@ -1,8 +1,11 @@
 """Text that a turn brings about: tools' results, hooks, remote answers and the model's own words."""
 
+import threading
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
+import anyio
 import pytest
 
 from gates.decision import Decision
@@ -111,3 +114,29 @@ async def test_nothing_is_stored_for_a_message_that_is_gone(chat):
 async def test_masking_stores_nothing(chat):
     assert await chat.screener.mask("tool_description", "ask jo@example.com") == "ask [hidden]"
     assert chat.shown("[EMAIL_ADDRESS_1]") == "[EMAIL_ADDRESS_1]"
+
+
+async def test_a_placeholder_that_the_model_respells_is_not_taken_for_a_new_secret(chat):
+    words = "pw=SECRET_1 and password: <EMAIL_ADDRESS_1>"
+    assert (await chat.screen("model_output", words)).text == words
+
+
+async def test_one_senders_long_texts_take_turns_and_nothing_else_waits_for_them(chat):
+    started = []
+    opened = threading.Event()
+
+    def work(name, _):
+        started.append(name)
+        if name == "first":
+            opened.wait(30)
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(chat.screener.in_thread, message(LONG), partial(work, "first"))
+        tasks.start_soon(chat.screener.in_thread, message(LONG), partial(work, "second"))
+        await anyio.wait_all_tasks_blocked()
+        await chat.screener.in_thread(message("short"), partial(work, "short"))
+        await chat.screener.in_thread(message(LONG, user_id="U2"), partial(work, "another sender"))
+        overtaking = set(started) - {"first"}
+        opened.set()
+
+    assert (overtaking, started[-1]) == ({"short", "another sender"}, "second")
