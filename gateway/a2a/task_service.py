@@ -149,7 +149,7 @@ def _stop(tx: Transaction, stored: A2ATask) -> list[int]:
     unfinished = [step for step in stored.steps if step.conversation_id]
     stop_messages(tx, [step.id for step in unfinished])
     for task in stored.delegations:
-        tx.tasks.update(task.id, settled=True)
+        tx.tasks.mark_settled(task.id)
     return [step.conversation_id for step in unfinished if step.conversation_id and step.state == "taken"]
 
 

@@ -74,9 +74,6 @@ class Tasks(Repository):
     def mark_settled(self, task_id: int) -> None:
         self.db.execute(tasks.update().where(tasks.c.id == task_id).values(settled=True))
 
-    def update(self, task_id: int, *, settled: bool) -> None:
-        self.mark_settled(task_id)
-
     def keep_result(self, message_id: int, result: str, *, outside_text: bool = False) -> None:
         self.db.execute(
             tasks.update().where(tasks.c.message_id == message_id).values(result=result, outside_text=outside_text)

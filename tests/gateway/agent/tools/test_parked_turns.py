@@ -8,7 +8,7 @@ from gateway.turns.scheduler import end_turn
 from tests.gateway.scenes import code_in
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
-from tests.platforms.platform import AMY, BEN
+from tests.platforms.platform import AMY
 
 
 async def test_new_leaves_a_parked_turn_behind_too(world, telegram, model, demo):
