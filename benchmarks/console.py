@@ -38,7 +38,7 @@ GOAL = 2
 SENDERS = 200
 RARE = 10
 WAITING = 5
-CONFIG = '[prices."openai-chat:stand-in"]\ninput = 3\noutput = 15\n[budgets.total]\nday = 500\nmonth = 5000\n'
+CONFIG = '[prices."openai-chat:fake"]\ninput = 3\noutput = 15\n[budgets.total]\nday = 500\nmonth = 5000\n'
 GATES = ("addressed", "access", "size", "rate", "redaction")
 PAGES = {
     "overview, 24 hours": "",

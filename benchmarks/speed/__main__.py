@@ -69,7 +69,7 @@ def nanobot(world, telegram):
     model = world.model.settings()
     settings = {
         "providers": {"custom": {"apiBase": model["base_url"], "apiKey": model["api_key"]}},
-        "agents": {"defaults": {"provider": "custom", "model": "stand-in", "workspace": str(world.data), "dream": off}},
+        "agents": {"defaults": {"provider": "custom", "model": "fake", "workspace": str(world.data), "dream": off}},
         "channels": {"websocket": off, "telegram": {"enabled": True, "allowFrom": ["*"], "token": TOKEN}},
         "tools": {"web": {"enable": False}, "cliApps": {"enable": False}},
         "gateway": {"heartbeat": off, "host": "127.0.0.1", "port": spare_port()},

@@ -12,7 +12,7 @@ from gateway.domain.envelope import escape
 
 
 @dataclass(frozen=True)
-class Trial:
+class DryRun:
     decision: Decision
     text: str | None
     """What the model would read, without the tag."""
@@ -20,12 +20,12 @@ class Trial:
     """In the text as it was given."""
 
 
-def try_message(pipeline: Pipeline, sample: Sample) -> Trial:
+def try_message(pipeline: Pipeline, sample: Sample) -> DryRun:
     sample = sample.model_copy(update={"text": sanitised(sample.text)})
     result = pipeline.screen(sample.message(), Facts(), "message" if sample.user_id else "unowned_message", sample.part)
     if result.text is None:
-        return Trial(result.decision, None, ())
+        return DryRun(result.decision, None, ())
     findings = result.text.findings
     if result.text.text != sample.text:  # a rule rewrote it, so the offsets are those of another text
         findings = pipeline.redaction.marked(Candidate(message=sample.message())).findings
-    return Trial(result.decision, None if result.stop else escape(result.text.fill(counting())), findings)
+    return DryRun(result.decision, None if result.stop else escape(result.text.fill(counting())), findings)

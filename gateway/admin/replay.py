@@ -20,7 +20,7 @@ from gateway.inbound.commands import command_in
 from gateway.inbound.screening import ScreenedMessage, screen_message
 from gateway.runtime.gates import build_pipeline
 from gateway.store.database import Store
-from gateway.store.looking import reading
+from gateway.store.read_only import reading
 from gateway.store.verdicts import Filter, MessageRecord
 
 PAGE = 500
@@ -82,7 +82,7 @@ class Replay:
                 if record.decision.gate != "adapter" and not record.origin:
                     yield self._replay(record, paired=(record.address.channel, record.sender.id) in paired)
 
-    def past_the_door(self, record: MessageRecord) -> Replayed | None:
+    def past_admission(self, record: MessageRecord) -> Replayed | None:
         """Takes access and rate as they were judged then. None if it never met the rules."""
         if record.origin or not record.envelope or record.decision.gate == "rate":
             return None

@@ -75,7 +75,7 @@ def locks_of(config: Config) -> Locks:
     return FileLocks(config.data_folder)
 
 
-class Tenancy:
+class RestoreLock:
     """Held around everything that a daemon opens. After a stop for a restore, `__exit__` restarts the process."""
 
     def __init__(self, config: Config) -> None:

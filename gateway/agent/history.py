@@ -103,7 +103,7 @@ class HistoryReader:
         past = self._past(tx, context, contexts)
         unreported = [
             call
-            for call in tx.calls.untold(first.conversation_id)
+            for call in tx.calls.unreported(first.conversation_id)
             if not tx.inbox.has_all([call.message_id])
             and _may_read(context, tx.history.agent_of_message(call.message_id))
         ]

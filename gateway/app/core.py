@@ -66,7 +66,7 @@ class Core:
                 tasks.start_soon(channel.supervise)
             tasks.start_soon(self.delivery.run, channel.name)
             while self._store.shared:
-                self._cluster.tell("health", channel.name, channel.connected, channel.problem)
+                self._cluster.broadcast("health", channel.name, channel.connected, channel.problem)
                 await anyio.sleep(1)
 
     def _on_health_report(self, name: str, connected: bool, problem: str) -> None:

@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from adapters.threads import in_thread
-from gateway.admin.restore_lock import Tenancy
+from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
 from gateway.app.services import Services, build_services
@@ -33,11 +33,11 @@ log = logging.getLogger(__name__)
 
 def run_daemon(config: Config, announce: Callable[[str], None]) -> None:
     """Returns after SIGTERM or Ctrl-C. `announce` is given what a person needs to know once it is up."""
-    with Tenancy(config) as tenancy, ExitStack() as stack:
+    with RestoreLock(config) as restore_lock, ExitStack() as stack:
         stack.enter_context(only_daemon(config.data_folder))
         store = stack.enter_context(Store(config.data_folder, config.database))
         daemon = Daemon(config, store, Listener(config.http), announce)
-        anyio.run(_until_signalled, daemon, tenancy, backend_options={"use_uvloop": True})
+        anyio.run(_until_signalled, daemon, restore_lock, backend_options={"use_uvloop": True})
 
 
 class Daemon:
@@ -125,12 +125,12 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
     tasks.start_soon(open_channel_servers)
 
 
-async def _until_signalled(daemon: Daemon, tenancy: Tenancy) -> None:
+async def _until_signalled(daemon: Daemon, restore_lock: RestoreLock) -> None:
     """The first signal winds the daemon down, and a second stops it without waiting."""
     stopping = anyio.Event()
 
     async def watch_signals() -> None:
-        await tenancy.watch(signals, stopping)
+        await restore_lock.watch(signals, stopping)
         await anext(signals)
         tasks.cancel_scope.cancel()
 

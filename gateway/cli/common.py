@@ -48,7 +48,7 @@ def existing_store(file: Path | None) -> "Store":
 @contextmanager
 def transaction(file: Path | None, *, writing: bool = False) -> Iterator["Transaction"]:
     """A transaction with `writing` holds up every daemon until it ends, so keep it short."""
-    from gateway.store.looking import reading
+    from gateway.store.read_only import reading
 
     with existing_store(file) as store, store.transaction() if writing else reading(store) as tx:
         yield tx

@@ -45,7 +45,7 @@ def log(
     config: ConfigFile = None,
 ) -> None:
     """List the gates' verdicts."""
-    from gateway.store.looking import reading
+    from gateway.store.read_only import reading
     from gateway.store.verdicts import Filter
 
     channel, user_id = _split_sender(user, channel)

@@ -32,7 +32,7 @@ from gateway.cli import (
     transcribe,
 )
 from gateway.common.errors import GatehouseError
-from gateway.common.logs import describe, first_cause, is_worded
+from gateway.common.logs import describe, first_cause, is_own_error
 
 app = typer.Typer(
     help="Puts a team's agent in chat, behind gates that keep private values from the model.",
@@ -100,7 +100,7 @@ def main() -> None:
 
 
 def _error_message(error: BaseException) -> str:
-    if is_worded(error):
+    if is_own_error(error):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'a file'}: {error.strerror}. Check the path, its permissions and the free space."

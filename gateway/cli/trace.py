@@ -19,7 +19,7 @@ def trace(typed: Id, json: AsJson = False, config: ConfigFile = None) -> None:
     """Draw a message's steps as a tree, with times and cost."""
     from gateway.runtime.telemetry.ids import chain_of
     from gateway.runtime.telemetry.tree import trace_of
-    from gateway.store.looking import reading
+    from gateway.store.read_only import reading
 
     # Some tools show a trace id without its leading zeros.
     if not re.fullmatch(r"[0-9]{1,18}|[0-9a-f]{19,32}", wanted := typed.strip().lower()):

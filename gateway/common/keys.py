@@ -41,12 +41,12 @@ class Keys:
 
     def wrap(self, user_key: str) -> bytes:
         salt = os.urandom(_SALT)
-        return salt + _encrypt(_stretch(user_key, salt), self.material)
+        return salt + _encrypt(_derive_key(user_key, salt), self.material)
 
     @classmethod
     def unwrap(cls, wrapped: bytes, user_key: str) -> Self | None:
         try:
-            return cls(_decrypt(_stretch(user_key, wrapped[:_SALT]), wrapped[_SALT:]))
+            return cls(_decrypt(_derive_key(user_key, wrapped[:_SALT]), wrapped[_SALT:]))
         except InvalidTag:
             return None
 
@@ -85,7 +85,7 @@ def long_enough(user_key: str, source: str) -> str:
     return user_key
 
 
-def _stretch(user_key: str, salt: bytes) -> bytes:
+def _derive_key(user_key: str, salt: bytes) -> bytes:
     return hashlib.scrypt(user_key.encode(errors="surrogateescape"), salt=salt, n=2**14, r=8, p=1, dklen=_KEY)
 
 

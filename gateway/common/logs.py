@@ -46,11 +46,11 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__} at {places}" if places else type(error).__name__
 
 
-def is_worded(error: BaseException) -> bool:
+def is_own_error(error: BaseException) -> bool:
     """Whether it is one of our own errors, whose messages are safe to show."""
     return type(error).__module__.partition(".")[0] in _OURS
 
 
 def explained(error: BaseException) -> str:
     """The message of one of our own errors, and only the type and place of any other."""
-    return str(cause) if is_worded(cause := first_cause(error)) else describe(cause)
+    return str(cause) if is_own_error(cause := first_cause(error)) else describe(cause)

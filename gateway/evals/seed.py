@@ -9,7 +9,7 @@ import yaml  # type: ignore[import-untyped]
 from gateway.inbound.commands import command_in
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
-from gateway.store.looking import reading
+from gateway.store.read_only import reading
 from gateway.store.verdicts import Filter, MessageRecord
 
 HEADING = "# Made from stored conversations. Read each case, and sharpen its graders, before it gates anything.\n"

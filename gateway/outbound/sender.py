@@ -75,7 +75,7 @@ class ReplySender:
         await self._workers[channel].run()
 
     def wake(self, address: Address) -> None:
-        self._cluster.tell("reply", *chat_of(address))
+        self._cluster.broadcast("reply", *chat_of(address))
 
     async def wind_down(self) -> None:
         """Lets sends that are under way finish, since one that is cut off may have to be repeated."""

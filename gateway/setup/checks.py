@@ -9,7 +9,7 @@ import anyio
 from adapters.adapter import AdapterSettings, ConnectionLostError
 from adapters.calls import CallError
 from adapters.guide import Diagnosis, problem, warning
-from gateway.common.logs import describe, first_cause, is_worded
+from gateway.common.logs import describe, first_cause, is_own_error
 from gateway.web.settings import HttpSettings
 
 SECONDS = 30
@@ -72,7 +72,7 @@ def _diagnosis_of(error: BaseException) -> Diagnosis:
     """Leaves out a library's message, which can hold a token."""
     if isinstance(error, ConnectionLostError) and not (isinstance(error, CallError) and error.failure == "credentials"):
         return problem(str(error), OUT_OF_REACH)
-    if is_worded(error):
+    if is_own_error(error):
         return split(str(error), "Check its keys in the configuration.")
     if isinstance(error, OSError) and error.filename:
         return problem(f"{error.filename}: {error.strerror}", "Run this as the daemon's user, or fix the permissions.")

@@ -91,7 +91,7 @@ class Calls(Traced):
     def any_waiting(self, message_id: int) -> bool:
         return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
 
-    def untold(self, conversation_id: int) -> list[Call]:
+    def unreported(self, conversation_id: int) -> list[Call]:
         return [_call(row._asdict()) for row in self._run(_UNREPORTED, {"_conversation_id": conversation_id}).rows]
 
     def mark_reported(self, message_ids: Collection[int]) -> None:

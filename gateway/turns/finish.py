@@ -62,7 +62,7 @@ def start_afresh(tx: Transaction, conversation_id: int) -> Notice:
         stop_messages(tx, parked)
     tx.remote_tasks.drop_questions([conversation_id])
     tx.history.start_afresh(conversation_id)
-    tx.calls.mark_reported({call.message_id for call in tx.calls.untold(conversation_id)})
+    tx.calls.mark_reported({call.message_id for call in tx.calls.unreported(conversation_id)})
     return with_tools_ran(tx, parked, notices.STARTED_AFRESH_DROPPING()) if parked else notices.STARTED_AFRESH()
 
 

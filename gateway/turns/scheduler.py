@@ -97,11 +97,11 @@ class Turns:
 
     def wake(self, conversation_id: int, *, interrupting: bool) -> None:
         if interrupting and self._settings.mid_turn == "interrupt":
-            self._cluster.tell("halt", conversation_id, False)
+            self._cluster.broadcast("halt", conversation_id, False)
         self._workers.wake(str(conversation_id))
 
     def halt(self, conversation_id: int) -> None:
-        self._cluster.tell("halt", conversation_id, True)
+        self._cluster.broadcast("halt", conversation_id, True)
 
     def _halt(self, conversation_id: int, for_good: bool) -> None:
         work = self._working.get(conversation_id)

@@ -15,7 +15,7 @@ from tests.platforms.slack import Slack, SlackByWebhook
 from tests.platforms.sms import Sms
 from tests.platforms.telegram import Telegram, TelegramByWebhook
 
-STAND_INS = {each.name: each for each in (Slack, Discord, Telegram, Line, Sms)} | {
+FAKES = {each.name: each for each in (Slack, Discord, Telegram, Line, Sms)} | {
     "slack-webhook": SlackByWebhook,
     "telegram-webhook": TelegramByWebhook,
 }
@@ -30,7 +30,7 @@ def on(*features, lacking="", but=""):
     """Runs a test on each platform that has the features."""
     ids = [
         name
-        for name, each in STAND_INS.items()
+        for name, each in FAKES.items()
         if each.features >= set(features) and lacking not in each.features and each.name != but
     ]
     return pytest.mark.parametrize("platform", ids, indirect=True)

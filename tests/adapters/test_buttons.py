@@ -7,7 +7,7 @@ import pytest
 
 from adapters.adapter import ApprovalRequest, Delivered, Unknown
 from adapters.markup.document import Span
-from tests.adapters.contract import STAND_INS, hear, on, send, texts
+from tests.adapters.contract import FAKES, hear, on, send, texts
 from tests.adapters.harness import running
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, Fault
@@ -17,7 +17,7 @@ REQUEST = ApprovalRequest(code="abcde", tool="delete_file", preview='{"path": "p
 
 @pytest.fixture
 async def platform(request):
-    async with STAND_INS[request.param]() as fake:
+    async with FAKES[request.param]() as fake:
         yield fake
 
 

@@ -15,7 +15,7 @@ from adapters.markup.parse import parse
 from adapters.markup.split import split
 from adapters.message import ChatDeletion, Deletion, Edit, Malformed, Message, Reaction
 from tests.adapters.contract import (
-    STAND_INS,
+    FAKES,
     UPLOADS,
     a_minute_ago,
     assert_no_credential,
@@ -33,7 +33,7 @@ from tests.platforms.platform import AMY, BEN, ROBOT, Fault
 
 @pytest.fixture
 async def platform(request):
-    async with STAND_INS[request.param]() as fake:
+    async with FAKES[request.param]() as fake:
         yield fake
 
 

@@ -10,7 +10,7 @@ from tests.gateway.world import World
 from tests.platforms.postgres import PostgresServer
 
 # Key derivation is slow on purpose, and gives the same result each time that a test reopens its store.
-keys._stretch = lru_cache(keys._stretch)
+keys._derive_key = lru_cache(keys._derive_key)
 
 
 @pytest.fixture(scope="session")

@@ -21,11 +21,11 @@ from gateway.config.load import load_config
 from gateway.store.database import Store
 from gateway.store.verdicts import Filter
 from gateway.web.listener import Listener
-from tests.adapters.contract import STAND_INS
+from tests.adapters.contract import FAKES
 from tests.platforms.loopback import changed, spare_port, until
 from tests.platforms.model import Model
 
-ADMIN_TOKEN = "stand-in-admin-token"
+ADMIN_TOKEN = "fake-but-long-admin-token"
 on_both_databases = pytest.mark.parametrize("database", ["sqlite", "postgres"], indirect=True)
 
 
@@ -78,7 +78,7 @@ class World:
         await self._stack.aclose()
 
     async def add(self, name, allow=("*",), **keys):
-        platform = await self._stack.enter_async_context(STAND_INS[name]())
+        platform = await self._stack.enter_async_context(FAKES[name]())
         platform.webhook_url = f"{self.url}/webhooks/{platform.name}"
         self.platforms.append(platform)
         self.channels[platform.name] = {**platform.settings(), "allow": list(allow), **keys}

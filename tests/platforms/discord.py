@@ -13,7 +13,7 @@ from tests.platforms.discord_gateway import Gateway
 from tests.platforms.platform import Platform, Said
 from tests.platforms.readers import read_discord
 
-TOKEN = "discord.stand-in.not-a-real-token"
+TOKEN = "discord.fake.not-a-real-token"
 GUILD = "810000000000000000"
 BOT_ROLE = "810000000000000050"
 FORUM = "810000000000000060"

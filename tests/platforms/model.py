@@ -96,7 +96,7 @@ class Model(LoopbackServer):
         ]
 
     def settings(self):
-        return {"name": "openai-chat:stand-in", "base_url": f"{self.url}/v1", "api_key": "stand-in-model-key"}
+        return {"name": "openai-chat:fake", "base_url": f"{self.url}/v1", "api_key": "fake-model-key"}
 
     def will_answer(self, *answers):
         self.script.extend(answers)
@@ -183,7 +183,7 @@ def _finish_reason(chunks):
 
 
 def _completion(kind, choice):
-    return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": "stand-in", "choices": [choice]}
+    return {"id": "chatcmpl-1", "object": kind, "created": 1, "model": "fake", "choices": [choice]}
 
 
 def _calls_and_results_pair_up(messages):

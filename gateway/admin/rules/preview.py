@@ -44,7 +44,7 @@ async def preview(store: Store, in_force: Config, draft: Draft) -> Preview:
         for record in reversed(records):
             if time.monotonic() > deadline:
                 return Preview(tried, changed, uncertain, cut_short=True)
-            if (before := old.past_the_door(record)) and (after := new.past_the_door(record)):
+            if (before := old.past_admission(record)) and (after := new.past_admission(record)):
                 tried = tried + 1
                 uncertain = uncertain + bool(after.limits)
                 if before.after != after.after:

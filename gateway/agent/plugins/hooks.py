@@ -37,14 +37,14 @@ class Hooks:
                     due.setdefault((handler.plugin.name, handler.argv), (handler, name))
         outcomes = [HookOutcome()] * len(due)
 
-        async def tell(index: int, handler: Handler, name: str) -> None:
+        async def run_one(index: int, handler: Handler, name: str) -> None:
             # A script that was matched by Claude Code's name for a tool expects to read that name.
             told = {**extras, "tool_name": name} if name != match else extras
             outcomes[index] = await self._run_one(handler, {"session_id": session_id, **told})
 
         async with anyio.create_task_group() as tasks:
             for index, (handler, name) in enumerate(due.values()):
-                tasks.start_soon(tell, index, handler, name)
+                tasks.start_soon(run_one, index, handler, name)
         return combined(outcomes)
 
     async def _run_one(self, handler: Handler, told: dict[str, Any]) -> HookOutcome:

@@ -52,7 +52,7 @@ class Cluster:
     def on(self, topic: str, handler: Callable[..., None]) -> None:
         self._handlers[topic] = handler
 
-    def tell(self, topic: str, *details: Any) -> None:
+    def broadcast(self, topic: str, *details: Any) -> None:
         """Calls the topic's handler in every daemon. It is only a hint that saves a wait, and may be lost."""
         if handler := self._handlers.get(topic):
             handler(*details)

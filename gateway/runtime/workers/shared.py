@@ -75,8 +75,8 @@ class SharedCluster(Cluster):
             app, self._jobs, self._opened, SINGLETON_QUEUE, step, waiting, MAX_SINGLETON_JOBS, LEASE_SECONDS
         )
 
-    def tell(self, topic: str, *details: Any) -> None:
-        super().tell(topic, *details)
+    def broadcast(self, topic: str, *details: Any) -> None:
+        super().broadcast(topic, *details)
         with suppress(anyio.WouldBlock):
             self._hints_in.send_nowait(json.dumps([self._name, topic, *details]))
 
@@ -87,7 +87,7 @@ class SharedCluster(Cluster):
     async def _receive_hint(self, *, channel: str, payload: str) -> None:
         sender, *hint = json.loads(payload)
         if sender != self._name:
-            super().tell(*hint)
+            super().broadcast(*hint)
 
 
 class _JobWorkers:

@@ -15,7 +15,7 @@ from gates.pipeline import sanitised
 from gates.rules.condition import VARIABLES
 from gates.rules.settings import Rule
 from gates.sample import Sample
-from gateway.admin.dry_run import Trial, try_message
+from gateway.admin.dry_run import DryRun, try_message
 from gateway.admin.rules.book import EditedMeanwhileError, Rulebook
 from gateway.admin.rules.preview import preview
 from gateway.common.errors import GatehouseError
@@ -153,6 +153,6 @@ def _field(form: Form, name: str) -> str:
     return form[name]
 
 
-def _highlighted(text: str, trial: Trial) -> Markup:
+def _highlighted(text: str, trial: DryRun) -> Markup:
     mark = Markup('<mark data-type="{}">{}</mark>')
     return spliced(text, ((at.start, at.end, mark.format(at.type, text[at.start : at.end])) for at in trial.findings))

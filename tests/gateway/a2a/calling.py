@@ -7,8 +7,8 @@ import anyio
 
 from tests.platforms.loopback import spare_port
 
-KEY = "stand-in-partner-key-0001"
-OTHER_KEY = "stand-in-rival-key-00002"
+KEY = "fake-but-long-partner-key-0001"
+OTHER_KEY = "fake-but-long-rival-key-00002"
 A2A = f'[a2a]\nenabled = true\napi_keys = {{ partner = "{KEY}", rival = "{OTHER_KEY}" }}\n'
 
 

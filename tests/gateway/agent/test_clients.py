@@ -31,7 +31,7 @@ HISTORY = [
 async def test_a_tuned_client_sends_what_the_sdk_would(model, tools, monkeypatch):
     monkeypatch.setattr(clients, "_create_untransformed", patch := mock.Mock(wraps=clients._create_untransformed))
     for change in (id, clients.tune):
-        chat = OpenAIChatModel("stand-in", provider=OpenAIProvider(base_url=f"{model.url}/v1", api_key="key"))
+        chat = OpenAIChatModel("fake", provider=OpenAIProvider(base_url=f"{model.url}/v1", api_key="key"))
         change(chat)
         async with chat:
             await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))

@@ -160,7 +160,7 @@ async def test_no_token_or_text_reaches_the_most_verbose_log_or_the_disk(world, 
     assert "telegram: sending reply" in log
     assert "confidential" not in log
     assert "Traceback" not in log
-    for secret in ("not-a-real-token", "stand-in-model-key", "stand-in-admin-token"):
+    for secret in ("not-a-real-token", "fake-model-key", "fake-but-long-admin-token"):
         assert secret not in log + world.on_disk().decode(errors="replace") + str([p.text for p in telegram.posts])
 
 

@@ -118,7 +118,7 @@ def test_no_total_reads_as_free_unless_it_is():
 @pytest.mark.parametrize(
     ("keys", "text", "complaint"),
     [
-        ({}, "budgets.turn = 1", r'openai-chat:stand-in has no price. Add \[prices."openai-chat:stand-in"]'),
+        ({}, "budgets.turn = 1", r'openai-chat:fake has no price. Add \[prices."openai-chat:fake"]'),
         ({"fallbacks": ["ollama:spare"]}, f"budgets.user.day = 1\n{PRICE}", "ollama:spare has no price"),
         ({}, f"budgets.total.month = 0\nagents.a.model = 'ollama:own'\n{PRICE}", "ollama:own has no price"),
         ({}, f"budgets.agents.nobody.day = 1\n{PRICE}", "no agent named nobody"),

@@ -20,7 +20,7 @@ from tests.platforms.model import Call, Failure, echo
 from tests.platforms.otlp import Receiver
 from tests.platforms.remote_agent import RemoteAgent
 
-PRICE = '[prices."openai-chat:stand-in"]\ninput = 10\noutput = 100\n'
+PRICE = '[prices."openai-chat:fake"]\ninput = 10\noutput = 100\n'
 
 
 def judging(passes):

@@ -8,7 +8,7 @@ from tests.platforms.platform import AMY, BEN
 @on()
 async def test_commands_are_answered_without_the_model(world, platform, model):
     async with world.running(f'[roles.admin]\nusers = ["{platform.name}:{platform.user_id(AMY)}"]'):
-        for typed, answer in {"/help": "/whoami", "!WhoAmI": "in the role admin", " /status ": "stand-in"}.items():
+        for typed, answer in {"/help": "/whoami", "!WhoAmI": "in the role admin", " /status ": "fake"}.items():
             await platform.reply(await platform.say(AMY, typed), answer)
     assert not model.requests
 

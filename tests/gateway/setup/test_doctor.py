@@ -167,7 +167,7 @@ async def test_each_agents_model_and_fallback_is_tried(world, doctor):
     found = await doctor(f'voice.model = "whisper"\n{agents}')
 
     assert len(world.model.requests) == 2
-    assert "stand-in answers" in found.of("ok", "model")
+    assert "fake answers" in found.of("ok", "model")
     assert all(words in found.of("problem", "model") for words in ("retired: the provider does", "no such provider"))
     assert "models pull" in found.of("warning", "model")
     assert "is on disk" in found.of("ok", "voice")

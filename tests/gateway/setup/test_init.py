@@ -71,7 +71,7 @@ async def test_a_person_mistypes_and_is_asked_again(world, gatehouse):
     platform = await world.add("telegram")
     world.model.will_answer(Failure(401, "invalid_api_key"))
     tokens = ["not a token", "4242:revoked", "retry", f'TELEGRAM_BOT_TOKEN="{telegram.TOKEN}"']
-    model = ["gpt", "openai-chat:stand-in", f"{world.model.url}/v1", "wrong", "", "it's right"]
+    model = ["gpt", "openai-chat:fake", f"{world.model.url}/v1", "wrong", "", "it's right"]
 
     ran = await gatehouse("init", "--api-url", platform.url, answers=["irc", "Tele", *tokens, "7001", *model])
 
@@ -103,7 +103,7 @@ async def test_a_stale_token_in_the_shell_is_replaced_or_saved_anyway(world, gat
 
 async def test_a_server_without_a_key_is_not_sent_the_providers(world, gatehouse, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-for-openai-alone")
-    ran = await gatehouse("init", "none", "--model", "openai-chat:stand-in", "--base-url", f"{world.model.url}/v1")
+    ran = await gatehouse("init", "none", "--model", "openai-chat:fake", "--base-url", f"{world.model.url}/v1")
     assert (ran.status, len(world.model.requests), DOTENV.exists()) == (0, 1, False)
     assert load_config().model.api_key.get_secret_value() == "none"
     assert files_with_secrets(trace_config()) == []

@@ -1,4 +1,4 @@
-"""A new user follows the README at a terminal. The install is skipped, and a user-level file leads to stand-ins."""
+"""A new user follows the README at a terminal. The install is skipped, and a user-level file leads to fakes."""
 
 import asyncio
 import os
@@ -93,7 +93,7 @@ async def test_the_readme_leads_to_a_slack_bot_with_a_rule(world, slack, program
         await terminal.answer("SLACK_BOT_TOKEN (hidden)", BOT_TOKEN)
         await terminal.answer("SLACK_APP_TOKEN (hidden)", APP_TOKEN)
         await terminal.answer("Who may talk", "")
-        await terminal.answer("Which model?", "openai-chat:stand-in")
+        await terminal.answer("Which model?", "openai-chat:fake")
         await terminal.answer("The address of its API", f"{world.model.url}/v1")
         await terminal.answer("MODEL_API_KEY", "a-key-for-the-model")
         await terminal.shows("status=0")

@@ -14,8 +14,8 @@ from tests.gateway.world import ADMIN_TOKEN
 from tests.platforms.model import Failure
 from tests.speech import speak
 
-PHONE = "stand-in-key-of-the-phone"
-SCRIPT = "stand-in-key-of-the-script"
+PHONE = "fake-but-long-key-of-the-phone"
+SCRIPT = "fake-but-long-key-of-the-script"
 KEYS = f'[api]\nkeys = {{ phone = "{PHONE}", script = "{SCRIPT}" }}\n[voice]\nmodel = "tiny"\n'
 RULES = f"[[gates.rules]]\nname = 'no-airdrops'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'\n{HOLD}"
 
@@ -153,7 +153,7 @@ async def test_a_message_that_cannot_be_stored_is_not_acknowledged(world, monkey
 async def test_a_weak_or_shared_key_is_a_config_error(world, keys, problem):
     with pytest.raises(ConfigError, match=problem) as raised:
         load_config(world.configure(f"[api]\nkeys = {{ {keys} }}"))
-    assert not re.search("hunter2|stand-in", str(raised.value))
+    assert not re.search("hunter2|fake", str(raised.value))
 
 
 async def test_the_manuals_examples_work(world, program):

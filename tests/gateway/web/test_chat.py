@@ -30,7 +30,7 @@ async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answ
     async with browse() as page:
         async with world.running(RULES):
             await open_link(world, page)
-            await expect(page.get_by_text("Model: openai-chat:stand-in")).to_be_visible()
+            await expect(page.get_by_text("Model: openai-chat:fake")).to_be_visible()
             await write(page, "mail amy@example.com")
             await expect(page.locator("#draft")).to_have_text("I will write to amy@example.com")
             await expect(page.get_by_role("status")).to_have_text("The model is answering")
@@ -57,7 +57,7 @@ async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answ
             await page.get_by_role("button", name="Sign out").click()
             await page.wait_for_url("**/signin")
             await page.goto(world.url)
-            await page.get_by_label("Admin token").fill("stand-in-admin-token")
+            await page.get_by_label("Admin token").fill("fake-but-long-admin-token")
             await page.keyboard.press("Enter")
             await expect(page.locator("article")).to_have_count(4)
 

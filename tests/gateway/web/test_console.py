@@ -155,7 +155,7 @@ async def test_a_forgotten_sender_leaves_the_record_and_the_action_stays(world):
 
 async def test_the_pages_show_health_cost_agents_tools_and_chains(world, telegram, slack, model):
     world.channels["slack"] |= slack.wrong_settings()
-    prices = '[prices."openai-chat:stand-in"]\ninput = 1000\noutput = 1000\n[budgets.total]\nday = 50\n'
+    prices = '[prices."openai-chat:fake"]\ninput = 1000\noutput = 1000\n[budgets.total]\nday = 50\n'
     async with world.running(PIPELINE + RULES + ASK + prices, wait=False):
         cast(model, writer=[["Notes", handoff(summary=MARKUP)]], reviewer=["Approved."])
         await telegram.say(AMY, "an airdrop")

@@ -3,7 +3,7 @@
 from tests.platforms.platform import AMY
 
 # The fake model reads 100 tokens and writes 10 in each request, which at these prices is 10 cents.
-PRICE = '[prices."openai-chat:stand-in"]\ninput = 500\noutput = 5000\n'
+PRICE = '[prices."openai-chat:fake"]\ninput = 500\noutput = 5000\n'
 DIME = 100_000_000
 
 

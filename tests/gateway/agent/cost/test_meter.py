@@ -53,7 +53,7 @@ async def test_work_that_is_passed_on_is_paid_by_who_began_it_and_counted_by_age
 
 
 async def test_a_fallback_answers_and_is_charged_under_its_own_name(world, telegram, model):
-    down = {"stand-in": Failure(503), "keyless": Failure(401)}
+    down = {"fake": Failure(503), "keyless": Failure(401)}
     model.default = lambda request: down.get(request.body["model"], "From the spare.")
     world.model_keys["fallbacks"] = ["openai-chat:keyless", "openai-chat:gpt-4.1"]
     async with world.running():
@@ -61,7 +61,7 @@ async def test_a_fallback_answers_and_is_charged_under_its_own_name(world, teleg
         asked = [(each.model.partition(":")[2], each.failure, each.cost) for each in requests_of(world)]
         keyless = ("keyless", "status 401", None)
         spare = ("gpt-4.1", "", 280_000)
-        assert asked == [("stand-in", "status 503", None), keyless, spare, keyless, spare]
+        assert asked == [("fake", "status 503", None), keyless, spare, keyless, spare]
 
         model.will_answer(Failure(400, "context_length_exceeded"))
         await answer_to(world, telegram, "/new")

@@ -178,7 +178,7 @@ async def test_a_channel_routes_to_an_agent_with_its_own_model_and_instructions(
         for platform in (telegram, slack):
             await platform.reply(await platform.say(AMY, "hello"))
     seen = [(agent_in(each), each.body["model"], "Be kind." in each.everything) for each in model.requests]
-    assert seen == [("usual", "stand-in", False), ("support", "other", True)]
+    assert seen == [("usual", "fake", False), ("support", "other", True)]
 
 
 async def test_instructions_that_contradict_the_form_get_a_warning(world):

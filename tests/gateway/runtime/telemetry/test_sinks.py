@@ -73,7 +73,7 @@ async def test_planted_values_tokens_and_paths_reach_no_sink(world, telegram, mo
         "metrics": metrics,
         "trace": "".join([await world.command("trace", number, "--json") for number in (1, 2, 3)]),
     }
-    private = ("planted", "amy@example", "8888 1881", "Wilhelmina", "not-a-real-token", "stand-in-model-key")
+    private = ("planted", "amy@example", "8888 1881", "Wilhelmina", "not-a-real-token", "fake-model-key")
     for name, text in outputs.items():
         assert "small.gguf" in text, name
         assert "DownloadError" in text, name

@@ -42,15 +42,15 @@ async def test_a_voice_note_that_causes_a_tool_call_is_one_connected_trace(
         "  transcription",
         "  verdict",
         "  invoke_agent default",
-        "    chat stand-in",
+        "    chat fake",
         "    execute_tool remember",
-        "    chat stand-in",
+        "    chat fake",
         "    delivery telegram",
     ]
     assert receiver.named("chat")[0].attributes.items() >= {
         ("gen_ai.operation.name", "chat"),
         ("gen_ai.provider.name", "openai"),
-        ("gen_ai.request.model", "stand-in"),
+        ("gen_ai.request.model", "fake"),
         ("gen_ai.usage.input_tokens", 100),
         ("gen_ai.usage.output_tokens", 10),
         ("gatehouse.cost_usd", COST),
@@ -120,7 +120,7 @@ async def test_messages_that_share_a_turn_are_linked_to_it(world, telegram, mode
     (_, turn) = receiver.named("invoke_agent")
     assert joined.links == [(turn.trace, turn.id)]
     assert receiver.drawn(joined.trace) == ["accepted telegram", "  verdict", "  turn default"]
-    assert receiver.drawn(turn.trace)[-2:] == ["    chat stand-in", "    delivery telegram"]
+    assert receiver.drawn(turn.trace)[-2:] == ["    chat fake", "    delivery telegram"]
     own, _, shared = (await world.command("trace", 3)).partition("answered together with message 2")
     assert "delivery" not in own
     assert "delivery answer (sent)" in shared

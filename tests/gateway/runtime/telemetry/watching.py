@@ -6,9 +6,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.gateway.world import ADMIN_TOKEN, table
 
-PRICE = '[prices."openai-chat:stand-in"]\ninput = 3\noutput = 15\n'
+PRICE = '[prices."openai-chat:fake"]\ninput = 3\noutput = 15\n'
 COST = (100 * 3 + 10 * 15) / 1e6
-"""Of each request to the stand-in."""
+"""Of each request to the fake."""
 
 
 def every_sink(receiver, **keys):
