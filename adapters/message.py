@@ -33,6 +33,10 @@ class Sender:
     """From another organisation, or anonymous: a `*` in an access list does not cover them."""
     groups: frozenset[str] = frozenset()
     """Ids of the platform's own groups, such as Slack user groups and Discord roles."""
+    timezone: str = ""
+    """An IANA name, where the platform tells."""
+    language: str = ""
+    """A BCP 47 tag, as the platform gives it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +61,10 @@ class Quote:
     text: str = field(repr=False)
     left_out: int = 0
     """For the first of a thread's earlier messages: how many messages after it are missing from the excerpt."""
+    key: str = ""
+    """The `Message.key` that the quoted message has or would have, where that is known."""
+    attachments: tuple[Attachment, ...] = ()
+    """The files of a message that is replied to. `text` does not name them, and may then be empty."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +79,15 @@ class Message:
     sent_at: datetime
     mentioned: bool = False
     """It mentions the bot, replies to it, or is one of its native commands."""
+    mentions: tuple[Sender, ...] = field(default=(), repr=False)
+    """The single people whom the text mentions, in order: no group, and not the bot.
+
+    Each name is spelled as it stands after the `@` in `text`. The id is empty where the platform does not give it.
+    """
+    to_someone_else: bool = False
+    """It opens with a mention of other people or replies to another person, and does not mention the bot."""
+    chat_name: str = field(default="", repr=False)
+    """The group's name, where the platform gives it with the message or has cached it."""
     voice: bool = False
     """The text is a transcript."""
     attachments: tuple[Attachment, ...] = ()
