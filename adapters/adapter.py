@@ -44,6 +44,8 @@ class TooLargeError(DownloadError):
 @dataclass(frozen=True, slots=True)
 class Delivered:
     message_id: str
+    following_ids: tuple[str, ...] = ()
+    """The ids of those of `Outgoing.following` that were posted in the same call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +81,11 @@ class Capabilities:
     """Whether link previews, which fetch a URL without a click, can be switched off."""
     download_limit: int | None = None
     """The largest file, in bytes, that the platform lets a bot fetch."""
+    tables: Literal["native", "aligned", "labelled"] = "labelled"
+    """`native` keeps tables in the document, for `adapters.markup.tables` to read. `aligned` makes a code block of a
+    narrow one. Otherwise each value stands after its column's heading."""
+    streams: bool = False
+    """It has a way of its own to show an answer that is being written: `stream` is tried before edits."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -90,6 +97,53 @@ class ApprovalRequest:
     tool: str
     preview: str = field(repr=False)
     """The call's arguments, for a channel that shows requests in a form of its own."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    """A tool call, or a step of the agent's plan."""
+
+    id: str
+    title: str = field(repr=False)
+    state: Literal["pending", "running", "done", "failed"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outgoing:
+    """One part of a reply, with all that a platform may want to know of it. Each extra may be ignored."""
+
+    address: Address
+    part: Document = field(repr=False)
+    key: str
+    repeat: bool = False
+    """`key` and `repeat` are as in `Adapter.send`."""
+    kind: Literal["answer", "draft", "notice"] = "notice"
+    """An answer is the model's, and a draft is one that it is still writing. A notice is the gateway's own."""
+    first: bool = True
+    """The reply's first part, which is the one to make a reply to the question."""
+    following: Sequence[Document] = field(default=(), repr=False)
+    """The parts after this one. Some may be posted in the same call: see `Delivered.following_ids`."""
+    private: bool = False
+    """It answers a command, such as `cost`, and concerns only the sender. `address.route` must say who that is."""
+    approval: ApprovalRequest | None = None
+    plan: Sequence[Step] = ()
+    """The steps, if the text is the agent's plan."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Progress:
+    """An answer that is being written, and the tools that were called for it."""
+
+    question: Message
+    part: Document = field(repr=False)
+    """The words so far, if any. Its links are live, so disarm them wherever they would be previewed."""
+    steps: Sequence[Step] = ()
+    activity: str = ""
+    """A sentence that names the tools that are running, if any are."""
+    message_id: str = ""
+    """What `stream` last returned for this answer."""
+    key: str
+    repeat: bool = False
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -175,11 +229,39 @@ class Adapter(Protocol):
         """
         return await self.send(address, part, key=key, repeat=repeat)
 
+    async def post(self, outgoing: Outgoing) -> Outcome:
+        """What the gateway calls for each new message. Override it to use more of `outgoing` than `send` is given."""
+        address = outgoing.address
+        if outgoing.approval:
+            return await self.ask(address, outgoing.part, outgoing.approval, key=outgoing.key, repeat=outgoing.repeat)
+        return await self.send(address, outgoing.part, key=outgoing.key, repeat=outgoing.repeat)
+
+    async def replace(self, message_id: str, outgoing: Outgoing) -> Outcome:
+        """Is to `edit` what `post` is to `send`. If it is refused for good, a draft is deleted and posted afresh."""
+        return await self.edit(outgoing.address, message_id, outgoing.part)
+
+    async def stream(self, progress: Progress) -> Outcome | None:
+        """Shows an answer so far in the platform's own way. None means that this draft is to be posted and edited.
+
+        Return an empty `message_id` for a preview that vanishes by itself: the answer is then posted as a new message.
+        A refusal with `retry_after` delays only this draft.
+        """
+        return None
+
+    def stream_seconds(self, progress: Progress) -> float:
+        """How long to wait before the next call of `stream` for this answer."""
+        return 1
+
+    async def end_stream(self, message_id: str, outgoing: Outgoing) -> Outcome | None:
+        """Completes a streamed draft with the answer's first part. None means that it is to be replaced instead."""
+        return None
+
     def render(self, part: Document) -> str:
         """The text that counts against `text_limit`."""
         return plain(part)
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
+        """Also removes the message's buttons, since this is how a decided approval request is closed."""
         return Refused("this platform cannot edit messages")
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
