@@ -39,7 +39,7 @@ async def test_both_forms_pass_the_same_work_on_and_the_chat_sees_who_has_it(wor
         "Approved.",
     ]
     first, *_, last = model.requests
-    assert last.prompt.endswith(
+    assert last.prompt.partition('\n<notice kind="time">')[0].endswith(
         'kind="handoff" from="writer">\nArtifact: notes\nSummary: First draft\n\n'
         "Notes for [EMAIL_ADDRESS_1]\n</channel>"
     )
