@@ -54,6 +54,8 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
         tx.tallies.expire(present)
         tx.retention.delete_seen_keys(present)
         tx.retention.delete_empty_conversations(before(settings.message_days))
+        tx.directory.expire(before(settings.message_days))
+        tx.sessions.expire()
     store.scrub()
 
 

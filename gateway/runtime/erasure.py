@@ -53,6 +53,7 @@ def reword_message(tx: Transaction, channel: str, key: str, envelope: Envelope) 
 
 def erase_chat(tx: Transaction, channel: str, chat_id: str) -> Erased:
     erased = tx.erasure.chat(channel, chat_id)
+    tx.directory.forget("chat", channel, chat_id)
     tx.erasure.record("chat", tx.keys.digest(channel, chat_id))
     tx.request_scrub()
     return replace(erased, labels=tx.spending.forget_chat(channel, chat_id))
@@ -63,6 +64,7 @@ def erase_user(tx: Transaction, channel: str, user_id: str) -> Erased:
     _stop(tx, tx.erasure.open_turns(channel, user_id))
     parts.append(tx.erasure.user(channel, user_id))
     parts.append(Erased(labels=tx.spending.forget_user(channel, user_id)))
+    tx.directory.forget("person", channel, user_id)
     tx.actions.forget(channel, user_id)
     tx.erasure.record("user", tx.keys.digest(channel, user_id))
     return total_of(*parts)

@@ -24,6 +24,7 @@ from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.conversations import Conversations
 from gateway.store.delays import Delays
+from gateway.store.directory import Directory
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
 from gateway.store.history import History
@@ -40,6 +41,7 @@ from gateway.store.repository import Repository
 from gateway.store.retention import Retention
 from gateway.store.rule_versions import RuleVersions
 from gateway.store.schedules import Schedules
+from gateway.store.sessions import Sessions
 from gateway.store.spending import Spending
 from gateway.store.sqlite import Sqlite
 from gateway.store.tallies import Tallies
@@ -74,6 +76,7 @@ class Transaction:
     channels = _repository(Channels)
     conversations = _repository(Conversations)
     delays = _repository(Delays)
+    directory = _repository(Directory)
     erasure = _repository(Erasure)
     feedback = _repository(Feedback)
     a2a_tasks = _repository(A2ATasks)
@@ -90,6 +93,7 @@ class Transaction:
     retention = _repository(Retention)
     rule_versions = _repository(RuleVersions)
     schedules = _repository(Schedules)
+    sessions = _repository(Sessions)
     spending = _repository(Spending)
     tallies = _repository(Tallies)
     tasks = _repository(Tasks)
