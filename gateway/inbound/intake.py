@@ -13,10 +13,11 @@ from gateway.common.logs import describe
 from gateway.inbound.admission import Admitted, Admitter
 from gateway.inbound.batch_queue import BatchQueue
 from gateway.inbound.edits import take_chat_deletion, take_deletion, take_edit
+from gateway.inbound.names import NameKeeper
 from gateway.inbound.reactions import take_reaction
 from gateway.outbound.sender import ReplySender
 from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store, StoreError
+from gateway.store.database import Store, StoreError, Transaction
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +48,8 @@ class Intake:
         self._plugin_commands = plugin_commands
         # One queue per channel, so that two copies of a message cannot both pass the duplicate check.
         self._queues: defaultdict[str, BatchQueue[Event]] = defaultdict(lambda: BatchQueue(self._take_some))
-        self._unaddressed: Counter[str] = Counter()
+        self._unaddressed: Counter[tuple[str, str]] = Counter()
+        self._names = NameKeeper()
         # Each reconnect offers minutes of messages again, and a live one waits until they have all been looked up.
         self._stored: LRUCache[tuple[str, str], None] = LRUCache(10_000)
 
@@ -64,7 +66,7 @@ class Intake:
         counts = self._unaddressed
         self._unaddressed = Counter()
         if counts:
-            await self._store.run(lambda tx: tx.channels.count_unaddressed(counts))
+            await self._store.run(lambda tx: _count_unaddressed(tx, counts))
 
     async def _take_some(self, events: Sequence[Event]) -> int:
         """Takes the first event, or the first run of messages. Returns how many were taken."""
@@ -87,7 +89,15 @@ class Intake:
 
     async def _admit(self, messages: Sequence[Message]) -> int:
         admitter = Admitter(self._live.config, self._live.pipeline, self._plugin_commands)
-        results = await self._store.run(lambda tx: admitter.admit_some(tx, messages))
+
+        def admit(tx: Transaction) -> list[Admitted | None]:
+            results = admitter.admit_some(tx, messages)
+            for message, admitted in zip(messages, results, strict=False):
+                if admitted:
+                    self._names.note(tx, message, with_sender=admitted.message_id is not None)
+            return results
+
+        results = await self._store.run(admit)
         for message, admitted in zip(messages, results, strict=False):
             self._follow_up(message, admitted)
         return len(results)
@@ -119,7 +129,7 @@ class Intake:
         """After the commit: wakes whoever has work because of the message."""
         address = message.address
         if admitted and admitted.message_id is None:
-            self._unaddressed[address.channel] += 1
+            self._unaddressed[address.channel, address.chat_id] += 1
             return
         self._stored[address.channel, message.key] = None
         if admitted is None:
@@ -134,6 +144,12 @@ class Intake:
             if command and command.name == "stop":
                 self._turns.halt(conversation_id)
             self._turns.wake(conversation_id, interrupting=not command)
+
+
+def _count_unaddressed(tx: Transaction, by_chat: Mapping[tuple[str, str], int]) -> None:
+    for (channel, chat_id), count in by_chat.items():
+        tx.channels.count_unaddressed({channel: count})
+        tx.directory.count_unaddressed(channel, chat_id, count)
 
 
 def _channel_of(event: Event) -> str:
