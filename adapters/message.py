@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 THUMBS_DOWN = "\N{THUMBS DOWN SIGN}"
+MOVED_TO = "moved_to"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,6 +66,7 @@ class Quote:
     """The `Message.key` that the quoted message has or would have, where that is known."""
     attachments: tuple[Attachment, ...] = ()
     """The files of a message that is replied to. `text` does not name them, and may then be empty."""
+    sent_at: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -88,6 +90,8 @@ class Message:
     """It opens with a mention of other people or replies to another person, and does not mention the bot."""
     chat_name: str = field(default="", repr=False)
     """The group's name, where the platform gives it with the message or has cached it."""
+    may_continue: bool = False
+    """The platform may have cut it from a longer whole, so its turn waits a moment for a `Continuation`."""
     voice: bool = False
     """The text is a transcript."""
     attachments: tuple[Attachment, ...] = ()
@@ -100,6 +104,28 @@ class Message:
 class Edit:
     message: Message
     """The new version, under the key of the old."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Continuation:
+    """A further part of what a person sent as one thing, such as an album or a long paste."""
+
+    whole: Message
+    """All the parts so far, under the key of the first."""
+    part: Message
+    """It is answered by itself if it comes too late for the turn of the others."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ChatMove:
+    """The platform has given a chat a new id. The gateway goes on knowing it by the old one.
+
+    From then on its addresses carry the new id in their route, under `MOVED_TO`.
+    """
+
+    channel: str
+    old_id: str
+    new_id: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -140,4 +166,4 @@ class Malformed:
     """In the adapter's own words, with nothing of the event's content."""
 
 
-Event = Message | Edit | Deletion | ChatDeletion | Reaction | Malformed
+Event = Message | Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed

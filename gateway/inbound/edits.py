@@ -5,7 +5,7 @@ item of its own; once the conversation's worker has screened it, it replaces the
 """
 
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from adapters.message import Address, ChatDeletion, Deletion, Message
 from gates.decision import Decision
@@ -29,9 +29,17 @@ from gateway.runtime.erasure import erase_chat, erase_message, erase_thread, rew
 from gateway.store.database import Transaction
 from gateway.store.inbox import EDIT_ORIGIN, InboxItem
 
+LATE_MENTION = timedelta(days=1)
+"""Well within the time for which a message's key is kept, so that one that was answered is never taken for new."""
 _NOT_YET_TAKEN = ("held", "unread", "ready")
 _EDIT_SUFFIX = "#edit"
 _WITHHELD = MarkedEnclosure(tag="notice", text=Marked("This message was edited, and its new words were withheld."))
+
+
+def adds_a_mention(tx: Transaction, edited: Message) -> bool:
+    """Whether the message was passed over as talk among others, and is now meant for the bot."""
+    is_recent = now() - edited.sent_at < LATE_MENTION
+    return edited.mentioned and is_recent and not tx.channels.has_seen(edited.address.channel, edited.key)
 
 
 def take_edit(tx: Transaction, config: Config, pipeline: Pipeline, edited: Message) -> int | None:
@@ -39,7 +47,7 @@ def take_edit(tx: Transaction, config: Config, pipeline: Pipeline, edited: Messa
     edited = encodable(edited)
     item = tx.inbox.by_key(edited.address.channel, edited.key)
     if item and (item.state in _NOT_YET_TAKEN or _waits_out_an_outage(tx, item)):
-        _replace_waiting(tx, config, pipeline, item, edited)
+        replace_waiting(tx, config, pipeline, item, edited)
         return item.conversation_id
     stored = tx.message_erasure.find(tx.keys.digest(edited.address.channel, edited.key))
     return _queue_edit(tx, edited) if any(each.lead_ids for each in stored) else None
@@ -96,9 +104,18 @@ def _waits_out_an_outage(tx: Transaction, item: InboxItem) -> bool:
     return item.state == "taken" and not item.progress_id and tx.delays.is_paused(item.conversation_id)
 
 
-def _replace_waiting(tx: Transaction, config: Config, pipeline: Pipeline, item: InboxItem, edited: Message) -> None:
+def replace_waiting(tx: Transaction, config: Config, pipeline: Pipeline, item: InboxItem, edited: Message) -> None:
     began = now()
-    message = replace(item.original, text=edited.text, quotes=edited.quotes, attachments=edited.attachments)
+    message = replace(
+        item.original,
+        text=edited.text,
+        quotes=edited.quotes,
+        attachments=edited.attachments,
+        mentions=edited.mentions,
+        mentioned=item.original.mentioned or edited.mentioned,
+        to_someone_else=edited.to_someone_else,
+        may_continue=edited.may_continue,
+    )
     tx.inbox.forget_waivers(item.id)  # an admin released other words than these
     tx.request_scrub()
     if not is_quick(pipeline, message) or has_unread_parts(tx, item.conversation_id, message, item.id):

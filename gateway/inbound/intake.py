@@ -8,11 +8,12 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
-from adapters.message import ChatDeletion, Deletion, Edit, Event, Malformed, Message, Reaction
+from adapters.message import ChatDeletion, ChatMove, Continuation, Deletion, Edit, Event, Malformed, Message, Reaction
 from gateway.common.logs import describe
 from gateway.inbound.admission import Admitted, Admitter
 from gateway.inbound.batch_queue import BatchQueue
-from gateway.inbound.edits import take_chat_deletion, take_deletion, take_edit
+from gateway.inbound.continuations import take_continuation
+from gateway.inbound.edits import adds_a_mention, take_chat_deletion, take_deletion, take_edit
 from gateway.inbound.names import NameKeeper
 from gateway.inbound.reactions import take_reaction
 from gateway.outbound.sender import ReplySender
@@ -102,14 +103,13 @@ class Intake:
             self._follow_up(message, admitted)
         return len(results)
 
-    async def _take(self, event: Edit | Deletion | ChatDeletion | Reaction | Malformed) -> None:
+    async def _take(self, event: Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed) -> None:
         config = self._live.config
-        pipeline = self._live.pipeline
         match event:
-            case Edit():
-                if conversation_id := await self._store.run(lambda tx: take_edit(tx, config, pipeline, event.message)):
-                    self._turns.wake(conversation_id, interrupting=False)
-                    self._sender.wake(event.message.address)
+            case Edit() | Continuation():
+                await self._take_change(event)
+            case ChatMove():
+                await self._store.run(lambda tx: tx.channels.record_move(event))
             case Deletion():
                 if item := await self._store.run(lambda tx: take_deletion(tx, event)):
                     if item.state == "taken":
@@ -124,6 +124,23 @@ class Intake:
             case Malformed():
                 await self._store.run(lambda tx: tx.verdicts.add_malformed(event))
                 log.warning("%s: skipped an event: %s", event.channel, event.reason)
+
+    async def _take_change(self, event: Edit | Continuation) -> None:
+        config = self._live.config
+        pipeline = self._live.pipeline
+        message = _message_of(event)
+
+        def change(tx: Transaction) -> Message | int | None:
+            if isinstance(event, Continuation):
+                return take_continuation(tx, config, pipeline, event)
+            return message if adds_a_mention(tx, message) else take_edit(tx, config, pipeline, message)
+
+        match await self._store.run(change):
+            case Message() as new:
+                await self._admit([new])
+            case int(conversation_id):
+                self._turns.wake(conversation_id, interrupting=False)
+                self._sender.wake(message.address)
 
     def _follow_up(self, message: Message, admitted: Admitted | None) -> None:
         """After the commit: wakes whoever has work because of the message."""
@@ -152,6 +169,10 @@ def _count_unaddressed(tx: Transaction, by_chat: Mapping[tuple[str, str], int]) 
         tx.directory.count_unaddressed(channel, chat_id, count)
 
 
+def _message_of(change: Edit | Continuation) -> Message:
+    return change.message if isinstance(change, Edit) else change.whole
+
+
 def _channel_of(event: Event) -> str:
-    subject = event.message if isinstance(event, Edit) else event
+    subject = _message_of(event) if isinstance(event, Edit | Continuation) else event
     return subject.address.channel if isinstance(subject, Message) else subject.channel

@@ -12,9 +12,10 @@ from functools import partial
 import anyio
 
 from adapters.adapter import Adapter, ConnectionLostError, SetupError, WebhookRequest, WebhookResponse
-from adapters.message import Address, Event
+from adapters.message import Address, ChatMove, Event
 from gateway.common.clock import now
 from gateway.common.logs import explained, first_cause
+from gateway.runtime.chat_moves import under_old_id
 from gateway.store.database import Store, StoreError, Transaction
 
 FIRST_WAIT = 0.5
@@ -57,6 +58,7 @@ class Channel:
         self._catching_up = False
         self._healthy_at: deque[datetime] = deque(maxlen=CURSOR_LAG_CHECKS)
         self._backfilled_to: datetime | None = None
+        self._old_ids: dict[str, str] = {}
 
     @property
     def connected(self) -> bool:
@@ -120,8 +122,11 @@ class Channel:
             return WebhookResponse(503, "Not stored. Send it again.")
 
     async def accept(self, event: Event) -> None:
+        if isinstance(event, ChatMove):
+            # Before it is stored, because the chat's next message may be offered at the same time.
+            self._old_ids[event.new_id] = event.old_id
         try:
-            await self._accept(event)
+            await self._accept(under_old_id(event, self._old_ids) if self._old_ids else event)
         except StoreError:
             self._healthy_at.clear()
             self._backfilled_to = None
@@ -147,7 +152,8 @@ class Channel:
         return self._store.keys.pseudonym(self.name, private_id)
 
     async def _run(self) -> None:
-        since = await self._store.run(lambda tx: tx.channels.cursor(self.name))
+        since, moves = await self._store.run(lambda tx: (tx.channels.cursor(self.name), tx.channels.moves(self.name)))
+        self._old_ids |= moves
         overlapping = now() - timedelta(seconds=HEALTH_CHECK_SECONDS * CURSOR_LAG_CHECKS)
         self._backfilled_to = overlapping if overlapping > since else None
         try:
@@ -173,8 +179,10 @@ class Channel:
             moment = self._healthy_at[0] if len(self._healthy_at) == CURSOR_LAG_CHECKS else self._backfilled_to
             if moment and not self._catching_up:
                 with suppress(StoreError):
-                    await self._store.run(partial(self._advance, moment))
+                    self._old_ids |= await self._store.run(partial(self._advance, moment))
                     self._backfilled_to = None
 
-    def _advance(self, moment: datetime, tx: Transaction) -> None:
+    def _advance(self, moment: datetime, tx: Transaction) -> dict[str, str]:
+        """Returns the chats that have moved, since a webhook may have told another daemon of one."""
         tx.channels.advance(self.name, moment)
+        return tx.channels.moves(self.name)

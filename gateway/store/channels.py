@@ -1,12 +1,15 @@
 """What is kept for each channel: which messages have been seen, how far it has caught up, and how much talk passed."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from datetime import datetime
 
 from sqlalchemy import func, select
 
+from adapters.message import ChatMove
 from gateway.common.clock import TOLERANCE, now
 from gateway.store.repository import Repository, given
+from gateway.store.schema.chat_moves import chat_moves
 from gateway.store.schema.messages import cursors, seen, unaddressed, verdicts
 
 _SEEN = select(seen.c.channel).where(*given(seen.c.digest))
@@ -34,6 +37,15 @@ class Channels(Repository):
 
     def advance(self, channel: str, moment: datetime) -> None:
         self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=moment))
+
+    def moves(self, channel: str) -> dict[str, str]:
+        """The first id of each chat that has been given a new one, by that new id."""
+        rows = self.db.execute(select(chat_moves).where(chat_moves.c.channel == channel))
+        return {row.new_id: row.old_id for row in rows}
+
+    def record_move(self, move: ChatMove) -> None:
+        if move.new_id not in self.moves(move.channel):
+            self.db.execute(chat_moves.insert(), asdict(move))
 
     def count_unaddressed(self, counts: Mapping[str, int]) -> None:
         day = now().date()

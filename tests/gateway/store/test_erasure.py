@@ -7,6 +7,7 @@ from tests.gateway.world import on_both_databases
 NOBODYS = {
     "agent_spending": "sums of money",
     "budget_warnings": "keyed hashes",
+    "chat_moves": "the old and new ids of groups, which the configuration may rely on",
     "cursors": "a time for each channel",
     "erasures": "keyed hashes",
     "retention_clock": "two times",
