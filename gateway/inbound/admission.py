@@ -127,12 +127,13 @@ def is_quick(pipeline: Pipeline, message: Message) -> bool:
 
 
 def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, message_id: int | None = None) -> bool:
-    """Whether a file, the thread or an earlier message may still give away a value that stands in this message.
+    """Whether a file, the thread, a further part or an earlier message may still give away a value in this one.
 
     Until they have been screened, none of its text may be stored in the clear.
     """
     return (
         bool(message.attachments)
+        or message.may_continue
         or joins_a_thread(tx, conversation_id, message, message_id)
         or tx.inbox.has_unread(message.address)
     )

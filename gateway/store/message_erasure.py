@@ -18,6 +18,7 @@ from gateway.store.schema.access import vault
 from gateway.store.schema.erasure import expired_messages
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.schema.personal import preferences
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories, progress
 from gateway.store.verdicts import ENVELOPE
@@ -79,6 +80,7 @@ class MessageErasure(Repository):
         self.db.execute(planned.values(plan=""))
         self._delete_schedules(message)
         self._delete(memories, *in_chat(memories, message.chat), memories.c.message_id.in_(message.lead_ids))
+        self._delete(preferences, preferences.c.message_id.in_(message.lead_ids))
         self._delete(outbox, replies)
         self._delete(calls, calls.c.message_id.in_(message.lead_ids))
         self._delete(tasks, tasks.c.cause_id.in_(message.lead_ids))

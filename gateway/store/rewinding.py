@@ -20,6 +20,7 @@ from gateway.store.schema.erasure import erasures
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, cursors, inbox, seen, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.schema.personal import accounts, preferences
 from gateway.store.schema.rules import rule_versions
 from gateway.store.schema.spending import spending
 from gateway.store.schema.team import schedules
@@ -133,6 +134,7 @@ class Rewinding:
         in_channel = select(conversations.c.channel)
         yield from self._pairs(
             *(select(each.c.channel, each.c.user_id) for each in (verdicts, pairings, spending, thumbs_down)),
+            *(select(each.c.channel, each.c.user_id) for each in (preferences, accounts)),
             in_channel.add_columns(conversations.c.owner_id),
             in_channel.add_columns(schedules.c.owner_id).join_from(conversations, schedules),
         )

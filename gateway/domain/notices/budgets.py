@@ -37,7 +37,7 @@ OTHER_OWNERS = {
     "total": sentence("budgets.the_team", "the team"),
 }
 
-OWN_COST = sentence("budgets.own_cost", "Your cost today: {today}.\nYour cost this month: {month}.")
+OWN_COST = sentence("budgets.own_cost", "Your cost today: {today}.\nYour cost this month: {month}.", private=True)
 WITH_BUDGET = sentence("budgets.with_budget", "{cost}. Your budget: {limit}")
 COST_OF_ONE_REQUEST = sentence("budgets.cost_of_one_request", "{amount} in 1 model request")
 COST_OF_REQUESTS = sentence("budgets.cost_of_requests", "{amount} in {count:,} model requests")

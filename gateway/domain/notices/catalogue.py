@@ -24,6 +24,8 @@ class Sentence:
     """English, with named parameters as in `str.format`."""
     restores: bool
     """A parameter may hold the model's words, so the placeholders in it are restored for the reader."""
+    private: bool = False
+    """It concerns only the person who asked, so only they see it where the platform can do that."""
 
     @property
     def parameter_names(self) -> frozenset[str]:
@@ -48,11 +50,12 @@ class Notice:
 
     @property
     def text(self) -> str:
+        """In English, for the console, the log and the model. `Wording.text` is for a chat."""
         return self.sentence.template.format_map({name: _filled(value) for name, value in self.parameters.items()})
 
     @property
     def restores(self) -> bool:
-        inner = (each for value in self.parameters.values() for each in _notices_in(value))
+        inner = (each for value in self.parameters.values() for each in notices_in(value))
         return self.sentence.restores or any(each.restores for each in inner)
 
 
@@ -60,11 +63,11 @@ Parameter = str | int | float | Notice | Sequence[Notice]
 """A notice may stand inside another. Several are shown one to a line."""
 
 
-def sentence(key: str, template: str, *, restores: bool = False) -> Sentence:
+def sentence(key: str, template: str, *, restores: bool = False, private: bool = False) -> Sentence:
     """Adds a sentence to the catalogue. Only the modules of this package call it."""
     if key in _SENTENCES:
         raise ValueError(f"The catalogue already has a sentence with the key {key}.")
-    _SENTENCES[key] = Sentence(key, template, restores)
+    _SENTENCES[key] = Sentence(key, template, restores, private)
     return _SENTENCES[key]
 
 
@@ -77,7 +80,7 @@ def all_sentences() -> Mapping[str, Sentence]:
     return MappingProxyType(_SENTENCES)
 
 
-def _notices_in(value: Parameter) -> Sequence[Notice]:
+def notices_in(value: Parameter) -> Sequence[Notice]:
     if isinstance(value, str | int | float):
         return ()
     return (value,) if isinstance(value, Notice) else value
@@ -86,4 +89,4 @@ def _notices_in(value: Parameter) -> Sequence[Notice]:
 def _filled(value: Parameter) -> str | int | float:
     if isinstance(value, str | int | float):
         return value
-    return "\n".join(each.text for each in _notices_in(value))
+    return "\n".join(each.text for each in notices_in(value))

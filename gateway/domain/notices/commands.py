@@ -12,13 +12,17 @@ DESCRIPTIONS = {
     "whoami": sentence("commands.about_whoami", "Your id and role, as admins know them"),
 }
 HELP = sentence(
-    "commands.help", "{introduction}\n{commands}\nWhere a slash does not get through, write !help, !new and so on."
+    "commands.help",
+    "{introduction}\n{commands}\nWhere a slash does not get through, write !help, !new and so on.",
+    private=True,
 )
 HELP_LINE = sentence("commands.help_line", "/{name}: {description}")
 INTRODUCTION = sentence("commands.introduction", "Write to me or send a voice note. In a group, mention me.")
-WHOAMI = sentence("commands.whoami", "You are {user}, in the role {roles}. This chat is {chat_id}.")
+WHOAMI = sentence("commands.whoami", "You are {user}, in the role {roles}. This chat is {chat_id}.", private=True)
 NOT_AN_APPROVER = sentence(
-    "commands.not_an_approver", "You may not approve or deny tool calls. The request stays open for an approver."
+    "commands.not_an_approver",
+    "You may not approve or deny tool calls. The request stays open for an approver.",
+    private=True,
 )
 STOPPED = sentence("commands.stopped", "Stopped.")
 NOTHING_TO_STOP = sentence("commands.nothing_to_stop", "There was nothing to stop.")
@@ -28,8 +32,9 @@ STATUS = sentence(
     "Messages here: {running} being answered, {waiting} waiting, {held} held, "
     "{parked} set aside for an approval or a subtask\n"
     "Turns that I remember: {turns}",
+    private=True,
 )
-STATUS_WITH_PLAN = sentence("commands.status_with_plan", "{status}\nPlan:\n{plan}", restores=True)
+STATUS_WITH_PLAN = sentence("commands.status_with_plan", "{status}\nPlan:\n{plan}", restores=True, private=True)
 MODEL = sentence("commands.model", "Model: {model}")
 AGENT_AND_MODEL = sentence("commands.agent_and_model", "Agent: {agent}\nModel: {model}")
 REMOTE_AGENT = sentence("commands.remote_agent", "Agent: {agent}, which is remote and chooses its own model")

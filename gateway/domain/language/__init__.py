@@ -1,0 +1,1 @@
+"""The gateway's own sentences in the reader's language."""

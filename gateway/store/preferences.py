@@ -1,0 +1,61 @@
+"""What people have asked to have follow them into every chat of a platform."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import select
+
+from gateway.store.repository import Repository, given
+from gateway.store.schema.personal import preferences
+
+Kind = Literal["language", "timezone", "note"]
+_OF_USER = select(preferences).where(*given(preferences.c.channel, preferences.c.user_id)).order_by(preferences.c.id)
+
+
+@dataclass(frozen=True)
+class Preference:
+    id: int
+    kind: Kind
+    value: str
+    """It holds no private value, and no placeholder either, since those belong to one chat."""
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All of one person's preferences."""
+
+    preferences: tuple[Preference, ...] = ()
+
+    @property
+    def language(self) -> str:
+        return "".join(self._values("language"))
+
+    @property
+    def timezone(self) -> str:
+        return "".join(self._values("timezone"))
+
+    @property
+    def notes(self) -> list[str]:
+        return self._values("note")
+
+    def _values(self, kind: Kind) -> list[str]:
+        return [each.value for each in self.preferences if each.kind == kind]
+
+
+class Preferences(Repository):
+    def of(self, channel: str, user_id: str) -> Profile:
+        rows = self._run(_OF_USER, {"_channel": channel, "_user_id": user_id}).rows
+        return Profile(tuple(Preference(row.id, row.kind, row.value) for row in rows))
+
+    def keep(self, channel: str, user_id: str, kind: Kind, value: str, message_id: int) -> None:
+        """A person has one language and one time zone. It is erased with `message_id`, which asked for it."""
+        same = [preferences.c.channel == channel, preferences.c.user_id == user_id, preferences.c.kind == kind]
+        if kind == "note":
+            same.append(preferences.c.value == value)
+        self._delete(preferences, *same)
+        row = {"channel": channel, "user_id": user_id, "kind": kind, "value": value, "message_id": message_id}
+        self._insert(preferences, row)
+
+    def remove(self, channel: str, user_id: str, preference_id: int) -> bool:
+        theirs = (preferences.c.channel == channel, preferences.c.user_id == user_id)
+        return bool(self._delete(preferences, *theirs, preferences.c.id == preference_id))
