@@ -6,7 +6,6 @@ from sqlalchemy import select
 
 from adapters.message import Address
 from gateway.domain.language.wording import Wording
-from gateway.domain.notices.catalogue import Notice
 from gateway.store.preferences import Preferences
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import conversations, verdicts
@@ -19,9 +18,6 @@ LOOK_BACK = 20
 @dataclass(frozen=True)
 class Languages(Repository):
     wording: Wording
-
-    def text(self, notice: Notice, address: Address, conversation_id: int, about: int | None, hint: str = "") -> str:
-        return self.wording.text(notice, self.of_reader(address, conversation_id, about, hint))
 
     def of_reader(self, address: Address, conversation_id: int, about: int | None, hint: str = "") -> str:
         """The reader is the sender of the message that the notice is `about`, or else the person whose DM it is."""

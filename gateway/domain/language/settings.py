@@ -66,7 +66,7 @@ _Sentences = Annotated[
 class LanguageSettings(BaseModel, extra="forbid", frozen=True):
     default: Language = Field(
         default=ENGLISH,
-        description="Of Gatehouse's own sentences, for a reader whose language is not known or offered.",
+        description="Of Gatehouse's own sentences, where the reader's is not known or offered.",
     )
     sentences: dict[Language, _Sentences] = Field(
         default={}, description="Your own wording, by language and then by the key that `gatehouse sentences` shows."
