@@ -1,9 +1,11 @@
-"""Who an admin is: the holder of a token, of the link that was announced, or of a cookie got with either."""
+"""Signing in, with a token, the announced link or an identity provider, and the check that routes are put behind."""
 
 import hmac
 import re
 import secrets
 from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
 
 from cachetools import TTLCache
 from starlette.requests import Request
@@ -17,10 +19,13 @@ from gateway.store.database import Store
 from gateway.web.admin_token import admin_token
 from gateway.web.pages import render
 from gateway.web.refusal import RefusalError, read_form
-from gateway.web.settings import ADMIN
+from gateway.web.sessions import Caller, Holder, Sessions
+from gateway.web.settings import ADMIN, ConsoleRole, includes
+
+if TYPE_CHECKING:
+    from gateway.web.oidc import Provider
 
 LINK_SECONDS = 3600
-SESSION_SECONDS = 30 * 24 * 3600
 MAX_FAILURES = 10
 LOCKED_SECONDS = 60
 Endpoint = Callable[[Request], Awaitable[Response]]
@@ -50,17 +55,23 @@ class SignIn:
         self._tokens = {ADMIN: admin_token(config), **named}
         self._settings = config.http
         self._store = store
-        self._keys = store.keys
-        # Browsers share cookies between ports, so two daemons on one machine need two names.
-        self._cookie = f"gatehouse-{self._keys.digest('cookie').hex()[:8]}"
+        self._sessions = Sessions(store, self._tokens, config.http.oidc)
         self._code = ""
         self._code_expires = 0.0
         self._failures: TTLCache[str, int] = TTLCache(10_000, LOCKED_SECONDS)
         self.routes = [
             Route("/signin", self._show),
             Route("/signin", self._submit, methods=["POST"]),
-            Route("/signout", self.required(self._sign_out), methods=["POST"]),
+            Route("/signout", self._sign_out, methods=["POST"]),
         ]
+        if config.http.oidc:
+            from gateway.web.oidc import Provider
+
+            provider = Provider(config.http.oidc, store.keys, self._sessions.cookie)
+            self.routes += [
+                Route("/signin/provider", partial(self._leave_for, provider)),
+                Route("/signin/callback", partial(self._come_back_from, provider)),
+            ]
 
     def link(self, url: str) -> str:
         """It works once and expires, since what a daemon prints often ends in a log."""
@@ -68,57 +79,99 @@ class SignIn:
         self._code_expires = now().timestamp() + LINK_SECONDS
         return f"{url}/signin?code={self._code}"
 
-    def required(self, endpoint: Endpoint) -> Endpoint:
-        """Leaves `admin` and `csrf_token` in `request.state`.
+    def required(self, endpoint: Endpoint, role: ConsoleRole = "admin") -> Endpoint:
+        """Lets in those who have at least this role.
 
-        With a cookie, a request that changes something must also send that token as `X-CSRF-Token`.
+        It leaves `admin`, `role`, `user_id`, `csrf_token` and `still_signed_in` in `request.state`. With a cookie, a
+        request that changes something must also send that token as `X-CSRF-Token`.
         """
 
         async def checked(request: Request) -> Response:
             reading = request.method in ("GET", "HEAD")
-            csrf_token = self._keys.digest("csrf", request.cookies.get(self._cookie, "")).hex()
-            if name := self._in_session(request):
+            wants_page = reading and "text/html" in request.headers.get("accept", "")
+            csrf_token = self._sessions.csrf_token(request)
+            if caller := (in_session := await self._sessions.of(request)):
                 if not (reading or same(request.headers.get("x-csrf-token", ""), csrf_token)):
                     raise RefusalError(403, "This page is out of date.", "Reload it.")
-            elif not ((given := bearer(request)) and (name := self._admin_with(request, given))):
-                if reading and "text/html" in request.headers.get("accept", ""):
-                    then = f"?next={page}" if (page := _console_page(request.url.path)) else ""
-                    return RedirectResponse(f"{request.state.base_url}/signin{then}", 303)
+            elif (given := bearer(request)) and (name := self._admin_with(request, given)):
+                caller = Caller(name, "admin", name)
+            elif wants_page:
+                then = f"?next={page}" if (page := _console_page(request.url.path)) else ""
+                return RedirectResponse(f"{request.state.base_url}/signin{then}", 303)
+            else:
                 fix = "Sign in, or send an admin's token as a bearer token."
                 raise RefusalError(401, "You are not signed in.", fix, {"WWW-Authenticate": "Bearer"})
-            request.state.admin = Admin(name, "console")
+            if not includes(caller.role, role):
+                if wants_page:
+                    return RedirectResponse(f"{request.state.base_url}/admin", 303)
+                raise RefusalError(403, f"An {caller.role} may not do that.", f"Ask an {role}.")
+
+            async def still_signed_in() -> bool:
+                return not in_session or await self._sessions.of(request) is not None
+
+            request.state.admin = Admin(caller.name, "console")
+            request.state.role = caller.role
+            request.state.user_id = caller.user_id
             request.state.csrf_token = csrf_token
+            request.state.still_signed_in = still_signed_in
             return await endpoint(request)
 
         return checked
 
     async def _show(self, request: Request) -> Response:
+        then = request.query_params.get("next", "")
         if (code := request.query_params.get("code")) and self._code and same(code, self._code):
             self._code = ""
             if now().timestamp() < self._code_expires:
-                return await self._let_in(request, ADMIN, "Signed in with the printed link")
-        if self._in_session(request):
-            return _redirect_to_next(request)
-        return (
-            self._form("That link has been used or has expired. Sign in with the token.", 401) if code else self._form()
-        )
+                holder = self._sessions.holder_of_token(ADMIN)
+                return await self._let_in(request, holder, "Signed in with the printed link", then)
+        if await self._sessions.of(request):
+            return _redirect(request, then)
+        if code:
+            return self._form(request, "That link has been used or has expired. Sign in with the token.", 401)
+        return self._form(request)
 
     async def _submit(self, request: Request) -> Response:
         fields = await read_form(request)
         try:
             name = self._admin_with(request, fields.get("token", "").strip())
         except RefusalError as refusal:
-            return self._form(f"{refusal.cause} {refusal.fix}", refusal.status)
-        return await self._let_in(request, name, "Signed in") if name else self._form("That is not the token.", 401)
+            return self._refused(request, refusal)
+        if not name:
+            return self._form(request, "That is not the token.", 401)
+        holder = self._sessions.holder_of_token(name)
+        return await self._let_in(request, holder, "Signed in", request.query_params.get("next", ""))
+
+    async def _leave_for(self, provider: "Provider", request: Request) -> Response:
+        try:
+            return await provider.leave(request, _console_page(request.query_params.get("next", "")))
+        except RefusalError as refusal:
+            return self._refused(request, refusal)
+
+    async def _come_back_from(self, provider: "Provider", request: Request) -> Response:
+        try:
+            holder, then = await provider.come_back(request)
+        except RefusalError as refusal:
+            return self._refused(request, refusal)
+        if caller := self._sessions.caller(holder):
+            return await self._let_in(request, holder, f"Signed in at the provider, as an {caller.role}", then)
+        await self._store.run(lambda tx: tx.actions.record(Admin(holder.name, "console"), "Was refused: no role"))
+        fix = "Ask an admin to add your verified address, or one of your groups, under [http.oidc]."
+        return self._form(request, f"{holder.name} has no role here. {fix}", 403)
 
     async def _sign_out(self, request: Request) -> Response:
-        await self._store.run(lambda tx: tx.actions.record(request.state.admin, "Signed out"))
+        """It takes no CSRF token, so that an outdated page can sign out. The guard has refused other origins."""
         response = Response(status_code=204)
-        response.delete_cookie(self._cookie)
+        await self._sessions.end(request, response)
         return response
 
-    def _form(self, problem: str = "", status: int = 200) -> Response:
-        return HTMLResponse(render("signin.html", problem=problem, settings=self._settings), status)
+    def _refused(self, request: Request, refusal: RefusalError) -> Response:
+        return self._form(request, f"{refusal.cause} {refusal.fix}", refusal.status)
+
+    def _form(self, request: Request, problem: str = "", status: int = 200) -> Response:
+        then = _console_page(request.query_params.get("next", ""))
+        values = {"root": _to_root(request), "then": then, "problem": problem, "settings": self._settings}
+        return HTMLResponse(render("signin.html", **values), status)
 
     def _admin_with(self, request: Request, given: str) -> str:
         """The name of the admin whose token it is, or "". One that an admin chose may be weak, so guesses count."""
@@ -129,25 +182,16 @@ class SignIn:
             self._failures[caller] = failures + 1
         return names[0] if names else ""
 
-    async def _let_in(self, request: Request, name: str, how: str) -> Response:
-        await self._store.run(lambda tx: tx.actions.record(Admin(name, "console"), how))
-        response = _redirect_to_next(request)
-        secure = request.state.base_url.startswith("https:")
-        session = self._signed(name, str(int(now().timestamp()) + SESSION_SECONDS))
-        response.set_cookie(self._cookie, session, SESSION_SECONDS, secure=secure, httponly=True, samesite="lax")
+    async def _let_in(self, request: Request, holder: Holder, how: str, then: str) -> Response:
+        response = _redirect(request, then)
+        await self._sessions.begin(request, response, holder, how)
         return response
 
-    def _in_session(self, request: Request) -> str:
-        """The admin's name, or ""."""
-        session = request.cookies.get(self._cookie, "")
-        expires = session.partition(".")[0]
-        name = next((each for each in self._tokens if same(session, self._signed(each, expires))), "")
-        return name if name and now().timestamp() < int(expires) else ""
 
-    def _signed(self, name: str, expires: str) -> str:
-        """The signature covers the admin's token, so that a new token ends all their sessions."""
-        return f"{expires}.{self._keys.digest('session', self._tokens[name], expires).hex()}"
+def _to_root(request: Request) -> str:
+    """Relative, so that it holds behind a proxy that adds a prefix."""
+    return ".." if request.url.path.startswith("/signin/") else "."
 
 
-def _redirect_to_next(request: Request) -> Response:
-    return RedirectResponse("." + (_console_page(request.query_params.get("next", "")) or "/"), 303)
+def _redirect(request: Request, then: str) -> Response:
+    return RedirectResponse(_to_root(request) + (_console_page(then) or "/"), 303)

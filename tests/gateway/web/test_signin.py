@@ -35,7 +35,8 @@ def with_http(world, monkeypatch, keys, extra=""):
 
 def guarded_routes(world):
     """From the router that the daemon serves, so that a route which is added later is tried too."""
-    routes = [each for each in world.daemon._listener._site._app.routes if each.path not in ("/signin", "/static")]
+    served = world.daemon._listener._site._app.routes
+    routes = [each for each in served if not each.path.startswith(("/signin", "/signout", "/static"))]
     assert {"/", "/admin", "/admin/messages/{id:row}/release"} <= {each.path for each in routes}
     return [(min(each.methods), re.sub("{.*?}", "1", each.path)) for each in routes]
 
@@ -107,6 +108,17 @@ async def test_the_link_works_once_and_its_cookie_outlives_a_restart_but_not_the
     monkeypatch.setattr("tests.gateway.world.ADMIN_TOKEN", "another-token")
     async with world.running():
         assert (await fetch(world, "/", headers=cookie_of(signed_in))).status == 401
+
+
+async def test_signing_out_from_an_outdated_page_ends_the_session_for_every_copy_of_its_cookie(world):
+    async with world.running():
+        cookie, other = [cookie_of(await fetch(world, "/signin", "POST", data={"token": ADMIN_TOKEN})) for _ in "ab"]
+        assert cookie["Cookie"].partition("=")[2].encode() not in world.on_disk()
+        foreign = await fetch(world, "/signout", "POST", headers=cookie | {"Origin": "http://127.0.0.1:1"})
+        assert (foreign.status, (await fetch(world, "/admin", headers=cookie)).status) == (403, 200)
+        for _ in range(2):
+            assert (await fetch(world, "/signout", "POST", headers=cookie)).status == 204
+        assert [(await fetch(world, "/admin", headers=each)).status for each in (cookie, other)] == [401, 200]
 
 
 async def test_other_hosts_other_origins_and_posts_without_the_pages_token_are_refused(world):
