@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from adapters.guide import Guide
 from adapters.markup.document import Document, plain
 from adapters.message import Address, Attachment, Event, Message, Quote
+from adapters.upload import OutboundFile
 
 
 class SetupError(Exception):
@@ -81,6 +82,8 @@ class Capabilities:
     """Whether link previews, which fetch a URL without a click, can be switched off."""
     download_limit: int | None = None
     """The largest file, in bytes, that the platform lets a bot fetch."""
+    upload_limit: int | None = None
+    """The largest file, in bytes, that it can post. None: it carries no files."""
     tables: Literal["native", "aligned", "labelled"] = "labelled"
     """`native` keeps tables in the document, for `adapters.markup.tables` to read. `aligned` makes a code block of a
     narrow one. Otherwise each value stands after its column's heading."""
@@ -266,6 +269,14 @@ class Adapter(Protocol):
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
         return Refused("this platform cannot delete messages")
+
+    async def upload(self, address: Address, file: OutboundFile, *, key: str, repeat: bool) -> Outcome:
+        """Like `send`, for a file. Called only if `upload_limit` is set."""
+        return Refused("this platform carries no files")
+
+    async def direct_address(self, user_id: str) -> Address | None:
+        """Where to write to this person alone, or None if the bot cannot. Raises `ConnectionLostError` if unsure."""
+        return None
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         """Shows, renews or clears the sign that the bot is working on `message`. Failures are ignored."""

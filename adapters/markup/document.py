@@ -7,7 +7,22 @@ from operator import attrgetter
 from typing import Literal
 
 Style = Literal["bold", "italic", "strike", "code", "block", "quote"]
-"""`code` is inline code and `block` a code block. Lists, headings and tables are laid out as text."""
+"""`code` is inline code and `block` a code block."""
+Role = Literal["", "heading", "marker", "border"]
+"""Headings, lists and tables are laid out as text, which a platform may show as it is. A role says what that text
+stands for: a `marker` begins a list item, and a `border` lies between the cells or the rows of a table."""
+Align = Literal["left", "center", "right"]
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    """A place in a table. All is counted from 0, and row 0 is the heading."""
+
+    table: int
+    row: int
+    column: int
+    aligns: tuple[Align, ...]
+    """One for each of the table's columns."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +32,12 @@ class Span:
     styles: frozenset[Style] = frozenset()
     link: str = ""
     language: str = ""
+    mention: str = ""
+    """The id of a user whom it names and notifies. The parser never sets it."""
+    role: Role = ""
+    level: int = 0
+    """A heading's level, or how deeply a list item is nested, from 1."""
+    cell: Cell | None = None
 
 
 Document = tuple[Span, ...]
@@ -33,12 +54,15 @@ def spelled_out(span: Span) -> Span:
 
 
 def merged(spans: Iterable[Span]) -> Document:
-    """Joins neighbours that look the same and are not links, and drops empty spans."""
+    """Joins neighbours that look the same and are not links or mentions, and drops empty spans."""
     result: list[Span] = []
-    look = attrgetter("styles", "link", "language")
-    for (styles, link, language), run in groupby((span for span in spans if span.text), look):
+    look = attrgetter("styles", "link", "language", "mention", "role", "level", "cell")
+    for _, run in groupby((span for span in spans if span.text), look):
         same = list(run)
-        result += same if link else [Span("".join(span.text for span in same), styles, language=language)]
+        if len(same) == 1 or same[0].link or same[0].mention:
+            result += same
+        else:
+            result.append(replace(same[0], text="".join(span.text for span in same)))
     return tuple(result)
 
 

@@ -22,7 +22,9 @@ def write_lines(part: Document, write_line: Callable[[Document], str], write_cod
         for span in spans:
             # Nor can inline code hold a backtick.
             styles = span.styles - {"code"} if "`" in span.text or span.link else span.styles
-            first, *others = (replace(span, text=text, styles=styles) for text in span.text.split("\n"))
+            first, *others = (
+                replace(span, text=text, styles=styles, role="", level=0, cell=None) for text in span.text.split("\n")
+            )
             lines[-1].append(first)
             lines += [[other] for other in others]
         written.append("\n".join(("> " if _is_quoted(line) else "") + write_line(merged(line)) for line in lines))

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from markdown_it.token import Token
 
-from adapters.markup.document import Document, Span, Style, merged, plain
+from adapters.markup.document import Align, Cell, Document, Span, Style, merged, plain
 from adapters.markup.syntax import ChatMarkdown
 
 _MARKDOWN = ChatMarkdown()
@@ -35,6 +35,7 @@ class _Layout:
         self.inside: list[str] = []  # the tags of the open blocks
         self.gap = ""  # what separates the last line from the next
         self.quoted = False  # no quote has ended or begun since the last line, which was in one
+        self.tables = 0
 
     def add(self, token: Token) -> None:
         if token.nesting > 0:
@@ -51,15 +52,22 @@ class _Layout:
         depth = self.inside.count("li")
         if token.type == "list_item_open":
             marker = "•" if token.markup in "-*" else token.info + token.markup
-            self._write([Span(f"{'    ' * (depth - 1)}{marker} ", styles)], styles)
+            self._write([Span(f"{'    ' * (depth - 1)}{marker} ", styles, role="marker", level=depth)], styles)
             self.gap = ""
+        elif token.type == "table":
+            self.gap = self.gap or "\n"
+            self._write(list(_table(self.tables, token.meta["rows"], token.meta["rule"])), frozenset())
+            self.tables += 1
         elif token.type == "inline":
-            if token.tag == "th" or self.inside[-1].startswith("h"):
+            level = int(self.inside[-1][1:]) if self.inside[-1].startswith("h") else 0
+            if level:
                 styles |= {"bold"}
             indent = "    " * depth
             spans = (
                 replace(s, text=s.text.replace("\n", f"\n{indent}")) for s in _inline(token.children or (), styles)
             )
+            if level:
+                spans = (replace(span, role="heading", level=level) for span in spans)
             self._write([Span(indent if self.gap else "", styles), *spans], styles)
         elif token.type == "hr":
             self._write([Span("———", styles)], styles)
@@ -73,6 +81,25 @@ class _Layout:
         self.spans += spans
         self.gap = "\n" if self.inside else "\n\n"
         self.quoted = "quote" in styles
+
+
+def _table(number: int, rows: Sequence[Sequence[str]], rule: Sequence[str]) -> Iterator[Span]:
+    width = max(map(len, rows))
+    aligns = tuple(_align(rule[column] if column < len(rule) else "") for column in range(width))
+    for row_number, row in enumerate(rows):
+        styles: frozenset[Style] = frozenset([] if row_number else ["bold"])
+        for column, text in enumerate(row):
+            cell = Cell(number, row_number, column, aligns)
+            if row_number or column:
+                yield Span(" | " if column else "\n", role="border", cell=cell)
+            for token in _MARKDOWN.parseInline(text):
+                yield from (replace(span, cell=cell) for span in _inline(token.children or (), styles))
+
+
+def _align(rule: str) -> Align:
+    if not rule.endswith(":"):
+        return "left"
+    return "center" if rule.startswith(":") else "right"
 
 
 def _code(token: Token) -> Span:

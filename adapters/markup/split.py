@@ -2,13 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
 
 import regex  # type: ignore[import-untyped]
 
-from adapters.markup.document import Document, merged, spelled_out, utf16_length
+from adapters.markup.document import Document, Span, merged, spelled_out, utf16_length
 from adapters.markup.links import ADDRESS
 
 _VISIBLE = re.compile(r"\S")
@@ -17,6 +18,8 @@ _GRAPHEME = regex.compile(r"\X")
 
 def split(document: Document, limit: int, render: Callable[[Document], str]) -> list[Document]:
     """Parts that each render to at most `limit` UTF-16 units. Only white space at a cut is dropped.
+
+    A table that is cut repeats its heading.
 
     A blank document has no parts. Raises `ValueError` if the limit cannot hold one character with its markup.
     """
@@ -42,6 +45,10 @@ class _Cutter:
         self.size = size
         self.text = "".join(span.text for span in spans)
         self.starts = [0, *accumulate(len(span.text) for span in spans)]
+        self.headings: defaultdict[int, list[Span]] = defaultdict(list)
+        for span in spans:
+            if span.cell and span.cell.row == 0:
+                self.headings[span.cell.table].append(span)
 
     def parts(self) -> list[Document]:
         parts = []
@@ -65,16 +72,28 @@ class _Cutter:
             most = max(most, least)
             end = len(self.text) if most >= len(self.text) else max(self._whole(self._best_cut(first, most))[0], least)
             part = self._slice(start, start + len(self.text[start:end].rstrip()))
-            if (size := self.size(part)) <= self.limit:
-                return part, end
+            headed = self._with_heading(part)
+            if (size := self.size(headed)) <= self.limit:
+                return headed, end
             if end == least:
-                return None
+                return (part, end) if self.size(part) <= self.limit else None
             most = start + (end - start) * self.limit // size
 
+    def _with_heading(self, part: Document) -> Document:
+        """Not with a heading so long that it would crowd out the rows."""
+        cell = part[0].cell
+        if not (cell and cell.row):
+            return part
+        heading = tuple(self.headings[cell.table])
+        if self.size(heading) > self.limit // 2:
+            return part
+        return (*heading, Span("\n", role="border", cell=cell), *part)
+
     def _whole(self, offset: int) -> tuple[int, int]:
-        """The bounds of the link at `offset`, or else of the character."""
+        """The bounds of the link or mention at `offset`, or else of the character."""
         index = bisect_right(self.starts, offset) - 1
-        return (self.starts[index], self.starts[index + 1]) if self.spans[index].link else (offset, offset + 1)
+        span = self.spans[index]
+        return (self.starts[index], self.starts[index + 1]) if span.link or span.mention else (offset, offset + 1)
 
     def _best_cut(self, start: int, most: int) -> int:
         half = (start + most) // 2 + 1

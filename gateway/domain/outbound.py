@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY, dataclass, field
 
 from adapters.message import Address
+from adapters.upload import OutboundFile as OutboundFile
 from gateway.domain.notices.catalogue import Notice
 
 
@@ -11,15 +12,6 @@ class ModelText:
     """Markdown that a model wrote. It keeps its placeholders until it is rendered for its reader."""
 
     text: str = field(repr=False)
-
-
-@dataclass(frozen=True)
-class OutboundFile:
-    """An attachment. Its name, type and content are all stored encrypted."""
-
-    name: str = field(repr=False)
-    media_type: str
-    content: bytes = field(repr=False)
 
 
 @dataclass(frozen=True)

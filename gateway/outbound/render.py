@@ -9,6 +9,7 @@ from adapters.markup.document import Document, Span
 from adapters.markup.links import disarm_links
 from adapters.markup.parse import parse
 from adapters.markup.split import split
+from adapters.markup.tables import tables_as_text
 from adapters.message import Address
 from gates.redaction.placeholders import Values, placeholders_in
 from gateway.outbound.approval_request import request_in
@@ -44,7 +45,14 @@ def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> 
     previews = adapter.capabilities.previews
     if previews == "uncontrolled" or (editing and previews != "off"):
         document = disarm_links(document)
-    return split(document, adapter.capabilities.text_limit, adapter.render)
+    form = adapter.capabilities.tables
+
+    def laid_out(part: Document) -> Document:
+        return part if form == "native" else tables_as_text(part, form)
+
+    # A table is laid out after it is cut, so that each piece has the heading.
+    parts = split(document, adapter.capabilities.text_limit, lambda part: adapter.render(laid_out(part)))
+    return list(map(laid_out, parts))
 
 
 def _document(text: str, values: Values, *, markdown: bool) -> Document:

@@ -6,6 +6,9 @@ A live mention reads as `{ping NAME}`.
 
 import re
 
+from markdown_it import MarkdownIt
+
+COMMONMARK = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SLACK = re.compile(
     r"""
       ```\n?(?P<block>(?s:.+?))\n?```
@@ -55,6 +58,36 @@ def read_slack_blocks(blocks):
     )
     buttons = {each["text"]["text"]: each["action_id"] for block in blocks for each in block.get("elements", ())}
     return "\n".join(map(read_slack, parsed)), buttons
+
+
+def read_commonmark(text, *, layout=True):
+    """With `layout`, lists have their markers, tables their bars, and links their targets."""
+    shown = []
+    targets = []
+    for block in COMMONMARK.parse(text):
+        if block.type == "list_item_open" and layout:
+            shown.append(f"{block.info}{block.markup} " if block.info else "• ")
+        elif block.type in ("fence", "code_block"):
+            shown += [block.content, "\n"]
+        elif block.type in ("td_close", "th_close"):
+            shown.append(" | " if layout else "")
+        elif block.type == "tr_close":
+            shown[-1] = "\n"
+        elif block.type in ("paragraph_close", "heading_close"):
+            shown.append("\n" if block.hidden else "\n\n")
+        elif block.type in ("table_close", "bullet_list_close", "ordered_list_close") and not block.level:
+            shown.append("\n")
+        for token in block.children or ():
+            if token.type == "link_open":
+                targets.append((len(shown), token.attrs["href"]))
+            elif token.type == "link_close" and layout:
+                start, target = targets.pop()
+                shown[start:] = [link("".join(shown[start:]), target)]
+            elif token.type == "html_inline":
+                shown.append(f"{{ping {token.content[1:-1]}}}")
+            else:
+                shown.append("\n" if token.tag == "br" else token.content)
+    return visible("".join(shown)).strip("\n")
 
 
 def read_discord(text):

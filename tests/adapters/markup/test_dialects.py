@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.discord.render import to_markdown
+from adapters.markup.commonmark import to_commonmark
 from adapters.markup.document import Span, plain, utf16_length
 from adapters.markup.parse import parse
 from adapters.markup.split import split
+from adapters.markup.tables import tables_as_text
 from adapters.slack.render import to_mrkdwn
 from adapters.telegram.render import MAX_ENTITIES, to_entities
-from tests.platforms.readers import read_discord, read_slack, visible
+from tests.platforms.readers import read_commonmark, read_discord, read_slack, visible
 
 
 def read_telegram(part):
@@ -68,6 +70,7 @@ def test_the_reader_sees_exactly_the_documents_text(render, read, markdown):
 @given(MARKDOWN, st.integers(40, 120))
 def test_splitting_loses_no_character_and_breaks_no_limit(render, read, markdown, limit):
     document = parse(markdown)
+    document = tables_as_text(document, "labelled")  # or a repeated heading would count twice
     parts = split(document, limit, render)
     assert all(utf16_length(render(part)) <= limit and plain(part).strip() for part in parts)
     assert ink("".join(map(read, parts))) == ink(plain(document))
@@ -89,6 +92,22 @@ def test_markup_in_a_restored_value_is_text(render, read):
 def test_a_bare_url_stays_intact(render, read):
     url = "https://example.com/_a_/~b~/c_(d)?e=*f*1"
     assert url in render(parse(f"see _this_ and **{url}**."))
+
+
+@given(MARKDOWN)
+def test_a_reader_of_standard_markdown_sees_the_documents_words(markdown):
+    document = parse(markdown)
+    words = "".join(span.text for span in document if span.role not in ("marker", "border"))
+    assert ink(read_commonmark(to_commonmark(document), layout=False)) == ink(words)
+
+
+def test_standard_markdown():
+    markdown = (
+        "## a\n\n1. **b** `c<`\n   - [d](https://a.example)\n\n> e\n\n```py\nf\n```\n\n| **g** |\n| --: |\n| 1\\|2 |"
+    )
+    assert to_commonmark(parse(markdown)) == markdown
+    value = "# *a* _b_ ~~c~~ `d` [e](https://a.example) ![f](g) <b> &amp;\n1. h\n[i]: j\n---"
+    assert read_commonmark(to_commonmark((Span(value),))) == value
 
 
 def test_slack():

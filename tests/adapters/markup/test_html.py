@@ -26,24 +26,38 @@ class Page(HTMLParser):
 
 
 def test_styles_and_links():
-    assert to_html(parse("> **a** `<b>`")) == "<blockquote><strong>a</strong> <code>&lt;b&gt;</code></blockquote>"
+    assert (
+        to_html(parse("> **a** `<b>`")) == "<blockquote><p><strong>a</strong> <code>&lt;b&gt;</code></p></blockquote>"
+    )
     page = Page(to_html(parse("[a](mailto:jo@example.com), (https://example.com/a_(b)?c&d).")))
     targets = [value for name, value in page.attributes if name == "href"]
     assert targets == ["mailto:jo@example.com", "https://example.com/a_(b)?c&d"]
 
 
 def test_another_scheme_is_shown_as_text():
-    assert to_html((Span("a", link="javascript:alert(1)"),)) == "a (javascript:alert(1))"
+    assert to_html((Span("a", link="javascript:alert(1)"),)) == "<p>a (javascript:alert(1))</p>"
+
+
+def test_headings_lists_and_tables_are_real():
+    assert to_html(parse("# a\n\n3. b\n   c\n   - d\n4. e\n\nf\n\n| g | h |\n|---|--:|\n| | <i> |")) == (
+        '<h3><strong>a</strong></h3><ol><li value="3"><p>b<br>c</p><ul><li><p>d</p></li></ul></li>'
+        '<li value="4"><p>e</p></li></ol><p>f</p><div class="table"><table>'
+        '<thead><tr><th><strong>g</strong></th><th class="right"><strong>h</strong></th></tr></thead>'
+        '<tbody><tr><td></td><td class="right">&lt;i&gt;</td></tr></tbody></table></div>'
+    )
 
 
 PIECES = [*"\"'<>&*` \n", "<script>", "<img src=x>", "[a](", "![a](", ")", "https://a.example/", "data:", "```", "on=x"]
+PIECES += ["\n- ", "\n1. ", "\n# ", "|", "\n-|-\n"]
+TAGS = "a blockquote br code div em h3 h4 li ol p pre s strong table tbody td th thead tr ul"
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
 def test_text_never_becomes_a_tag_or_an_attribute(markdown):
     document = parse(markdown)
     page = Page(to_html(document))
-    assert page.text == "".join(span.text for span in document)
-    assert page.tags <= {"a", "blockquote", "code", "em", "pre", "s", "strong"}
+    words = "".join(span.text for span in document if span.role not in ("marker", "border"))
+    assert "".join(page.text.split()) == "".join(words.split())
+    assert page.tags <= set(TAGS.split())
     for name, value in page.attributes:
-        assert name in ("target", "rel", "class") or (name == "href" and value.startswith("https://"))
+        assert name in ("target", "rel", "class", "value") or (name == "href" and value.startswith("https://"))

@@ -56,6 +56,20 @@ def test_blocks_are_laid_out_as_text(markdown, shown):
     assert plain(parse(markdown)) == shown
 
 
+@pytest.mark.parametrize(
+    ("markdown", "bold"),
+    [
+        ("**提醒：**週五不開門，請帶**「藍色」**雨傘。", ["提醒：", "「藍色」"]),
+        ("これは**（重要）**です。**以上。**", ["（重要）", "以上。"]),
+        ("**스크립트(script)**는 请用**`ls`**命令", ["스크립트(script)", "ls"]),
+        ("**Note:**closed", ["Note:"]),
+    ],
+)
+def test_bold_needs_no_space_beside_punctuation(markdown, bold):
+    assert styled(markdown, "bold") == bold
+    assert "*" not in plain(parse(markdown))
+
+
 def test_styles():
     markdown = "**a *b*** ~~c~~ `d` _e_ **https://example.com/x**.\n\n> f\n\n```py\ng\n```"
     assert styled(markdown, "bold") == ["a ", "b", "https://example.com/x"]
