@@ -25,6 +25,8 @@ class OutboundMessage:
     """The id of the inbound message that it answers or concerns. It is erased with that message."""
     about_user: str = ""
     """`channel:user_id` of a person whom it names, as an alert to admins may. It is erased with that person."""
+    language: str = ""
+    """The language of the reader's app, for a notice about a message that may not be stored."""
     turn_id: int | None = None
     """The turn of the history that it came from."""
     call_id: int | None = None

@@ -3,7 +3,7 @@
 import json
 import uuid
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
@@ -11,8 +11,10 @@ from sqlalchemy import Row, SelectBase, or_, select
 
 from adapters.message import Address
 from gateway.common.clock import now
+from gateway.domain.language.wording import Wording
 from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
+from gateway.store.languages import Languages
 from gateway.store.repository import Repository, given, id_list, in_chat
 from gateway.store.schema.messages import conversations
 from gateway.store.schema.outbox import outbox, outbox_attachments
@@ -87,14 +89,17 @@ _OVERWRITE_DRAFT = (
 _COLUMNS = [each.name for each in fields(Reply) if each.name != "address"]
 
 
+@dataclass(frozen=True)
 class Outbox(Repository):
     """The operations that take a `Reply` return it as it now is."""
+
+    wording: Wording = field(default_factory=Wording)
 
     # Queueing
 
     def enqueue(self, message: OutboundMessage) -> int:
         """The one way out: everything that is posted is queued here. Returns the id of its row."""
-        row = _row_of(message)
+        row = _row_of(message) | {"text": self._text_of(message)}
         reply_id = self._overwrite_draft(message.conversation_id, row) if message.draft or message.ends_turn else None
         if reply_id is None:
             reply_id = self._add(message.conversation_id, message.address, row)
@@ -184,6 +189,14 @@ class Outbox(Repository):
         query = query if reply_id is None else query.where(outbox.c.id == reply_id)
         return [self._reply(row) for row in self.db.execute(query.order_by(outbox.c.conversation_id, outbox.c.id))]
 
+    def _text_of(self, message: OutboundMessage) -> str:
+        """A notice is worded in its reader's language."""
+        if isinstance(message.body, ModelText):
+            return message.body.text
+        languages = Languages(self.db, self.keys, self.wording)
+        language = languages.of_reader(message.address, message.conversation_id, message.about, message.language)
+        return self.wording.text(message.body, language)
+
     def _add(self, conversation_id: int, address: Address, row: dict[str, Any]) -> int:
         route = self._encrypt_route(address.route)
         return self._insert(
@@ -235,7 +248,6 @@ def _row_of(message: OutboundMessage) -> dict[str, Any]:
     return {
         "kind": kind,
         "notice_key": notice_key,
-        "text": body.text,
         "state": "draft" if message.draft else "waiting",
         "message_id": message.about,
         "about_user": message.about_user,
