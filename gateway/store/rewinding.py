@@ -22,6 +22,7 @@ from gateway.store.schema.messages import conversations, cursors, inbox, seen, v
 from gateway.store.schema.outbox import outbox
 from gateway.store.schema.personal import accounts, preferences
 from gateway.store.schema.rules import rule_versions
+from gateway.store.schema.sessions import sessions
 from gateway.store.schema.spending import spending
 from gateway.store.schema.team import schedules
 from gateway.store.schema.turns import calls, contexts, history, memories
@@ -60,7 +61,8 @@ class Rewinding:
     def carry_over_records(self, last_erasure_id: int) -> None:
         """The rules, what admins did, and the erasures. Repeating those recorded them anew, after `last_erasure_id`."""
         self.past.execute(erasures.delete().where(erasures.c.id > last_erasure_id))
-        copy_rows(self.present, self.past, (rule_versions, actions, erasures), overwrite=True)
+        self.past.execute(sessions.delete())  # or one that has been signed out of would live again
+        copy_rows(self.present, self.past, (rule_versions, actions, erasures, sessions), overwrite=True)
 
     def last_erasure_id(self) -> int:
         return self.past.scalar(select(func.max(erasures.c.id))) or 0
