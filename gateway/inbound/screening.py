@@ -129,6 +129,8 @@ class ScreenedMessage:
             address=replace(original.address, route={}),
             sender=replace(original.sender, private_id="", name=self.name.fill(number)),
             quotes=(),
+            mentions=(),
+            chat_name="",
             attachments=tuple(
                 Attachment(kind=each.kind, size=each.size, name=name.fill(number))
                 for each, name in zip(original.attachments, self.file_names, strict=True)

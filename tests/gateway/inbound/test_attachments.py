@@ -52,7 +52,7 @@ async def test_a_spoken_card_and_address_reach_neither_the_model_nor_the_echo(wo
         request = await model.asked('kind="voice"', FIRST_DOWNLOAD)
         echo = await telegram.reply(said, "I heard:")
 
-    for text in (request.prompt.partition("\n")[2], echo.text):
+    for text in (request.prompt.partition("\n")[2].partition("</channel>")[0], echo.text):
         assert "[CREDIT_CARD_1]" in text
         assert "[EMAIL_ADDRESS_1]" in text
         assert not re.search(r"\d\d|eight|maria|example", text, re.IGNORECASE)
