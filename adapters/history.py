@@ -5,11 +5,16 @@ A place is an `Address`: a chat, or with `thread_id` one of its threads. Every m
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Protocol
 
 from adapters.message import Address, Message, Sender
+
+READ_SECONDS = 20
+"""After this long, a read of a chat opens no further thread."""
+MOST_THREADS = 20
+"""In one read of a chat. Each takes a call, and Slack allows about 50 a minute."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,8 +40,8 @@ class Posted:
 class Transcript:
     posts: Sequence[Posted] = ()
     """Oldest first, each thread's replies after its first message."""
-    has_older: bool = False
-    """The span holds messages before these, which a limit kept from being read."""
+    complete_after: datetime | None = None
+    """If a limit kept the span's older messages from being read: the time from which none is missing."""
     unread_threads: int = 0
     """How many threads had replies in the span that were not read, or not all."""
 
@@ -65,3 +70,19 @@ def history_of(adapter: object) -> History | None:
     """None where the platform keeps no history that a bot can read."""
     history: History | None = getattr(adapter, "history", None)
     return history
+
+
+def latest_of(transcript: Transcript, limit: int) -> Transcript:
+    """Keeps the `limit` latest posts, and the first message of each thread that they are in."""
+    if len(transcript.posts) <= limit:
+        return transcript
+    latest = sorted(transcript.posts, key=lambda post: post.message.sent_at)[-limit:]
+    keys = {post.message.key for post in latest}
+    kept: list[Posted] = []
+    needs_root = False
+    for post in reversed(transcript.posts):
+        if post.message.key in keys or (needs_root and not post.is_reply):
+            kept.append(post)
+            needs_root = post.is_reply
+    starts = (transcript.complete_after, latest[0].message.sent_at)
+    return replace(transcript, posts=kept[::-1], complete_after=max(filter(None, starts)))

@@ -15,7 +15,7 @@ from filelock import FileLock
 log = logging.getLogger(__name__)
 
 CONVERTED = "model.bin"
-WANTED = re.compile(r"[\w.-]+\.json|vocab\w*\.txt|model\.bin|model(-\d+-of-\d+)?\.safetensors")
+WANTED = re.compile(r"(1_Pooling/)?[\w.-]+\.json|vocab\w*\.txt|model\.bin|model(-\d+-of-\d+)?\.safetensors")
 HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 Convert = Callable[[Path, Path], None]
