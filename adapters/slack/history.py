@@ -24,6 +24,7 @@ ROOTS_BEFORE = timedelta(days=7)
 """Slack lists a thread only at its first message, so this much before a span is searched for threads that go on."""
 MOST_PAGES = 5
 MOST_LIST_PAGES = 25
+LIST_PAGE_SIZE = 999
 LONGEST_WAIT = 5
 MOST_USER_LOOKUPS = 20
 """Past this many people, one listing of the workspace takes fewer calls."""
@@ -138,7 +139,9 @@ class SlackHistory(History):
         posts: list[Post] = []
         has_more = False
         try:
-            async with aclosing(self._pages("conversations.history", MOST_PAGES, channel=chat, **bounds)) as pages:
+            async with aclosing(
+                self._pages("conversations.history", MOST_PAGES, PAGE_SIZE, channel=chat, **bounds)
+            ) as pages:
                 async for page in pages:
                     posts += _posts_in(page)
                     has_more = bool(_cursor(page))
@@ -153,7 +156,10 @@ class SlackHistory(History):
         """Its first message and its replies in the span, and whether those are all."""
         bounds = {"oldest": f"{start:.6f}" if start else None, "latest": _ts(until)}
         pages = [
-            page async for page in self._pages("conversations.replies", MOST_PAGES, channel=chat, ts=root, **bounds)
+            page
+            async for page in self._pages(
+                "conversations.replies", MOST_PAGES, PAGE_SIZE, channel=chat, ts=root, **bounds
+            )
         ]
         return [post for page in pages for post in _posts_in(page)], not _cursor(pages[-1])
 
@@ -201,14 +207,12 @@ class SlackHistory(History):
 
     async def _list(self, method: str, key: str, **arguments: object) -> list[Any]:
         """All of a list, or an error: part of a chat's members says nothing of who reads it."""
-        pages = [page async for page in self._pages(method, MOST_LIST_PAGES, size=999, **arguments)]
+        pages = [page async for page in self._pages(method, MOST_LIST_PAGES, LIST_PAGE_SIZE, **arguments)]
         if _cursor(pages[-1]):
             raise ConnectionLostError(f"Slack's {method} lists more than can be checked")
         return [each for page in pages for each in page.get(key) or []]
 
-    async def _pages(
-        self, method: str, most: int, *, size: int = PAGE_SIZE, **arguments: object
-    ) -> AsyncGenerator[Json, None]:
+    async def _pages(self, method: str, most: int, size: int, /, **arguments: Any) -> AsyncGenerator[Json, None]:
         cursor = None
         for _ in range(most):
             yield (page := await self._call(method, limit=size, cursor=cursor, **arguments))
