@@ -1,8 +1,9 @@
 """Lets through only what is meant for the bot."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from gates.chats import Chats
 from gates.people import ChannelAccess, personal_ids
 from gates.verdict import Candidate, Drop, Pass, Verdict
 
@@ -10,6 +11,7 @@ from gates.verdict import Candidate, Drop, Pass, Verdict
 @dataclass(frozen=True)
 class AddressedGate:
     channels: Mapping[str, ChannelAccess]
+    chats: Chats = field(default_factory=Chats)
     name = "addressed"
 
     def check(self, candidate: Candidate) -> Verdict:
@@ -22,6 +24,9 @@ class AddressedGate:
             return Pass("a direct message")
         if message.mentioned:
             return Pass("it mentions the bot or replies to it")
-        if candidate.facts.following and access.follow_threads:
+        answers = self.chats.of(message.address).answers
+        if answers == "all" and not message.to_someone_else:
+            return Pass("this chat has every question answered")
+        if candidate.facts.following and access.follow_threads and answers is None:
             return Pass("a follow-up in a thread that the bot is part of")
         return Drop("not addressed to the bot", keep="count")

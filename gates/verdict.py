@@ -9,7 +9,7 @@ from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 
 Action = Literal["pass", "rewrite", "hold", "drop"]
-Part = Literal["message", "transcript", "file", "quote"]
+Part = Literal["message", "transcript", "file", "quote", "reply", "tool_result"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +29,10 @@ class Facts:
     """An agent wrote it within this chat, so its placeholders are real."""
     known: Known = field(default_factory=Known)
     """The values that the chat already hides."""
+    outside: bool = False
+    """The sender did not write it."""
+    tool: str = ""
+    """The tool whose result it is."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,6 +51,8 @@ class Candidate:
     """None until a gate has looked, and again after the text has changed."""
     skip_rules: str = ""
     """Why later rules do not apply, if they do not."""
+    to_judge: tuple[str, ...] = ()
+    """The rules with `about` whose other conditions hold."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +94,16 @@ class Drop:
     offer_pairing: bool = False
     notice: ReplyKey | None = None
     """What a built-in gate tells the sender, in place of `reply`."""
+    advice: str = ""
+    """For a reply: what the model is told, so that it can write another."""
 
 
 Verdict = Pass | Rewrite | Hold | Drop
+_ACTIONS: dict[type[Verdict], Action] = {Pass: "pass", Rewrite: "rewrite", Hold: "hold", Drop: "drop"}
+
+
+def action_of(verdict: Verdict) -> Action:
+    return _ACTIONS[type(verdict)]
 
 
 class Gate(Protocol):

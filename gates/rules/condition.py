@@ -1,13 +1,17 @@
 """A CEL expression, checked when it is loaded so that its mistakes do not wait for a message."""
 
+import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
 from adapters.message import Message
+from gates.chats import chat_reference, is_name
+from gates.rules.comparisons import comparisons
+from gates.rules.slips import LITERAL, fix_for
 
 _STRING = cel.Type.STRING
 _BOOL = cel.Type.BOOL
@@ -25,7 +29,10 @@ _SENDER = {
 _MESSAGE = {
     "text": _STRING,
     "normalised": _STRING,
+    "chat": _STRING,
     "part": _STRING,
+    "outside_text": _BOOL,
+    "tool": _STRING,
     "voice": _BOOL,
     "attachments": cel.Type.List(cel.Type.Map(_STRING, cel.Type.DYN)),
     "findings": cel.Type.List(_STRING),
@@ -44,8 +51,7 @@ _ENVIRONMENTS = {
     subject: cel.NewEnv(variables=variables, extensions=[ext_strings.ExtStrings()])
     for subject, variables in VARIABLES.items()
 }
-_LITERAL = r"""(?:[rR]"[^"]*"|[rR]'[^']*'|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-_LITERAL_CALL = re.compile(rf"\.(matches|get[A-Z]\w+)\(\s*({_LITERAL})\s*\)")
+_LITERAL_CALL = re.compile(rf"\.(matches|get[A-Z]\w+)\(\s*({LITERAL})\s*\)")
 
 
 class ConditionError(Exception):
@@ -64,7 +70,22 @@ class Condition:
             probe = _compile(f"{receiver}.{function}({literal})", subject).eval(data={})
             if probe.type() == cel.Type.ERROR:
                 raise ValueError(f"{literal}: {str(probe.value()).removeprefix('INVALID_ARGUMENT: ')}")
-        self.reads = frozenset(re.findall(rf"{_LITERAL}|//.*|(?<![\w.])(\w+)", source)) & VARIABLES[subject].keys()
+        self.reads = frozenset(re.findall(rf"{LITERAL}|//.*|(?<![\w.])(\w+)", source)) & VARIABLES[subject].keys()
+        self.comparisons = tuple(comparisons(source))
+        self._source = source
+        self._named_chats = [each for each in self.comparisons if each.variable == "chat" and is_name(each.value)]
+
+    @property
+    def chat_names(self) -> list[str]:
+        return [chat_reference(each.value) for each in self._named_chats]
+
+    def with_chat_ids(self, id_of: Callable[[str], str]) -> "Condition":
+        """Turns `chat == "#finance"` into a comparison with that chat's id."""
+        source = self._source
+        for each in reversed(self._named_chats):
+            chat = json.dumps(id_of(chat_reference(each.value)), ensure_ascii=False)
+            source = source[: each.start] + chat + source[each.end :]
+        return Condition(source) if self._named_chats else self
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         result = self._expression.eval(data=values)
@@ -93,8 +114,12 @@ def _compile(source: str, subject: Subject) -> Any:
     try:
         return _ENVIRONMENTS[subject].compile(source)
     except RuntimeError as error:
-        found = re.search(r"<input>:\d+:(\d+): (.*?)(?: \(in container ''\))?$", str(error), re.MULTILINE)
-        problem = f"{found[2]}, at column {found[1]}" if found else str(error).splitlines()[0]
+        if fix := fix_for(source):
+            raise ValueError(fix) from None
+        found = re.search(r"<input>:(\d+):(\d+): (.*?)(?: \(in container ''\))?$", str(error), re.MULTILINE)
+        problem = f"{found[3]}, at column {found[2]}" if found else str(error).splitlines()[0]
+        if found and "\n" in source.strip():
+            problem += f" of the condition's line {found[1]}"
         if "undeclared reference" in problem:
             problem += f"; the variables are {', '.join(VARIABLES[subject])}"
         elif "escape" in problem.lower():

@@ -7,6 +7,8 @@ from gateway.config.model import Config
 
 _LIVE = {
     "gates",
+    "judge",
+    "chats",
     "roles",
     "tools",
     "agents",

@@ -201,13 +201,17 @@ class _Job:
     def _save_one(self, tx: Transaction, result: Screening, length: int) -> ScreenedText:
         gate_set = GATE_SETS[self.source]
         text = self._numbered(tx, result.text, keep=result.stop is None) if result.text else None
-        verdict_id = self._record(tx, result, text) if gate_set.can_stop else None
+        verdict_id = self._record(tx, result, text) if self._can_stop() else None
         if result.stop or text is None:
             log.warning("A %s was withheld: %s", self.source.replace("_", " "), result.decision.reason)
             stopped = "dropped" if result.decision.action == "drop" else "held"
             return ScreenedText(text=WITHHELD, stopped=stopped, verdict_id=verdict_id)
         left_out = 0 if self.limit is None else max(length - self.limit, 0)
         return ScreenedText(text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out)
+
+    def _can_stop(self) -> bool:
+        address = self.cause.original.address
+        return "redaction" in GATE_SETS[self.source].stages or self.pipeline.has_rules(self.source, address)
 
     def _numbered(self, tx: Transaction, marked: Marked, *, keep: bool) -> str:
         original = self.cause.original
