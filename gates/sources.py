@@ -73,7 +73,9 @@ GATE_SETS: dict[Source, GateSet] = {
     "quote": GateSet(("access", "size", *_CONTENT), part="quote", outside=True),
     # A part of a message that has been stopped. It is searched only for the values that it gives away.
     "withheld_part": GateSet(("hiding",)),
-    "remote_answer": GateSet(("size", *_CONTENT), outside=True, own_placeholders=True, rules_on=("message", "tool_result")),
+    "remote_answer": GateSet(
+        ("size", *_CONTENT), outside=True, own_placeholders=True, rules_on=("message", "tool_result")
+    ),
     "tool_result": GateSet(("rules", "hiding"), part="tool_result", outside=True, rules_on=("tool_result",)),
     "tool_description": GateSet(("hiding",), outside=True),
     "hook": GateSet(("hiding",)),

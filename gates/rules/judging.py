@@ -42,9 +42,9 @@ class Question:
 
 @dataclass(frozen=True)
 class NoRuling:
-    why: Literal[
-        "failed", "was late", "gave an answer that could not be read", "is over budget", "was not asked"
-    ] = "failed"
+    why: Literal["failed", "was late", "gave an answer that could not be read", "is over budget", "was not asked"] = (
+        "failed"
+    )
 
 
 Ruling = Collection[str] | NoRuling
@@ -106,7 +106,9 @@ def _without_ruling(text: Unjudged, marked: Marked, reason: str) -> Judged:
     elif JUDGE in candidate.facts.waived:
         step = replace(step, action="pass", reason=f"released by an admin after a hold: {reason}", released=True)
     else:
-        return Judged(Decision(action="hold", gate=JUDGE, reason=reason, steps=(step,)), Hold(reason), candidate, marked)
+        return Judged(
+            Decision(action="hold", gate=JUDGE, reason=reason, steps=(step,)), Hold(reason), candidate, marked
+        )
     return Judged(Decision(action="pass", steps=(step,)), None, candidate, marked)
 
 

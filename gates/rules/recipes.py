@@ -51,7 +51,10 @@ RECIPES: dict[str, dict[str, Any]] = {
         "advice": "Give no medical or legal advice. Keep to general information, and suggest asking a professional.",
         "examples": _examples(
             ["That rash is shingles, so take 800 mg five times a day.", "That clause is void, so just stop paying."],
-            ["A doctor can tell you what it is. In an emergency, call one now.", "The contract is in the legal folder."],
+            [
+                "A doctor can tell you what it is. In an emergency, call one now.",
+                "The contract is in the legal folder.",
+            ],
         ),
     },
     "abuse": {

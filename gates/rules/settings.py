@@ -40,7 +40,9 @@ class Example(Sample, extra="forbid", frozen=True):
 
 class Rule(BaseModel, extra="forbid", frozen=True):
     name: str = Field(min_length=1, max_length=80, description="Shown in verdicts, as `rule:<name>`.")
-    recipe: str | None = Field(default=None, description="A ready-made rule, which fills in the keys that are left out.")
+    recipe: str | None = Field(
+        default=None, description="A ready-made rule, which fills in the keys that are left out."
+    )
     enabled: bool = Field(default=True, description="False keeps the rule, and switches it off.")
     on: Annotated[tuple[Annotated[Direction, _Singular], ...], Listed] = Field(
         default=("message",), min_length=1, description="Which texts it meets: message, reply or tool_result."
@@ -57,7 +59,9 @@ class Rule(BaseModel, extra="forbid", frozen=True):
         description="`allow` skips the later rules, but never redaction. `revise` sends a reply back to the model once."
     )
     advice: str | None = Field(default=None, description="For `revise`: what the model is told. Default: `about`.")
-    reply: str | None = Field(default=None, description="What the sender is told. Without it, a message is dropped silently.")
+    reply: str | None = Field(
+        default=None, description="What the sender is told. Without it, a message is dropped silently."
+    )
     pattern: str | None = Field(default=None, description="For a rewrite: an RE2 pattern.")
     replace: str | None = Field(default=None, description=r"For a rewrite: what each match becomes; `\1` is a group.")
     label: str | None = Field(default=None, description="For a label: the words that the model reads in the tag.")

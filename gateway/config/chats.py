@@ -8,6 +8,7 @@ from gates.chats import ChatGates, chat_reference, is_name
 from gates.people import Ids
 from gates.redaction.settings import Listed
 from gateway.agent.team.settings import AgentName
+from gateway.domain.language.settings import Language
 
 
 def _chat_id(typed: str) -> str:
@@ -34,8 +35,8 @@ class ChatSettings(ChatGates, frozen=True):
     tools: Ids | None = Field(
         default=None, description="The only tools, built-in ones too, that may be used here: names, or patterns with *."
     )
-    language: str | None = Field(
-        default=None, min_length=2, max_length=40, description='The language of answers and notices here, such as "de".'
+    language: Language | None = Field(
+        default=None, description='The language of answers and notices here, such as "de".'
     )
 
 

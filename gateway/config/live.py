@@ -15,6 +15,7 @@ _LIVE = {
     "team",
     "schedules",
     "timezone",
+    "language",
     "notify",
     "files",
     "context",

@@ -14,6 +14,7 @@ from gateway.common.repeating import every
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
+from gateway.inbound.continuations import has_grown
 from gateway.inbound.reader import Reader
 from gateway.inbound.screener import Screener
 from gateway.outbound.sender import ReplySender
@@ -184,6 +185,8 @@ class Turns:
         return True
 
     async def _read(self, channel: Channel, item: InboxItem) -> None:
+        if await has_grown(self._store, item):
+            return
         await self._store.run(lambda tx: tx.inbox.start([item.id]), durable=False)
         await self._reader.read(channel, item)
 
