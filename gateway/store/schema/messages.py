@@ -71,6 +71,7 @@ verdicts = Table(
     Column("agent", Text),
     Column("started_at", Moment),
     Column("ended_at", Moment),
+    Column("reply_id", Integer),  # for a verdict on a reply: its row in the outbox
     Index("verdicts_by_chain", "chain_id"),
     Index("verdicts_by_digest", "digest"),
     Index("verdicts_by_sender", "channel", "user_id", "sent_at"),
