@@ -1,5 +1,6 @@
-"""What each admin has done, in the console or on the command line."""
+"""What each admin has done, in the console, on the command line, in a chat or in the configuration's files."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -13,8 +14,8 @@ from gateway.store.schema.console import actions
 @dataclass(frozen=True)
 class Admin:
     name: str
-    """The name of their token or, on the command line, of their account on the machine."""
-    via: Literal["console", "command line"]
+    """The name of their token or, on the command line, of their account on the machine. In a chat, `channel:id`."""
+    via: Literal["console", "command line", "chat", "file"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,10 +49,17 @@ class Actions(Repository):
         query = query.where(actions.c.id < before) if before else query
         return [Action(**row._asdict()) for row in self.db.execute(query)]
 
+    def about(self, message_ids: Collection[int]) -> list[Action]:
+        """Oldest first."""
+        query = select(actions).where(actions.c.message_id.in_(message_ids)).order_by(actions.c.id)
+        return [Action(**row._asdict()) for row in self.db.execute(query)]
+
     def forget(self, channel: str, user_id: str) -> None:
         """That the admin acted stays on record."""
         theirs = actions.update().where(actions.c.channel == channel, actions.c.user_id == user_id)
         self.db.execute(theirs.values(user_id=""))
+        by_them = actions.update().where(actions.c.admin == f"{channel}:{user_id}", actions.c.via == "chat")
+        self.db.execute(by_them.values(admin=f"{channel}:(forgotten)"))
 
     def expire(self, moment: datetime) -> None:
         self.db.execute(actions.delete().where(actions.c.done_at < moment))

@@ -1,11 +1,11 @@
-"""The history of the rules. It is encrypted, since a rule may name the very words that it keeps out."""
+"""The history of the rules, or of another section. It is encrypted, since a rule may name what it keeps out."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from gateway.common.clock import now
 from gateway.store.repository import Repository
@@ -31,37 +31,49 @@ class Version:
     change: str
 
 
+@dataclass(frozen=True)
 class RuleVersions(Repository):
+    section: str = "rules"
+
+    def of(self, section: str) -> Self:
+        return replace(self, section=section)
+
     def add(self, text: str, author: str, change: str, *, undo_to: int | None, aside: bool = False) -> Version:
-        number = (self.db.scalar(select(func.max(versions.c.number))) or 0) + 1
+        number = (self.db.scalar(select(func.max(versions.c.number)).where(self._here)) or 0) + 1
         row: dict[str, Any] = {"number": number, "made_at": now(), "author": author, "aside": aside, "undo_to": undo_to}
         encrypted = self.keys.encrypt(json.dumps([text, change]).encode())
-        self.db.execute(versions.insert(), {**row, "digest": self._digest(text), "sealed": encrypted})
-        replaced = versions.c.number != self.current_number()
+        self.db.execute(
+            versions.insert(), {**row, "section": self.section, "digest": self._digest(text), "sealed": encrypted}
+        )
+        replaced = self._here & (versions.c.number != self.current_number())
         old = (versions.c.number <= number - KEPT, versions.c.sealed.is_not(None), replaced)
         self.db.execute(versions.update().where(*old).values(sealed=None, author=""))
         self.db.execute(versions.delete().where(versions.c.number <= number - RECOGNISED, replaced))
         return Version(**row, text=text, change=change)
 
     def current_number(self) -> int | None:
-        number: int | None = self.db.scalar(_CURRENT)
+        number: int | None = self.db.scalar(_CURRENT.where(self._here))
         return number
 
     def current(self) -> Version | None:
         return self.get(self.current_number())
 
     def get(self, number: int | None) -> Version | None:
-        row = self.db.execute(_NEWEST_FIRST.where(versions.c.number == number)).first()
+        row = self.db.execute(_NEWEST_FIRST.where(self._here, versions.c.number == number)).first()
         return self._version(row) if row else None
 
     def newest_first(self) -> list[Version]:
-        return [self._version(row) for row in self.db.execute(_NEWEST_FIRST)]
+        return [self._version(row) for row in self.db.execute(_NEWEST_FIRST.where(self._here))]
 
     def number_of(self, text: str) -> int | None:
         """Of the latest version that had this text."""
-        latest = select(func.max(versions.c.number)).where(versions.c.digest == self._digest(text))
+        latest = select(func.max(versions.c.number)).where(self._here, versions.c.digest == self._digest(text))
         number: int | None = self.db.scalar(latest)
         return number
+
+    @property
+    def _here(self) -> ColumnElement[bool]:
+        return versions.c.section == self.section
 
     def _digest(self, text: str) -> bytes:
         return self.keys.digest("rules", text)

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import select
 
 from gateway.common.clock import now
+from gateway.store.monthly_counts import MonthlyCounts
 from gateway.store.repository import Repository
 from gateway.store.schema.console import tallies
 from gateway.store.schema.messages import verdicts
@@ -42,7 +43,10 @@ class Tally:
 
 class Tallies(Repository):
     def roll_up(self) -> bool:
-        """Counts one batch. True if there is more."""
+        """Counts one batch, for the monthly counts too. True if there is more."""
+        return MonthlyCounts(self.db, self.keys).roll_up() | self._roll_up_hours()
+
+    def _roll_up_hours(self) -> bool:
         settled = now() - SETTLING
         fresh, until = self._uncounted(settled)
         if not fresh:
@@ -64,7 +68,16 @@ class Tallies(Repository):
         (fresh, until) = self._uncounted(present := now())
         for hour, tally in fresh.items():
             hours[hour].add(tally)
+        self._move_failures(hours, moment, until)
         return {hour: tally for hour, tally in hours.items() if hour >= moment}, until == present
+
+    def _move_failures(self, hours: dict[datetime, Tally], since: datetime, until: datetime) -> None:
+        """A message may fail an hour after it was counted as passed, so the latest failures are looked up."""
+        failed = select(verdicts.c.received_at, verdicts.c.action).where(verdicts.c.outcome == "failed")
+        for at, action in self.db.execute(failed.order_by(verdicts.c.id.desc()).limit(BATCH)):
+            if since <= at <= until and (counts := hours[_hour(at)].verdicts)[action] > 0:
+                counts[action] -= 1
+                counts["failed"] += 1
 
     def _stored(self, since: datetime) -> defaultdict[datetime, Tally]:
         rows = self.db.execute(select(tallies).where(tallies.c.hour >= since))

@@ -18,6 +18,7 @@ actions = Table(
     text("channel"),
     text("user_id"),
     Index("actions_by_admin", "admin", "id"),
+    Index("actions_by_message", "message_id"),
     sqlite_autoincrement=True,
 )
 

@@ -1,6 +1,6 @@
-"""Each version of the rules."""
+"""Each version of the rules, and of the other sections of the configuration that the console edits."""
 
-from sqlalchemy import Column, Integer, LargeBinary, Table
+from sqlalchemy import Column, Integer, LargeBinary, Table, Text
 
 from gateway.store.schema.columns import flag, metadata, moment, text
 
@@ -14,4 +14,5 @@ rule_versions = Table(
     Column("undo_to", Integer),
     Column("digest", LargeBinary, nullable=False),
     Column("sealed", LargeBinary),
+    Column("section", Text, primary_key=True, server_default="rules"),
 )
