@@ -41,17 +41,17 @@ class Bundles:
         return Continuation(whole=whole, part=replace(part, mentioned=whole.mentioned, may_continue=False))
 
     def edit(self, edited: Message) -> Edit:
-        if (parts := self._by_key.get(edited.key)) is None:
+        if edited.key not in (parts := self._by_key.get(edited.key, {})):
             return Edit(edited)
         parts[edited.key] = replace(parts[edited.key], message=edited)
         return Edit(replace(_whole(parts), may_continue=False))
 
     def remove(self, key: str) -> Edit | None:
         """The whole without a later part that was deleted. None for any other message."""
-        parts = self._by_key.pop(key, None)
+        parts = self._by_key.get(key)
         if parts is None or key == next(iter(parts)):
             return None
-        del parts[key]
+        parts.pop(key, None)
         return Edit(replace(_whole(parts), may_continue=False))
 
 

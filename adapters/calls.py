@@ -41,7 +41,7 @@ class CallError(ConnectionLostError):
 
 def no_answer(platform: str, cause: BaseException | None) -> CallError:
     """Names only the cause's type: its text holds the URL, and a URL can hold a token."""
-    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError):
         return CallError("later", f"{platform} cannot be reached ({type(cause).__name__})")
     return CallError("unknown", f"{platform} did not answer ({type(cause).__name__})")
 

@@ -7,6 +7,7 @@ import aiohttp
 from yarl import URL
 
 from adapters.adapter import DownloadError, TooLargeError
+from adapters.proxy import proxy_for
 
 MAX_REDIRECTS = 5
 TIMEOUT = aiohttp.ClientTimeout(total=120, sock_connect=10, sock_read=30)
@@ -36,7 +37,9 @@ async def download(
             if target.origin() not in allowed:
                 raise DownloadError("it is kept on a host that is not the platform's own")
             headers = credentials if target.origin() == first_origin else None
-            async with session.get(target, headers=headers, allow_redirects=False, timeout=TIMEOUT) as response:
+            async with session.get(
+                target, headers=headers, allow_redirects=False, timeout=TIMEOUT, proxy=proxy_for(target)
+            ) as response:
                 if response.status not in (301, 302, 303, 307, 308):
                     return await _read(response, limit)
                 # Not re-encoded, because a signed URL is only valid exactly as it is spelled.

@@ -7,6 +7,8 @@ from typing import Literal
 
 THUMBS_DOWN = "\N{THUMBS DOWN SIGN}"
 MOVED_TO = "moved_to"
+QUESTION = "question"
+"""The key of a route for the message that is being answered, and the start of any other key that concerns only it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,6 +22,11 @@ class Address:
     direct: bool = False
     route: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     """What else the adapter needs to answer, such as a reply token. It is stored encrypted."""
+
+    @property
+    def lasting_route(self) -> dict[str, str]:
+        """For what is posted here later, such as a reminder, which is no reply to this message."""
+        return {key: value for key, value in self.route.items() if not key.startswith(QUESTION)}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,6 +11,7 @@ from yarl import URL
 from adapters.adapter import ConnectionLostError
 from adapters.calls import CallError, bad_status, no_answer
 from adapters.download import download
+from adapters.proxy import proxy_for
 
 CALL_SECONDS = 20
 CONNECT_SECONDS = 10
@@ -50,6 +51,7 @@ class RestClient:
     def __init__(self, platform: str, url: str, authorization: str = "") -> None:
         self.url = url.rstrip("/")
         self._platform = platform
+        self._proxy = proxy_for(self.url)
         self._credentials = {"Authorization": authorization} if authorization else {}
         self._session: aiohttp.ClientSession | None = None
 
@@ -62,7 +64,7 @@ class RestClient:
         path: str,
         *,
         json: object = None,
-        form: Mapping[str, str] | None = None,
+        form: Mapping[str, str] | aiohttp.FormData | None = None,
         headers: Mapping[str, str] | None = None,
         seconds: float = CALL_SECONDS,
     ) -> Answer:
@@ -92,7 +94,14 @@ class RestClient:
         timeout = aiohttp.ClientTimeout(total=seconds, connect=CONNECT_SECONDS)
         try:
             async with self._open().request(
-                method, url, headers=headers, json=json, data=form, allow_redirects=False, timeout=timeout
+                method,
+                url,
+                headers=headers,
+                json=json,
+                data=form,
+                allow_redirects=False,
+                timeout=timeout,
+                proxy=self._proxy,
             ) as response:
                 return Answer(self._platform, response.status, response.headers, await response.read())
         except (aiohttp.ClientError, TimeoutError) as error:

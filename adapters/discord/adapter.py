@@ -1,8 +1,9 @@
 """The Discord adapter: what it can do, and how its parts are put together."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -20,23 +21,27 @@ from adapters.adapter import (
     DownloadError,
     Host,
     Outcome,
+    Outgoing,
+    Refused,
 )
-from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
-from adapters.discord import commands
+from adapters.discord import commands, uploads
 from adapters.discord.api import Api, clean_token
 from adapters.discord.backfill import PAGE
 from adapters.discord.events import Listener
+from adapters.discord.history import DiscordHistory
 from adapters.discord.payloads import WRITTEN_TYPES, Post
 from adapters.discord.posting import MESSAGES, Poster, channel_of
 from adapters.discord.render import to_markdown
 from adapters.discord.settings import DiscordSettings
+from adapters.discord.threads import Threads
 from adapters.discord.translate import Translator
 from adapters.download import download
 from adapters.excerpt import first_and_last, with_left_out
 from adapters.feed import Feed
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
+from adapters.upload import OutboundFile
 
 FILE_HOSTS = ("https://cdn.discordapp.com", "https://media.discordapp.net")
 THREAD_STARTER = 21
@@ -45,11 +50,15 @@ MAX_THREAD_PAGES = 5
 
 class DiscordAdapter(Adapter):
     # Edits share a bucket of about five in five seconds for each channel.
-    capabilities = Capabilities(text_limit=2000, edit_seconds=1.2, typing_seconds=10)
+    capabilities = Capabilities(
+        text_limit=2000, edit_seconds=1.2, typing_seconds=10, upload_limit=uploads.UPLOAD_LIMIT, tables="aligned"
+    )
 
     _api: Api
     _poster: Poster
+    _threads: Threads
     _translator: Translator
+    history: DiscordHistory | None = None
 
     def __init__(self, settings: DiscordSettings) -> None:
         self._settings = settings
@@ -67,7 +76,7 @@ class DiscordAdapter(Adapter):
                 await self._feed.resume()
                 await self._ration_sessions()
                 listener = Listener(
-                    self._api, self._settings.gateway_url, self._bot_id, host, since, self._direct_chats, self._feed
+                    self._api, self._settings, self._bot_id, host, since, self._direct_chats, self._feed
                 )
                 self._translator = listener.translator
                 async with anyio.create_task_group() as tasks:
@@ -85,24 +94,49 @@ class DiscordAdapter(Adapter):
         return to_markdown(part)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self._poster.send(address, self.render(part), {}, key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
 
     async def ask(
         self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
     ) -> Outcome:
-        return await self._poster.send(address, self.render(part), buttons_for(request), key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
+
+    async def post(self, outgoing: Outgoing) -> Outcome:
+        text = self.render(outgoing.part)
+        if outgoing.private and commands.INTERACTION in outgoing.address.route:
+            return await commands.answer_privately(self._api, outgoing, text)
+        return await self._at(outgoing.address, lambda place: self._poster.send(replace(outgoing, address=place), text))
+
+    async def upload(self, address: Address, file: OutboundFile, *, key: str, repeat: bool) -> Outcome:
+        return await self._at(address, lambda place: uploads.upload(self._api, place, file, key=key))
+
+    async def replace(self, message_id: str, outgoing: Outgoing) -> Outcome:
+        if outgoing.kind == "answer" and any(span.mention for span in outgoing.part):
+            return Refused("an edit notifies nobody, so an answer with a mention is posted afresh")
+        return await self.edit(outgoing.address, message_id, outgoing.part)
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
-        return await self._poster.edit(address, message_id, self.render(part))
+        return await self._at(address, lambda place: self._poster.edit(place, message_id, self.render(part)))
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
-        return await self._poster.delete(address, message_id)
+        return await self._at(address, lambda place: self._poster.delete(place, message_id))
+
+    async def direct_address(self, user_id: str) -> Address | None:
+        if not user_id.isdecimal():
+            return None
+        try:
+            channel = await self._api.start_private_message(user_id)
+        except CallError as error:
+            if error.final:
+                return None
+            raise
+        return Address(channel="discord", chat_id=str(channel["id"]), direct=True)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         # The sign cannot be cleared. It ends with the bot's next post.
         if typing:
             with suppress(CallError):
-                await self._api.send_typing(channel_of(message.address))
+                await self._api.send_typing(channel_of(await self._threads.opened(message.address)))
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         """A file's URL is signed and expires, so the message is fetched again for a fresh one."""
@@ -120,7 +154,7 @@ class DiscordAdapter(Adapter):
             return await download(session, urls[0], origins=(*FILE_HOSTS, self._settings.api_url), limit=limit)
 
     async def earlier(self, message: Message, limit: int) -> Sequence[Quote]:
-        if not message.address.thread_id or limit < 1:
+        if message.address.thread_id in ("", message.id) or limit < 1:
             return ()
         try:
             posts = await self._thread_before(channel_of(message.address), int(message.id))
@@ -137,6 +171,14 @@ class DiscordAdapter(Adapter):
     async def close(self) -> None:
         if self._bot_id:
             await self._api.close()
+
+    async def _at(self, address: Address, call: Callable[[Address], Awaitable[Outcome]]) -> Outcome:
+        """Makes the call once the address's thread exists."""
+        try:
+            place = await self._threads.opened(address)
+        except CallError as error:
+            return Refused(str(error), retry_after=error.retry_after)
+        return await call(place)
 
     async def _thread_before(self, thread_id: int, message_id: int) -> list[Post]:
         """The thread's first post and the latest `MAX_THREAD_PAGES` pages before the message, oldest first."""
@@ -168,6 +210,8 @@ class DiscordAdapter(Adapter):
                     await api.close()
         self._api = api
         self._poster = Poster(api, self._bot_id)
+        self._threads = Threads(api)
+        self.history = DiscordHistory(api, lambda: self._translator, self._bot_id)
 
     async def _ration_sessions(self) -> None:
         """Discord resets the token of a bot that starts 1,000 sessions in a day, as a full disk could make us do."""

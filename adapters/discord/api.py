@@ -11,6 +11,7 @@ from pydantic import SecretStr
 
 from adapters.adapter import SetupError
 from adapters.calls import CallError, bad_status, no_answer, with_retries
+from adapters.proxy import proxy_for
 
 LONGEST_WAIT = 30
 """For a rate limit to pass, in seconds. discord.py accepts no less."""
@@ -36,11 +37,19 @@ def clean_token(token: SecretStr) -> str:
     return text
 
 
+class RefusedError(CallError):
+    """`code` is the HTTP status, and `number` is Discord's own code for the error."""
+
+    def __init__(self, status: int, number: int) -> None:
+        reason = REASONS.get(number, "Discord refused the call")
+        super().__init__("refused", f"{reason} (status {status}, code {number})", code=status)
+        self.number = number
+
+
 def _refusal(error: discord.HTTPException) -> CallError:
     if error.status == 401:
         return CallError("credentials", WRONG_TOKEN)
-    reason = REASONS.get(error.code, "Discord refused the call")
-    return CallError("refused", f"{reason} (status {error.status}, code {error.code})", code=error.status)
+    return RefusedError(error.status, error.code)
 
 
 async def _prevent_retry(_session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
@@ -57,7 +66,10 @@ class Api(HTTPClient):
     def __init__(self, url: str) -> None:
         trace = aiohttp.TraceConfig()
         trace.on_request_end.append(_prevent_retry)
-        super().__init__(asyncio.get_running_loop(), http_trace=trace, max_ratelimit_timeout=LONGEST_WAIT)
+        # The gateway socket is opened by this client too, and so takes the same proxy.
+        super().__init__(
+            asyncio.get_running_loop(), proxy=proxy_for(url), http_trace=trace, max_ratelimit_timeout=LONGEST_WAIT
+        )
         self._url = url.rstrip("/")
 
     async def request(self, route: Route, **arguments: Any) -> Any:

@@ -18,9 +18,11 @@ from adapters.calls import CallError
 from adapters.discord import commands
 from adapters.discord.api import Api
 from adapters.discord.backfill import channels_to_read, missed_posts
+from adapters.discord.commands import SlashCommand
 from adapters.discord.connection import CACHED_EVENTS, PLACE_DELETIONS, REACTION_EVENTS, SETTLED, UNREADABLE, Session
 from adapters.discord.payloads import Channel, Deleted, Guild, Interaction, Post, Reacted
 from adapters.discord.posting import channel_of
+from adapters.discord.settings import DiscordSettings
 from adapters.discord.translate import CHANNEL, Translator, to_chat_deletion
 from adapters.feed import Feed, Step
 from adapters.message import Deletion, Edit, Event, Malformed
@@ -40,12 +42,6 @@ class Received:
     data: Any
 
 
-@dataclass(frozen=True, slots=True)
-class SlashCommand:
-    interaction: Interaction
-    accepted: anyio.Event
-
-
 class Listener:
     """Lasts for one gateway session.
 
@@ -56,7 +52,7 @@ class Listener:
     def __init__(
         self,
         api: Api,
-        url: str,
+        settings: DiscordSettings,
         bot_id: int,
         host: Host,
         since: datetime,
@@ -68,8 +64,8 @@ class Listener:
         self._since = since
         self._direct_chats = direct_chats
         self._feed = feed
-        self._session = Session(api, url, self._enqueue, partial(host.set_connected, False))
-        self.translator = Translator(api, self._session, bot_id)
+        self._session = Session(api, settings.gateway_url, self._enqueue, partial(host.set_connected, False))
+        self.translator = Translator(api, self._session, bot_id, open_threads=settings.open_threads)
         self._queue, self._events = anyio.create_memory_object_stream[Received](math.inf)
         self._waiting: dict[Received, float] = {}
         """The events that are not stored yet and when each came, oldest first."""
@@ -109,10 +105,11 @@ class Listener:
         elif name == "INTERACTION_CREATE":
             if data["type"] == COMPONENT and command_of(data["data"]["custom_id"]):
                 self._tasks.start_soon(self._offer_press, Interaction.model_validate(data))
-            if data["type"] != APPLICATION_COMMAND or data["data"]["name"] not in self._host.commands:
+            ours = {*self._host.commands, *commands.WITH_AN_ARGUMENT}
+            if data["type"] != APPLICATION_COMMAND or data["data"]["name"] not in ours:
                 return
-            data = SlashCommand(Interaction.model_validate(data), anyio.Event())
-            self._tasks.start_soon(commands.answer, self._api, data.interaction, data.accepted)
+            data = SlashCommand(Interaction.model_validate(data))
+            self._tasks.start_soon(commands.give_receipt, self._api, data)
         if len(self._waiting) >= MAX_WAITING_EVENTS:
             raise ConnectionLostError("Discord's events arrive faster than they can be stored")
         received = Received(name, data)
@@ -121,9 +118,9 @@ class Listener:
 
     async def _offer_press(self, press: Interaction) -> None:
         """Skips the queue: Discord waits 3 s for the acknowledgement, and a backfill can take longer."""
-        for event in await self._translate("INTERACTION_CREATE", press):
+        for event in await self._translate("INTERACTION_CREATE", SlashCommand(press)):
             await self._host.accept(event)
-            await commands.acknowledge(self._api, press, {"type": commands.NOTHING_TO_SHOW})
+            await commands.acknowledge_press(self._api, press)
 
     async def _handle_all(self, drained: anyio.Event) -> None:
         async with anyio.create_task_group() as chats:
@@ -165,9 +162,10 @@ class Listener:
     async def _store_command(self, command: SlashCommand) -> None:
         if self._ended:
             return  # Its sender has been told to try again.
-        for event in await self._translate("INTERACTION_CREATE", command.interaction):
+        await command.acknowledged.wait()
+        for event in () if command.is_duplicate else await self._translate("INTERACTION_CREATE", command):
             await self._host.accept(event)
-            command.accepted.set()
+        command.accepted.set()
 
     async def _translate(self, name: str, data: Any) -> Sequence[Event]:
         event: Event | None
@@ -177,7 +175,7 @@ class Listener:
             elif name == "MESSAGE_UPDATE":
                 event = await self._translate_update(data)
             elif name == "INTERACTION_CREATE":
-                event = await self.translator.command(data)
+                event = await self.translator.command(data.interaction, data.receipt_id)
             elif name in REACTION_EVENTS:
                 event = await self.translator.reaction(Reacted.model_validate(data), added=name.endswith("ADD"))
             elif name in PLACE_DELETIONS:

@@ -10,7 +10,12 @@ from adapters.discord.settings import DiscordSettings
 from adapters.guide import Diagnosis, Guide, host_of, ok, problem, warning
 
 PERMISSIONS = discord.Permissions(
-    view_channel=True, send_messages=True, send_messages_in_threads=True, read_message_history=True
+    view_channel=True,
+    send_messages=True,
+    send_messages_in_threads=True,
+    read_message_history=True,
+    attach_files=True,
+    create_public_threads=True,
 )
 MESSAGE_CONTENT = discord.ApplicationFlags(gateway_message_content=True, gateway_message_content_limited=True).value
 """A verified application has the one flag, and any other the second."""

@@ -35,12 +35,59 @@ class EmbedField(BaseModel):
     value: str = ""
 
 
+class Label(BaseModel):
+    """Any of the small objects of which only the words are read."""
+
+    name: str = ""
+    text: str | None = None
+    label: str = ""
+    description: str | None = None
+
+
 class Embed(BaseModel):
     type: str = "rich"
     title: str | None = None
     url: str | None = None
     description: str | None = None
     fields: list[EmbedField] = []
+    author: Label = Label()
+    footer: Label = Label()
+
+
+class Component(BaseModel):
+    """A row, button, menu, section, text, picture or container."""
+
+    type: int
+    content: str = ""
+    label: str | None = None
+    url: str | None = None
+    description: str | None = None
+    media: object = None
+    options: list[Label] = []
+    items: list[Label] = []
+    components: "list[Component]" = []
+    accessory: "Component | None" = None
+
+
+class PollAnswer(BaseModel):
+    answer_id: int = 0
+    poll_media: Label
+
+
+class VoteCount(BaseModel):
+    id: int
+    count: int
+
+
+class PollResults(BaseModel):
+    is_finalized: bool = False
+    answer_counts: list[VoteCount] = []
+
+
+class Poll(BaseModel):
+    question: Label
+    answers: list[PollAnswer] = []
+    results: PollResults | None = None
 
 
 class Body(BaseModel):
@@ -51,6 +98,9 @@ class Body(BaseModel):
     mention_roles: list[int] = []
     attachments: list[File] = []
     embeds: list[Embed] = []
+    components: list[Component] = []
+    poll: Poll | None = None
+    sticker_items: list[Label] = []
 
 
 class Snapshot(BaseModel):
@@ -120,11 +170,27 @@ class Guild(BaseModel):
     threads: list[Channel] = []
 
 
+class Option(BaseModel):
+    value: object = ""
+
+
+class Resolved(BaseModel):
+    """Those whom an option's text mentions."""
+
+    users: dict[str, User] = {}
+
+
 class Command(BaseModel):
     """A slash command has a name, and a button an id."""
 
     name: str = ""
     custom_id: str = ""
+    options: list[Option] = []
+    resolved: Resolved = Resolved()
+
+    @property
+    def argument(self) -> str:
+        return str(self.options[0].value).strip() if self.options else ""
 
 
 class Interaction(BaseModel):
@@ -136,5 +202,6 @@ class Interaction(BaseModel):
     guild_id: int | None = None
     channel: Channel | None = None
     data: Command = Command()
+    locale: str = ""
     member: Member | None = None
     user: User | None = None

@@ -8,18 +8,19 @@ from cachetools import LRUCache
 from discord.http import Route
 from pydantic import ValidationError
 
-from adapters.adapter import Delivered, Outcome, Refused, Unknown
-from adapters.buttons import Buttons
+from adapters.adapter import Delivered, Outcome, Outgoing, Refused, Unknown
+from adapters.buttons import Buttons, buttons_for
 from adapters.calls import CallError
-from adapters.discord.api import Api
+from adapters.discord.api import Api, RefusedError
 from adapters.discord.payloads import Post
-from adapters.message import Address
+from adapters.message import QUESTION, Address
 
 MESSAGES = "/channels/{channel_id}/messages"
 SUPPRESS_EMBEDS = 1 << 2
 ACTION_ROW = 1
 BUTTON = 2
 GREY = 2
+REPLY_NEEDS_HISTORY = 160002
 QUIET = {"allowed_mentions": {"parse": []}, "flags": SUPPRESS_EMBEDS}
 NONCE_LASTS = timedelta(minutes=1)
 """Discord says only "a few minutes"."""
@@ -45,23 +46,32 @@ class Poster:
         self._keys: LRUCache[str, str] = LRUCache(1000)
         """The key of the part that each recent post was sent for, by message id."""
 
-    async def send(self, address: Address, text: str, buttons: Buttons, *, key: str, repeat: bool) -> Outcome:
+    async def send(self, outgoing: Outgoing, text: str) -> Outcome:
+        key = outgoing.key
         try:
-            found = await self._already_posted(address, text, key) if repeat else None
+            found = await self._already_posted(outgoing.address, text, key) if outgoing.repeat else None
         except CallError as error:
             return Refused(str(error), retry_after=error.retry_after)
-        nonce = hashlib.sha256(key.encode()).hexdigest()[:25]
-        route = Route("POST", MESSAGES, channel_id=channel_of(address))
-        outcome = found or await self._write(
-            route, content=text, nonce=nonce, enforce_nonce=True, components=_rows(buttons)
-        )
+        body = {
+            "content": text,
+            "nonce": hashlib.sha256(key.encode()).hexdigest()[:25],
+            "enforce_nonce": True,
+            "components": _rows(buttons_for(outgoing.approval) if outgoing.approval else {}),
+        }
+        if outgoing.kind != "draft" and (
+            people := {span.mention for span in outgoing.part if span.mention.isdecimal()}
+        ):
+            body["allowed_mentions"] = {"parse": [], "users": sorted(people)}
+        if outgoing.first and (question := outgoing.address.route.get(QUESTION)):
+            body["message_reference"] = {"message_id": question, "fail_if_not_exists": False}
+        outcome = found or await self._write(Route("POST", MESSAGES, channel_id=channel_of(outgoing.address)), body)
         if isinstance(outcome, Delivered):
             self._keys[outcome.message_id] = key
         return outcome
 
     async def edit(self, address: Address, message_id: str, text: str) -> Outcome:
         route = Route("PATCH", MESSAGES + "/{message_id}", channel_id=channel_of(address), message_id=message_id)
-        return await self._write(route, content=text)
+        return await self._write(route, {"content": text, "components": []})
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
         try:
@@ -71,10 +81,13 @@ class Poster:
                 return error.outcome
         return Delivered(message_id)
 
-    async def _write(self, route: Route, **body: object) -> Outcome:
+    async def _write(self, route: Route, body: dict[str, object]) -> Outcome:
         try:
-            return Delivered(str((await self._api.request(route, json=body | QUIET))["id"]))
+            return Delivered(str((await self._api.request(route, json=QUIET | body))["id"]))
         except CallError as error:
+            is_about_the_reply = isinstance(error, RefusedError) and error.number == REPLY_NEEDS_HISTORY
+            if is_about_the_reply and body.pop("message_reference", None):
+                return await self._write(route, body)
             return error.outcome
         except (KeyError, TypeError):
             return Unknown("Discord's answer could not be read")

@@ -38,6 +38,8 @@ def _line(spans: Document, special: re.Pattern[str]) -> str:
 
 
 def _span(span: Span, special: re.Pattern[str]) -> str:
+    if span.mention.isdecimal():
+        return f"<@{span.mention}>"
     # Discord makes no link of a label that looks like an address, nor of a target that is not a web page.
     if span.link and (URL.search(span.text) or re.search(r"[^\w ,.:'/-]|_", span.text) or not _is_page(span.link)):
         span = spelled_out(span)

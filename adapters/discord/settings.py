@@ -13,6 +13,9 @@ class DiscordSettings(AdapterSettings, frozen=True):
     environment: ClassVar[Mapping[str, str]] = {"token": "DISCORD_BOT_TOKEN"}
 
     token: SecretStr = Field(min_length=1, description="The bot's token, from the Bot page of the developer portal.")
+    open_threads: bool = Field(
+        default=False, description="True answers each question in a text channel in a new thread on that question."
+    )
     api_url: str = Field(
         default="https://discord.com/api/v10",
         pattern=r"^https?://[^/\s]+\S*$",

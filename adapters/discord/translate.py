@@ -1,6 +1,7 @@
 """Turns Discord's posts, commands and button presses into messages."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 import discord
@@ -9,10 +10,14 @@ from cachetools import LRUCache, TTLCache
 from adapters.buttons import command_of
 from adapters.calls import CallError
 from adapters.discord.api import Api
+from adapters.discord.commands import INTERACTION
 from adapters.discord.decode import decode
 from adapters.discord.payloads import WRITTEN_TYPES, Body, Channel, File, Interaction, Member, Post, Reacted, User
+from adapters.discord.structured import structured
+from adapters.discord.threads import OPENS_THREAD
 from adapters.download import kind_of
 from adapters.message import (
+    QUESTION,
     THUMBS_DOWN,
     Address,
     Attachment,
@@ -26,20 +31,28 @@ from adapters.message import (
 )
 
 CHANNEL = "discord"
+TEXT_CHANNELS = (0, 5)
+"""The types of channel in which a thread can be opened on a message."""
+_LEADING_MENTION = re.compile(r"\s*<@[!&]?([0-9]{1,20})>[,:]?\s*")
+_USER_MENTION = re.compile(r"<@!?([0-9]{1,20})>")
+_COMMAND = re.compile(r"\s*[/!]\w+( [a-z]{5})?\s*", re.IGNORECASE)
 
 
 class Translator:
     """`cache` holds the servers, channels and roles that the gateway session has reported."""
 
-    def __init__(self, api: Api, cache: discord.Client, bot_id: int) -> None:
+    def __init__(self, api: Api, cache: discord.Client, bot_id: int, *, open_threads: bool = False) -> None:
         self._api = api
         self._cache = cache
         self._bot_id = bot_id
+        self._open_threads = open_threads
+        # Only an interaction tells a person's language.
+        self._languages: LRUCache[int, str] = LRUCache(5000)
         self._channels: LRUCache[int, Channel] = LRUCache(500)
         self._members: TTLCache[tuple[int, int], Member] = TTLCache(1000, ttl=60)
 
     async def message(self, post: Post) -> Message | None:
-        """None for the bot's own posts, for notices, and for posts with nothing to read, such as a sticker."""
+        """None for the bot's own posts, for notices, and for posts with nothing to read."""
         if not self._is_from_others(post) or _is_empty(post):
             return None
         guild = self._cache.get_guild(post.guild_id or 0)
@@ -54,18 +67,28 @@ class Translator:
         if replied := post.referenced_message:
             named.add(replied.author.id)
             quotes.append(self.quote("reply", replied, post.guild_id))
-        if (leading := re.match(r"\s*<@[!&]?([0-9]{1,20})>[,:]?\s*", post.content)) and int(leading[1]) in ours:
+        if (leading := _LEADING_MENTION.match(post.content)) and int(leading[1]) in ours:
             post = post.model_copy(update={"content": post.content[leading.end() :]})
+        mentioned = bool(named & ours)
+        address = _address(post.channel_id, channel, post.guild_id, post.id, is_post=True)
+        goes_on = replied is not None and replied.author.id == self._bot_id
+        if mentioned and not goes_on and not _COMMAND.fullmatch(post.content):
+            address = self._in_new_thread(address, channel, post.id)
+        sender = _sender(post.author, post.member or await self._member(post), post.webhook_id)
+        is_to_others = bool(leading or (replied and replied.author.id != post.author.id))
         return Message(
             key=str(post.id),
             id=str(post.id),
-            address=_address(post.channel_id, channel, post.guild_id, post.id),
-            sender=_sender(post.author, post.member or await self._member(post), post.webhook_id),
+            address=address,
+            sender=replace(sender, language=self._languages.get(post.author.id, "")),
             text=_lines(_title(post, channel), self._text(post, guild)),
             sent_at=post.timestamp,
-            mentioned=bool(named & ours),
+            mentioned=mentioned,
+            mentions=self._mentions(post),
+            to_someone_else=is_to_others and not mentioned,
+            chat_name=self._name_of(address),
             attachments=tuple(_attachment(post, file) for file in post.files),
-            quotes=tuple(quote for quote in quotes if quote.text),
+            quotes=tuple(quote for quote in quotes if quote.text or quote.attachments),
         )
 
     async def edit(self, post: Post) -> Edit | Deletion | None:
@@ -75,17 +98,32 @@ class Translator:
         message = await self.message(post)
         return Edit(message) if message else None
 
-    async def command(self, used: Interaction) -> Message | None:
+    async def command(self, used: Interaction, receipt_id: int = 0) -> Message | None:
+        """A question is known by its receipt, so that the answer replies to that, and deleting it erases the turn."""
         user = used.member.user if used.member else used.user
         if user is None:
             return None
         channel = (used.channel or await self._channel(used.channel_id)) if used.guild_id else None
+        self._languages[user.id] = used.locale
+        message_id = receipt_id or used.id
+        address = _address(used.channel_id, channel, used.guild_id, message_id, is_post=bool(receipt_id))
+        body = Body(content=used.data.argument, mentions=list(used.data.resolved.users.values()))
+        if used.data.name == "ask":
+            text = self._text(body, self._cache.get_guild(used.guild_id or 0))
+            address = self._in_new_thread(address, channel, receipt_id) if receipt_id else address
+        elif used.data.name:
+            text = f"/{used.data.name} {body.content}".strip()
+            address = replace(address, route={**address.route, INTERACTION: f"{used.application_id}/{used.token}"})
+        else:
+            text = command_of(used.data.custom_id) or ""
         return Message(
-            key=str(used.id),
-            id=str(used.id),
-            address=_address(used.channel_id, channel, used.guild_id, used.id),
-            sender=_sender(user, used.member),
-            text=command_of(used.data.custom_id) or f"/{used.data.name}",
+            key=str(message_id),
+            id=str(message_id),
+            address=address,
+            sender=replace(_sender(user, used.member), language=used.locale),
+            text=text,
+            mentions=self._mentions(body),
+            chat_name=self._name_of(address),
             sent_at=discord.utils.snowflake_time(used.id),
             mentioned=True,
         )
@@ -110,26 +148,49 @@ class Translator:
         guild = self._cache.get_guild(guild_id or 0)
         bodies = [post, *(each.message for each in post.message_snapshots)]
         files = [f"[file: {file.filename}]" for file in post.files]
-        text = _lines(_title(post, self._known(post.channel_id)), *(self._text(body, guild) for body in bodies), *files)
-        return Quote(kind=kind, sender=_sender(post.author, post.member, post.webhook_id), text=text)
+        texts = (self._text(body, guild, previews=kind == "reply") for body in bodies)
+        return Quote(
+            kind=kind,
+            sender=_sender(post.author, post.member, post.webhook_id),
+            text=_lines(_title(post, self._known(post.channel_id)), *texts, *files),
+            key=str(post.id),
+            attachments=tuple(_attachment(post, file) for file in post.files),
+            sent_at=post.timestamp,
+        )
+
+    def _in_new_thread(self, address: Address, channel: Channel | None, message_id: int) -> Address:
+        if not (self._open_threads and channel and channel.type in TEXT_CHANNELS):
+            return address
+        return replace(address, thread_id=str(message_id), route={**address.route, OPENS_THREAD: "1"})
+
+    def _mentions(self, body: Body) -> tuple[Sender, ...]:
+        """Discord's own list also names the author of a message that is replied to."""
+        users = {user.id: user for user in body.mentions if user.id != self._bot_id}
+        named = dict.fromkeys(map(int, _USER_MENTION.findall(body.content)))
+        return tuple(_sender(users[each], None) for each in named if each in users)
+
+    def _name_of(self, address: Address) -> str:
+        return getattr(self._cache.get_channel(int(address.chat_id)), "name", None) or ""
 
     def _is_from_others(self, post: Post) -> bool:
         return post.author.id != self._bot_id and post.type in WRITTEN_TYPES
 
-    def _text(self, body: Body, guild: discord.Guild | None) -> str:
+    def _text(self, body: Body, guild: discord.Guild | None, *, previews: bool = False) -> str:
         users = {user.id: user.global_name or user.username for user in body.mentions}
 
         def name_of(named: int) -> str | None:
             found = guild and (guild.get_role(named) or guild.get_channel_or_thread(named))
             return found.name.removeprefix("@") if found else users.get(named)
 
-        return decode(_lines(body.content, *_cards(body)), name_of)
+        return decode(_lines(body.content, *structured(body, previews=previews)), name_of)
 
     def _known(self, channel_id: int) -> Channel | None:
         cached = self._cache.get_channel(channel_id)
         if isinstance(cached, discord.Thread):
             return Channel(id=cached.id, type=cached.type.value, name=cached.name, parent_id=cached.parent_id)
-        return Channel(id=channel_id, type=0) if cached else self._channels.get(channel_id)
+        if isinstance(cached, discord.abc.GuildChannel):
+            return Channel(id=channel_id, type=cached.type.value)
+        return self._channels.get(channel_id)
 
     async def _channel(self, channel_id: int) -> Channel:
         """Asks the API for a channel that is not cached, such as an archived thread."""
@@ -161,7 +222,7 @@ def to_chat_deletion(deleted: Channel) -> ChatDeletion:
 
 
 def _is_empty(post: Post) -> bool:
-    return not (post.content or post.files or post.message_snapshots or _cards(post))
+    return not (post.content or post.files or post.message_snapshots or structured(post))
 
 
 def _lines(*parts: str | None) -> str:
@@ -173,23 +234,18 @@ def _title(post: Post, channel: Channel | None) -> str | None:
     return channel.name if channel and channel.id == post.id else None
 
 
-def _cards(body: Body) -> list[str]:
-    """What apps write as embeds. The other kinds of embed are link previews, which nobody in the chat wrote."""
-    return [
-        _lines(each.title, each.url, each.description, *(f"{field.name}: {field.value}" for field in each.fields))
-        for each in body.embeds
-        if each.type == "rich"
-    ]
-
-
-def _address(channel_id: int, channel: Channel | None, guild_id: int | None, message_id: int) -> Address:
+def _address(
+    channel_id: int, channel: Channel | None, guild_id: int | None, message_id: int, *, is_post: bool = False
+) -> Address:
+    """In a server, the answer to a post is to be a reply to it."""
     parent_id = channel.parent_id if channel and channel.is_thread else None
+    question = {QUESTION: str(message_id)} if is_post and guild_id else {}
     return Address(
         channel=CHANNEL,
         chat_id=str(parent_id or channel_id),
         thread_id=str(channel_id) if parent_id else "",
         direct=guild_id is None,
-        route={"guild": str(guild_id or 0), "after": str(message_id)},
+        route={"guild": str(guild_id or 0), "after": str(message_id), **question},
     )
 
 

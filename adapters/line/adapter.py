@@ -13,6 +13,7 @@ from adapters.adapter import (
     DownloadError,
     Host,
     Outcome,
+    Outgoing,
     WebhookRequest,
     WebhookResponse,
 )
@@ -52,12 +53,26 @@ class LineAdapter(Adapter):
         return WebhookResponse(200 if await self._feed.take(steps) else 503)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self._poster.send(address, self.render(part), key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
 
     async def ask(
         self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
     ) -> Outcome:
-        return await self._poster.send(address, self.render(part), approval_card(request), key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
+
+    async def post(self, outgoing: Outgoing) -> Outcome:
+        texts = [self.render(each) for each in (outgoing.part, *outgoing.following)]
+        cards = [approval_card(outgoing.approval)] if outgoing.approval else []
+        return await self._poster.send(outgoing.address, texts, *cards, key=outgoing.key, repeat=outgoing.repeat)
+
+    async def direct_address(self, user_id: str) -> Address | None:
+        """A push to someone who has not added the account seems to succeed, but only a friend has a profile."""
+        if not user_id.isalnum():
+            return None
+        answer = await self._api.get(f"/v2/bot/profile/{user_id}")
+        if answer.status not in (200, 400, 404):
+            raise answer.error()
+        return Address(channel="line", chat_id=user_id, direct=True) if answer.status == 200 else None
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         # Only one-to-one chats have the animation, and only a message or time ends it.

@@ -8,7 +8,7 @@ from pydantic.alias_generators import to_camel
 
 from adapters.buttons import command_of
 from adapters.download import Kind
-from adapters.message import Attachment
+from adapters.message import Attachment, Sender
 
 AUDIO_SUFFIXES = (".aac", ".amr", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav")
 IMAGE_SUFFIXES = (".gif", ".heic", ".jpeg", ".jpg", ".png", ".webp")
@@ -39,6 +39,8 @@ class Mentionee(Wire):
     index: int
     length: int
     is_self: bool = False
+    type: str = "user"
+    user_id: str = ""
 
 
 class Mention(Wire):
@@ -49,6 +51,12 @@ class Provider(Wire):
     type: str = "line"
 
 
+class ImageSet(Wire):
+    """Pictures that were sent together. They can arrive in any order."""
+
+    id: str
+
+
 class Content(Wire):
     id: Id
     type: str
@@ -56,6 +64,7 @@ class Content(Wire):
     mention: Mention = Mention()
     quoted_message_id: str = ""
     content_provider: Provider = Provider()
+    image_set: ImageSet | None = None
     file_name: Words = ""
     file_size: int = 0
     keywords: list[str] = []
@@ -73,6 +82,15 @@ class Content(Wire):
     @property
     def bot_mentions(self) -> list[Mentionee]:
         return [each for each in self.mention.mentionees if each.is_self]
+
+    def mentions(self) -> tuple[Sender, ...]:
+        units = self.text.encode("utf-16-le")
+        people = [each for each in self.mention.mentionees if each.type == "user" and not each.is_self]
+        names = (units[2 * each.index : 2 * (each.index + each.length)] for each in people)
+        return tuple(
+            Sender(id=each.user_id, name=name.decode("utf-16-le", "replace").removeprefix("@"))
+            for each, name in zip(people, names, strict=True)
+        )
 
     def plain_text(self) -> str:
         if self.type == "sticker":
@@ -115,7 +133,9 @@ class UnsendEvent(Wire):
 
 
 class Profile(Wire):
-    display_name: str
+    display_name: str = ""
+    language: str = ""
+    """Given only outside groups."""
 
 
 class BotInfo(Wire):

@@ -1,7 +1,7 @@
 """The bot's own messages in LINE. They go by reply token, which costs no quota, and otherwise by push."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from cachetools import LRUCache
 
@@ -12,6 +12,8 @@ from adapters.line.api import Api
 from adapters.line.payloads import SendResult
 from adapters.message import Address
 from adapters.rest import Answer
+
+MESSAGES_PER_CALL = 5
 
 
 def approval_card(request: ApprovalRequest) -> object:
@@ -33,8 +35,10 @@ class Poster:
         self._on_sent = on_sent
         self._spent_tokens: LRUCache[str, bool] = LRUCache(10_000)
 
-    async def send(self, address: Address, text: str, *cards: object, key: str, repeat: bool) -> Outcome:
-        messages = [{"type": "text", "text": text}, *cards]
+    async def send(self, address: Address, texts: Sequence[str], *cards: object, key: str, repeat: bool) -> Outcome:
+        """Posts the first of `texts`, and as many more as fit one call, since a reply token works only once."""
+        texts = texts[: 1 if cards else MESSAGES_PER_CALL]
+        messages = [*({"type": "text", "text": each} for each in texts), *cards]
         try:
             # A repeat is always pushed: if the first attempt was too, the retry key stops a second copy.
             answer = None if repeat else await self._reply(address, messages)
@@ -45,9 +49,11 @@ class Poster:
             return error.outcome
         result = answer.read(SendResult) or SendResult()
         if answer.status in (200, 409):  # 409: this retry key was accepted before
-            for sent in result.sent_messages:
-                self._on_sent(sent.id, text)
-            return Delivered(result.sent_messages[0].id if result.sent_messages else key)
+            ids = [each.id for each in result.sent_messages]
+            for index, message_id in enumerate(ids):
+                self._on_sent(message_id, texts[min(index, len(texts) - 1)])  # a card stands for its text
+            first, *following = ids[: len(texts)] or [key] * len(texts)
+            return Delivered(first, tuple(following))
         if answer.status == 429 and "monthly limit" in result.message:
             return Refused("LINE's monthly quota of push messages is used up: raise it in the Official Account Manager")
         return answer.error().outcome

@@ -1,18 +1,21 @@
 """Calls to the Bot API, with failures in our own words: Telegram's descriptions can quote a message.
 
-No SDK is used. The adapter needs twelve methods and reads their JSON itself, while importing aiogram builds a model for
+No SDK is used. The adapter needs a few methods and reads their JSON itself, while importing aiogram builds a model for
 every type of the API, which takes seconds and over 100 MB.
 """
 
+import io
 import json
 from typing import Any
 from urllib.parse import quote
 
+import aiohttp
 from pydantic import BaseModel
 
 from adapters.calls import CallError, Failure
 from adapters.rest import Answer, RestClient
 from adapters.telegram.settings import TelegramSettings
+from adapters.upload import OutboundFile
 
 CALL_SECONDS = 20
 BAD_TOKEN = "Telegram rejects the token: set channels.telegram.token to the one that @BotFather shows, or check api_url"
@@ -36,6 +39,7 @@ class Response(BaseModel):
     """The envelope of every answer."""
 
     ok: bool
+    error_code: int = 0
     result: Any = None
     description: str = ""
     parameters: Parameters = Parameters()
@@ -48,6 +52,8 @@ class BotApiError(CallError):
         response = response or Response(ok=False)
         super().__init__(failure, f"{method} failed: {reason}", retry_after=response.parameters.retry_after)
         self.moved_to = response.parameters.migrate_to_chat_id
+        self.is_unknown_method = response.error_code == 404
+        """As a Bot API server of an older version answers. So does Telegram's own, to a malformed token."""
         self._description = "" if failure == "unknown" else response.description.lower()
 
     def says(self, *phrases: str) -> bool:
@@ -62,11 +68,9 @@ class Api:
 
     async def call(self, method: str, *, seconds: float | None = None, **arguments: object) -> Any:
         """Makes one attempt of at most `seconds`, and returns the result as JSON. Raises `BotApiError`."""
-        given = {name: value for name, value in arguments.items() if value is not None}
-        form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
         path = f"/bot{self._token.get_secret_value()}/{method}"
         try:
-            answer = await self._client.post(path, form=form, seconds=seconds or CALL_SECONDS)
+            answer = await self._client.post(path, form=_form(arguments), seconds=seconds or CALL_SECONDS)
         except CallError as error:
             raise BotApiError(method, error.failure, str(error)) from None
         if (response := _read(answer)) is None:
@@ -81,6 +85,16 @@ class Api:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _form(arguments: dict[str, object]) -> aiohttp.FormData:
+    form = aiohttp.FormData(quote_fields=False)
+    for name, value in arguments.items():
+        if isinstance(value, OutboundFile):
+            form.add_field(name, io.BytesIO(value.content), filename=value.name, content_type=value.media_type)
+        elif value is not None:
+            form.add_field(name, value if isinstance(value, str) else json.dumps(value))
+    return form
 
 
 def _read(answer: Answer) -> Response | None:

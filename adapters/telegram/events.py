@@ -13,11 +13,12 @@ from pydantic import TypeAdapter, ValidationError
 from adapters.adapter import ConnectionLostError, Host, SetupError, WebhookRequest, WebhookResponse
 from adapters.calls import ending_the_run
 from adapters.telegram.api import Api, BotApiError
+from adapters.telegram.joining import Joiner
 from adapters.telegram.payloads import Numbered, Party
 from adapters.telegram.translate import UNREADABLE, Translator
 
 # Always named: otherwise Telegram keeps whatever the bot's last program asked for.
-UPDATE_TYPES = ["message", "edited_message", "callback_query", "message_reaction"]
+UPDATE_TYPES = ["message", "edited_message", "callback_query", "message_reaction", "stopped_message_generation"]
 BATCH = 100
 BATCH_OF_UPDATES = TypeAdapter(list[Numbered])
 POLL_SECONDS = 25
@@ -36,11 +37,14 @@ class Receiver:
         self._api = api
         self._secret = webhook_secret
         self._translator: Translator | None = None
+        # One for all runs, since the parts of an album can lie on both sides of a break.
+        self._joiner = Joiner()
 
     async def run(self, host: Host) -> None:
         try:
             with ending_the_run():
-                self._translator = Translator(Party.model_validate(await self._api.call("getMe")), host.commands)
+                bot = Party.model_validate(await self._api.call("getMe"))
+                self._translator = Translator(bot, host.commands, self._joiner)
                 await self._register_commands(host)
                 await (self._keep_webhook(host) if self._secret else self._poll(host, self._translator))
         except ValidationError:

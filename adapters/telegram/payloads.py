@@ -16,6 +16,8 @@ class Party(BaseModel):
     title: str = ""
     first_name: str = ""
     last_name: str = ""
+    language_code: str = ""
+    is_forum: bool = False
 
     @property
     def name(self) -> str:
@@ -68,6 +70,9 @@ class Post(Content):
     sender_chat: Party | None = None
     message_thread_id: int | None = None
     is_topic_message: bool = False
+    media_group_id: str = ""
+    migrate_to_chat_id: int | None = None
+    migrate_from_chat_id: int | None = None
     forum_topic_created: Any = None
     direct_messages_topic: Any = None
     reply_to_message: "Post | None" = None
@@ -100,6 +105,13 @@ class Reacted(BaseModel):
     new_reaction: tuple[Emoji, ...]
 
 
+class Stopped(BaseModel):
+    """A press of a draft's stop button."""
+
+    chat: Party
+    message_thread_id: int | None = None
+
+
 class Numbered(BaseModel):
     """All that is needed to confirm an update, even one that cannot be read."""
 
@@ -111,3 +123,4 @@ class Update(Numbered):
     edited_message: Post | None = None
     callback_query: Press | None = None
     message_reaction: Reacted | None = None
+    stopped_message_generation: Stopped | None = None

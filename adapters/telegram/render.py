@@ -19,6 +19,7 @@ _TYPES: dict[Style, str] = {
     "code": "code",
     "block": "pre",
 }
+_PERSON = "tg://user?id="
 _CODE: frozenset[Style] = frozenset({"code", "block"})
 # Telegram makes no link of any other target.
 _PAGE = re.compile(r"https?://[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)")
@@ -53,6 +54,8 @@ def _write(part: Document) -> tuple[str, list[dict[str, Any]]]:
             entities.append(last[kind])
         if span.link:
             entities.append({"type": "text_link", "offset": offset, "length": length, "url": span.link})
+        elif span.mention.isdecimal():
+            entities.append({"type": "text_link", "offset": offset, "length": length, "url": _PERSON + span.mention})
         offset += length
     return "".join(span.text for span in spans), entities
 
@@ -61,7 +64,7 @@ def _pieces(span: Span) -> Iterator[Span]:
     if span.link and (not _PAGE.match(span.link) or ("@" in span.text and span.text != span.link)):
         span = spelled_out(span)
     done = 0
-    if not span.styles & _CODE and not span.link:
+    if not span.styles & _CODE and not (span.link or span.mention.isdecimal()):
         for match in _MENTION.finditer(span.text):
             if match["name"]:
                 yield replace(span, text=span.text[done : match.start()])

@@ -103,7 +103,9 @@ class Intake:
             self._follow_up(message, admitted)
         return len(results)
 
-    async def _take(self, event: Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed) -> None:
+    async def _take(
+        self, event: Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed
+    ) -> None:
         config = self._live.config
         match event:
             case Edit() | Continuation():

@@ -30,8 +30,8 @@ class Conversations(Repository):
         values: dict[str, Any] = {"active_at": now()}
         if address.direct and user_id:  # a chat that the configuration named is known for a DM only now
             values |= {"direct": True, "owner_id": user_id}
-        if address.route:
-            values["route"] = self._encrypt_route(address.route)
+        if route := address.lasting_route:
+            values["route"] = self._encrypt_route(route)
         if found := self._run(_TOUCH, values | _at(address) | {"_joining": joining}).rows:
             return int(found[0].id)
         return self._insert(conversations, _columns(address) | values | {"joined_at": joining})

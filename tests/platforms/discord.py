@@ -10,6 +10,7 @@ import anyio
 from aiohttp import web
 
 from tests.platforms.discord_gateway import Gateway
+from tests.platforms.discord_history import DiscordMembership
 from tests.platforms.platform import Platform, Said
 from tests.platforms.readers import read_discord
 
@@ -70,6 +71,7 @@ class Discord(Platform):
         self.channels = {}
         self._files = {}
         self._nonces = {}
+        self.membership = DiscordMembership(self)
         self._serial = itertools.count()
         self.rooms = [self._add_channel(str(int(GUILD) + 1 + n), TEXT, f"room-{n}") for n in range(4)]
         self._add_channel(FORUM, FORUM_TYPE, "forum")
@@ -110,10 +112,13 @@ class Discord(Platform):
         thread = await self._open_thread(FORUM, self._snowflake(), title)
         return await self._publish(thread, self.user(person), {"id": thread, "content": text} | fields)
 
-    async def use_command(self, person, name, *, room=None, thread=None):
+    async def use_command(self, person, name, argument=None, *, room=None, thread=None):
         """Its answers gather in `receipts`, under the id of the `Said`."""
         channel = await self._place(person, room, thread, opening=True)
-        return await self._interact(person, channel, type=2, data={"id": "1", "name": name, "type": 1})
+        data = {"id": "1", "name": name, "type": 1}
+        if argument is not None:
+            data["options"] = [{"name": self.commands[name]["options"][0]["name"], "type": 3, "value": argument}]
+        return await self._interact(person, channel, type=2, data=data, locale="de")
 
     async def press(self, person, post, label):
         channel = post.thread or post.chat
@@ -148,8 +153,9 @@ class Discord(Platform):
         file["size"] = upload.declared_size or len(upload.content)
         return file | ({"duration_secs": 2.0, "waveform": "AAAA"} if upload.voice else {})
 
-    async def edit(self, said, text):
-        await self.update(said, content=text, edited_timestamp=datetime.now(UTC).isoformat())
+    async def edit(self, said, text, *, mention=False):
+        fields = {"content": f"<@{BOT['id']}> {text}", "mentions": [BOT]} if mention else {"content": text}
+        await self.update(said, **fields, edited_timestamp=datetime.now(UTC).isoformat())
 
     async def update(self, said, **fields):
         message = self.history[said.thread or said.chat][said.id]
@@ -279,6 +285,8 @@ class Discord(Platform):
         if self.overrides[call]:
             return self.overrides[call].pop(0)
         body = await request.json() if request.can_read_body else {}
+        if (found := self.membership.answer([request.method, *path.split("/")])) is not None:
+            return answer(found)
         match [request.method, *path.split("/")]:
             case ["GET", "users", "@me"]:
                 return answer(BOT)
@@ -292,18 +300,40 @@ class Discord(Platform):
             case ["POST", "applications", _, "commands"]:
                 self.commands[body["name"]] = body
                 return answer(body, 201)
-            case ["POST", "interactions", _, token, "callback"] | ["PATCH", "webhooks", _, token, "messages", _]:
+            case ["POST", "interactions", _, token, "callback"]:
+                return await self._acknowledge(token, body, request.query)
+            case ["PATCH", "webhooks", _, token, "messages", "@original"] | ["POST", "webhooks", _, token]:
+                if not self.receipts.get(token):
+                    return error(404, 10015)
                 self.receipts[token].append(body)
-                self.unacknowledged.pop(token, None)
-                return web.Response(status=204)
+                return answer({"id": self._snowflake()})
+            case ["POST", "users", "@me", "channels"]:
+                direct = str(int(body["recipient_id"]) + 10_000_000_000_000_000)
+                return answer(self.channels[self._add_channel(direct, DM, "")])
             case ["GET", "guilds", _, "members", user_id]:
                 return answer(self._member(user_id))
             case [method, "channels", channel, *rest] if channel in self.channels:
                 return await self._in_channel(request, channel, [method, *rest], body)
         return error(404, 10003)
 
+    async def _acknowledge(self, token, body, query):
+        if (used := self.unacknowledged.pop(token, None)) is None:
+            return error(400, 40060)
+        self.receipts[token].append(body)
+        made = {"id": token, "type": used["type"]}
+        if body["type"] == 4:
+            made["response_message_id"] = self._snowflake()
+            if not body["data"]["flags"] & 64:
+                fields = {"id": made["response_message_id"], "type": 20, "content": body["data"]["content"]}
+                await self._publish(used["channel_id"], BOT, fields)
+        return answer({"interaction": made}) if "with_response" in query else web.Response(status=204)
+
     async def _in_channel(self, request, channel, call, body):
         history = self.history[channel]
+        # Five posts, and five edits, in five seconds for each channel; fifty calls a second in all.
+        limits = [((request.method, channel), 5, 5)] if "content" in body else []
+        if wait := self.over_rate(*limits, ("all", 50, 1)):
+            return rate_limit(round(wait, 3))
         if "content" in body and not 0 < len(body["content"].strip()) <= 2000:
             return error(400, 50035)
         match call:
@@ -322,9 +352,17 @@ class Discord(Platform):
             case ["POST", "messages"]:
                 return await self._post(request, channel, body)
             case ["GET", "messages", key] if key in history:
-                return answer(self._signed(history[key]))
+                return answer(
+                    self._signed(history[key]) | ({"thread": self.channels[key]} if key in self.channels else {})
+                )
+            case ["POST", "messages", key, "threads"] if key in history:
+                if key in self.channels or not 0 < len(body["name"]) <= 100:
+                    return error(400, 160004 if key in self.channels else 50035)
+                return answer(self.channels[await self._open_thread(channel, key, body["name"])], 201)
             case ["PATCH", "messages", key] if key in history:
                 post = self.show(*self._where(channel), key, read_discord(body["content"].strip()), body)
+                if body.get("components") == []:
+                    post.button_data.clear()
                 await self.edit(post, body["content"].strip())
                 return answer(history[key])
             case ["DELETE", "messages", key] if key in history:
@@ -346,6 +384,13 @@ class Discord(Platform):
             case "hang":
                 await anyio.sleep_forever()
         if len(body.get("nonce", "")) > 25:
+            return error(400, 50035)
+        reference = body.get("message_reference")
+        if (
+            reference
+            and reference["message_id"] not in self.history[channel]
+            and reference.get("fail_if_not_exists", True)
+        ):
             return error(400, 50035)
         key, posted_at = self._nonces.get(body.get("nonce"), (None, 0))
         if not body.get("enforce_nonce") or self._now() - posted_at > NONCE_SECONDS:

@@ -222,10 +222,15 @@ class Line(Platform):
         body = await request.json()
         pushed = request.match_info["how"] == "push"
         retry_key = request.headers.get("X-Line-Retry-Key")
-        message, *cards = body["messages"]
+        texts = [each["text"] for each in body["messages"] if each["type"] == "text"]
+        cards = body["messages"][len(texts) :]
+        if not 0 < len(body["messages"]) <= 5:
+            return error(400, "The request body has 1 error(s)")
+        if self.over_rate((request.path, 2000, 1)):
+            return error(429, "The API rate limit has been exceeded. Try again later.")
         if any(units(card["template"]["text"]) > 240 or len(card["template"]["actions"]) != 2 for card in cards):
             return error(400, "The request body has 1 error(s)")
-        if not 0 < units(message["text"]) <= 5000 or (retry_key and not pushed):
+        if not all(0 < units(each) <= 5000 for each in texts) or (retry_key and not pushed):
             return error(400, "The request body has 1 error(s)")
         if retry_key and uuid.UUID(retry_key) in self._retry_keys:
             sent = self._retry_keys[uuid.UUID(retry_key)]
@@ -252,7 +257,8 @@ class Line(Platform):
         if retry_key:
             self._retry_keys[uuid.UUID(retry_key)] = sent
         buttons = {each["label"]: each["data"] for card in cards for each in card["template"]["actions"]}
-        self.show(chat, "", sent[0]["id"], message["text"], body, buttons)
+        for each, text in zip(sent, texts, strict=False):
+            self.show(chat, "", each["id"], text, body, buttons)
         if fault:
             request.transport.abort()
         return web.json_response({"sentMessages": sent})

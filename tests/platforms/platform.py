@@ -1,7 +1,7 @@
 """What every chat platform's fake can do, so that one test runs against all of them."""
 
 import time
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 
 from tests.platforms.loopback import LoopbackServer, changed, until
@@ -82,6 +82,11 @@ class Platform(LoopbackServer):
         """Events that the platform has not been told were received."""
         self.typing = []
         """The chat of each typing sign, status or reaction that was shown."""
+        self.enforces_rates = False
+        """Whether sends and edits meet the platform's published rate limits."""
+        self.limited = 0
+        """How many calls those limits have refused."""
+        self._recent_calls = defaultdict(deque)
         self.downloads = 0
         self.download_status = 200
         self.webhook_url = ""
@@ -145,6 +150,22 @@ class Platform(LoopbackServer):
         self.attempts.append(time.monotonic())
         changed()
         return self.faults.popleft() if self.faults else None
+
+    def over_rate(self, *limits):
+        """For subclasses: counts a call against each `(bucket, calls, seconds)`. Returns the seconds to wait, or 0."""
+        if not self.enforces_rates:
+            return 0
+        moment = time.monotonic()
+        for bucket, calls, seconds in limits:
+            recent = self._recent_calls[bucket]
+            while recent and recent[0] <= moment - seconds:
+                recent.popleft()
+            if len(recent) >= calls:
+                self.limited += 1
+                return recent[0] + seconds - moment
+        for bucket, _, _ in limits:
+            self._recent_calls[bucket].append(moment)
+        return 0
 
     def show(self, chat, thread, message_id, text, raw, buttons=()):
         """For subclasses: records a new message of the bot's, or an edit of one."""

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import math
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
@@ -16,11 +17,34 @@ from tests.platforms.platform import AMY, Platform, Post, Said
 TOKEN = "4242:not-a-real-token"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Gatehouse", "username": "Gatehouse_bot"}
 HANDLE = f"@{BOT['username']}"
-JSON_ARGUMENTS = ("entities", "link_preview_options", "allowed_updates", "commands", "reply_markup")
+JSON_ARGUMENTS = (
+    "entities",
+    "link_preview_options",
+    "allowed_updates",
+    "commands",
+    "reply_markup",
+    "reply_parameters",
+    "rich_message",
+)
+WRITES = ("sendMessage", "sendRichMessage", "sendDocument", "editMessageText")
 
 
 def units(text):
     return len(text.encode("utf-16-le")) // 2
+
+
+def read_rich(node):
+    """What a reader sees of a rich message, with a table's cells parted by tabs."""
+    match node:
+        case str():
+            return node
+        case list():
+            return "".join(map(read_rich, node))
+        case {"blocks": blocks}:
+            return "\n".join(map(read_rich, blocks))
+        case {"cells": rows}:
+            return "\n".join("\t".join(map(read_rich, row)) for row in rows)
+    return read_rich(node["text"])
 
 
 class ApiError(Exception):
@@ -45,6 +69,8 @@ class Telegram(Platform):
         self.results = defaultdict(deque)
         """The same for results, however odd."""
         self.migrated = {}
+        self.unknown_methods = set()
+        """As on a Bot API server of an older version."""
         self.spinning = set()
         """Presses that were not answered."""
         self.hook = {}
@@ -92,6 +118,12 @@ class Telegram(Platform):
         self._updates[said] = await self.deliver(message=message)
         return said
 
+    async def upgrade(self, said, room):
+        """Makes the message's group a supergroup, which is group number `room` from then on."""
+        self.migrated[said.chat] = new_id = -1001000000000 - room
+        await self.deliver(message=self._message(said.chat, "", self.user(AMY)) | {"migrate_to_chat_id": new_id})
+        await self.say(AMY, "", room=room, migrate_from_chat_id=int(said.chat))
+
     async def press(self, person, post, label):
         self.spinning.add(press := f"9{next(self._message_ids)}")
         query = {"id": press, "from": self.user(person), "chat_instance": "1", "data": post.button_data[label]}
@@ -108,9 +140,9 @@ class Telegram(Platform):
         if "message_reaction" in (self.hook or self.calls["getUpdates"][-1])["allowed_updates"]:
             await self.deliver(message_reaction=change | {"user": self.user(person), "date": int(time.time())})
 
-    async def edit(self, said, text):
+    async def edit(self, said, text, *, mention=False):
         message = self._messages[said.chat, said.id] | {"edit_date": int(time.time())}
-        self._write(message, text, message.get("text", "").startswith(HANDLE))
+        self._write(message, text, mention or message.get("text", "").startswith(HANDLE))
         await self.deliver(edited_message=message)
 
     async def redeliver(self, said):
@@ -196,13 +228,24 @@ class Telegram(Platform):
                 raise ApiError(401, "Unauthorized")
             if self.errors[method]:
                 raise self.errors[method].popleft()
+            if method in self.unknown_methods:
+                raise ApiError(404, "Not Found")
+            if method in WRITES and (wait := self.over_rate(*self._limits(arguments["chat_id"]))):
+                raise ApiError(429, "Too Many Requests: retry later", retry_after=math.ceil(wait))
             if moved := self.migrated.get(arguments.get("chat_id")):
                 raise ApiError(400, "Bad Request: group chat was upgraded to a supergroup", migrate_to_chat_id=moved)
             return web.json_response({"ok": True, "result": await self._answer(method, arguments, request)})
         except ApiError as error:
             return web.json_response(error.body, status=error.body["error_code"])
 
+    def _limits(self, chat):
+        """A message a second in a chat, with short bursts; twenty a minute in a group; thirty a second in all."""
+        in_group = [(f"group {chat}", 20, 60)] if chat.startswith("-") else []
+        return [(chat, 3, 3), *in_group, ("all", 30, 1)]
+
     async def _answer(self, method, arguments, request):
+        if "rich_message" in arguments:
+            arguments["text"] = read_rich(arguments["rich_message"])
         match method:
             case _ if self.results[method]:
                 return self.results[method].popleft()
@@ -210,12 +253,22 @@ class Telegram(Platform):
                 return BOT | {"can_read_all_group_messages": True}
             case "getUpdates":
                 return await self._get_updates(arguments, request.transport)
-            case "sendMessage":
+            case "sendMessage" | "sendRichMessage":
                 return await self._send(arguments, request.transport)
+            case "sendMessageDraft":
+                if arguments["chat_id"].startswith("-") or not int(arguments["draft_id"]):
+                    raise ApiError(400, "Bad Request: TEXTDRAFT_PEER_INVALID")
+                if units(arguments.get("text", "")) > 4096:
+                    raise ApiError(400, "Bad Request: message is too long")
+            case "getChat":
+                if not any(chat == arguments["chat_id"] for chat, _ in self._messages):
+                    raise ApiError(400, "Bad Request: chat not found")
+                return {"id": int(arguments["chat_id"]), "type": "private"}
             case "editMessageText":
                 post = self._own_post(arguments, "edit")
                 if (post.text, post.raw.get("entities")) == (arguments["text"], arguments.get("entities")):
                     raise ApiError(400, "Bad Request: message is not modified")
+                post.button_data.clear()
                 return self._show(self._messages[post.chat, post.id], post.thread, self._checked(arguments))
             case "deleteMessage":
                 self._own_post(arguments, "delete").deleted = True

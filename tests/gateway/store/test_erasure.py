@@ -13,6 +13,7 @@ NOBODYS = {
     "retention_clock": "two times",
     "rule_versions": "the admins' rules",
     "seen": "keyed hashes, which keep an erased message from being fetched again",
+    "sessions": "the admins' sign-ins, encrypted",
     "tallies": "counts",
     "tool_descriptions": "keyed hashes",
     "unaddressed": "counts",
