@@ -6,8 +6,11 @@ from tests.gateway.world import on_both_databases
 
 NOBODYS = {
     "agent_spending": "sums of money",
+    "alerts": "the gateway's own sentences",
     "budget_warnings": "keyed hashes",
+    "chat_bindings": "the ids of the chats that the admins' rules name",
     "chat_moves": "the old and new ids of groups, which the configuration may rely on",
+    "counting": "an id and a time",
     "cursors": "a time for each channel",
     "erasures": "keyed hashes",
     "retention_clock": "two times",
