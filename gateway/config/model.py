@@ -19,15 +19,18 @@ from adapters.adapter import AdapterSettings
 from adapters.message import Address
 from adapters.registry import channel_settings
 from adapters.voice.settings import VoiceSettings
+from gates.chats import chat_key
 from gates.people import ChannelAccess, Role
 from gates.settings import GateSettings, gate_settings
 from gateway.a2a.settings import A2aSettings
 from gateway.admin.settings import RetentionSettings
 from gateway.agent.cost.settings import BudgetSettings, Price, PricedModel
+from gateway.agent.judge.settings import JudgeSettings
 from gateway.agent.mcp.settings import McpSettings
 from gateway.agent.settings import ModelSettings
 from gateway.agent.team.settings import AgentName, AgentSettings, ScheduleSettings, TeamSettings, TimeZone
 from gateway.agent.tools.settings import ToolSettings
+from gateway.config.chats import NO_SETTINGS, ChatSettings, ChatTables
 from gateway.config.references import check_references
 from gateway.inbound.settings import ContextSettings, FileSettings
 from gateway.runtime.telemetry.settings import TelemetrySettings
@@ -75,6 +78,8 @@ class Config(BaseModel, extra="forbid", frozen=True):
     channels: BaseModel
     roles: dict[str, Role] = Field(default={}, description="By the role's name.")
     gates: GateSettings
+    judge: JudgeSettings = Field(default_factory=JudgeSettings)
+    chats: ChatTables = Field(default={}, description='One chat\'s own settings, by its channel and id: "slack:C0123".')
     voice: VoiceSettings = Field(default_factory=VoiceSettings)
     files: FileSettings = Field(default_factory=FileSettings)
     context: ContextSettings = Field(default_factory=ContextSettings)
@@ -106,6 +111,11 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def roster(self) -> dict[str, AgentSettings]:
         """The configured agents, or the one default agent if there are none."""
         return self.agents or _ONE_AGENT
+
+    def chat(self, address: Address) -> ChatSettings:
+        """That chat's own settings, or empty ones."""
+        here = chat_key(address).casefold()
+        return next((each for key, each in self.chats.items() if key.casefold() == here), NO_SETTINGS)
 
     def agent_for(self, channel: str, routed: str = "") -> str:
         """An agent that has left the configuration since it was `routed` to is replaced by the usual one."""

@@ -22,11 +22,13 @@ from gateway.store.batches import Batches, Work
 from gateway.store.browsing import Browsing
 from gateway.store.calls import Calls
 from gateway.store.channels import Channels
+from gateway.store.chat_bindings import ChatBindings
 from gateway.store.conversations import Conversations
 from gateway.store.delays import Delays
 from gateway.store.directory import Directory
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
+from gateway.store.held_replies import HeldReplies
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
@@ -73,6 +75,7 @@ class Transaction:
     actions = _repository(Actions)
     browsing = _repository(Browsing)
     calls = _repository(Calls)
+    chat_bindings = _repository(ChatBindings)
     channels = _repository(Channels)
     conversations = _repository(Conversations)
     delays = _repository(Delays)
@@ -80,6 +83,7 @@ class Transaction:
     erasure = _repository(Erasure)
     feedback = _repository(Feedback)
     a2a_tasks = _repository(A2ATasks)
+    held_replies = _repository(HeldReplies)
     history = _repository(History)
     inbox = _repository(Inbox)
     keyring = _repository(Keyring)
