@@ -56,6 +56,8 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
         tx.retention.delete_empty_conversations(before(settings.message_days))
         tx.directory.expire(before(settings.message_days))
         tx.sessions.expire()
+        tx.alerts.expire(before(settings.message_days))
+        tx.monthly_counts.expire(before(settings.message_days))
     store.scrub()
 
 

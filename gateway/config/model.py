@@ -19,8 +19,12 @@ from adapters.adapter import AdapterSettings
 from adapters.message import Address
 from adapters.registry import channel_settings
 from adapters.voice.settings import VoiceSettings
+<<<<<<< ours
 from gates.chats import chat_key
 from gates.people import ChannelAccess, Role
+=======
+from gates.people import ChannelAccess, QualifiedIds, Role
+>>>>>>> theirs
 from gates.settings import GateSettings, gate_settings
 from gateway.a2a.settings import A2aSettings
 from gateway.admin.settings import RetentionSettings
@@ -55,6 +59,17 @@ class ChannelSettings(AdapterSettings, ChannelAccess, frozen=True):
     agent: AgentName | None = Field(default=None, description="Who answers here. Default: the first agent.")
 
 
+class RevokedSettings(BaseModel, extra="forbid", frozen=True):
+    users: QualifiedIds = Field(
+        default=frozenset(),
+        description='Added to the `deny` of their channel, as "slack:U0123". The console writes it.',
+    )
+
+    def on(self, channel: str, access: ChannelAccess) -> ChannelAccess:
+        ids = {each.partition(":")[2] for each in self.users if each.partition(":")[0] == channel.casefold()}
+        return access.model_copy(update={"deny": access.deny | ids}) if ids else access
+
+
 class Config(BaseModel, extra="forbid", frozen=True):
     data_dir: Path = Field(default=Path("data"), description="The database, the key and all other state.")
     database: Annotated[SecretStr, AfterValidator(_postgres_url)] | None = Field(
@@ -77,6 +92,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     schedules: dict[str, ScheduleSettings] = Field(default={}, description="By a name of your choice.")
     channels: BaseModel
     roles: dict[str, Role] = Field(default={}, description="By the role's name.")
+    revoked: RevokedSettings = Field(default_factory=RevokedSettings)
     gates: GateSettings
     judge: JudgeSettings = Field(default_factory=JudgeSettings)
     chats: ChatTables = Field(default={}, description='One chat\'s own settings, by its channel and id: "slack:C0123".')
@@ -136,7 +152,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     @property
     def access(self) -> dict[str, ChannelAccess]:
-        return {
+        lists = {
             "web": ChannelAccess(allow=frozenset("*")),
             # By name, so that a key that is taken away takes its schedules' access with it.
             "api": ChannelAccess(allow=frozenset(self.api.keys)),
@@ -144,6 +160,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
             **self.mcp.channel_access,
             **self.platforms,
         }
+        return {channel: self.revoked.on(channel, access) for channel, access in lists.items()}
 
     @property
     def admin_chat(self) -> Address | None:

@@ -65,6 +65,7 @@ def erase_user(tx: Transaction, channel: str, user_id: str) -> Erased:
     parts.append(tx.erasure.user(channel, user_id))
     parts.append(Erased(labels=tx.spending.forget_user(channel, user_id)))
     tx.directory.forget("person", channel, user_id)
+    tx.redaction_examples.forget_user(channel, user_id)
     tx.actions.forget(channel, user_id)
     tx.erasure.record("user", tx.keys.digest(channel, user_id))
     return total_of(*parts)

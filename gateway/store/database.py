@@ -15,6 +15,7 @@ from gateway.common.keys import Keys, UserKey
 from gateway.domain.events import Events
 from gateway.store.a2a_tasks import A2ATasks
 from gateway.store.actions import Actions
+from gateway.store.alerts import Alerts
 from gateway.store.backend import Backend, ConflictError
 from gateway.store.backend import StoreError as StoreError
 from gateway.store.backups import back_up_if_behind
@@ -28,16 +29,22 @@ from gateway.store.delays import Delays
 from gateway.store.directory import Directory
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
+<<<<<<< ours
 from gateway.store.held_replies import HeldReplies
+=======
+from gateway.store.files import Files
+>>>>>>> theirs
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
 from gateway.store.memories import Memories
 from gateway.store.message_erasure import MessageErasure
+from gateway.store.monthly_counts import MonthlyCounts
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
+from gateway.store.redaction_examples import RedactionExamples
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.repository import Repository
 from gateway.store.retention import Retention
@@ -73,6 +80,7 @@ class Transaction:
     """One transaction, with a repository for each group of tables."""
 
     actions = _repository(Actions)
+    alerts = _repository(Alerts)
     browsing = _repository(Browsing)
     calls = _repository(Calls)
     chat_bindings = _repository(ChatBindings)
@@ -82,6 +90,7 @@ class Transaction:
     directory = _repository(Directory)
     erasure = _repository(Erasure)
     feedback = _repository(Feedback)
+    files = _repository(Files)
     a2a_tasks = _repository(A2ATasks)
     held_replies = _repository(HeldReplies)
     history = _repository(History)
@@ -89,10 +98,12 @@ class Transaction:
     keyring = _repository(Keyring)
     memories = _repository(Memories)
     message_erasure = _repository(MessageErasure)
+    monthly_counts = _repository(MonthlyCounts)
     outbox = _repository(Outbox)
     pairings = _repository(Pairings)
     progress = _repository(Progress)
     pushes = _repository(Pushes)
+    redaction_examples = _repository(RedactionExamples)
     remote_tasks = _repository(RemoteTasks)
     retention = _repository(Retention)
     rule_versions = _repository(RuleVersions)

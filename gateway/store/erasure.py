@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Select, Update, func, or_, select
 
 from gateway.store.history import History
+from gateway.store.monthly_counts import MonthlyCounts
+from gateway.store.redaction_examples import RedactionExamples
 from gateway.store.repository import Repository, id_list, names
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.erasure import erasures
@@ -63,6 +65,8 @@ class Erasure(Repository):
             pairings=self._delete(pairings, pairings.c.conversation_id.in_(ids)),
         )
         self._delete(conversations, *here)
+        MonthlyCounts(self.db, self.keys).forget_chat(channel, chat_id)
+        RedactionExamples(self.db, self.keys).forget_chat(channel, chat_id)
         return erased
 
     def direct_chats(self, channel: str, user_id: str) -> set[str]:
