@@ -19,12 +19,8 @@ from adapters.adapter import AdapterSettings
 from adapters.message import Address
 from adapters.registry import channel_settings
 from adapters.voice.settings import VoiceSettings
-<<<<<<< ours
 from gates.chats import chat_key
-from gates.people import ChannelAccess, Role
-=======
 from gates.people import ChannelAccess, QualifiedIds, Role
->>>>>>> theirs
 from gates.settings import GateSettings, gate_settings
 from gateway.a2a.settings import A2aSettings
 from gateway.admin.settings import RetentionSettings

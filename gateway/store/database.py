@@ -29,11 +29,8 @@ from gateway.store.delays import Delays
 from gateway.store.directory import Directory
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
-<<<<<<< ours
-from gateway.store.held_replies import HeldReplies
-=======
 from gateway.store.files import Files
->>>>>>> theirs
+from gateway.store.held_replies import HeldReplies
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
