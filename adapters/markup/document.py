@@ -53,6 +53,14 @@ def spelled_out(span: Span) -> Span:
     return replace(span, text=plain((span,)), link="") if span.link else span
 
 
+def with_activity(draft: Document, activity: str) -> Document:
+    """A draft, followed by a line that says what the agent is doing."""
+    if not activity:
+        return draft
+    line = Span(activity, frozenset({"italic"}))
+    return (*draft, Span("\n\n"), line) if draft else (line,)
+
+
 def merged(spans: Iterable[Span]) -> Document:
     """Joins neighbours that look the same and are not links or mentions, and drops empty spans."""
     result: list[Span] = []

@@ -9,6 +9,7 @@ from adapters.markup.document import Document, Span
 from gates.redaction.placeholders import placeholders_in, restore
 from gateway.domain.notices import approvals
 from gateway.domain.notices.catalogue import Notice
+from gateway.outbound.decisions import decision_in
 from gateway.outbound.tool_arguments import spelled, with_values
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
@@ -36,20 +37,26 @@ def shown_call(tx: Transaction, call: Call, *, real_values: bool = True) -> Show
     return ShownCall(with_values(call.arguments, values), [each.text for each in _warnings(call, values)])
 
 
-def request_in(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest] | None:
-    """Real values are shown in the chat that they belong to, and to an approver who has asked in a direct message."""
+def request_in(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest | None] | None:
+    """Real values are shown in the chat that they belong to, and to an approver who has asked in a direct message.
+
+    Once the call has been decided, the text says so, and there is no request to put buttons on.
+    """
     if reply.call_id is None or (call := tx.calls.get(reply.call_id)) is None:
         return None
     at_home = reply.conversation_id == call.conversation_id
     shown = shown_call(tx, call, real_values=at_home or reply.notice_key == approvals.WITH_VALUES.key)
+    decision = decision_in(tx, reply, call)
     before, _, after = approvals.QUESTION(tool="\0").text.partition("\0")
     document = (
         Span(before),
         Span(call.tool, frozenset({"code"})),
         Span(f"{after}\n"),
         Span(spelled(shown.arguments, indent=2), frozenset({"block"})),
-        Span("\n".join(["", *shown.warnings, reply.text])),
+        Span("\n".join(["", *shown.warnings, decision or reply.text])),
     )
+    if decision:
+        return document, None
     # A channel server shows the preview to whomever it likes, so that keeps its placeholders.
     return document, ApprovalRequest(code=call.code or "", tool=call.tool, preview=spelled(call.arguments))
 

@@ -6,6 +6,7 @@ about a day.
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import anyio
 
@@ -29,6 +30,7 @@ TRUSTED_REFUSALS = 5
 """After this many, a short wait that the platform keeps asking for is stretched to ours, so as to last the day."""
 REPEATS_AFTER_A_BUG = 5
 
+Result = TypeVar("Result")
 _BUGS = (TypeError, ValueError, LookupError, AttributeError, AssertionError, ArithmeticError, RuntimeError)
 
 
@@ -37,10 +39,10 @@ class AdapterBug(Unknown):
     """The adapter raised what no outage would, so waiting a day would only hold up the chat."""
 
 
-async def guarded(call: Awaitable[Outcome]) -> Outcome:
+async def guarded(call: Awaitable[Result], seconds: float | None = None) -> Result | Unknown:
     """An adapter that hangs or raises leaves the outcome unknown."""
     try:
-        with anyio.fail_after(SEND_SECONDS):
+        with anyio.fail_after(seconds or SEND_SECONDS):
             return await call
     except _BUGS as error:
         return AdapterBug(describe(error))

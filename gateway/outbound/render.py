@@ -12,6 +12,7 @@ from adapters.markup.split import split
 from adapters.markup.tables import tables_as_text
 from adapters.message import Address
 from gates.redaction.placeholders import Values, placeholders_in
+from gateway.domain.notices.catalogue import all_sentences
 from gateway.outbound.approval_request import request_in
 from gateway.outbound.restoring import restore_document
 from gateway.store.database import Transaction
@@ -25,6 +26,7 @@ class Rendering:
     document: Callable[[], Document]
     """Parsing can be slow. Call it outside the transaction, and for all but a short text off the event loop."""
     approval: ApprovalRequest | None = None
+    private: bool = False
 
 
 def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
@@ -32,7 +34,9 @@ def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
         document, request = found
         return Rendering(lambda: document, request)
     values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
-    return Rendering(partial(_document, reply.text, values, markdown=reply.kind == "answer"))
+    sentence = all_sentences().get(reply.notice_key) if reply.notice_key else None
+    document = partial(_document, reply.text, values, markdown=reply.kind == "answer")
+    return Rendering(document, private=bool(sentence and sentence.private))
 
 
 def rendering_of_own_words(tx: Transaction, address: Address, text: str) -> Rendering:

@@ -1,22 +1,25 @@
 """Empties the outbox, each chat in order, until the platform has taken every part."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import anyio
 
-from adapters.adapter import Adapter, ApprovalRequest, Delivered, Outcome, Refused, Unknown
-from adapters.markup.document import Document
-from adapters.markup.links import has_links
+from adapters.adapter import Adapter, Delivered, Outcome, Outgoing, Refused, Unknown
+from adapters.markup.document import Document, plain
 from adapters.message import Address
+from adapters.upload import UPLOAD_SECONDS
 from gateway.common.logs import describe
-from gateway.outbound.attempts import guarded, is_final, wait_after
+from gateway.domain.notices.team import PLAN
+from gateway.domain.plan import steps_in
+from gateway.outbound.attempts import SEND_SECONDS, guarded, wait_after
 from gateway.outbound.giving_up import give_up
 from gateway.outbound.pacing import Pacing, chat_of
 from gateway.outbound.render import Rendering, parts_of, rendering_of
+from gateway.outbound.replacing import close_request, finish_draft, remove_draft
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.workers.cluster import Cluster
@@ -28,6 +31,8 @@ SENDS_AT_ONCE = 64
 WIND_DOWN_SECONDS = 3
 RECHECK_SECONDS = 10
 """A waiting reply is read again this often, since it may have been erased, or the outage may seem over."""
+TIDY_RETRIES = 2
+LONGEST_TIDY_WAIT = 5
 SHORT_TEXT = 300
 """Fewer characters than this are parsed sooner than a thread is woken."""
 Result = TypeVar("Result")
@@ -114,6 +119,8 @@ class ReplySender:
             reason = f"it could not be rendered ({describe(error)})"
             await self._store.run(lambda tx: give_up(tx, self._live.config, reply, reason))
             return True
+        if reply.is_being_closed or (reply.draft_id and not parts and not reply.attachment_count):
+            return await self._tidy(channel.adapter, reply, parts)
         return await self._send_parts(channel.adapter, found, parts, is_early=is_early)
 
     async def _read_next(self, chat: Chat) -> _Next | None:
@@ -128,53 +135,78 @@ class ReplySender:
         return _Next(reply, rendering, None) if reply else None
 
     async def _send_parts(self, adapter: Adapter, found: _Next, parts: list[Document], *, is_early: bool) -> bool:
+        """A reply's files count as parts, after those of its text."""
         reply = found.reply
         attempt = found.attempt
-        while reply.parts_sent < len(parts):
-            is_last = reply.parts_sent == len(parts) - 1
+        count = len(parts) + reply.attachment_count
+        while reply.parts_sent < count:
             async with self._sending:
                 attempt = attempt or await self._record(partial(_begin, reply, is_early))
-                approval = found.rendering.approval if is_last else None
-                outcome = await self._send(adapter, attempt, parts[reply.parts_sent], approval)
+                if reply.parts_sent < len(parts):
+                    outcome = await self._send(adapter, attempt, _outgoing(attempt, found.rendering, parts))
+                else:
+                    outcome = await self._upload(adapter, attempt, reply.parts_sent - len(parts))
                 if not isinstance(outcome, Delivered):
                     await self._failed(attempt, outcome)
                     return True
                 self.pacing.note_platform_works(reply.address.channel)
-                if is_last:
-                    return await self._record(partial(_finish, attempt.reply, outcome.message_id), durable=False)
-                reply = await self._record(partial(_mark_part_sent, attempt.reply, outcome.message_id))
+                posted_ids = [outcome.message_id, *outcome.following_ids]
+                if reply.parts_sent + len(posted_ids) >= count:
+                    finish = partial(_finish, attempt.reply, posted_ids, found.rendering.approval is not None)
+                    return await self._record(finish, durable=False)
+                reply = await self._record(partial(_mark_parts_sent, attempt.reply, posted_ids))
             attempt = None
             is_early = False
-        return await self._record(partial(_finish, reply, None), durable=False)
+        return await self._record(partial(_finish, reply, [], False), durable=False)
 
-    async def _send(
-        self, adapter: Adapter, attempt: _Attempt, part: Document, approval: ApprovalRequest | None
-    ) -> Outcome:
+    async def _send(self, adapter: Adapter, attempt: _Attempt, outgoing: Outgoing) -> Outcome:
         reply = attempt.reply
         if reply.parts_sent == 0 and reply.draft_id is not None:
-            if outcome := await self._finish_draft(adapter, reply, part):
+            if outcome := await self._finish_draft(adapter, reply, outgoing):
                 return outcome
             await self._record(lambda tx: tx.outbox.set_draft_id(reply, None))
-        key = reply.part_key(reply.parts_sent)
-        if approval:
-            return await guarded(adapter.ask(reply.address, part, approval, key=key, repeat=attempt.is_repeat))
-        return await guarded(adapter.send(reply.address, part, key=key, repeat=attempt.is_repeat))
+        return await guarded(adapter.post(outgoing))
 
-    async def _finish_draft(self, adapter: Adapter, reply: Reply, part: Document) -> Outcome | None:
-        """Edits the draft into the first part. Returns None if the draft is gone and the part is still to be sent."""
-        address = reply.address
+    async def _finish_draft(self, adapter: Adapter, reply: Reply, outgoing: Outgoing) -> Outcome | None:
         draft_id = reply.draft_id
-        if not draft_id:
-            found = await guarded(adapter.send(address, part, key=reply.part_key("draft"), repeat=True))
+        if not draft_id:  # it may have been posted, so it is looked for by its key
+            found = await guarded(adapter.post(replace(outgoing, key=reply.part_key("draft"), repeat=True)))
             if not isinstance(found, Delivered):
                 return found
             draft_id = found.message_id
             await self._record(lambda tx: tx.outbox.set_draft_id(reply, draft_id))
-        would_preview = adapter.capabilities.previews == "off_except_in_edits" and has_links(part)
-        if not would_preview and not is_final(outcome := await guarded(adapter.edit(address, draft_id, part))):
-            return outcome
-        outcome = await guarded(adapter.delete(address, draft_id))
-        return None if isinstance(outcome, Delivered) or is_final(outcome) else outcome
+        return await finish_draft(adapter, draft_id, outgoing)
+
+    async def _upload(self, adapter: Adapter, attempt: _Attempt, position: int) -> Outcome:
+        reply = attempt.reply
+        if adapter.capabilities.upload_limit is None:
+            return Refused("this platform carries no files")
+        files = await self._store.run(lambda tx: tx.outbox.attachments(reply), durable=False)
+        if position >= len(files):
+            return Refused("the file has been erased")
+        key = reply.part_key(reply.parts_sent)
+        upload = adapter.upload(reply.address, files[position], key=key, repeat=attempt.is_repeat)
+        return await guarded(upload, UPLOAD_SECONDS + SEND_SECONDS)
+
+    async def _tidy(self, adapter: Adapter, reply: Reply, parts: list[Document]) -> bool:
+        """Closes a decided request, or deletes a draft that no words followed. Neither is worth holding up a chat."""
+        async with self._sending:
+            if not reply.is_being_closed:
+                failure = await remove_draft(adapter, reply.address, reply.draft_id or "")
+            else:
+                outgoing = Outgoing(address=reply.address, part=parts[-1], key=reply.part_key(len(parts) - 1))
+                failure = await close_request(adapter, reply.last_posted_id, outgoing)
+        if isinstance(failure, Refused | Unknown) and reply.refusals < TIDY_RETRIES:
+            asked = (failure.retry_after or 0) if isinstance(failure, Refused) else 0
+            if (wait := max(asked, 1)) <= LONGEST_TIDY_WAIT:
+                reply = replace(reply, refusals=reply.refusals + 1, unsure=False)
+                self.pacing.retry_in(reply, wait, may_be_early=False)
+                await self._record(partial(_defer, reply, failure.reason, wait))
+                return True
+        await self._record(
+            lambda tx: tx.outbox.mark_closed(reply) if reply.is_being_closed else tx.outbox.remove(reply)
+        )
+        return True
 
     async def _failed(self, attempt: _Attempt, failure: Refused | Unknown) -> None:
         reply = attempt.reply
@@ -209,8 +241,27 @@ async def _parts(adapter: Adapter, found: _Next) -> list[Document]:
     def cut() -> list[Document]:
         return parts_of(adapter, found.rendering.document())
 
-    is_quick = len(found.reply.text) < SHORT_TEXT and not found.rendering.approval
+    is_quick = len(found.reply.text) < SHORT_TEXT and not found.reply.call_id
     return cut() if is_quick else await anyio.to_thread.run_sync(cut)
+
+
+def _outgoing(attempt: _Attempt, rendering: Rendering, parts: list[Document]) -> Outgoing:
+    reply = attempt.reply
+    part, *following = parts[reply.parts_sent :]
+    is_plan = reply.notice_key == PLAN.key and len(parts) == 1
+    return Outgoing(
+        address=reply.address,
+        part=part,
+        key=reply.part_key(reply.parts_sent),
+        repeat=attempt.is_repeat,
+        kind="answer" if reply.kind == "answer" else "notice",
+        first=reply.parts_sent == 0,
+        # The last part of a request must be posted by itself, to get its buttons.
+        following=following[:-1] if rendering.approval else following,
+        private=rendering.private,
+        approval=None if following else rendering.approval,
+        plan=steps_in(plain(part)) if is_plan else (),
+    )
 
 
 def _raise(error: Exception) -> Document:
@@ -221,7 +272,7 @@ def _next(chat: Chat, may_go: bool, tx: Transaction) -> _Next | None:
     """Where nothing has to be waited for, the attempt is recorded as begun here, which spares a transaction."""
     if (reply := tx.outbox.first(chat)) is None:
         return None
-    at_once = may_go and not reply.unsure and not reply.has_failed_before
+    at_once = may_go and not (reply.unsure or reply.has_failed_before or reply.is_being_closed)
     return _Next(reply, rendering_of(tx, reply), _begin(reply, False, tx) if at_once else None)
 
 
@@ -229,13 +280,18 @@ def _begin(reply: Reply, is_early: bool, tx: Transaction) -> _Attempt:
     return _Attempt(tx.outbox.begin_attempt(reply), is_repeat=reply.unsure, is_early=is_early)
 
 
-def _mark_part_sent(reply: Reply, posted_id: str, tx: Transaction) -> Reply:
-    return tx.outbox.mark_part_sent(reply, posted_id)
+def _mark_parts_sent(reply: Reply, posted_ids: Sequence[str], tx: Transaction) -> Reply:
+    for posted_id in posted_ids:
+        reply = tx.outbox.mark_part_sent(reply, posted_id)
+    return reply
 
 
-def _finish(reply: Reply, posted_id: str | None, tx: Transaction) -> bool:
-    """Returns whether the chat has more to send."""
-    tx.traces.delivery(vars(tx.outbox.mark_sent(reply, posted_id)), reply.address.channel)
+def _finish(reply: Reply, posted_ids: Sequence[str], asks: bool, tx: Transaction) -> bool:
+    """`asks` says that it was sent as an open request for approval. Returns whether the chat has more to send."""
+    reply = _mark_parts_sent(reply, posted_ids[:-1], tx)
+    tx.traces.delivery(vars(tx.outbox.mark_sent(reply, posted_ids[-1] if posted_ids else None)), reply.address.channel)
+    if asks and (call := tx.calls.get(reply.call_id or 0)) and call.state != "asking":  # decided on its way
+        tx.outbox.close_requests(call.id)
     return tx.outbox.first(reply.chat) is not None
 
 

@@ -1,27 +1,30 @@
-"""What a chat sees while the bot works: a typing sign, and a slow answer as it is written.
+"""What a chat sees while the bot works: a typing sign, the tools that it waits for, and its answer so far.
 
-Neither is needed for the answer to arrive, so a failure here never fails the turn.
+None is needed for the answer to arrive, so a failure here never fails the turn.
 """
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 
 import anyio
 
-from adapters.adapter import Delivered, Outcome, Refused
-from adapters.markup.document import Document
+from adapters.adapter import Delivered, Outcome, Outgoing, Progress, Refused
+from adapters.markup.document import Document, with_activity
 from adapters.message import Message
 from gates.redaction.placeholder_spellings import without_unfinished
 from gateway.common.logs import describe
+from gateway.domain.notices.progress import RUNNING
 from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.outbound.attempts import LONGEST_ASKED_WAIT, guarded
 from gateway.outbound.pacing import chat_of
 from gateway.outbound.render import Rendering, parts_of, rendering_of
 from gateway.outbound.sender import ReplySender
+from gateway.outbound.tool_steps import ToolSteps
 from gateway.runtime.channel_supervisor import Channel
+from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.outbox import Reply
@@ -68,6 +71,7 @@ async def typing(channel: Channel, sender: ReplySender, message: Message) -> Asy
 class _Queued:
     row: Reply
     rendering: Rendering
+    activity: str
 
 
 class Draft:
@@ -92,19 +96,28 @@ class Draft:
         capabilities = channel.adapter.capabilities
         self._gap = (None if self._address.direct else capabilities.group_edit_seconds) or capabilities.edit_seconds
         self._text: Callable[[], str] = str
-        self._written = anyio.Event()
+        self._streams = capabilities.streams
+        self._tools = ToolSteps()
+        self._tools_named = ""
+        self._is_wordless = False
+        self._changed = anyio.Event()
+        self._due_at = 0.0
         self._shown: Document = ()
         self._finished = False
         self._idle = anyio.CancelScope()
 
     @property
     def possible(self) -> bool:
-        return self._gap is not None
+        return self._gap is not None or self._streams
 
     def update(self, text: Callable[[], str]) -> None:
         """`text` gives the answer so far. It is called only for the few versions that are shown."""
         self._text = text
-        self._written.set()
+        self._changed.set()
+
+    def update_calls(self, calls: Sequence[Call], running: bool) -> None:
+        self._tools.note(calls, running)
+        self._changed.set()
 
     @asynccontextmanager
     async def showing(self) -> AsyncIterator[None]:
@@ -115,56 +128,113 @@ class Draft:
             self._finished = True
             self._idle.cancel()
 
+    async def close(self) -> None:
+        """Call it once the turn's result is stored. It takes away a draft that only named a tool, if that is left."""
+        if self._is_wordless:
+            await self._store.run(lambda tx: tx.outbox.withdraw_wordless_draft(self._item.conversation_id))
+
     async def _keep_up(self) -> None:
-        due_at = anyio.current_time() + DRAFT_AFTER
+        self._due_at = anyio.current_time() + DRAFT_AFTER
         pause = AFTER_FIRST_WORDS
         while not self._finished:
             with anyio.CancelScope() as self._idle:
-                await self._written.wait()
+                await self._until_changed()
                 await self._channel.started.wait()
-                await anyio.sleep_until(max(due_at, anyio.current_time() + pause))
-                await self._pacing.until_draft_may_go(self._chat, self._gap or 0)
+                await anyio.sleep_until(max(self._due_at, anyio.current_time() + pause))
+                if not self._streams:
+                    await self._pacing.until_draft_may_go(self._chat, self._gap or 0)
             if self._finished:
                 return
-            self._written = anyio.Event()
-            pause = 0
+            self._changed = anyio.Event()
             try:
                 outcome = await self._show()
             except Exception as error:
                 log.debug("%s: a draft was not shown: %s", self._channel.name, describe(error))
                 return
-            if isinstance(outcome, Refused) and outcome.retry_after:
-                self._pacing.keep_quiet(self._chat, min(outcome.retry_after, LONGEST_ASKED_WAIT))
-            elif isinstance(outcome, Delivered):
+            if outcome:
+                pause = 0
+                if not self._pace_after(outcome):
+                    return
+
+    async def _until_changed(self) -> None:
+        """A tool that turns out to be slow is a change too."""
+        slow_at = self._tools.slow_at
+        is_pending = slow_at is not None and self._tools_named == ""
+        with anyio.move_on_at(slow_at if is_pending else None):
+            await self._changed.wait()
+
+    def _pace_after(self, outcome: Outcome) -> bool:
+        """Returns whether the draft goes on. A stream's waits are its own, and never hold up a finished answer."""
+        if isinstance(outcome, Delivered):
+            if not self._streams:
                 self._pacing.keep_quiet(self._chat, min(self._gap or 0, AFTER_A_DRAFT))
-            elif outcome:
-                return
+            return True
+        if not (isinstance(outcome, Refused) and outcome.retry_after):
+            return False
+        wait = min(outcome.retry_after, LONGEST_ASKED_WAIT)
+        if self._streams:
+            self._due_at = anyio.current_time() + wait
+        else:
+            self._pacing.keep_quiet(self._chat, wait)
+        self._changed.set()
+        return True
 
     async def _show(self) -> Outcome | None:
         """Returns None if there was nothing new to show."""
-        text = without_unfinished(await self._screen(self._text()))
-        if not text.strip() or (queued := await self._store.run(partial(self._enqueue, text))) is None:
+        self._tools_named = self._tools.slow
+        written = self._text()
+        text = without_unfinished(await self._screen(written)) if written else ""
+        if not (text.strip() or self._tools_named or self._is_wordless):
             return None
+        if (queued := await self._store.run(partial(self._enqueue, text if text.strip() else ""))) is None:
+            return None
+        self._is_wordless = not text.strip()
+        document = await anyio.to_thread.run_sync(queued.rendering.document)
+        if self._streams:
+            if outcome := await self._stream(queued, document):
+                return outcome
+            self._streams = False
+        return await self._post_or_edit(queued, document)
+
+    async def _stream(self, queued: _Queued, document: Document) -> Outcome | None:
         adapter = self._channel.adapter
-        parts = await anyio.to_thread.run_sync(lambda: parts_of(adapter, queued.rendering.document(), editing=True))
+        row = queued.row
+        parts = await anyio.to_thread.run_sync(parts_of, adapter, document)
+        progress = Progress(
+            question=self._item.original,
+            part=parts[0] if parts else (),
+            steps=self._tools.steps,
+            activity=queued.activity,
+            message_id=row.draft_id or "",
+            key=row.part_key("draft"),
+            repeat=row.draft_id == "",
+        )
+        if outcome := await guarded(adapter.stream(progress)):
+            self._due_at = anyio.current_time() + adapter.stream_seconds(progress)
+            await self._note_id(row, outcome)
+        return outcome
+
+    async def _post_or_edit(self, queued: _Queued, document: Document) -> Outcome | None:
+        adapter = self._channel.adapter
+        row = queued.row
+        document = with_activity(document, queued.activity)
+        parts = await anyio.to_thread.run_sync(partial(parts_of, adapter, document, editing=True))
         if not parts or parts[0] == self._shown:
             return None
-        if queued.row.draft_id:
-            outcome = await guarded(adapter.edit(self._address, queued.row.draft_id, parts[0]))
-        else:
-            outcome = await self._post(queued.row, parts[0])
+        key = row.part_key("draft")
+        outgoing = Outgoing(address=self._address, part=parts[0], key=key, repeat=row.draft_id == "", kind="draft")
+        outcome = await guarded(adapter.replace(row.draft_id, outgoing) if row.draft_id else adapter.post(outgoing))
+        await self._note_id(row, outcome)
         if isinstance(outcome, Delivered):
             self._shown = parts[0]
         return outcome
 
-    async def _post(self, row: Reply, part: Document) -> Outcome:
-        is_repeat = row.draft_id is not None
-        adapter = self._channel.adapter
-        outcome = await guarded(adapter.send(self._address, part, key=row.part_key("draft"), repeat=is_repeat))
-        if isinstance(outcome, Delivered) or (isinstance(outcome, Refused) and not is_repeat):
-            posted_id = outcome.message_id if isinstance(outcome, Delivered) else None
-            await self._store.run(lambda tx: tx.outbox.set_draft_id(row, posted_id))
-        return outcome
+    async def _note_id(self, row: Reply, outcome: Outcome) -> None:
+        """`row` is as it was before the attempt."""
+        if isinstance(outcome, Delivered) and outcome.message_id != row.draft_id:
+            await self._store.run(lambda tx: tx.outbox.set_draft_id(row, outcome.message_id or None))
+        elif isinstance(outcome, Refused) and row.draft_id is None:
+            await self._store.run(lambda tx: tx.outbox.set_draft_id(row, None))
 
     def _enqueue(self, text: str, tx: Transaction) -> _Queued | None:
         """Not once the turn has been stopped, nor while an earlier reply waits, which the draft would overtake."""
@@ -176,4 +246,5 @@ class Draft:
         assert row is not None
         if row.draft_id is None:  # it is about to be posted, and a crash would leave the outcome unknown
             tx.outbox.set_draft_id(row, "")
-        return _Queued(row, rendering_of(tx, row))
+        activity = tx.outbox.worded(RUNNING(tools=self._tools_named), row) if self._tools_named else ""
+        return _Queued(row, rendering_of(tx, row), activity)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from sqlalchemy import Row, SelectBase, or_, select
+from sqlalchemy import Row, SelectBase, case, or_, select
 
 from adapters.message import Address
 from gateway.common.clock import now
 from gateway.domain.language.wording import Wording
+from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
 from gateway.store.languages import Languages
@@ -71,6 +72,15 @@ class Reply:
     def has_failed_before(self) -> bool:
         return bool(self.refusals or self.unknowns)
 
+    @property
+    def is_being_closed(self) -> bool:
+        """It is a request for approval that was sent, and waits again to be edited now that it has been decided."""
+        return self.state == "waiting" and self.ended_at is not None
+
+    @property
+    def last_posted_id(self) -> str:
+        return self.posted_ids.rpartition("<")[2].removesuffix(">")
+
     def part_key(self, part: int | Literal["draft"]) -> str:
         """The same for every attempt at that part, so that a platform can recognise a repeat."""
         return str(uuid.uuid5(uuid.UUID(self.key), str(part)))
@@ -110,7 +120,18 @@ class Outbox(Repository):
     def cut_drafts_short(self, message_ids: Collection[int]) -> None:
         """Queues the drafts of turns that were stopped, as far as they had come."""
         drafts = outbox.update().where(outbox.c.message_id.in_(message_ids), outbox.c.state == "draft")
-        self.db.execute(drafts.values(state="waiting", text=outbox.c.text + " …"))
+        text = case((outbox.c.text == "", ""), else_=outbox.c.text + " …")
+        self.db.execute(drafts.values(state="waiting", text=text))
+
+    def withdraw_wordless_draft(self, conversation_id: int) -> None:
+        """For a draft that only named a tool. A reply without words has its draft deleted."""
+        wordless = (outbox.c.conversation_id == conversation_id, outbox.c.state == "draft", outbox.c.text == "")
+        self.db.execute(outbox.update().where(*wordless).values(state="waiting"))
+
+    def close_requests(self, call_id: int) -> None:
+        """Has the requests to approve this call edited, so that they say how it ended."""
+        sent = outbox.update().where(outbox.c.call_id == call_id, outbox.c.state == "sent")
+        self.db.execute(sent.values(state="waiting", refusals=0, unknowns=0))
 
     def requeue(self, reply_id: int) -> None:
         """Gives a failed reply a fresh set of attempts."""
@@ -135,6 +156,12 @@ class Outbox(Repository):
         # Only a reply that is one message can later be edited into another.
         only_id = posted_id if reply.parts_sent == 0 else None
         return self._change(reply, state="sent", ended_at=now(), posted_id=only_id, **progress)
+
+    def mark_closed(self, reply: Reply) -> Reply:
+        return self._change(reply, state="sent", unsure=False)
+
+    def remove(self, reply: Reply) -> None:
+        self.db.execute(outbox.delete().where(outbox.c.id == reply.id))
 
     def defer(self, reply: Reply, reason: str, seconds: float, *, unsure: bool, refusals: int, unknowns: int) -> Reply:
         not_before = now() + timedelta(seconds=seconds)
@@ -188,6 +215,10 @@ class Outbox(Repository):
         query = _REPLIES.where(outbox.c.state == "failed", outbox.c.kind != "notice").limit(limit)
         query = query if reply_id is None else query.where(outbox.c.id == reply_id)
         return [self._reply(row) for row in self.db.execute(query.order_by(outbox.c.conversation_id, outbox.c.id))]
+
+    def worded(self, notice: Notice, reply: Reply) -> str:
+        """A notice in the language of the reply's reader, for a line that is added as the reply is shown."""
+        return self._text_of(OutboundMessage(reply.conversation_id, reply.address, notice, about=reply.message_id))
 
     def _text_of(self, message: OutboundMessage) -> str:
         """A notice is worded in its reader's language."""
