@@ -32,6 +32,7 @@ from adapters.slack.backfill import Backfill, Place
 from adapters.slack.connection import listen
 from adapters.slack.directory import Directory
 from adapters.slack.events import Events
+from adapters.slack.history import SlackHistory
 from adapters.slack.payloads import SPOKEN, Post
 from adapters.slack.render import to_mrkdwn
 from adapters.slack.settings import SlackSettings
@@ -52,6 +53,7 @@ class SlackAdapter(Adapter):
         self.listens_alone = settings.app_token is not None
         self._api = Api(settings)
         self._directory = Directory(self._api)
+        self.history = SlackHistory(self._api, self._directory)
         self._events = Events(self._api, self._directory)
         self._urgent: list[Place] = []
         self._backfill: Backfill | None = None

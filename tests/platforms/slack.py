@@ -18,6 +18,7 @@ from aiohttp import web
 from tests.platforms.loopback import changed
 from tests.platforms.platform import AMY, BEN, ROBOT, Platform, Said
 from tests.platforms.readers import read_slack, read_slack_blocks
+from tests.platforms.slack_history import SlackMembership
 
 BOT_TOKEN = "xoxb-not-a-real-token"
 APP_TOKEN = "xapp-not-a-real-token"
@@ -67,6 +68,7 @@ class Slack(Platform):
         self.reactions = set()
         self.statuses = {}
         self.responses = []
+        self.membership = SlackMembership(self)
         self._serial = itertools.count(1)
         self._clock = 0
         self._payloads = {}
@@ -285,10 +287,8 @@ class Slack(Platform):
                 return {"user": self.users[arguments["user"]]} if arguments["user"] in self.users else "user_not_found"
             case "files.info":
                 return {"file": self.files[arguments["file"]][0]}
-            case "conversations.info":
-                return {"channel": {"id": chat, "name": chat[1:].lower(), "is_private": chat.startswith("G")}}
-            case "users.conversations":
-                return self._page("channels", [{"id": each} for each in self.history], arguments)
+            case _ if method in self.membership.METHODS:
+                return self.membership.answer(method, arguments, self._page)
             case "conversations.history" | "conversations.replies":
                 return self._read(chat, ts, arguments) if chat in self.history else "channel_not_found"
             case "chat.postMessage" | "chat.update" if not text or len(text) > 4000:
@@ -330,7 +330,9 @@ class Slack(Platform):
         oldest = float(arguments.get("oldest", 0))
         latest = float(arguments.get("latest", "inf"))
         hidden = {} if arguments.get("include_all_metadata") == "true" else {"metadata": None}
-        found = [each | hidden for ts, each in self.history[chat].items() if oldest < float(ts) < latest]
+        ends = (oldest, latest) if arguments.get("inclusive") == "true" else ()
+        times = [ts for ts in self.history[chat] if oldest < float(ts) < latest or float(ts) in ends]
+        found = [self.history[chat][ts] | hidden for ts in times]
         if not root:
             top = list(filter(_is_top_level, reversed(found)))
             return self._page("messages", top, arguments)
