@@ -8,6 +8,7 @@ from gateway.common.clock import now
 from gateway.domain.notices import approvals
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
+from gateway.store.actions import Admin
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 
@@ -44,6 +45,10 @@ def answer(
     if verdict == "approved" and typed_in and (objection := _unless_values_were_shown(tx, call, typed_in)):
         return Answer(None, objection)
     _decide(tx, call, verdict, by)
+    if typed_in:
+        tx.actions.record(
+            Admin(by, "chat"), f"{verdict.capitalize()} a call to {call.tool}", message_id=call.message_id
+        )
     sentence = approvals.APPROVED if verdict == "approved" else approvals.DENIED
     return Answer(call, sentence(by=by, tool=call.tool))
 
