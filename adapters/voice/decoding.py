@@ -25,41 +25,51 @@ UNREADABLE = "it is damaged, or not in a known audio format (Ogg, M4A, AAC, MP3,
 
 
 def decode(audio: bytes, max_minutes: int) -> Samples:
-    """Mono, at `RATE`."""
-    sound = bytearray()
+    """The whole sound at once, for a recording that is known to be short."""
+    return np.concatenate(list(stream(audio, max_minutes)))
+
+
+def stream(audio: bytes, max_minutes: int) -> Iterator[Samples]:
+    """The sound in mono at `RATE`, a fraction of a second at a time, so that hours of it take little memory."""
+    is_empty = True
     try:
         with av.open(io.BytesIO(audio), "r", container_options=OPTIONS, metadata_errors="ignore") as container:
             if not container.streams.audio:
                 raise AudioError("it has no sound track")
             if container.duration and container.format.name not in LENGTH_IS_GUESSED:
                 _check_length(container.duration / av.time_base, max_minutes)
-            # Joined recordings change their rate or channels midway, and a resampler takes only one kind.
-            for _, frames in groupby(_within(max_minutes, _frames(container)), _kind):
-                resampler = av.AudioResampler("s16", "mono", RATE)
-                for frame in frames:
-                    sound += _bytes(resampler.resample(frame))
-                sound += _bytes(resampler.resample(None))
+            for frame in _resampled(_within(max_minutes, _frames(container))):
+                is_empty = False
+                yield np.asarray(frame.to_ndarray()[0], np.int16)
     except (av.FFmpegError, OSError, ValueError):
         raise AudioError(UNREADABLE) from None
-    if not sound:
+    if is_empty:
         raise AudioError(UNREADABLE)
-    return np.frombuffer(sound, np.int16)
+
+
+def _resampled(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    # Joined recordings change their rate or channels midway, and a resampler takes only one kind.
+    for _, alike in groupby(frames, _kind):
+        resampler = av.AudioResampler("s16", "mono", RATE)
+        for frame in alike:
+            yield from resampler.resample(frame)
+        yield from resampler.resample(None)
 
 
 def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
-    stream = container.streams.audio[0]
-    if stream.codec_context is None:
+    track = container.streams.audio[0]
+    if track.codec_context is None:
         raise AudioError(UNREADABLE)
     good = bad = 0
-    for packet in container.demux(stream):
+    for packet in container.demux(track):
         try:
-            yield from stream.decode(packet)
+            yield from track.decode(packet)
             good += 1
         except av.FFmpegError:
-            if stream.codec_context.name.startswith("amr"):
+            if track.codec_context.name.startswith("amr"):
                 # In a pause, AMR with DTX sends packets that FFmpeg cannot decode. Each stands for 20 ms.
-                pause = av.AudioFrame.from_ndarray(np.zeros((1, stream.rate // 50), np.float32), "fltp", "mono")
-                pause.sample_rate = stream.rate
+                pause = av.AudioFrame.from_ndarray(np.zeros((1, track.rate // 50), np.float32), "fltp", "mono")
+                pause.sample_rate = track.rate
                 yield pause
             elif (bad := bad + 1) > good + 50:
                 break
@@ -85,7 +95,3 @@ def _check_length(seconds: float, max_minutes: int) -> None:
 
 def _kind(frame: av.AudioFrame) -> tuple[str, str, int]:
     return frame.format.name, frame.layout.name, frame.sample_rate
-
-
-def _bytes(frames: list[av.AudioFrame]) -> bytes:
-    return b"".join(frame.to_ndarray().tobytes() for frame in frames)

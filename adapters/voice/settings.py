@@ -11,29 +11,45 @@ LANGUAGES = """
 """.split()  # noqa: SIM905
 
 
+def base_language(tag: str) -> str:
+    """Turns "en-GB" into "en" and "zh_TW" into "zh": Whisper knows languages, not regions."""
+    return tag.strip().lower().replace("_", "-").partition("-")[0]
+
+
+def _checked(tag: str) -> str:
+    if (code := base_language(tag)) not in LANGUAGES:
+        raise ValueError('not a language code that Whisper knows; use one such as "en", "de" or "zh"')
+    return code
+
+
 class VoiceSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     model: str = Field(
-        default="base",
+        default="small",
         min_length=1,
         description='A Whisper size such as "tiny", "base" or "small", a Hugging Face name, or a folder.',
     )
     language: str | None = Field(
-        default=None, description='The language spoken, as a code such as "en" or "zh". Default: detected in each note.'
+        default=None, description='The language spoken, as a code such as "en" or "zh". Default: detected.'
+    )
+    languages: tuple[str, ...] = Field(
+        default=(), description='The languages among which detection chooses, such as ["en", "de"]. Default: all.'
     )
     vocabulary: tuple[str, ...] = Field(
         default=(), description="Names and jargon to expect, spelled as they should be written."
     )
     chinese_script: Literal["simplified", "traditional"] = Field(
-        default="simplified", description="The characters in which Chinese is written."
+        default="simplified", description="How Chinese is written where the sender's own script is not known."
     )
     device: Literal["auto", "cpu", "cuda"] = Field(
         default="auto", description='Where the model runs. "auto" takes a CUDA GPU if one is present and works.'
     )
-    echo: bool = Field(default=False, description="Send the redacted transcript back to the sender.")
-    max_megabytes: int = Field(default=20, gt=0, description="The largest audio or video file that is transcribed.")
-    max_minutes: int = Field(default=20, gt=0, description="The longest recording that is transcribed.")
+    echo: bool = Field(
+        default=False, description="Send the redacted transcript back to senders who have not chosen with /voice."
+    )
+    max_megabytes: int = Field(default=200, gt=0, description="The largest audio or video file that is transcribed.")
+    max_minutes: int = Field(default=180, gt=0, description="The longest recording that is transcribed.")
 
     @property
     def max_bytes(self) -> int:
@@ -47,13 +63,12 @@ class VoiceSettings(BaseModel):
     @field_validator("language")
     @classmethod
     def _known_language(cls, value: str | None) -> str | None:
-        """Takes "en-GB" and "zh_TW" too: Whisper knows languages, not regions."""
-        code = (value or "").strip().lower().replace("_", "-").partition("-")[0]
-        if code in ("", "auto"):
-            return None
-        if code not in LANGUAGES:
-            raise ValueError('not a language code that Whisper knows; use one such as "en", "de" or "zh"')
-        return code
+        return None if base_language(value or "") in ("", "auto") else _checked(value or "")
+
+    @field_validator("languages")
+    @classmethod
+    def _known_languages(cls, values: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(_checked, values)))
 
     @field_validator("vocabulary")
     @classmethod

@@ -1,6 +1,38 @@
-"""The result of transcribing a recording, and the error if it cannot be transcribed."""
+"""What goes into the transcription of a recording, and what comes out."""
 
 from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """What is known about a recording from its chat."""
+
+    language: str = ""
+    """The sender's own, as a tag such as "de" or "zh-TW"."""
+    names: tuple[str, ...] = field(default=(), repr=False)
+    """The people in the chat."""
+
+
+NO_HINTS = Hints()
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A sentence or so, with its times in seconds from the start of the recording."""
+
+    start: float
+    end: float
+    text: str = field(repr=False)
+    language: str
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """One step through a long recording."""
+
+    segments: tuple[Segment, ...]
+    position: int
+    """The sample from which to go on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,3 +47,7 @@ class Transcript:
 
 class AudioError(Exception):
     """A recording is not transcribed. The message is a clause for its sender, such as "it holds no sound"."""
+
+
+class LongRecordingError(Exception):
+    """A recording is too long to be treated as a note: `Transcriber.batches` takes it."""

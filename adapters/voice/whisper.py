@@ -1,10 +1,14 @@
-"""One pass of Whisper over one piece of speech."""
+"""One pass of Whisper over pieces of speech: their language, and their words."""
 
 import logging
+import os
 import re
 import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import ctranslate2
 import numpy as np
@@ -14,7 +18,8 @@ from faster_whisper.tokenizer import Tokenizer
 from adapters.adapter import SetupError
 from adapters.threads import model_threads
 from adapters.voice.decoding import RATE
-from adapters.voice.pieces import Sound
+from adapters.voice.language import Choice, Phrase, choose_language
+from adapters.voice.pieces import Sound, phrase_starts
 from adapters.voice.settings import VoiceSettings
 
 log = logging.getLogger(__name__)
@@ -23,13 +28,22 @@ FULL_WINDOW = 30
 MAX_TOKENS = 224
 TIMED_FROM = 12 * RATE
 """In longer speech Whisper may stop early, and only timestamps, which cost tokens, show that it has."""
+FRAMES_A_SECOND = 50
+FRAME = RATE // FRAMES_A_SECOND
+
+
+class Span(NamedTuple):
+    """Words between two timestamps, which are samples of the piece."""
+
+    start: int
+    end: int
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
 class Recognition:
     text: str = field(repr=False)
     language: str
-    language_probability: float
     log_probability: float
     """The mean over its tokens."""
     silent: bool
@@ -37,58 +51,78 @@ class Recognition:
     """People repeat themselves too, so this is only a reason to listen again."""
     runaway: bool
     """It is stuck in a loop, or ran out of tokens."""
+    spans: tuple[Span, ...] = field(default=(), repr=False)
+    """The text by sentences, where the piece was long enough to be heard with timestamps."""
     stopped_at: int | None = None
     """The sample at which the text ends, where that is known."""
+    switches_at: int | None = None
+    """The sample at which another language begins. Whisper would translate or skip one, so each side needs a pass."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    """What Whisper is told to expect."""
+
+    language: str | None = None
+    """None to detect it."""
+    likely: tuple[str, ...] = ()
+    """Languages that win a close call."""
+    words: tuple[str, ...] = field(default=(), repr=False)
 
 
 class Whisper:
     def __init__(self, folder: Path, settings: VoiceSettings) -> None:
         self._model = _load(folder, settings.device)
-        self._hint = ", ".join(settings.vocabulary) + "." if settings.vocabulary else None
-        if settings.language and not self._knows(settings.language):
-            raise SetupError(f'The speech model does not know "{settings.language}". Change [voice] model or language.')
+        self._languages = settings.languages
+        for language in filter(None, [settings.language, *settings.languages]):
+            if not self._knows(language):
+                raise SetupError(f'The speech model does not know "{language}". Change [voice] model or language.')
 
-    def hear(self, sound: Sound, language: str | None, window: float, *, penalty: float = 1) -> Recognition:
+    def hear(
+        self, sounds: Sequence[Sound], expected: Expected, window: float, *, penalty: float = 1
+    ) -> list[Recognition]:
         """`window` is the seconds that the encoder reads, and what most of the cost follows."""
         model = self._model
-        encoded = model.encode(self._log_mel(np.pad(sound, (0, int(window * 50) * RATE // 50 - len(sound)))))
-        certainty = 1.0
-        if not model.model.is_multilingual:
-            language = "en"
-        elif not language:
-            token, certainty = model.model.detect_language(encoded)[0][0]
-            language = str(token).strip("<|>")
-
-        tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-        prompt = model.get_prompt(tokenizer, [], without_timestamps=len(sound) < TIMED_FROM, hotwords=self._hint)
+        samples = int(window * FRAMES_A_SECOND) * FRAME
+        encoded = model.encode(np.stack([self._log_mel(np.pad(each, (0, samples - len(each)))) for each in sounds]))
+        choices = [self._choose(encoded, row, sound, expected) for row, sound in enumerate(sounds)]
+        tokenizers = [
+            Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", each.language) for each in choices
+        ]
+        longest = max(map(len, sounds))
+        hint = ", ".join(expected.words) + "." if expected.words else None
+        prompts = [model.get_prompt(each, [], longest < TIMED_FROM, hotwords=hint) for each in tokenizers]
         # A loop would run to the end of its room, so a short window gives less of it.
-        room = MAX_TOKENS if window == FULL_WINDOW else min(MAX_TOKENS, 24 + 10 * len(sound) // RATE)
-        length = max(2 * room, len(prompt) + room)  # CTranslate2 generates at most half of max_length.
-        [result] = model.model.generate(
+        room = MAX_TOKENS if window == FULL_WINDOW else min(MAX_TOKENS, 24 + 10 * longest // RATE)
+        length = max(2 * room, len(prompts[0]) + room)  # CTranslate2 generates at most half of max_length.
+        results = model.model.generate(
             encoded,
-            [prompt],
+            prompts,
             beam_size=5,
             max_length=min(length, model.max_length),
             repetition_penalty=penalty,
             return_scores=True,
             return_no_speech_prob=True,
         )
-        tokens = result.sequences_ids[0]
-        score = result.scores[0] * len(tokens) / (len(tokens) + 1)  # The end of the text counts as a token too.
-        text = tokenizer.decode(tokens).strip()
-        last_timestamp = tokens[-1] - tokenizer.timestamp_begin if tokens else 0
-        # The thresholds are those of Whisper's authors.
-        return Recognition(
-            text=text,
-            language=language,
-            language_probability=certainty,
-            log_probability=score,
-            silent=result.no_speech_prob > 0.6 and score < -1,
-            repeats=_ends_in_a_repeat(text),
-            runaway=len(tokens) >= min(room, model.max_length - len(prompt)) - 1
-            or len(text.encode()) > 2.4 * len(zlib.compress(text.encode())),
-            stopped_at=last_timestamp * RATE // 50 if last_timestamp > 0 else None,
-        )
+        room = min(room, model.max_length - len(prompts[0]))
+        return [_recognition(*each, room) for each in zip(results, tokenizers, choices, strict=True)]
+
+    def _choose(self, encoded: Any, row: int, sound: Sound, expected: Expected) -> Choice:
+        """Each phrase is asked about by its own frames of the one encoding, which is the costly part."""
+        if not self._model.model.is_multilingual:
+            return Choice("en")
+        if expected.language:
+            return Choice(expected.language)
+        frames = np.asarray(encoded.to_device(ctranslate2.Device.cpu))[row : row + 1]
+        bounds = list(pairwise([*phrase_starts(sound), len(sound)]))
+        if len(bounds) == 1:  # Whisper was trained to be asked with the silence that follows
+            bounds = [(0, FULL_WINDOW * RATE)]
+        phrases = [Phrase(start, self._detect(frames[:, start // FRAME : end // FRAME])) for start, end in bounds]
+        return choose_language(phrases, self._languages, expected.likely)
+
+    def _detect(self, frames: Any) -> dict[str, float]:
+        [found] = self._model.model.detect_language(ctranslate2.StorageView.from_array(np.ascontiguousarray(frames)))
+        return {str(token).strip("<|>"): float(probability) for token, probability in found}
 
     def _log_mel(self, sound: Sound) -> Sound:
         """faster-whisper's features without its matrix product, after which BLAS spins on every core for a while."""
@@ -104,6 +138,46 @@ class Whisper:
         return known and language in self._model.supported_languages
 
 
+def spare_model_workers() -> int:
+    """How many batches of a long recording are heard at once, on the cores that notes leave idle."""
+    return min(max((os.cpu_count() or 1) // model_threads() - 1, 1), 4)
+
+
+def _recognition(result: Any, tokenizer: Tokenizer, choice: Choice, room: int) -> Recognition:
+    tokens = result.sequences_ids[0]
+    score = result.scores[0] * len(tokens) / (len(tokens) + 1)  # The end of the text counts as a token too.
+    text = tokenizer.decode(tokens).strip()
+    last_timestamp = tokens[-1] - tokenizer.timestamp_begin if tokens else 0
+    # The thresholds are those of Whisper's authors.
+    return Recognition(
+        text=text,
+        language=choice.language,
+        log_probability=score,
+        silent=result.no_speech_prob > 0.6 and score < -1,
+        repeats=_ends_in_a_repeat(text),
+        runaway=len(tokens) >= room - 1 or len(text.encode()) > 2.4 * len(zlib.compress(text.encode())),
+        spans=tuple(_spans(tokens, tokenizer)),
+        stopped_at=last_timestamp * FRAME if last_timestamp > 0 else None,
+        switches_at=choice.switches_at,
+    )
+
+
+def _spans(tokens: Sequence[int], tokenizer: Tokenizer) -> Iterator[Span]:
+    start = 0
+    words: list[int] = []
+    for token in tokens:
+        if token < tokenizer.timestamp_begin:
+            words.append(token)
+            continue
+        moment = (token - tokenizer.timestamp_begin) * FRAME
+        if words:
+            yield Span(start, moment, tokenizer.decode(words).strip())
+        start = moment
+        words = []
+    if words:
+        yield Span(start, FULL_WINDOW * RATE, tokenizer.decode(words).strip())
+
+
 def _ends_in_a_repeat(text: str) -> bool:
     """How a short window goes wrong: at the end of the speech, the model starts over instead of stopping."""
     letters = re.sub(r"\W", "", text.lower())
@@ -116,7 +190,7 @@ def _load(folder: Path, device: str) -> WhisperModel:
         raise SetupError(f"The speech model in {folder} has no tokenizer.json. Copy it from the original model.")
     if device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count()):
         try:
-            model = WhisperModel(str(folder), device="cuda", compute_type="auto")
+            model = WhisperModel(str(folder), device="cuda", compute_type="auto", num_workers=2)
             # A missing cuBLAS shows only when the model first runs.
             model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
             return model
@@ -126,6 +200,10 @@ def _load(folder: Path, device: str) -> WhisperModel:
                 raise SetupError(f'{problem} Provide those, or set [voice] device = "cpu".') from None
             log.warning("%s Using the CPU.", problem)
     try:
-        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=model_threads())
+        # The workers share the weights. One is for notes, and the others for a long recording.
+        workers = 1 + spare_model_workers()
+        return WhisperModel(
+            str(folder), device="cpu", compute_type="int8", cpu_threads=model_threads(), num_workers=workers
+        )
     except (RuntimeError, ValueError):
         raise SetupError(f"{folder} holds no usable Whisper model. Delete it, or change [voice] model.") from None

@@ -15,9 +15,14 @@ from adapters.voice.pieces import pieces
 def test_cuts_lose_nothing_and_fall_in_pauses(phrases):
     samples = np.concatenate([np.r_[np.full(length, 8000), np.zeros(RATE // 2)] for length in phrases]).astype(np.int16)
 
-    cut = list(pieces(samples))
+    chunks = np.array_split(samples, 7)
+    cut = [piece.sound for piece in pieces(chunks)]
+    *_, last = pieces(chunks)
+    [resumed] = pieces(chunks, start=last.positions[0])
 
     assert np.array_equal(np.concatenate(cut) * 2**15, samples)
+    assert np.array_equal(resumed.sound, last.sound)
+    assert np.array_equal(resumed.positions, np.arange(len(samples) - len(last), len(samples)))
     assert all(len(piece) <= 30 * RATE for piece in cut)
     assert not any(piece[: RATE // 10].any() for piece in cut[1:])
 

@@ -10,13 +10,13 @@ from adapters.adapter import SetupError
 from adapters.voice.decoding import RATE
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
-from adapters.voice.transcript import AudioError
+from adapters.voice.transcript import AudioError, Hints, LongRecordingError
 from adapters.voice.whisper import Recognition, Whisper
 from gateway.weights.whisper import whisper_folder
 from tests.speech import encode, hiss, silence, speak, spoken
 
 REQUEST = "Please send the report to the team before Friday."
-FINE = Recognition("fine", "en", 1, -0.2, silent=False, repeats=False, runaway=False)
+FINE = Recognition("fine", "en", -0.2, silent=False, repeats=False, runaway=False)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -82,10 +82,46 @@ def test_a_vocabulary_gets_a_name_spelled_right(tiny):
 
     assert "Kathryn" not in tiny.transcribe(audio).text
     assert "Kathryn" in transcriber(vocabulary=["Kathryn", "Grafana"]).transcribe(audio).text
+    assert "Kathryn" in tiny.transcribe(audio, Hints(names=("Kathryn", "Ben"))).text
 
 
 def test_a_language_that_is_set_is_not_detected():
     assert transcriber(language="de").transcribe(speak("Thank you.")).language == "de"
+
+
+def test_detection_keeps_to_the_teams_languages():
+    assert transcriber(languages=["de", "fr-CA"]).transcribe(speak("Thank you.")).language in ("de", "fr")
+
+
+def test_a_note_in_two_languages_keeps_both():
+    sound = np.concatenate([spoken(REQUEST), silence(0.5), spoken("Por favor, llama al médico por la mañana.", "es")])
+    settings = VoiceSettings(languages=["en", "es"])
+
+    text = Transcriber(whisper_folder(settings.model), settings).transcribe(encode(sound)).text.lower()
+
+    assert re.search("before friday.*por favor", text)
+
+
+def test_a_long_recording_has_times_and_goes_on_from_any_step(tiny, monkeypatch):
+    monkeypatch.setattr("adapters.voice.transcriber.LONGEST_NOTE", 30 * RATE)
+    monkeypatch.setattr("adapters.voice.transcriber.BATCH", 2)
+    monkeypatch.setattr("adapters.voice.transcriber.spare_model_workers", lambda: 1)
+    starts = {"Monday": 5, "Friday": 35, "Sunday": 65}
+    sound = silence(75)
+    for day, second in starts.items():
+        sentence = spoken(f"Please send the report on {day} morning.")
+        sound[second * 22_050 : second * 22_050 + len(sentence)] = sentence
+    audio = encode(sound, "wav")
+
+    with pytest.raises(LongRecordingError):
+        next(tiny.steps(audio))
+    first = next(tiny.batches(audio))
+    rest = list(tiny.batches(audio, start=first.position))
+
+    segments = [each for step in (first, *rest) for each in step.segments]
+    assert [re.search(r"\w+day", each.text)[0] for each in segments] == list(starts)
+    assert [each.start for each in segments] == pytest.approx(list(starts.values()), abs=1)
+    assert rest[-1].position == tiny.length(audio)
 
 
 def test_a_file_past_the_byte_limit_is_refused_unread():
@@ -118,9 +154,9 @@ def script(monkeypatch):
     def follow(*hearings):
         passes = []
 
-        def hear(self, sound, language, window, **_):
-            passes.append((len(sound) / RATE, window))
-            return hearings[len(passes) - 1]
+        def hear(self, sounds, expected, window, **_):
+            passes.extend((len(sound) / RATE, window) for sound in sounds)
+            return hearings[len(passes) - len(sounds) : len(passes)]
 
         monkeypatch.setattr(Whisper, "hear", hear)
         return passes
@@ -159,14 +195,16 @@ def test_speech_after_an_early_stop_is_heard_too(tiny, script):
 
 
 @pytest.mark.parametrize(
-    ("wanted", "language", "written"),
+    ("wanted", "sender", "language", "written"),
     [
-        ("simplified", "zh", "请把报告发给我"),
-        ("traditional", "zh", "請把報告發給我"),
-        ("simplified", "ja", "請把报告发給我"),
+        ("simplified", "", "zh", "请把报告发给我"),
+        ("simplified", "zh-TW", "zh", "請把報告發給我"),
+        ("traditional", "zh-Hans-HK", "zh", "请把报告发给我"),
+        ("traditional", "zh", "zh", "請把報告發給我"),
+        ("simplified", "", "ja", "請把报告发給我"),
     ],
 )
-def test_chinese_alone_is_put_in_one_script(script, wanted, language, written):
+def test_chinese_alone_is_put_in_one_script(script, wanted, sender, language, written):
     script(replace(FINE, text="請把报告发給我", language=language))
 
-    assert transcriber(chinese_script=wanted).transcribe(speak(REQUEST)).text == written
+    assert transcriber(chinese_script=wanted).transcribe(speak(REQUEST), Hints(sender)).text == written
