@@ -76,6 +76,11 @@ class Condition:
         self._named_chats = [each for each in self.comparisons if each.variable == "chat" and is_name(each.value)]
 
     @property
+    def is_plain_conjunction(self) -> bool:
+        """Whether it has no `||`, `!` or `?`, so that all its comparisons must hold together."""
+        return not re.search(r"\|\||[!?]", re.sub(LITERAL, "", self._source))
+
+    @property
     def chat_names(self) -> list[str]:
         return [chat_reference(each.value) for each in self._named_chats]
 

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from adapters.message import Address, Message
+from gateway.agent.team.paths import reachable
 from gateway.agent.team.settings import AgentSettings
 from gateway.config.model import Config
+from gateway.config.rule_checks import agents_from
 from gateway.domain.delegation import Delegation, Origin
 from gateway.store.inbox import InboxItem
 
@@ -17,7 +19,14 @@ def agent_of(config: Config, item: InboxItem) -> str:
         routed = item.delegation.to
     elif item.envelope:
         routed = item.envelope.agent
-    return config.agent_for(item.original.address.channel, routed or item.original.agent)
+    return agent_in(config, item.original.address, routed or item.original.agent)
+
+
+def agent_in(config: Config, address: Address, routed: str = "") -> str:
+    """Who answers in a chat. If the chat has an agent of its own, nothing routes work past that agent's paths."""
+    if own := config.chat(address).agent:
+        return routed if routed in agents_from(config, own) else own
+    return config.agent_for(address.channel, routed)
 
 
 @dataclass(frozen=True)
@@ -116,8 +125,20 @@ class TurnContext:
         return bool(self.delegated and self.delegated.scheduled)
 
     @property
+    def team(self) -> list[str]:
+        """The agents that may work in this chat."""
+        own = self.config.chat(self.address).agent
+        return agents_from(self.config, own) if own else list(self.config.roster)
+
+    @property
+    def colleagues(self) -> list[str]:
+        """The other agents that this one may give work to, here."""
+        team = self.team
+        return [name for name in reachable(self.config, self.name) if name in team]
+
+    @property
     def in_a_team(self) -> bool:
-        return len(self.config.roster) > 1
+        return len(self.team) > 1
 
     @property
     def may_hand_off(self) -> bool:

@@ -104,4 +104,5 @@ def _joined(offers: Offers, key: Key) -> Offers | None:
 
 
 def _name(item: Any) -> str | None:
-    return str(item["name"]) if isinstance(item, dict) and "name" in item else None
+    name = item.get("name", item.get("recipe")) if isinstance(item, dict) else None
+    return None if name is None else str(name)

@@ -10,6 +10,7 @@ _LIVE = {
     "judge",
     "chats",
     "roles",
+    "revoked",
     "tools",
     "agents",
     "team",

@@ -20,6 +20,7 @@ from gateway.config.plugins.agents import read_agents
 from gateway.config.plugins.plugin import installed_plugins
 from gateway.config.plugins.servers import Server, plugin_servers, tool_spellings
 from gateway.config.problems import located, worded
+from gateway.config.rule_checks import problems_in
 from gateway.config.variables import Expansion, escaped
 
 MAX_PROBLEMS = 10
@@ -69,9 +70,12 @@ def trace_config(file: Path | None = None) -> Traced:
     if not problems:
         _add_servers(layers, expansion, {name: each for name, each in of_plugins.items() if name not in named})
         try:
-            return Traced(config_model().model_validate(layers.table, context=file), layers.origins, expansion.read)
+            config = config_model().model_validate(layers.table, context=file)
         except ValidationError as error:
             problems = [(each["loc"], worded(each, config_model())) for each in error.errors()]
+        else:
+            if not (problems := list(problems_in(config))):
+                return Traced(config, layers.origins, expansion.read)
 
     def with_location(key: Key, problem: str) -> str:
         if not key:  # found by comparing tables, so only the text says where; an agent may have a file of its own

@@ -58,6 +58,8 @@ def _models(config: "Config") -> Iterator[ModelSettings]:
     for agent in config.roster.values():
         if not agent.url:
             yield from config.model.for_agent(agent.model).chain
+    if any(rule.about and rule.enabled for rule in config.gates.rules):
+        yield from config.model.for_agent(config.judge.model).chain
 
 
 def _per_million(own: Price) -> dict[str, Any]:

@@ -15,20 +15,26 @@ from anyio.lowlevel import RunVar
 
 from adapters.locks import Locks
 from adapters.message import Address, Message, Sender
+from gates.decision import Decision
 from gates.pipeline import Pipeline, Screening
 from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 from gates.redaction.marked import Marked, Numbering
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.repeats import find_repeats
+from gates.rules.judging import Judged, NoRuling, Ruling, Unjudged, apply_ruling, question_about
 from gates.sources import GATE_SETS, Source
-from gates.verdict import Facts
+from gates.verdict import Drop, Facts
 from gateway.common.clock import now
-from gateway.domain.envelope import Envelope, escape
+from gateway.config.model import Config
+from gateway.domain.envelope import Enclosure, Envelope, escape
+from gateway.domain.notices.replies import RESULT_HELD_ALERT
+from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.vault import known_values
+from gateway.store.verdicts import TOOL_RESULT_ORIGIN, MadeInTurn
 
 QUICK_CHARACTERS = 1000
 """Up to this length, quick gates run within a transaction, for which everything else waits."""
@@ -36,6 +42,7 @@ MAX_THREADS = 64
 PAST_THE_CUT = 10_000
 """Searched too, so that a value that the cut would halve is still found whole."""
 WITHHELD = "This was withheld, because it could not be checked for private values."
+NOT_ALLOWED = "This was withheld, because it goes against a rule here."
 
 Result = TypeVar("Result")
 _THREADS: RunVar[anyio.CapacityLimiter] = RunVar("screening_threads")
@@ -50,7 +57,7 @@ class AbandonedError(Exception):
 @dataclass(frozen=True, kw_only=True)
 class ScreenedText:
     text: str
-    """With placeholders, and so fit to be stored. `WITHHELD` if it was stopped."""
+    """With placeholders, and so fit to be stored. If it was stopped, it only says so."""
     outside: bool = False
     """The sender did not write it."""
     stopped: str = ""
@@ -59,11 +66,13 @@ class ScreenedText:
     """For `gatehouse explain`. Only sources whose gates can stop a text have a verdict."""
     left_out: int = 0
     """How many characters lay past the limit. The text says that it was cut."""
+    labels: tuple[str, ...] = ()
 
     @property
     def for_model(self) -> str:
         """The text, with nothing in it that could pass for one of the gateway's tags."""
-        return escape(self.text)
+        labels = (Enclosure(tag="notice", kind="label", text=each).render() for each in self.labels)
+        return "\n".join([*labels, escape(self.text)])
 
 
 @dataclass(frozen=True)
@@ -93,17 +102,54 @@ class Screener:
         sent: str = "",
         limit: int | None = None,
         agent: str = "",
+        tool: str = "",
     ) -> list[ScreenedText]:
-        """Like `screen`, for texts that belong together: what is found in one is hidden in all."""
+        """Like `screen`, for texts that belong together: what is found in one is hidden in all.
+
+        `tool` names the tool whose result they are, for rules.
+        """
         if not any(texts):
             return [ScreenedText(text="") for _ in texts]
-        job = _Job(self.live.pipeline, source, texts, cause, sent, limit, agent)
         address = cause.original.address
+        job = _Job(self.live.pipeline.for_chat(address), self.live.config, source, texts, cause, sent, limit, agent, tool)
         # The values need no flush of their own: the transaction that stores the text flushes them too.
-        if job.pipeline.is_quick and sum(map(len, texts)) <= QUICK_CHARACTERS:
+        if job.pipeline.is_quick_for(source) and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
         results = await self.in_thread(replace(cause.original, text="".join(texts), quotes=()), job.run_gates)
+        results = await self.judged(results, cause)
         return await self.store.run(lambda tx: job.save(tx, results), durable=False)
+
+    async def screen_reply(self, reply: Message, cause: InboxItem) -> tuple[Screening, str]:
+        """Applies the rules on replies to a text that has its placeholders. Returns the text as they leave it, too."""
+
+        def number(tx: Transaction) -> str:
+            if not tx.inbox.has_all([cause.id]):
+                raise AbandonedError
+            fill = partial(_fill, result.text or Marked(""), reply.sender.id)
+            return tx.vault.numbered(cause.original.address, fill, keep=True)
+
+        pipeline = self.live.pipeline
+        reply = replace(reply, sent_at=now(), voice=False, attachments=(), quotes=())
+        screened = await self._in_thread(None, lambda _: pipeline.screen(reply, Facts(), "reply"))
+        [result] = await self.judged([screened], cause)
+        if result.text is None or result.text.text == reply.text:
+            return result, reply.text
+        return result, await self.store.run(number, durable=False)  # a rewrite may have put in a private value
+
+    async def judged(self, results: Sequence[Screening], cause: InboxItem) -> list[Screening]:
+        """Has the judge decide the rules with `about` for those that are `Unjudged`."""
+        judgements = iter(await self.judge([each.text for each in results if isinstance(each.text, Unjudged)], cause))
+        return [each.then(next(judgements)) if isinstance(each.text, Unjudged) else each for each in results]
+
+    async def judge(self, texts: Sequence[Unjudged], cause: InboxItem) -> list[Judged]:
+        """One request for all. While it waits it holds no thread and no lock, so it delays no other conversation."""
+        if not texts:
+            return []
+        rulings: list[Ruling] = [NoRuling("was not asked")] * len(texts)
+        if self.live.judge:
+            questions = await anyio.to_thread.run_sync(lambda: [question_about(each) for each in texts])
+            rulings = await self.live.judge.rule(questions, cause)
+        return await anyio.to_thread.run_sync(lambda: list(map(apply_ruling, texts, rulings)))
 
     async def mask(self, source: Source, text: str, address: Address | None = None) -> str:
         """For a text that is not kept, or that belongs to no chat. Values become `[hidden]`, and nothing is stored.
@@ -153,12 +199,14 @@ class Screener:
 @dataclass(frozen=True)
 class _Job:
     pipeline: Pipeline
+    config: Config
     source: Source
     texts: Sequence[str]
     cause: InboxItem
     sent: str
     limit: int | None
     agent: str
+    tool: str
 
     def run_gates(self, known: Known) -> list[Screening]:
         original = self.cause.original
@@ -167,7 +215,7 @@ class _Job:
         message = replace(original, sender=sender, sent_at=now(), voice=False, attachments=(), quotes=())
         end = None if self.limit is None else self.limit + PAST_THE_CUT
         results = [
-            self.pipeline.screen(replace(message, text=text[:end]), Facts(known=known), self.source)
+            self.pipeline.screen(replace(message, text=text[:end]), Facts(known=known, tool=self.tool), self.source)
             for text in self.texts
         ]
         shared = self.pipeline.redaction.sharing(
@@ -205,9 +253,13 @@ class _Job:
         if result.stop or text is None:
             log.warning("A %s was withheld: %s", self.source.replace("_", " "), result.decision.reason)
             stopped = "dropped" if result.decision.action == "drop" else "held"
-            return ScreenedText(text=WITHHELD, stopped=stopped, verdict_id=verdict_id)
+            by_rule = result.decision.gate.startswith("rule:") or isinstance(result.stop, Drop)
+            if self.source == "tool_result" and verdict_id and stopped == "held":
+                alert_admins(tx, self.config, RESULT_HELD_ALERT(reason=result.decision.reason, message_id=verdict_id))
+            return ScreenedText(text=NOT_ALLOWED if by_rule else WITHHELD, stopped=stopped, verdict_id=verdict_id)
+        labels = tuple(dict.fromkeys(result.candidate.labels))
         left_out = 0 if self.limit is None else max(length - self.limit, 0)
-        return ScreenedText(text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out)
+        return ScreenedText(text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out, labels=labels)
 
     def _can_stop(self) -> bool:
         address = self.cause.original.address
@@ -222,20 +274,37 @@ class _Job:
         return tx.vault.numbered(original.address, fill, keep=keep, by_model=self.source == "model_output")
 
     def _record(self, tx: Transaction, result: Screening, text: str | None) -> int:
-        """The verdict is filed under the person whom the text answers, so that it is erased with them."""
-        original = self.cause.original
-        message = Message(
-            key=str(uuid.uuid4()),
-            id=original.id,
-            address=replace(original.address, route={}),
-            sender=replace(original.sender, private_id="", name=""),
-            text=text or "",
-            sent_at=now(),
-        )
-        envelope = None if text is None else Envelope(message=message, origin="remote", by=self.agent)
-        verdict_id = tx.verdicts.add(message, result.decision, envelope, origin="remote")
+        if self.source == "tool_result":
+            delegation = self.cause.delegation
+            made = MadeInTurn(chain_id=(delegation and delegation.chain) or self.cause.id)
+            verdict_id = record_verdict(tx, self.cause, result.decision, text, TOOL_RESULT_ORIGIN, self.tool, made)
+        else:
+            verdict_id = record_verdict(tx, self.cause, result.decision, text, "remote", self.agent)
         tx.inbox.close([verdict_id], "dropped" if result.stop else "answered")
         return verdict_id
+
+
+def record_verdict(
+    tx: Transaction,
+    cause: InboxItem,
+    decision: Decision,
+    text: str | None,
+    origin: str,
+    by: str,
+    made: MadeInTurn | None = None,
+) -> int:
+    """For a text that no person sent. It is filed under the person whom it answers, so that it is erased with them."""
+    original = cause.original
+    message = Message(
+        key=str(uuid.uuid4()),
+        id=original.id,
+        address=replace(original.address, route={}),
+        sender=replace(original.sender, private_id="", name=""),
+        text=text or "",
+        sent_at=now(),
+    )
+    envelope = None if text is None else Envelope(message=message, origin=origin, by=by)
+    return tx.verdicts.add(message, decision, envelope, origin=origin, made=made)
 
 
 def _fill(marked: Marked, user_id: str, numbering_for: Callable[[str], Numbering]) -> str:

@@ -15,6 +15,7 @@ from gateway.store.schema.a2a import hires
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.turns import calls
 from gateway.store.tasks import Task, Tasks
+from gateway.store.verdicts import TOOL_RESULT_ORIGIN
 
 RETURN_FILE = "return_file"
 ANSWER_DIRECTLY = "answer_directly"
@@ -86,7 +87,9 @@ class A2ATasks(Repository):
         """In a fixed number of queries, however many are read."""
         by_chain = self._by_chain(ids)
         chains = select(hires.c.id).where(hires.c.hire_id.in_(ids))
-        delegated = select(verdicts.c.id).where(verdicts.c.chain_id.in_(chains), verdicts.c.origin != "schedule")
+        # A reply is a step while it is held, and if it was withheld. One that was written again is not.
+        is_step = (verdicts.c.origin.not_in(("schedule", TOOL_RESULT_ORIGIN)), verdicts.c.outcome != "revised")
+        delegated = select(verdicts.c.id).where(verdicts.c.chain_id.in_(chains), *is_step)
         messages = chains.union(delegated)
         by_message = {}
         for row in self.db.execute(_STEPS.where(verdicts.c.id.in_(messages)).order_by(verdicts.c.id)):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import or_, select
 
 from gateway.common.clock import now
 from gateway.store.repository import Repository
@@ -36,6 +36,11 @@ class HeldReplies(Repository):
         query = select(*columns).join(verdicts, verdicts.c.reply_id == outbox.c.id)
         row = self.db.execute(query.where(verdicts.c.id == verdict_id, outbox.c.state == "held")).first()
         return HeldReply(**row._asdict()) if row else None
+
+    def any_for(self, message_id: int, turn_id: int | None) -> bool:
+        """Whether a reply to this message, or to its turn, is held."""
+        about = or_(outbox.c.message_id == message_id, outbox.c.turn_id == (turn_id or 0))
+        return self.db.scalar(select(outbox.c.id).where(about, outbox.c.state == "held").limit(1)) is not None
 
     def release(self, reply: HeldReply, text: str) -> None:
         moment = now()

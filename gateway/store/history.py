@@ -135,6 +135,18 @@ class History(Repository):
         self.drop_summaries_of([turn_id])
         return True
 
+    def reword_answer(self, turn_id: int, old: str, new: str) -> None:
+        """Like `reword`, but only where the text is all of one of the model's responses."""
+        stored = self.db.scalar(select(history.c.messages).where(history.c.id == turn_id)) or "[]"
+        messages = json.loads(stored)
+        parts = [part for each in messages if each["kind"] == "response" for part in each["parts"]]
+        if said := [part for part in parts if part["part_kind"] == "text" and part["content"].strip() == old]:
+            said[-1]["content"] = new
+            edited = json.dumps(messages, ensure_ascii=False)
+            edit = history.update().where(history.c.id == turn_id)
+            self.db.execute(edit.values(messages=edited, size=len(edited), revision=history.c.revision + 1))
+            self.drop_summaries_of([turn_id])
+
     def start_afresh(self, conversation_id: int) -> None:
         self.db.execute(contexts.delete().where(contexts.c.conversation_id == conversation_id))
         latest = self.db.scalar(select(func.max(history.c.id))) or 0

@@ -20,7 +20,7 @@ from gateway.store.schema.columns import Moment
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
 from gateway.store.traces import TURN, Traced
-from gateway.store.verdicts import ENVELOPE, Outcome, decision_of
+from gateway.store.verdicts import ENVELOPE, REPLY_ORIGIN, Outcome, decision_of
 
 State = Literal["held", "unread", "ready", "taken", "parked", "command"]
 """`unread` has yet to pass the gates in full: the slow ones, with its files and its thread, or after a release.
@@ -76,6 +76,8 @@ class InboxItem:
     """For work that no person sent."""
     is_edit: bool = False
     """The new words of a message that the model has already read. It is screened, and never answered."""
+    is_reply: bool = False
+    """It stands for a held reply, which waits in the outbox."""
     version: bytes = field(default=b"", repr=False)
 
     @property
@@ -206,6 +208,7 @@ class Inbox(Traced):
             original=_ORIGINAL.validate_json(self.keys.decrypt(row.sealed))[0],
             delegation=self._decrypt_delegation(row.brief),
             is_edit=row.origin == EDIT_ORIGIN,
+            is_reply=row.origin == REPLY_ORIGIN,
             version=_version(row.sealed),
         )
 

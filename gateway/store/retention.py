@@ -45,6 +45,8 @@ class Retention(Repository):
     def delete_messages(self, before: datetime, limit: int) -> int:
         """Up to `limit` rows of a table: returns how many. What still waits for its answer or its delivery stays."""
         self._delete(unaddressed, unaddressed.c.day < before.date())
+        still_held = select(verdicts.c.reply_id).join(inbox).where(verdicts.c.reply_id.is_not(None))
+        self._delete(outbox, outbox.c.state == "held", outbox.c.id.not_in(still_held))  # its task was cancelled
         ended = outbox.c.state.in_(("sent", "failed", "dismissed"))
         replies = self._delete(outbox, outbox.c.id.in_(_some_ids(outbox, limit, outbox.c.queued_at < before, ended)))
         old = self.db.scalars(_some_ids(verdicts, limit, verdicts.c.received_at < before, verdicts.c.outcome != ""))

@@ -8,6 +8,7 @@ from adapters.message import Address
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.verdicts import REPLY_ORIGIN, TOOL_RESULT_ORIGIN
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +29,13 @@ class Timeline(Repository):
 
     def stamps(self, address: Address, limit: int) -> dict[int, Stamp]:
         """The chat's latest messages by their ids, oldest first."""
-        replies = select(func.count()).where(outbox.c.message_id == verdicts.c.id).scalar_subquery()
+        shown = (outbox.c.message_id == verdicts.c.id, outbox.c.state != "held")
+        replies = select(func.count()).where(*shown).scalar_subquery()
         query = (
             select(verdicts.c.id, func.coalesce(inbox.c.state, verdicts.c.outcome), verdicts.c.action, replies)
             .outerjoin(inbox)
             .where(verdicts.c.channel == address.channel, verdicts.c.chat_id == address.chat_id)
+            .where(verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN)))  # they hold text that is not to be shown
         )
         rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
         return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}

@@ -18,7 +18,12 @@ from gateway.store.repository import given, id_list, in_chat
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.traces import Traced
 
-Outcome = Literal["answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired"]
+Outcome = Literal[
+    "answered", "dropped", "unreadable", "failed", "stopped", "deleted", "discarded", "expired", "revised"
+]
+"""A `revised` reply was not posted, and the model was told why."""
+REPLY_ORIGIN = "reply"
+TOOL_RESULT_ORIGIN = "tool_result"
 ENVELOPE = TypeAdapter(Envelope)
 _DECISION = TypeAdapter(Decision)
 
@@ -39,6 +44,17 @@ class MessageRecord:
     lead_id: int | None
     """The first message of the turn that took it, under which that turn's calls and usage are filed."""
     turn_id: int | None
+    reply_id: int | None = None
+    """For a verdict on a reply: its row in the outbox, if it was queued."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MadeInTurn:
+    """Ties the verdict on a reply or a tool's result to the work that it came of, so that it is erased with that."""
+
+    chain_id: int
+    authors: Collection[str] = ()
+    reply_id: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,6 +102,7 @@ class Verdicts(Traced):
         delegation: Delegation | None = None,
         origin: str = "",
         arrived: datetime | None = None,
+        made: MadeInTurn | None = None,
     ) -> int:
         address = message.address
         values = {
@@ -103,6 +120,9 @@ class Verdicts(Traced):
             "sent_at": message.sent_at,
             **_columns(decision, envelope),
         }
+        if made:
+            authors = id_list([message.sender.id, *made.authors])
+            values |= {"chain_id": made.chain_id, "user_ids": authors, "reply_id": made.reply_id}
         return self._accept(values, None if delegation else arrived or now())
 
     def add_malformed(self, event: Malformed) -> None:
@@ -122,6 +142,15 @@ class Verdicts(Traced):
     ) -> None:
         values = _columns(decision, envelope) | {"user_ids": _authors(envelope, delegation)}
         self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(values))
+
+    def mark_released(self, message_id: int, decision: Decision) -> None:
+        """For a held reply, which meets no gate again."""
+        self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(_DECISION.dump_python(decision)))
+
+    def on_replies(self, chain_ids: Collection[int]) -> list[MessageRecord]:
+        """The verdicts on what was to be posted in answer to these messages."""
+        query = RECORDS.where(verdicts.c.chain_id.in_(chain_ids), verdicts.c.origin == REPLY_ORIGIN)
+        return [record_of(row) for row in self.db.execute(query.order_by(verdicts.c.id))]
 
     def last_minute(self, message: Message) -> LastMinute:
         """The sender's messages in the minute before this one was sent."""
@@ -195,4 +224,5 @@ def record_of(row: Row[Any]) -> MessageRecord:
         envelope=ENVELOPE.validate_json(row.envelope) if row.envelope else None,
         state=row.state,
         turn_id=row.turn_id,
+        reply_id=row.reply_id,
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gateway.agent.context import TurnContext
 from gateway.agent.cost.ledger import record_usage
+from gateway.agent.reply_review import Review
 from gateway.agent.team.delegating import escalate, hand_off, settle
 from gateway.agent.tools import approvals
 from gateway.agent.turn import Answer, Delayed, NoAnswer, Paused, Result, Turn
@@ -23,7 +24,8 @@ from gateway.turns.delays import wait_for_model
 log = logging.getLogger(__name__)
 
 
-def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None) -> None:
+def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None, review: Review | None = None) -> None:
+    """`review` is that of the result's text."""
     context = turn.context(config)
     is_open = tx.inbox.has_all(turn.ids)
     record_usage(tx, config, turn, kept=is_open)
@@ -33,13 +35,13 @@ def end_turn(tx: Transaction, config: Config, turn: Turn, result: Result | None)
         case None:  # interrupted, to be taken again
             tx.inbox.forgive_starts(turn.ids)
         case Paused():
-            _pause(tx, context, result)
+            _pause(tx, context, result, review)
         case Delayed():
             _delay(tx, context, result)
         case NoAnswer():
             _fail(tx, context, result)
         case Answer():
-            _finish(tx, context, result, turn.notices)
+            _finish(tx, context, result, turn.notices, review)
     if context.origin == "task":
         settle(tx, config)
 
@@ -66,13 +68,13 @@ def start_afresh(tx: Transaction, conversation_id: int) -> Notice:
     return with_tools_ran(tx, parked, notices.STARTED_AFRESH_DROPPING()) if parked else notices.STARTED_AFRESH()
 
 
-def _pause(tx: Transaction, context: TurnContext, paused: Paused) -> None:
+def _pause(tx: Transaction, context: TurnContext, paused: Paused, review: Review | None) -> None:
     """From here the turn is only rows, until an approver or its subtasks bring it back."""
     ids = _ids(context)
     tx.progress.save(ids, paused.checkpoint)
     tx.delays.remove(ids)
     if paused.text and context.origin != "task":
-        _reply(tx, context, ModelText(paused.text))
+        _post(tx, context, review or Review(context, paused.text))
     if paused.to_approve:
         approvals.ask(tx, context.config, paused.to_approve, context.address, context.senders[-1].sender.id)
     tx.inbox.move(ids[0], "parked" if tx.calls.any_waiting(ids[0]) else "taken")
@@ -99,7 +101,7 @@ def _fail(tx: Transaction, context: TurnContext, failure: NoAnswer) -> None:
         escalate(tx, context, team.TURN_FAILED(), forced=True)
 
 
-def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice]) -> None:
+def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice], review: Review | None) -> None:
     ids = _ids(context)
     conversation_id = context.first.conversation_id
     if answer.called or answer.reported:
@@ -112,7 +114,7 @@ def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: l
     if context.outside_text:
         tx.history.mark_outside_text(conversation_id)
     tx.inbox.close(ids, "answered", turn_id)
-    _reply(tx, context, ModelText(answer.text), turn_id)
+    _post(tx, context, review or Review(context, answer.text), turn_id)
     for notice in afterwords:
         tx.outbox.enqueue(OutboundMessage(conversation_id, context.address, notice, about=ids[-1]))
     if answer.handoff:
@@ -121,8 +123,17 @@ def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: l
         escalate(tx, context, team.NOT_PASSED_ON(), forced=True)
 
 
-def _reply(tx: Transaction, context: TurnContext, body: Notice | ModelText, turn_id: int | None = None) -> None:
-    """To the chat, or from a subtask to its caller."""
+def _post(tx: Transaction, context: TurnContext, review: Review, turn_id: int | None = None) -> None:
+    review.queue(tx, _last_word(context, ModelText(review.text), turn_id))
+
+
+def _last_word(context: TurnContext, body: Notice | ModelText, turn_id: int | None = None) -> OutboundMessage:
+    last = context.entries[-1]
+    return OutboundMessage(last.conversation_id, context.address, body, about=last.id, turn_id=turn_id, ends_turn=True)
+
+
+def _reply(tx: Transaction, context: TurnContext, body: Notice | ModelText) -> None:
+    """A notice to the chat, or the end of a subtask to its caller."""
     last = context.entries[-1]
     if context.origin == "task":
         limit = context.config.tools.result_characters
@@ -133,9 +144,7 @@ def _reply(tx: Transaction, context: TurnContext, body: Notice | ModelText, turn
             tx.outbox.enqueue(OutboundMessage(last.conversation_id, context.address, cut, about=last.id))
         tx.tasks.keep_result(last.id, result, outside_text=context.outside_text)
     else:
-        tx.outbox.enqueue(
-            OutboundMessage(last.conversation_id, context.address, body, about=last.id, turn_id=turn_id, ends_turn=True)
-        )
+        tx.outbox.enqueue(_last_word(context, body))
 
 
 def _ids(context: TurnContext) -> list[int]:

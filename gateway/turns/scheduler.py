@@ -28,6 +28,7 @@ from gateway.turns.batching import MAX_MESSAGES, take_batch
 from gateway.turns.delays import announce_delay
 from gateway.turns.drafts import screened_draft
 from gateway.turns.finish import end_turn, give_up_on_restarts, start_afresh
+from gateway.turns.reviewing import Reviewed, Reviewer
 
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
@@ -72,6 +73,7 @@ class Turns:
         self._settings = live.config.turns
         self._reader = Reader(store, live)
         self._screener = Screener(store, live)
+        self._reviewer = Reviewer(store, live)
         self._workers = cluster.workers("turns", self._step, self._waiting, at_once=self._settings.concurrent)
         self._slots = anyio.CapacityLimiter(self._settings.concurrent)
         self._working: dict[int, _Work] = {}
@@ -80,11 +82,18 @@ class Turns:
 
     async def run(self, agent: "AgentLoop") -> None:
         """The agent loop comes only now, because it is slow to load and messages are taken in meanwhile."""
+        from gateway.agent.judge.judge import LiveJudge
+
         self._agent = agent
         self._runners.append(agent)
-        async with anyio.create_task_group() as tasks:
-            tasks.start_soon(every, WATCH_SECONDS, self._announce_slow_turns, "Looking for slow turns")
-            await self._workers.run()
+        self._live.judge = judge = LiveJudge(self._store, self._live, agent.spent)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(every, WATCH_SECONDS, self._announce_slow_turns, "Looking for slow turns")
+                await self._workers.run()
+        finally:
+            with anyio.CancelScope(shield=True):
+                await judge.models.aclose()
 
     async def wind_down(self) -> None:
         """Starts no more work, and gives the tool calls that are under way time to finish."""
@@ -212,18 +221,19 @@ class Turns:
         """Says whether the conversation has more to do."""
 
         def end(tx: Transaction) -> bool:
-            end_turn(tx, self._live.config, work.turn, result)
+            end_turn(tx, self._live.config, work.turn, reviewed.result, reviewed.review)
             return tx.inbox.first(first.conversation_id) is not None
 
-        screen = partial(screened_draft, self._screener, first.original.address)
+        screen = partial(screened_draft, self._screener, first.original)
         draft = Draft(self._store, channel, self._delivery, first, screen)
         is_subtask = first.delegation is not None and first.delegation.origin == "task"
-        result: Result | None = None
+        reviewed = Reviewed(None)
         async with draft.showing():
             with work.scope:
                 result = await self._answer(first, work, draft if draft.possible and not is_subtask else None)
+                reviewed = await self._reviewer.reviewed(work.turn, result, partial(self._answer, first, work, None))
         more = not work.turn.entries or await self._store.run(end, durable=False)
-        if is_subtask or isinstance(result, Paused):
+        if is_subtask or isinstance(reviewed.result, Paused):
             await self._workers.sweep()  # its subtasks, or its caller, can go on
         return more
 

@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
 from gateway.agent.team.delegating import add_task, enqueue, exceeded_limit
-from gateway.agent.team.paths import reachable
 from gateway.agent.tools.built_in import RefusedCallError, built_in
 from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
@@ -33,7 +32,7 @@ class DispatchTools(Toolset):
 
 def _dispatch(context: TurnContext, tx: Transaction, call: Call, wanted: Dispatch) -> str | None:
     to = wanted.to.strip().lower()
-    possible = [context.name, *reachable(context.config, context.name)]
+    possible = [context.name, *context.colleagues]
     most = context.config.team.max_subtasks
     if to not in possible:
         raise RefusedCallError(

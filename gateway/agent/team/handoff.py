@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from gateway.agent.context import TurnContext
 from gateway.agent.team.instructions import MARKER
-from gateway.agent.team.paths import reachable
 from gateway.agent.tools.built_in import RefusedCallError, built_in, describe_errors
 from gateway.agent.tools.tool import Tool, Toolset
 from gateway.store.calls import Call
@@ -41,7 +40,7 @@ def checked(context: TurnContext, fields: Mapping[str, Any]) -> Handoff:
         if not possible:
             raise RefusedCallError("no agent handed you this work, so there is none to send feedback to")
     else:
-        possible = [context.agent.next] if context.agent.next else reachable(context.config, context.name)
+        possible = [context.agent.next] if context.agent.next else context.colleagues
         if not possible:
             raise RefusedCallError("there is no agent that you may hand work to")
     if handoff.to not in possible:

@@ -17,6 +17,8 @@ from gateway.config.model import Config
 from gateway.domain.disclosure import Disclosure
 
 _STRICTNESS = ("allow", "ask", "deny")
+_ENDING_A_TURN = ("handoff", "stay_silent")
+"""A chat's list of tools leaves these alone, since its other settings call for them."""
 _UNKNOWN_AGENT = AgentPermissions(only=frozenset())  # its limits left the configuration with it
 
 
@@ -70,6 +72,10 @@ class Permissions:
             own = self.config.roster[agent].permissions if agent in self.config.roster else _UNKNOWN_AGENT
             rulings += [rule_on(message, agent) or _by_default(tool, agent, own) for message in self.senders]
             rulings += _limits(tool, agent, own)
+        for message in self.senders:
+            only = self.config.chat(message.address).tools
+            if only is not None and tool.name not in _ENDING_A_TURN and not named_by(only, tool.name):
+                rulings.append(Ruling("deny", "the tools of this chat"))
         return strictest(*rulings)
 
     def _decide(self, tool: Tool, variables: dict[str, Any], message: Message, agent: str) -> Ruling | None:
