@@ -12,6 +12,7 @@ from adapters.message import Message
 from gates.chats import chat_reference, is_name
 from gates.rules.comparisons import comparisons
 from gates.rules.slips import LITERAL, fix_for
+from gates.sample import Sample
 
 _STRING = cel.Type.STRING
 _BOOL = cel.Type.BOOL
@@ -37,6 +38,14 @@ _MESSAGE = {
     "attachments": cel.Type.List(cel.Type.Map(_STRING, cel.Type.DYN)),
     "findings": cel.Type.List(_STRING),
     "labels": cel.Type.List(_STRING),
+}
+_PLAIN_MESSAGE = {
+    **dict.fromkeys(["text", "normalised"], "hello"),
+    **dict.fromkeys(["outside_text", "voice"], False),
+    **{name: list[str]() for name in ("attachments", "findings", "labels")},
+    "chat": "web:1",
+    "part": "message",
+    "tool": "",
 }
 _CALL = {
     "tool": _STRING,
@@ -91,6 +100,19 @@ class Condition:
             chat = json.dumps(id_of(chat_reference(each.value)), ensure_ascii=False)
             source = source[: each.start] + chat + source[each.end :]
         return Condition(source) if self._named_chats else self
+
+    def try_on_a_plain_message(self) -> None:
+        """Raises `ValueError` if it gives no answer for a short text with nothing attached, which it would hold."""
+        for direct in (True, False):
+            message = Sample(text="hello", chat_id="1", user_id="1", direct=direct).message()
+            try:
+                self.holds(sender_values(message, ["member"]) | _PLAIN_MESSAGE)
+            except ConditionError:
+                if "attachments" in self.reads:
+                    fix = "test each attachment, as in attachments.exists(a, a.size > 1000000)"
+                else:
+                    fix = 'test a value before you use it, as in text.matches(r"^\\d+$") && int(text) > 5'
+                raise ValueError(f"it fails on a plain message, and would hold every one: {fix}") from None
 
     def holds(self, values: Mapping[str, Any]) -> bool:
         result = self._expression.eval(data=values)

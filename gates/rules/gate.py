@@ -13,7 +13,6 @@ from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.view import normalised
 from gates.rules.condition import Condition, ConditionError, sender_values
 from gates.rules.settings import Example, Rule
-from gates.sample import Sample
 from gates.verdict import Candidate, Drop, Facts, Hold, Pass, Rewrite, Verdict
 
 _FROM_THE_TEXT = {"text", "normalised", "findings"}
@@ -113,18 +112,6 @@ class RuleGate:
                 yield position, f"the rule {'matches' if matches else 'does not match'} this example"
             elif example.becomes not in (None, became):
                 yield position, f"this example becomes {became!r}"
-
-    def failure_on_a_plain_message(self) -> str:
-        """Why the condition gives no answer for a short text with nothing attached, if it gives none."""
-        for direct in (True, False):
-            message = Sample(text="hello", chat_id="1", user_id="1", direct=direct).message()
-            try:
-                self._holds(Candidate(message=message))
-            except ConditionError:
-                if "attachments" in self.condition.reads:
-                    return "it fails on a message with no attachment: write attachments.exists(a, a.size > 1000000)"
-                return "it fails on a plain message, which it would hold: test first, as in size(labels) > 0 && ..."
-        return ""
 
     def _candidate(self, example: Example) -> Candidate:
         part = example.part if "message" in self.rule.on else self.rule.on[0]

@@ -105,7 +105,9 @@ class Rule(BaseModel, extra="forbid", frozen=True):
     @field_validator("when")
     @classmethod
     def _valid_condition(cls, source: str) -> str:
-        _ = Condition(source).chat_names
+        condition = Condition(source)
+        _ = condition.chat_names  # raises for one that is malformed
+        condition.try_on_a_plain_message()
         return source
 
     @field_validator("pattern")

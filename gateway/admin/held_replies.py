@@ -22,7 +22,9 @@ def release_edited(tx: Transaction, by: Admin, message_id: int, text: str, pipel
     """The admin's words meet no rule. Private values in them are stored as the model's would be."""
     item = held_item(tx, message_id)
     if (old := editable_text(tx, message_id)) is None:
-        raise GatehouseError(f"{message_id} is not a written answer, so it can only be released as it is, or discarded.")
+        raise GatehouseError(
+            f"{message_id} is not a written answer, so it can only be released as it is, or discarded."
+        )
     if not (text := text.replace("\r\n", "\n").strip()):
         raise GatehouseError("The edited reply is empty. Write something, or discard it.")
     if len(text) > MAX_CHARACTERS:

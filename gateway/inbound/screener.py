@@ -111,7 +111,9 @@ class Screener:
         if not any(texts):
             return [ScreenedText(text="") for _ in texts]
         address = cause.original.address
-        job = _Job(self.live.pipeline.for_chat(address), self.live.config, source, texts, cause, sent, limit, agent, tool)
+        job = _Job(
+            self.live.pipeline.for_chat(address), self.live.config, source, texts, cause, sent, limit, agent, tool
+        )
         # The values need no flush of their own: the transaction that stores the text flushes them too.
         if job.pipeline.is_quick_for(source) and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
@@ -259,7 +261,9 @@ class _Job:
             return ScreenedText(text=NOT_ALLOWED if by_rule else WITHHELD, stopped=stopped, verdict_id=verdict_id)
         labels = tuple(dict.fromkeys(result.candidate.labels))
         left_out = 0 if self.limit is None else max(length - self.limit, 0)
-        return ScreenedText(text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out, labels=labels)
+        return ScreenedText(
+            text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out, labels=labels
+        )
 
     def _can_stop(self) -> bool:
         address = self.cause.original.address

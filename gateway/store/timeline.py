@@ -28,14 +28,16 @@ class Timeline(Repository):
         return found
 
     def stamps(self, address: Address, limit: int) -> dict[int, Stamp]:
-        """The chat's latest messages by their ids, oldest first."""
+        """The chat's latest messages by their ids, oldest first. Verdicts on replies and results are not messages."""
         shown = (outbox.c.message_id == verdicts.c.id, outbox.c.state != "held")
         replies = select(func.count()).where(*shown).scalar_subquery()
         query = (
             select(verdicts.c.id, func.coalesce(inbox.c.state, verdicts.c.outcome), verdicts.c.action, replies)
             .outerjoin(inbox)
             .where(verdicts.c.channel == address.channel, verdicts.c.chat_id == address.chat_id)
-            .where(verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN)))  # they hold text that is not to be shown
+            .where(
+                verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN))
+            )
         )
         rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
         return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}

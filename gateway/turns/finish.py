@@ -101,7 +101,9 @@ def _fail(tx: Transaction, context: TurnContext, failure: NoAnswer) -> None:
         escalate(tx, context, team.TURN_FAILED(), forced=True)
 
 
-def _finish(tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice], review: Review | None) -> None:
+def _finish(
+    tx: Transaction, context: TurnContext, answer: Answer, afterwords: list[Notice], review: Review | None
+) -> None:
     ids = _ids(context)
     conversation_id = context.first.conversation_id
     if answer.called or answer.reported:

@@ -73,7 +73,9 @@ class Reviewer:
             return False
 
         def refuse(tx: Transaction) -> None:
-            why = f"This call was not made: asking for its approval would show what a rule here forbids. {review.advice}"
+            why = (
+                f"This call was not made: asking for its approval would show what a rule here forbids. {review.advice}"
+            )
             if not tx.inbox.has_all(turn.ids) or tx.calls.refuse(call, why.strip()) is None:
                 raise AbandonedError
             review.record(tx, "revised")
