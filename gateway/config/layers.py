@@ -6,7 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from gateway.config.agent_folder import folder_agents
-from gateway.config.files import DEFAULT_FILE, TEAM_FOLDER, layer_files, named_path, parse_json, parse_toml, servers_in
+from gateway.config.files import (
+    DEFAULT_FILE,
+    TEAM_FOLDER,
+    layer_files,
+    named_path,
+    parse_json,
+    parse_toml,
+    servers_in,
+    value_at,
+)
 from gateway.config.origin import SERVERS, Key, Offers, Origin
 
 RULES = ("gates", "rules")
@@ -51,6 +60,17 @@ def layered_rules(file: Path | None, of_project: list[Any]) -> Offers:
         elif path.suffix == ".toml" and path.exists() and isinstance(listed := rules_in(parse_toml(path)), list):
             offers.insert(0, (Origin(layer, path, RULES), listed))
     return _joined(offers, RULES) or []
+
+
+def layered_table(file: Path | None, key: tuple[str, ...], of_project: dict[str, Any]) -> Any:
+    """The table at `key` with every layer merged, if the project's file had this one."""
+    offers: Offers = []
+    for layer, path in layer_files(file):
+        if path == (file or DEFAULT_FILE):
+            offers.insert(0, (Origin(layer, path, key), of_project))
+        elif path.suffix == ".toml" and path.exists() and (table := value_at(parse_toml(path), key)) is not None:
+            offers.insert(0, (Origin(layer, path, key), table))
+    return _merged(offers, key, {})
 
 
 def rules_in(table: dict[str, Any]) -> Any:

@@ -45,7 +45,9 @@ class Rewinding:
     def carry_over_progress(self) -> None:
         """So that nothing is fetched, sent or run on schedule a second time."""
         copy_rows(self.present, self.past, (seen, cursors), overwrite=True)
-        for reply_id in self.past.scalars(select(outbox.c.id).where(outbox.c.state.in_(("draft", "held", "waiting")))).all():
+        for reply_id in self.past.scalars(
+            select(outbox.c.id).where(outbox.c.state.in_(("draft", "held", "waiting")))
+        ).all():
             written = select(*_REPLY, *_SENDING).where(outbox.c.id == reply_id, outbox.c.state != "draft")
             if since := self.present.execute(written).first():
                 self.past.execute(outbox.update().where(outbox.c.id == reply_id), since._asdict())

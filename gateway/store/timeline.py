@@ -35,9 +35,7 @@ class Timeline(Repository):
             select(verdicts.c.id, func.coalesce(inbox.c.state, verdicts.c.outcome), verdicts.c.action, replies)
             .outerjoin(inbox)
             .where(verdicts.c.channel == address.channel, verdicts.c.chat_id == address.chat_id)
-            .where(
-                verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN))
-            )
+            .where(verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN)))
         )
         rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
         return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}

@@ -76,9 +76,9 @@ class Reviewer:
             why = (
                 f"This call was not made: asking for its approval would show what a rule here forbids. {review.advice}"
             )
-            if not tx.inbox.has_all(turn.ids) or tx.calls.refuse(call, why.strip()) is None:
+            _record_unposted(turn, review, tx)
+            if tx.calls.refuse(call, why.strip()) is None:
                 raise AbandonedError
-            review.record(tx, "revised")
 
         await self.store.run(refuse)
         return True
@@ -90,18 +90,22 @@ class Reviewer:
             return reviewed
         review = await review_reply(self.store, self.live, turn.context(self.live.config), answer.handoff.summary)
         if review.stop:
-            await self.store.run(lambda tx: tx.inbox.has_all(turn.ids) and review.record(tx, "revised"))
+            await self.store.run(partial(_record_unposted, turn, review))
         handoff = answer.handoff.model_copy(update={"summary": _WITHHELD_SUMMARY if review.stop else review.text})
         return replace(reviewed, result=replace(answer, handoff=handoff))
 
 
 def _send_back(turn: Turn, answer: Answer, review: Review, tx: Transaction) -> None:
     """The checkpoint counts the first answer as said, so that it is never posted, after a restart either."""
-    if not tx.inbox.has_all(turn.ids):
-        raise AbandonedError
+    _record_unposted(turn, review, tx)
     request, _ = json.loads(plain_exchange(_notice(_SENT_BACK.format(advice=review.advice)), ""))
     messages = [*json.loads(answer.messages), request]
     tx.progress.save(turn.ids, Checkpoint(messages=json.dumps(messages, ensure_ascii=False), said=len(messages)))
+
+
+def _record_unposted(turn: Turn, review: Review, tx: Transaction) -> None:
+    if not tx.inbox.has_all(turn.ids):
+        raise AbandonedError
     review.record(tx, "revised")
 
 
