@@ -79,8 +79,7 @@ class RuleGate:
 
     def may_change_reply(self, candidate: Candidate) -> bool:
         """Whether it could stop or rewrite a reply in the candidate's chat, before a word of that is known."""
-        rule = self.rule
-        if rule.shadow or rule.action in ("allow", "label") or not self.covers(candidate.message.address):
+        if not self.rule.can_change_text or not self.covers(candidate.message.address):
             return False
         try:
             return not self.condition.reads <= _KNOWN_BEFORE_A_REPLY or self._holds(candidate)

@@ -80,6 +80,11 @@ class Rule(BaseModel, extra="forbid", frozen=True):
         return dict.fromkeys(self.condition.chat_names, "when") | listed
 
     @property
+    def can_change_text(self) -> bool:
+        """Whether it can stop or rewrite a text."""
+        return self.enabled and not self.shadow and self.action in ("drop", "hold", "rewrite", "revise")
+
+    @property
     def advice_for_the_model(self) -> str:
         return self.advice or f"It must not hold this: {self.about}."
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from adapters.message import Address, Message
 from gateway.agent.team.paths import reachable
 from gateway.agent.team.settings import AgentSettings
+from gateway.config.chat_agents import agent_in, agents_from
 from gateway.config.model import Config
-from gateway.config.rule_checks import agents_from
 from gateway.domain.delegation import Delegation, Origin
 from gateway.store.inbox import InboxItem
 
@@ -20,13 +20,6 @@ def agent_of(config: Config, item: InboxItem) -> str:
     elif item.envelope:
         routed = item.envelope.agent
     return agent_in(config, item.original.address, routed or item.original.agent)
-
-
-def agent_in(config: Config, address: Address, routed: str = "") -> str:
-    """Who answers in a chat. If the chat has an agent of its own, nothing routes work past that agent's paths."""
-    if own := config.chat(address).agent:
-        return routed if routed in agents_from(config, own) else own
-    return config.agent_for(address.channel, routed)
 
 
 @dataclass(frozen=True)

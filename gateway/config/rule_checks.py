@@ -10,6 +10,7 @@ from gates.rules.comparisons import Comparison
 from gates.rules.condition import Condition
 from gates.rules.settings import Rule
 from gateway.agent.settings import FIRST_RUN_MODEL
+from gateway.config.chat_agents import agents_from
 from gateway.config.model import SIGNED_IN_CHANNELS, Config
 from gateway.config.origin import Key
 
@@ -67,15 +68,6 @@ def chat_problems(config: Config, key: str) -> Iterator[Problem]:
     for name, treatment in chat.treat.items():
         if (treatment != "leave" or name not in BUILT_IN) and (words := _wrong_type(config, name)):
             yield ("treat", name), words
-
-
-def agents_from(config: Config, first: str) -> list[str]:
-    """An agent, and all that its work can reach along `next` and `passes_to`."""
-    agents = [first]
-    for name in agents:  # it grows meanwhile
-        if agent := config.roster.get(name):
-            agents += [each for each in dict.fromkeys([agent.next, *agent.passes_to]) if each and each not in agents]
-    return agents
 
 
 def judge_warnings(config: Config) -> list[str]:
