@@ -2,7 +2,7 @@
 
 import re
 
-from adapters.message import Message
+from adapters.message import Address
 from gateway.inbound.screener import WITHHELD, Screener
 
 LONGEST_SPACED_VALUE = 48
@@ -12,11 +12,9 @@ _MAY_BE_PART_OF_A_VALUE = re.compile(r"[0-9@+=]")
 _LONGEST_WORD = 4000
 
 
-async def screened_draft(screener: Screener, message: Message, text: str) -> str:
+async def screened_draft(screener: Screener, address: Address, text: str) -> str:
     """Values show as `[hidden]` until the whole answer has been screened and given its placeholders."""
-    if screener.live.pipeline.may_change_reply(message):
-        return ""
-    masked = await screener.mask("model_output", without_unfinished_value(text), message.address)
+    masked = await screener.mask("model_output", without_unfinished_value(text), address)
     return "" if masked == WITHHELD else masked
 
 
