@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
+from adapters.message import Message
 from gateway.agent.turn import Paused, Result, Turn, TurnRunner
 from gateway.common.repeating import every
 from gateway.domain.notices import turns as notices
@@ -224,7 +225,7 @@ class Turns:
             end_turn(tx, self._live.config, work.turn, reviewed.result, reviewed.review)
             return tx.inbox.first(first.conversation_id) is not None
 
-        screen = partial(screened_draft, self._screener, first.original)
+        screen = partial(self._screened_draft, first.original)
         draft = Draft(self._store, channel, self._delivery, first, screen)
         is_subtask = first.delegation is not None and first.delegation.origin == "task"
         reviewed = Reviewed(None)
@@ -236,6 +237,12 @@ class Turns:
         if is_subtask or isinstance(reviewed.result, Paused):
             await self._workers.sweep()  # its subtasks, or its caller, can go on
         return more
+
+    async def _screened_draft(self, asked: Message, text: str) -> str:
+        """Nothing, where a rule could stop the answer. It is asked each time, since a rule may be saved meanwhile."""
+        if self._live.pipeline.may_change_reply(asked):
+            return ""
+        return await screened_draft(self._screener, asked.address, text)
 
     async def _answer(self, first: InboxItem, work: _Work, draft: Draft | None) -> Result | None:
         needs_slot = self._runner_of(work.turn if work.turn.entries else Turn([first])).needs_slot
