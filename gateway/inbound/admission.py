@@ -62,7 +62,7 @@ class Admitter:
         command = command_in(message)
         if command and command.code and tx.calls.by_code(command.code.lower()):
             message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
-        facts = _facts(tx, message)
+        facts = _facts(tx, message, answers_all=self.pipeline.chats.of(message.address).answers == "all")
         if command:
             screened = self._screen_command(tx, command, message, facts)
         else:
@@ -139,7 +139,7 @@ def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, me
     )
 
 
-def _facts(tx: Transaction, message: Message) -> Facts:
+def _facts(tx: Transaction, message: Message, *, answers_all: bool) -> Facts:
     address = message.address
     # By the time sent, since a backfill offers again what was said in a thread before the bot joined it.
     joined_at = tx.conversations.joined_at(address) if address.thread_id else None
@@ -151,5 +151,5 @@ def _facts(tx: Transaction, message: Message) -> Facts:
         recent=last_minute.counted,
         warned=last_minute.dropped > 0,
     )
-    is_for_the_bot = address.direct or message.mentioned or following
+    is_for_the_bot = address.direct or message.mentioned or following or answers_all
     return replace(facts, known=tx.vault.known(address)) if is_for_the_bot else facts

@@ -11,6 +11,7 @@ from typing import Literal
 from adapters.message import Address, Message
 from gates.pipeline import Pipeline
 from gates.verdict import Facts
+from gateway.config.chat_agents import agent_in
 from gateway.config.model import Config
 from gateway.domain.notices import budgets as budget_notices
 from gateway.domain.notices import commands as notices
@@ -94,7 +95,7 @@ class CommandRunner:
         """The agent that the rules give this chat, or else the one that they gave its latest message."""
         routed = self.pipeline.screen(message, Facts(), "routing").candidate.agent
         routed = routed or message.agent or tx.verdicts.latest_agent(message.address)
-        return self.config.agent_for(message.address.channel, routed)
+        return agent_in(self.config, message.address, routed)
 
     def _help(self, tx: Transaction, message: Message) -> Notice:
         agent = self.config.roster[self._agent_here(tx, message)]

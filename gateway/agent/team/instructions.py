@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from gateway.agent.context import TurnContext
-from gateway.agent.team.paths import reachable
 from gateway.agent.team.settings import AgentSettings
 from gateway.agent.tools.built_in import NoArguments, built_in
 from gateway.agent.tools.permissions import Permissions
@@ -42,7 +41,7 @@ def team_instructions(context: TurnContext) -> str:
     roster = context.config.roster
     others = [
         f"- {_with_role(name, roster[name])}: {' '.join(roster[name].description.split())[:300]}"
-        for name in reachable(context.config, context.name)
+        for name in context.colleagues
     ]
     you = f"You are the agent {_with_role(context.name, context.agent)}."
     lines = [f"{you} The others:", *others] if others else [you]

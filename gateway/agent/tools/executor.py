@@ -149,7 +149,7 @@ class CallRunner:
         restored = set(call.real_values)
         sent = PLACEHOLDER.sub(lambda found: "" if found[0] in restored else found[0], json.dumps(call.arguments))
         parts = await Screener(self.store, self.live).screen_all(
-            "tool_result", [result.text, *files], self.context.first, sent=sent, limit=limit
+            "tool_result", [result.text, *files], self.context.first, sent=sent, limit=limit, tool=call.tool
         )
         text = "\n".join(each.for_model for each in parts if each.text) or "(The tool returned nothing.)"
 
