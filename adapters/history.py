@@ -53,6 +53,9 @@ class History(Protocol):
     async def is_member(self, place: Address, user_id: str) -> bool:
         """Whether that person is in the chat now, and can read its history."""
 
+    async def may_post(self, place: Address, user_id: str) -> bool:
+        """Whether that person could write a message there now."""
+
     async def is_visible_to_all(self, place: Address, audience: Address) -> bool:
         """Whether it is certain that everyone who can read a post at `audience`, not a DM, can read `place` too."""
 

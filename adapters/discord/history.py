@@ -16,7 +16,7 @@ from adapters.calls import CallError
 from adapters.discord.api import Api
 from adapters.discord.backfill import PAGE
 from adapters.discord.payloads import WRITTEN_TYPES, Member, Post
-from adapters.discord.permissions import PRIVATE_THREAD, Room, Server
+from adapters.discord.permissions import PRIVATE_THREAD, READ, WRITE, Room, Server
 from adapters.discord.posting import channel_of
 from adapters.discord.translate import CHANNEL, Translator
 from adapters.history import MOST_THREADS, READ_SECONDS, History, Location, Posted, Transcript, latest_of
@@ -54,8 +54,14 @@ class DiscordHistory(History):
         return Location(place=_place(named[0])) if len(named) == 1 else None
 
     async def is_member(self, place: Address, user_id: str) -> bool:
+        return await self._is_granted(READ, place, user_id)
+
+    async def may_post(self, place: Address, user_id: str) -> bool:
+        return await self._is_granted(WRITE, place, user_id)
+
+    async def _is_granted(self, wanted: int, place: Address, user_id: str) -> bool:
         room = await self._room(int(place.chat_id))
-        if room.guild_id is None:
+        if room.guild_id is None or not user_id.isdecimal():
             return False
         ids = {"user_id": int(user_id)}
         try:
@@ -67,7 +73,7 @@ class DiscordHistory(History):
             if error.final:
                 return False
             raise
-        return (await self._server(room.guild_id)).can_read(room, int(user_id), _one(Member, found).roles)
+        return (await self._server(room.guild_id)).grants(wanted, room, int(user_id), _one(Member, found).roles)
 
     async def is_visible_to_all(self, place: Address, audience: Address) -> bool:
         if place.thread_id != audience.thread_id and await self._is_private_thread(place):

@@ -14,6 +14,7 @@ from adapters.discord.payloads import Channel
 ADMINISTRATOR = 1 << 3
 VIEW = 1 << 10
 READ = VIEW | 1 << 16
+WRITE = VIEW | 1 << 11
 PRIVATE_THREAD = 12
 MOST_ROLES = 12
 """That have overwrites on two channels. Each doubles the sets to try."""
@@ -33,11 +34,10 @@ class Room(Channel):
     guild_id: int | None = None
     permission_overwrites: list[Overwrite] = []
 
-    @property
-    def on_reading(self) -> dict[int, tuple[int, int, int]]:
-        """The overwrites that bear on reading, by role or member: their type, and what they allow and deny."""
-        overwrites = (each for each in self.permission_overwrites if (each.allow | each.deny) & READ)
-        return {each.id: (each.type, each.allow & READ, each.deny & READ) for each in overwrites}
+    def bearing_on(self, wanted: int) -> dict[int, tuple[int, int, int]]:
+        """The overwrites of these permissions, by role or member: their type, and what they allow and deny."""
+        overwrites = (each for each in self.permission_overwrites if (each.allow | each.deny) & wanted)
+        return {each.id: (each.type, each.allow & wanted, each.deny & wanted) for each in overwrites}
 
 
 class Role(BaseModel):
@@ -52,19 +52,19 @@ class Server(BaseModel):
     owner_id: int = 0
     roles: list[Role]
 
-    def can_read(self, room: Room, user_id: int, role_ids: Collection[int]) -> bool:
+    def grants(self, wanted: int, room: Room, user_id: int, role_ids: Collection[int]) -> bool:
         base = 0
         for role in self.roles:
             if role.id == self.id or role.id in role_ids:
                 base |= role.permissions
         if user_id == self.owner_id or base & ADMINISTRATOR:
             return True
-        return self._granted(room.on_reading, base, role_ids, user_id) & READ == READ
+        return self._granted(room.bearing_on(wanted), base, role_ids, user_id) & wanted == wanted
 
     def all_can_read(self, source: Room, audience: Room) -> bool:
         """Whether no set of roles, and no member's overwrite, shows `audience` without the history of `source`."""
-        there = source.on_reading
-        here = audience.on_reading
+        there = source.bearing_on(READ)
+        here = audience.bearing_on(READ)
         named = {key: kind for key, (kind, _, _) in (there | here).items() if key != self.id}
         members = [0, *(key for key, kind in named.items() if kind == _FOR_A_MEMBER)]
         own = {role.id: role.permissions & READ for role in self.roles if not role.permissions & ADMINISTRATOR}

@@ -61,6 +61,15 @@ class SlackHistory(History):
     async def is_member(self, place: Address, user_id: str) -> bool:
         return user_id in await self._members(place)
 
+    async def may_post(self, place: Address, user_id: str) -> bool:
+        info = await self._info(place)
+        if info.get("is_archived") or info.get("is_read_only") or info.get("is_thread_only"):
+            return False
+        restricted_to = (info.get("properties") or {}).get("posting_restricted_to") or {}
+        if restricted_to and user_id not in (restricted_to.get("user") or ()):
+            return False
+        return await self.is_member(place, user_id)
+
     async def is_visible_to_all(self, place: Address, audience: Address) -> bool:
         if place.chat_id == audience.chat_id:
             return True
