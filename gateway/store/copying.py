@@ -10,6 +10,7 @@ from sqlalchemy.exc import DBAPIError
 from gateway.store.backend import Backend, StoreError
 from gateway.store.schema import metadata
 from gateway.store.schema.access import keyring
+from gateway.store.schema.documents import FULL_TEXT
 
 TABLES: Sequence[Table] = metadata.sorted_tables
 _FETCHED_ROWS = 32  # few, since one row can hold a whole upload
@@ -46,8 +47,8 @@ def _allow_idling(db: Connection) -> None:
 
 
 def tables_of(db: Connection) -> list[Table]:
-    """As they are in a database of any revision."""
-    (found := MetaData()).reflect(db)
+    """As they are in a database of any revision. The full-text index is left out, since it follows its table."""
+    (found := MetaData()).reflect(db, only=lambda name, _: not name.startswith(FULL_TEXT))
     for each in (each for one in found.tables.values() for each in one.c):
         each.type = each.type.as_generic()
     return [each for each in found.sorted_tables if each.name != "alembic_version"]

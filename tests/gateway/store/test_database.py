@@ -14,7 +14,7 @@ from tests.gateway.world import on_both_databases
 
 @on_both_databases
 def test_the_migrations_make_the_tables_that_the_code_uses(store):
-    ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("procrastinate_")}
+    ours = {"include_name": lambda name, *_: not (name or "").startswith(("procrastinate_", "passage_words"))}
     with store.transaction() as tx:
         assert compare_metadata(MigrationContext.configure(tx.inbox.db, opts=ours), metadata) == []
 

@@ -1,0 +1,1 @@
+"""Indexing and searching the team's documents, and fetching links."""
