@@ -71,5 +71,6 @@ def _egress_rulings(context: TurnContext, tool: Tool, egress: Egress) -> list[Ru
     if egress.disclosure.unreleased:
         rulings.append(Ruling("ask", "it sends private values"))
     if egress.disclosure.made_up and not named_by(context.config.tools.any_address, tool.name):
-        rulings.append(Ruling("ask", "it holds an address that the model made up after reading outside text"))
+        when = " after reading outside text" if context.outside_text else ""
+        rulings.append(Ruling("ask", f"it holds an address that the model made up{when}"))
     return rulings

@@ -103,6 +103,8 @@ class CallRunner:
     async def _start(self, clearance: Clearance, tool: Tool, reads: list[_Ready]) -> None:
         """A call that only reads is added to `reads`, to be run with its neighbours."""
         if isinstance(tool.call, InTransaction):
+            if tool.prepare:
+                await tool.prepare(clearance.arguments)
             await self.store.run(partial(_run_in_transaction, tool.call, clearance.call))
         elif tool.read_only:
             reads.append(_Ready(clearance, tool.call))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol
 
+from gates.redaction.finding import Finding
 from gateway.domain.outbound import OutboundFile
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ class ToolResult:
     """Raw too. The model is told the name, type and size of each."""
     outside_text: bool = True
     """It may hold words that neither the sender nor an admin wrote, and so instructions planted for the model."""
+    found: tuple[Finding, ...] = field(default=(), repr=False)
+    """Private values that were found around the text, as in the rest of its document. They are hidden in it too."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,10 @@ class Tool:
     read_only: bool
     within_chat: bool = False
     """Its arguments go nowhere but to this chat and the gateway's own records, so they keep their placeholders."""
+    opens_links: bool = False
+    """It opens the address that it is given, so one of the model's own making always needs approval."""
+    prepare: Callable[[dict[str, Any]], Awaitable[None]] | None = None
+    """Slow work that comes before an `InTransaction` call, and changes nothing."""
     call: Callable[[dict[str, Any]], Awaitable[ToolResult]] | InTransaction
     """Makes one attempt. A failure is a result, not an exception."""
 
