@@ -190,12 +190,19 @@ class AgentLoop(TurnRunner):
             state.handoff = handoff.made_by_tool(tx, context) if context.may_hand_off else None
             return calls
 
+        def show(calls: list[Call], *, running: bool) -> None:
+            if turn.on_calls:  # any other name is the model's own invention
+                turn.on_calls([call for call in calls if call.tool in tools], running)
+
         tools = self._visible_tools(state).callable
         runner = CallRunner(self._store, self._live, self._plugins.hooks, tools, context, lambda: turn.stopping)
         turn.calling_tools = True
         try:
-            to_approve = await runner.run(await self._store.run(stored_calls))
             calls = await self._store.run(stored_calls)
+            show(calls, running=True)
+            to_approve = await runner.run(calls)
+            calls = await self._store.run(stored_calls)
+            show(calls, running=False)
         finally:
             turn.calling_tools = False
         if turn.stopping:  # the results are stored, and the next start goes on from them

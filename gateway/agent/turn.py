@@ -1,6 +1,6 @@
 """What goes into a runner of turns and what comes out. It imports none of the runners' heavy libraries."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
@@ -27,6 +27,8 @@ class Turn:
     # Set by the scheduler.
     on_text: Callable[[Callable[[], str]], None] | None = None
     """Called as the answer grows, with a function that gives it so far, unscreened. Few of these are ever shown."""
+    on_calls: Callable[[Sequence[Call], bool], None] | None = None
+    """Called with a step's calls to known tools: with True just before they run, and with False once they stop."""
     take_more: Callable[[], Awaitable[list[InboxItem]]] | None = None
     """Asked between steps for messages that have come since. It adds them to `entries`."""
     in_outage: bool = False

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from adapters.message import Address
 from gateway.common.clock import now
 from gateway.domain.disclosure import Disclosure
+from gateway.store.outbox import Outbox
 from gateway.store.prepared import Items
 from gateway.store.repository import among, given, in_chat
 from gateway.store.schema.messages import conversations
@@ -162,6 +163,8 @@ class Calls(Traced):
         moved = replace(call, state=state, **values)
         if call.asked_at and not (call.started_at or call.ended_at) and (moved.started_at or moved.ended_at):
             self.traces.approval(vars(moved))
+        if call.state == "asking" and state != "asking":
+            Outbox(self.db, self.keys).close_requests(call.id)
         if "ended_at" in values:
             self.traces.tool_call(vars(moved))
         return moved

@@ -10,12 +10,9 @@ from gateway.agent.tools.built_in import built_in
 from gateway.agent.tools.tool import Tool, Toolset
 from gateway.domain.notices.team import PLAN
 from gateway.domain.outbound import OutboundMessage
+from gateway.domain.plan import plan_text, steps_in
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
-
-_DONE = "✓"
-_NEXT = "→"
-_LATER = "○"
 
 
 class Plan(BaseModel):
@@ -34,8 +31,7 @@ class PlanTools(Toolset):
 
 
 def _update(context: TurnContext, tx: Transaction, _: Call, plan: Plan) -> str:
-    marks = [_DONE] * min(plan.done, len(plan.steps)) + [_NEXT] + [_LATER] * len(plan.steps)
-    text = "\n".join(f"{mark} {' '.join(step.split())}" for mark, step in zip(marks, plan.steps, strict=False))
+    text = plan_text(plan.steps, plan.done)
     conversation_id = context.first.conversation_id
     old = tx.history.context(conversation_id)
     shown = old.plan_reply_id if _steps(old.plan) == _steps(text) else None
@@ -49,4 +45,4 @@ def _update(context: TurnContext, tx: Transaction, _: Call, plan: Plan) -> str:
 
 
 def _steps(text: str) -> list[str]:
-    return [line[2:] for line in text.splitlines()]
+    return [step.title for step in steps_in(text)]
