@@ -5,6 +5,7 @@ from gates.redaction.detector import Detector
 from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.config.problems import located
+from gateway.runtime.chats import chats_of
 
 
 def build_pipeline(config: Config, previous: Pipeline | None = None, *, trust_placeholders: bool = False) -> Pipeline:
@@ -18,7 +19,10 @@ def build_pipeline(config: Config, previous: Pipeline | None = None, *, trust_pl
         detector = Detector(redact, names_folder(config.model_source(redact.names_model)))
     else:
         detector = Detector(redact)
-    pipeline = Pipeline(config.gates, detector, config.access, config.roles, trust_placeholders=trust_placeholders)
+    chats = chats_of(config)
+    pipeline = Pipeline(
+        config.gates, detector, config.access, config.roles, chats, trust_placeholders=trust_placeholders
+    )
     failures = [
         located(config.file, ("gates", "rules", index, "examples", position), f"{why}: correct one or the other")
         for index, gate in enumerate(pipeline.rules)
