@@ -13,7 +13,7 @@ from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.view import normalised
 from gates.rules.condition import Condition, ConditionError, sender_values
 from gates.rules.settings import Example, Rule
-from gates.verdict import Candidate, Drop, Facts, Hold, Pass, Rewrite, Verdict
+from gates.verdict import Candidate, Drop, Facts, Hold, Part, Pass, Rewrite, Verdict
 
 _FROM_THE_TEXT = {"text", "normalised", "findings"}
 _KNOWN_BEFORE_A_REPLY = {"channel", "chat", "chat_id", "thread_id", "direct", "part"}
@@ -87,14 +87,18 @@ class RuleGate:
             return True
 
     @cached_property
-    def guiding_examples(self) -> tuple[tuple[str, bool], ...]:
-        """Those that get as far as the judge, redacted, each with whether the rule applies to it."""
-        candidates = [(self._candidate(example), example.matches) for example in self.rule.examples]
-        return tuple(
-            (self.redaction.marked(candidate).fill(counting()), matches)
-            for candidate, matches in candidates
-            if self._holds(candidate)
-        )
+    def guiding_examples(self) -> dict[int, tuple[str, bool]]:
+        """Those that get as far as the judge, by position: the redacted text, and whether the rule applies to it."""
+        return {
+            position: (self.redaction.marked(candidate).fill(counting()), example.matches)
+            for position, example in enumerate(self.rule.examples)
+            if self._holds(candidate := self._candidate(example))
+        }
+
+    def part_of(self, example: Example) -> Part:
+        if self.rule.on[0] != "message":
+            return self.rule.on[0]
+        return "file" if example.outside_text else example.part
 
     def failed_examples(self) -> Iterator[tuple[int, str]]:
         """The position of each example that does not hold, and why. What only a judge can tell is not tested here."""
@@ -113,7 +117,7 @@ class RuleGate:
                 yield position, f"this example becomes {became!r}"
 
     def _candidate(self, example: Example) -> Candidate:
-        part = example.part if "message" in self.rule.on else self.rule.on[0]
+        part = self.part_of(example)
         facts = Facts(outside=example.outside_text or part == "tool_result", tool=example.tool, ours=part == "reply")
         candidate = Candidate(message=example.message(), part=part, roles=(example.role,), facts=facts)
         return self.redaction.with_findings(candidate)

@@ -61,7 +61,7 @@ class Judged:
 
 
 def topic_of(gate: RuleGate) -> Topic:
-    return Topic(gate.rule.name, gate.rule.about or "", gate.guiding_examples)
+    return Topic(gate.rule.name, gate.rule.about or "", tuple(gate.guiding_examples.values()))
 
 
 def question_about(text: Unjudged) -> Question:

@@ -8,7 +8,7 @@ from adapters.message import Address
 from gateway.store.repository import Repository
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.schema.outbox import outbox
-from gateway.store.verdicts import REPLY_ORIGIN, TOOL_RESULT_ORIGIN
+from gateway.store.verdicts import MADE_IN_TURNS
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Timeline(Repository):
             select(verdicts.c.id, func.coalesce(inbox.c.state, verdicts.c.outcome), verdicts.c.action, replies)
             .outerjoin(inbox)
             .where(verdicts.c.channel == address.channel, verdicts.c.chat_id == address.chat_id)
-            .where(verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN)))
+            .where(verdicts.c.origin.not_in(MADE_IN_TURNS))
         )
         rows = self.db.execute(query.order_by(verdicts.c.id.desc()).limit(limit)).all()
         return {message_id: Stamp(*rest) for message_id, *rest in reversed(rows)}

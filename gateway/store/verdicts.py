@@ -24,6 +24,7 @@ Outcome = Literal[
 """A `revised` reply was not posted, and the model was told why."""
 REPLY_ORIGIN = "reply"
 TOOL_RESULT_ORIGIN = "tool_result"
+MADE_IN_TURNS = (REPLY_ORIGIN, TOOL_RESULT_ORIGIN)
 ENVELOPE = TypeAdapter(Envelope)
 _DECISION = TypeAdapter(Decision)
 
@@ -147,9 +148,9 @@ class Verdicts(Traced):
         """For a held reply, which meets no gate again."""
         self.db.execute(verdicts.update().where(verdicts.c.id == message_id).values(_DECISION.dump_python(decision)))
 
-    def on_replies(self, chain_ids: Collection[int]) -> list[MessageRecord]:
-        """The verdicts on what was to be posted in answer to these messages."""
-        query = RECORDS.where(verdicts.c.chain_id.in_(chain_ids), verdicts.c.origin == REPLY_ORIGIN)
+    def made_in_turns(self, chain_id: int) -> list[MessageRecord]:
+        """The verdicts on the replies and the tools' results that came of a message."""
+        query = RECORDS.where(verdicts.c.chain_id == chain_id, verdicts.c.origin.in_(MADE_IN_TURNS))
         return [record_of(row) for row in self.db.execute(query.order_by(verdicts.c.id))]
 
     def last_minute(self, message: Message) -> LastMinute:
