@@ -68,5 +68,7 @@ def _outcome(pipeline: Pipeline, sample: Sample, result: Screening) -> DryRun:
         return DryRun(result.decision, None, ())
     findings = result.text.findings
     if result.text.text != sample.text:  # a rule rewrote it, so the offsets are those of another text
-        findings = pipeline.for_chat(sample.message().address).redaction.marked(Candidate(message=sample.message())).findings
+        findings = (
+            pipeline.for_chat(sample.message().address).redaction.marked(Candidate(message=sample.message())).findings
+        )
     return DryRun(result.decision, None if result.stop else escape(result.text.fill(counting())), findings)

@@ -67,7 +67,9 @@ class _FindsPlaceholdersToo:
 
 
 class Replay:
-    def __init__(self, store: Store, candidate: Config, detector: Finder | None = None, rulings: Rulings | None = None) -> None:
+    def __init__(
+        self, store: Store, candidate: Config, detector: Finder | None = None, rulings: Rulings | None = None
+    ) -> None:
         detector = detector or build_pipeline(candidate).redaction.detector
         finder = _FindsPlaceholdersToo(detector, candidate.gates.redact)
         self._store = store

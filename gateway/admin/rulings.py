@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from gates.decision import Decision
-from gates.rules.judging import Judged, NoRuling, Question, Topic, Unjudged, apply_ruling, earlier_rulings, question_about
+from gates.rules.judging import (
+    Judged,
+    NoRuling,
+    Question,
+    Topic,
+    Unjudged,
+    apply_ruling,
+    earlier_rulings,
+    question_about,
+)
 from gates.rules.settings import Rule
 from gateway.domain.usage import Total
 from gateway.runtime.live_config import Snapshot
@@ -57,6 +66,8 @@ class Rulings:
         for request, rulings in zip(self.open, asked.rulings, strict=True):
             for question, ruling in zip(request, rulings, strict=True):
                 if not isinstance(ruling, NoRuling):
-                    self._answers |= {(question.text, question.kind, each): each.name in ruling for each in question.topics}
+                    self._answers |= {
+                        (question.text, question.kind, each): each.name in ruling for each in question.topics
+                    }
         self.open = []
         return asked.total

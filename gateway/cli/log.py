@@ -85,6 +85,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         replies = tx.outbox.replies_to(record.id, record.turn_id)
         first = record.lead_id or record.id
         calls = tx.calls.of_turn(first)
+        made = tx.verdicts.made_in_turns(first)
         used = Total.of(*tx.spending.of_turn(first))
     requests = used.requests
     read = used.input_tokens
@@ -93,6 +94,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     if json:
         turn: dict[str, Any] = {"tag": tag, "requests": requests, "input_tokens": read, "output_tokens": written}
         turn |= {"usd": None if used.usd is None else float(used.usd), "unpriced": used.unpriced}
+        turn |= {"verdicts": [*map(as_json, made)]}
         say_json(
             as_json(record) | turn | {"calls": [*map(call_as_json, calls)], "replies": [*map(_reply_json, replies)]}
         )
@@ -100,13 +102,17 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
     address = record.address
     decision = record.decision
     place = ", thread ".join(filter(None, [address.chat_id, address.thread_id]))
-    say(f"Message {record.id} from {address.channel}:{record.sender.id} in chat {place}")
+    what = {"reply": "Reply {} to", "tool_result": "Tool's result {} for"}.get(record.origin, "Message {} from")
+    say(f"{what.format(record.id)} {address.channel}:{record.sender.id} in chat {place}")
     say(f"Sent: {local_time(record.sent_at)}")
     say(f"Verdict: {decision.action}{f' by {decision.gate}: {decision.reason}' if decision.gate else ''}")
     say(f"State: {state_of(record)}\n")
     say_steps(decision.steps)
     heading = "The model read" if record.lead_id else "Stored, and not read by the model"
-    say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
+    if record.origin in ("reply", "tool_result") and record.envelope:
+        say(f"\nIts text:\n{record.envelope.message.text}")
+    else:
+        say(f"\n{heading}:\n{tag}" if tag else "\nNo text was stored.")
     if requests:
         say(f"\nModel requests: {requests}, which read {read:,} tokens and wrote {written:,}. Cost: {used}.")
     for call in calls:
@@ -114,6 +120,9 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
         say(f"\nCall to {call.tool} ({call.state}; {call.reason or 'not decided'}{decided}):")
         say(dumps(call.arguments, ensure_ascii=False))
         say(f"Result: {call.result[:RESULT_SHOWN]}{'…' if len(call.result) > RESULT_SHOWN else ''}")
+    for each in made:
+        say(f"\nThe rules on {'reply' if each.origin == 'reply' else 'result'} {each.id} ({state_of(each)}):")
+        say_steps(each.decision.steps)
     for reply in replies:
         notes = [reply.state, f"parts sent: {reply.parts_sent}"]
         if reply.repeats:

@@ -8,6 +8,7 @@ import typer
 
 from gateway.cli.audit import this_admin
 from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, local_time, say, say_json, say_table
+from gateway.cli.replay import Judging, say_aside, say_changes
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Action(StrEnum):
 def rules(
     action: Annotated[Action, typer.Argument(case_sensitive=False)] = Action.SHOW,
     what: Annotated[str, typer.Argument(help="A file of rules to preview or save; a version to show or restore.")] = "",
+    judge: Judging = False,
     json: AsJson = False,
     config: ConfigFile = None,
 ) -> None:
@@ -49,7 +51,7 @@ def rules(
         if action == Action.HISTORY:
             anyio.run(_history, book, json)
         elif action == Action.PREVIEW:
-            anyio.run(_preview, book, _read(what), json)
+            anyio.run(_preview, book, _read(what), json, judge)
         elif action == Action.SHOW:
             say((anyio.run(book.version, int(what)).text if what else anyio.run(book.saved)).removesuffix("\n"))
         else:
@@ -82,11 +84,20 @@ async def _history(book: "Rulebook", json: bool) -> None:
         say_table(("VERSION", "WHEN", "BY", "CHANGE"), rows)
 
 
-async def _preview(book: "Rulebook", typed: str, json: bool) -> None:
+async def _preview(book: "Rulebook", typed: str, json: bool, judge: bool) -> None:
     from gateway.admin.rules.preview import preview
-    from gateway.cli.replay import say_changes
+    from gateway.config.rule_checks import judge_warnings
 
-    result = await preview(book.store, (await book.check(await book.saved())).config, await book.check(typed))
+    saved = (await book.check(await book.saved())).config
+    draft = await book.check(typed)
+    for warning in judge_warnings(draft.config):
+        say_aside(warning)
+    result = await preview(book.store, saved, draft)
+    if result.estimate:
+        say_aside(result.estimate if judge else f"{result.estimate} Add --judge to ask; until then it matches nothing.")
+    if result.estimate and judge:
+        result = await preview(book.store, saved, draft, judge=True)
+        say_aside(result.cost)
     say_changes(result.changed[::-1], json=json)
     if not json:
         say(f"{len(result.changed):,} of the latest {result.tried:,} messages would fare differently.")
@@ -95,6 +106,8 @@ async def _preview(book: "Rulebook", typed: str, json: bool) -> None:
 
 
 async def _change(book: "Rulebook", action: Action, what: str) -> None:
+    from gateway.config.rule_checks import judge_warnings
+
     author = this_admin()
     base = await book.saved()
     if action == Action.SAVE:
@@ -105,3 +118,5 @@ async def _change(book: "Rulebook", action: Action, what: str) -> None:
         say("The rules are these already, so nothing has changed.")
     else:
         say(f"Saved as version {version.number}: {version.change}. A running daemon applies it within about a second.")
+        for warning in judge_warnings((await book.check(version.text)).config):
+            say_aside(warning)

@@ -19,6 +19,8 @@ _LIVE = {
     "language",
     "notify",
     "files",
+    "knowledge",
+    "links",
     "context",
     "retention",
     "prices",

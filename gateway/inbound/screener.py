@@ -103,10 +103,11 @@ class Screener:
         limit: int | None = None,
         agent: str = "",
         tool: str = "",
+        found: tuple[Finding, ...] = (),
     ) -> list[ScreenedText]:
         """Like `screen`, for texts that belong together: what is found in one is hidden in all.
 
-        `tool` names the tool whose result they are, for rules.
+        `tool` names the tool whose result they are, for rules. `found` are values from around the texts, hidden too.
         """
         if not any(texts):
             return [ScreenedText(text="") for _ in texts]
@@ -114,6 +115,7 @@ class Screener:
         job = _Job(
             self.live.pipeline.for_chat(address), self.live.config, source, texts, cause, sent, limit, agent, tool
         )
+        job = replace(job, found=found)
         # The values need no flush of their own: the transaction that stores the text flushes them too.
         if job.pipeline.is_quick_for(source) and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
@@ -209,6 +211,7 @@ class _Job:
     limit: int | None
     agent: str
     tool: str
+    found: tuple[Finding, ...] = ()
 
     def run_gates(self, known: Known) -> list[Screening]:
         original = self.cause.original
@@ -220,8 +223,9 @@ class _Job:
             self.pipeline.screen(replace(message, text=text[:end]), Facts(known=known, tool=self.tool), self.source)
             for text in self.texts
         ]
-        shared = self.pipeline.redaction.sharing(
-            [each.text or Marked("") for each in results], original.address.channel
+        surroundings = Marked("…" if self.found else "", self.found)
+        *shared, _ = self.pipeline.redaction.sharing(
+            [*(each.text or Marked("") for each in results), surroundings], original.address.channel
         )
         if self.source == "model_output":
             shared = [self._with_made_up_secrets(each, known) for each in shared]

@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Select, Table, exists, select
 
+from gateway.store.copies import Copies
 from gateway.store.erasure import blank_contexts, blank_values
 from gateway.store.repository import Repository
 from gateway.store.schema.access import pairings, vault
@@ -69,6 +70,7 @@ class Retention(Repository):
             self._delete(seen, seen.c.channel == channel, seen.c.seen_at < min(caught_up_at, present) - _REDELIVERY)
 
     def delete_empty_conversations(self, before: datetime) -> None:
+        Copies(self.db, self.keys).drop_expired()
         holders = (inbox, history, outbox, pairings, schedules)
         unused = (~exists().where(each.c.conversation_id == conversations.c.id) for each in holders)
         summarised = exists().where(contexts.c.conversation_id == conversations.c.id, contexts.c.summary != "")

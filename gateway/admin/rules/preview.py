@@ -92,5 +92,7 @@ def _difference(before: Replayed, after: Replayed, changed_gates: set[str]) -> R
     steps = after.record.decision.steps
     if gate := next((step.gate for step in steps if step.action == "rewrite" and step.gate in changed_gates), None):
         limits = tuple(dict.fromkeys([*after.limits, REWRITTEN]))
-        return replace(after, before=f"rewritten by {gate}", after=f"{after.after}, perhaps with other words", limits=limits)
+        return replace(
+            after, before=f"rewritten by {gate}", after=f"{after.after}, perhaps with other words", limits=limits
+        )
     return None
