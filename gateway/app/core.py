@@ -25,6 +25,7 @@ class Core:
     def __init__(
         self, store: Store, live: LiveConfig, cluster: Cluster, remote: RemoteAgents, plugin_commands: Mapping[str, str]
     ) -> None:
+        store.wording = lambda: live.config.wording
         self._store = store
         self._cluster = cluster
         self.is_ingress = not store.shared or live.config.role != "worker"

@@ -32,6 +32,8 @@ from gateway.agent.team.settings import AgentName, AgentSettings, ScheduleSettin
 from gateway.agent.tools.settings import ToolSettings
 from gateway.config.chats import NO_SETTINGS, ChatSettings, ChatTables
 from gateway.config.references import check_references
+from gateway.domain.language.settings import LanguageSettings
+from gateway.domain.language.wording import Wording
 from gateway.inbound.settings import ContextSettings, FileSettings
 from gateway.runtime.telemetry.settings import TelemetrySettings
 from gateway.turns.settings import TurnSettings
@@ -83,6 +85,7 @@ class Config(BaseModel, extra="forbid", frozen=True):
     prices: dict[PricedModel, Price] = Field(default={}, description="By the model's name, over the built-in prices.")
     budgets: BudgetSettings = Field(default_factory=BudgetSettings)
     timezone: TimeZone = Field(default="UTC", description="For the days of cost and budgets, and for schedules.")
+    language: LanguageSettings = Field(default_factory=LanguageSettings)
     agents: dict[AgentName, AgentSettings] = Field(default={}, description="The first answers, unless a route says.")
     team: TeamSettings = Field(default_factory=TeamSettings)
     schedules: dict[str, ScheduleSettings] = Field(default={}, description="By a name of your choice.")
@@ -162,6 +165,10 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def admin_chat(self) -> Address | None:
         channel, _, chat_id = (part.strip() for part in (self.notify or "").partition(":"))
         return Address(channel=channel.lower(), chat_id=chat_id) if self.notify else None
+
+    @property
+    def wording(self) -> Wording:
+        return Wording(self.language, {key: chat.language for key, chat in self.chats.items() if chat.language})
 
     def model_source(self, name: str) -> str:
         """A local model is named by its hub name or by a folder."""

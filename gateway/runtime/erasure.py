@@ -59,11 +59,13 @@ def erase_chat(tx: Transaction, channel: str, chat_id: str) -> Erased:
     return replace(erased, labels=tx.spending.forget_chat(channel, chat_id))
 
 
-def erase_user(tx: Transaction, channel: str, user_id: str) -> Erased:
+def erase_user(tx: Transaction, channel: str, user_id: str, *, keep_spending: bool = False) -> Erased:
+    """`keep_spending` is for people who erase their own data, which must not give them a fresh budget."""
     parts = [tx.erasure.chat(channel, chat_id) for chat_id in tx.erasure.direct_chats(channel, user_id)]
     _stop(tx, tx.erasure.open_turns(channel, user_id))
     parts.append(tx.erasure.user(channel, user_id))
-    parts.append(Erased(labels=tx.spending.forget_user(channel, user_id)))
+    if not keep_spending:
+        parts.append(Erased(labels=tx.spending.forget_user(channel, user_id)))
     tx.directory.forget("person", channel, user_id)
     tx.redaction_examples.forget_user(channel, user_id)
     tx.actions.forget(channel, user_id)

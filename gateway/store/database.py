@@ -13,7 +13,9 @@ from sqlalchemy import Connection
 from gateway.common.errors import ConfigError
 from gateway.common.keys import Keys, UserKey
 from gateway.domain.events import Events
+from gateway.domain.language.wording import Wording
 from gateway.store.a2a_tasks import A2ATasks
+from gateway.store.accounts import Accounts
 from gateway.store.actions import Actions
 from gateway.store.alerts import Alerts
 from gateway.store.backend import Backend, ConflictError
@@ -34,13 +36,16 @@ from gateway.store.held_replies import HeldReplies
 from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
+from gateway.store.languages import Languages
 from gateway.store.memories import Memories
 from gateway.store.message_erasure import MessageErasure
 from gateway.store.monthly_counts import MonthlyCounts
 from gateway.store.outbox import Outbox
 from gateway.store.pairings import Pairings
+from gateway.store.preferences import Preferences
 from gateway.store.progress import Progress
 from gateway.store.pushes import Pushes
+from gateway.store.questions import Questions
 from gateway.store.redaction_examples import RedactionExamples
 from gateway.store.remote_tasks import RemoteTasks
 from gateway.store.repository import Repository
@@ -76,6 +81,7 @@ def _repository(kind: type[Kind]) -> "cached_property[Kind]":
 class Transaction:
     """One transaction, with a repository for each group of tables."""
 
+    accounts = _repository(Accounts)
     actions = _repository(Actions)
     alerts = _repository(Alerts)
     browsing = _repository(Browsing)
@@ -96,10 +102,11 @@ class Transaction:
     memories = _repository(Memories)
     message_erasure = _repository(MessageErasure)
     monthly_counts = _repository(MonthlyCounts)
-    outbox = _repository(Outbox)
     pairings = _repository(Pairings)
+    preferences = _repository(Preferences)
     progress = _repository(Progress)
     pushes = _repository(Pushes)
+    questions = _repository(Questions)
     redaction_examples = _repository(RedactionExamples)
     remote_tasks = _repository(RemoteTasks)
     retention = _repository(Retention)
@@ -115,11 +122,20 @@ class Transaction:
     vault = _repository(Vault)
     verdicts = _repository(Verdicts)
 
-    def __init__(self, db: Connection, keys: Keys, events: Events) -> None:
+    def __init__(self, db: Connection, keys: Keys, events: Events, wording: Callable[[], Wording] = Wording) -> None:
         self.keys = keys
+        self._wording = wording
         self.needs_scrub = False
         self.effects: list[Callable[[], object]] = []
         self.traces = Traces(db, keys, events, self.effects.append)
+
+    @cached_property
+    def outbox(self) -> Outbox:
+        return Outbox(self.traces.db, self.keys, self._wording())
+
+    @cached_property
+    def languages(self) -> Languages:
+        return Languages(self.traces.db, self.keys, self._wording())
 
     def on_commit(self, effect: Callable[[], object]) -> None:
         """For what cannot be rolled back. It is called in the transaction's thread, and must not block or raise."""
@@ -142,6 +158,8 @@ class Store:
         """Whether other daemons may be using it."""
         self.backend = backend(self.path, url)
         self.events = Events()
+        self.wording: Callable[[], Wording] = Wording
+        """Gives the wording of notices under the configuration in force. Whoever has that configuration sets it."""
         self.needs_scrub = False
         # On PostgreSQL each transaction checks its own job's claim, and a longer transaction would conflict more often.
         self._batches = Batches(self._commit, together=not self.shared)
@@ -164,7 +182,7 @@ class Store:
     def transaction(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Transaction]:
         """For commands and threads. While an `exclusive` one is open every daemon waits, so it cannot conflict."""
         with self.backend.begin(exclusive=exclusive, durable=durable) as db:
-            yield (tx := Transaction(db, self.keys, self.events))
+            yield (tx := Transaction(db, self.keys, self.events, self.wording))
         if tx.needs_scrub:
             self.needs_scrub = True
         for effect in tx.effects:

@@ -1,6 +1,7 @@
 """Deletes all that is stored of a person or a chat, and records each erasure. `Store.scrub` removes the bytes."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Select, Update, func, or_, select
@@ -14,6 +15,7 @@ from gateway.store.schema.erasure import erasures
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.schema.personal import accounts, preferences
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
 from gateway.store.spending import FORGOTTEN
@@ -33,6 +35,8 @@ class Erased:
     schedules: int = 0
     pairings: int = 0
     marks: int = 0
+    preferences: int = 0
+    accounts: int = 0
     labels: int = 0
     """The names on daily sums of cost. The sums stay."""
 
@@ -50,6 +54,10 @@ class Erasure(Repository):
     def record(self, kind: ErasureKind, digest: bytes) -> None:
         """`digest` is the keyed hash of the channel with the user's id, the chat's id or the message's key."""
         self.db.execute(erasures.insert(), {"kind": kind, "digest": digest})
+
+    def was_recorded(self, kind: ErasureKind, digest: bytes, *, since: datetime) -> bool:
+        same = (erasures.c.kind == kind, erasures.c.digest == digest, erasures.c.erased_at > since)
+        return self.db.scalar(select(erasures.c.id).where(*same).limit(1)) is not None
 
     def chat(self, channel: str, chat_id: str) -> Erased:
         """Its placeholders may start again from 1, since nothing that held the old ones is left."""
@@ -106,6 +114,8 @@ class Erasure(Repository):
                 schedules, schedules.c.conversation_id.in_(in_channel), schedules.c.owner_id == user_id
             ),
             pairings=self._delete(pairings, pairings.c.channel == channel, pairings.c.user_id == user_id),
+            preferences=self._delete(preferences, preferences.c.channel == channel, preferences.c.user_id == user_id),
+            accounts=self._delete(accounts, accounts.c.channel == channel, accounts.c.user_id == user_id),
         )
 
     def _erase_values(self, channel: str, user_id: str) -> int:
