@@ -35,6 +35,7 @@ from gateway.config.references import check_references
 from gateway.domain.language.settings import LanguageSettings
 from gateway.domain.language.wording import Wording
 from gateway.inbound.settings import ContextSettings, FileSettings
+from gateway.knowledge.settings import Collection, LinkSettings, SearchSettings
 from gateway.runtime.telemetry.settings import TelemetrySettings
 from gateway.turns.settings import TurnSettings
 from gateway.web.settings import ApiSettings, HttpSettings
@@ -98,6 +99,9 @@ class Config(BaseModel, extra="forbid", frozen=True):
     voice: VoiceSettings = Field(default_factory=VoiceSettings)
     files: FileSettings = Field(default_factory=FileSettings)
     context: ContextSettings = Field(default_factory=ContextSettings)
+    knowledge: dict[str, Collection] = Field(default={}, description="Folders of documents, by a name of your choice.")
+    search: SearchSettings = Field(default_factory=SearchSettings)
+    links: LinkSettings = Field(default_factory=LinkSettings)
     mcp: McpSettings = Field(default_factory=McpSettings)
     tools: ToolSettings = Field(default_factory=ToolSettings)
     turns: TurnSettings = Field(default_factory=TurnSettings)

@@ -27,8 +27,10 @@ from gateway.store.calls import Calls
 from gateway.store.channels import Channels
 from gateway.store.chat_bindings import ChatBindings
 from gateway.store.conversations import Conversations
+from gateway.store.copies import Copies
 from gateway.store.delays import Delays
 from gateway.store.directory import Directory
+from gateway.store.documents import Documents
 from gateway.store.erasure import Erasure
 from gateway.store.feedback import Feedback
 from gateway.store.files import Files
@@ -89,6 +91,8 @@ class Transaction:
     chat_bindings = _repository(ChatBindings)
     channels = _repository(Channels)
     conversations = _repository(Conversations)
+    copies = _repository(Copies)
+    documents = _repository(Documents)
     delays = _repository(Delays)
     directory = _repository(Directory)
     erasure = _repository(Erasure)
