@@ -1,8 +1,8 @@
 """The `[voice]` table."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl, SecretStr, StringConstraints, field_validator
 
 LANGUAGES = """
     af am ar as az ba be bg bn bo br bs ca cs cy da de el en es et eu fa fi fo fr gl gu ha haw he hi hr ht hu hy id is
@@ -20,6 +20,39 @@ def _checked(tag: str) -> str:
     if (code := base_language(tag)) not in LANGUAGES:
         raise ValueError('not a language code that Whisper knows; use one such as "en", "de" or "zh"')
     return code
+
+
+PiperVoice = Annotated[str, StringConstraints(pattern=r"^([a-z]+_[A-Z]+-\w+-\w+|.+\.onnx)$")]
+USUAL_VOICES = {
+    "en": "en_US-ljspeech-medium",
+    "de": "de_DE-thorsten-medium",
+    "es": "es_ES-davefx-medium",
+    "fr": "fr_FR-siwis-medium",
+}
+
+
+class SpeechSettings(BaseModel, extra="forbid", frozen=True):
+    """Spoken answers, for those who ask for them with /voice."""
+
+    voices: dict[str, PiperVoice] = Field(
+        default={},
+        description='Piper voices by language, as a name such as "en_GB-cori-high" or an .onnx file. '
+        "English, German, Spanish and French have one by default.",
+    )
+    base_url: HttpUrl | None = Field(
+        default=None, description="An OpenAI-compatible endpoint to use in place of Piper. It gets no real value."
+    )
+    api_key: SecretStr | None = Field(default=None, description="The endpoint's key.")
+    model: str = Field(default="tts-1", description="The endpoint's model.")
+    voice: str = Field(default="alloy", description="The endpoint's voice.")
+
+    @field_validator("voices")
+    @classmethod
+    def _by_language(cls, voices: dict[str, str]) -> dict[str, str]:
+        return {_checked(language): voice for language, voice in voices.items()}
+
+    def voice_for(self, language: str) -> str | None:
+        return (USUAL_VOICES | self.voices).get(base_language(language))
 
 
 class VoiceSettings(BaseModel):
@@ -50,6 +83,7 @@ class VoiceSettings(BaseModel):
     )
     max_megabytes: int = Field(default=200, gt=0, description="The largest audio or video file that is transcribed.")
     max_minutes: int = Field(default=180, gt=0, description="The longest recording that is transcribed.")
+    speech: SpeechSettings = Field(default_factory=SpeechSettings)
 
     @property
     def max_bytes(self) -> int:

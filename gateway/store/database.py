@@ -65,6 +65,7 @@ from gateway.store.tool_descriptions import ToolDescriptions
 from gateway.store.traces import Traced, Traces
 from gateway.store.vault import Vault
 from gateway.store.verdicts import Verdicts
+from gateway.store.voice import Recordings, SpokenAnswers
 
 FILE_NAME = "gatehouse.db"
 CONCURRENT_TRIES = 3
@@ -112,12 +113,14 @@ class Transaction:
     pushes = _repository(Pushes)
     questions = _repository(Questions)
     redaction_examples = _repository(RedactionExamples)
+    recordings = _repository(Recordings)
     remote_tasks = _repository(RemoteTasks)
     retention = _repository(Retention)
     rule_versions = _repository(RuleVersions)
     schedules = _repository(Schedules)
     sessions = _repository(Sessions)
     spending = _repository(Spending)
+    spoken_answers = _repository(SpokenAnswers)
     tallies = _repository(Tallies)
     tasks = _repository(Tasks)
     timeline = _repository(Timeline)

@@ -16,7 +16,7 @@ class Scribe:
         self.finished = []
         self.queue = VoiceQueue(lambda: self)
 
-    def steps(self, audio):
+    def steps(self, audio, hints):
         assert self.may_work.wait(30)
         yield from [None] * (len(audio) - 1)
         yield Transcript(audio.decode(), "en", len(audio))
@@ -121,3 +121,21 @@ async def test_a_load_outlives_the_caller_that_was_cancelled(scribe):
         scribe.may_work.set()
 
     assert loads == [True]
+
+
+async def test_the_model_is_unloaded_only_when_it_has_been_idle(scribe, monkeypatch):
+    scribe.may_work.set()
+    loads = []
+    queue = VoiceQueue(lambda: loads.append(1) or scribe)
+
+    await queue.transcribe("amy", one_byte)
+    await queue.unload_if_idle()
+    monkeypatch.setattr("adapters.voice.queue.IDLE_SECONDS", 0)
+    async with queue.transcriber():
+        await queue.unload_if_idle()
+    await queue.transcribe("amy", one_byte)
+    assert len(loads) == 1
+
+    await queue.unload_if_idle()
+    await queue.transcribe("amy", one_byte)
+    assert len(loads) == 2
