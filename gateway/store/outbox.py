@@ -86,7 +86,11 @@ class Reply:
         return str(uuid.uuid5(uuid.UUID(self.key), str(part)))
 
 
-_REPLIES = select(outbox, *conversations.c["channel", "chat_id", "thread_id", "direct"]).join(conversations)
+_REPLIES = (
+    select(outbox, *conversations.c["channel", "chat_id", "thread_id", "direct"])
+    .join(conversations)
+    .where(outbox.c.state != "held")  # no reader may see it until an admin releases it: see held_replies.py
+)
 _FIRST = (
     _REPLIES.where(outbox.c.state == "waiting", *given(conversations.c.channel, conversations.c.chat_id))
     .order_by(outbox.c.id)
