@@ -1,1 +1,1 @@
-"""The bytes of an attachment to text that the gates can screen."""
+"""Reads files into text and tables that the gates can screen, and makes the files that are sent back."""

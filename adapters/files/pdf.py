@@ -1,49 +1,122 @@
-"""Runs as a child process. Reads a PDF from standard input, and prints its pages' text or the fault as JSON."""
+"""Reads a PDF page by page: its text and tables, its comments and form fields, and by OCR what was scanned."""
 
 import io
-import json
-import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from typing import Any
 
-from pypdf import PdfReader
-from pypdf.errors import FileNotDecryptedError, LimitReachedError
+import anydoc
+import pypdfium2
+import pypdfium2.raw
+
+from adapters.files.contents import ENCRYPTED, Contents, UnreadableFileError
+from adapters.files.markdown import letters, to_markdown
+from adapters.files.ocr import MAX_PIXELS, OcrBudget
+
+MAX_PAGES = 2000
+SCAN_DPI = 150
+SCAN_SHARE = 0.5
+"""A page that is mostly picture, and has fewer letters than `STAMP_LETTERS`, is a scan with a stamp or a footer."""
+STAMP_LETTERS = 200
+FIGURE_SHARE = 0.05
+"""A picture that covers less of its page is taken for a logo."""
 
 
-def limit_this_process(seconds: int, memory: int) -> None:
-    if sys.platform == "win32":
-        return
-    import resource
-
-    # The CPU limit ends it even if the daemon was killed, and a core dump would put the file on disk.
-    for kind, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_CPU, seconds), (resource.RLIMIT_DATA, memory)):
-        with suppress(ValueError, OSError):  # it is lower already, or this system has no such limit
-            resource.setrlimit(kind, (value, value))
-
-
-def extract(content: bytes, max_pages: int, max_characters: int) -> dict[str, object]:
+def read_pdf(content: bytes, ocr: OcrBudget) -> Contents:
     try:
-        # It tries the empty password, which opens a file that only restricts printing or editing.
-        reader = PdfReader(io.BytesIO(content))
-        if len(reader.pages) > max_pages:
-            return {"fault": "pages"}
-        pages = []
-        room = max_characters + 1  # one more than fits, so that the caller refuses the file
-        for page in reader.pages:
-            # A font's table can yield NUL and lone surrogates, which cannot be stored.
-            text = page.extract_text().replace("\0", "").strip()
-            pages.append(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")[:room])
-            if not (room := room - len(pages[-1])):
-                break
-        return {"pages": pages}
-    except FileNotDecryptedError:
-        return {"fault": "encrypted"}
-    except (LimitReachedError, MemoryError):
-        return {"fault": "complex"}
-    except Exception:  # a damaged file can raise anything
-        return {"fault": "corrupt"}
+        document = pypdfium2.PdfDocument(content)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+            raise UnreadableFileError(ENCRYPTED) from None
+        raise
+    if len(document) > MAX_PAGES:
+        raise UnreadableFileError(f"it has more than {MAX_PAGES:,} pages: send the pages that matter")
+    notes = _Annotations(content)
+    texts = []
+    unread = []
+    has_figures = False
+    for index, page in enumerate(document):
+        text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\0", "").strip()
+        share = _picture_share(page)
+        if not text or (share > SCAN_SHARE and len(letters(text)) < STAMP_LETTERS):
+            shows_something = any(True for _ in page.get_objects())
+            scanned = _scanned(page, ocr) if shows_something else ""
+            if shows_something and not scanned:
+                unread.append(index + 1)
+            text = scanned or text
+        else:
+            text = _with_tables(document, index, text)
+            has_figures |= FIGURE_SHARE < share <= SCAN_SHARE or (share > SCAN_SHARE and len(text) < 1000)
+        texts.append("\n".join(filter(None, [text, *notes.of(index, page)])))
+        page.close()
+    left_out: Any = (["pictures"] if has_figures else []) + (["attachments"] if document.count_attachments() else [])
+    return Contents(text=_joined(texts), unread_pages=tuple(unread), left_out=tuple(left_out))
 
 
-if __name__ == "__main__":
-    max_pages, max_characters, seconds, memory = map(int, sys.argv[1:])
-    limit_this_process(seconds, memory)
-    json.dump(extract(sys.stdin.buffer.read(), max_pages, max_characters), sys.stdout)
+def _joined(pages: list[str]) -> str:
+    if len(pages) == 1 or not any(pages):
+        return "".join(pages)
+    marked = (
+        f"(page {number})\n{text}" if text else f"(page {number} has no text)" for number, text in enumerate(pages, 1)
+    )
+    return "\n\n".join(marked)
+
+
+def _with_tables(document: Any, index: int, plain: str) -> str:
+    """anydoc finds tables, but it also joins lines and drops some. So its version counts only for a page with one."""
+    single = pypdfium2.PdfDocument.new()
+    single.import_pages(document, [index])
+    single.save(saved := io.BytesIO())
+    single.close()
+    try:
+        markdown = to_markdown(saved.getvalue())
+    except anydoc.ConvertError:
+        return plain
+    if "|---" not in markdown.replace(" ", ""):
+        return plain
+    kept = letters(markdown)
+    dropped = [line for line in plain.split("\n") if any(letters(word) not in kept for word in line.split())]
+    return "\n".join([markdown, *dropped])
+
+
+def _picture_share(page: Any) -> float:
+    width, height = page.get_size()
+    bounds = (each.get_bounds() for each in page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    return float(sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) / (width * height))
+
+
+def _scanned(page: Any, ocr: OcrBudget) -> str:
+    if not ocr.has_room:
+        return ""
+    width, height = page.get_size()
+    scale = min(SCAN_DPI / 72, (MAX_PIXELS / (width * height)) ** 0.5)
+    return ocr.read(page.render(scale=scale).to_pil()).text
+
+
+class _Annotations:
+    """Comments and filled form fields. pypdf reads them, and is loaded only for a file that has some."""
+
+    def __init__(self, content: bytes) -> None:
+        self._content = content
+        self._pages: Any = None
+
+    def of(self, index: int, page: Any) -> Iterator[str]:
+        if not pypdfium2.raw.FPDFPage_GetAnnotCount(page):
+            return
+        if self._pages is None:
+            from pypdf import PdfReader
+
+            self._pages = PdfReader(io.BytesIO(self._content)).pages
+        lines = (_annotation(each.get_object()) for each in self._pages[index].annotations or ())
+        yield from dict.fromkeys(filter(None, lines))
+
+
+def _annotation(annotation: Any) -> str:
+    if annotation.get("/Subtype") != "/Widget":
+        is_comment = "/Contents" in annotation and annotation.get("/Subtype") not in ("/Link", "/Popup")
+        return f"Comment: {annotation['/Contents']}".replace("\r", "\n") if is_comment else ""
+    value = annotation.get_inherited("/V", "")
+    label = annotation.get_inherited("/TU", "") or annotation.get_inherited("/T", "")
+    if isinstance(value, dict):  # a signature
+        value = "(signed)"
+    written = ", ".join(map(str, value)) if isinstance(value, list) else str(value).removeprefix("/")
+    return f"{label}: {written}".replace("\r", "\n") if written else ""

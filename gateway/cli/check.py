@@ -1,13 +1,14 @@
-"""`gatehouse check`: what the gates would do. It stores nothing and calls no model."""
+"""`gatehouse check`: what the gates would do. It stores no text, and calls no model but a rule's judge."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from gateway.cli.check_file import file_as_json, show_file
 from gateway.cli.common import ConfigFile, configuration, known_channel, say, say_json
 from gateway.cli.views import say_steps
 from gateway.common.errors import ConfigError
@@ -15,51 +16,61 @@ from gateway.common.errors import ConfigError
 if TYPE_CHECKING:
     from gates.pipeline import Pipeline
     from gates.sample import Sample
+    from gateway.config.model import Config
 
 
 def check(
     text: Annotated[str | None, typer.Argument(help="A message.")] = None,
     jsonl: Annotated[str | None, typer.Option(help="A file of messages, a JSON object a line; - is stdin.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A document, table or picture, as if it were attached.")] = None,
     rules: Annotated[bool, typer.Option("--rules", help="Verify the rules and their examples.")] = False,
     channel: Annotated[str, typer.Option(help="Where the message is written.")] = "web",
     chat: Annotated[str, typer.Option(help="The id of a group in which it is written. Default: a DM.")] = "",
     user: Annotated[str, typer.Option(help="The sender's id. Without it, access and rate are skipped.")] = "",
     voice: Annotated[bool, typer.Option("--voice", help="Treat the text as a transcript.")] = False,
+    on: Annotated[Literal["message", "reply", "tool_result"], typer.Option(help="What the text is.")] = "message",
     config: ConfigFile = None,
 ) -> None:
     """Show what the gates would do to a message."""
-    if [text is not None, jsonl is not None, rules].count(True) != 1:
-        raise ConfigError('Give one of: a text, as in gatehouse check "mail amy@example.com"; --jsonl FILE; --rules.')
+    if [text is not None, jsonl is not None, file is not None, rules].count(True) != 1:
+        raise ConfigError(
+            'Give one of: a text, as in gatehouse check "mail amy@example.com"; --file PATH; --jsonl FILE; --rules.'
+        )
     settings = configuration(config)
     from gates.sample import Sample
-    from gateway.admin.dry_run import try_message
+    from gateway.cli.judging import tried, verify_judged_examples
     from gateway.runtime.gates import build_pipeline
 
     pipeline = build_pipeline(settings)
     if rules:
+        verify_judged_examples(settings, pipeline)
         examples = sum(len(rule.examples) for rule in settings.gates.rules)
         say(f"Rules: {len(settings.gates.rules)}, all valid. Examples: {examples}, all hold.")
-    elif text is not None:
+    elif jsonl is not None:
+        _check_lines(settings, pipeline, jsonl)
+    else:
         sample = Sample.model_construct(
-            text=text,
+            text=text or "",
             channel=known_channel(settings, channel),
             chat_id=chat,
             user_id=user,
             direct=not chat,
             voice=voice,
         )
-        trial = try_message(pipeline, sample)
+        if file is not None:
+            show_file(settings, pipeline, sample, file)
+            return
+        trial = tried(settings, pipeline, sample, on)
         say_steps(trial.decision.steps)
+        reader = "The chat" if on == "reply" else "The model"
         if trial.text is None:
-            say(f"\nThe model would read nothing: {trial.decision.action} by {trial.decision.gate}.")
+            say(f"\n{reader} would read nothing: {trial.decision.action} by {trial.decision.gate}.")
         else:
-            say(f"\nThe model would read:\n{trial.text}")
-    elif jsonl is not None:
-        _check_lines(pipeline, jsonl)
+            say(f"\n{reader} would read:\n{trial.text}")
 
 
-def _check_lines(pipeline: "Pipeline", name: str) -> None:
-    from gateway.admin.dry_run import try_message
+def _check_lines(settings: "Config", pipeline: "Pipeline", name: str) -> None:
+    from gateway.cli.judging import tried
 
     failed = False
     for sample in _samples(name):
@@ -68,15 +79,19 @@ def _check_lines(pipeline: "Pipeline", name: str) -> None:
             say_json({"error": sample})
             print(f"gatehouse: {sample}", file=sys.stderr)
             continue
-        trial = try_message(pipeline, sample)
+        if isinstance(sample, tuple):
+            say_json(line := file_as_json(settings, pipeline, *sample))
+            failed |= "error" in line
+            continue
+        trial = tried(settings, pipeline, sample)
         findings = [{"type": each.type, "start": each.start, "end": each.end} for each in trial.findings]
         why = {"gate": trial.decision.gate or None, "reason": trial.decision.reason or None}
         say_json({"action": trial.decision.action, "text": trial.text, **why, "findings": findings})
     raise typer.Exit(failed)
 
 
-def _samples(name: str) -> Iterator["Sample | str"]:
-    """Each line's message, or what is wrong with it. Blank lines are skipped."""
+def _samples(name: str) -> Iterator["Sample | tuple[Sample, Path] | str"]:
+    """Each line's message, with its file if it has one, or what is wrong with it. Blank lines are skipped."""
     import json
 
     from pydantic import ValidationError
@@ -94,7 +109,11 @@ def _samples(name: str) -> Iterator["Sample | str"]:
             if not (line := line.strip().removeprefix("\ufeff")):
                 continue
             try:
-                yield Sample.model_validate(json.loads(line))
+                match json.loads(line):
+                    case {"file": str(path), **others} if others.get("text") is None:
+                        yield Sample.model_validate(others | {"text": ""}), Path(path)
+                    case given:
+                        yield Sample.model_validate(given)
             except ValidationError as error:
                 first = error.errors()[0]
                 problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "not an object"

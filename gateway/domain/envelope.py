@@ -26,10 +26,16 @@ class Enclosure:
     kind: str = ""
     name: str = ""
     user_id: str = ""
+    key: str = ""
+    """The key of the other message that it comes from, if that is known. It is erased with that message."""
+    table: str = ""
+    document: str = ""
+    """With `table`: the name by which tools reach the rest of an attachment."""
 
     def render(self) -> str:
         name = {"user" if self.tag == "quoted" else "name": self.name}
-        return _element(self.tag, {"kind": self.kind, **name, "user_id": self.user_id}, escape(self.text))
+        attributes = {"kind": self.kind, **name, "table": self.table, "document": self.document}
+        return _element(self.tag, attributes | {"user_id": self.user_id}, escape(self.text))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

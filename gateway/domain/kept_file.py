@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from adapters.files.tables.columns import Column
 
-FileKind = Literal["table", "document", "picture", "original"]
-"""A `picture` is as the model may see it. An `original` is a tool's file, which may be passed on to the chat."""
+FileKind = Literal["table", "document", "picture", "masked_picture", "original"]
+"""An `original` is a tool's file, which may be passed on to the chat."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,53 +1,89 @@
 """Fetches a message's files and recordings, in memory, and screens them as parts of the message."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import anyio
 import tenacity
 
 from adapters.adapter import DownloadError, TooLargeError
-from adapters.files.read import UnreadableFileError, extract_text, is_image
+from adapters.files.kinds import kind_of
+from adapters.files.read import UnreadableFileError, extract_text
 from adapters.message import Attachment
 from adapters.voice.queue import VoiceQueue
 from adapters.voice.transcript import AudioError, Transcript
-from gates.pipeline import Screening
+from gates.redaction.marked import Marked
 from gates.sources import Source
 from gates.verdict import Drop, Facts
 from gateway.common.clock import now
 from gateway.common.logs import explained
+from gateway.config.chat_agents import agent_in
 from gateway.config.model import Config
+from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import reading
 from gateway.domain.notices.catalogue import Notice
+from gateway.inbound.file_intake import FileIntake
+from gateway.inbound.file_presenting import Presented, Presenter, told_to_model
+from gateway.inbound.file_screening import MarkedFile
 from gateway.inbound.screener import Screener
-from gateway.inbound.screening import ScreenedMessage
+from gateway.inbound.screening import MarkedEnclosure, NamedAttachment, ScreenedMessage
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store, StoreError
+from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
 
 if TYPE_CHECKING:
     from adapters.voice.transcriber import Transcriber
 
 MAX_ATTACHMENTS = 10
-MAX_LISTED_PAGES = 30
 _NOUNS = {"audio": "recording", "image": "image", "file": "file"}
 _UNUSABLE = {"audio": reading.UNUSABLE_RECORDING, "image": reading.UNUSABLE_IMAGE, "file": reading.UNUSABLE_FILE}
 log = logging.getLogger(__name__)
 
 
-class WithAttachments(NamedTuple):
-    screened: ScreenedMessage
-    is_usable: bool
-    """False if nothing is left for the model to answer."""
+@dataclass
+class WithAttachments:
+    """A message as far as its attachments have been read."""
 
-
-class _Attached(NamedTuple):
     screened: ScreenedMessage
-    problem: Notice | str = ""
-    """Why the attachment was left out, if it was."""
+    files: dict[int, MarkedFile] = field(default_factory=dict)
+    """By their index among the attachments."""
+    unused: list[Marked] = field(default_factory=list)
+    """The texts of files that the model will not read. What was found in them is still hidden in the others."""
+    kept: list[KeptFile] = field(default_factory=list)
+    has_unseen_image: bool = False
+
+    @property
+    def is_usable(self) -> bool:
+        """False if nothing is left for the model to answer. It can still ask what a picture was about."""
+        screened = self.screened
+        has_file = bool(screened.images) or any(each.tag == "attachment" for each in screened.enclosures)
+        return has_file or self.has_unseen_image or any(each.text for each in screened.texts or ())
+
+    def leave_out(self, index: int, problem: Notice | str) -> None:
+        attachments = self.screened.attachments
+        if len(attachments) > 1:
+            which = f"attachment {index + 1}"
+            for_sender = reading.UNUSABLE_ATTACHMENT(number=index + 1, reason=problem)
+        else:
+            kind = attachments[index].attachment.kind
+            which = f"the {_NOUNS[kind]}"
+            for_sender = _UNUSABLE[kind](reason=problem)
+        reason = problem if isinstance(problem, str) else problem.text
+        self.screened = self.screened.with_omission(f"Not included: {which}, because {reason}.", for_sender)
+        self.has_unseen_image |= problem in (reading.NO_IMAGES(), reading.NO_TEXT_IN_IMAGE())
+
+    def add(self, presented: Presented, source: NamedAttachment) -> None:
+        screened = self.screened
+        for each in (*presented.enclosures, *told_to_model(presented.notices)):
+            screened = screened.adding(MarkedEnclosure.of(replace(each, user_id=source.user_id, key=source.key)))
+        pictures = (Attachment(kind="image", content=each.content) for each in presented.kept if each.content)
+        self.screened = replace(
+            screened, images=(*screened.images, *pictures), omissions=(*screened.omissions, *presented.notices)
+        )
+        self.kept += presented.kept
 
 
 def load_transcriber(config: Config) -> "Transcriber":
@@ -69,43 +105,55 @@ class AttachmentReader:
 
     async def read(self, channel: Channel, item: InboxItem, screened: ScreenedMessage, facts: Facts) -> WithAttachments:
         """The attachments of a held message are read too, since they may give away a value in its text."""
-        attachments = screened.original.attachments
-        has_refused_image = False
-        for index in range(min(len(attachments), MAX_ATTACHMENTS)):
-            if isinstance(screened.stop, Drop):
+        result = WithAttachments(screened)
+        for index in range(min(len(screened.attachments), MAX_ATTACHMENTS)):
+            if isinstance(result.screened.stop, Drop):
                 break
-            screened, problem = await self._attach(channel, item, screened, index, facts)
-            if problem:
-                screened = _left_out(screened, index, problem)
-                has_refused_image |= problem == reading.NO_IMAGES()
-        if len(attachments) > MAX_ATTACHMENTS:
+            if problem := await self._attach(channel, item, result, index, facts):
+                result.leave_out(index, problem)
+        if len(screened.attachments) > MAX_ATTACHMENTS:
             for_model = f"Not included: the rest, because the limit is {MAX_ATTACHMENTS} attachments in a message."
-            screened = screened.with_omission(for_model, reading.TOO_MANY_ATTACHMENTS(limit=MAX_ATTACHMENTS))
-        screened = await anyio.to_thread.run_sync(screened.with_shared_findings, self._live.pipeline)
-        has_content = (
-            bool(screened.images)
-            or any(each.tag == "attachment" for each in screened.enclosures)
-            or any(each.text for each in screened.texts or ())
-        )
-        # The model can still ask what a picture that it may not see was about.
-        return WithAttachments(screened, has_content or has_refused_image)
+            for_sender = reading.TOO_MANY_ATTACHMENTS(limit=MAX_ATTACHMENTS)
+            result.screened = result.screened.with_omission(for_model, for_sender)
+        intake = FileIntake(self._store, self._live, item)
+        parts, files = await intake.share([*result.screened.parts, *result.unused], list(result.files.values()))
+        result.screened = result.screened.with_parts(parts)
+        result.files = dict(zip(result.files, files, strict=True))
+        if result.screened.stop:
+            self._enclose_beginnings(result)
+        elif result.files:
+            await self._present(intake, result)
+        return result
+
+    async def text_of(self, channel: Channel, item: InboxItem, attachment: Attachment) -> str:
+        """Not screened. Raises `AudioError`, `DownloadError` or `UnreadableFileError`."""
+        if attachment.kind == "audio":
+            return (await self._transcribe(channel, item, attachment)).text
+        settings = self._live.config.files
+        async with self._files_at_once:
+            content = await self._download(channel, attachment)
+            ocr = settings.images is not False
+            return (
+                await extract_text(content, name=attachment.name, max_characters=settings.max_characters, ocr=ocr)
+            ).text
 
     async def _attach(
-        self, channel: Channel, item: InboxItem, screened: ScreenedMessage, index: int, facts: Facts
-    ) -> _Attached:
-        attachment = screened.original.attachments[index]
+        self, channel: Channel, item: InboxItem, result: WithAttachments, index: int, facts: Facts
+    ) -> Notice | str:
+        """Returns why the attachment was left out, if it was."""
+        named = result.screened.attachments[index]
         try:
-            if attachment.kind == "audio":
-                return await self._add_transcript(await self._transcribe(channel, item, attachment), screened, facts)
-            return await self._add_file(channel, screened, index, facts)
+            if named.attachment.kind == "audio":
+                return await self._add_recording(channel, item, result, named, facts)
+            return await self._add_file(channel, item, result, index, facts)
         except (AudioError, DownloadError, UnreadableFileError) as error:
             log.info("%s: an attachment was not read: %s", channel.name, error)
-            return _Attached(screened, str(error))
+            return str(error)
         except StoreError:
             raise
         except Exception as error:
             log.error("%s: an attachment could not be read: %s", channel.name, explained(error))
-            return _Attached(screened, reading.OWN_FAULT())
+            return reading.OWN_FAULT()
 
     async def _transcribe(self, channel: Channel, item: InboxItem, audio: Attachment) -> Transcript:
         async def trace(error: str, **fields: object) -> None:
@@ -123,57 +171,94 @@ class AttachmentReader:
         await trace("", audio_seconds=transcript.seconds, language=transcript.language)
         return transcript
 
-    async def _add_transcript(self, transcript: Transcript, screened: ScreenedMessage, facts: Facts) -> _Attached:
-        if not transcript.text:
-            return _Attached(screened, reading.NO_SPEECH())
-        return _Attached(screened.with_transcript(await self._screen(screened, transcript.text, "transcript", facts)))
-
-    async def _add_file(self, channel: Channel, screened: ScreenedMessage, index: int, facts: Facts) -> _Attached:
-        config = self._live.config
-        attachment = screened.original.attachments[index]
-        if attachment.kind == "image" and not config.files.images:
-            return _Attached(screened, reading.NO_IMAGES())
-        async with self._files_at_once:
-            limit = _download_limit(channel, attachment, config.files.max_megabytes * 10**6)
-            content = await _fetch(channel, attachment, limit)
-            if is_image(content):
-                if not config.files.images:
-                    return _Attached(screened, reading.NO_IMAGES())
-                image = Attachment(kind="image", content=content)
-                return _Attached(replace(screened, images=(*screened.images, image)))
-            # One allowance for all of a message's files, so that together they cannot fill the model's context.
-            used = sum(len(each.text.text) for each in screened.enclosures if each.tag == "attachment")
-            file = await extract_text(content, max_characters=max(config.gates.size.max_characters - used, 0))
-        result = await self._screen(screened, file.text, "file", facts)
-        screened = screened.with_file(result, screened.file_names[index])
-        if isinstance(result.stop, Drop):
-            return _Attached(screened, reading.NOT_ALLOWED())
-        if file.unread_pages:  # the model sees a line in place of each
-            listed = [str(page) for page in file.unread_pages[:MAX_LISTED_PAGES]]
-            pages = ", ".join([*listed, "…"] if len(file.unread_pages) > MAX_LISTED_PAGES else listed)
-            omission = reading.UNREAD_PAGES(number=index + 1, pages=pages)
-            screened = replace(screened, omissions=(*screened.omissions, omission))
-        return _Attached(screened)
-
-    async def _screen(self, screened: ScreenedMessage, text: str, source: Source, facts: Facts) -> Screening:
+    async def _add_recording(
+        self, channel: Channel, item: InboxItem, result: WithAttachments, named: NamedAttachment, facts: Facts
+    ) -> Notice | str:
+        if not (text := (await self._transcribe(channel, item, named.attachment)).text):
+            return reading.NO_SPEECH()
         pipeline = self._live.pipeline
-        message = replace(screened.original, text=text, voice=source == "transcript")
-        source = "withheld_part" if screened.stop else source
-        return await self._screener.in_thread(
+        screened = result.screened
+        message = replace(screened.original, text=text, voice=True)
+        source: Source = "withheld_part" if screened.stop else "file" if named.is_quoted else "transcript"
+        heard = await self._screener.in_thread(
             message, lambda known: pipeline.screen(message, replace(facts, known=known), source)
         )
+        result.screened = (
+            screened.with_quoted_voice(heard, named) if named.is_quoted else screened.with_transcript(heard)
+        )
+        return reading.NOT_ALLOWED() if named.is_quoted and heard.stop else ""
+
+    async def _add_file(
+        self, channel: Channel, item: InboxItem, result: WithAttachments, index: int, facts: Facts
+    ) -> Notice | str:
+        images = self._live.config.files.images
+        screened = result.screened
+        named = screened.attachments[index]
+        if named.attachment.kind == "image" and images is False:
+            return reading.NO_IMAGES()
+        async with self._files_at_once:
+            content = await self._download(channel, named.attachment)
+            if kind_of(content) == "picture" and images is False:
+                return reading.NO_IMAGES()
+            source: Source = "withheld_part" if screened.stop else "document"
+            intake = FileIntake(self._store, self._live, item)
+            read = await intake.screen(content, named.name, screened.original, facts, source)
+        verdict = read.verdict
+        # Somebody else's file cannot hold the message that replies to it.
+        if verdict and (screened.stop or isinstance(verdict.stop, Drop) or (verdict.stop and named.is_quoted)):
+            result.screened = screened.without(replace(verdict, text=None))
+            result.unused += read.file.parts
+            return reading.NOT_ALLOWED() if verdict.stop else ""
+        if verdict is None and images == "text":
+            return reading.NO_TEXT_IN_IMAGE()
+        result.screened = screened.including(verdict) if verdict else screened
+        result.files[index] = read.file
+        return ""
+
+    async def _download(self, channel: Channel, attachment: Attachment) -> bytes:
+        limit = _download_limit(channel, attachment, self._live.config.files.max_megabytes * 10**6)
+        return await _fetch(channel, attachment, limit)
+
+    def _enclose_beginnings(self, result: WithAttachments) -> None:
+        """For the admin who reviews a held message. Its files are read afresh after a release."""
+        for file in result.files.values():
+            beginning = file.beginning.cut(self._live.config.gates.size.max_characters)
+            result.screened = result.screened.adding(MarkedEnclosure(tag="attachment", text=beginning, name=file.name))
+
+    async def _present(self, intake: FileIntake, result: WithAttachments) -> None:
+        config = self._live.config
+        screened = result.screened
+        message = screened.original
+        agent = config.roster[agent_in(config, message.address, screened.agent or message.agent)]
+        presenter = Presenter(
+            # The message's own values come first, so that numbers follow the order in which the model reads.
+            number=await intake.number(screened.texts or (), message.sender.id),
+            images=config.files.images,
+            room=config.gates.size.max_characters,
+            has_tools=agent.tools and not agent.url and not config.model.for_agent(agent.model).is_local,
+            taken_names=await self._store.run(partial(_names_of_other_files, intake.item), durable=False),
+        )
+        for index, file in result.files.items():
+            named = screened.attachments[index]
+            presenter.number = await intake.number(file.parts, named.user_id or message.sender.id)
+            try:
+                result.add(await presenter.present(file, index + 1), named)
+            except UnreadableFileError as error:
+                result.leave_out(index, str(error))
 
 
-def _left_out(screened: ScreenedMessage, index: int, problem: Notice | str) -> ScreenedMessage:
-    attachments = screened.original.attachments
-    if len(attachments) > 1:
-        which = f"attachment {index + 1}"
-        for_sender = reading.UNUSABLE_ATTACHMENT(number=index + 1, reason=problem)
-    else:
-        which = f"the {_NOUNS[attachments[index].kind]}"
-        for_sender = _UNUSABLE[attachments[index].kind](reason=problem)
-    reason = problem if isinstance(problem, str) else problem.text
-    return screened.with_omission(f"Not included: {which}, because {reason}.", for_sender)
+def owner_of_files(tx: Transaction, item: InboxItem) -> int | None:
+    """The id of the message that keeps an item's files. For an edit it is the edited one, if that is still stored."""
+    if not item.is_edit:
+        return item.id
+    message = item.original
+    stored = tx.message_erasure.find(tx.keys.digest(message.address.channel, message.key.rpartition("#")[0]))
+    return next((each.id for each in stored if each.envelope), None)
+
+
+def _names_of_other_files(item: InboxItem, tx: Transaction) -> set[str]:
+    owner = owner_of_files(tx, item)
+    return {each.name for each in tx.files.entries(item.conversation_id) if each.message_id != owner}
 
 
 def _download_limit(channel: Channel, attachment: Attachment, configured: int) -> int:

@@ -13,9 +13,11 @@ from gates.verdict import Drop
 from gateway.common.clock import now
 from gateway.common.logs import explained
 from gateway.config.model import Config
+from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import admission, reading
-from gateway.inbound.attachments import AttachmentReader
+from gateway.inbound.attachments import AttachmentReader, WithAttachments, owner_of_files
 from gateway.inbound.edits import apply_edit
+from gateway.inbound.judging import judged_message
 from gateway.inbound.record import (
     act_on_drop,
     facts_about,
@@ -25,7 +27,7 @@ from gateway.inbound.record import (
     queue,
     revise_verdict,
 )
-from gateway.inbound.screener import Screener
+from gateway.inbound.screener import AbandonedError, Screener
 from gateway.inbound.screening import MAX_QUOTES, ScreenedMessage, screen_message
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.channel_supervisor import Channel
@@ -51,14 +53,14 @@ class Reader:
         self._store = store
         self._live = live
         self._screener = Screener(store, live)
-        self._attachments = AttachmentReader(store, live)
+        self.attachments = AttachmentReader(store, live)
 
     async def read(self, channel: Channel, item: InboxItem) -> None:
         """Leaves the item ready or held, or closes it with a notice of why."""
         began = now()
         pipeline = self._live.pipeline
         joining, facts = await self._store.run(lambda tx: (_is_joining(tx, item), facts_about(tx, item)), durable=False)
-        if joining or item.original.attachments:
+        if joining or item.original.attachments or any(each.attachments for each in item.original.quotes):
             await channel.started.wait()
         thread = await self._read_thread(channel, item.original) if joining else _Thread()
         message = replace(item.original, quotes=(*thread.quotes, *item.original.quotes))
@@ -67,10 +69,15 @@ class Reader:
             message, lambda known: screen_message(pipeline, message, replace(facts, known=known), source)
         )
         screened = _with_thread_omissions(replace(screened, original=item.original), thread, len(message.quotes))
-        is_usable = True
-        if message.attachments and screened.texts is not None:
-            screened, is_usable = await self._attachments.read(channel, item, screened, facts)
-        await self._store.run(lambda tx: self._commit(tx, item, screened, began, is_usable=is_usable))
+        read = None
+        if screened.attachments:
+            try:
+                read = await self.attachments.read(channel, item, screened, facts)
+            except AbandonedError:
+                return
+            screened = read.screened
+        screened = await judged_message(self._screener, screened, item)
+        await self._store.run(lambda tx: self._commit(tx, item, screened, began, read))
 
     async def _read_thread(self, channel: Channel, message: Message) -> _Thread:
         """A thread that cannot be read does not keep its question from being answered."""
@@ -86,12 +93,13 @@ class Reader:
         return _Thread(quotes, left_out=sum(each.left_out for each in earlier))
 
     def _commit(
-        self, tx: Transaction, item: InboxItem, screened: ScreenedMessage, began: datetime, *, is_usable: bool
+        self, tx: Transaction, item: InboxItem, screened: ScreenedMessage, began: datetime, read: WithAttachments | None
     ) -> None:
         if not tx.inbox.is_current(item):
             return
         config = self._live.config
         message = item.original
+        _keep_files(tx, item, read.kept if read and not screened.stop else [])
         if item.is_edit:
             apply_edit(tx, config, item, screened, began)
             return
@@ -108,10 +116,17 @@ class Reader:
         queue(tx, config, screened, item.id, item.conversation_id, item)
         if screened.stop:
             return
-        if not is_usable:
+        if read and not read.is_usable:
             tx.inbox.close([item.id], "unreadable")
         if config.voice.echo and screened.voice and envelope:
             notify_sender(tx, item.conversation_id, message, item.id, reading.HEARD(transcript=envelope.message.text))
+
+
+def _keep_files(tx: Transaction, item: InboxItem, files: Sequence[KeptFile]) -> None:
+    """In place of any that the message had before it was edited."""
+    if (owner := owner_of_files(tx, item)) is not None:
+        tx.files.remove_attached(owner)
+        tx.files.add(item.conversation_id, owner, files)
 
 
 def _is_joining(tx: Transaction, item: InboxItem) -> bool:

@@ -1,8 +1,8 @@
 """Takes a message and all its parts through the gates, in memory: its text, names, quotes, files and transcripts."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Literal, Self
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, Self
 
 from adapters.message import Attachment, Message, Quote, Sender
 from gates.decision import Decision
@@ -16,6 +16,7 @@ from gateway.domain.notices.catalogue import Notice
 
 MAX_NAME = 300
 MAX_QUOTES = 120
+MAX_MENTIONS = 20
 _NOTHING = Marked("")
 
 
@@ -28,10 +29,32 @@ class MarkedEnclosure:
     kind: str = ""
     name: Marked = _NOTHING
     user_id: str = ""
+    key: str = ""
+    table: str = ""
+    document: str = ""
+
+    @classmethod
+    def of(cls, filled: Enclosure) -> Self:
+        """For one that has its numbers already."""
+        texts: dict[str, Any] = {"text": Marked(filled.text), "name": Marked(filled.name)}
+        return cls(**asdict(filled) | texts)
 
     def fill(self, number: Numbering, quote_limit: int) -> Enclosure:
         text = (self.text.cut(quote_limit) if self.tag == "quoted" else self.text).fill(number)
-        return Enclosure(tag=self.tag, text=text, kind=self.kind, name=self.name.fill(number), user_id=self.user_id)
+        texts: dict[str, Any] = {"text": text, "name": self.name.fill(number)}
+        return Enclosure(**vars(self) | texts)
+
+
+@dataclass(frozen=True)
+class NamedAttachment:
+    """An attachment of the message, or of the one that it replies to."""
+
+    attachment: Attachment
+    name: Marked
+    is_quoted: bool = False
+    user_id: str = ""
+    key: str = ""
+    """With `user_id`: the quoted message's key and its sender."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +69,8 @@ class ScreenedMessage:
     """Its own text and its transcripts. None when no text may be kept."""
     name: Marked = _NOTHING
     file_names: tuple[Marked, ...] = ()
+    mentioned_names: tuple[Marked, ...] = ()
+    quoted_files: tuple[NamedAttachment, ...] = ()
     voice: bool = False
     labels: tuple[str, ...] = ()
     agent: str = ""
@@ -61,6 +86,30 @@ class ScreenedMessage:
     def is_only_counted(self) -> bool:
         return isinstance(self.stop, Drop) and self.stop.keep == "count"
 
+    @property
+    def attachments(self) -> tuple[NamedAttachment, ...]:
+        return *map(NamedAttachment, self.original.attachments, self.file_names), *self.quoted_files
+
+    @property
+    def parts(self) -> list[Marked]:
+        """All that somebody wrote, in the order that `with_parts` expects."""
+        written = (part for each in self.enclosures if each.tag != "notice" for part in (each.text, each.name))
+        return [*(self.texts or ()), self.name, *self.file_names, *self.mentioned_names, *written, *self.withheld]
+
+    def with_parts(self, parts: Sequence[Marked]) -> Self:
+        given = iter(parts)
+        return replace(
+            self,
+            texts=None if self.texts is None else tuple(next(given) for _ in self.texts),
+            name=next(given),
+            file_names=tuple(next(given) for _ in self.file_names),
+            mentioned_names=tuple(next(given) for _ in self.mentioned_names),
+            enclosures=tuple(
+                each if each.tag == "notice" else replace(each, text=next(given), name=next(given))
+                for each in self.enclosures
+            ),
+        )
+
     def including(self, part: Screening) -> Self:
         """Takes on the verdict and the labels of one of its parts."""
         labels = tuple(dict.fromkeys(self.labels + part.candidate.labels))
@@ -73,11 +122,19 @@ class ScreenedMessage:
         decision = self.decision if self.stop else self.decision.then(why)
         return replace(self, decision=decision, withheld=(*self.withheld, part.text or _NOTHING))
 
-    def with_file(self, file: Screening, name: Marked = _NOTHING) -> Self:
+    def with_file(self, file: Screening) -> Self:
         """A file that the gates drop is left out, and the text beside it goes on."""
         if self.stop or isinstance(file.stop, Drop):
             return self.without(file)
-        return self.including(file).adding(MarkedEnclosure(tag="attachment", text=file.text or _NOTHING, name=name))
+        return self.including(file).adding(MarkedEnclosure(tag="attachment", text=file.text or _NOTHING))
+
+    def with_quoted_voice(self, transcript: Screening, source: NamedAttachment) -> Self:
+        """Other people's words cannot stop a message."""
+        if self.stop or transcript.stop:
+            return self.without(transcript)
+        text = transcript.text or _NOTHING
+        heard = MarkedEnclosure(tag="attachment", kind="voice", text=text, user_id=source.user_id, key=source.key)
+        return self.including(transcript).adding(heard)
 
     def with_transcript(self, transcript: Screening) -> Self:
         if self.stop:
@@ -94,27 +151,11 @@ class ScreenedMessage:
 
     def with_shared_findings(self, pipeline: Pipeline) -> Self:
         """Hides in every part, names included, what was found in any. Call it from a worker thread, once all are in."""
-        if self.texts is None:
+        parts = self.parts
+        if self.texts is None or not any(part.findings for part in parts):
             return self
-        written = [each for each in self.enclosures if each.tag != "notice"]
-        parts = [*self.texts, self.name, *self.file_names, *self.withheld]
-        parts += [part for each in written for part in (each.text, each.name)]
-        if not any(part.findings for part in parts):
-            return self
-        shared = dict(
-            zip(map(id, parts), pipeline.redaction.sharing(parts, self.original.address.channel), strict=True)
-        )
-
-        def after(part: Marked) -> Marked:
-            return shared.get(id(part), part)
-
-        return replace(
-            self,
-            texts=tuple(map(after, self.texts)),
-            name=after(self.name),
-            file_names=tuple(map(after, self.file_names)),
-            enclosures=tuple(replace(each, text=after(each.text), name=after(each.name)) for each in self.enclosures),
-        )
+        address = self.original.address
+        return self.with_parts(pipeline.for_chat(address).redaction.sharing(parts, address.channel))
 
     def envelope(self, numbering: Callable[[str], Numbering], quote_limit: int) -> Envelope | None:
         """`numbering` gives the numbering for the values that one user wrote."""
@@ -129,7 +170,10 @@ class ScreenedMessage:
             address=replace(original.address, route={}),
             sender=replace(original.sender, private_id="", name=self.name.fill(number)),
             quotes=(),
-            mentions=(),
+            mentions=tuple(
+                Sender(id=each.id, name=name.fill(number))
+                for each, name in zip(original.mentions, self.mentioned_names, strict=False)
+            ),
             chat_name="",
             attachments=tuple(
                 Attachment(kind=each.kind, size=each.size, name=name.fill(number))
@@ -147,6 +191,7 @@ def screen_message(
 ) -> ScreenedMessage:
     """Its text, names and quotes, but not its attachments' content. Call it from a worker thread."""
     message = encodable(message)
+    pipeline = pipeline.for_chat(message.address)
     result = pipeline.screen(message, facts, source, part)
     screened = ScreenedMessage(
         original=message,
@@ -164,6 +209,10 @@ def screen_message(
     screened = replace(
         screened,
         name=marked_name(pipeline, message.sender.name, channel, facts.known),
+        mentioned_names=tuple(
+            marked_name(pipeline, sanitised(each.name), channel, facts.known)
+            for each in message.mentions[:MAX_MENTIONS]
+        ),
         file_names=tuple(
             marked_name(pipeline, each.name, channel, facts.known, person=False) for each in message.attachments
         ),
@@ -195,8 +244,13 @@ def _with_quote(pipeline: Pipeline, screened: ScreenedMessage, quote: Quote, fac
         notice = MarkedEnclosure(tag="notice", text=Marked("A quoted message was withheld."))
         return replace(screened.without(result).adding(notice), withheld_quotes=screened.withheld_quotes + 1)
     name = marked_name(pipeline, quote.sender.name, message.address.channel, facts.known)
-    quoted = MarkedEnclosure(tag="quoted", kind=quote.kind, text=result.text, name=name, user_id=quote.sender.id)
-    return screened.including(result).adding(quoted)
+    author = quote.sender.id
+    quoted = MarkedEnclosure(tag="quoted", kind=quote.kind, text=result.text, name=name, user_id=author, key=quote.key)
+    files = []
+    for each in quote.attachments if quote.kind != "earlier" else ():
+        file_name = marked_name(pipeline, sanitised(each.name), message.address.channel, facts.known, person=False)
+        files.append(NamedAttachment(each, file_name, is_quoted=True, user_id=author, key=quote.key))
+    return replace(screened.including(result).adding(quoted), quoted_files=(*screened.quoted_files, *files))
 
 
 def encodable(message: Message) -> Message:

@@ -12,10 +12,12 @@ from adapters.message import Address
 from gates.redaction.placeholders import placeholders_in
 from gateway.domain.envelope import Enclosure, Envelope
 from gateway.store.erasure import OpenTurns
+from gateway.store.files import Files
 from gateway.store.history import History
-from gateway.store.repository import Repository, id_list, in_chat, names
+from gateway.store.repository import Repository, given, id_list, in_chat, names
 from gateway.store.schema.access import vault
 from gateway.store.schema.erasure import expired_messages
+from gateway.store.schema.files import kept_files
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.outbox import outbox
 from gateway.store.schema.personal import preferences
@@ -75,6 +77,8 @@ class MessageErasure(Repository):
         )
         texts = [message.envelope.render() if message.envelope else ""]
         texts += self.db.scalars(select(history.c.messages).where(history.c.id.in_(message.turn_ids)))
+        brought = kept_files.c.message_id.in_(message.erased_ids | message.lead_ids)
+        texts += self.db.scalars(select(kept_files.c.text).where(brought))
         self._history.drop_summaries_of(message.turn_ids)
         planned = contexts.update().where(contexts.c.plan_reply_id.in_(select(outbox.c.id).where(replies)))
         self.db.execute(planned.values(plan=""))
@@ -166,6 +170,8 @@ class MessageErasure(Repository):
                 continue
             others = tuple(each for each in envelope.enclosures if each not in quotes)
             self._store_envelope(row.id, replace(envelope, enclosures=others))
+            if any(each.tag == "attachment" for each in quotes):  # the later message has kept the erased one's files
+                Files(self.db, self.keys).remove_attached(row.id)
             for quote in quotes:
                 self._replace_text(row, f"{quote.render()}\n", "")
 
@@ -196,9 +202,9 @@ class MessageErasure(Repository):
                     unused.difference_update(placeholders_in(text or ""))
                     if not unused:
                         return
-        for kind, number in unused:
-            value = vault.update().where(*in_chat(vault, chat), vault.c.type == kind, vault.c.number == number)
-            self.db.execute(value.values(sealed=None))
+        value = vault.update().where(*in_chat(vault, chat), *given(vault.c.type, vault.c.number)).values(sealed=None)
+        if unused:
+            self.db.execute(value, [{"_type": kind, "_number": number} for kind, number in unused])
 
 
 def _conversation_ids(chat: Address) -> Select[Any]:
@@ -216,6 +222,7 @@ def _texts_of(chat: Address) -> list[Select[Any]]:
         select(cast(calls.c.arguments, Text)).where(calls.c.conversation_id.in_(ids)),
         select(calls.c.result).where(calls.c.conversation_id.in_(ids)),
         select(tasks.c.result).where(tasks.c.conversation_id.in_(ids)),
+        select(kept_files.c.text).where(kept_files.c.conversation_id.in_(ids)),
         *(select(column).where(column.table.c.conversation_id.in_(ids)) for column in by_conversation),
     ]
 

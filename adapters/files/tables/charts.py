@@ -31,7 +31,9 @@ def draw_chart(kind: ChartKind, title: str, data: Result) -> Chart:
     from matplotlib.figure import Figure
 
     labels = [textwrap.fill("" if row[0] is None else str(row[0])[:120], LABEL_WIDTH) for row in data.rows]
-    series = [[math.nan if row[index] is None else row[index] for row in data.rows] for index in range(1, len(data.columns))]
+    series = [
+        [math.nan if row[index] is None else row[index] for row in data.rows] for index in range(1, len(data.columns))
+    ]
     fonts = _fonts_for("".join([title, *labels, *data.columns]))
     # A dollar sign would otherwise begin a formula.
     style: Any = {"font.family": fonts or ["sans-serif"], "text.parse_math": False, "svg.fonttype": "none"}

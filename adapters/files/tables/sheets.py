@@ -96,10 +96,12 @@ def _blocks(rows: list[_Row]) -> Iterator[list[_Row]]:
     start = 0
     for index in range(2, len(rows) - 1):
         row = rows[index]
-        if row.after_a_gap and index - start > 1 and _begins_a_table(rows[index - 1], rows[index : index + 3]):
-            if all(row.cells != earlier.cells for earlier in rows[start : min(start + 10, index)]):
-                yield rows[start:index]
-                start = index
+        if not (row.after_a_gap and index - start > 1 and _begins_a_table(rows[index - 1], rows[index : index + 3])):
+            continue
+        # The same headings again, as on each page of a report, go on with the same table.
+        if all(row.cells != earlier.cells for earlier in rows[start : min(start + 10, index)]):
+            yield rows[start:index]
+            start = index
     yield rows[start:]
 
 

@@ -96,7 +96,7 @@ def _day(year: int, month: int, day: int) -> str:
 
 
 def _parsed(written: str) -> datetime:
-    from dateutil.parser import parse
+    from dateutil.parser import parse  # type: ignore[import-untyped]
 
     parsed: datetime = parse(written)
     return parsed

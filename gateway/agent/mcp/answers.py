@@ -1,16 +1,23 @@
 """Repairs a server's answers before the SDK parses them, since it refuses a whole list or result for one odd part."""
 
+import base64
 import json
-from collections.abc import Awaitable, Callable
+import mimetypes
+from collections.abc import Awaitable, Callable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import unquote
 
+from mcp import types
+
+from adapters.upload import OutboundFile
 from gateway.agent.mcp.schemas import acceptable
 
 Json = dict[str, Any]
 
 
 async def repair(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
-    """A middleware of the SDK's client. It leaves a call's result as a single text."""
+    """A middleware of the SDK's client. It leaves a call's result as a single text, and then its files."""
     answer = await send(message)
     match message.method, answer:
         case "initialize", {"capabilities": {"experimental": dict(declared)} as capabilities}:
@@ -22,15 +29,48 @@ async def repair(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
         case "tools/call", _ if answer.get("resultType", "complete") == "complete":
             kept = {"resultType": "complete"} if "resultType" in answer else {}
             return kept | {
-                "content": [{"type": "text", "text": text_of(answer)}],
+                "content": [{"type": "text", "text": text_of(answer)}, *_binary_blocks(answer)],
                 "isError": bool(answer.get("isError")),
             }
     return answer
 
 
-def text_of(result: Json) -> str:
+def files_of(result: types.CallToolResult) -> tuple[OutboundFile, ...]:
+    """From a result that has been repaired."""
+    blobs = (block.resource for block in result.content if isinstance(block, types.EmbeddedResource))
+    return tuple(_file(each) for each in blobs if isinstance(each, types.BlobResourceContents))
+
+
+def _file(blob: types.BlobResourceContents) -> OutboundFile:
+    media_type = blob.mime_type or "application/octet-stream"
+    name = PurePosixPath(unquote(str(blob.uri)).partition("?")[0]).name or "file"
+    if "." not in name:
+        name += mimetypes.guess_extension(media_type) or ""
+    try:
+        return OutboundFile(name, media_type, base64.b64decode(blob.blob.rpartition(",")[2] + "=="))
+    except ValueError:
+        return OutboundFile(name, media_type, b"")
+
+
+def _binary_blocks(result: Json) -> Iterator[Json]:
+    """Images and embedded files, in one form. Sound is not read."""
+    for block in _blocks(result):
+        match block:
+            case {"text": str()} | {"resource": {"text": str()}} | {"type": "audio"}:
+                continue
+            case ({"data": str(data)} as part) | {"resource": {"blob": str(data)} as part}:
+                about = {"uri": str(part.get("uri") or "file:///image"), "mimeType": str(part.get("mimeType") or "")}
+                yield {"type": "resource", "resource": {**about, "blob": data}}
+
+
+def _blocks(result: Json) -> list[Any]:
     blocks = result.get("content") or []
-    texts = [text for block in (blocks if isinstance(blocks, list) else [blocks]) if (text := _block(block))]
+    return blocks if isinstance(blocks, list) else [blocks]
+
+
+def text_of(result: Json) -> str:
+    blocks = _blocks(result)
+    texts = [text for block in blocks if (text := _block(block))]
     if (structured := result.get("structuredContent")) is not None and not _repeats(structured, blocks, texts):
         texts.append(json.dumps(structured, ensure_ascii=False))
     return "\n".join(texts)
@@ -60,7 +100,7 @@ def _block(block: Any) -> str:
         case ({"data": str(data)} as part) | {"resource": {"blob": str(data)} as part}:
             kind = str(part.get("mimeType") or "binary data")
             size = len(data.rstrip("=")) * 3 // 4
-            return f"[{kind[:80]}, {size:,} bytes, not shown]"
+            return f"[{kind[:80]}, {size:,} bytes{', not shown' if block.get('type') == 'audio' else ''}]"
     return "[content of an unknown kind, not shown]"
 
 
