@@ -234,6 +234,7 @@ class Turns:
                 result = await self._answer(first, work, draft if draft.possible and not is_subtask else None)
                 reviewed = await self._reviewer.reviewed(work.turn, result, partial(self._answer, first, work, None))
         more = not work.turn.entries or await self._store.run(end, durable=False)
+        await draft.close()
         if is_subtask or isinstance(reviewed.result, Paused):
             await self._workers.sweep()  # its subtasks, or its caller, can go on
         return more
@@ -255,6 +256,7 @@ class Turns:
             if not turn.entries or self._stopping:
                 return None
             turn.on_text = draft.update if draft else None
+            turn.on_calls = draft.update_calls if draft and self._live.config.model.stream else None
             turn.take_more = None if self._settings.mid_turn == "collect" else partial(self._take_more, turn)
             return await self._runner_of(turn).answer(turn)
 
