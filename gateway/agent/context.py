@@ -9,6 +9,7 @@ from gateway.agent.team.settings import AgentSettings
 from gateway.config.chat_agents import agent_in, agents_from
 from gateway.config.model import Config
 from gateway.domain.delegation import Delegation, Origin
+from gateway.domain.kept_file import FileEntry
 from gateway.store.inbox import InboxItem
 
 
@@ -29,6 +30,8 @@ class TurnContext:
     """The messages that the turn answers."""
     earlier_outside_text: bool = False
     """The conversation's history or tool results hold outside text."""
+    files: tuple[FileEntry, ...] = ()
+    """The tables, documents and pictures that the conversation keeps."""
 
     def __post_init__(self) -> None:
         # The turn's own list grows when a message joins it.

@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import bindparam, exists, func, select
 
 from gateway.common.clock import now
+from gateway.store.files import Files
 from gateway.store.repository import Repository, among, given, id_list
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.turns import contexts, history
@@ -149,6 +150,7 @@ class History(Repository):
 
     def start_afresh(self, conversation_id: int) -> None:
         self.db.execute(contexts.delete().where(contexts.c.conversation_id == conversation_id))
+        Files(self.db, self.keys).remove_answered(conversation_id)
         latest = self.db.scalar(select(func.max(history.c.id))) or 0
         self._write(conversation_id, SHARED, started_after=latest, history_after=latest)
 
