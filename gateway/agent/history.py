@@ -17,6 +17,7 @@ from pydantic_ai.messages import (
 )
 
 from gateway.agent.context import TurnContext
+from gateway.agent.person import Profiles, read_profiles
 from gateway.agent.team.paths import may_pass
 from gateway.agent.tokens import estimated_tokens, text_of
 from gateway.domain.envelope import Enclosure
@@ -86,6 +87,7 @@ class Recalled:
     unreported: list[Call]
     """Calls of earlier turns that ended without an answer."""
     outside_text: bool
+    profiles: Profiles
 
 
 class HistoryReader:
@@ -114,7 +116,13 @@ class HistoryReader:
             or any(call.outside_text for call in calls)
         )
         checkpoint = tx.progress.get(first.id) if first.progress_id else None
-        return Recalled(past=past, checkpoint=checkpoint, unreported=unreported, outside_text=outside_text)
+        return Recalled(
+            past=past,
+            checkpoint=checkpoint,
+            unreported=unreported,
+            outside_text=outside_text,
+            profiles=read_profiles(tx, context.senders),
+        )
 
     def _past(self, tx: Transaction, context: TurnContext, contexts: dict[str, Context]) -> Past:
         reader = _reader_of(context)

@@ -35,8 +35,10 @@ from gateway.agent.model_errors import error_name, is_overflow
 from gateway.agent.model_markup import draft_without_markup
 from gateway.agent.model_output import screened
 from gateway.agent.models import Models
+from gateway.agent.person import notifiable, read_profiles
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.prompting import Prompter, notice
+from gateway.agent.silence import SILENCE, STAY_SILENT, may_stay_silent
 from gateway.agent.state import TurnState
 from gateway.agent.team import handoff
 from gateway.agent.team.instructions import reminder
@@ -130,13 +132,15 @@ class AgentLoop(TurnRunner):
         recalled = await self._recall(turn)
         turn.outside_text = recalled.outside_text
         past = recalled.past
-        state = TurnState(self._live, turn, past)
+        state = TurnState(self._live, turn, past, recalled.profiles)
         checkpoint = recalled.checkpoint
         # A checkpoint has no messages if the agent was a remote one when its turn paused.
         if checkpoint and (messages := ModelMessagesTypeAdapter.validate_json(checkpoint.messages)):
             return replace(state, messages=messages, said=checkpoint.said)
         is_new = not (past.turns or past.summary)
-        prompt = await self._prompter.prompt(turn.entries, opens_session=is_new, unreported=recalled.unreported)
+        prompt = await self._prompter.prompt(
+            turn.entries, state.profiles, opens_session=is_new, unreported=recalled.unreported
+        )
         reported = frozenset(call.message_id for call in recalled.unreported)
         return replace(state, messages=[ModelRequest([prompt])], reported=reported)
 
@@ -166,7 +170,10 @@ class AgentLoop(TurnRunner):
                 return _answer(state, ModelRequest(results), ModelResponse([TextPart(HANDED_ON)]))
             parts += results
         if state.turn.take_more and (entries := await state.turn.take_more()):
-            parts.append(await self._prompter.prompt(entries))
+            state.profiles = await self._store.run(lambda tx: read_profiles(tx, state.context.senders), durable=False)
+            parts.append(await self._prompter.prompt(entries, state.profiles))
+        elif _chose_silence(state, response):
+            return replace(_answer(state, ModelRequest(parts), ModelResponse([TextPart(SILENCE)])), text="")
         if not parts and (objection := _handoff_reminder(state, response) or await self._stop_hooks(state, response)):
             parts.append(UserPromptPart(notice(objection)))
         return ModelRequest(parts) if parts else _answer(state)
@@ -192,8 +199,9 @@ class AgentLoop(TurnRunner):
 
         def show(calls: list[Call], *, running: bool) -> None:
             if turn.on_calls:  # any other name is the model's own invention
-                turn.on_calls([call for call in calls if call.tool in tools], running)
+                turn.on_calls([call for call in calls if call.tool in tools.keys() - {STAY_SILENT}], running)
 
+        await self._pool.prepare(context)
         tools = self._visible_tools(state).callable
         runner = CallRunner(self._store, self._live, self._plugins.hooks, tools, context, lambda: turn.stopping)
         turn.calling_tools = True
@@ -229,14 +237,18 @@ class AgentLoop(TurnRunner):
         context = state.context
         client = await self._models.client(context)
         compactor = self._compactor(turn, client)
-        prompt = Prompt(self._prompter.instructions(context), state.messages, self._visible_tools(state).shown)
+        await self._pool.prepare(context)
+        instructions = self._prompter.instructions(context, state.profiles)
+        prompt = Prompt(instructions, state.messages, self._visible_tools(state).shown)
         if len(state.messages) == 1:
             state.past = await compactor.within_limits(state.past, prompt)
+        # A mention that is edited into a draft notifies nobody.
+        shows_drafts = turn.on_text and not notifiable(context)
         ask = partial(
             client.ask,
             meter=self._meter(turn, "turn"),
-            on_text=partial(_show, state, state.unsent_text) if turn.on_text else None,
-            if_blank=HANDED_ON if state.handoff else None,
+            on_text=partial(_show, state, state.unsent_text) if shows_drafts else None,
+            if_blank=_instead_of_blank(state),
         )
         while True:
             try:
@@ -262,6 +274,18 @@ class AgentLoop(TurnRunner):
     def _visible_tools(self, state: TurnState) -> VisibleTools:
         context = state.context
         return offer(self._pool.permitted(context), context.config.tools, state.search_results())
+
+
+def _instead_of_blank(state: TurnState) -> str | None:
+    """None where a blank answer is an error."""
+    if state.handoff:
+        return HANDED_ON
+    return SILENCE if may_stay_silent(state.context) else None
+
+
+def _chose_silence(state: TurnState, response: ModelResponse) -> bool:
+    """Beside another call it does not count, since the model has yet to read that one's result."""
+    return {call.tool_name for call in response.tool_calls} == {STAY_SILENT} and may_stay_silent(state.context)
 
 
 def _handoff_reminder(state: TurnState, response: ModelResponse) -> str | None:

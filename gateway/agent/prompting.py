@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from pydantic_ai.messages import BinaryContent, UserPromptPart
 
 from adapters.files.read import is_image
 from gateway.agent.context import TurnContext
+from gateway.agent.person import Profiles, notifiable, standing_preferences, time_and_language
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.plugins.outcome import HookOutcome
 from gateway.agent.team.instructions import A2A_INSTRUCTIONS, team_instructions
 from gateway.agent.tools.executor import HookStopError
 from gateway.agent.tools.pool import ToolPool
-from gateway.common.clock import now
 from gateway.domain.envelope import Enclosure, Envelope
 from gateway.inbound.screener import Screener
 from gateway.outbound.tool_arguments import spelled
@@ -34,7 +33,6 @@ PLACEHOLDERS_IN_CALLS = """\
 In a tool call, write a placeholder as you read it: the tool gets the real value, after a person's approval where that \
 is needed, and a call that holds a card, an id or a secret is refused."""
 MAX_UNREPORTED_CALLS = 20
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,9 @@ class Prompter:
     plugins: Plugins
     pool: ToolPool
 
-    def instructions(self, context: TurnContext) -> str:
-        """The same in every request of an agent, so that providers can cache them."""
+    def instructions(self, context: TurnContext, profiles: Profiles) -> str:
+        """The same in every request of an agent for one sender in one chat, so that providers can cache them."""
+        chat = context.config.chat(context.address)
         general = INSTRUCTIONS
         if _is_local(context):
             from gateway.agent import local
@@ -58,11 +57,19 @@ class Prompter:
             team_instructions(context),
             A2A_INSTRUCTIONS if context.is_a2a_task else "",
             self.pool.instructions(context),
+            chat.instructions,
+            f"Unless the sender prefers another, answer in the language {chat.language}." if chat.language else "",
+            standing_preferences(profiles),
         ]
         return "\n\n".join(filter(None, sections))
 
     async def prompt(
-        self, entries: Sequence[InboxItem], *, opens_session: bool = False, unreported: Sequence[Call] = ()
+        self,
+        entries: Sequence[InboxItem],
+        profiles: Profiles,
+        *,
+        opens_session: bool = False,
+        unreported: Sequence[Call] = (),
     ) -> UserPromptPart:
         """The messages as one user turn. Raises `HookStopError` if a hook refuses them."""
         context = TurnContext(self.live.config, entries)
@@ -77,7 +84,9 @@ class Prompter:
         tags = [notice(each) for each in (*notices, submitted.context) if each]
         tags += [self._with_commands_expanded(context, envelope).render() for envelope in envelopes]
         if not _is_local(context):  # so small a model would answer the notice instead of the message
-            tags.append(Enclosure(tag="notice", kind="time", text=local_time(context.config.timezone)).render())
+            tags.append(Enclosure(tag="notice", kind="time", text=time_and_language(context, profiles)).render())
+            if names := notifiable(context):
+                tags.append(notice(f"To notify one of these people, now or in a schedule, write: {', '.join(names)}"))
         files = (each.content for entry in entries for each in entry.original.attachments if each.content)
         images = [BinaryContent(each, media_type=is_image(each) or "") for each in files]
         return UserPromptPart(["\n".join(tags), *images] if images else "\n".join(tags))
@@ -105,13 +114,6 @@ class Prompter:
 
 def notice(text: str) -> str:
     return Enclosure(tag="notice", text=text).render()
-
-
-def local_time(timezone: str) -> str:
-    """It goes with each message and not in the instructions, which would then change with every request."""
-    moment = now().astimezone(ZoneInfo(timezone))
-    offset = moment.isoformat(timespec="minutes")[-6:]
-    return f"Local time: {_WEEKDAYS[moment.weekday()]} {moment:%Y-%m-%d %H:%M} ({timezone}, UTC{offset})"
 
 
 def _is_local(context: TurnContext) -> bool:

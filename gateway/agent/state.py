@@ -18,6 +18,8 @@ from pydantic_ai.messages import (
 from gateway.agent.context import TurnContext
 from gateway.agent.cost.ledger import record_usage
 from gateway.agent.history import Past, storable, without_tools
+from gateway.agent.person import Profiles
+from gateway.agent.silence import SILENCE, may_stay_silent
 from gateway.agent.team.handoff import Handoff, split_block
 from gateway.agent.tools.visible import SEARCH
 from gateway.agent.turn import Turn
@@ -38,6 +40,7 @@ class TurnState:
     live: LiveConfig
     turn: Turn
     past: Past
+    profiles: Profiles = field(default_factory=dict)
     messages: list[ModelMessage] = field(default_factory=list)
     said: int = 0
     """How many of the messages have had their text sent to the chat."""
@@ -67,6 +70,9 @@ class TurnState:
     def text(self, start: int = 0) -> str:
         """What the model has written, without any handoff block."""
         texts = [each.text or "" for each in self.messages[start:] if isinstance(each, ModelResponse)]
+        spoken = [each for each in texts if each.strip() != SILENCE]
+        if any(spoken) or may_stay_silent(self.context):
+            texts = spoken
         if self.hands_off_by_block:
             texts = [split_block(each)[0] for each in texts]
         return "\n\n".join(filter(None, map(str.strip, texts)))

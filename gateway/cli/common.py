@@ -42,7 +42,9 @@ def existing_store(file: Path | None) -> "Store":
     config = configuration(file)
     if not (config.database or ((folder := config.data_folder) / FILE_NAME).exists()):
         raise GatehouseError(f"There is no database in {folder}. Run `gatehouse run` first, or give its --config.")
-    return Store(config.data_folder, config.database)
+    store = Store(config.data_folder, config.database)
+    store.wording = lambda: config.wording
+    return store
 
 
 @contextmanager

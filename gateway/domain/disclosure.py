@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True, kw_only=True)
 class Disclosure:
     destination: str
-    """The tool's source, such as `mcp:mail`."""
+    """The tool's source, such as `mcp:mail`, or where a message would go: `chat:ID` or `person:ID`."""
     unreleased: tuple[str, ...] = ()
     """Placeholders whose values may go there only if a person approves the call with those values shown."""
     from_outside: tuple[str, ...] = ()
@@ -15,3 +15,9 @@ class Disclosure:
     """Addresses that the model wrote after reading outside text, and that stand whole in nothing that it read."""
     shown_to: tuple[str, ...] = ()
     """Approvers outside the chat who have been shown those values, each as `channel:user_id`."""
+    answerer: str = ""
+    """`channel:user_id` of the person who must agree, where that is the sender and not an approver."""
+    confirmed: bool = False
+    """That person has agreed."""
+    shares_result: bool = False
+    """It uses a person's own account, and others in the chat may come to see the result."""

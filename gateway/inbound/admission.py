@@ -16,7 +16,7 @@ from gates.sources import Source
 from gates.verdict import Drop, Facts
 from gateway.common.clock import now
 from gateway.config.model import Config
-from gateway.inbound.commands import Command, CommandRunner, command_in, has_work_to_stop
+from gateway.inbound.commands import Command, CommandRunner, command_in, has_work_to_stop, was_called_for
 from gateway.inbound.record import act_on_drop, joins_a_thread, number_values, only_admitted, queue
 from gateway.inbound.screener import is_long
 from gateway.inbound.screening import ScreenedMessage, marked_name, screen_message
@@ -39,6 +39,11 @@ class Admitted:
     has_reply: bool = False
     """A notice may have been queued for the sender."""
 
+    @property
+    def keeps_sender(self) -> bool:
+        """Whether the sender's name may be stored. Not for talk that is only counted, or after their own erasure."""
+        return self.message_id is not None and not (self.command and self.command.name == "erase")
+
 
 @dataclass(frozen=True)
 class Admitter:
@@ -60,8 +65,9 @@ class Admitter:
     def _admit(self, tx: Transaction, message: Message) -> Admitted:
         began = now()
         command = command_in(message)
-        if command and command.code and tx.calls.by_code(command.code.lower()):
-            message = replace(message, mentioned=True)  # so that it can be typed just as the request spells it
+        if command:
+            mentioned = message.mentioned or was_called_for(tx, command, message)
+            message = replace(message, mentioned=mentioned, to_someone_else=False, mentions=())
         facts = _facts(tx, message, answers_all=self.pipeline.chats.of(message.address).answers == "all")
         if command:
             screened = self._screen_command(tx, command, message, facts)
@@ -81,12 +87,12 @@ class Admitter:
         return self._queue(tx, screened, began)
 
     def _screen_command(self, tx: Transaction, command: Command, message: Message, facts: Facts) -> ScreenedMessage:
-        """A command's text is one of a few fixed words, so it need not be searched."""
+        """What is stored of a command is one of a few fixed words, so it need not be searched."""
         stops_work = command.name == "stop" and has_work_to_stop(tx, message.address)
         screened = screen_message(self.pipeline, message, facts, "stop_command" if stops_work else "admission")
         if isinstance(screened.stop, Drop) and screened.stop.keep != "text":
             return screened
-        screened = replace(screened, texts=(Marked(message.text.strip()),))
+        screened = replace(screened, texts=(Marked(f"/{command.name}" if command.argument else message.text.strip()),))
         if not self.pipeline.is_quick:
             return screened
         name = marked_name(self.pipeline, screened.original.sender.name, message.address.channel, facts.known)

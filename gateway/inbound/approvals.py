@@ -42,15 +42,24 @@ def answer(
     if call.state != "asking":
         endings = {"expired": approvals.EXPIRED, "cancelled": approvals.WITHDRAWN}
         return Answer(None, endings.get(call.state, approvals.ALREADY_ANSWERED)())
+    answerer = call.disclosure.answerer if call.disclosure else ""
+    if verdict == "approved" and answerer and not (typed_in and by == answerer):
+        return Answer(None, approvals.NOT_YOURS())
     if verdict == "approved" and typed_in and (objection := _unless_values_were_shown(tx, call, typed_in)):
         return Answer(None, objection)
     _decide(tx, call, verdict, by)
-    if typed_in:
+    if typed_in and by != answerer:
         tx.actions.record(
             Admin(by, "chat"), f"{verdict.capitalize()} a call to {call.tool}", message_id=call.message_id
         )
     sentence = approvals.APPROVED if verdict == "approved" else approvals.DENIED
     return Answer(call, sentence(by=by, tool=call.tool))
+
+
+def is_theirs_to_answer(tx: Transaction, code: str, user: str) -> bool:
+    """Whether the request is for this person, as `channel:user_id`, who then need not be an approver."""
+    call = tx.calls.by_code(code.strip().lower())
+    return bool(call and call.disclosure and call.disclosure.answerer == user)
 
 
 def expire(tx: Transaction) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from typing import Literal
@@ -13,20 +13,27 @@ from gates.pipeline import Pipeline
 from gates.verdict import Facts
 from gateway.config.chat_agents import agent_in
 from gateway.config.model import Config
+from gateway.domain.notices import accounts as account_notices
 from gateway.domain.notices import budgets as budget_notices
 from gateway.domain.notices import commands as notices
+from gateway.domain.notices import personal as personal_notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.usage import NANO, dollars, today
-from gateway.inbound import approvals
+from gateway.inbound import approvals, own_data, sign_ins
 from gateway.inbound.record import notify_sender
 from gateway.inbound.screening import ScreenedMessage
 from gateway.runtime.cancel import withdraw_messages
 from gateway.store.database import Transaction
+from gateway.store.questions import GivenAnswer
 
 COMMANDS = {name: description().text for name, description in notices.DESCRIPTIONS.items()}
 MAX_DESCRIPTION = 100
 _ALIASES = {"start": "help"}  # what Telegram sends when a person opens the bot
-_TYPED = re.compile(r"\s*+[/!](?:(approve|deny)\s++([a-z]{5})|(\w++))\s*+", re.IGNORECASE)
+_WITH_ARGUMENT = ("memory", "erase", "connect", "disconnect", "answer")
+_UNLISTED = ("approve", "deny", "decline", *_WITH_ARGUMENT)
+"""The message that calls for one of these spells it out."""
+_TYPED = re.compile(r"\s*+[/!](\w++)(?:\s++(.*))?", re.DOTALL)
+_CODE = re.compile("[a-z]{5}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -34,16 +41,28 @@ class Command:
     name: str
     code: str = ""
     """Of the request that `approve` or `deny` answers."""
+    argument: str = field(default="", repr=False)
+    """Whatever follows the name. It meets no redaction, so it is never stored in the clear."""
 
 
 def command_in(message: Message) -> Command | None:
     """`!` may stand for `/`, since Slack's client keeps a slash to itself."""
     if message.attachments or not (found := _TYPED.fullmatch(message.text)):
         return None
-    if found[1]:
-        return Command(found[1].lower(), found[2])
-    name = _ALIASES.get(found[3].lower(), found[3].lower())
-    return Command(name) if name in (*COMMANDS, "approve", "deny") else None
+    name = _ALIASES.get(found[1].lower(), found[1].lower())
+    rest = (found[2] or "").strip()
+    if name in ("approve", "deny") and _CODE.fullmatch(rest):
+        return Command(name, rest)
+    if rest:
+        return Command(name, argument=rest) if name in _WITH_ARGUMENT else None
+    return Command(name) if name in (*COMMANDS, *_UNLISTED) else None
+
+
+def was_called_for(tx: Transaction, command: Command, message: Message) -> bool:
+    """Whether it answers a request of the bot's, and so may be typed just as that spells it, without a mention."""
+    if command.name in ("answer", "decline"):
+        return _open_question(tx, message) is not None
+    return bool(command.code and tx.calls.by_code(command.code.lower()))
 
 
 @dataclass(frozen=True)
@@ -73,7 +92,13 @@ class CommandRunner:
                 reply = self._cost(tx, message)
             case "whoami":
                 reply = notices.WHOAMI(user=user, roles=", ".join(screened.roles), chat_id=address.chat_id)
-            case "approve" | "deny" if not self._may_approve(screened):
+            case "erase" if command.argument.lower() == "confirm" and own_data.may_erase(tx, message):
+                return [own_data.erase(tx, self.config, message)]
+            case "memory" | "privacy" | "erase" | "connect" | "disconnect" | "answer" | "decline":
+                reply = self._personal(tx, command, message)
+            case "approve" | "deny" if not (
+                self._may_approve(screened) or approvals.is_theirs_to_answer(tx, command.code, user)
+            ):
                 reply = notices.NOT_AN_APPROVER()
             case "approve" | "deny":
                 verdict: Literal["approved", "denied"] = "approved" if command.name == "approve" else "denied"
@@ -85,6 +110,26 @@ class CommandRunner:
         tx.inbox.close([message_id], "answered")
         notify_sender(tx, conversation_id, message, message_id, reply)
         return changed
+
+    def _personal(self, tx: Transaction, command: Command, message: Message) -> Notice:
+        """The commands that concern only their sender's own data, accounts and answers."""
+        match command.name:
+            case "memory":
+                return own_data.memory(tx, message, command.argument)
+            case "privacy":
+                return own_data.privacy(tx, self.config, message, self._agent_here(tx, message), command_in)
+            case "erase" if own_data.may_erase(tx, message):
+                return personal_notices.ERASE_WARNING()
+            case "erase":
+                return personal_notices.ERASED_RECENTLY()
+            case "connect":
+                return sign_ins.take_code(tx, message, command.argument)
+            case "disconnect":
+                return sign_ins.disconnect(tx, message, command.argument)
+        if (question_id := _open_question(tx, message)) is None:
+            return account_notices.NO_QUESTION()
+        tx.questions.answer(question_id, GivenAnswer(command.argument if command.name == "answer" else None))
+        return account_notices.PASSED_ON()
 
     def _may_approve(self, screened: ScreenedMessage) -> bool:
         """Whoever is on the chat page has signed in with the admin's token."""
@@ -138,6 +183,10 @@ class CommandRunner:
             return cost if limit is None else budget_notices.WITH_BUDGET(cost=cost, limit=dollars(round(limit * NANO)))
 
         return budget_notices.OWN_COST(today=spent(day, budget.day), month=spent(day.replace(day=1), budget.month))
+
+
+def _open_question(tx: Transaction, message: Message) -> int | None:
+    return tx.questions.open_for(tx.conversations.with_asides(message.address), message.sender.id)
 
 
 def has_work_to_stop(tx: Transaction, address: Address) -> bool:

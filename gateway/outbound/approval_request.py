@@ -1,15 +1,17 @@
 """Renders the request to approve a tool call: the tool, its arguments, and what they would carry out of the chat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from adapters.adapter import ApprovalRequest
 from adapters.markup.document import Document, Span
 from gates.redaction.placeholders import placeholders_in, restore
-from gateway.domain.notices import approvals
+from gateway.domain.notices import approvals, messaging
 from gateway.domain.notices.catalogue import Notice
 from gateway.outbound.decisions import decision_in
+from gateway.outbound.restoring import restore_text
 from gateway.outbound.tool_arguments import spelled, with_values
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
@@ -30,10 +32,7 @@ class ShownCall:
 
 def shown_call(tx: Transaction, call: Call, *, real_values: bool = True) -> ShownCall:
     """With `real_values`, the arguments are just what the tool would get."""
-    values: _Values = {}
-    if real_values and call.real_values:
-        chat = tx.conversations.address(call.conversation_id)
-        values = tx.vault.values(chat, placeholders_in(" ".join(call.real_values)))
+    values = _values_of(tx, call) if real_values else {}
     return ShownCall(with_values(call.arguments, values), [each.text for each in _warnings(call, values)])
 
 
@@ -45,31 +44,60 @@ def request_in(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest
     if reply.call_id is None or (call := tx.calls.get(reply.call_id)) is None:
         return None
     at_home = reply.conversation_id == call.conversation_id
-    shown = shown_call(tx, call, real_values=at_home or reply.notice_key == approvals.WITH_VALUES.key)
+    values = _values_of(tx, call) if at_home or reply.notice_key == approvals.WITH_VALUES.key else {}
     decision = decision_in(tx, reply, call)
-    before, _, after = approvals.QUESTION(tool="\0").text.partition("\0")
-    document = (
-        Span(before),
-        Span(call.tool, frozenset({"code"})),
-        Span(f"{after}\n"),
-        Span(spelled(shown.arguments, indent=2), frozenset({"block"})),
-        Span("\n".join(["", *shown.warnings, decision or reply.text])),
-    )
+    worded = partial(tx.outbox.worded, reply=reply)
+    question = _about_a_message(tx, call, values, worded) or _about_a_call(call, values, worded)
+    document = (*question, Span("\n".join(["", *map(worded, _warnings(call, values)), decision or reply.text])))
     if decision:
         return document, None
     # A channel server shows the preview to whomever it likes, so that keeps its placeholders.
     return document, ApprovalRequest(code=call.code or "", tool=call.tool, preview=spelled(call.arguments))
 
 
+def _values_of(tx: Transaction, call: Call) -> _Values:
+    if not call.real_values:
+        return {}
+    return tx.vault.values(tx.conversations.address(call.conversation_id), placeholders_in(" ".join(call.real_values)))
+
+
+def _about_a_call(call: Call, values: _Values, worded: Callable[[Notice], str]) -> Document:
+    before, _, after = worded(approvals.QUESTION(tool="\0")).partition("\0")
+    return (
+        Span(before),
+        Span(call.tool, frozenset({"code"})),
+        Span(f"{after}\n"),
+        Span(spelled(with_values(call.arguments, values), indent=2), frozenset({"block"})),
+    )
+
+
+def _about_a_message(tx: Transaction, call: Call, values: _Values, worded: Callable[[Notice], str]) -> Document | None:
+    """For the sender of `send_message`: where it would really go, and its text just as it would be posted."""
+    if not (call.disclosure and call.disclosure.answerer):
+        return None
+    kind, _, place = call.disclosure.destination.partition(":")
+    if kind not in ("chat", "person"):
+        return None
+    channel = call.disclosure.answerer.partition(":")[0]
+    entry = tx.directory.get("chat" if kind == "chat" else "person", channel, place)
+    name = f"{entry.label} ({place})" if entry and entry.name else place
+    question = messaging.TO_CHAT if kind == "chat" else messaging.TO_PERSON
+    text = restore_text(str(call.arguments["text"]).strip(), values)
+    return Span(f"{worded(question(name=name))}\n"), Span(text, frozenset({"block"}))
+
+
 def _warnings(call: Call, values: _Values) -> list[Notice]:
     if call.disclosure is None:
         return []
     warnings = []
+    kind, _, name = call.disclosure.destination.partition(":")
+    if call.disclosure.shares_result:
+        warnings.append(approvals.SHARES_RESULT(name=name))
     if call.real_values:
-        kind, _, name = call.disclosure.destination.partition(":")
-        sentence = {"mcp": approvals.TO_SERVER, "agent": approvals.TO_AGENT}.get(kind, approvals.TO_TOOL)
+        destinations = {"mcp": approvals.TO_SERVER, "agent": approvals.TO_AGENT}
+        sentence = destinations.get(kind, approvals.TO_TOOL)
         leaving = list(dict.fromkeys([*call.disclosure.unreleased, *call.real_values]))
-        warnings.append(sentence(name=name or call.tool, values=_listed(leaving, values)))
+        warnings.append(sentence(name=name if kind in destinations else call.tool, values=_listed(leaving, values)))
     if call.disclosure.from_outside:
         warnings.append(approvals.FROM_OUTSIDE(addresses=_listed(call.disclosure.from_outside, values)))
     if call.disclosure.made_up:

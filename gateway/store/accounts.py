@@ -1,6 +1,6 @@
 """People's own accounts on MCP servers: each step of a sign-in, and then the tokens, encrypted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hmac import compare_digest
 from typing import Any, Literal
@@ -43,12 +43,12 @@ class Accounts(Repository):
         digest = self._digest(secret)
         return next((_account(row) for row in self.db.execute(query).all() if compare_digest(row.secret, digest)), None)
 
-    def advance(self, account: Account, state: Literal["opened", "authorized"], secret: str) -> bool:
-        """False if it has left the state that it was read in, which is why each secret works once."""
-        return self._move(account, state=state, secret=self._digest(secret))
+    def advance(self, account: Account, state: Literal["opened", "authorized"], secret: str) -> Account | None:
+        """None if it has left the state that it was read in, which is why each secret works once."""
+        return replace(account, state=state) if self._move(account, state=state, secret=self._digest(secret)) else None
 
-    def connect(self, account: Account) -> bool:
-        return self._move(account, state="connected", secret=None, expires_at=None, call_id=None)
+    def connect(self, account: Account) -> None:
+        self._move(account, state="connected", secret=None, expires_at=None, call_id=None)
 
     def discard(self, account: Account) -> None:
         self._move(account, state="discarded", secret=None, expires_at=None, call_id=None)

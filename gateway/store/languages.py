@@ -31,7 +31,7 @@ class Languages(Repository):
 
     def of_person(self, address: Address, user_id: str, hint: str = "") -> str:
         """Their own choice, else the chat's language, else their app's. `hint` is their app's, if the caller has it."""
-        of_chat = self.wording.chat_languages.get(f"{address.channel}:{address.chat_id}", "")
+        of_chat = self.wording.of_chat(address)
         if not user_id:
             return self.wording.choose(of_chat)
         chosen = Preferences(self.db, self.keys).of(address.channel, user_id).language

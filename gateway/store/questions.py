@@ -24,16 +24,17 @@ class Questions(Repository):
         self._delete(questions, (questions.c.call_id == call_id) | (questions.c.expires_at <= now()))
         return self._insert(questions, {"call_id": call_id, "user_id": user_id, "expires_at": now() + within})
 
-    def answer(self, conversation_ids: list[int], user_id: str, given: GivenAnswer) -> bool:
-        """Answers the newest question that is open for this person there. False if there is none."""
+    def open_for(self, conversation_ids: list[int], user_id: str) -> int | None:
+        """The newest question that waits for this person there."""
         is_open = (questions.c.encrypted_answer.is_(None), questions.c.expires_at > now(), calls.c.ended_at.is_(None))
         theirs = (questions.c.user_id == user_id, calls.c.conversation_id.in_(conversation_ids))
         query = select(questions.c.id).join(calls).where(*is_open, *theirs).order_by(questions.c.id.desc())
-        if (question_id := self.db.scalar(query.limit(1))) is None:
-            return False
+        question_id: int | None = self.db.scalar(query.limit(1))
+        return question_id
+
+    def answer(self, question_id: int, given: GivenAnswer) -> None:
         encrypted = self.keys.encrypt(json.dumps(given.text).encode())
         self.db.execute(questions.update().where(questions.c.id == question_id).values(encrypted_answer=encrypted))
-        return True
 
     def answer_to(self, question_id: int) -> GivenAnswer | None:
         encrypted = self.db.scalar(select(questions.c.encrypted_answer).where(questions.c.id == question_id))

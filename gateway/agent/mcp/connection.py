@@ -3,11 +3,11 @@
 import logging
 import math
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import anyio
 import mcp_types as types
@@ -16,7 +16,8 @@ from mcp.client import NotificationFilter
 from mcp.shared.exceptions import SessionNotFoundError
 
 from gateway.agent.mcp.answers import repair
-from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, ServerError, never_arrived, root_of, worded
+from gateway.agent.mcp.elicitation import OpenCalls
+from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, ServerError, needs_sign_in, never_arrived, root_of, worded
 from gateway.agent.mcp.transports import Streams, encodable
 
 SHORTEST_WAIT = 0.25
@@ -27,6 +28,8 @@ CHECK_SECONDS = 60
 LIST_SECONDS = 10
 MAX_TOOLS = 2000
 _CLIENT = types.Implementation(name="gatehouse", version=version("gatehouse-gateway"))
+_FORMS_ONLY = types.ElicitationCapability(form=types.FormElicitationCapability())
+Result = TypeVar("Result")
 log = logging.getLogger(__name__)
 
 
@@ -44,6 +47,7 @@ class Answer:
     outcome: Literal["done", "failed", "unsent", "unknown"]
     text: str
     """The server's own text if it is done or failed. Otherwise our reason, which is safe to log."""
+    needs_sign_in: bool = False
 
 
 class Connection:
@@ -64,7 +68,7 @@ class Connection:
         self.offer = Offer()
         self.problem: str | None = None
         self._client: Client | None = None
-        self._calls = 0
+        self._calls = OpenCalls(name, timeout)
         # The newest revision carries no channel messages, so it is for servers that refuse the handshake.
         self._mode = "legacy"
         self._changed = anyio.Event()
@@ -95,14 +99,14 @@ class Connection:
     async def call(self, tool: str, arguments: dict[str, Any]) -> Answer:
         """A call is sent a second time only if the server turned it away unread, having forgotten our session."""
         answer = Answer("unsent", "it is not connected")
-        with anyio.move_on_after(self._timeout):
+        with anyio.move_on_after(self._timeout) as time_limit:
             for _ in range(2):
                 if (client := await self._connected_client()) is None:
                     return Answer("unsent", self.problem or answer.text)
                 answer = Answer("unknown", f"it did not answer within {self._timeout:g} seconds")
                 changed = self._changed
                 try:
-                    return await self._send(client, tool, arguments)
+                    return await self._send(client, tool, arguments, time_limit)
                 except Exception as error:
                     answer = _answer_to(error, self.name)
                     if not isinstance(error, SessionNotFoundError):
@@ -115,6 +119,52 @@ class Connection:
         self._check_wanted.set()
         return answer
 
+    async def list_once(self) -> Offer:
+        """Instead of `run`: connects only for this. Raises if it fails."""
+        with anyio.fail_after(LIST_SECONDS):
+            return await self._once(_offer_of)
+
+    async def call_once(self, tool: str, arguments: dict[str, Any]) -> Answer:
+        """Instead of `run` and `call`: connects only for this call."""
+        answer = Answer("unsent", "it did not answer in time")
+
+        async def call(client: Client) -> None:
+            nonlocal answer
+            answer = Answer("unknown", f"it did not answer within {self._timeout:g} seconds")
+            try:
+                answer = await self._send(client, tool, arguments, time_limit)
+            except Exception as error:
+                answer = _answer_to(error, self.name)
+
+        with anyio.move_on_after(self._timeout) as time_limit:
+            try:
+                await self._once(call)
+            except Exception as error:  # once the server has answered, it no longer matters how the connection ends
+                if answer.outcome in ("unsent", "unknown") and not answer.needs_sign_in:
+                    answer = Answer(answer.outcome, worded(error, self.name), needs_sign_in=needs_sign_in(error))
+        return answer
+
+    async def _once(self, work: Callable[[Client], Awaitable[Result]]) -> Result:
+        try:
+            async with self._new_client() as client:
+                return await work(client)
+        except Exception as error:
+            if not (self._mode == "legacy" and _refuses_handshake(error)):
+                raise
+        self._mode = "auto"
+        return await self._once(work)
+
+    def _new_client(self) -> Client:
+        return Client(
+            self._connect(),
+            mode=self._mode,
+            client_info=_CLIENT,
+            middleware=[repair, NotificationFilter(self._notified)],
+            validate_tool_results=False,
+            elicitation_callback=self._calls.elicit,
+            elicitation_capabilities=_FORMS_ONLY,
+        )
+
     async def notify(self, method: str, params: dict[str, Any]) -> bool:
         """False if it is not connected. Nothing tells whether a notification arrived."""
         if client := self._client:
@@ -122,12 +172,11 @@ class Connection:
             await client.session.send_notification(notification)
         return client is not None
 
-    async def _send(self, client: Client, tool: str, arguments: dict[str, Any]) -> Answer:
-        self._calls += 1
-        try:
+    async def _send(
+        self, client: Client, tool: str, arguments: dict[str, Any], time_limit: anyio.CancelScope
+    ) -> Answer:
+        with self._calls.one_more(time_limit):
             result = await client.call_tool(tool, encodable(arguments))
-        finally:
-            self._calls -= 1
         text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
         return Answer("failed" if result.is_error else "done", text)
 
@@ -142,13 +191,7 @@ class Connection:
 
     async def _stay_connected(self) -> None:
         with anyio.fail_after(max(START_SECONDS, self._timeout)) as start:
-            async with Client(
-                self._connect(),
-                mode=self._mode,
-                client_info=_CLIENT,
-                middleware=[repair, NotificationFilter(self._notified)],
-                validate_tool_results=False,
-            ) as client:
+            async with self._new_client() as client:
                 self._check_wanted = anyio.Event()
                 self.offer = await _offer_of(client)
                 start.deadline = math.inf
@@ -223,7 +266,7 @@ def _refuses_handshake(error: Exception) -> bool:
 
 def _answer_to(error: Exception, server: str) -> Answer:
     if never_arrived(error):
-        return Answer("unsent", worded(error, server))
+        return Answer("unsent", worded(error, server), needs_sign_in=needs_sign_in(error))
     # The SDK makes up errors with these codes when a response is not the answer that it expects.
     if isinstance(error, MCPError) and error.code in (types.PARSE_ERROR, types.INVALID_REQUEST):
         return Answer("unknown", "its answer could not be read")

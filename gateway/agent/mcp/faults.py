@@ -42,6 +42,10 @@ def never_arrived(error: BaseException) -> bool:
     return isinstance(root_of(error), certain)
 
 
+def needs_sign_in(error: BaseException) -> bool:
+    return isinstance(root_of(error), AuthorizationRequiredError)
+
+
 def worded(error: BaseException, server: str) -> str:
     match cause := root_of(error):
         case AuthorizationRequiredError():

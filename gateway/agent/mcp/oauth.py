@@ -15,6 +15,8 @@ FILE_NAME = "mcp-tokens"
 
 class Credentials:
     def __init__(self, name: str, server: ServerSettings, store: Store) -> None:
+        if server.is_personal:
+            raise ConfigError(f"{name} has per_person set, so each person signs in and out from their own chat.")
         self._name = name
         self._server = server
         self._wanted = server.oauth or OAuthSettings()

@@ -1,7 +1,7 @@
 """Turns what one server offers into our tools, and into a channel if it is one."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import anyio
 import mcp_types as types
 
 from gateway.agent.mcp.channel import CAPABILITY, ServerChannel, reply_tool
-from gateway.agent.mcp.connection import Connection, Offer
+from gateway.agent.mcp.connection import Answer, Connection, Offer
 from gateway.agent.mcp.encrypted_file import EncryptedFile
 from gateway.agent.mcp.journal import Journal
 from gateway.agent.mcp.notifications import NotificationQueue
@@ -28,6 +28,7 @@ _UNANSWERED = {
     "unsent": "The call was not made.",
     "unknown": "The outcome is unknown: the call may have taken effect. Find out before you repeat it.",
 }
+Send = Callable[[str, dict[str, Any]], Awaitable[Answer]]
 log = logging.getLogger(__name__)
 
 
@@ -85,7 +86,11 @@ class Server:
         if offer != self._offer:
             self._offer = offer
             hidden = reply_tool(offer) if self.channel else None
-            tools = (self._tool(listed) for listed in offer.tools if listed is not hidden)
+            tools = (
+                tool_of(self._name, self._settings, listed, self.connection.call)
+                for listed in offer.tools
+                if listed is not hidden
+            )
             self.tools = tuple({tool.name: tool for tool in tools}.values())  # a server could make two hashes meet
         self._queue.wake()  # the channel also tells its host whether it is connected
         self._on_change()
@@ -102,21 +107,22 @@ class Server:
         if not self.channel:
             self._queue.close()
 
-    def _tool(self, listed: types.Tool) -> Tool:
-        parameters, own_names = with_plain_arguments(listed.input_schema)
-        return Tool(
-            name=tool_name(self._name, listed.name),
-            description=listed.description or "",
-            parameters=parameters,
-            source=f"mcp:{self._name}",
-            read_only=self._settings.trusted and bool(listed.annotations and listed.annotations.read_only_hint),
-            call=partial(self._call, listed.name, own_names),
-        )
 
-    async def _call(self, tool: str, own_names: dict[str, str], arguments: dict[str, Any]) -> ToolResult:
-        answer = await self.connection.call(tool, {own_names.get(key, key): each for key, each in arguments.items()})
-        if answer.outcome in ("done", "failed"):
-            return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
-        return ToolResult(
-            f"MCP server {self._name}: {answer.text}. {_UNANSWERED[answer.outcome]}", failed=True, outside_text=False
-        )
+def tool_of(server: str, settings: ServerSettings, listed: types.Tool, send: Send) -> Tool:
+    parameters, own_names = with_plain_arguments(listed.input_schema)
+    return Tool(
+        name=tool_name(server, listed.name),
+        description=listed.description or "",
+        parameters=parameters,
+        source=f"mcp:{server}",
+        read_only=settings.trusted and bool(listed.annotations and listed.annotations.read_only_hint),
+        call=partial(_call, server, send, listed.name, own_names),
+    )
+
+
+async def _call(server: str, send: Send, tool: str, own_names: dict[str, str], arguments: dict[str, Any]) -> ToolResult:
+    answer = await send(tool, {own_names.get(key, key): each for key, each in arguments.items()})
+    if answer.outcome in ("done", "failed"):
+        return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
+    problem = f"MCP server {server}: {answer.text}. {_UNANSWERED[answer.outcome]}"
+    return ToolResult(problem, failed=True, outside_text=False)

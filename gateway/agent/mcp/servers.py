@@ -1,4 +1,4 @@
-"""All the configured MCP servers, as one toolset. The SDK is imported only if there are any."""
+"""The MCP servers that everyone shares, as one toolset. The SDK is imported only if there are any."""
 
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from importlib import import_module
@@ -38,7 +38,8 @@ class McpServers(Toolset):
         The gates of `live` screen what the servers say of their tools: leave it out only if no model will read that.
         A command that runs beside the daemon must not take the daemon's waiting messages.
         """
-        self._wanted = {name: server for name, server in sorted(settings.servers.items()) if server.enabled}
+        shared = ((name, server) for name, server in sorted(settings.servers.items()) if not server.is_personal)
+        self._wanted = {name: server for name, server in shared if server.enabled}
         self._folder = folder
         self._store = store
         self._live = live

@@ -56,8 +56,20 @@ class OAuthSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_st
         description="The port on loopback that the browser returns to.",
     )
 
+    per_person: bool = Field(
+        default=False,
+        validation_alias=AliasChoices("per_person", "perPerson"),
+        description="Each person signs in to their own account, by a link that the bot sends them.",
+    )
+
     @model_validator(mode="after")
     def _complete(self) -> Self:
+        if self.per_person and (self.grant != "authorization_code" or self.callback_port):
+            raise ValueError(
+                "with per_person, people sign in through [http] public_url: remove grant and callback_port"
+            )
+        if self.per_person and self.client_id and not self.issuer:
+            raise ValueError("with per_person, client_id needs issuer, the URL of the authorization server")
         if self.grant == "client_credentials" and not self.client_secret:
             raise ValueError("the client_credentials grant needs client_id, client_secret and issuer: add them")
         if self.client_secret and not (self.client_id and self.issuer):
@@ -82,6 +94,10 @@ class ServerSettings(ChannelAccess, frozen=True):
     trusted: bool = Field(default=True, description="False ignores its hints, so none of its tools is read-only.")
     timeout_seconds: float = Field(default=60, gt=0, le=86_400, description="How long one call may take.")
     channel: bool | None = Field(default=None, description="Whether it is a channel. Default: if it says so.")
+
+    @property
+    def is_personal(self) -> bool:
+        return bool(self.oauth and self.oauth.per_person)
 
     @field_validator("headers")
     @classmethod
@@ -122,12 +138,19 @@ class McpSettings(BaseModel, extra="forbid", frozen=True):
     servers: dict[str, ServerSettings] = Field(default={}, description="By the name that their tools are known under.")
 
     @property
+    def personal_servers(self) -> dict[str, ServerSettings]:
+        return {name: server for name, server in sorted(self.servers.items()) if server.enabled and server.is_personal}
+
+    @property
     def channel_access(self) -> dict[str, ServerSettings]:
         """The servers that may turn out to be channels. Most say so only once they are connected."""
         return {
             name: server
             for name, server in self.servers.items()
-            if server.enabled and server.channel is not False and not unfit_for_a_channel(name)
+            if server.enabled
+            and server.channel is not False
+            and not server.is_personal
+            and not unfit_for_a_channel(name)
         }
 
     @model_validator(mode="after")
@@ -136,6 +159,10 @@ class McpSettings(BaseModel, extra="forbid", frozen=True):
         for name, server in self.servers.items():
             if server.enabled and (other := taken.setdefault(prefix(name), name)) != name:
                 raise ValueError(f"the tools of {other} and {name} would both start with {prefix(name)}: rename one")
+            if server.is_personal and (server.channel or not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name)):
+                raise ValueError(
+                    f"servers.{name}: with per_person it is no channel, and its name is letters and digits"
+                )
             if server.channel and (problem := unfit_for_a_channel(name)):
                 raise ValueError(f"servers.{name}: {problem}")
         return self

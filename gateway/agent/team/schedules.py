@@ -10,6 +10,7 @@ from pydantic import Field
 
 from adapters.message import Address, Message, Sender
 from gateway.agent.context import TurnContext
+from gateway.agent.person import timezone_of
 from gateway.agent.team.delegating import enqueue
 from gateway.agent.team.settings import ScheduleSettings, Timing
 from gateway.agent.tools.built_in import ById, NoArguments, RefusedCallError, built_in
@@ -41,8 +42,7 @@ class ScheduleTools(Toolset):
         ]
         if context.is_scheduled:  # or schedules could renew and multiply themselves, with no person asking
             return tools
-        zone = context.config.timezone
-        description = f"Has you prompted in this chat later, once or by cron. The default time zone is {zone}."
+        description = "Has you prompted in this chat later, once or by cron. The default time zone is the sender's."
         return [built_in("schedule", description, Request, partial(_create, context)), *tools]
 
 
@@ -145,6 +145,9 @@ def _owner(context: TurnContext) -> str:
 def _create(context: TurnContext, tx: Transaction, _: Call, wanted: Request) -> str:
     config = context.config
     owner = _owner(context)
+    if not wanted.timezone:
+        profile = tx.preferences.of(context.address.channel, owner)
+        wanted = wanted.model_copy(update={"timezone": timezone_of(config, context.senders[-1], profile)})
     if (first_run := _first_run(wanted, config)) is None:
         raise RefusedCallError(f"that time has passed; it is now {now():%Y-%m-%dT%H:%MZ}")
     if len(tx.schedules.of_owner(context.address.channel, owner)) >= MOST_FOR_AN_OWNER:

@@ -57,14 +57,14 @@ def async_built_in(
     name: str,
     description: str,
     arguments: type[Arguments],
-    run: Callable[[Arguments], Awaitable[ToolResult]],
+    run: Callable[[Arguments], Awaitable[ToolResult | InTransaction]],
     *,
     read_only: bool,
     within_chat: bool,
 ) -> Tool:
     """A tool that may take time. It runs outside any transaction, and its result is screened."""
 
-    async def checked(given: dict[str, Any]) -> ToolResult:
+    async def checked(given: dict[str, Any]) -> ToolResult | InTransaction:
         try:
             return await run(arguments.model_validate(given))
         except (ValidationError, RefusedCallError) as error:
@@ -79,6 +79,13 @@ def async_built_in(
         within_chat=within_chat,
         call=checked,
     )
+
+
+def validated(arguments: type[Arguments], given: dict[str, Any]) -> Arguments:
+    try:
+        return arguments.model_validate(given)
+    except ValidationError as error:
+        raise RefusedCallError(describe_errors(error)) from None
 
 
 def describe_errors(error: ValidationError) -> str:

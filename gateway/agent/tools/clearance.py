@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from gateway.agent.context import TurnContext
+from gateway.agent.tools.built_in import RefusedCallError
+from gateway.agent.tools.confirmation import agreement_to
 from gateway.agent.tools.egress import Egress, egress_of
 from gateway.agent.tools.permissions import Permissions, Ruling, strictest
 from gateway.agent.tools.settings import named_by
@@ -42,9 +44,25 @@ async def clear(
     # An approval covers the values that were shown with it, and no others.
     is_approved = call.state == "approved" and set(egress.real_values) <= set(call.real_values)
     needs_approval = ruling.permission == "ask" and not is_approved
+    disclosure = None if isinstance(tool.call, InTransaction) else egress.disclosure
+    if (tool.personal or tool.confirm) and ruling.permission != "deny":
+        # Ruled on as if it only read, so that it is asked about only if a rule says so.
+        by_rule = Permissions.of(context).decide(replace(tool, read_only=True), egress.arguments, egress.disclosure)
+        rule_asks = strictest(by_rule, hook or by_rule).permission == "ask"
+        try:
+            agreement = await agreement_to(
+                store, context, tool, call, egress, asks=ruling.permission == "ask", rule_asks=rule_asks
+            )
+        except RefusedCallError as error:
+            needs_approval = False
+            ruling = Ruling("deny", "it cannot be done in the sender's name", str(error))
+        else:
+            needs_approval = agreement.is_missing
+            disclosure = agreement.disclosure
+            if disclosure.answerer or (disclosure.confirmed and not rule_asks):
+                ruling = Ruling("ask", "it is done in the sender's name")
     if needs_approval and len(spelled(egress.arguments)) > LONGEST_TO_APPROVE:
         ruling = Ruling("deny", TOO_LONG)
-    disclosure = None if isinstance(tool.call, InTransaction) else egress.disclosure
     decided = replace(call, real_values=list(egress.real_values), reason=ruling.reason, disclosure=disclosure)
 
     def save(tx: Transaction) -> Call | None:

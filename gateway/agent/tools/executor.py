@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -15,6 +15,7 @@ from gateway.agent.plugins.hooks import Hooks
 from gateway.agent.plugins.outcome import HookOutcome
 from gateway.agent.tools.clearance import Clearance, clear
 from gateway.agent.tools.permissions import Ruling
+from gateway.agent.tools.questions import ASKER, Asker
 from gateway.agent.tools.tool import InTransaction, Tool, ToolResult
 from gateway.common.logs import describe
 from gateway.domain.envelope import escape
@@ -28,7 +29,7 @@ from gateway.store.database import Store, Transaction
 
 SIDE_BY_SIDE = 8
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
-_WITH_LASTING_EFFECTS = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task")
+_WITH_LASTING_EFFECTS = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task", "set_preference")
 log = logging.getLogger(__name__)
 
 
@@ -43,7 +44,7 @@ class ShuttingDownError(AbandonedError):
 @dataclass(frozen=True)
 class _Ready:
     clearance: Clearance
-    run: Callable[[dict[str, Any]], Awaitable[ToolResult]]
+    run: Callable[[dict[str, Any]], Awaitable[ToolResult | InTransaction]]
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class CallRunner:
     """As it was when the model wrote these calls."""
     stopping: Callable[[], bool]
     """Whether the daemon is shutting down."""
+    _asking: anyio.Lock = field(default_factory=anyio.Lock)
 
     async def run(self, calls: Sequence[Call]) -> Call | None:
         """Gives each call its result, unless it comes to one that needs approval: then it returns that one."""
@@ -129,11 +131,17 @@ class CallRunner:
 
     async def _make(self, ready: _Ready) -> None:
         call = ready.clearance.call
+        asker = ASKER.set(Asker(Screener(self.store, self.live), self.context, call, self.stopping, self._asking))
         try:
             result = await ready.run(ready.clearance.arguments)
         except Exception as error:
             log.error("The tool %s failed: %s", call.tool, describe(error))
             result = ToolResult("The tool failed, and its outcome is unknown.", failed=True, outside_text=False)
+        finally:
+            ASKER.reset(asker)
+        if isinstance(result, InTransaction):
+            await self.store.run(partial(_run_in_transaction, result, call))
+            return
         call = await self._finish(call, result)
         outcome = await self._run_hooks("PostToolUse", call, tool_response=call.result)
         if outcome != HookOutcome():

@@ -12,6 +12,10 @@ from gateway.agent.tools.tool import Tool, Toolset
 class ToolPool:
     toolsets: Sequence[Toolset]
 
+    async def prepare(self, context: TurnContext) -> None:
+        for toolset in self.toolsets if context.has_tools else ():
+            await toolset.prepare(context)
+
     def tools(self, context: TurnContext) -> list[Tool]:
         """Every tool that exists for this turn, before permissions."""
         return [tool for toolset in self.toolsets for tool in toolset.tools_for(context)]

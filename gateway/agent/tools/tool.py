@@ -55,8 +55,12 @@ class Tool:
     """It opens the address that it is given, so one of the model's own making always needs approval."""
     prepare: Callable[[dict[str, Any]], Awaitable[None]] | None = None
     """Slow work that comes before an `InTransaction` call, and changes nothing."""
-    call: Callable[[dict[str, Any]], Awaitable[ToolResult]] | InTransaction
-    """Makes one attempt. A failure is a result, not an exception."""
+    call: Callable[[dict[str, Any]], Awaitable[ToolResult | InTransaction]] | InTransaction
+    """Makes one attempt. A failure is a result, not an exception. It may leave its last step to a transaction."""
+    personal: bool = False
+    """It uses the sender's own account, so the sender approves it, and must agree to its use in a group."""
+    confirm: Callable[[dict[str, Any]], Awaitable[str]] | None = None
+    """For a tool whose every call the sender must confirm: gives `Disclosure.destination`, or refuses the call."""
 
     @property
     def deferrable(self) -> bool:
@@ -70,6 +74,10 @@ class Toolset(Protocol):
     def tools_for(self, context: "TurnContext") -> Sequence[Tool]:
         """The tools that can be used in this turn, before permissions. It must not block."""
         ...
+
+    async def prepare(self, context: "TurnContext") -> None:
+        """Called before each step, to fetch whatever `tools_for` needs."""
+        return
 
     def instructions_for(self, context: "TurnContext", permitted: Collection[str]) -> str:
         """Text for the system prompt. It should speak only of the tools whose names are `permitted`."""

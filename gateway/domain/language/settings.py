@@ -21,7 +21,7 @@ def _flattened(table: object) -> object:
     """TOML reads a key such as `admission.held` as two tables, unless it is in quotes."""
     if not isinstance(table, dict):
         return table
-    flat = {}
+    flat: dict[str, object] = {}
     for key, value in table.items():
         flat |= {f"{key}.{name}": each for name, each in value.items()} if isinstance(value, dict) else {key: value}
     return flat

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from string import Formatter
 
+from adapters.message import Address
 from gateway.domain.language.settings import LanguageSettings
 from gateway.domain.language.tags import language_of
 from gateway.domain.language.translations import grouped, translated
@@ -15,6 +16,10 @@ class Wording:
     settings: LanguageSettings = field(default_factory=LanguageSettings)
     chat_languages: Mapping[str, str] = field(default_factory=dict)
     """By `channel:chat_id`, for the chats that an admin has given a language."""
+
+    def of_chat(self, address: Address) -> str:
+        here = f"{address.channel}:{address.chat_id}".casefold()
+        return next((language for chat, language in self.chat_languages.items() if chat.casefold() == here), "")
 
     def choose(self, *tags: str) -> str:
         """The first of these languages that there are sentences in, or else the default."""

@@ -6,6 +6,18 @@ QUESTION = sentence("approvals.question", "May I run {tool} with these arguments
 HOW_TO_ANSWER = sentence(
     "approvals.how_to_answer", "An approver can answer within {minutes:g} minutes with: !approve {code} or !deny {code}"
 )
+HOW_TO_CONFIRM = sentence(
+    "approvals.how_to_confirm",
+    "Only the person who asked can answer, within {minutes:g} minutes, with: !approve {code} or !deny {code}",
+)
+SHARES_RESULT = sentence(
+    "approvals.shares_result",
+    "This uses your own account on {name}. What I get from it for this request may be posted in this chat, and others "
+    "here can ask me about it. To keep it to yourself, deny this and ask me in a direct message.",
+)
+NOT_YOURS = sentence(
+    "approvals.not_yours", "Only the person in whose name this would be done can approve it.", private=True
+)
 ADMIN_COPY = sentence("approvals.admin_copy", "It is for {requester}. {how}")
 WITH_VALUES = sentence("approvals.with_values", "If these values may leave, answer once more with: !approve {code}")
 

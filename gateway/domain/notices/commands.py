@@ -10,6 +10,8 @@ DESCRIPTIONS = {
     "status": sentence("commands.about_status", "The model, and what I am doing here"),
     "cost": sentence("commands.about_cost", "What your messages have cost, today and this month"),
     "whoami": sentence("commands.about_whoami", "Your id and role, as admins know them"),
+    "memory": sentence("commands.about_memory", "What I keep about you and this chat, and how to delete it"),
+    "privacy": sentence("commands.about_privacy", "Who reads your words, what was hidden, and how to erase your data"),
 }
 HELP = sentence(
     "commands.help",
