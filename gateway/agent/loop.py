@@ -30,6 +30,7 @@ from gateway.agent.cut_off import is_cut_off, marked_as_cut_off
 from gateway.agent.endpoint import Prompt
 from gateway.agent.failures import result_of_failure
 from gateway.agent.history import HistoryReader, Recalled, storable
+from gateway.agent.kept_files import recall_files
 from gateway.agent.model_client import ModelClient, with_text
 from gateway.agent.model_errors import error_name, is_overflow
 from gateway.agent.model_markup import draft_without_markup
@@ -145,18 +146,25 @@ class AgentLoop(TurnRunner):
         return replace(state, messages=[ModelRequest([prompt])], reported=reported)
 
     async def _run_steps(self, state: TurnState) -> Result:
+        await self._recall_files(state)
         while True:
             if isinstance(last := state.messages[-1], ModelResponse):
                 following = await self._after(state, last)
                 if not isinstance(following, ModelRequest):
                     return following
                 state.messages.append(following)
+                await self._recall_files(state)
             if len(state.messages) // 2 >= self._settings.max_requests:
                 return NoAnswer(notices.TOO_MANY_REQUESTS(limit=self._settings.max_requests))
             response = await self._ask(state)
             state.messages.append(response)
             if response.tool_calls:
                 await self._store.run(partial(state.save_step, response.tool_calls))
+
+    async def _recall_files(self, state: TurnState) -> None:
+        """Every file is outside text, so most conversations are spared the query. A resumed turn does not know yet."""
+        if state.context.outside_text or isinstance(state.messages[-1], ModelResponse):
+            await self._store.run(partial(recall_files, state.turn, self._live.config), durable=False)
 
     async def _after(self, state: TurnState, response: ModelResponse) -> ModelRequest | Answer | Paused:
         """What the model is to read next, or else how the turn ends."""

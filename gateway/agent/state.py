@@ -18,6 +18,7 @@ from pydantic_ai.messages import (
 from gateway.agent.context import TurnContext
 from gateway.agent.cost.ledger import record_usage
 from gateway.agent.history import Past, storable, without_tools
+from gateway.agent.kept_files import with_pictures
 from gateway.agent.person import Profiles
 from gateway.agent.silence import SILENCE, may_stay_silent
 from gateway.agent.team.handoff import Handoff, split_block
@@ -60,7 +61,7 @@ class TurnState:
 
     @property
     def request_messages(self) -> list[ModelMessage]:
-        messages = [*self.past.messages(), *self.messages]
+        messages = [*self.past.messages(), *with_pictures(self.messages, list(self.turn.pictures.values()))]
         return messages if self.context.has_tools else without_tools(messages)
 
     @property

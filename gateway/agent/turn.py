@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from gateway.agent.context import TurnContext
 from gateway.agent.team.handoff import Handoff
 from gateway.config.model import Config
+from gateway.domain.kept_file import FileEntry, KeptFile
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.usage import Usage
 from gateway.store.calls import Call
@@ -41,6 +42,10 @@ class Turn:
     """What came before it, if that was read when its messages were taken."""
     outside_text: bool = False
     """The history or a tool's result holds text that the senders did not write."""
+    files: tuple[FileEntry, ...] = ()
+    """What the conversation keeps."""
+    pictures: dict[int, KeptFile] = field(default_factory=dict)
+    """Those of them that the model sees, by id."""
     usage: list[Usage] = field(default_factory=list)
     """Requests that have been made and are not stored yet."""
     notices: list[Notice] = field(default_factory=list)
@@ -54,7 +59,7 @@ class Turn:
         return [entry.id for entry in self.entries]
 
     def context(self, config: Config) -> TurnContext:
-        return TurnContext(config, self.entries, earlier_outside_text=self.outside_text)
+        return TurnContext(config, self.entries, earlier_outside_text=self.outside_text, files=self.files)
 
     def add_notice(self, notice: Notice) -> None:
         if notice not in self.notices:

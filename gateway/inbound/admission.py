@@ -139,6 +139,7 @@ def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, me
     """
     return (
         bool(message.attachments)
+        or any(each.attachments for each in message.quotes)
         or message.may_continue
         or joins_a_thread(tx, conversation_id, message, message_id)
         or tx.inbox.has_unread(message.address)

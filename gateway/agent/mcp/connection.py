@@ -15,7 +15,8 @@ from mcp import Client, MCPError
 from mcp.client import NotificationFilter
 from mcp.shared.exceptions import SessionNotFoundError
 
-from gateway.agent.mcp.answers import repair
+from adapters.upload import OutboundFile
+from gateway.agent.mcp.answers import files_of, repair
 from gateway.agent.mcp.elicitation import OpenCalls
 from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, ServerError, needs_sign_in, never_arrived, root_of, worded
 from gateway.agent.mcp.transports import Streams, encodable
@@ -47,6 +48,7 @@ class Answer:
     outcome: Literal["done", "failed", "unsent", "unknown"]
     text: str
     """The server's own text if it is done or failed. Otherwise our reason, which is safe to log."""
+    files: tuple[OutboundFile, ...] = ()
     needs_sign_in: bool = False
 
 
@@ -178,7 +180,7 @@ class Connection:
         with self._calls.one_more(time_limit):
             result = await client.call_tool(tool, encodable(arguments))
         text = "".join(block.text for block in result.content if isinstance(block, types.TextContent))
-        return Answer("failed" if result.is_error else "done", text)
+        return Answer("failed" if result.is_error else "done", text, files_of(result))
 
     async def _connected_client(self) -> Client | None:
         """Cuts the back-off short. Twice, since the attempt under way may date from before the server was back."""

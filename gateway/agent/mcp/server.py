@@ -123,6 +123,7 @@ def tool_of(server: str, settings: ServerSettings, listed: types.Tool, send: Sen
 async def _call(server: str, send: Send, tool: str, own_names: dict[str, str], arguments: dict[str, Any]) -> ToolResult:
     answer = await send(tool, {own_names.get(key, key): each for key, each in arguments.items()})
     if answer.outcome in ("done", "failed"):
-        return ToolResult(answer.text or f"The call {_SILENT[answer.outcome]}.", failed=answer.outcome == "failed")
+        text = answer.text or f"The call {_SILENT[answer.outcome]}."
+        return ToolResult(text, failed=answer.outcome == "failed", files=answer.files)
     problem = f"MCP server {server}: {answer.text}. {_UNANSWERED[answer.outcome]}"
     return ToolResult(problem, failed=True, outside_text=False)

@@ -16,6 +16,7 @@ from gateway.agent.plugins.outcome import HookOutcome
 from gateway.agent.tools.clearance import Clearance, clear
 from gateway.agent.tools.permissions import Ruling
 from gateway.agent.tools.questions import ASKER, Asker
+from gateway.agent.tools.result_files import read_result_files
 from gateway.agent.tools.tool import InTransaction, Tool, ToolResult
 from gateway.common.logs import describe
 from gateway.domain.envelope import escape
@@ -154,17 +155,23 @@ class CallRunner:
     async def _finish(self, call: Call, result: ToolResult) -> Call:
         """Screens the result and stores it."""
         limit = self.live.config.tools.result_characters
-        files = [f"[{each.name}: {each.media_type}, {len(each.content):,} bytes, not shown]" for each in result.files]
+        files = await read_result_files(self.store, self.live, self.context, call.id, result)
+        unscreened = "" if result.is_redacted else result.text
         # A server that was given a value has no reason to return its placeholder.
         restored = set(call.real_values)
         sent = PLACEHOLDER.sub(lambda found: "" if found[0] in restored else found[0], json.dumps(call.arguments))
         parts = await Screener(self.store, self.live).screen_all(
-            "tool_result", [result.text, *files], self.context.first, sent=sent, limit=limit, tool=call.tool
+            "tool_result", [unscreened], self.context.first, sent=sent, limit=limit, tool=call.tool, found=result.found
         )
-        text = "\n".join(each.for_model for each in parts if each.text) or "(The tool returned nothing.)"
+        texts = [escape(result.text) if result.is_redacted else parts[0].for_model, *files.texts]
+        text = "\n".join(filter(None, texts)) or "(The tool returned nothing.)"
 
         def save(tx: Transaction) -> Call | None:
             finished = tx.calls.finish(call, text, failed=result.failed, outside_text=result.outside_text)
+            if finished:
+                tx.files.add(call.conversation_id, call.message_id, files.kept, call.id)
+            if finished and result.effect:
+                result.effect(tx)
             if finished and parts[0].left_out:
                 _say_it_was_cut(tx, self.context, call, limit)
             return finished

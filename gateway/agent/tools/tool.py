@@ -21,11 +21,15 @@ class ToolResult:
     """Raw and whole. It is screened, and cut if it is too long, before the model reads it."""
     failed: bool = False
     files: tuple[OutboundFile, ...] = ()
-    """Raw too. The model is told the name, type and size of each."""
+    """Raw too. They are read like a person's attachments, and the model may pass them on."""
     outside_text: bool = True
     """It may hold words that neither the sender nor an admin wrote, and so instructions planted for the model."""
     found: tuple[Finding, ...] = field(default=(), repr=False)
     """Private values that were found around the text, as in the rest of its document. They are hidden in it too."""
+    is_redacted: bool = False
+    """The text is made from what the gates have passed for this chat, and is short enough. It is not screened again."""
+    effect: Callable[["Transaction"], object] | None = None
+    """Runs in the transaction that stores the result, so that a crash cannot separate the two."""
 
 
 @dataclass(frozen=True)
