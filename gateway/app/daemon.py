@@ -117,6 +117,7 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
 
     core.singleton_jobs.add("housekeeping", partial(keep_house, services.store, services.live))
     core.singleton_jobs.add("remote tasks", services.remote_agents.cancel_abandoned)
+    core.singleton_jobs.add("personal accounts", services.personal_servers.run)
     core.start(tasks)
     tasks.start_soon(services.telemetry.run)
     tasks.start_soon(services.watcher.run)

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from adapters.adapter import Adapter
 from adapters.threads import in_thread
+from gateway.agent.mcp.personal import PersonalServers
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins, load_plugins
 from gateway.agent.remote.a2a_agents import A2aAgents
 from gateway.agent.team.instructions import contradictions
 from gateway.agent.tools.pool import ToolPool
+from gateway.agent.tools.send_message import MessageTools
 from gateway.app.core import Core
 from gateway.app.toolsets import ToolServices, build_tool_pool
 from gateway.config.model import Config
@@ -21,6 +23,7 @@ from gateway.runtime.telemetry.service import Telemetry
 from gateway.runtime.workers.cluster import Cluster
 from gateway.store.database import Store
 from gateway.turns.scheduler import Turns
+from gateway.web.accounts import AccountPages
 from gateway.web.console.parts import Health, Parts
 from gateway.web.site import Site
 
@@ -38,6 +41,7 @@ class Services:
     core: Core
     plugins: Plugins
     servers: McpServers
+    personal_servers: PersonalServers
     tools: ToolPool
     remote_agents: A2aAgents
     a2a: "Service | None"
@@ -62,11 +66,18 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
     cluster = await in_thread(_load_cluster, store) if store.shared else Cluster()
     remote_agents = A2aAgents(store, live)
     core = Core(store, live, cluster, remote_agents, plugins.commands)
-    tools = build_tool_pool(ToolServices(store=store, channels=core.channels, plugins=plugins, servers=servers))
+    personal = PersonalServers(store, live, core.channels, url)
+    in_senders_name = [MessageTools(store, live, core.channels), personal]
+    tools = build_tool_pool(
+        ToolServices(
+            store=store, channels=core.channels, plugins=plugins, servers=servers, in_senders_name=in_senders_name
+        )
+    )
     a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
     telemetry = await in_thread(Telemetry, config, store)
     parts = Parts(partial(_health, core), servers, plugins, watcher, tools)
-    site = await in_thread(Site, store, live, url, a2a.routes if a2a else (), parts)
+    account_routes = (await in_thread(AccountPages, store, personal)).routes if personal.settings else []
+    site = await in_thread(Site, store, live, url, [*(a2a.routes if a2a else ()), *account_routes], parts)
     site.serve_to_admins("/metrics", telemetry.metrics)
     return Services(
         store=store,
@@ -76,6 +87,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
         core=core,
         plugins=plugins,
         servers=servers,
+        personal_servers=personal,
         tools=tools,
         remote_agents=remote_agents,
         a2a=a2a,

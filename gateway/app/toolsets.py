@@ -1,9 +1,10 @@
 """The list of toolsets. A new one is a file of its own and a line here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gateway.agent.plugins.installed import Plugins
+from gateway.agent.silence import SilenceTools
 from gateway.agent.team.dispatch import DispatchTools
 from gateway.agent.team.handoff import HandoffTools
 from gateway.agent.team.schedules import ScheduleTools
@@ -11,6 +12,7 @@ from gateway.agent.tools.a2a import A2aTools
 from gateway.agent.tools.memory import MemoryTools
 from gateway.agent.tools.plan import PlanTools
 from gateway.agent.tools.pool import ToolPool
+from gateway.agent.tools.preferences import PreferenceTools
 from gateway.agent.tools.tool import Toolset
 from gateway.runtime.channel_supervisor import Channel
 from gateway.store.database import Store
@@ -26,12 +28,16 @@ class ToolServices:
     plugins: Plugins
     servers: Toolset
     """The MCP servers, or in evals what takes their place."""
+    in_senders_name: Sequence[Toolset] = ()
+    """Those that act for a real person, which only a daemon can do."""
 
 
 def build_tool_pool(services: ToolServices) -> ToolPool:
     return ToolPool(
         [
             MemoryTools(),
+            PreferenceTools(),
+            SilenceTools(),
             PlanTools(),
             ScheduleTools(),
             HandoffTools(),
@@ -39,5 +45,6 @@ def build_tool_pool(services: ToolServices) -> ToolPool:
             A2aTools(),
             services.plugins.skills,
             services.servers,
+            *services.in_senders_name,
         ]
     )
