@@ -70,7 +70,12 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
     in_senders_name = [MessageTools(store, live, core.channels), personal]
     tools = build_tool_pool(
         ToolServices(
-            store=store, channels=core.channels, plugins=plugins, servers=servers, in_senders_name=in_senders_name
+            store=store,
+            live=live,
+            channels=core.channels,
+            plugins=plugins,
+            servers=servers,
+            in_senders_name=in_senders_name,
         )
     )
     a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None

@@ -9,12 +9,15 @@ from gateway.agent.team.dispatch import DispatchTools
 from gateway.agent.team.handoff import HandoffTools
 from gateway.agent.team.schedules import ScheduleTools
 from gateway.agent.tools.a2a import A2aTools
+from gateway.agent.tools.file_delivery import FileDelivery
+from gateway.agent.tools.files import FileTools
 from gateway.agent.tools.memory import MemoryTools
 from gateway.agent.tools.plan import PlanTools
 from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.preferences import PreferenceTools
 from gateway.agent.tools.tool import Toolset
 from gateway.runtime.channel_supervisor import Channel
+from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store
 
 
@@ -23,6 +26,7 @@ class ToolServices:
     """What a toolset may be built from."""
 
     store: Store
+    live: LiveConfig
     channels: Mapping[str, Channel]
     """The open channels, by name. Empty in a command that only lists the tools."""
     plugins: Plugins
@@ -33,11 +37,13 @@ class ToolServices:
 
 
 def build_tool_pool(services: ToolServices) -> ToolPool:
+    delivery = FileDelivery(services.store, services.live, services.channels)
     return ToolPool(
         [
             MemoryTools(),
             PreferenceTools(),
             SilenceTools(),
+            FileTools(services.store, delivery),
             PlanTools(),
             ScheduleTools(),
             HandoffTools(),

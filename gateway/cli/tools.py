@@ -54,10 +54,14 @@ async def _gather(config: "Config") -> tuple["ToolPool", Mapping[str, str]]:
     from gateway.agent.plugins.installed import load_plugins
     from gateway.agent.tools.tool import FixedTools
     from gateway.app.toolsets import ToolServices, build_tool_pool
+    from gateway.runtime.live_config import LiveConfig, Snapshot
     from gateway.store.database import Store
 
     with Store(config.data_folder, config.database) as store:
         plugins = load_plugins(config)
+        live = LiveConfig(Snapshot.of(config))
         async with tool_servers(config, store) as servers:
-            services = ToolServices(store=store, channels={}, plugins=plugins, servers=FixedTools(servers.tools()))
+            services = ToolServices(
+                store=store, live=live, channels={}, plugins=plugins, servers=FixedTools(servers.tools())
+            )
             return build_tool_pool(services), servers.problems()
