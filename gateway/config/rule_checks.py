@@ -65,6 +65,9 @@ def chat_problems(config: Config, key: str) -> Iterator[Problem]:
         yield ("agent",), _no_such("agent", chat.agent, config.roster)
     if chat.name and sum(each.name == chat.name for each in config.chats.values()) > 1:
         yield ("name",), f"two chats are named {chat.name}: rename one"
+    for name in chat.knowledge or ():
+        if name not in config.knowledge:
+            yield ("knowledge",), _no_such("knowledge collection", name, config.knowledge)
     for name, treatment in chat.treat.items():
         if (treatment != "leave" or name not in BUILT_IN) and (words := _wrong_type(config, name)):
             yield ("treat", name), words
