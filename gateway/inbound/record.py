@@ -8,6 +8,7 @@ from adapters.message import Message
 from gates.decision import Decision
 from gates.verdict import Drop, Facts, Hold
 from gateway.config.model import Config
+from gateway.domain.addressing import is_for_a_colleague
 from gateway.domain.envelope import Envelope
 from gateway.domain.notices import admission, reading
 from gateway.domain.notices.catalogue import Notice, all_sentences
@@ -92,7 +93,11 @@ def queue(
 
 
 def notify_sender(tx: Transaction, conversation_id: int, message: Message, message_id: int, notice: Notice) -> None:
-    tx.outbox.enqueue(OutboundMessage(conversation_id, message.address, notice, about=message_id))
+    if not is_for_a_colleague(message):
+        language = message.sender.language
+        tx.outbox.enqueue(
+            OutboundMessage(conversation_id, message.address, notice, about=message_id, language=language)
+        )
 
 
 def joins_a_thread(tx: Transaction, conversation_id: int, message: Message, message_id: int | None = None) -> bool:

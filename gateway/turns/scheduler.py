@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING
 import anyio
 
 from adapters.message import Message
+from gateway.agent.silence import Overhearing
 from gateway.agent.turn import Paused, Result, Turn, TurnRunner
 from gateway.common.repeating import every
+from gateway.domain.addressing import is_for_a_colleague
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
@@ -70,7 +72,7 @@ class Turns:
         self._channels = channels
         self._delivery = delivery
         self._cluster = cluster
-        self._runners = [remote]
+        self._runners = [Overhearing(), remote]
         self._settings = live.config.turns
         self._reader = Reader(store, live)
         self._screener = Screener(store, live)
@@ -152,7 +154,8 @@ class Turns:
             if item is None or (channel := self._channels.get(item.original.address.channel)) is None:
                 return False
             work.turn = begun or work.turn
-            async with nullcontext() if item.is_edit else typing(channel, self._delivery, item.original):
+            is_quiet = item.is_edit or is_for_a_colleague(item.original)
+            async with nullcontext() if is_quiet else typing(channel, self._delivery, item.original):
                 more = await self._work_on(channel, item, work)
                 self._delivery.wake(item.original.address)
             return more
