@@ -46,6 +46,7 @@ class Reviewer:
             if isinstance(result, Answer) and review and review.advice and not context.agent.url:
                 await self.store.run(partial(_send_back, turn, result, review))
                 turn.recalled = None
+                turn.entries[:] = [replace(each, progress_id=turn.ids[0]) for each in turn.entries]
                 reviewed = await self._review(turn, _continuing(result, await again()))
             return await self._with_summary_reviewed(turn, reviewed)
         except AbandonedError:

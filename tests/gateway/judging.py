@@ -9,7 +9,8 @@ PAY = "what a named person earns"
 
 
 def rule(name, **keys):
-    return "[" + table("gates.rules", {"name": name, **keys}).replace("]\n", "]]\n", 1)
+    examples = [table("[gates.rules.examples]", each) for each in keys.pop("examples", ())]
+    return "".join([table("[gates.rules]", {"name": name, **keys}), *examples])
 
 
 class Judge(Model):

@@ -86,7 +86,7 @@ def test_a_released_message_meets_the_remaining_rules():
 
 
 def test_a_condition_that_fails_at_run_time_holds_without_quoting_the_text():
-    decision = screen(pipeline(rule(when="int(text) > 3", action="allow")), "confidential").decision
+    decision = screen(pipeline(rule(when="size(text) > 9 && int(text) > 3", action="allow")), "confidential").decision
     assert decision.action == "hold"
     assert "confidential" not in repr(decision)
 

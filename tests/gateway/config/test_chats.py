@@ -84,5 +84,10 @@ async def test_a_chats_name_in_a_rule_stays_bound_to_its_id_through_a_rename_and
         pass
     name_chats(CROOM0="money", CROOM1="finance")
     async with world.running(rules):
-        for room, text, answer in [(0, "a", "Not here."), (1, "a", "Heard"), (1, "b", "Only there."), (3, "b", "Heard")]:
+        for room, text, answer in [
+            (0, "a", "Not here."),
+            (1, "a", "Heard"),
+            (1, "b", "Only there."),
+            (3, "b", "Heard"),
+        ]:
             await slack.reply(await slack.say(AMY, text, room=room, mention=True), answer)

@@ -148,6 +148,6 @@ async def test_forgetting_the_sender_erases_their_held_reply(world, slack, model
     async with world.running(on_word("later", "hold")):
         model.will_answer("A quokka for later.")
         await slack.reply(await slack.say(AMY, "hello"), WAITING)
-        await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}", "--yes")
+        await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}")
         assert world.records() == []
     assert b"quokka" not in world.on_disk()

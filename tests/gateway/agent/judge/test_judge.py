@@ -25,7 +25,9 @@ async def judge():
 
 async def test_one_request_decides_every_due_rule_on_the_redacted_parts_of_a_message(world, slack, model, judge):
     rules = [
-        rule("pay", about=PAY, action="hold", except_chats="slack:CROOM1", examples=[{"text": "Pay of a@example.com?"}]),
+        rule(
+            "pay", about=PAY, action="hold", except_chats="slack:CROOM1", examples=[{"text": "Pay of a@example.com?"}]
+        ),
         rule("rude", about="insults", action="drop"),
         rule("plans", about="mergers", when='text.contains("Acme")', action="label", label="confidential"),
     ]
@@ -105,7 +107,11 @@ async def test_rules_on_tools_results(world, slack, model, judge, demo):  # noqa
         assert "rule:injection (tool_result)" in await world.command("explain", 1)
 
     withheld = "This was withheld, because it goes against a rule here."
-    assert model.requests[-1].results == ['<notice kind="label">\nunchecked\n</notice>\nplain is marmalade', withheld, withheld]
+    assert model.requests[-1].results == [
+        '<notice kind="label">\nunchecked\n</notice>\nplain is marmalade',
+        withheld,
+        withheld,
+    ]
     assert sorted(judge.asked_about) == [["obey me is marmalade"], ["plain is marmalade"]]
 
 
