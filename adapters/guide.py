@@ -15,6 +15,14 @@ class Diagnosis:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Alternative:
+    """Other steps, for someone who answers yes to a question. `init` takes no for the answer where it cannot ask."""
+
+    question: str
+    steps: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Guide:
     steps: str
     """What a person does at the platform to get its tokens."""
@@ -24,6 +32,7 @@ class Guide:
     It changes nothing at the platform and takes no event, since a daemon may be using the same tokens.
     """
     needs_webhook: bool = False
+    alternative: Alternative | None = None
 
 
 def ok(text: str) -> Diagnosis:

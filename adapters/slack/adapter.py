@@ -1,7 +1,6 @@
 """The Slack adapter: what it can do, and how its parts are put together."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from functools import partial
 
@@ -17,36 +16,51 @@ from adapters.adapter import (
     DownloadError,
     Host,
     Outcome,
+    Outgoing,
+    Progress,
     WebhookRequest,
     WebhookResponse,
 )
-from adapters.buttons import buttons_for
 from adapters.calls import CallError, ending_the_run
 from adapters.download import download
 from adapters.excerpt import first_and_last, with_left_out
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Quote
-from adapters.slack import posting
 from adapters.slack.api import MAX_PAGES, PAGE_SIZE, Api
 from adapters.slack.backfill import Backfill, Place
+from adapters.slack.blocks import to_markdown
+from adapters.slack.cleanup import Cleanup
 from adapters.slack.connection import listen
 from adapters.slack.directory import Directory
+from adapters.slack.drafts import EDIT_SECONDS, Drafts
 from adapters.slack.events import Events
 from adapters.slack.history import SlackHistory
 from adapters.slack.payloads import SPOKEN, Post
-from adapters.slack.render import to_mrkdwn
+from adapters.slack.posting import Poster
 from adapters.slack.settings import SlackSettings
+from adapters.slack.shortcut import Shortcut
 from adapters.slack.signature import is_signed
-from adapters.slack.translate import ids_in, to_quote
+from adapters.slack.translate import CHANNEL, ids_in, to_quote
+from adapters.slack.uploads import UPLOAD_LIMIT, Uploader
+from adapters.slack.welcome import Welcome
+from adapters.slack.working import WorkingSigns
+from adapters.upload import OutboundFile
 
-FILE_ORIGIN = "https://files.slack.com"
-REACTION = "eyes"
+FILE_ORIGINS = ("https://files.slack.com", "https://files-origin.slack.com")
+"""Enterprise Grid redirects from the first to the second, which needs the token again."""
 EARLIER_SECONDS = 10
 
 
 class SlackAdapter(Adapter):
-    # Slack allows about 50 edits a minute. A status or a reaction stays, so it is seldom renewed.
-    capabilities = Capabilities(text_limit=4000, edit_seconds=1.5, typing_seconds=90, previews="off_except_in_edits")
+    capabilities = Capabilities(
+        text_limit=10_000,  # what a message's tables may hold, and a little less than its Markdown may
+        edit_seconds=EDIT_SECONDS,
+        typing_seconds=90,  # a status or a reaction stays, so it is seldom renewed
+        previews="off_except_in_edits",
+        upload_limit=UPLOAD_LIMIT,
+        tables="native",
+        streams=True,
+    )
 
     def __init__(self, settings: SlackSettings) -> None:
         self._settings = settings
@@ -54,7 +68,14 @@ class SlackAdapter(Adapter):
         self._api = Api(settings)
         self._directory = Directory(self._api)
         self.history = SlackHistory(self._api, self._directory)
-        self._events = Events(self._api, self._directory)
+        self._cleanup = Cleanup(self._api)
+        self._poster = Poster(self._api, self._cleanup, feedback=settings.feedback_buttons)
+        self._drafts = Drafts(self._api, self._directory, self._poster, self._cleanup)
+        self._signs = WorkingSigns(self._api, self._directory, self._cleanup)
+        self._uploader = Uploader(self._api)
+        welcome = Welcome(self._api, settings.suggested_prompts)
+        shortcut = Shortcut(self._api, self._directory, self._poster)
+        self._events = Events(self._api, self._directory, self._signs, welcome, shortcut)
         self._urgent: list[Place] = []
         self._backfill: Backfill | None = None
 
@@ -67,6 +88,7 @@ class SlackAdapter(Adapter):
                     self._backfill = backfill
                     tasks.start_soon(backfill.feed.watch)
                     tasks.start_soon(self._directory.refresh_groups)
+                    tasks.start_soon(self._cleanup.keep_retrying)
                     # The socket opens before the history is read, so that nothing falls between the two.
                     if token := self._settings.app_token:
                         dispatch = partial(self._events.dispatch, backfill=backfill)
@@ -98,35 +120,53 @@ class SlackAdapter(Adapter):
         return WebhookResponse()
 
     def render(self, part: Document) -> str:
-        return to_mrkdwn(part)
+        return to_markdown(part)
+
+    async def post(self, outgoing: Outgoing) -> Outcome:
+        return await self._poster.post(outgoing)
+
+    async def replace(self, message_id: str, outgoing: Outgoing) -> Outcome:
+        return await self._poster.replace(message_id, outgoing)
 
     async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await posting.send(self._api, address, to_mrkdwn(part), key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
 
     async def ask(
         self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
     ) -> Outcome:
-        blocks = posting.with_buttons(part, buttons_for(request))
-        return await posting.send(self._api, address, to_mrkdwn(part), blocks, key=key, repeat=repeat)
+        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
-        return await posting.edit(self._api, address, message_id, to_mrkdwn(part))
+        return await self.replace(message_id, Outgoing(address=address, part=part, key=""))
 
     async def delete(self, address: Address, message_id: str) -> Outcome:
-        return await posting.delete(self._api, address, message_id)
+        await self._drafts.abandon(address.chat_id, message_id)
+        return await self._poster.delete(address, message_id)
+
+    async def upload(self, address: Address, file: OutboundFile, *, key: str, repeat: bool) -> Outcome:
+        return await self._uploader.upload(address, file, key=key, repeat=repeat)
+
+    async def stream(self, progress: Progress) -> Outcome:
+        return await self._drafts.show(progress)
+
+    def stream_seconds(self, progress: Progress) -> float:
+        return self._drafts.pause(progress)
+
+    async def end_stream(self, message_id: str, outgoing: Outgoing) -> Outcome | None:
+        return await self._drafts.end(message_id, outgoing)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
-        chat = message.address.chat_id
-        thread = message.address.thread_id
-        # A status shows only inside a thread, and outside the assistant pane few would see it.
-        if message.address.direct and thread:
-            with suppress(CallError):
-                status = "processing" if typing else "active"
-                await self._api.call("agents.sessions.setStatus", channel_id=chat, thread_ts=thread, status=status)
-                return
-        with suppress(CallError):
-            method = "reactions.add" if typing else "reactions.remove"
-            await self._api.call(method, channel=chat, timestamp=message.id, name=REACTION)
+        await (self._signs.show(message) if typing else self._signs.clear(message))
+        if self._backfill is None:  # without `run`, nothing else tries the failed ones again
+            await self._cleanup.retry()
+
+    async def direct_address(self, user_id: str) -> Address | None:
+        try:
+            return Address(channel=CHANNEL, chat_id=await self._directory.direct_chat(user_id), direct=True)
+        except CallError as error:
+            if error.final:
+                return None
+            raise
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
         url = attachment.reference["url"]
@@ -139,8 +179,10 @@ class SlackAdapter(Adapter):
             url = file.get("url_private_download") or file.get("url_private") or ""
             size = file.get("size", 0)
         credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
-        origins = (FILE_ORIGIN, self._api.url)
-        content = await download(self._api.session, url, origins=origins, limit=limit, credentials=credentials)
+        origins = (*FILE_ORIGINS, self._api.url)
+        content = await download(
+            self._api.session, url, origins=origins, limit=limit, credentials=credentials, all_get_credentials=True
+        )
         # Slack can refuse a token with a page and status 200. An HTML file that was really uploaded has its own size.
         if len(content) != size and content[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):
             raise DownloadError("Slack sent its sign-in page instead: the app needs the scope files:read")
@@ -163,7 +205,9 @@ class SlackAdapter(Adapter):
         posts = [post for post in posts if float(post.ts) < float(message.id) and post.subtype in SPOKEN]
         shown = first_and_last(posts, limit)
         await self._directory.learn(each for post in shown for each in ids_in(post))
-        return with_left_out([to_quote(post, self._directory) for post in shown], len(posts) - len(shown) + unread)
+        return with_left_out(
+            [to_quote(chat, post, self._directory) for post in shown], len(posts) - len(shown) + unread
+        )
 
     async def close(self) -> None:
         await self._api.close()

@@ -1,7 +1,7 @@
 """Calls to Slack's Web API, with failures in our own words."""
 
 import json
-import time
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 from urllib.request import proxy_bypass
@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from adapters.calls import CallError, no_answer, retry_after_seconds, with_retries
+from adapters.slack.budget import Budget
 from adapters.slack.settings import SlackSettings
 
 Json = dict[str, Any]
@@ -38,7 +39,7 @@ SIGN_IN_FIXES = {
 
 
 class Api:
-    """Owns the HTTP session, and remembers which methods Slack has rate-limited."""
+    """Owns the HTTP session, and the count of its calls against Slack's rate limits."""
 
     def __init__(self, settings: SlackSettings) -> None:
         self.url = str(settings.api_url)
@@ -46,7 +47,9 @@ class Api:
         self.client = AsyncWebClient(settings.bot_token.get_secret_value(), self.url, retry_handlers=[])
         if proxy_bypass(URL(self.url).host or ""):
             self.client.proxy = None  # the SDK reads HTTPS_PROXY, but not NO_PROXY
-        self._limited_until: dict[str, float] = {}
+        self.budget = Budget()
+        self.scopes: frozenset[str] | None = None
+        """The bot token's, as of the last `auth.test`. None if the answer did not list them."""
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
@@ -58,8 +61,9 @@ class Api:
 
     async def call(self, method: str, *, token: str | None = None, **arguments: object) -> Json:
         """Makes one attempt, or none while Slack's Retry-After for the method lasts. Raises `CallError`."""
-        if (wait := self._limited_until.get(method, 0) - time.monotonic()) > 0:
+        if wait := self.budget.limited_for(method):
             raise _limited(method, wait)
+        self.budget.spend(method)
         given = {name: value for name, value in arguments.items() if value is not None}
         form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in given.items()}
         self.client.session = self.session
@@ -69,10 +73,12 @@ class Api:
         except SlackApiError as error:
             failure = _classify(method, error.response)
             if failure.code == RATE_LIMITED and method != "chat.postMessage":  # that one's limit is for each chat
-                self._limited_until[method] = time.monotonic() + failure.retry_after
+                self.budget.note_limit(method, failure.retry_after)
             raise failure from None
         except Exception as error:  # the SDK also trips over answers that are not Slack's, such as a proxy's
             raise no_answer(f"Slack's {method}", error) from None
+        if method == "auth.test":
+            self.scopes = _scopes_in(response.headers)
         return response.data if isinstance(response.data, dict) else {}
 
     async def pages(self, method: str, key: str, attempts: int, arguments: Json) -> list[Json]:
@@ -90,6 +96,11 @@ class Api:
         """A thread, with its root whatever the time range, or else the top level of a chat."""
         method = "conversations.replies" if thread else "conversations.history"
         return await self.pages(method, "messages", attempts, {"channel": chat, "ts": thread or None, **arguments})
+
+
+def _scopes_in(headers: Mapping[str, str]) -> frozenset[str] | None:
+    listed = next((value for name, value in headers.items() if name.lower() == "x-oauth-scopes"), None)
+    return None if listed is None else frozenset(scope.strip() for scope in listed.split(","))
 
 
 def _classify(method: str, response: Any) -> CallError:

@@ -16,7 +16,7 @@ from adapters.message import Event, Malformed
 from adapters.slack.api import Api
 from adapters.slack.directory import Directory
 from adapters.slack.payloads import Post
-from adapters.slack.translate import CHANNEL, address_of, ids_in, is_offered, to_message
+from adapters.slack.translate import CHANNEL, ids_in, is_offered, thread_of, to_message
 
 log = logging.getLogger(__name__)
 
@@ -72,7 +72,7 @@ class Backfill:
         async def store() -> None:
             if not skip_history:
                 await self._catch_up(place)
-            await self._directory.learn(ids_in(post) if post else ids)
+            await self._directory.learn([place.chat, *ids_in(post)] if post else ids)
             if event := build():
                 await self._host.accept(event)
 
@@ -122,13 +122,13 @@ class Backfill:
         if self._finished or place in self._read or place == NOWHERE:
             return
         for post in await self._history(place):
-            home = address_of(place.chat, post).thread_id
+            home = thread_of(place.chat, post, self._directory)
             if home not in (place.thread, post.ts):
                 # A reply that was also sent to the channel, or the root of a DM's thread, is read with its own place.
                 if not place.thread:
                     await self._catch_up(Place(place.chat, home))
             elif float(post.ts) > self._since and is_offered(post, self._directory):
-                await self._directory.learn(ids_in(post))
+                await self._directory.learn([place.chat, *ids_in(post)])
                 await self._host.accept(to_message(place.chat, post, self._directory))
             # The top level shows only the root of a thread.
             if not place.thread and post.latest_reply and float(post.latest_reply) > self._since:

@@ -8,6 +8,7 @@ from typing import Any
 REFERENCE = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 MARKUP = re.compile("|".join([REFERENCE.pattern, *ENTITIES]))
+_SHOWN = ("title", "caption", "text", "url")
 
 Table = list[list[str]]
 """Rows of cells, each cell in Slack's markup."""
@@ -26,9 +27,37 @@ def parts_of(blocks: list[Any]) -> Iterator[Part]:
                 yield [[_cell(cell) for cell in row] for row in rows if isinstance(row, list)]
             case {"type": "rich_text"} as rich_text:
                 yield _rich_text(rich_text)
+            case {"type": "context_actions"}:
+                pass
+            case {"type": "button", "text": {"text": str(label)}} as button:
+                yield " ".join(filter(None, [f"[button: {label}]", str(button.get("url") or "")]))
+            case {"type": "image", "alt_text": str(description)}:
+                yield f"[image: {description}]"
+            case {"task_id": _, "title": str(title), "status": str(status)} as task:
+                yield f"{title} ({status.replace('_', ' ')})"
+                pending += [task.get("output"), task.get("details")]
+            case {"segments": list(points)}:
+                yield [["label", "value"], *_points(points)]
+            case {"name": str(name), "data": list(points)}:
+                yield [["label", escape(name, quote=False)], *_points(points)]
             case dict(node):
-                yield from (node[key] for key in ("text", "url") if isinstance(node.get(key), str))
-                pending += reversed(node.values())
+                yield from (node[key] for key in _SHOWN if isinstance(node.get(key), str))
+                # What a button stands beside comes before it, and a form's label before its field.
+                pending += [node[key] for key in sorted(node, key=_reading_order)][::-1]
+
+
+def _reading_order(key: str) -> int:
+    return {"title": -2, "label": -2, "text": -1, "accessory": 1, "actions": 1}.get(key, 0)
+
+
+def _points(points: list[Any]) -> Table:
+    """A chart's values."""
+    pairs = ((point.get("label", ""), point.get("value", "")) for point in points if isinstance(point, dict))
+    return [[escape(str(each), quote=False) for each in pair] for pair in pairs]
+
+
+def words_in(markup: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", markup))
 
 
 def markup_of(parts: Iterable[Part]) -> str:
@@ -105,10 +134,26 @@ def _rich_text(root: Any) -> str:
         elif isinstance(children := node.get("elements"), list):
             if pieces and pieces[-1] != "\n":
                 pieces.append("\n")
-            pending += children[::-1]
+            pending += (_list_items(node) if node.get("type") == "rich_text_list" else children)[::-1]
         else:
             pieces.append(_inline(node))
     return "".join(pieces).strip()
+
+
+def _list_items(node: dict[str, Any]) -> list[Any]:
+    """Each item with its bullet or number in front."""
+    indent = "    " * min(depth, 8) if isinstance(depth := node.get("indent"), int) else ""
+    items = (item.get("elements") for item in node["elements"] if isinstance(item, dict))
+    return [
+        {
+            "elements": [
+                {"type": "text", "text": indent + (f"{number}. " if node.get("style") == "ordered" else "• ")},
+                *item,
+            ]
+        }
+        for number, item in enumerate(items, 1)
+        if isinstance(item, list)
+    ]
 
 
 def _inline(element: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from adapters.calls import CallError
 from adapters.locks import Locks
 from adapters.message import Sender
 from adapters.slack.api import BOT_TOKEN_FIX, Api, Json
+from adapters.slack.manifests import AGENT_SCOPE
 
 LOOKUP_SECONDS = 1.5  # half of the time that Slack allows for an acknowledgement
 FRESH_SECONDS = 3600
@@ -34,6 +35,11 @@ class Directory:
         self._lookup_locks = Locks()
         self._groups: dict[str, set[str]] = {}
         self.user_id = self.bot_id = self._team = self._enterprise = ""
+
+    @property
+    def is_agent(self) -> bool:
+        """Whether the app has the agent view. Switching that on is what gives an app this scope."""
+        return AGENT_SCOPE in (self._api.scopes or ())
 
     async def sign_in(self) -> None:
         me = await self._api.call("auth.test")
@@ -89,7 +95,9 @@ class Directory:
             lifetime = RETRY_SECONDS
             try:
                 with suppress(CallError):
-                    answer = await self._api.call(method, token=None, **{field: key})
+                    answer = await self._api.call(
+                        method, token=None, **{field: key}, include_locale=field == "user" or None
+                    )
                     entry = answer.get(field) or {}
                     lifetime = FRESH_SECONDS
             finally:
@@ -105,6 +113,18 @@ class Directory:
         profile = entry.get("profile") or {}
         return str(profile.get("display_name") or profile.get("real_name") or entry.get("name") or "")
 
+    def chat_name(self, chat: str) -> str:
+        """For a message that was written there, so a private channel's name is given too."""
+        entry = self.get(chat)
+        return "" if entry.get("is_mpim") else str(entry.get("name") or "")
+
+    def team_of(self, user: str) -> str:
+        return str(self.get(user).get("team_id") or self._team)
+
+    async def direct_chat(self, user: str) -> str:
+        """The id of the bot's DM with this person. Raises `CallError`."""
+        return str((await self._api.call("conversations.open", users=user))["channel"]["id"])
+
     def sender(
         self, user: str, *, name: str = "", is_bot: bool = False, team: str = "", inside: bool = False
     ) -> Sender:
@@ -115,6 +135,8 @@ class Directory:
             is_bot=is_bot or user == "USLACKBOT" or bool(self.get(user).get("is_bot")),
             external=user != self.user_id and self._is_external(self.get(user), team, inside),
             groups=frozenset(self._groups.get(user, ())),
+            timezone=str(self.get(user).get("tz") or ""),
+            language=str(self.get(user).get("locale") or ""),
         )
 
     def _is_external(self, user: Json, team: str, inside: bool) -> bool:

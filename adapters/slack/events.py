@@ -11,19 +11,24 @@ from adapters.buttons import command_of
 from adapters.message import ChatDeletion, Deletion, Edit, Malformed
 from adapters.slack.api import Api, Json
 from adapters.slack.backfill import NOWHERE, Backfill, Place
+from adapters.slack.blocks import BAD, FEEDBACK_ACTION
 from adapters.slack.decode import mentioned_ids
 from adapters.slack.directory import Directory
-from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Post, Press, Reacted
+from adapters.slack.payloads import SPOKEN, Command, MessageEvent, Picked, Post, Press, Reacted, Submission
+from adapters.slack.shortcut import CALLBACK_ID, Shortcut
 from adapters.slack.translate import (
     CHANNEL,
-    address_of,
     command_to_message,
+    feedback_to_reaction,
     is_offered,
     key_of,
     press_to_message,
+    thread_of,
     to_message,
     to_reaction,
 )
+from adapters.slack.welcome import Welcome, greeting
+from adapters.slack.working import WorkingSigns
 
 SCANNED_EARLY = 4000
 _THUMBS_DOWN = re.compile(r"(-1|thumbsdown)(::skin-tone-\d)?")
@@ -32,7 +37,12 @@ _THUMBS_DOWN = re.compile(r"(-1|thumbsdown)(::skin-tone-\d)?")
 class Events:
     """Owns the Bolt app and its listeners."""
 
-    def __init__(self, api: Api, directory: Directory) -> None:
+    def __init__(
+        self, api: Api, directory: Directory, signs: WorkingSigns, welcome: Welcome, shortcut: Shortcut
+    ) -> None:
+        self._signs = signs
+        self._welcome = welcome
+        self._shortcut = shortcut
         self._directory = directory
         self._app = AsyncApp(
             name="gatehouse",
@@ -54,6 +64,10 @@ class Events:
         self._app.event("agent_session_stopped")(self._on_stop_button)
         self._app.event("reaction_added")(self._on_reaction)
         self._app.event("reaction_removed")(self._on_reaction)
+        self._app.event("app_home_opened")(self._on_visit)
+        self._app.message_shortcut(CALLBACK_ID)(self._on_shortcut)
+        self._app.view(CALLBACK_ID)(self._on_submission)
+        self._app.block_action(FEEDBACK_ACTION)(self._on_feedback)
         self._app.command(re.compile(""))(self._on_command)  # under any name that the admin has given it
         self._app.block_action(re.compile(""))(self._on_press)
         self._app.event(re.compile(""))(_ignore)
@@ -88,16 +102,18 @@ class Events:
         if not (post.user or post.bot_id):
             raise ValueError("no author")
         if is_offered(post, self._directory):
-            place = Place(chat, address_of(chat, post).thread_id)
+            place = Place(chat, thread_of(chat, post, self._directory))
             build = partial(to_message, chat, post, self._directory, shared)
             # Nothing can come before the message that starts a thread.
-            await backfill.offer(place, _first_ids(post), build, post=post, skip_history=place.thread == post.ts)
+            await backfill.offer(
+                place, [chat, *_first_ids(post)], build, post=post, skip_history=place.thread == post.ts
+            )
 
     async def _on_change(self, chat: str, old: Post | None, new: Post, shared: bool | None, backfill: Backfill) -> None:
         def build() -> Edit | None:
             return Edit(to_message(chat, new, self._directory, shared)) if _was_edited(old, new) else None
 
-        await backfill.offer(Place(chat, address_of(chat, new).thread_id), _first_ids(new), build, post=new)
+        await backfill.offer(Place(chat, thread_of(chat, new, self._directory)), _first_ids(new), build, post=new)
 
     async def _on_deletion(self, chat: str, ts: str, backfill: Backfill) -> None:
         deletion = Deletion(channel=CHANNEL, key=key_of(chat, ts))
@@ -119,6 +135,29 @@ class Events:
         post = Post(ts=event["event_ts"], thread_ts=event["thread_ts"], user=event["user"], text="/stop")
         build = partial(to_message, chat, post, self._directory, body.get("is_ext_shared_channel"))
         await backfill.offer(Place(chat, event["thread_ts"]), [post.user], build)
+        # Slack leaves this to the app. A turn clears its own status, but there may be none, as after a crash.
+        await self._signs.clear_status(chat, event["thread_ts"])
+
+    async def _on_visit(self, event: Json, backfill: Backfill) -> None:
+        chat = event.get("channel", "")
+        user = event["user"]
+        if event.get("tab") == "messages" and self._directory.is_agent and await self._welcome.prepare(chat):
+            await backfill.offer(Place(chat), [user], lambda: greeting(chat, self._directory.sender(user)))
+
+    async def _on_shortcut(self, body: Json, ack: AsyncAck) -> None:
+        await self._shortcut.open_form(Picked.model_validate(body))
+        await ack()
+
+    async def _on_submission(self, body: Json, ack: AsyncAck, backfill: Backfill) -> None:
+        if message := await self._shortcut.ask(Submission.model_validate(body)):
+            await backfill.offer(NOWHERE, (), lambda: message)
+        await ack()
+
+    async def _on_feedback(self, body: Json, action: Json, ack: AsyncAck, backfill: Backfill) -> None:
+        press = Press.model_validate(body)
+        build = partial(feedback_to_reaction, press, action.get("value") == BAD, self._directory)
+        await backfill.offer(NOWHERE, [press.user.id], build)
+        await ack()
 
     async def _on_command(self, body: Json, ack: AsyncAck, backfill: Backfill) -> None:
         command = Command.model_validate(body)

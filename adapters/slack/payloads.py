@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, model_validator
 
-from adapters.slack.decode import Part, parts_of
+from adapters.slack.decode import Part, markup_of, parts_of, words_in
 
 Id = Annotated[str, Field(min_length=1)]
 Timestamp = Annotated[str, Field(pattern=r"^[0-9]{1,10}\.[0-9]{1,9}$")]
@@ -40,11 +40,16 @@ class Card(Payload, frozen=True):
     is_msg_unfurl: bool = False
     from_url: str = ""
     app_unfurl_url: str = ""
+    channel_id: str = ""
+    ts: str | float = ""
+    """With `channel_id`, the message that is shared. In an app's own layout it is only a time to show."""
     author_id: str = ""
     author_name: str = ""
     pretext: str = ""
     title: str = ""
+    title_link: str = ""
     text: str = ""
+    footer: str = ""
     fallback: str = ""
     fields: list[dict[str, Any]] = []
     blocks: list[Any] = []
@@ -57,7 +62,17 @@ class Card(Payload, frozen=True):
     @cached_property
     def parts(self) -> list[Part]:
         fields = [f"{field.get('title') or ''}: {field.get('value') or ''}" for field in self.fields]
-        parts = [self.pretext, self.title, self.text, *fields, *parts_of(self.blocks)]
+        title = f"{self.title} (<{self.title_link}>)" if self.title and self.title_link else self.title
+        own = [] if self.shared else [self.author_name]
+        parts = [
+            self.pretext,
+            *own,
+            title,
+            self.text,
+            *fields,
+            *parts_of(self.blocks),
+            "" if self.shared else self.footer,
+        ]
         return [part for part in parts if part] or [self.fallback]
 
 
@@ -81,12 +96,18 @@ class Post(Payload, frozen=True):
 
     @cached_property
     def parts(self) -> list[Part]:
-        """The text, and what is laid out beside it. A `rich_text` block only repeats the text."""
-        beside = list(parts_of([block for block in self.blocks if block.get("type") != "rich_text"]))
+        """The text, and what is laid out beside it."""
+        beside = list(parts_of([block for block in self.blocks if not self._repeats_text(block)]))
         for card in self.attachments:
             if not (card.shared or card.from_url or card.app_unfurl_url):
                 beside += card.parts
         return [self.text, *(part for part in beside if part != self.text)]
+
+    def _repeats_text(self, block: dict[str, Any]) -> bool:
+        """A person's `rich_text` always does. An app may give a text that is only a summary, for notifications."""
+        if block.get("type") != "rich_text":
+            return False
+        return not self.bot_id or words_in(markup_of(parts_of([block]))) <= words_in(self.text)
 
     @property
     def shares(self) -> list[Card]:
@@ -128,6 +149,35 @@ class Press(Payload, frozen=True):
     user: Party
     channel: Party
     message: Post
+
+
+class Picked(Payload, frozen=True):
+    """A `message_action` payload: someone has used the shortcut on `message`."""
+
+    trigger_id: Id
+    response_url: Id
+    user: Party
+    channel: Party
+    message: Post
+
+
+class View(Payload, frozen=True):
+    private_metadata: str
+    state: dict[str, Any] = {}
+
+
+class Submission(Payload, frozen=True):
+    """A `view_submission` payload of the shortcut's form."""
+
+    user: Party
+    view: View
+
+    @property
+    def typed(self) -> str:
+        match self.view.state:
+            case {"values": {"question": {"question": {"value": str(question)}}}}:
+                return question.strip()
+        return ""
 
 
 class Item(Payload, frozen=True):

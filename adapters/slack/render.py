@@ -18,7 +18,7 @@ _PIECE = re.compile(rf"(?P<address>{ADDRESS.pattern})|{_AT_EDGE.pattern}|[&<>]")
 
 
 def to_mrkdwn(part: Document) -> str:
-    """For a message's `text`. Mentions are inert, because each needs a `<` and `link_names` is off by default."""
+    """For a message's `text`. Mentions in the text are inert, because each needs a `<` and `link_names` is off by default."""
     fences = plain(part).count("```") + any("block" in span.styles for span in part)
     return write_lines(part, lambda line: _line(line, fences > 1), lambda span: f"\n{_escape(span.text)}\n")
 
@@ -46,6 +46,8 @@ def _is_edge(left: str, right: str) -> bool:
 
 
 def _span(span: Span, live: set[str]) -> str:
+    if span.mention:
+        return f"<@{_escape(span.mention)}>"
     if span.link and span.text != span.link and _AT_EDGE.search(span.text):
         span = spelled_out(span)
     if span.link:

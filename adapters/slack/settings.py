@@ -1,7 +1,7 @@
 """The keys of `[channels.slack]`."""
 
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, HttpUrl, SecretStr, field_validator, model_validator
 
@@ -18,6 +18,12 @@ class SlackSettings(AdapterSettings, frozen=True):
     )
     signing_secret: SecretStr | None = Field(
         default=None, description="The app's signing secret. Events then arrive at POST /webhooks/slack."
+    )
+    feedback_buttons: bool = Field(default=True, description="Whether answers have thumbs-up and thumbs-down buttons.")
+    suggested_prompts: tuple[Annotated[str, Field(min_length=1, max_length=150)], ...] = Field(
+        default=("What can you do for me?", "Help me draft a message"),
+        max_length=4,
+        description="What the agent view offers to someone who opens it.",
     )
     api_url: HttpUrl = Field(default=HttpUrl("https://slack.com/api/"), description="Where Slack's Web API is.")
 

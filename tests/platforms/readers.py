@@ -52,12 +52,34 @@ def read_slack(text):
 
 def read_slack_blocks(blocks):
     """The text, which takes the place of the message's own, and the buttons."""
-    texts = [block["text"] for block in blocks if block["type"] == "section"]
-    parsed = (
-        each["text"] if each.get("verbatim") else re.sub(r"@(here|channel)", r"<!\1>", each["text"]) for each in texts
-    )
-    buttons = {each["text"]["text"]: each["action_id"] for block in blocks for each in block.get("elements", ())}
-    return "\n".join(map(read_slack, parsed)), buttons
+    actions = [each for block in blocks if block["type"] == "actions" for each in block["elements"]]
+    shown = filter(None, map(_read_slack_block, blocks))
+    return "\n".join(shown), {each["text"]["text"]: each["action_id"] for each in actions}
+
+
+def _read_slack_block(block):
+    match block:
+        case {"type": "section", "text": {"text": text} as field}:
+            return read_slack(text if field.get("verbatim") else re.sub(r"@(here|channel)", r"<!\1>", text))
+        case {"type": "markdown", "text": text}:
+            return read_slack_markdown(text)
+        case {"type": "table", "rows": rows}:
+            return "\n".join(" | ".join(map(read_slack_cell, row)) for row in rows)
+        case {"type": "plan", "title": title, "tasks": tasks}:
+            marks = {"complete": "✓", "in_progress": "→", "pending": "○"}
+            return "\n".join([f"{title}:", *(f"{marks[task['status']]} {task['title']}" for task in tasks)])
+
+
+def read_slack_cell(cell):
+    if cell["type"] == "raw_text":
+        return cell["text"].strip()
+    elements = cell["elements"][0]["elements"]
+    return "".join(link(each["text"], each["url"]) if "url" in each else each.get("text", "") for each in elements)
+
+
+def read_slack_markdown(text):
+    """A mention is taken to be live wherever it stands, in code too."""
+    return read_commonmark(re.sub(r"<([!@](?:here|channel|everyone|subteam|[UW])[^>\n]*)>", r"{ping \1}", text))
 
 
 def read_commonmark(text, *, layout=True):

@@ -15,10 +15,12 @@ from urllib.parse import urlencode
 import aiohttp
 from aiohttp import web
 
-from tests.platforms.loopback import changed
+from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY, BEN, ROBOT, Platform, Said
-from tests.platforms.readers import read_slack, read_slack_blocks
 from tests.platforms.slack_history import SlackMembership
+from tests.platforms.slack_messages import SlackMessages
+from tests.platforms.slack_tiers import Tiers
+from tests.platforms.uploads import SlackUploads
 
 BOT_TOKEN = "xoxb-not-a-real-token"
 APP_TOKEN = "xapp-not-a-real-token"
@@ -26,6 +28,7 @@ SIGNING_SECRET = "not-a-real-secret"
 TEAM = "THOME"
 BOT_USER = "UBOT"
 BOT_ID = "BBOT"
+AGENT_SCOPE = "assistant:write"
 MANIFEST = Path(__file__).parents[2] / "adapters/slack/manifest.json"
 
 
@@ -60,6 +63,12 @@ class Slack(Platform):
         self.page_size = 200
         self.scopes = json.loads(MANIFEST.read_text())["oauth_config"]["scopes"]["bot"]
         """Those of the installed app. They are reported, but not enforced."""
+        self.scopes.remove(AGENT_SCOPE)
+        self.tiers = Tiers()
+        self.messages = SlackMessages(self, BOT_USER, BOT_ID)
+        self.views = []
+        self.prompts = {}
+        self.titles = {}
         self.sockets = []
         self.opened = 0
         self.pings = 0
@@ -68,6 +77,7 @@ class Slack(Platform):
         self.reactions = set()
         self.statuses = {}
         self.responses = []
+        self.uploads = SlackUploads(self, {"user": BOT_USER, "bot_id": BOT_ID})
         self.membership = SlackMembership(self)
         self._serial = itertools.count(1)
         self._clock = 0
@@ -75,11 +85,20 @@ class Slack(Platform):
         for person in (AMY, BEN, ROBOT):
             self.user_id(person)
 
+    @property
+    def is_agent(self):
+        return AGENT_SCOPE in self.scopes
+
+    def add_agent_view(self):
+        """Call it before the adapter signs in."""
+        self.scopes = [*self.scopes, AGENT_SCOPE]
+
     def routes(self):
         return [
             web.post("/api/{method}", self._call),
             web.get("/socket", self._serve),
             web.get("/files/{file}", self._download),
+            web.post("/upload/{file}", self.uploads.receive),
             web.post("/response", self._respond),
         ]
 
@@ -106,8 +125,8 @@ class Slack(Platform):
         chat = f"DPERSON{person.number}" if room is None else room if isinstance(room, str) else f"CROOM{room}"
         fields = {"user": self.user_id(person), "text": text} | ({"bot_id": "BOTHER"} if person.is_bot else {}) | fields
         chat, root = (thread.chat, thread.thread or thread.id) if thread else (chat, "")
-        ts = await self._publish(chat, root, fields, envelope)
-        return Said(chat, root or ("" if chat.startswith("D") else ts), ts)
+        ts = await self.publish(chat, root, fields, envelope)
+        return Said(chat, root or ("" if chat.startswith("D") and not self.is_agent else ts), ts)
 
     def upload(self, upload):
         file = f"F{next(self._serial)}"
@@ -161,6 +180,47 @@ class Slack(Platform):
         await self.deliver(payload | {"message": self.history[post.chat][post.id]}, "interactive")
         return Said(post.chat, post.thread, trigger)
 
+    async def give_feedback(self, person, post, button):
+        """Presses `positive_button` or `negative_button`."""
+        message = self.history[post.chat][post.id]
+        [buttons] = message["blocks"][-1]["elements"]
+        action = {"type": "feedback_buttons", "action_id": buttons["action_id"], "value": buttons[button]["value"]}
+        await self._interact(person, "block_actions", channel={"id": post.chat}, message=message, actions=[action])
+
+    async def use_shortcut(self, person, said, question):
+        """Picks the message, and fills in the form that opens."""
+        [shortcut] = json.loads(MANIFEST.read_text())["features"]["shortcuts"]
+        picked = {"channel": {"id": said.chat}, "message": self.history[said.chat][said.id]}
+        picked |= {"callback_id": shortcut["callback_id"], "response_url": f"{self.url}/response"}
+        await self._interact(person, "message_action", **picked)
+        await until(lambda: self.views)
+        await self.submit(person, self.views[-1], question)
+
+    async def submit(self, person, view, typed):
+        [field] = view["blocks"]
+        values = {field["block_id"]: {field["element"]["action_id"]: {"type": "plain_text_input", "value": typed}}}
+        await self._interact(person, "view_submission", view=view | {"state": {"values": values}})
+
+    async def open_messages_tab(self, person):
+        chat = f"DPERSON{person.number}"
+        self.history.setdefault(chat, {})
+        await self.emit({"type": "app_home_opened", "user": self.user_id(person), "channel": chat, "tab": "messages"})
+        return Said(chat, "", "")
+
+    async def press_stop(self, person, said):
+        """Slack ends the thread's streams itself, and leaves the status to the app."""
+        stopped = self.messages.end_streams(said.thread)
+        event = {"type": "agent_session_stopped", "channel": said.chat, "thread_ts": said.thread}
+        await self.emit(
+            event | {"user": self.user_id(person), "event_ts": self._stamp(), "streaming_message_ts": stopped}
+        )
+
+    async def _interact(self, person, kind, **fields):
+        user = self.user_id(person)
+        payload = {"type": kind, "trigger_id": f"1.2.{next(self._serial)}", "team": {"id": TEAM}}
+        payload["user"] = {"id": user, "team_id": self.users[user]["team_id"]}
+        await self.deliver(payload | fields, "interactive")
+
     async def react(self, person, post, emoji="👎", *, added=True):
         event = {"type": "reaction_added" if added else "reaction_removed", "user": self.user_id(person)}
         event |= {"reaction": {"👎": "-1", "👎🏽": "-1::skin-tone-4", "👍": "+1"}[emoji], "event_ts": self._stamp()}
@@ -207,7 +267,7 @@ class Slack(Platform):
     async def _notice(self, chat, **fields):
         await self.emit({"type": "message", "channel": chat, "ts": self._stamp(), **fields})
 
-    async def _publish(self, chat, root, fields, envelope=None):
+    async def publish(self, chat, root, fields, envelope=None):
         ts = self._stamp()
         message = self.history[chat][ts] = {"type": "message", "ts": ts, "team": TEAM, **fields}
         if root:
@@ -254,7 +314,9 @@ class Slack(Platform):
             return _failure("invalid_auth")
         if self.errors[method] and (error := self.errors[method].popleft()):
             return _failure(error)
-        fault = self.next_fault() if method == "chat.postMessage" else None
+        if wait := self.tiers.wait_before(method):
+            return _failure(wait)
+        fault = self.next_fault() if method in ("chat.postMessage", "files.completeUploadExternal") else None
         match fault and fault.kind:
             case "limit":
                 return _failure(fault.retry_after)
@@ -275,7 +337,6 @@ class Slack(Platform):
     async def _answer(self, method, arguments):
         chat = arguments.get("channel", "")
         ts = arguments.get("ts")
-        text = arguments.get("text", "")
         match method:
             case "auth.test":
                 return {"team_id": TEAM, "user_id": BOT_USER, "bot_id": BOT_ID} | self.identity
@@ -284,42 +345,38 @@ class Slack(Platform):
             case "usergroups.list":
                 return {"usergroups": [{"id": group, "users": users} for group, users in self.groups.items()]}
             case "users.info":
-                return {"user": self.users[arguments["user"]]} if arguments["user"] in self.users else "user_not_found"
+                user = self.users.get(arguments["user"])
+                hidden = {} if arguments.get("include_locale") == "true" else {"locale": None}
+                return "user_not_found" if user is None else {"user": user | hidden}
             case "files.info":
                 return {"file": self.files[arguments["file"]][0]}
+            case _ if method in self.uploads.METHODS:
+                return await self.uploads.answer(method, arguments, self.publish)
             case _ if method in self.membership.METHODS:
                 return self.membership.answer(method, arguments, self._page)
             case "conversations.history" | "conversations.replies":
                 return self._read(chat, ts, arguments) if chat in self.history else "channel_not_found"
-            case "chat.postMessage" | "chat.update" if not text or len(text) > 4000:
-                return "msg_too_long" if text else "no_text"
-            case "chat.postMessage" if chat.startswith("C") and chat not in self.history:
-                return "not_in_channel"
-            case "chat.postMessage":
-                root = arguments.get("thread_ts", "")
-                metadata = json.loads(arguments.get("metadata", "null"))
-                blocks = json.loads(arguments.get("blocks", "[]"))
-                if any(len(block["text"]["text"]) > 3000 for block in blocks if block["type"] == "section"):
-                    return "invalid_blocks"
-                fields = {"user": BOT_USER, "bot_id": BOT_ID, "text": text, "metadata": metadata, "blocks": blocks}
-                ts = await self._publish(chat, root, fields)
-                shown, buttons = read_slack_blocks(blocks) if blocks else (read_slack(text), {})
-                self.show(chat, root, ts, shown, arguments, buttons)
-                return {"channel": chat, "ts": ts}
-            case "chat.update" | "chat.delete" if ts not in self.history.get(chat, {}):
-                return "message_not_found"
-            case "chat.update":
-                self.show(chat, "", ts, read_slack(text), arguments)
-                await self.change(Said(chat, "", ts), text=text)
-            case "chat.delete":
-                next(post for post in self.posts if post.id == ts).deleted = True
-                await self.delete(Said(chat, "", ts))
+            case _ if method.startswith("chat."):
+                return await self.messages.answer(method, arguments)
+            case "conversations.open":
+                return (
+                    {"channel": {"id": f"D{arguments['users'][1:]}"}}
+                    if arguments["users"] in self.users
+                    else "user_not_found"
+                )
+            case "views.open":
+                self.views.append(json.loads(arguments["view"]))
+            case "agents.sessions.setStatus" | "assistant.threads.setSuggestedPrompts" if not self.is_agent:
+                return "not_authorized"
+            case "assistant.threads.setSuggestedPrompts":
+                self.prompts[arguments["channel_id"]] = [each["message"] for each in json.loads(arguments["prompts"])]
             case "reactions.add":
                 self.reactions.add((chat, arguments["timestamp"], arguments["name"]))
                 self.typing.append(chat)
             case "reactions.remove":
                 self.reactions.discard((chat, arguments["timestamp"], arguments["name"]))
             case "agents.sessions.setStatus":
+                self.titles.setdefault(arguments["thread_ts"], arguments.get("title"))
                 self.statuses[arguments["thread_ts"]] = arguments["status"]
                 self.typing += [arguments["channel_id"]] if arguments["status"] == "processing" else []
             case _:

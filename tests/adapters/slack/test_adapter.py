@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from aiohttp import web
 
 from adapters.adapter import ConnectionLostError, DownloadError, WebhookRequest
 from tests.adapters.harness import running
@@ -67,17 +68,19 @@ async def test_earlier_gives_the_root_and_the_latest_replies(slack):
             await host.adapter.earlier(message, 3)
 
 
-async def test_typing_is_a_status_in_the_pane_and_a_reaction_elsewhere(slack):
-    async with running(slack) as host:
-        top = await slack.say(AMY, "top")
-        await slack.say(AMY, "pane", thread=top)
-        messages = [await host.message("top"), await host.message("pane")]
-        for message in messages:
-            await host.adapter.show_typing(message, True)
-        assert (slack.reactions, slack.statuses) == ({(top.chat, top.id, "eyes")}, {top.id: "processing"})
-        for message in messages:
-            await host.adapter.show_typing(message, False)
-        assert (slack.reactions, slack.statuses) == (set(), {top.id: "active"})
+async def test_enterprise_grids_second_file_host_gets_the_token_too(slack, monkeypatch):
+    class Redirecting(Slack):
+        async def _download(self, request):
+            raise web.HTTPFound(f"{slack.url}{request.path}")
+
+    async with Redirecting() as first_host, running(slack) as host:
+        monkeypatch.setattr("adapters.slack.adapter.FILE_ORIGINS", (first_host.url, slack.url))
+        details = slack.upload(Upload("plan.txt", b"plan"))
+        await slack.write(
+            AMY, "", files=[details | {"url_private_download": f"{first_host.url}/files/{details['id']}"}]
+        )
+        [file] = (await host.message()).attachments
+        assert await host.adapter.download(file, 100) == b"plan"
 
 
 CHALLENGE = json.dumps({"type": "url_verification", "challenge": "3eZbrw"}).encode()

@@ -1,4 +1,4 @@
-"""Tables that are pasted into Slack, which arrive as blocks beside the text."""
+"""Tables, layouts and the other details of a Slack post."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from tests.adapters.contract import first
 from tests.adapters.harness import running
 from tests.gates.redaction.marked import check
 from tests.platforms.loopback import changed, until
-from tests.platforms.platform import AMY, BEN
+from tests.platforms.platform import AMY, BEN, ROBOT
 
 
 def raw(text):
@@ -95,3 +95,33 @@ async def test_a_flood_of_tables_is_decoded_once_each_and_not_ahead_of_other_cha
         await until(lambda: len(host.messages) == 6)
 
     assert (decoded_at_accept[0], len(decoded)) == (1, 5)
+
+
+async def test_a_message_says_who_is_mentioned_where_it_is_and_the_senders_zone_and_language(slack):
+    slack.users[slack.user_id(AMY)] |= {"tz": "Asia/Taipei", "locale": "zh-TW"}
+    async with running(slack) as host:
+        await slack.write(AMY, f"<@{slack.user_id(BEN)}> lunch? <!here>", room=1)
+        message = await host.message()
+    assert (message.sender.timezone, message.sender.language, message.chat_name) == ("Asia/Taipei", "zh-TW", "room1")
+    assert ([each.name for each in message.mentions], message.to_someone_else) == (["Ben"], True)
+
+
+async def test_another_apps_post_keeps_its_structure(slack):
+    def text(words):
+        return {"type": "plain_text", "text": words}
+
+    items = [{"type": "rich_text_section", "elements": [{"type": "text", "text": each}]} for each in ("Soup", "Rice")]
+    blocks = [
+        {"type": "rich_text", "elements": [{"type": "rich_text_list", "style": "ordered", "elements": items}]},
+        {"type": "section", "accessory": {"type": "button", "text": text("Vote")}, "text": text("Soup: 3 votes")},
+        {"type": "image", "image_url": "https://a.example/soup.png", "alt_text": "a bowl"},
+        {"type": "plan", "title": "Cook", "tasks": [{"task_id": "1", "title": "Boil", "status": "in_progress"}]},
+        {"type": "data_visualization", "title": "Votes", "chart": {"segments": [{"label": "Soup", "value": 3}]}},
+    ]
+    async with running(slack) as host:
+        await slack.write(ROBOT, "Lunch poll", room=0, blocks=blocks)
+        message = await host.message()
+    assert message.text == (
+        "Lunch poll\n1. Soup\n2. Rice\nSoup: 3 votes\n[button: Vote]\n[image: a bowl]\nCook\nBoil (in progress)\n"
+        "Votes\n\n| label | value |\n| --- | --- |\n| Soup | 3 |"
+    )
