@@ -1,6 +1,6 @@
 """Turns a queued message into what its reader sees. Platforms, drafts, the chat page, the API and A2A all use it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +14,7 @@ from adapters.message import Address
 from gates.redaction.placeholders import Values, placeholders_in
 from gateway.domain.notices.catalogue import all_sentences
 from gateway.outbound.approval_request import request_in
+from gateway.outbound.mentions import mentionable, with_mentions
 from gateway.outbound.restoring import restore_document
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
@@ -35,7 +36,7 @@ def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
         return Rendering(lambda: document, request)
     values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
     sentence = all_sentences().get(reply.notice_key) if reply.notice_key else None
-    document = partial(_document, reply.text, values, markdown=reply.kind == "answer")
+    document = partial(_document, reply.text, values, markdown=reply.kind == "answer", people=mentionable(tx, reply))
     return Rendering(document, private=bool(sentence and sentence.private))
 
 
@@ -59,5 +60,5 @@ def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> 
     return list(map(laid_out, parts))
 
 
-def _document(text: str, values: Values, *, markdown: bool) -> Document:
-    return restore_document(parse(text) if markdown else (Span(text),), values)
+def _document(text: str, values: Values, *, markdown: bool, people: Mapping[str, str] | None = None) -> Document:
+    return with_mentions(restore_document(parse(text) if markdown else (Span(text),), values), people or {})
