@@ -5,6 +5,7 @@ import re
 _CLOSING_FENCE = re.compile(r"\n`{3,}\Z")
 _UNFINISHED_TABLE = re.compile(r"^\\\|", re.MULTILINE)
 _UNFINISHED_MARKUP = re.compile(r"\\[*`~_]|\[[^\]]{0,500}+(?:\]\\\(|\]?\Z)")
+_ONLY_A_MARKER = re.compile(r"^[-+#>—.)\d \xa0]*+\Z", re.MULTILINE)
 _LAST_WORD = re.compile(r"(?<![!-~\u200b])[!-~\u200b]++\Z")
 _ORDINARY_WORD = re.compile(r"[A-Za-z0-9][A-Za-z0-9'-]*[.,;!?]?")
 
@@ -23,6 +24,7 @@ def settled(markdown: str) -> str:
     )
     if unfinished:
         markdown = markdown[: unfinished.start()]
+    markdown = _ONLY_A_MARKER.sub("", markdown)
     word = _LAST_WORD.search(markdown)
     if word and (not _ORDINARY_WORD.fullmatch(word[0]) or "https".startswith(word[0])):
         markdown = markdown[: word.start()]

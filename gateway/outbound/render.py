@@ -32,8 +32,8 @@ class Rendering:
 
 def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
     if found := request_in(tx, reply):
-        document, request = found
-        return Rendering(lambda: document, request)
+        question, request = found
+        return Rendering(lambda: question, request)
     values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
     sentence = all_sentences().get(reply.notice_key) if reply.notice_key else None
     document = partial(_document, reply.text, values, markdown=reply.kind == "answer", people=mentionable(tx, reply))

@@ -38,6 +38,7 @@ METHODS = {
     "reactions.remove": {"reactions:write"},
     "usergroups.list": {"usergroups:read"},
     "users.conversations": READ,
+    "users.list": {"users:read"},
     "users.info": {"users:read"},
 }
 EVENTS = {f"message.{chat}": {f"{chat}:history"} for chat in CHATS}

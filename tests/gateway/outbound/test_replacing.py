@@ -1,0 +1,44 @@
+"""Requests for approval that say how they ended, and drafts that name a tool."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.gateway.agent.tools.conftest import demo  # noqa: F401
+from tests.platforms.loopback import until
+from tests.platforms.model import Call
+from tests.platforms.platform import AMY, BEN
+
+editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], indirect=True)
+
+
+@editing
+async def test_a_request_says_how_it_ended_and_loses_its_buttons(world, platform, model, demo, monkeypatch):  # noqa: F811
+    async def ask(key):
+        model.will_answer(Call("mcp__demo__update", key=key))
+        return await platform.reply(await platform.say(AMY, "update it", room=0, mention=True), f'"{key}"')
+
+    approver = f"{platform.name}:{platform.user_id(BEN)}"
+    async with world.running(f'roles.approver.users = ["{approver}"]\n' + demo.toml()):
+        denied = await ask("first")
+        await platform.press(BEN, denied, "Deny")
+        await until(lambda: denied.text.endswith(f"Denied by Ben ({approver})."))
+        await world.settled()
+        expired = await ask("second")
+        monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(days=1))
+        await until(lambda: expired.text.endswith("Expired: nobody answered in time."))
+    assert '"key": "first"' in denied.text
+    assert denied.buttons == expired.buttons == []
+
+
+async def test_a_slow_tool_is_named_in_a_draft_which_goes_if_no_words_follow(world, slack, model, demo, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("gateway.outbound.tool_steps.SLOW_SECONDS", 0)
+    async with world.running('tools.allow = ["mcp__demo__invite"]\n' + demo.toml()):
+        tool_returns = demo.stall()
+        model.will_answer(Call("mcp__demo__invite", guests=[]), Call("mcp__demo__update", key="a"))
+        said = await slack.say(AMY, "invite them")
+        draft = await slack.reply(said, "Running demo: invite…")
+        tool_returns.set()
+        request = await slack.reply(said, "May I run")
+        await until(lambda: draft.deleted)
+    assert slack.posts_in(said) == [request]
