@@ -33,7 +33,7 @@ async def test_a_request_says_how_it_ended_and_loses_its_buttons(world, platform
 
 async def test_a_slow_tool_is_named_in_a_draft_which_goes_if_no_words_follow(world, slack, model, demo, monkeypatch):  # noqa: F811
     monkeypatch.setattr("gateway.outbound.tool_steps.SLOW_SECONDS", 0)
-    async with world.running('tools.allow = ["mcp__demo__invite"]\n' + demo.toml()):
+    async with world.running('tools.rules = [{tool = "mcp__demo__invite", action = "allow"}]\n' + demo.toml()):
         tool_returns = demo.stall()
         model.will_answer(Call("mcp__demo__invite", guests=[]), Call("mcp__demo__update", key="a"))
         said = await slack.say(AMY, "invite them")

@@ -12,7 +12,7 @@ from tests.platforms.platform import AMY, BEN, Person
 async def test_a_visit_a_question_a_follow_up_feedback_and_the_stop_button(world, slack, model, demo, monkeypatch):  # noqa: F811
     monkeypatch.setattr("gateway.outbound.tool_steps.SLOW_SECONDS", 0)
     slack.add_agent_view()
-    async with world.running('tools.allow = ["mcp__demo__*"]\n' + demo.toml()):
+    async with world.running('tools.rules = [{tool = "mcp__demo__*", action = "allow"}]\n' + demo.toml()):
         visit = await slack.open_messages_tab(AMY)
         await slack.reply(visit, "whoami")
         assert slack.prompts[visit.chat] == ["What can you do for me?", "Help me draft a message"]
@@ -61,7 +61,7 @@ async def test_ten_streams_are_finished_though_every_allowance_for_drafts_is_use
     slack.add_agent_view()
     model.default = lambda _: ["The start ", model_ends, "and the end."]
     model_ends = Event()
-    async with world.running("turns.concurrent = 10"):
+    async with world.running():
         asked = [await slack.say(Person(10 + each, "Someone"), "hello", room=0, mention=True) for each in range(10)]
         await until(lambda: len(slack.messages.streams) == 10)
         slack.tiers.per_minute |= {"chat.appendStream": 0, "chat.update": 0, "chat.startStream": 0}
