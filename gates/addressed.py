@@ -27,6 +27,6 @@ class AddressedGate:
         answers = self.chats.of(message.address).answers
         if answers == "all" and not message.to_someone_else:
             return Pass("this chat has every question answered")
-        if candidate.facts.following and access.follow_threads and answers is None:
+        if candidate.facts.following and access.follow_threads and answers != "mentions":
             return Pass("a follow-up in a thread that the bot is part of")
         return Drop("not addressed to the bot", keep="count")

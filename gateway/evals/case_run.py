@@ -65,7 +65,9 @@ class CaseRun:
         self._tools = FakeTools(resources.tools, script)
         self._core = Core(store, live, Cluster(), FakeRemoteAgents(script), resources.plugins.commands)
         self._pool = build_tool_pool(
-            ToolServices(store=store, channels=self._core.channels, plugins=resources.plugins, servers=self._tools)
+            ToolServices(
+                store=store, live=live, channels=self._core.channels, plugins=resources.plugins, servers=self._tools
+            )
         )
         self._address = Address(channel=script.channel, chat_id=script.chat_id, direct=script.direct)
         self._records: list[MessageRecord] = []
