@@ -23,9 +23,10 @@ import numpy as np
 from faster_whisper import WhisperModel
 
 from adapters.threads import model_threads
-from adapters.voice.decoding import RATE, decode
+from adapters.voice.decoding import decode
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
+from adapters.voice.transcript import RATE
 from gateway.weights.whisper import whisper_folder
 
 TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor"}

@@ -9,9 +9,8 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from adapters.voice.transcript import AudioError
+from adapters.voice.transcript import RATE, AudioError
 
-RATE = 16_000
 Samples = NDArray[np.int16]
 
 OPTIONS = {

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 import av
 import numpy as np
 
-from adapters.voice.decoding import RATE, Samples, decode
+from adapters.voice.decoding import Samples, decode
+from adapters.voice.transcript import RATE
 
 MAX_MINUTES = 30
 WAVEFORM_POINTS = 256

@@ -9,7 +9,8 @@ import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 
-from adapters.voice.decoding import RATE, Samples
+from adapters.voice.decoding import Samples
+from adapters.voice.transcript import RATE
 
 # ONNX Runtime, which runs the speech detector, reports to its maker unless this is set before it first loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

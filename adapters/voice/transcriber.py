@@ -9,10 +9,19 @@ from pathlib import Path
 from opencc import OpenCC
 
 from adapters.threads import start_thread
-from adapters.voice.decoding import RATE, Samples, stream
+from adapters.voice.decoding import Samples, stream
 from adapters.voice.pieces import Piece, pieces, quietest, speech_in
 from adapters.voice.settings import VoiceSettings, base_language
-from adapters.voice.transcript import NO_HINTS, AudioError, Hints, LongRecordingError, Progress, Segment, Transcript
+from adapters.voice.transcript import (
+    NO_HINTS,
+    RATE,
+    AudioError,
+    Hints,
+    LongRecordingError,
+    Progress,
+    Segment,
+    Transcript,
+)
 from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers
 
 LONGEST_NOTE = 10 * 60 * RATE

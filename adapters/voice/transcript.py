@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+RATE = 16_000
+"""Samples a second."""
+
 
 @dataclass(frozen=True, slots=True)
 class Hints:

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -17,10 +17,10 @@ from faster_whisper.tokenizer import Tokenizer
 
 from adapters.adapter import SetupError
 from adapters.threads import model_threads
-from adapters.voice.decoding import RATE
 from adapters.voice.language import Choice, Phrase, choose_language
 from adapters.voice.pieces import Sound, phrase_starts
 from adapters.voice.settings import VoiceSettings
+from adapters.voice.transcript import RATE
 
 log = logging.getLogger(__name__)
 

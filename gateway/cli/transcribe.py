@@ -17,7 +17,7 @@ def transcribe(
     """Turn audio files into text. Nothing is redacted or stored."""
     settings = configuration(config)
     from adapters.voice.transcript import AudioError
-    from gateway.inbound.attachments import load_transcriber
+    from gateway.inbound.recordings import load_transcriber
 
     transcriber = load_transcriber(settings)
     failed = False

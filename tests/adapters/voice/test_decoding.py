@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.voice.decoding import RATE, decode
-from adapters.voice.transcript import AudioError
+from adapters.voice.decoding import decode
+from adapters.voice.transcript import RATE, AudioError
 from tests import speech
 
 TONE = (np.sin(np.arange(2 * speech.RATE) * 2 * np.pi * 440 / speech.RATE) * 8000).astype(np.int16)

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from adapters.voice.decoding import RATE
 from adapters.voice.pieces import pieces
+from adapters.voice.transcript import RATE
 
 
 @settings(max_examples=25)

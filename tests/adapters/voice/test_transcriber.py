@@ -7,10 +7,9 @@ import numpy as np
 import pytest
 
 from adapters.adapter import SetupError
-from adapters.voice.decoding import RATE
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
-from adapters.voice.transcript import AudioError, Hints, LongRecordingError
+from adapters.voice.transcript import RATE, AudioError, Hints, LongRecordingError
 from adapters.voice.whisper import Recognition, Whisper
 from gateway.weights.whisper import whisper_folder
 from tests.speech import encode, hiss, silence, speak, spoken
