@@ -74,7 +74,7 @@ class Turns:
         self._cluster = cluster
         self._runners = [Overhearing(), remote]
         self._settings = live.config.turns
-        self._reader = Reader(store, live)
+        self.reader = Reader(store, live)
         self._screener = Screener(store, live)
         self._reviewer = Reviewer(store, live)
         self._workers = cluster.workers("turns", self._step, self._waiting, at_once=self._settings.concurrent)
@@ -201,7 +201,7 @@ class Turns:
         if await has_grown(self._store, item):
             return
         await self._store.run(lambda tx: tx.inbox.start([item.id]), durable=False)
-        await self._reader.read(channel, item)
+        await self.reader.read(channel, item)
 
     async def _run_command(self, item: InboxItem, work: _Work) -> None:
         """`/new` and `/compact`, which wait for the messages before them."""
