@@ -137,6 +137,7 @@ async def _print_outcome(
         while report.get("status") == "waiting":
             report = await _call(http, "GET", f"/web/messages/{report['id']}?wait=1")
     texts = [*report.get("notices", ()), report.get("answer")]
+    texts += [f"{each['name']} can be downloaded on the chat page." for each in report.get("files", ())]
     printed = paused.pop(report.get("id", 0), [])
     for each in filter(None, texts if any(texts) else [report.get("cause")]):
         if each not in printed:

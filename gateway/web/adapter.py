@@ -8,7 +8,9 @@ from cachetools import LRUCache
 from adapters.adapter import Adapter, Capabilities, Delivered, Host, Outcome
 from adapters.markup.document import Document
 from adapters.message import Address, Message
+from adapters.upload import OutboundFile
 
+UPLOAD_LIMIT = 50_000_000
 POLL_SECONDS = 1
 """Readers also poll this often, since a command in another process can release or erase a message."""
 
@@ -18,7 +20,13 @@ class ListenerAdapter(Adapter):
     listens_alone = False
 
     def __init__(self, *, streaming: bool) -> None:
-        self.capabilities = Capabilities(text_limit=10**7, edit_seconds=0.1 if streaming else None, typing_seconds=60)
+        self.capabilities = Capabilities(
+            text_limit=10**7,
+            edit_seconds=0.1 if streaming else None,
+            typing_seconds=60,
+            upload_limit=UPLOAD_LIMIT,
+            tables="native",
+        )
         self._changes: LRUCache[str, anyio.Event] = LRUCache(1000)
         self._running = anyio.Event()
 
@@ -43,6 +51,12 @@ class ListenerAdapter(Adapter):
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         self._changed(address)
         return Delivered(message_id)
+
+    async def delete(self, address: Address, message_id: str) -> Outcome:
+        return await self.edit(address, message_id, ())
+
+    async def upload(self, address: Address, file: OutboundFile, *, key: str, repeat: bool) -> Outcome:
+        return await self.edit(address, key, ())
 
     async def show_typing(self, message: Message, typing: bool) -> None:
         self._changed(message.address)

@@ -1,27 +1,35 @@
-"""Post a message and ask for its answer: the two routes that the API, the chat page and the terminal share."""
+"""Post a message, and get its answer and files: the routes that the API, the chat page and the terminal share."""
 
 import re
 import secrets
 from collections.abc import Awaitable, Callable
 from typing import Any
+from urllib.parse import quote
 
 import anyio
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from adapters.markup.document import plain
-from adapters.message import Address, Message, Sender
+from adapters.markup.tables import tables_as_text
+from adapters.message import Address, Message
+from adapters.upload import OutboundFile
 from gateway.common.clock import now
+from gateway.outbound.render import Rendering
 from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store
+from gateway.store.database import Store, Transaction
 from gateway.web.adapter import POLL_SECONDS, ListenerAdapter
 from gateway.web.exchange import Exchange, read_exchange
-from gateway.web.posted import read_posted
+from gateway.web.posted import read_posted, sender_of
 from gateway.web.refusal import RefusalError
 
 DEFAULT_WAIT = 20
 LONGEST_WAIT = 300
 _AGAIN = "Send it again, with a new Idempotency-Key if it had one."
+# Never a script or a style sheet, which the site's own pages would be allowed to load.
+_SAFE_MEDIA_TYPE = re.compile(
+    r"image/(png|jpeg|gif|webp)|text/(csv|plain|markdown)|application/(pdf|json|vnd\.[\w.-]+)"
+)
 _FAILURES = {
     "dropped": (422, "A gate dropped the message.", "Reword it, or ask an admin to run: gatehouse explain {id}"),
     "size": (413, "The message is too long.", "Send less."),
@@ -61,7 +69,7 @@ class Messages:
             key=key,
             id=key.removeprefix("anon-"),
             address=address,
-            sender=Sender(id=user_id),
+            sender=sender_of(request, user_id),
             text=posted.text,
             sent_at=now(),
             attachments=posted.attachments,
@@ -75,6 +83,24 @@ class Messages:
         """It waits on a held message too, so that a caller may ask again at once."""
         message_id = min(request.path_params["id"], 2**62)
         return await self._answer(request, user_id, message_id, _wait(request), ("waiting", "held"))
+
+    async def file(self, request: Request, user_id: str) -> Response:
+        """Always a download, so that a file that a tool returned can never run as a page of this site."""
+        wanted = request.path_params["reply"], request.path_params["position"]
+
+        def read(tx: Transaction) -> OutboundFile | None:
+            exchange = read_exchange(tx, min(request.path_params["id"], 2**62))
+            if not exchange or not self._is_theirs(exchange, user_id):
+                return None
+            is_listed = wanted in [(each.reply_id, each.position) for each in exchange.files]
+            reply = tx.outbox.get(wanted[0]) if is_listed else None
+            return tx.outbox.attachments(reply)[wanted[1]] if reply else None
+
+        if (file := await self._store.run(read)) is None:
+            raise RefusalError(404, "You have no such file.", "Use a URL from the message's `files`, and the same key.")
+        media_type = file.media_type if _SAFE_MEDIA_TYPE.fullmatch(file.media_type) else "application/octet-stream"
+        disposition = f"attachment; filename*=UTF-8''{quote(file.name, safe='')}"
+        return Response(file.content, media_type=media_type, headers={"Content-Disposition": disposition})
 
     async def cost(self, _: Request) -> Response:
         """All that this channel has ever spent, from which the terminal works out its running total."""
@@ -94,6 +120,10 @@ class Messages:
                     await change.wait()
         url = f"{request.state.base_url}/{self._channel}/messages/{message_id}"
         status, report = await anyio.to_thread.run_sync(_report, exchange)
+        report["files"] = [
+            {"name": each.name, "media_type": each.media_type, "url": f"{url}/files/{each.reply_id}/{each.position}"}
+            for each in exchange.files
+        ]
         if self._channel == "web":  # the gates' reasons are for admins
             steps = exchange.record.decision.steps
             report["gates"] = [f"{each.gate}: {each.reason}" for each in steps if each.action != "pass" or each.shadow]
@@ -101,9 +131,14 @@ class Messages:
 
     async def _read(self, user_id: str, message_id: int) -> Exchange:
         exchange = await self._store.run(lambda tx: read_exchange(tx, message_id))
-        if not exchange or (exchange.record.address.channel, exchange.record.sender.id) != (self._channel, user_id):
+        if not exchange or not self._is_theirs(exchange, user_id):
             raise RefusalError(404, "You have no such message.", "Use the URL and the key of the first request.")
         return exchange
+
+    def _is_theirs(self, exchange: Exchange, user_id: str) -> bool:
+        """Scheduled work has no sender, and belongs to the person in whose chat it runs."""
+        record = exchange.record
+        return record.address.channel == self._channel and user_id in (record.sender.id, record.address.chat_id)
 
 
 def _wait(request: Request) -> float:
@@ -113,11 +148,15 @@ def _wait(request: Request) -> float:
     return float(asked)
 
 
+def _as_text(rendering: Rendering) -> str:
+    return plain(tables_as_text(rendering.document(), "aligned"))
+
+
 def _report(exchange: Exchange) -> tuple[int, dict[str, Any]]:
     record = exchange.record
     status = exchange.status
-    answers = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind == "answer"]
-    notices = [plain(rendering.document()) for reply, rendering in exchange.replies if reply.kind != "answer"]
+    answers = [_as_text(rendering) for reply, rendering in exchange.replies if reply.kind == "answer"]
+    notices = [_as_text(rendering) for reply, rendering in exchange.replies if reply.kind != "answer"]
     if status == "answered" and not answers:  # a command's answer is the gateway's own text
         answers = notices
         notices = []

@@ -31,6 +31,7 @@ class _RowId(IntegerConvertor):
 
 
 register_url_convertor("row", _RowId())
+_FILE = "messages/{id:row}/files/{reply:row}/{position:row}"
 
 
 class Site:
@@ -46,11 +47,12 @@ class Site:
         self._sign_in = SignIn(config, store)
         self.adapters = {"web": ListenerAdapter(streaming=True), "api": ListenerAdapter(streaming=False)}
         web, api = (Messages(name, adapter, store, live) for name, adapter in self.adapters.items())
-        chat = ChatPage(web.address, self.adapters["web"], store, config.model)
+        chat = ChatPage(web.address, self.adapters["web"], store, live)
         admin = self._sign_in.required
         public = [
             Route("/api/messages", partial(self._with_key, api.post), methods=["POST"]),
             Route("/api/messages/{id:row}", partial(self._with_key, api.get)),
+            Route(f"/api/{_FILE}", partial(self._with_key, api.file)),
             *public_routes,
         ]
         routes = [
@@ -60,6 +62,8 @@ class Site:
             Route("/web/events", admin(chat.events)),
             Route("/web/messages", admin(partial(_as_admin, web.post)), methods=["POST"]),
             Route("/web/messages/{id:row}", admin(partial(_as_admin, web.get))),
+            Route(f"/web/{_FILE}", admin(partial(_as_admin, web.file))),
+            Route("/web/older", admin(chat.older)),
             Route("/web/cost", admin(web.cost)),
             *console_routes(store, live, parts, admin),
             *public,
@@ -85,4 +89,4 @@ class Site:
 
 
 async def _as_admin(endpoint: Identified, request: Request) -> Response:
-    return await endpoint(request, request.state.admin.name)
+    return await endpoint(request, request.state.user_id)

@@ -61,6 +61,7 @@ class Discord(Platform):
         self.roles = defaultdict(list)
         """Role ids by user id."""
         self.commands = {}
+        self.interactions = {}
         self.receipts = defaultdict(list)
         self.sessions_left = 1000
         self.clock_offset = 0
@@ -144,6 +145,7 @@ class Discord(Platform):
             who = {"guild_id": GUILD, "member": self._member(self.user_id(person)) | who}
         interaction = {"id": used, "application_id": APPLICATION, "token": used, "channel_id": channel}
         self.unacknowledged[used] = interaction | {"channel": self.channels[channel]} | who | fields
+        self.interactions[used] = self.unacknowledged[used]
         await self.gateway.dispatch("INTERACTION_CREATE", self.unacknowledged[used])
         return Said(*self._where(channel), used)
 

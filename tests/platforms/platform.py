@@ -84,6 +84,7 @@ class Platform(LoopbackServer):
         """The chat of each typing sign, status or reaction that was shown."""
         self.enforces_rates = False
         """Whether sends and edits meet the platform's published rate limits."""
+        self.rate_clock = time.monotonic
         self.limited = 0
         """How many calls those limits have refused."""
         self._recent_calls = defaultdict(deque)
@@ -155,7 +156,7 @@ class Platform(LoopbackServer):
         """For subclasses: counts a call against each `(bucket, calls, seconds)`. Returns the seconds to wait, or 0."""
         if not self.enforces_rates:
             return 0
-        moment = time.monotonic()
+        moment = self.rate_clock()
         for bucket, calls, seconds in limits:
             recent = self._recent_calls[bucket]
             while recent and recent[0] <= moment - seconds:

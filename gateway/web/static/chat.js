@@ -1,174 +1,120 @@
-// The server renders and escapes every message. This script places them, and posts what a person types or records.
+// The chat page: its composer and its sign-out. The server renders and escapes every stored message.
 
-const $ = (id) => document.getElementById(id);
-const csrf = { "X-CSRF-Token": document.querySelector("meta[name=csrf-token]").content };
-const complain = (text) => ($("problem").textContent = text);
-const OFFLINE = "Gatehouse cannot be reached. Trying again.";
+import { follow } from "./chat-conversation.js";
+import { $, complain, fromTemplate, readableSize, settings } from "./chat-page.js";
+import { isRecording, stopRecording, whenRecorded } from "./chat-recording.js";
+import { hasUnsent, isTooLarge, resume, send, sendAtOnce } from "./chat-sending.js";
+import * as saved from "./chat-storage.js";
 
-// Following the conversation
-
-const shown = new Map();
-let events;
-
-function show({ order, changed, working, draft }) {
-  const scroller = $("scroller");
-  const atEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 80;
-  const first = !shown.size;
-  for (const [id, { element }] of shown) {
-    if (!order.includes(id)) {
-      element.remove();
-      shown.delete(id);
-    }
-  }
-  for (const id of order) {
-    const html = changed[id], old = shown.get(id);
-    if (!html || html === old?.html) continue;
-    const element = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
-    const details = element.querySelector("details");
-    if (details) details.open = old?.element.querySelector("details")?.open;
-    old ? old.element.replaceWith(element) : $("messages").append(element);
-    shown.set(id, { element, html });
-    // A screen reader is told the outcome, and not the whole exchange again.
-    if (!first) $("spoken").textContent = [...element.querySelectorAll(".ending, .replies")].map((each) => each.textContent).join(" ");
-  }
-  $("welcome").hidden = order.length > 0;
-  $("draft").innerHTML = draft;
-  $("draft").hidden = !draft;
-  if ($("working").textContent !== working) $("working").textContent = working;
-  if (atEnd && order.length) scroller.scrollTop = scroller.scrollHeight;
-}
-
-function follow() {
-  events?.close();
-  if (document.hidden) return; // a browser has only six connections for all its tabs
-  events = new EventSource("web/events");
-  events.onmessage = (event) => show(JSON.parse(event.data));
-  events.onopen = () => $("problem").textContent === OFFLINE && complain("");
-  events.onerror = async () => {
-    complain(OFFLINE);
-    if (events.readyState !== EventSource.CLOSED) return;
-    const response = await fetch("./", { method: "HEAD" }).catch(() => null);
-    response?.status === 401 ? location.assign("signin") : setTimeout(follow, 2000);
-  };
-}
-
-document.addEventListener("visibilitychange", follow);
-follow();
-
-// Posting
-
-let posting = Promise.resolve();
-
-/** In order. Every try carries the same key, so a message whose answer was lost is not taken twice. */
-function post(body, headers) {
-  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  const request = { method: "POST", body, headers: { ...csrf, ...headers, "Idempotency-Key": key } };
-  return (posting = posting.then(async () => {
-    complain("");
-    for (const seconds of [1, 2, 4, 8, 0]) {
-      const response = await fetch("web/messages?wait=0", request).catch(() => null);
-      const report = await response?.json().catch(() => null);
-      if (report?.id) {
-        complain("");
-        $("scroller").scrollTop = $("scroller").scrollHeight;
-        return !(report.status === "dropped" && response.status === 413);
-      }
-      if (report && response.status < 500) return complain(`${report.cause} ${report.fix}`), false;
-      complain(seconds ? OFFLINE : "That may not have arrived. Check that Gatehouse is running, and send it again.");
-      await new Promise((resolve) => setTimeout(resolve, seconds * 1000));
-    }
-    return false;
-  }));
-}
+let files = [];
 
 function write(text) {
   $("text").value = text;
-  fit();
+  changed();
 }
 
-function fit() {
+function changed() {
+  saved.keepText($("text").value);
   $("text").style.height = "auto";
   $("text").style.height = `${$("text").scrollHeight}px`;
 }
 
-async function sendText(text) {
-  if (!text.trim()) return;
-  write("");
-  $("text").focus();
-  if (!(await post(text, { "Content-Type": "text/plain" }))) write([text, $("text").value].filter(Boolean).join("\n"));
+function setFiles(chosen) {
+  files = chosen;
+  saved.keepFiles(files.filter((file) => !isTooLarge(file)));
+  $("attached").replaceChildren(...files.map(chipFor));
 }
 
-function sendFiles(files) {
-  for (const file of files) {
-    post(file, { "Content-Type": file.type || "application/octet-stream", "File-Name": encodeURIComponent(file.name) });
-  }
+function chipFor(file) {
+  const chip = fromTemplate("attached-file");
+  const name = file.name || "Voice note";
+  chip.querySelector(".name").textContent = name;
+  chip.querySelector(".size").textContent = readableSize(file.size) + (isTooLarge(file) ? ", too large to be read" : "");
+  chip.classList.toggle("problem", isTooLarge(file));
+  chip.querySelector("button").ariaLabel = `Remove ${name}`;
+  chip.querySelector("button").onclick = () => setFiles(files.filter((each) => each !== file));
+  return chip;
+}
+
+function attach(more) {
+  const room = Math.max(settings.maxFiles - files.length, 0);
+  const left = more.slice(room).map((file) => file.name);
+  complain(left.length ? `A message takes ${settings.maxFiles} files. Send these with the next one: ${left.join(", ")}` : "");
+  setFiles([...files, ...more.slice(0, room)]);
+  $("text").focus();
+}
+
+/** Puts a message that was refused back, ahead of whatever has been written since. */
+function takeBack(message) {
+  write([message.text, $("text").value].filter(Boolean).join("\n"));
+  setFiles([...message.files, ...files]);
+}
+
+function submit() {
+  const text = $("text").value;
+  if (!text.trim() && !files.length) return;
+  complain("");
+  const sent = files;
+  // The composer is emptied at once, but its saved copy only when the message has been saved in its place.
+  $("text").value = "";
+  files = [];
+  $("attached").replaceChildren();
+  $("text").focus();
+  send(text, sent).then(() => {
+    changed();
+    setFiles(files);
+  });
 }
 
 $("composer").onsubmit = (event) => {
   event.preventDefault();
-  recorder ? stopRecording(true) : sendText($("text").value);
+  isRecording() ? stopRecording(true) : submit();
 };
-$("text").oninput = fit;
+$("text").oninput = changed;
 $("text").onkeydown = (event) => {
   // Safari ends a composition before it reports the Enter that ended it, with key code 229.
   if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
   event.preventDefault();
   $("composer").requestSubmit();
 };
-for (const example of document.querySelectorAll(".example")) example.onclick = () => sendText(example.textContent);
+for (const example of document.querySelectorAll(".example")) example.onclick = () => send(example.textContent, []);
+$("stop").onclick = () => sendAtOnce("/stop");
 $("pick").onclick = () => $("file").click();
 $("file").onchange = () => {
-  sendFiles([...$("file").files]);
+  attach([...$("file").files]);
   $("file").value = "";
 };
+document.addEventListener("paste", (event) => {
+  // Cells copied from a spreadsheet come with a picture of themselves, and their text is what is meant.
+  const { files: pasted, types } = event.clipboardData;
+  if (!pasted.length || (types.includes("text/html") && types.includes("text/plain"))) return;
+  event.preventDefault();
+  attach([...pasted]);
+});
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     document.body.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") sendFiles([...event.dataTransfer.files]);
+    if (type === "drop") attach([...event.dataTransfer.files]);
   });
 }
-$("sign-out").onclick = () => fetch("signout", { method: "POST", headers: csrf }).then(() => location.assign("signin"));
+whenRecorded((note) => {
+  files = [...files, note];
+  submit();
+});
 
-// Recording
+$("sign-out").onclick = async () => {
+  if (hasUnsent() && !confirm("Some messages have not been sent. Sign out and discard them?")) return;
+  const response = await fetch("signout", { method: "POST" }).catch(() => null);
+  if (!response?.ok) return complain("You are still signed in, because Gatehouse cannot be reached. Try again.");
+  await saved.forgetAll();
+  location.replace("signin");
+};
+// Going back after a sign-out must not show the conversation from the browser's memory.
+addEventListener("pageshow", (event) => event.persisted && location.reload());
 
-let recorder, clock;
-
-function showRecording(on) {
-  for (const id of ["recording", "discard"]) $(id).hidden = !on;
-  for (const id of ["pick", "text", "record"]) $(id).hidden = on;
-  (on ? document.querySelector("#composer .primary") : $("text")).focus();
-}
-
-async function startRecording() {
-  if (!navigator.mediaDevices) return complain("A browser records only on localhost or over HTTPS. Send an audio file.");
-  $("record").disabled = true;
-  const stream = await navigator.mediaDevices.getUserMedia({ audio: true }).catch(() => null);
-  $("record").disabled = false;
-  if (!stream) return complain("The microphone could not be used. Allow it for this page, or send an audio file.");
-  const began = Date.now();
-  const tick = () => ($("elapsed").textContent = new Date(Date.now() - began).toISOString().slice(14, 19));
-  recorder = new MediaRecorder(stream, { audioBitsPerSecond: 48_000 });
-  recorder.ondataavailable = ({ data }) => post(data, { "Content-Type": data.type || "audio/*" });
-  recorder.onstop = () => {
-    stream.getTracks().forEach((track) => track.stop());
-    clearInterval(clock);
-    recorder = null;
-    showRecording(false);
-  };
-  recorder.start();
-  clock = setInterval(tick, 250);
-  tick();
-  complain("");
-  showRecording(true);
-}
-
-function stopRecording(send) {
-  if (!send) recorder.ondataavailable = null;
-  recorder.stop();
-}
-
-$("record").onclick = startRecording;
-$("discard").onclick = () => stopRecording(false);
-document.addEventListener("keydown", (event) => event.key === "Escape" && recorder && stopRecording(false));
+write(saved.text() + $("text").value);
+follow();
+resume(takeBack);
+saved.files().then((kept) => kept.length && setFiles([...kept, ...files]));

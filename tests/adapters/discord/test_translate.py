@@ -70,9 +70,44 @@ async def test_a_forward_is_a_quote_and_its_files_can_be_fetched(discord, host):
     assert await host.adapter.download(message.attachments[0], 100) == b"plums"
 
 
-async def test_a_reply_quotes_an_apps_embed_but_no_link_preview(discord, host):
+async def test_a_link_preview_is_read_only_where_a_reply_points_at_it(discord, host):
     alert = {"type": "rich", "title": "Disk full", "fields": [{"name": "host", "value": "db1"}]}
     said = await discord.say(ROBOT, "", room=0, embeds=[alert, {"type": "link", "title": "A page"}])
     await discord.say(AMY, "why?", mention=True, reply_to=said)
 
-    assert [each.text for each in (await host.message("why?")).quotes] == ["Disk full\nhost: db1"]
+    assert [each.text for each in (await host.message("why?")).quotes] == ["Disk full\nhost: db1\nA page"]
+    assert host.messages[0].text == "Disk full\nhost: db1"
+
+
+async def test_polls_components_and_stickers_keep_their_structure(discord, host):
+    answers = [{"answer_id": n, "poll_media": {"text": text}} for n, text in enumerate(["Soup", "Rice"], 1)]
+    poll = {"question": {"text": "Lunch?"}, "answers": answers}
+    button = {"type": 2, "style": 5, "label": "Logs", "url": "https://example.com/7"}
+    section = {"type": 9, "components": [{"type": 10, "content": "Build 7 failed"}], "accessory": button}
+    await discord.say(AMY, "", poll=poll)
+    await discord.say(
+        AMY, "", poll=poll | {"results": {"is_finalized": True, "answer_counts": [{"id": 2, "count": 3}]}}
+    )
+    await discord.say(AMY, "", components=[{"type": 17, "components": [section, {"type": 14}]}])
+    await discord.say(AMY, "", sticker_items=[{"id": "1", "name": "wave", "format_type": 1}])
+    await host.message("wave")
+
+    assert [each.text for each in host.messages] == [
+        "[poll] Lunch?\n- Soup\n- Rice",
+        "[closed poll] Lunch?\n- Soup (votes: 0)\n- Rice (votes: 3)",
+        "Build 7 failed\n[button: Logs (https://example.com/7)]",
+        "[sticker: wave]",
+    ]
+
+
+async def test_a_message_tells_whom_it_mentions_and_brings_the_file_that_it_replies_to(discord, host):
+    ben = discord.user(BEN)
+    said = await discord.say(AMY, f"<@{ben['id']}> lunch?", room=0, mentions=[ben], upload=Upload("a.txt", b"plums"))
+    await discord.say(BEN, "sum it up", mention=True, reply_to=said)
+    reply = await host.message("sum it up")
+    first = host.messages[0]
+
+    assert [(each.id, each.name) for each in first.mentions] == [(ben["id"], "Ben")]
+    assert (first.text, first.to_someone_else, first.chat_name) == ("@Ben lunch?", True, "room-0")
+    assert (reply.mentions, reply.to_someone_else, reply.quotes[0].key) == ((), False, first.key)
+    assert await host.adapter.download(reply.quotes[0].attachments[0], 100) == b"plums"

@@ -1,5 +1,6 @@
 import anyio
 
+from adapters.line.translate import FORGOTTEN_QUOTE
 from adapters.markup.document import Span
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
@@ -32,7 +33,7 @@ async def test_c6_a_reply_carries_the_text_it_quotes_unless_that_was_unsent(line
     _, before, after = host.messages
     assert [(quote.sender.name, quote.text) for quote in before.quotes] == [("Ben", "Picnic on Friday")]
     assert not before.mentioned
-    assert after.quotes == ()
+    assert [quote.text for quote in after.quotes] == [FORGOTTEN_QUOTE]
 
 
 async def test_a_reply_to_the_bot_in_a_room_addresses_it(line, host):

@@ -44,7 +44,39 @@ def test_a_rich_message_is_read_with_its_links_lists_and_tables():
         {"type": "table", "cells": [[{"text": ["a", "b"]}, {"text": "c"}], [{"text": "1"}, {"text": "2"}]]},
     ]
     message = read(rich_message={"blocks": blocks})
-    assert (message.text, message.mentioned) == ("see the menu (https://example.com/)\n1. soup\nab | c\n1 | 2", True)
+    assert message.text == "see the menu (https://example.com/)\n1. soup\n| ab | c |\n| --- | --- |\n| 1 | 2 |"
+    assert message.mentioned
+
+
+def test_every_cell_of_a_table_stays_under_its_heading():
+    rows = [
+        [{"text": "team"}, {"text": "name"}, {"text": "phone"}],
+        [{"text": "a|b", "rowspan": 2}, {}, {"text": "1"}],
+        [{"text": "Jo\nLee"}, {"text": "2"}],
+        [{"text": "total", "colspan": 2}, {"text": "3"}],
+    ]
+    assert read(rich_message={"blocks": [{"type": "table", "cells": rows}]}).text.splitlines()[2:] == [
+        "| a\\|b |  | 1 |",
+        "|  | Jo Lee | 2 |",
+        "| total |  | 3 |",
+    ]
+
+
+def test_a_mention_names_its_person_as_the_text_does():
+    translator = Translator(Party(**BOT), ())
+    translator.event({"update_id": 1, "message": post(text="hi") | {"from": {"id": 8, "username": "Ben_k"}}})
+    text = "Jo Lee, ask @ben_k and @nobody"
+    entities = [entity("text_mention", text, "Jo Lee", user={"id": 9})]
+    entities += [entity("mention", text, name) for name in ("@ben_k", "@nobody")]
+    message = translator.event({"update_id": 2, "message": post(text=text, entities=entities)})
+
+    assert (message.text, message.to_someone_else) == (f"@{text}", True)
+    assert [(each.id, each.name) for each in message.mentions] == [("9", "Jo Lee"), ("8", "ben_k"), ("", "nobody")]
+
+
+def test_a_start_link_gets_the_greeting_whatever_its_payload():
+    assert read(text="/start campaign-7", chat={"id": 7, "type": "private"}).text == "/help"
+    assert read(text=f"/start{HANDLE} campaign-7").text == "/help"
 
 
 def test_deeply_nested_rich_text_is_read():
@@ -59,11 +91,16 @@ def test_deeply_nested_rich_text_is_read():
     [
         ({"sticker": {"emoji": "🦆"}}, "[sticker 🦆]"),
         ({"animation": FILE, "document": FILE}, "[GIF]"),
-        ({"poll": {"question": "Tea?", "options": [{"text": "Yes"}, {"text": "No"}]}}, "[poll: Tea? Options: Yes; No]"),
-        ({"checklist": {"title": "Trip", "tasks": [{"text": "pack"}]}}, "[checklist: Trip. Tasks: pack]"),
+        (
+            {"poll": {"question": "Tea?", "options": [{"text": "Yes"}, {"text": "No", "voter_count": 2}]}},
+            "[poll] Tea?\n- Yes\n- No (votes: 2)",
+        ),
+        ({"checklist": {"title": "Trip", "tasks": [{"text": "pack"}]}}, "[checklist] Trip\n- [ ] pack"),
+        ({"story": {"id": 1}}, "[story, which bots cannot read]"),
+        ({"text": "Go?", "reply_markup": {"inline_keyboard": [[{"text": "Yes"}]]}}, "Go?\n[buttons: Yes]"),
         ({"location": {"latitude": 1.5, "longitude": 2.5}}, "[location: 1.5, 2.5]"),
         ({"venue": {"title": "Cafe", "address": "1 High St"}, "location": {}}, "[place: Cafe, 1 High St]"),
-        ({"contact": {"first_name": "Jo", "phone_number": "+14155550121"}}, "[contact: Jo, phone +14155550121]"),
+        ({"contact": {"first_name": "Jo", "phone_number": "+14155550121"}}, "[contact]\nname: Jo\nphone: +14155550121"),
         ({"dice": {"emoji": "🎲", "value": 4}}, "[🎲 shows 4]"),
     ],
 )

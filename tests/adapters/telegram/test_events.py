@@ -28,7 +28,7 @@ async def test_readiness_does_not_wait_for_a_long_poll(telegram, host):
     await until(lambda: len(telegram.calls["getUpdates"]) == 2)
 
     assert [poll["timeout"] for poll in telegram.calls["getUpdates"]] == ["0", "25"]
-    wanted = ["message", "edited_message", "callback_query", "message_reaction"]
+    wanted = ["message", "edited_message", "callback_query", "message_reaction", "stopped_message_generation"]
     assert telegram.calls["getUpdates"][0]["allowed_updates"] == wanted
 
 

@@ -1,12 +1,17 @@
+import io
 import os
 import re
 from pathlib import Path
 
+import aiohttp
 import anyio
 import pytest
 
+from adapters.message import Address
+from adapters.upload import OutboundFile
 from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
+from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.store.database import StoreError
 from gateway.web.messages import Messages
 from tests.gateway.scenes import HOLD
@@ -116,7 +121,7 @@ async def test_bad_requests_name_a_cause_and_a_fix_and_store_nothing(world):
         (400, {"data": "[" * 100_000, "headers": as_json}),
         (400, {"json": {"txt": "amy@example.com"}}),
         (400, {"data": "hello", "url": "/api/messages?wait=nan"}),
-        (415, {"data": "hello", "headers": {"Content-Type": "multipart/form-data; boundary=x"}}),
+        (400, {"data": "hello", "headers": {"Content-Type": "multipart/form-data; boundary=x"}}),
         (401, {"data": "hello", "key": ADMIN_TOKEN}),
         (401, {"data": "hello", "url": "/web/messages"}),
         (404, {"url": f"/api/messages/{10**30}"}),
@@ -172,3 +177,34 @@ async def test_the_manuals_examples_work(world, program):
     assert all('"status":"answered"' in each for each in printed), printed
     assert "amy@example.com" in printed[0]
     assert "weather" in printed[2]
+
+
+async def test_a_form_brings_files_with_a_question_and_only_its_sender_gets_the_answers_files(world, model):
+    form = aiohttp.FormData({"text": "compare"})
+    form.add_field("file", io.BytesIO(b"plums"), filename="a.txt")
+    form.add_field("file", io.BytesIO(bytes(1_100_000)), filename="big.pdf")
+    model.will_answer("| fruit | kg |\n| --- | ---: |\n| plums | 2 |")
+
+    def send_a_page(tx):
+        address = Address(channel="api", chat_id="phone", direct=True)
+        page = OutboundFile("a.html", "text/html", b"<script>")
+        tx.outbox.enqueue(
+            OutboundMessage(tx.conversations.open(address), address, ModelText(""), attachments=(page,), about=1)
+        )
+
+    async with world.running(f"{KEYS}[files]\nmax_megabytes = 1"):
+        _, report = await call(world, data=form)
+        await world.store.run(send_a_page)
+        [file] = (await call(world, report["url"]))[1]["files"]
+        assert (await call(world, file["url"], key=SCRIPT))[0] == 404
+        async with world.http.get(file["url"], headers={"Authorization": f"Bearer {PHONE}"}) as response:
+            assert (await response.read(), response.content_type) == (b"<script>", "application/octet-stream")
+            assert (response.content_disposition.type, response.content_disposition.filename) == (
+                "attachment",
+                "a.html",
+            )
+
+    assert report["answer"] == "fruit  kg\n-----  --\nplums   2"
+    assert "too large" in report["notices"][0]
+    assert "plums" in model.requests[0].prompt
+    assert "too large" in model.requests[0].prompt

@@ -74,6 +74,7 @@ async def test_a_dropped_file_and_a_recording_are_heard(world, model, browse, pr
     ):
         await open_link(world, page)
         await page.evaluate(DROP, list(note))
+        await page.keyboard.press("Enter")
         await expect(page.locator("article .answer")).to_contain_text("report")
         gates = ["addressed", "access", "size", "rate"]  # as before it was heard, and screened again
         await expect(page.locator(".gates summary .chip")).to_contain_text(gates)
