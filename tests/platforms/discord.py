@@ -13,6 +13,7 @@ from tests.platforms.discord_gateway import Gateway
 from tests.platforms.discord_history import DiscordMembership
 from tests.platforms.platform import Platform, Said
 from tests.platforms.readers import read_discord
+from tests.platforms.uploads import discord_body
 
 TOKEN = "discord.fake.not-a-real-token"
 GUILD = "810000000000000000"
@@ -286,7 +287,7 @@ class Discord(Platform):
             return error(401, 0)
         if self.overrides[call]:
             return self.overrides[call].pop(0)
-        body = await request.json() if request.can_read_body else {}
+        body = await discord_body(request)
         if (found := self.membership.answer([request.method, *path.split("/")])) is not None:
             return answer(found)
         match [request.method, *path.split("/")]:
@@ -396,7 +397,7 @@ class Discord(Platform):
             return error(400, 50035)
         key, posted_at = self._nonces.get(body.get("nonce"), (None, 0))
         if not body.get("enforce_nonce") or self._now() - posted_at > NONCE_SECONDS:
-            content = body["content"].strip()
+            content = body.get("content", "").strip()
             key = (await self._publish(channel, BOT, {"content": content})).id
             self._nonces[body.get("nonce")] = key, self._now()
             buttons = {each["label"]: each["custom_id"] for row in body["components"] for each in row["components"]}

@@ -13,6 +13,7 @@ from aiohttp import web
 
 from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY, Platform, Post, Said
+from tests.platforms.uploads import from_form
 
 TOKEN = "4242:not-a-real-token"
 BOT = {"id": 4242, "is_bot": True, "first_name": "Gatehouse", "username": "Gatehouse_bot"}
@@ -221,6 +222,8 @@ class Telegram(Platform):
         method = request.match_info["method"]
         form = await request.post()
         arguments = {name: json.loads(value) if name in JSON_ARGUMENTS else value for name, value in form.items()}
+        if "document" in arguments:
+            arguments["file"] = from_form(arguments.pop("document"))
         self.calls[method].append(arguments)
         changed()
         try:
@@ -253,7 +256,7 @@ class Telegram(Platform):
                 return BOT | {"can_read_all_group_messages": True}
             case "getUpdates":
                 return await self._get_updates(arguments, request.transport)
-            case "sendMessage" | "sendRichMessage":
+            case "sendMessage" | "sendRichMessage" | "sendDocument":
                 return await self._send(arguments, request.transport)
             case "sendMessageDraft":
                 if arguments["chat_id"].startswith("-") or not int(arguments["draft_id"]):
@@ -324,7 +327,7 @@ class Telegram(Platform):
 
     def _checked(self, arguments):
         text = arguments.get("text", "")
-        if not text.strip():
+        if not (text.strip() or "file" in arguments):
             raise ApiError(400, "Bad Request: message text is empty")
         if units(text) > 4096:
             raise ApiError(400, "Bad Request: message is too long")
@@ -333,10 +336,11 @@ class Telegram(Platform):
         return arguments
 
     def _show(self, message, topic, arguments):
-        message |= {"text": arguments["text"], "entities": arguments.get("entities", [])}
+        text = arguments.get("text", "")
+        message |= {"text": text, "entities": arguments.get("entities", [])}
         rows = arguments.get("reply_markup", {}).get("inline_keyboard", ())
         buttons = {each["text"]: each["callback_data"] for row in rows for each in row}
-        self.show(str(message["chat"]["id"]), topic, str(message["message_id"]), arguments["text"], arguments, buttons)
+        self.show(str(message["chat"]["id"]), topic, str(message["message_id"]), text, arguments, buttons)
         return message
 
     def _own_post(self, arguments, verb) -> Post:
