@@ -27,8 +27,9 @@ async def download(
     origins: Collection[str],
     limit: int,
     credentials: Mapping[str, str] | None = None,
+    all_get_credentials: bool = False,
 ) -> bytes:
-    """Follows redirects among `origins`, which may be whole URLs. Only the first origin asked gets the credentials."""
+    """Follows redirects among `origins`, which may be whole URLs. By default only the first gets the credentials."""
     try:
         allowed = {URL(each).origin() for each in origins}
         target = URL(url)
@@ -36,7 +37,7 @@ async def download(
         for _ in range(MAX_REDIRECTS + 1):
             if target.origin() not in allowed:
                 raise DownloadError("it is kept on a host that is not the platform's own")
-            headers = credentials if target.origin() == first_origin else None
+            headers = credentials if all_get_credentials or target.origin() == first_origin else None
             async with session.get(
                 target, headers=headers, allow_redirects=False, timeout=TIMEOUT, proxy=proxy_for(target)
             ) as response:

@@ -75,11 +75,7 @@ class Documents(Repository):
         self.db.execute(passages.insert(), [row | {"document_id": document_id} for row in rows])
 
     def finish(self, collection: str, document_id: int, version: str, document: PreparedDocument) -> None:
-        values = {
-            "version": version,
-            "passages": len(document.passages),
-            "vectors": self.keys.encrypt(document.vectors),
-        }
+        values = {"version": version, "passages": len(document.passages), "vectors": self.keys.encrypt(document.vectors)}
         self.db.execute(documents.update().where(documents.c.id == document_id), values)
         self._note_change(collection)
 
