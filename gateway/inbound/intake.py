@@ -10,6 +10,7 @@ from cachetools import LRUCache
 
 from adapters.message import ChatDeletion, ChatMove, Continuation, Deletion, Edit, Event, Malformed, Message, Reaction
 from gateway.common.logs import describe
+from gateway.domain.addressing import is_for_a_colleague
 from gateway.inbound.admission import Admitted, Admitter
 from gateway.inbound.batch_queue import BatchQueue
 from gateway.inbound.continuations import take_continuation
@@ -95,7 +96,7 @@ class Intake:
             results = admitter.admit_some(tx, messages)
             for message, admitted in zip(messages, results, strict=False):
                 if admitted:
-                    self._names.note(tx, message, with_sender=admitted.message_id is not None)
+                    self._names.note(tx, message, with_sender=admitted.keeps_sender)
             return results
 
         results = await self._store.run(admit)
@@ -162,7 +163,7 @@ class Intake:
         for conversation_id in admitted.conversation_ids:
             if command and command.name == "stop":
                 self._turns.halt(conversation_id)
-            self._turns.wake(conversation_id, interrupting=not command)
+            self._turns.wake(conversation_id, interrupting=not (command or is_for_a_colleague(message)))
 
 
 def _count_unaddressed(tx: Transaction, by_chat: Mapping[tuple[str, str], int]) -> None:

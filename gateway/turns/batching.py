@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from gateway.agent.context import agent_of
 from gateway.agent.remote.tasks import routed
 from gateway.config.model import Config
+from gateway.domain.addressing import is_for_a_colleague
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 
@@ -49,11 +50,14 @@ def _may_join(config: Config, first: InboxItem, item: InboxItem) -> bool:
         return False
     if first.delegation or item.delegation:  # work that no person sent has rights of its own
         return False
+    if is_for_a_colleague(first.original) != is_for_a_colleague(item.original):  # such talk is only noted
+        return False
     agent = agent_of(config, item)
     if agent != agent_of(config, first) or config.roster[agent].url:  # a remote task is made of one message
         return False
-    # A turn is paid for by its first sender.
-    return not config.budgets.per_user or first.original.sender.id == item.original.sender.id
+    # A turn is paid for by its first sender, and may use only that sender's accounts.
+    is_for_one = config.budgets.per_user or config.mcp.personal_servers
+    return not is_for_one or first.original.sender.id == item.original.sender.id
 
 
 def _size(item: InboxItem) -> int:
