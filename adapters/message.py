@@ -165,6 +165,17 @@ class Reaction:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Undelivered:
+    """The platform took one of the bot's messages, and reports only now that it did not arrive."""
+
+    channel: str
+    chat_id: str
+    message_id: str
+    """As `Delivered` named it."""
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Malformed:
     """An event that could not be read. It is recorded and skipped."""
 
@@ -173,4 +184,4 @@ class Malformed:
     """In the adapter's own words, with nothing of the event's content."""
 
 
-Event = Message | Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed
+Event = Message | Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Undelivered | Malformed

@@ -3,6 +3,8 @@
 from datetime import datetime
 from functools import partial
 
+import anyio
+
 from adapters.adapter import (
     Adapter,
     Capabilities,
@@ -19,9 +21,11 @@ from adapters.sms.backfill import Backfill
 from adapters.sms.posting import Poster
 from adapters.sms.settings import SmsSettings
 from adapters.sms.signature import signed_form
-from adapters.sms.translate import Translator, read_form
+from adapters.sms.translate import Translator, read_failure, read_form
 
 EMPTY_TWIML = WebhookResponse(200, "<Response/>", "text/xml")
+SETTLING_SECONDS = 2.0
+"""A report of failure can overtake the answer to the send, so it waits until the text is on record as sent."""
 
 
 class SmsAdapter(Adapter):
@@ -37,6 +41,9 @@ class SmsAdapter(Adapter):
         self._feed = WebhookFeed(waits_for_backfill=True)
 
     async def run(self, host: Host, since: datetime) -> None:
+        # Twilio refuses a text whose callback it could not reach, such as one on localhost.
+        if host.webhook_url.startswith("https://"):
+            self._api.status_callback = host.webhook_url
         backfill = Backfill(self._api, self._translator, self._number, host, since)
         await self._feed.serve(host, backfill.catch_up)
 
@@ -44,6 +51,10 @@ class SmsAdapter(Adapter):
         form = signed_form(self._auth_token.get_secret_value(), request)
         if form is None:
             return WebhookResponse(403, "The signature does not match: check auth_token and http.public_url.")
+        self._api.status_callback = host.webhook_url
+        if failure := read_failure(form, host):
+            await anyio.sleep(SETTLING_SECONDS)
+            await host.accept(failure)
         text = read_form(form, self._number)
         if isinstance(text, Malformed):
             await host.accept(text)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from adapters.adapter import Delivered, Outcome, Refused, SetupError
 from adapters.calls import CallError
 from adapters.rest import RestClient
+from adapters.sms.failures import TEMPLATES_ONLY, reason_for
 from adapters.sms.payloads import Media, MediaPage, Page, Record, SendResult
 from adapters.sms.settings import SmsSettings
 
@@ -18,12 +19,6 @@ MEDIA_ORIGINS = ("https://mms.twiliocdn.com", "https://s3-external-1.amazonaws.c
 PAGE_SIZE = 200
 
 OPTED_OUT = Refused("the recipient has opted out (Twilio error 21610): only they can undo that, by texting START")
-FIXES = {
-    21211: "the recipient's number is not valid",
-    21408: "the recipient's country is not enabled in the account's geo permissions",
-    21606: "from_number is not a number of this account that can send SMS",
-    21608: "a trial account can only write to verified numbers",
-}
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -34,9 +29,13 @@ class Api:
         self._client = RestClient("Twilio", str(settings.api_url), authorization)
         self._messages = f"/2010-04-01/Accounts/{settings.account_sid}/Messages"
         self._number = settings.from_number
+        self.status_callback = ""
+        """Where Twilio is to report what becomes of each text."""
 
     async def send(self, number: str, text: str) -> Outcome:
         form = {"To": number, "From": self._number, "Body": text}
+        if self.status_callback:
+            form["StatusCallback"] = self.status_callback
         try:
             answer = await self._client.post(f"{self._messages}.json", form=form)
         except CallError as error:
@@ -46,9 +45,8 @@ class Api:
             return Delivered(result.sid)
         if result.code == 21610:
             return OPTED_OUT
-        if answer.status == 400 and result.code:
-            # Twilio's own wording quotes the recipient's number.
-            return Refused(f"{FIXES.get(result.code, 'the message was refused')} (Twilio error {result.code})")
+        if result.code and (answer.status == 400 or result.code == TEMPLATES_ONLY):
+            return Refused(reason_for(result.code))
         return answer.error().outcome
 
     async def pages(self, filters: Mapping[str, str]) -> AsyncGenerator[list[Record | None], None]:

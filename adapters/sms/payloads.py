@@ -25,6 +25,7 @@ class Record(BaseModel):
     sender: str = Field(alias="from", min_length=1)
     body: str | None = None
     num_media: int = 0
+    error_code: int | None = None
     date_created: Time
     date_sent: Time | None = None
 

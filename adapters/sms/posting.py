@@ -9,6 +9,7 @@ from cachetools import LRUCache
 from adapters.adapter import ConnectionLostError, Delivered, Outcome, Refused, SetupError
 from adapters.message import Address
 from adapters.sms.api import OPTED_OUT, Api
+from adapters.sms.failures import FAILED_STATUSES
 
 RECONCILE_SECONDS = 3600
 TRIAL_PREFIX = "Sent from your Twilio trial account - "
@@ -48,7 +49,7 @@ class Poster:
             if (
                 (record.body or "").removeprefix(TRIAL_PREFIX).strip() == text.strip()
                 and record.date_created.timestamp() >= earliest
-                and record.status not in ("failed", "undelivered", "canceled")
+                and record.status not in FAILED_STATUSES
                 and self._key_of_sent.get(record.sid, key) == key
             ):
                 return Delivered(record.sid)

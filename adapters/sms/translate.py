@@ -9,7 +9,8 @@ from cachetools import LRUCache
 
 from adapters.adapter import Host
 from adapters.download import kind_of
-from adapters.message import Address, Attachment, Malformed, Message, Sender
+from adapters.message import Address, Attachment, Malformed, Message, Sender, Undelivered
+from adapters.sms.failures import FAILED_STATUSES, reason_for
 from adapters.sms.payloads import Media, Text
 
 OPT_OUT = frozenset({"STOP", "STOPALL", "UNSUBSCRIBE", "CANCEL", "END", "QUIT", "REVOKE", "OPTOUT"})
@@ -40,6 +41,15 @@ def read_form(form: Mapping[str, str], own_number: str) -> Text | Malformed | No
         )
     except (KeyError, ValueError):
         return Malformed(channel="sms", reason="a webhook lacks a field, or has one of the wrong form")
+
+
+def read_failure(form: Mapping[str, str], host: Host) -> Undelivered | None:
+    """None for anything but a status callback that says that a text did not arrive."""
+    if form.get("MessageStatus") not in FAILED_STATUSES or not (form.get("To") and form.get("MessageSid")):
+        return None
+    code = form.get("ErrorCode", "")
+    reason = reason_for(int(code) if code.isdecimal() else None)
+    return Undelivered(channel="sms", chat_id=host.pseudonym(form["To"]), message_id=form["MessageSid"], reason=reason)
 
 
 class Translator:

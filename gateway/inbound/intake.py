@@ -8,7 +8,7 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
-from adapters.message import ChatDeletion, ChatMove, Continuation, Deletion, Edit, Event, Malformed, Message, Reaction
+from adapters.message import ChatDeletion, ChatMove, Continuation, Deletion, Edit, Event, Malformed, Message, Reaction, Undelivered
 from gateway.common.logs import describe
 from gateway.domain.addressing import is_for_a_colleague
 from gateway.inbound.admission import Admitted, Admitter
@@ -17,6 +17,7 @@ from gateway.inbound.continuations import take_continuation
 from gateway.inbound.edits import adds_a_mention, take_chat_deletion, take_deletion, take_edit
 from gateway.inbound.names import NameKeeper
 from gateway.inbound.reactions import take_reaction
+from gateway.inbound.undelivered import take_undelivered
 from gateway.outbound.sender import ReplySender
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError, Transaction
@@ -104,9 +105,8 @@ class Intake:
             self._follow_up(message, admitted)
         return len(results)
 
-    async def _take(
-        self, event: Edit | Continuation | ChatMove | Deletion | ChatDeletion | Reaction | Malformed
-    ) -> None:
+    async def _take(self, event: Event) -> None:
+        """Any event but a new message."""
         config = self._live.config
         match event:
             case Edit() | Continuation():
@@ -124,6 +124,9 @@ class Intake:
                     self._turns.halt(conversation_id)
             case Reaction():
                 await self._store.run(lambda tx: take_reaction(tx, config, event))
+            case Undelivered():
+                if address := await self._store.run(lambda tx: take_undelivered(tx, config, event)):
+                    self._sender.wake(address)
             case Malformed():
                 await self._store.run(lambda tx: tx.verdicts.add_malformed(event))
                 log.warning("%s: skipped an event: %s", event.channel, event.reason)

@@ -1,15 +1,20 @@
-"""Checks on hosted models: each gets one tiny request."""
+"""Checks on hosted models: each gets a tiny request, made as a turn makes it, with instructions and a tool."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from functools import partial
 
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest
 from pydantic_ai.models import Model
 
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
+from gateway.agent.cost.meter import MeteredRequest
+from gateway.agent.endpoint import Endpoint, Prompt
+from gateway.agent.model_errors import error_name, is_refusal, provider_message
+from gateway.agent.tools.built_in import built_in
+from gateway.agent.tools.memory import Query
+from gateway.agent.tools.tool import Tool
 from gateway.agent.models import load_model
 from gateway.agent.ollama import window_of
 from gateway.agent.settings import ModelSettings
@@ -22,6 +27,7 @@ from gateway.setup.checks import OUT_OF_REACH, Check
 FEWEST_TOKENS = 16
 """OpenAI's Responses API takes no lower limit."""
 SMALLEST_USEFUL_WINDOW = 16_000
+_TOOL = built_in("recall", "Searches what was remembered in this chat.", Query, lambda *_: "")
 _FAILURES: dict[type[Exception], Diagnosis] = {
     exceptions.ModelAuthenticationError: problem(
         "the provider rejects the key", "Make a new key, and put it in the provider's variable or in api_key."
@@ -42,22 +48,34 @@ _FAILURES: dict[type[Exception], Diagnosis] = {
 def hosted_model_checks(config: Config) -> Iterator[Check]:
     """One for each model that an agent can come to use, fallbacks included."""
     found: dict[object, tuple[ModelSettings, Key]] = {}
+    given_tools = set()
     for name, agent in config.roster.items():
         key = ("agents", name, "model") if agent.model else ("model", "name")
         for each in () if agent.url else config.model.for_agent(agent.model).chain:
             if not each.is_local:
-                found.setdefault((each.name, each.base_url, each.api_key), (each, key))
-    return (Check("model", partial(_ask, config, settings, key)) for settings, key in found.values())
+                model = each.name, each.base_url, each.api_key
+                found.setdefault(model, (each, key))
+                if agent.tools:
+                    given_tools.add(model)
+    for model_id, (settings, key) in found.items():
+        yield Check("model", partial(_ask, config, settings, key, model_id in given_tools))
 
 
-async def _ask(config: Config, settings: ModelSettings, key: Key) -> AsyncIterator[Diagnosis]:
+async def _ask(config: Config, settings: ModelSettings, key: Key, with_tools: bool) -> AsyncIterator[Diagnosis]:
+    # A model that thinks needs room for that, or its provider rejects the request.
+    brief = settings.model_copy(update={} if settings.thinking else {"max_output_tokens": FEWEST_TOKENS})
     try:
         async with await in_thread(load_model, config, settings, key) as model:
-            await model_request(
-                model,
-                [ModelRequest.user_text_prompt("Say OK.")],
-                model_settings={"max_tokens": FEWEST_TOKENS, "max_retries": 0},
-            )
+            endpoint = await in_thread(Endpoint, model, brief)
+            try:
+                await _request(endpoint, [_TOOL] if with_tools else [])
+            except exceptions.ModelRequestRejectedError as rejection:
+                if not (with_tools and is_refusal(rejection)):
+                    raise
+                await _request(endpoint, [])
+                text = f"{settings.name} rejects requests that have tools{_reason(rejection, settings)}"
+                yield problem(text, "Choose a model that can call tools, or set tools = false for its agent.")
+                return
             window = await _ollama_window(model, settings)
     except ConfigError as error:
         yield problem(str(error), f"Correct the name {settings.name}, or put its provider's key in .env.")
@@ -65,11 +83,25 @@ async def _ask(config: Config, settings: ModelSettings, key: Key) -> AsyncIterat
         cause = first_cause(error)
         if (known := next((each for kind, each in _FAILURES.items() if isinstance(cause, kind)), None)) is None:
             raise
-        yield Diagnosis(known.status, f"{settings.name}: {known.text}", known.fix)
+        reason = _reason(cause, settings) if is_refusal(cause) else ""
+        yield Diagnosis(known.status, f"{settings.name}: {known.text}{reason}", known.fix)
     else:
         yield ok(f"{settings.name} answers")
         if window:
             yield window
+
+
+async def _request(endpoint: Endpoint, tools: Sequence[Tool]) -> None:
+    prompt = Prompt("Answer briefly.", [ModelRequest.user_text_prompt("Say OK.")], tools)
+    await endpoint.request(prompt, MeteredRequest(lambda: prompt.text), cache=True, on_event=lambda _: None)
+
+
+def _reason(error: BaseException, settings: ModelSettings) -> str:
+    """The provider's own words. The request held nothing private but the key."""
+    words = provider_message(error, "")
+    if secret := settings.api_key and settings.api_key.get_secret_value():
+        words = words.replace(secret, "[hidden]")
+    return f" ({error_name(error)}: {words})" if words else ""
 
 
 async def _ollama_window(model: Model, settings: ModelSettings) -> Diagnosis | None:

@@ -39,6 +39,7 @@ class Sms(Platform):
         self.log = []
         """The account's messages, oldest first."""
         self.opted_out = set()
+        self.is_trial = False
         self.page_size = 1000
         self.listings = 0
         self.listing_status = 200
@@ -89,6 +90,13 @@ class Sms(Platform):
         self.log.append(record)
         return record
 
+    async def fail(self, post, code):
+        """The carrier refuses a text that Twilio had taken."""
+        next(each for each in self.log if each["sid"] == post.id).update(status="undelivered", error_code=code)
+        if post.raw.get("StatusCallback") == self.webhook_url:
+            form = {"MessageSid": post.id, "From": NUMBER, "To": post.chat, "ErrorCode": str(code)}
+            await self.post(form | {"MessageStatus": "undelivered", "SmsStatus": "undelivered"})
+
     async def redeliver(self, said):
         await self.deliver(self._forms[said.id])
 
@@ -129,6 +137,7 @@ class Sms(Platform):
             return handle
 
         return [
+            web.get(f"/2010-04-01/Accounts/{ACCOUNT}.json", authorised(self._account)),
             web.get(MESSAGES + ".json", authorised(self._list)),
             web.get(f"/2010-04-01/Accounts/{ACCOUNT}/IncomingPhoneNumbers.json", authorised(self._numbers)),
             web.post(MESSAGES + ".json", authorised(self._send)),
@@ -139,6 +148,9 @@ class Sms(Platform):
 
     def _media_type(self, upload):
         return "audio/amr" if upload.voice and not upload.media_type.startswith("audio/") else upload.media_type
+
+    async def _account(self, request):
+        return web.json_response({"sid": ACCOUNT, "status": "active", "type": "Trial" if self.is_trial else "Full"})
 
     async def _numbers(self, request):
         number = {"phone_number": NUMBER, "capabilities": {"sms": True}, "sms_url": self.webhook_url}
@@ -191,6 +203,8 @@ class Sms(Platform):
             return error(400, 21606, f"The From phone number {form['From']} is not valid for this account.")
         if not 0 < len(form["Body"].encode("utf-16-le")) <= 2 * 1600:
             return error(400, 21617, "The message body is empty or exceeds the 1600 character limit.")
+        if self.is_trial:
+            return error(400, 572006, "Trial accounts can only use predefined SMS templates.")
         if form["To"] in self.opted_out:
             return error(400, 21610, "Attempt to send to unsubscribed recipient")
 

@@ -13,6 +13,7 @@ from tests.gateway.world import on_both_databases, table
 from tests.platforms import discord, mcp_server, telegram
 from tests.platforms.loopback import spare_port
 from tests.platforms.model import Failure
+from tests.platforms.sms import NUMBER
 from tests.platforms.platform import AMY
 
 CHANNELS = ("slack", "discord", "telegram", "line", "sms")
@@ -239,3 +240,18 @@ async def test_postgres_is_reached_but_not_filled(world, doctor, postgres):
     found = await doctor()
     assert "PostgreSQL" in found.of("problem", "database")
     assert "hunter2" not in found.output
+
+
+async def test_a_model_that_rejects_tools_and_a_number_that_cannot_send_are_problems(world, doctor):
+    sms = await world.add("sms")
+    sms.is_trial = True
+    sms.record("outbound-api", NUMBER, "+14155550101", "hello").update(status="undelivered", error_code=30034)
+    rejection = Failure(400, "invalid_request_error", message="fake-model-key: this model does not support tools.")
+    world.model.default = lambda request: rejection if request.tools else "OK"
+
+    found = await doctor()
+
+    assert "rejects requests that have tools (status 400: [hidden]: this model does not" in found.of("problem", "model")
+    assert world.model.requests[0].body["stream"]
+    assert all(code in found.of("problem", "sms") for code in ("572006", "30034"))
+    assert not (await doctor("[agents]\nplain.tools = false\n")).of("problem", "model")

@@ -166,11 +166,12 @@ async def test_a_server_that_was_down_at_the_start_joins_later(pool, calls, even
             assert servers.problems() == {}
 
 
-async def test_a_server_of_only_the_newest_revision_is_reached(pool, calls):
+@pytest.mark.parametrize(("code", "status"), [(-32022, 400), (-32601, 404), (-32602, 400), (-32000, 200)])
+async def test_a_server_of_only_the_newest_revision_is_reached(pool, calls, code, status):
     async def no_handshake(scope, receive):
         if b"mcp-protocol-version" not in dict(scope["headers"]):
-            error = '{"code": -32022, "message": "no", "data": {"supported": ["2026-07-28"], "requested": ""}}'
-            return Response(f'{{"jsonrpc": "2.0", "id": 1, "error": {error}}}', 400, media_type="application/json")
+            error = f'{{"code": {code}, "message": "no"}}'
+            return Response(f'{{"jsonrpc": "2.0", "id": 1, "error": {error}}}', status, media_type="application/json")
         return None
 
     async with RemoteServer("http", calls) as server:
