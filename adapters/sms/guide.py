@@ -85,7 +85,9 @@ def _latest_failure(sent: SentTexts | None) -> Diagnosis | None:
         return None
     text = f"its latest text was not delivered: {reason_for(latest.error_code)}"
     if latest.error_code in UNREGISTERED:
-        return problem(text, "Register or verify the number in the Twilio Console. If that is done, text the bot again.")
+        return problem(
+            text, "Register or verify the number in the Twilio Console. If that is done, text the bot again."
+        )
     return warning(text, "See the messaging log in the Twilio Console.")
 
 

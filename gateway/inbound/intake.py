@@ -8,7 +8,18 @@ from typing import Protocol
 
 from cachetools import LRUCache
 
-from adapters.message import ChatDeletion, ChatMove, Continuation, Deletion, Edit, Event, Malformed, Message, Reaction, Undelivered
+from adapters.message import (
+    ChatDeletion,
+    ChatMove,
+    Continuation,
+    Deletion,
+    Edit,
+    Event,
+    Malformed,
+    Message,
+    Reaction,
+    Undelivered,
+)
 from gateway.common.logs import describe
 from gateway.domain.addressing import is_for_a_colleague
 from gateway.inbound.admission import Admitted, Admitter

@@ -12,12 +12,12 @@ from adapters.threads import in_thread
 from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.endpoint import Endpoint, Prompt
 from gateway.agent.model_errors import error_name, is_refusal, provider_message
-from gateway.agent.tools.built_in import built_in
-from gateway.agent.tools.memory import Query
-from gateway.agent.tools.tool import Tool
 from gateway.agent.models import load_model
 from gateway.agent.ollama import window_of
 from gateway.agent.settings import ModelSettings
+from gateway.agent.tools.built_in import built_in
+from gateway.agent.tools.memory import Query
+from gateway.agent.tools.tool import Tool
 from gateway.common.errors import ConfigError
 from gateway.common.logs import first_cause
 from gateway.config.model import Config

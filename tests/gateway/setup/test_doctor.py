@@ -13,8 +13,8 @@ from tests.gateway.world import on_both_databases, table
 from tests.platforms import discord, mcp_server, telegram
 from tests.platforms.loopback import spare_port
 from tests.platforms.model import Failure
-from tests.platforms.sms import NUMBER
 from tests.platforms.platform import AMY
+from tests.platforms.sms import NUMBER
 
 CHANNELS = ("slack", "discord", "telegram", "line", "sms")
 PUBLIC = "https://bot.example.com"
