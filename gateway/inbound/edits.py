@@ -46,7 +46,7 @@ def take_edit(tx: Transaction, config: Config, pipeline: Pipeline, edited: Messa
     """Returns the conversation whose work has changed, if any."""
     edited = encodable(edited)
     item = tx.inbox.by_key(edited.address.channel, edited.key)
-    if item and (item.state in _NOT_YET_TAKEN or _waits_out_an_outage(tx, item)):
+    if item and (item.state in _NOT_YET_TAKEN or _waits_for_a_transcript(item) or _waits_out_an_outage(tx, item)):
         replace_waiting(tx, config, pipeline, item, edited)
         return item.conversation_id
     stored = tx.message_erasure.find(tx.keys.digest(edited.address.channel, edited.key))
@@ -97,6 +97,10 @@ def apply_edit(tx: Transaction, config: Config, item: InboxItem, screened: Scree
         edited = replace(old.message, text=envelope.message.text, attachments=envelope.message.attachments)
         envelope = replace(envelope, message=edited, enclosures=quotes + envelope.enclosures, agent=old.agent)
     reword_message(tx, channel, message.key, envelope)
+
+
+def _waits_for_a_transcript(item: InboxItem) -> bool:
+    return item.state == "parked" and item.progress_id is None
 
 
 def _waits_out_an_outage(tx: Transaction, item: InboxItem) -> bool:
