@@ -137,6 +137,8 @@ class AgentLoop(TurnRunner):
         checkpoint = recalled.checkpoint
         # A checkpoint has no messages if the agent was a remote one when its turn paused.
         if checkpoint and (messages := ModelMessagesTypeAdapter.validate_json(checkpoint.messages)):
+            if state.context.may_hand_off:  # an answer that a rule sent back may have handed off already
+                state.handoff = await self._store.run(lambda tx: handoff.made_by_tool(tx, state.context))
             return replace(state, messages=messages, said=checkpoint.said)
         is_new = not (past.turns or past.summary)
         prompt = await self._prompter.prompt(

@@ -19,7 +19,7 @@ from gateway.domain.notices import commands as notices
 from gateway.domain.notices import personal as personal_notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.usage import NANO, dollars, today
-from gateway.inbound import approvals, own_data, sign_ins
+from gateway.inbound import approvals, own_data, sign_ins, voice_choices
 from gateway.inbound.record import notify_sender
 from gateway.inbound.screening import ScreenedMessage
 from gateway.runtime.cancel import withdraw_messages
@@ -29,7 +29,7 @@ from gateway.store.questions import GivenAnswer
 COMMANDS = {name: description().text for name, description in notices.DESCRIPTIONS.items()}
 MAX_DESCRIPTION = 100
 _ALIASES = {"start": "help"}  # what Telegram sends when a person opens the bot
-_WITH_ARGUMENT = ("memory", "erase", "connect", "disconnect", "answer")
+_WITH_ARGUMENT = ("voice", "memory", "erase", "connect", "disconnect", "answer")
 _UNLISTED = ("approve", "deny", "decline", *_WITH_ARGUMENT)
 """The message that calls for one of these spells it out."""
 _TYPED = re.compile(r"\s*+[/!](\w++)(?:\s++(.*))?", re.DOTALL)
@@ -90,6 +90,8 @@ class CommandRunner:
                 reply = self._status(tx, message, conversation_id)
             case "cost":
                 reply = self._cost(tx, message)
+            case "voice":
+                reply = voice_choices.choose(tx, self.config, message, message_id, command.argument)
             case "whoami":
                 reply = notices.WHOAMI(user=user, roles=", ".join(screened.roles), chat_id=address.chat_id)
             case "erase" if command.argument.lower() == "confirm" and own_data.may_erase(tx, message):

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from gateway.store.repository import Repository, given
 from gateway.store.schema.personal import preferences
 
-Kind = Literal["language", "timezone", "note"]
+Kind = Literal["language", "timezone", "note", "echo", "speak"]
 _OF_USER = select(preferences).where(*given(preferences.c.channel, preferences.c.user_id)).order_by(preferences.c.id)
 
 
@@ -37,6 +37,10 @@ class Profile:
     @property
     def notes(self) -> list[str]:
         return self._values("note")
+
+    def choice(self, kind: Literal["echo", "speak"]) -> bool | None:
+        """What they chose with `/voice`, if they have."""
+        return next((each == "on" for each in self._values(kind)), None)
 
     def _values(self, kind: Kind) -> list[str]:
         return [each.value for each in self.preferences if each.kind == kind]

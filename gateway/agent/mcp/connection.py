@@ -13,7 +13,7 @@ import anyio
 import mcp_types as types
 from mcp import Client, MCPError
 from mcp.client import NotificationFilter
-from mcp.shared.exceptions import SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from adapters.upload import OutboundFile
 from gateway.agent.mcp.answers import files_of, repair
@@ -73,6 +73,7 @@ class Connection:
         self._calls = OpenCalls(name, timeout)
         # The newest revision carries no channel messages, so it is for servers that refuse the handshake.
         self._mode = "legacy"
+        self._is_in_handshake = False
         self._changed = anyio.Event()
         self._retry_wanted = anyio.Event()
         self._check_wanted = anyio.Event()
@@ -89,9 +90,10 @@ class Connection:
             try:
                 await self._stay_connected()
             except Exception as error:
-                if self._mode == "legacy" and _refuses_handshake(error):
+                if self._mode == "legacy" and self._is_in_handshake and _is_refusal(error):
                     self._mode = "auto"
                     continue
+                self._mode = "legacy"  # the refusal may have been a passing one
                 self._announce(worded(error, self.name))
             wait = SHORTEST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
             await anyio.sleep(SHORTEST_WAIT)
@@ -147,11 +149,13 @@ class Connection:
         return answer
 
     async def _once(self, work: Callable[[Client], Awaitable[Result]]) -> Result:
+        self._is_in_handshake = True
         try:
             async with self._new_client() as client:
+                self._is_in_handshake = False
                 return await work(client)
         except Exception as error:
-            if not (self._mode == "legacy" and _refuses_handshake(error)):
+            if not (self._mode == "legacy" and self._is_in_handshake and _is_refusal(error)):
                 raise
         self._mode = "auto"
         return await self._once(work)
@@ -192,8 +196,10 @@ class Connection:
         return self._client
 
     async def _stay_connected(self) -> None:
+        self._is_in_handshake = True
         with anyio.fail_after(max(START_SECONDS, self._timeout)) as start:
             async with self._new_client() as client:
+                self._is_in_handshake = False
                 self._check_wanted = anyio.Event()
                 self.offer = await _offer_of(client)
                 start.deadline = math.inf
@@ -262,8 +268,9 @@ async def _offer_of(client: Client) -> Offer:
     raise ServerError(f"its list of tools is past the limit of {MAX_TOOLS:,} tools or {MAX_MESSAGE_BYTES // 10**6} MB")
 
 
-def _refuses_handshake(error: Exception) -> bool:
-    return isinstance(cause := root_of(error), MCPError) and cause.code == types.UNSUPPORTED_PROTOCOL_VERSION
+def _is_refusal(error: Exception) -> bool:
+    """A server of only the newest revision may refuse `initialize` with any code."""
+    return isinstance(cause := root_of(error), MCPError) and not isinstance(cause, ConnectionClosedError)
 
 
 def _answer_to(error: Exception, server: str) -> Answer:

@@ -10,6 +10,7 @@ DESCRIPTIONS = {
     "status": sentence("commands.about_status", "The model, and what I am doing here"),
     "cost": sentence("commands.about_cost", "What your messages have cost, today and this month"),
     "whoami": sentence("commands.about_whoami", "Your id and role, as admins know them"),
+    "voice": sentence("commands.about_voice", "See what I heard in your voice notes, or hear my answers"),
     "memory": sentence("commands.about_memory", "What I keep about you and this chat, and how to delete it"),
     "privacy": sentence("commands.about_privacy", "Who reads your words, what was hidden, and how to erase your data"),
 }

@@ -10,6 +10,8 @@ PREFERENCES = {
     "language": sentence("personal.language", "Language: {value}"),
     "timezone": sentence("personal.timezone", "Time zone: {value}"),
     "note": sentence("personal.note", "Preference: {value}"),
+    "echo": sentence("personal.echo", "/voice echo {value}"),
+    "speak": sentence("personal.speak", "/voice speak {value}"),
 }
 
 MEMORY = sentence("personal.memory", "{sections}", private=True)
