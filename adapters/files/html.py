@@ -29,6 +29,7 @@ def read_html(source: str) -> Contents:
     has_silent_picture = any(not each.has_attr("alt") for each in pictures)
     for picture in pictures:
         picture.replace_with(f"(picture: {picture['alt']})" if picture.get("alt") else "")
+    page.smooth()
     text = re.sub(r"\n\s*\n", "\n\n", _CONVERTER.convert_soup(page)).strip()
     return Contents(text=text, left_out=("pictures",) if has_silent_picture else ())
 

@@ -8,6 +8,7 @@ from a2a.types import AgentCard
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from gateway.a2a.settings import A2aSettings
+from gateway.outbound.files import XLSX
 from gateway.config.model import Config
 
 VERSION = version("gatehouse-gateway")
@@ -44,7 +45,7 @@ def card(config: Config, name: str, base_url: str, *, over_tls: bool, for_0_3: b
         "securitySchemes": schemes,
         "securityRequirements": [{"schemes": {each: {}}} for each in schemes],
         "defaultInputModes": list(settings.input_modes),
-        "defaultOutputModes": ["text/plain", "text/*", "application/json"],
+        "defaultOutputModes": ["text/plain", "text/*", "application/json", "image/png", XLSX],
         "skills": [{"id": name, "name": name, "description": description, "tags": [agent.role or "assistant"]}],
     }
     return (agent_card_to_dict if for_0_3 and settings.protocol_0_3 else MessageToDict)(ParseDict(fields, AgentCard()))

@@ -1,53 +1,47 @@
-"""A file that an agent has returned, as an artifact. A value goes back in only where no program would act on it."""
+"""The files that an agent has sent or linked to, as artifacts."""
 
-import csv
-import io
-import json
-import mimetypes
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from a2a.types import Artifact, Part
 
+from adapters.upload import OutboundFile
 from gates.redaction.placeholders import Values, placeholders_in
 from gateway.agent.tools.a2a import File
-from gateway.outbound.restoring import restore_text
-from gateway.store.calls import Call
+from gateway.outbound.files import media_type_of, text_file
+from gateway.store.a2a_tasks import A2ATask
 from gateway.store.database import Transaction
 
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
-# A signed number or a phone number can do no harm.
-_FORMULA = re.compile(r"(?![-+][\d\s().-]*\Z)\s*[=+@-]")
+MakeArtifact = Callable[[], Artifact]
+"""To be called outside the transaction, and off the event loop."""
+STORED_IN_THE_CALL = "The caller has the file. Do not repeat it in your answer."
+"""The result that version 0.1 stored with a file. It kept the text in the call, and a migration cannot encrypt it."""
 
 
-def returned(tx: Transaction, call: Call) -> Callable[[], Artifact]:
-    """What it returns is to be called outside the transaction, and off the event loop."""
-    file = File.model_validate(call.arguments)
-    values = tx.vault.values(tx.conversations.address(call.conversation_id), placeholders_in(file.text or ""))
-    return lambda: Artifact(artifact_id=f"file-{call.id}", name=file.name, parts=[_part(file, values)])
+def files_of(tx: Transaction, stored: A2ATask) -> Iterator[tuple[int, MakeArtifact]]:
+    """Each with the id of the message whose turn made it."""
+    for reply in stored.replies:
+        for position, file in enumerate(tx.outbox.attachments(reply)):
+            yield reply.message_id or 0, partial(_sent, f"file-{reply.id}-{position}", file)
+    for call in stored.files:
+        given = File.model_validate(call.arguments)
+        if given.url:
+            yield call.message_id, partial(_linked, f"file-{call.id}", given)
+        elif call.result == STORED_IN_THE_CALL:
+            address = tx.conversations.address(call.conversation_id)
+            values = tx.vault.values(address, placeholders_in(given.text or ""))
+            yield call.message_id, partial(_from_call, f"file-{call.id}", given, values)
 
 
-def _part(file: File, values: Values) -> Part:
-    kind = mimetypes.guess_type(file.name)[0] or ""
-    if file.text is None:
-        return Part(url=str(file.url), filename=file.name, media_type=kind or "application/octet-stream")
-    text = _FILLERS[file.suffix](file.text, values) if file.suffix in _FILLERS else file.text
-    is_text = kind.startswith("text/") or kind.endswith(("json", "xml"))
-    return Part(raw=text.encode(), filename=file.name, media_type=kind if is_text else "text/plain")
+def _sent(artifact_id: str, file: OutboundFile) -> Artifact:
+    part = Part(raw=file.content, filename=file.name, media_type=file.media_type)
+    return Artifact(artifact_id=artifact_id, name=file.name, parts=[part])
 
 
-def _json(text: str, values: Values) -> str:
-    escaped = {key: json.dumps(value, ensure_ascii=False)[1:-1] for key, value in values.items()}
-    return _JSON_STRING.sub(lambda found: restore_text(found[0], escaped), text)
+def _linked(artifact_id: str, file: File) -> Artifact:
+    part = Part(url=str(file.url), filename=file.name, media_type=media_type_of(file.name))
+    return Artifact(artifact_id=artifact_id, name=file.name, parts=[part])
 
 
-def _csv(text: str, values: Values) -> str:
-    """A formula could send any other cell to a URL, so it is made text."""
-    writer = csv.writer(written := io.StringIO())
-    for row in csv.reader(io.StringIO(text.removeprefix("\ufeff"), newline="")):
-        cells = (restore_text(cell, values) for cell in row)
-        writer.writerow(f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells)
-    return written.getvalue()
-
-
-_FILLERS = {".txt": restore_text, ".json": _json, ".csv": _csv}
+def _from_call(artifact_id: str, file: File, values: Values) -> Artifact:
+    return _sent(artifact_id, text_file(file.name, file.text or "", values))

@@ -17,6 +17,12 @@ def _https_or_local(url: HttpUrl) -> HttpUrl:
     if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
         raise ValueError("use https: over http, whoever is on the way could swap the keys")
     return url
+_DOCUMENTS = (
+    *(f"application/vnd.openxmlformats-officedocument.{each}" for each in ("wordprocessingml.document", "spreadsheetml.sheet", "presentationml.presentation")),
+    *(f"application/vnd.oasis.opendocument.{each}" for each in ("text", "spreadsheet", "presentation")),
+    *(f"application/{each}" for each in ("msword", "vnd.ms-excel", "vnd.ms-powerpoint", "rtf", "epub+zip")),
+    "message/rfc822",
+)
 
 
 def _media_type(written: str) -> str:
@@ -58,7 +64,7 @@ class A2aSettings(BaseModel, extra="forbid", frozen=True, coerce_numbers_to_str=
     deny: Ids = Field(default=frozenset(), description="Like `allow`, which it beats.")
     push_urls: tuple[HttpUrl, ...] = Field(default=(), description="Where callers may have notifications posted.")
     input_modes: tuple[Annotated[str, AfterValidator(_media_type)], ...] = Field(
-        default=("text/plain", "text/*", "application/json", "application/pdf", "image/*", "audio/*"),
+        default=("text/plain", "text/*", "application/json", "application/pdf", "image/*", "audio/*", *_DOCUMENTS),
         min_length=1,
         description="The media types that a part may claim, as the card lists them. `*/*` takes any.",
     )

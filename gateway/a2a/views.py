@@ -9,7 +9,7 @@ from a2a.types import Artifact, Message, Part, Role, Task, TaskArtifactUpdateEve
 from google.protobuf.json_format import Error, MessageToDict, ParseDict
 
 from adapters.markup.document import plain
-from gateway.a2a.files import returned
+from gateway.a2a.files import files_of
 from gateway.a2a.states import changed_at, is_question, state_of
 from gateway.domain.notices import a2a as notices
 from gateway.outbound.render import Rendering, rendering_of, rendering_of_own_words
@@ -38,7 +38,7 @@ class _Made(NamedTuple):
 
 
 def view(tx: Transaction, stored: A2ATask) -> MakeTask:
-    replies = [(reply, rendering_of(tx, reply)) for reply in stored.replies]
+    replies = [(reply, rendering_of(tx, reply)) for reply in stored.replies if reply.text or not reply.attachment_count]
     received = [
         _Received(
             record.received_at, given_id, rendering_of_own_words(tx, record.address, record.envelope.message.text)
@@ -46,7 +46,7 @@ def view(tx: Transaction, stored: A2ATask) -> MakeTask:
         for message_id, given_id in stored.message_ids.items()
         if (record := tx.verdicts.get(message_id)) and record.envelope
     ]
-    files = [(call.message_id, returned(tx, call)) for call in stored.files]
+    files = list(files_of(tx, stored))
     return lambda: _task(stored, received, replies, [_Made(message_id, make()) for message_id, make in files])
 
 

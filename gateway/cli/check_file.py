@@ -30,6 +30,8 @@ def show_file(config: "Config", pipeline: "Pipeline", sample: "Sample", path: Pa
             say(f"\nWith read_document it would read:\n{kept.text}")
         elif kept.content:
             say(f"\nIt would also see the picture, {'masked' if kept.kind == 'masked_picture' else 'unredacted'}.")
+    if any(rule.about and rule.enabled for rule in config.gates.rules):
+        say("\nRules with `about` were not tried on the file.")
     for notice in trial.notices:
         say(f"\nIt and the sender would be told: {notice}")
 

@@ -1,7 +1,9 @@
 """Gives each column of a redacted table its type. What could be read in two ways stays text, and is reported."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Literal, TypeVar
 
 from adapters.files.tables.values import DateOrder, DecimalMark, Number, as_date, as_number, is_missing
@@ -13,6 +15,10 @@ DoubtKind = Literal["decimal_mark", "date_order", "units", "stray_text"]
 
 MIN_SHARE = 0.6
 """A column is of numbers or dates if this share of its cells are."""
+# A spreadsheet counts days, and saves that count where a cell has lost its format.
+_DAY_ZERO = date(1899, 12, 30)
+_DAY_NUMBERS = range(15_000, 60_000)
+_DATE_HEADING = re.compile(r"(?:\A|[ _])(?:date|datum|fecha)\Z|日期|日付", re.IGNORECASE)
 _MARKS: tuple[DecimalMark, ...] = (".", ",")
 _ORDERS: tuple[DateOrder, ...] = ("day first", "month first")
 
@@ -62,8 +68,8 @@ def typed(text: str, usual_decimal_point: bool = True) -> Table:
     mark = _shown_by(numbers) or ("." if usual_decimal_point else None)
     order = _shown_by(dates)
     results = [
-        _as_numbers(name, column, number, mark) or _as_dates(name, column, date, order) or _Typed(Column(name, "text"))
-        for name, column, number, date in zip(_unique(headings), filled, numbers, dates, strict=True)
+        _as_numbers(name, column, number, mark) or _as_dates(name, column, day, order) or _Typed(Column(name, "text"))
+        for name, column, number, day in zip(_unique(headings), filled, numbers, dates, strict=True)
     ]
     written = [_rewritten(column, each.rewritten) for column, each in zip(cells, results, strict=True)]
     return Table(
@@ -127,6 +133,9 @@ def _as_numbers(
     if len(units.keys() - {""}) > 1 or {"", "%"} <= units.keys():
         return _Typed(Column(name, "text"), doubt=Doubt("units", name, " / ".join(list(units.values())[:2])))
     is_whole = all(isinstance(number.value, int) for number in values.values())
+    if is_whole and _DATE_HEADING.search(name) and all(each.value in _DAY_NUMBERS for each in values.values()):
+        days = {cell: (_DAY_ZERO + timedelta(number.value)).isoformat() for cell, number in values.items()}
+        return _Typed(Column(name, "date"), days, _stray(name, cells, days))
     column = Column(name, "integer" if is_whole else "number", max(units, default=""))
     written = {cell: repr(number.value).removesuffix(".0") for cell, number in values.items()}
     return _Typed(column, written, _stray(name, cells, written))

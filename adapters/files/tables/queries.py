@@ -18,8 +18,9 @@ Cell = int | float | str | None
 MAX_CELL_BYTES = 10**6
 MAX_RESULT_CHARACTERS = 50 * 10**6
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
-_AFFINITIES = {"integer": "INTEGER", "number": "REAL", "date": "TEXT", "text": "TEXT COLLATE NOCASE"}
+_AFFINITIES = {"integer": "INTEGER", "number": "REAL", "date": "TEXT", "text": "TEXT"}
 _QUOTED = re.compile(r"'(?:[^']|'')*+'|`[^`]*+`|\"((?:[^\"]|\"\")*+)\"")
+_DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 
 
@@ -55,10 +56,17 @@ def run_query(tables: dict[str, Table], sql: str, max_rows: int) -> Result:
 
 
 def _load(database: sqlite3.Connection, name: str, table: Table) -> None:
-    columns = ", ".join(f"{_quoted(each.name)} {_AFFINITIES[each.type]}" for each in table.columns)
+    cells = [line.split("\t") for line in table.rows.split("\n")]
+    columns = ", ".join(map(_declared, table.columns, zip(*cells, strict=True)))
     database.execute(f"CREATE TABLE {_quoted(name)} ({columns})")
-    rows = (list(map(_stored, table.columns, line.split("\t"))) for line in table.rows.split("\n"))
+    rows = (list(map(_stored, table.columns, row)) for row in cells)
     database.executemany(f"INSERT INTO {_quoted(name)} VALUES ({', '.join('?' * len(table.columns))})", rows)
+
+
+def _declared(column: Column, cells: tuple[str, ...]) -> str:
+    """North and north are one region. Ids, which have digits, may differ only in case."""
+    is_words = column.type == "text" and not any(map(_DIGIT.search, cells))
+    return f"{_quoted(column.name)} {_AFFINITIES[column.type]}{' COLLATE NOCASE' if is_words else ''}"
 
 
 def _stored(column: Column, cell: str) -> Cell:

@@ -15,12 +15,13 @@ MAX_COLUMNS = 1000
 SAMPLE_ROWS = 200
 _DELIMITERS = "\t;|,"
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
-_BREAKS = re.compile(r"\s*[\t\n\r\v\f\x85\u2028\u2029]\s*")
+_BREAKS = re.compile(r"[\t\n\r\v\f\x85\xa0\u2028\u2029]+")
 _TOTAL = re.compile(
     r"(?:grand |sub-?)?totals?|sum|summe|gesamt(?:summe)?|zwischensumme|totale|totaal|total général|итого|"
     r"[合總总小][計计]|합계",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"[(\[][^\d@]{0,20}[)\]]|[$€£¥%]|EUR|USD|GBP|pcs|kg|km|mm?|-")
 _YEAR = re.compile(r"(?:19|20)\d\d(?:-\d\d(?:-01)?)?")
 
 csv.field_size_limit(2**31 - 1)
@@ -109,6 +110,8 @@ def _begins_a_table(above: _Row, following: list[_Row]) -> bool:
     headings, *below = following[1:] if len(following[0].filled) == 1 else following  # it may have a title
     if len(headings.filled) < 2 or not headings.is_all_words or not below or below[0].is_all_words:
         return False
+    if len(above.filled) == 2 < len(headings.filled):  # lines such as `Exported, 1 May` above the headings
+        return False
     pairs = zip(above.cells, headings.cells, strict=False)
     replaced = [len(heading) > 1 and heading[0].isalpha() for value, heading in pairs if looks_like_a_value(value)]
     return bool(replaced) and all(replaced) and not re.fullmatch(r"(?i)n/?a|null|none|nan", headings.filled[-1])
@@ -122,6 +125,8 @@ def _table(rows: list[_Row], name: str, usual_decimal_point: bool) -> Sheet | No
     end = _end_of_rows(rows, start)
     has_headings = start + 1 >= end or not _is_data(first, rows[start + 1])
     body = [row for row in rows[start + has_headings : end] if not has_headings or row.cells != first.cells]
+    units = body[:1] if body and all(map(_UNIT.fullmatch, body[0].filled)) else []
+    body = body[len(units) :]
     data = [row for row in body if not _is_total(row)]
     if not data:
         return None
@@ -135,7 +140,7 @@ def _table(rows: list[_Row], name: str, usual_decimal_point: bool) -> Sheet | No
     return Sheet(
         name=name,
         rows="\n".join(lines),
-        remarks=_as_text([*rows[:start], *totals, *rows[end:]]),
+        remarks=_as_text([*rows[:start], *units, *totals, *rows[end:]]),
         usual_decimal_point=usual_decimal_point,
         overlong_row=next((row.number for row in data if any(row.cells[len(first.cells) :])), 0),
     )

@@ -3,7 +3,7 @@
 import io
 from datetime import date, datetime, time
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from adapters.files.contents import ENCRYPTED, Contents, LeftOut, Sheet, UnreadableFileError
 from adapters.files.tables.sheets import tables_in
@@ -11,7 +11,7 @@ from adapters.files.tables.sheets import tables_in
 
 def read_workbook(content: bytes) -> Contents:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
     except PasswordError:
         raise UnreadableFileError(ENCRYPTED) from None
     sheets: list[Sheet] = []
@@ -21,11 +21,21 @@ def read_workbook(content: bytes) -> Contents:
         if about.visible != SheetVisibleEnum.Visible:
             left_out = ["hidden_sheets"]
         elif about.typ == SheetTypeEnum.WorkSheet:
-            rows = workbook.get_sheet_by_name(about.name).to_python(preserve_errors=True)
-            found = tables_in([list(map(_written, row)) for row in rows], about.name, usual_decimal_point=True)
+            found = tables_in(_cells(workbook.get_sheet_by_name(about.name)), about.name, usual_decimal_point=True)
             sheets += found.sheets
             texts.append(found.text and f"## {about.name}\n\n{found.text}")
     return Contents(text="\n\n".join(filter(None, texts)), sheets=tuple(sheets), left_out=tuple(left_out))
+
+
+def _cells(sheet: CalamineSheet) -> list[list[str]]:
+    """A label that is merged over several rows belongs to each. An amount does not, or it would count several times."""
+    rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    cells = [list(map(_written, row)) for row in rows]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        if top < len(rows) and column < len(rows[top]) and not isinstance(rows[top][column], int | float):
+            for row in cells[top + 1 : bottom + 1]:
+                row[column] = cells[top][column] if any(row) else ""
+    return cells
 
 
 def _written(value: object) -> str:

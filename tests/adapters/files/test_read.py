@@ -1,19 +1,19 @@
 import gzip
-import io
 import random
+import struct
 import sys
-import zipfile
+import zlib
+from dataclasses import replace
 
 import anyio
 import pytest
 from blockbuster import blockbuster_ctx
 from hypothesis import given
 from hypothesis import strategies as st
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from adapters.files import read
 from adapters.files.read import UnreadableFileError, extract_text, is_image
+from tests.documents import pdf, says
 
 CSV = "name;card;note\nRenée Müller;4111\xa01111\xa01111\xa01111;“5 €” – paid\n"
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -21,36 +21,6 @@ PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
 
 async def read_file(content, max_characters):
     return (await extract_text(content, max_characters=max_characters)).text
-
-
-def names(**entries):
-    return DictionaryObject(
-        {NameObject(f"/{key}"): NameObject(each) if isinstance(each, str) else each for key, each in entries.items()}
-    )
-
-
-def says(text):
-    return b"BT /F 12 Tf 20 100 Td (%s) Tj ET\n" % text.encode()
-
-
-def pdf(*pages, **encryption):
-    writer = PdfWriter()
-    for operators in pages:
-        page = writer.add_blank_page(200, 200)
-        page[NameObject("/Resources")] = names(Font=names(F=names(Type="/Font", Subtype="/Type1", BaseFont="/Courier")))
-        stream = DecodedStreamObject()
-        stream.set_data(operators)
-        page.replace_contents(stream.flate_encode())
-    if encryption:
-        writer.encrypt(algorithm="AES-128", **encryption)
-    writer.write(file := io.BytesIO())
-    return file.getvalue()
-
-
-def docx():
-    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
-        archive.writestr("word/document.xml", "<w:document/>")
-    return file.getvalue()
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
@@ -97,14 +67,21 @@ async def test_odd_text_is_still_text(text):
 
 
 async def test_a_pdf_is_read_page_by_page_without_blocking():
-    content = pdf(says("one"), b"", says("three"))
+    content = pdf(says("one"), b"", b"0 0 9 9 re f", says("four"))
     with blockbuster_ctx("adapters"):
-        file = await extract_text(content, max_characters=100)
-    assert (file.text, file.unread_pages) == ("one\n\n(page 2 has no text)\n\nthree", (2,))
+        file = await extract_text(content, max_characters=100, ocr=False)
+    assert file.text == "(page 1)\none\n\n(page 2 has no text)\n\n(page 3 has no text)\n\n(page 4)\nfour"
+    assert file.unread_pages == (3,)
 
 
-async def test_a_pdf_that_opens_without_a_password_is_read():
-    assert await read_file(pdf(says("open"), user_password="", owner_password="x"), max_characters=4) == "open"
+async def test_a_table_is_markdown_for_those_who_want_one_text():
+    file = await extract_text(b"Prices\n\nitem;price\na|b;2\nc;3\n", name="a.CSV", max_characters=100)
+    assert file.text == "Prices\n\n| item | price |\n| --- | --- |\n| a\\|b | 2 |\n| c | 3 |"
+
+
+def huge_png():
+    header = b"IHDR" + struct.pack(">IIBBBBB", 30_000, 30_000, 8, 2, 0, 0, 0)
+    return PNG[:12] + header + struct.pack(">I", zlib.crc32(header)) + b"\0\0\0\0IDAT"
 
 
 REFUSALS = {
@@ -112,20 +89,14 @@ REFUSALS = {
     "far too long": (lambda: "€".encode() * 10**6, "longer than 100 characters"),
     "too long in UTF-16": (lambda: ("a🎈" * 1000).encode("utf-16"), "longer than 100 characters"),
     "long PDF": (lambda: pdf(says("a" * 60), says("b" * 60), says("c")), "longer than 100 characters"),
-    "many pages": (lambda: pdf(*[b""] * (read.MAX_PDF_PAGES + 1)), "more than 300 pages"),
-    "encrypted": (lambda: pdf(says("a"), user_password="x"), "encrypted"),
-    "cut short": (lambda: pdf(says("a"))[:200], "damaged"),
-    "scan": (lambda: pdf(b"0 0 9 9 re f"), "no text"),
-    "bomb": (lambda: pdf(b" " * 80_000_000), "time or memory"),
     "empty": (lambda: b"", "empty"),
     "only a mark": (lambda: b"\xef\xbb\xbf", "empty"),
-    "Word": (docx, "Office file"),
     "gzip": (lambda: gzip.compress(b"text", mtime=0), "not a kind"),
     "noise": (lambda: random.Random(1).randbytes(5000), "not a kind"),
     "too little GBK to tell": (lambda: "姓名,電話,密碼\n王小明,23456789,hunter22\n".encode("gbk"), "encoding"),
     "one heading in GBK": (lambda: "name,電話\nAmy,23456789\n".encode("gbk"), "encoding"),
     "one heading in Shift-JIS": (lambda: "name,密碼\nAmy,hunter22\n".encode("shift_jis"), "encoding"),
-    "image": (lambda: PNG, "an image"),
+    "huge picture": (huge_png, "120 megapixels"),
 }
 
 
@@ -135,28 +106,26 @@ async def test_an_unreadable_file_is_refused_with_its_reason(make, reason):
         await read_file(make(), max_characters=100)
 
 
-SLOW = [says("a") + b"q Q " * 400_000] * 30  # a page with no text at all is skipped quickly
+SLOW = b"<html>" + b"<p>a</p>" * 1_000_000
 
 
-async def test_a_slow_pdf_is_stopped(monkeypatch):
-    monkeypatch.setattr(read, "MAX_PDF_SECONDS", 1)
+async def test_a_slow_file_is_stopped(monkeypatch):
+    monkeypatch.setattr(read, "READING", replace(read.READING, seconds=1))
     with anyio.fail_after(20), pytest.raises(UnreadableFileError, match="time or memory"):
-        await read_file(pdf(*SLOW), max_characters=100)
+        await read_file(SLOW, max_characters=10**7)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
-async def test_a_pdf_cannot_take_more_than_its_memory(monkeypatch):
-    content = pdf(says("a") + b"%" + b"x" * 40_000_000)
-    monkeypatch.setattr(read, "MAX_PDF_MEMORY", 64 * 2**20)
-    assert await read_file(pdf(says("a")), max_characters=100) == "a"
+async def test_a_file_cannot_take_more_than_its_memory(monkeypatch):
+    monkeypatch.setattr(read, "READING", replace(read.READING, megabytes=64))
+    assert await read_file(b"<html>a", max_characters=100) == "a"
     with pytest.raises(UnreadableFileError, match="time or memory"):
-        await read_file(content, max_characters=100)
+        await read_file(b"<html>" + b"a" * 30_000_000, max_characters=10**8)
 
 
-async def test_reading_a_pdf_can_be_cancelled():
-    content = pdf(*SLOW)
+async def test_reading_can_be_cancelled():
     with anyio.move_on_after(0.2) as scope:
-        await read_file(content, max_characters=100)
+        await read_file(SLOW, max_characters=100)
     assert scope.cancelled_caught
 
 

@@ -122,7 +122,8 @@ async def test_a_csv_is_read_and_redacted_however_it_was_saved(world, slack, mod
         await slack.say(AMY, "who is here?", upload=Upload("jo@example.org list.csv", content, "text/csv"))
         prompt = (await model.asked()).prompt
 
-    assert '<attachment name="[EMAIL_ADDRESS_1] list.csv">\nname;mail\nZoë;[EMAIL_ADDRESS_2]' in prompt
+    assert '<attachment name="[EMAIL_ADDRESS_1] list.csv" table="list">' in prompt
+    assert "Zoë | [EMAIL_ADDRESS_2]" in prompt
     assert b"@example" not in world.on_disk()
 
 
@@ -130,15 +131,15 @@ async def test_a_csv_is_read_and_redacted_however_it_was_saved(world, slack, mod
     ("upload", "told"),
     [
         (Upload("a.txt", b"x" * 100, declared_size=11_000_000), "the limit is 10 MB"),
-        (Upload("a.txt", b"word " * 20_001), "100,000"),
+        (Upload("a.txt", b"word " * 400_001), "2,000,000"),
         (Upload("a.pdf", b"%PDF-1.7 and then rubbish", "application/pdf"), "damaged"),
         (Upload("a.bin", bytes(range(256))), "kind"),
-        (Upload("a.png", PNG, "image/png"), "images cannot be checked"),
-        (Upload("disguised.txt", PNG), "images cannot be checked"),
+        (Upload("a.png", PNG, "image/png"), "switched off"),
+        (Upload("disguised.txt", PNG), "switched off"),
     ],
 )
 async def test_a_file_that_cannot_be_used_gets_one_reply_and_its_text_an_answer(world, slack, model, upload, told):
-    async with world.running():
+    async with world.running("[files]\nimages = false"):
         model.will_answer("The answer.")
         said = await slack.say(AMY, "a question", upload=upload)
         await slack.reply(said, "The answer.")
@@ -149,13 +150,13 @@ async def test_a_file_that_cannot_be_used_gets_one_reply_and_its_text_an_answer(
     assert "image_url" not in model.requests[0].everything
 
 
-async def test_an_allowed_image_reaches_the_model_once_and_never_the_disk(world, slack, model):
+async def test_an_allowed_image_stays_for_a_follow_up_and_is_never_on_disk_in_the_clear(world, slack, model):
     async with world.running("[files]\nimages = true"):
         await slack.reply(await slack.say(AMY, "look", upload=Upload("a.png", PNG, "image/png")))
         await slack.reply(await slack.say(AMY, "thanks"), "thanks")
 
     encoded = re.search(r"data:image/png;base64,([^\"]+)", model.requests[0].everything)[1]
-    assert encoded not in model.requests[1].everything
+    assert encoded in model.requests[1].everything
     assert b"passport" not in world.on_disk()
     assert encoded[12:32].encode() not in world.on_disk()
 
