@@ -13,3 +13,5 @@ class OutboundFile:
     name: str = field(repr=False)
     media_type: str
     content: bytes = field(repr=False)
+    is_voice: bool = False
+    """An MP3 of speech, to be posted as a voice message where the platform has those."""

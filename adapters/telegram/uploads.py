@@ -11,6 +11,7 @@ UPLOAD_LIMIT = 50_000_000
 
 async def upload(api: Api, address: Address, file: OutboundFile) -> Outcome:
     """A picture goes as a document too: it still has a preview, and `sendPhoto` would blur a chart's labels."""
+    method, field = ("sendVoice", "voice") if file.is_voice else ("sendDocument", "document")
     return await post_new(
-        address, lambda place: api.call("sendDocument", seconds=UPLOAD_SECONDS, document=file, **place), as_reply=True
+        address, lambda place: api.call(method, seconds=UPLOAD_SECONDS, **{field: file, **place}), as_reply=True
     )
