@@ -115,8 +115,12 @@ def main():
             counts.update({"planted": 1, "legible": shows(contents.text, value), "hidden": is_hidden})
             counts.update({look: 1, f"{look} hidden": is_hidden})
             if not is_hidden:
-                print(f"{number} ({look}): the {kind} {value} shows in {redacted if shows(redacted, value) else reread!r}")
-    print(f"{counts['screenshots']} screenshots, {counts['planted']} values, {counts['legible']} legible before masking")
+                print(
+                    f"{number} ({look}): the {kind} {value} shows in {redacted if shows(redacted, value) else reread!r}"
+                )
+    print(
+        f"{counts['screenshots']} screenshots, {counts['planted']} values, {counts['legible']} legible before masking"
+    )
     for look in LOOKS:
         print(f"{look}: {counts[f'{look} hidden']} of {counts[look]}")
     share = counts["hidden"] / counts["planted"]

@@ -99,7 +99,9 @@ async def main():
     parser.add_argument("--rows", type=int, nargs=2, default=[5000, 50_000])
     few, many = parser.parse_args().rows
     small, large = [await measure(count) for count in (few, many)]
-    print(f"{many / few:g} times the rows: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} the CPU.")
+    print(
+        f"{many / few:g} times the rows: {large[0] / small[0]:.1f} times the time, {large[1] / small[1]:.1f} the CPU."
+    )
     return small[2] and large[2] and large[0] / small[0] <= 1.2 * many / few
 
 

@@ -42,7 +42,10 @@ def package(parts):
 
 def paragraph(*runs):
     """Every second run is bold."""
-    styled = (f"<w:r>{'<w:rPr><w:b/></w:rPr>' * (n % 2)}<w:t xml:space='preserve'>{run}</w:t></w:r>" for n, run in enumerate(runs))
+    styled = (
+        f"<w:r>{'<w:rPr><w:b/></w:rPr>' * (n % 2)}<w:t xml:space='preserve'>{run}</w:t></w:r>"
+        for n, run in enumerate(runs)
+    )
     return f"<w:p>{''.join(styled)}</w:p>"
 
 

@@ -17,8 +17,13 @@ def _https_or_local(url: HttpUrl) -> HttpUrl:
     if url.scheme != "https" and url.host not in ("localhost", "127.0.0.1", "[::1]"):
         raise ValueError("use https: over http, whoever is on the way could swap the keys")
     return url
+
+
 _DOCUMENTS = (
-    *(f"application/vnd.openxmlformats-officedocument.{each}" for each in ("wordprocessingml.document", "spreadsheetml.sheet", "presentationml.presentation")),
+    *(
+        f"application/vnd.openxmlformats-officedocument.{each}"
+        for each in ("wordprocessingml.document", "spreadsheetml.sheet", "presentationml.presentation")
+    ),
     *(f"application/vnd.oasis.opendocument.{each}" for each in ("text", "spreadsheet", "presentation")),
     *(f"application/{each}" for each in ("msword", "vnd.ms-excel", "vnd.ms-powerpoint", "rtf", "epub+zip")),
     "message/rfc822",

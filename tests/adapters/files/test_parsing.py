@@ -46,7 +46,9 @@ def test_a_workbook_gives_its_visible_sheets_and_notes_and_names_what_is_left_ou
 
 
 def test_a_label_that_is_merged_over_rows_belongs_to_each():
-    content = xlsx(lambda book: book.worksheets()[0].merge_range("A2:A3", "North"), A=[["region", "n"], [None, 1], [None, 2]])
+    content = xlsx(
+        lambda book: book.worksheets()[0].merge_range("A2:A3", "North"), A=[["region", "n"], [None, 1], [None, 2]]
+    )
     assert parsed(content).sheets[0].rows == "region\tn\nNorth\t1\nNorth\t2"
 
 
@@ -57,14 +59,19 @@ def test_open_documents_and_rtf_are_read():
     assert "Check this" in text
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = "".join(f"<table:table-row>{cell.format(each)}</table:table-row>" for each in ("item", "tea"))
-    assert parsed(open_document("spreadsheet", f'<table:table table:name="A">{rows}</table:table>')).sheets[0].rows == "item\ntea"
+    assert (
+        parsed(open_document("spreadsheet", f'<table:table table:name="A">{rows}</table:table>')).sheets[0].rows
+        == "item\ntea"
+    )
     rtf = parsed(rb"{\rtf1{\header Draft}Hello\par}")
     assert (rtf.text, rtf.left_out) == ("Hello", ("margins",))
 
 
 def test_a_page_is_read_as_a_person_sees_it():
     page = "<script>x()</script><h1>Order</h1><p>amy@<b>example</b>.com <input value=Blue></p><p hidden>no</p>"
-    text = parsed(f"<!DOCTYPE html>{page}<table><tr><td>a<td>b</table>".replace("a<td>b", "a</td><td>b</td>").encode()).text
+    text = parsed(
+        f"<!DOCTYPE html>{page}<table><tr><td>a<td>b</table>".replace("a<td>b", "a</td><td>b</td>").encode()
+    ).text
     assert text == "# Order\n\namy@example.com Blue\n\n| a | b |\n| --- | --- |"
 
 
@@ -86,7 +93,9 @@ def test_a_pdf_gives_its_table_comments_and_form_fields():
     rows = [("Item", "Count", "Price"), ("Tea", "2", "3.50"), ("Milk", "1", "0.90"), ("Jam", "4", "2.10")]
     page = b"".join(says(cell, 20 + 150 * x, 160 - 20 * y) for y, row in enumerate(rows) for x, cell in enumerate(row))
     field = names(Subtype="/Widget", FT="/Tx", T=TextStringObject("Colour"), V=TextStringObject("Blue"))
-    content = pdf(page, annotations=[Text(rect=(0, 0, 9, 9), text="Too dear"), field], user_password="", owner_password="x")
+    content = pdf(
+        page, annotations=[Text(rect=(0, 0, 9, 9), text="Too dear"), field], user_password="", owner_password="x"
+    )
     text = parsed(content).text
     assert "|Tea|2|3.50|" in text.replace(" ", "")
     assert text.endswith("Comment: Too dear\nColour: Blue")

@@ -19,7 +19,9 @@ AS_SAVED = {
     "German": "day;region;amount\n15.01.2024;North;1.234,50 €\n03.02.24;South;-99,95 €\n28.03.2024;North;20.000 €\n",
     "American": 'day,region,amount\n1/15/2024,North,"$1,234.50"\n2/3/2024,South,($99.95)\n3/28/24,North,"$20,000"\n',
     "named months": "day\tregion\tamount\n15 Jan 2024\tNorth\t1 234,5\nFeb 3, 2024\tSouth\t99,95-\n28-Mar-24\tnorth\t2e4\n",
-    "report": "Sales, 2024\nExported,2024-04-01\n\n" + CLEAN.replace("\n2024-02", "\n,,\n2024-02") + "Total,,21134.55\n\nSource: us",
+    "report": "Sales, 2024\nExported,2024-04-01\n\n"
+    + CLEAN.replace("\n2024-02", "\n,,\n2024-02")
+    + "Total,,21134.55\n\nSource: us",
     "pages": CLEAN.replace("\n2024-03", "\n\nday,region,amount\n2024-03"),
     "units": CLEAN.replace("amount\n", "amount\n,,(EUR)\n"),
     "declared": "sep=|\n" + CLEAN.replace(",", "|"),
@@ -70,7 +72,11 @@ def test_odd_layouts():
         read_csv('a,b\nx,1\n"y,2\nz,3\nw,4\n')
 
 
-@given(st.lists(st.lists(st.sampled_from(["", "a", "b c", "1", "2,5", "2024-01-02", "x\ny", "Total"]), max_size=4), max_size=7))
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["", "a", "b c", "1", "2,5", "2024-01-02", "x\ny", "Total"]), max_size=4), max_size=7
+    )
+)
 def test_any_rows_give_a_table_that_can_be_queried(rows):
     csv.writer(written := io.StringIO(), lineterminator="\n").writerows(rows)
     for sheet in read_csv(written.getvalue()).sheets:

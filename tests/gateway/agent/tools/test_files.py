@@ -28,7 +28,11 @@ CUSTOMERS = [
 
 
 def rows_of(file):
-    return CalamineWorkbook.from_filelike(io.BytesIO(file.content), load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return (
+        CalamineWorkbook.from_filelike(io.BytesIO(file.content), load_merged_cells=False)
+        .get_sheet_by_index(0)
+        .to_python()
+    )
 
 
 def kept(world):
@@ -55,7 +59,11 @@ async def test_totals_by_region_and_a_sheet_of_customers_with_no_address_in_any_
 
     assert '<attachment name="Sales.xlsx" table="sales">\nSheet: Spring\nRow count: 3.' in model.requests[0].prompt
     assert "Customers, spring" in model.requests[0].prompt
-    assert model.requests[2].results[0].endswith("North | 15.5 | 1 | [EMAIL_ADDRESS_1]\nSouth | 20 | 1 | [EMAIL_ADDRESS_2]")
+    assert (
+        model.requests[2]
+        .results[0]
+        .endswith("North | 15.5 | 1 | [EMAIL_ADDRESS_1]\nSouth | 20 | 1 | [EMAIL_ADDRESS_2]")
+    )
     assert not model.saw("@example")
     assert not model.saw("4111")
     [sheet] = files_in(slack, asked)
