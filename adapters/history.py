@@ -69,8 +69,13 @@ class History(Protocol):
         """None if it has been deleted."""
 
 
+def has_history(adapter: object) -> bool:
+    """Whether its platform keeps a history that a bot can read."""
+    return hasattr(adapter, "history")
+
+
 def history_of(adapter: object) -> History | None:
-    """None where the platform keeps no history that a bot can read."""
+    """None if it has no history, and perhaps until it has signed in."""
     history: History | None = getattr(adapter, "history", None)
     return history
 

@@ -32,7 +32,7 @@ class Room(Channel):
     """A channel or thread, with what decides who reads it."""
 
     guild_id: int | None = None
-    permission_overwrites: list[Overwrite] = []
+    permission_overwrites: tuple[Overwrite, ...] = ()
 
     def bearing_on(self, wanted: int) -> dict[int, tuple[int, int, int]]:
         """The overwrites of these permissions, by role or member: their type, and what they allow and deny."""

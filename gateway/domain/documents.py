@@ -28,6 +28,8 @@ class PreparedDocument:
     """For each passage, what a search matches."""
     vectors: bytes = b""
     """For each passage, a row of signed bytes."""
+    problem: str = ""
+    """A clause that says why it could not be read, if so."""
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

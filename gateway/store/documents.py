@@ -75,7 +75,11 @@ class Documents(Repository):
         self.db.execute(passages.insert(), [row | {"document_id": document_id} for row in rows])
 
     def finish(self, collection: str, document_id: int, version: str, document: PreparedDocument) -> None:
-        values = {"version": version, "passages": len(document.passages), "vectors": self.keys.encrypt(document.vectors)}
+        values = {
+            "version": version,
+            "passages": len(document.passages),
+            "vectors": self.keys.encrypt(document.vectors),
+        }
         self.db.execute(documents.update().where(documents.c.id == document_id), values)
         self._note_change(collection)
 
@@ -154,7 +158,7 @@ class Documents(Repository):
     def _digest(self, collection: str, path: str) -> bytes:
         return self.keys.digest("document", collection, path)
 
-    def _document(self, row: Row[Any]) -> Document:
+    def _document(self, row: Row[*tuple[Any, ...]]) -> Document:
         details = json.loads(self.keys.decrypt(row.sealed))
         return Document(id=row.id, collection=row.collection, passages=row.passages, **details)
 

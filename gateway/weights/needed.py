@@ -7,10 +7,11 @@ from gateway.agent.settings import LOCAL
 from gateway.config.model import Config
 from gateway.weights.cache import cached_folder
 from gateway.weights.chat import chat_folder
+from gateway.weights.embeddings import embeddings_folder
 from gateway.weights.names import names_folder
 from gateway.weights.whisper import whisper_folder, whisper_name
 
-_FOLDERS = {"chat": chat_folder, "speech": whisper_folder, "names": names_folder}
+_FOLDERS = {"search": embeddings_folder, "chat": chat_folder, "speech": whisper_folder, "names": names_folder}
 
 
 @dataclass(frozen=True)
@@ -36,4 +37,6 @@ def needed_models(config: Config) -> list[NeededModel]:
     needed.append(NeededModel("speech", whisper_name(config.model_source(config.voice.model))))
     if config.gates.redact.names:
         needed.append(NeededModel("names", config.model_source(config.gates.redact.names_model)))
+    if config.knowledge:
+        needed.append(NeededModel("search", config.model_source(config.search.model)))
     return list(dict.fromkeys(needed))

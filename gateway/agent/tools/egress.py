@@ -45,7 +45,8 @@ async def egress_of(store: Store, context: TurnContext, tool: Tool, arguments: d
         return Egress(arguments=arguments, disclosure=nothing)
     text = "\n".join(each for _, each in strings_in(arguments))
     candidates = list(dict.fromkeys(placeholders_in(text)))
-    if not (candidates or context.outside_text):
+    checks_addresses = context.outside_text or tool.opens_links
+    if not (candidates or checks_addresses):
         return Egress(arguments=with_values(arguments, {}), disclosure=nothing)
     values, provenance = await store.run(
         lambda tx: (tx.vault.values(context.address, candidates), read_provenance(tx, context)), durable=False
@@ -81,7 +82,7 @@ class _Call:
             destination=self.tool.source,
             unreleased=self._unreleased(real_values, new_links=set(links) & set(unknown)),
             from_outside=tuple(each for each, origin in origins.items() if origin == "outside"),
-            made_up=tuple(unknown) if self.context.outside_text else (),
+            made_up=tuple(unknown) if self.context.outside_text or self.tool.opens_links else (),
         )
         return Egress(
             arguments=with_values(self.arguments, {} if keeps_placeholders else self.values),

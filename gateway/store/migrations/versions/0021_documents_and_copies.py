@@ -10,7 +10,8 @@ down_revision = "0020"
 
 # The words are stored once, in `passages`. Triggers keep FTS5 in step, also when rows are copied or restored.
 _SQLITE = (
-    "CREATE VIRTUAL TABLE passage_words USING fts5(terms, content=passages, content_rowid=id, detail=none, columnsize=0)",
+    """CREATE VIRTUAL TABLE passage_words
+        USING fts5(terms, content=passages, content_rowid=id, detail=none, columnsize=0)""",
     """CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
         INSERT INTO passage_words (rowid, terms) VALUES (new.id, new.terms);
     END""",
