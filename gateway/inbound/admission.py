@@ -20,6 +20,7 @@ from gateway.inbound.commands import Command, CommandRunner, command_in, has_wor
 from gateway.inbound.record import act_on_drop, joins_a_thread, number_values, only_admitted, queue
 from gateway.inbound.screener import is_long
 from gateway.inbound.screening import ScreenedMessage, marked_name, screen_message
+from gateway.inbound.threads import may_have_missed
 from gateway.store.database import Transaction
 
 BUSY_SECONDS = 0.05
@@ -75,6 +76,8 @@ class Admitter:
             source: Source = "message" if is_quick(self.pipeline, message) else "admission"
             screened = screen_message(self.pipeline, message, facts, source)
         if screened.is_only_counted:
+            if facts.following:
+                tx.copies.note_gap(message.address)
             return Admitted(screened.decision)
         tx.channels.mark_seen(message.address.channel, message.key)
         if isinstance(screened.stop, Drop):
@@ -142,6 +145,7 @@ def has_unread_parts(tx: Transaction, conversation_id: int, message: Message, me
         or any(each.attachments for each in message.quotes)
         or message.may_continue
         or joins_a_thread(tx, conversation_id, message, message_id)
+        or may_have_missed(tx, conversation_id, message)
         or tx.inbox.has_unread(message.address)
     )
 
