@@ -27,7 +27,8 @@ def outline_of(document: Document) -> Iterator[Line | Span | Table]:
             yield block
             continue
         for is_code, spans in groupby(block, lambda span: "block" in span.styles):
-            yield from spans if is_code else _lines(tuple(spans))
+            run = tuple(spans)
+            yield from run if is_code else _lines(run)
 
 
 def _lines(spans: Document) -> Iterator[Line]:

@@ -104,7 +104,8 @@ class ChatMarkdown(MarkdownIt):
 
     def __init__(self) -> None:
         super().__init__("commonmark", {"html": False, "maxNesting": MAX_DEPTH + 3})
-        self.enable(["strikethrough", "table"]).disable("reference")
+        # Dashes under a line are meant as a rule or begin a list, and seldom make a heading.
+        self.enable(["strikethrough", "table"]).disable(["reference", "lheading"])
         self.block.ruler.at("table", _table, {"alt": ["paragraph"]})
         self.block.ruler.before("table", "too_deep", _too_deep)
         self.inline.ruler.after("text", "literal", _literal)

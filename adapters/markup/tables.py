@@ -23,7 +23,8 @@ class Table:
 def blocks_of(document: Document) -> Iterator[Document | Table]:
     """The tables, and the runs of text between them."""
     for number, spans in groupby(document, lambda span: span.cell and span.cell.table):
-        yield tuple(spans) if number is None else _table(tuple(spans))
+        run = tuple(spans)
+        yield run if number is None else _table(run)
 
 
 def has_table(document: Document) -> bool:

@@ -181,7 +181,7 @@ class SlackAdapter(Adapter):
         credentials = {"Authorization": f"Bearer {self._settings.bot_token.get_secret_value()}"}
         origins = (*FILE_ORIGINS, self._api.url)
         content = await download(
-            self._api.session, url, origins=origins, limit=limit, credentials=credentials
+            self._api.session, url, origins=origins, limit=limit, credentials=credentials, all_get_credentials=True
         )
         # Slack can refuse a token with a page and status 200. An HTML file that was really uploaded has its own size.
         if len(content) != size and content[:100].lstrip().lower().startswith((b"<!doctype html", b"<html")):

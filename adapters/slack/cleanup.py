@@ -1,4 +1,4 @@
-"""Calls that take something away, such as a reaction or a status. One that fails is tried again, out of everyone's way."""
+"""Calls that take something away, such as a reaction or a status. One that fails is tried again later."""
 
 from dataclasses import dataclass
 

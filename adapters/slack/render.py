@@ -18,7 +18,7 @@ _PIECE = re.compile(rf"(?P<address>{ADDRESS.pattern})|{_AT_EDGE.pattern}|[&<>]")
 
 
 def to_mrkdwn(part: Document) -> str:
-    """For a message's `text`. Mentions in the text are inert, because each needs a `<` and `link_names` is off by default."""
+    """A mention within a span's text is inert, because it needs a `<` and `link_names` is off by default."""
     fences = plain(part).count("```") + any("block" in span.styles for span in part)
     return write_lines(part, lambda line: _line(line, fences > 1), lambda span: f"\n{_escape(span.text)}\n")
 

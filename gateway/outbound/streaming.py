@@ -34,6 +34,7 @@ TYPING_CALL_SECONDS = 5
 DRAFT_AFTER = 1.0
 AFTER_FIRST_WORDS = 0.25
 AFTER_A_DRAFT = 1.0  # or the final edit could break Telegram's and Discord's rates
+RENEW_PREVIEW_SECONDS = 20  # Telegram's lasts for 30
 log = logging.getLogger(__name__)
 
 
@@ -100,6 +101,7 @@ class Draft:
         self._tools = ToolSteps()
         self._tools_named = ""
         self._is_wordless = False
+        self._is_preview = False
         self._changed = anyio.Event()
         self._due_at = 0.0
         self._shown: Document = ()
@@ -157,10 +159,9 @@ class Draft:
                     return
 
     async def _until_changed(self) -> None:
-        """A tool that turns out to be slow is a change too."""
-        slow_at = self._tools.slow_at
-        is_pending = slow_at is not None and self._tools_named == ""
-        with anyio.move_on_at(slow_at if is_pending else None):
+        """It also returns when a tool has turned out to be slow, and before a preview would vanish."""
+        slow_at = None if self._tools_named else self._tools.slow_at
+        with anyio.move_on_at(slow_at), anyio.move_on_after(RENEW_PREVIEW_SECONDS if self._is_preview else None):
             await self._changed.wait()
 
     def _pace_after(self, outcome: Outcome) -> bool:
@@ -210,6 +211,7 @@ class Draft:
             repeat=row.draft_id == "",
         )
         if outcome := await guarded(adapter.stream(progress)):
+            self._is_preview = outcome == Delivered("")
             self._due_at = anyio.current_time() + adapter.stream_seconds(progress)
             await self._note_id(row, outcome)
         return outcome

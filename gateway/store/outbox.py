@@ -16,7 +16,7 @@ from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
 from gateway.store.languages import Languages
-from gateway.store.repository import Repository, given, id_list, in_chat
+from gateway.store.repository import Repository, given, id_list, in_chat, names
 from gateway.store.schema.messages import conversations
 from gateway.store.schema.outbox import outbox, outbox_attachments
 
@@ -141,6 +141,14 @@ class Outbox(Repository):
         """Gives a failed reply a fresh set of attempts."""
         self._update(reply_id, state="waiting", refusals=0, unknowns=0, not_before=now(), ended_at=None)
 
+    def take_back(self, chat: Chat, posted_id: str) -> Reply | None:
+        """Finds the reply of which this part did not arrive after all, and counts it as unsent from that part on."""
+        here = (conversations.c.channel == chat[0], conversations.c.chat_id == chat[1])
+        for reply in self._find(*here, outbox.c.state == "sent", names(outbox.c.posted_ids, posted_id)):
+            earlier = reply.posted_ids.partition(id_list([posted_id]))[0]
+            return self._change(reply, parts_sent=earlier.count("<"), posted_ids=earlier, posted_id=None)
+        return None
+
     def dismiss(self, reply_id: int) -> None:
         self._update(reply_id, state="dismissed")
 
@@ -243,7 +251,7 @@ class Outbox(Repository):
         return int(rows[0].id) if rows else None
 
     def _attach(self, reply_id: int, position: int, file: OutboundFile) -> None:
-        header = json.dumps({"name": file.name, "media_type": file.media_type}).encode()
+        header = json.dumps({"name": file.name, "media_type": file.media_type, "is_voice": file.is_voice}).encode()
         attachment = outbox_attachments.insert().values(
             reply_id=reply_id,
             position=position,
@@ -254,7 +262,7 @@ class Outbox(Repository):
 
     def _file(self, row: Row[Any]) -> OutboundFile:
         header = json.loads(self.keys.decrypt(row.encrypted_header))
-        return OutboundFile(header["name"], header["media_type"], self.keys.decrypt(row.encrypted_content))
+        return OutboundFile(content=self.keys.decrypt(row.encrypted_content), **header)
 
     def _update(self, reply_id: int, **columns: Any) -> None:
         self._run(_CHANGE, {"_id": reply_id, **columns})

@@ -53,7 +53,7 @@ async def test_a_stream_has_task_cards_and_live_links_and_needs_no_edit(slack, a
     ]
     assert slack.messages.tasks[post.id] == {"1": ("search", "error")}
     assert slack.history[post.chat][post.id]["blocks"][-1]["type"] == "context_actions"
-    assert not (slack.messages.streams or slack.called("chat.update"))
+    assert (slack.messages.streams, slack.called("chat.update")) == ({}, [])
 
 
 @pytest.mark.parametrize("mishap", ["unavailable", "expired", "rewritten", "append unknown", "stop unknown", "restart"])

@@ -6,8 +6,8 @@ from adapters.slack.settled import settled
 
 ANSWERS = [
     "## Plan\n\nFirst **check the *whole* list**, then `run it` (see [the guide](https://a.example/x_y)). Done!",
-    "Steps:\n\n1. Open https://a.example/a_b now\n2. Pick ~~red~~ snake_case\n   - with a < b\n\n> A quote\n\n---\n\nEnd",
-    "Code:\n\n```py\nx = 2 * 3\nprint(x)\n```\n\n| Item | Count |\n|:--|--:|\n| **Tea** | 12 |\n| Jam | 7 |\n\nThat is all.",
+    "1. Open https://a.example/a_b now\n2. Pick ~~red~~ snake_case\n   - with a < b\n\n> A quote\n\n---\n\nEnd",
+    "Code:\n\n```py\nx = 2 * 3\nprint(x)\n```\n\n| Item | Count |\n|:--|--:|\n| **Tea** | 12 |\n| Jam | 7 |\n\nDone.",
     "**提醒：**週五不開門，請帶**「藍色」**雨傘。寫信給 jo@example.com 謝謝",
 ]
 

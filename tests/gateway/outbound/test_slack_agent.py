@@ -68,4 +68,4 @@ async def test_ten_streams_are_finished_though_every_allowance_for_drafts_is_use
         model_ends.set()
         await until(lambda: [slack.texts(said) for said in asked] == [["The start and the end."]] * 10)
         await until(lambda: set(slack.statuses.values()) == {"active"})
-    assert not (slack.reactions or slack.messages.streams)
+    assert (slack.reactions, slack.messages.streams) == (set(), {})

@@ -9,6 +9,8 @@ import pytest
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY
 
+IN_A_GROUP = {"room": 0, "mention": True}
+"""In a direct message, Telegram's draft is a preview and not a message."""
 editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], indirect=True)
 
 
@@ -18,7 +20,7 @@ async def test_a_slow_answer_grows_in_one_message_that_never_shows_half_a_placeh
         second = Event()
         third = Event()
         model.will_answer(["Invited [EMAIL_AD", second, "DRESS_1]. And", third, " that is all."])
-        said = await platform.say(AMY, "invite jo@example.com")
+        said = await platform.say(AMY, "invite jo@example.com", **(IN_A_GROUP if platform.name == "telegram" else {}))
         await until(lambda: platform.typing)
         post = await platform.reply(said, "Invited")
         second.set()
@@ -47,7 +49,7 @@ async def test_a_quick_answer_is_just_sent(world, platform, model):
 async def test_a_streamed_answer_that_outgrows_its_message_goes_on_in_more(world, telegram, model):
     async with world.running():
         model.will_answer(["Start ", go_on := Event(), "word " * 1500])
-        said = await telegram.say(AMY, "hello")
+        said = await telegram.say(AMY, "hello", **IN_A_GROUP)
         await telegram.reply(said, "Start")
         go_on.set()
         await world.settled()
@@ -70,7 +72,7 @@ async def test_a_failure_mid_stream_takes_the_drafts_place(world, telegram, mode
     world.model_keys |= {"attempts": 1, "timeout_seconds": 2}
     async with world.running("turns.wait_minutes = 0"):
         model.will_answer(["Half an answer", Event()])
-        post = await telegram.reply(await telegram.say(AMY, "hello"), "Half")
+        post = await telegram.reply(await telegram.say(AMY, "hello", **IN_A_GROUP), "Half")
         await world.settled()
     assert telegram.posts == [post]
     assert "given up" in post.text
@@ -83,14 +85,14 @@ async def test_a_draft_left_by_a_restart_is_closed_by_stop(world, telegram, mode
 
     async with world.running():
         model.will_answer(["The old answer ", Event()])
-        said = await telegram.say(AMY, "first")
+        said = await telegram.say(AMY, "first", **IN_A_GROUP)
         draft = await telegram.reply(said, "The old answer")
         await until(draft_is_noted)
-    await telegram.say(AMY, "/stop")
+    await telegram.say(AMY, "/stop", **IN_A_GROUP)
     # The agent loads last, so what was sent meanwhile is usually taken in before the turn is resumed.
     monkeypatch.setattr("gateway.agent.mcp.servers.McpServers.settled", lambda _: telegram.reply(said, "Stopped."))
     async with world.running():
-        await telegram.say(AMY, "second")
+        await telegram.say(AMY, "second", **IN_A_GROUP)
         answer = await telegram.reply(said, "Heard: second")
     assert answer is not draft
     assert draft.text.startswith("The old answer")
@@ -106,5 +108,5 @@ async def test_a_draft_that_cannot_be_rendered_does_not_fail_the_turn(world, tel
     monkeypatch.setattr(go_on, "set", partial(get_running_loop().call_soon_threadsafe, go_on.set))
     async with world.running():
         model.will_answer(["Slow ", go_on, "but whole."])
-        await telegram.reply(await telegram.say(AMY, "hello"), "Slow but whole.")
+        await telegram.reply(await telegram.say(AMY, "hello", **IN_A_GROUP), "Slow but whole.")
     assert len(model.requests) == 1
