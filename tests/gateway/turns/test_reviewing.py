@@ -21,6 +21,7 @@ from tests.gateway.world import on_both_databases, table
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN
+from tests.platforms.uploads import files_in, first_file
 
 WAITING = "My answer is waiting for an admin to look at it."
 WITHHELD = "My answer was withheld, because it goes against a rule here."
@@ -151,3 +152,34 @@ async def test_forgetting_the_sender_erases_their_held_reply(world, slack, model
         await world.command("forget", "--user", f"slack:{slack.user_id(AMY)}")
         assert world.records() == []
     assert b"quokka" not in world.on_disk()
+
+
+async def test_a_file_is_held_with_its_content_and_uploaded_after_its_release(world, slack, model):
+    async with world.running(on_word("later", "hold") + on_word("secret", "drop")):
+        files = [Call("send_file", name=f"{word}.txt", content=f"Keep {word}.") for word in ("secret", "later")]
+        model.will_answer(files, "Done.")
+        asked = await slack.say(AMY, "send the files")
+        await slack.reply(asked, "Done.")
+        assert slack.texts(asked) == [WITHHELD, WAITING, "Done."]
+        assert files_in(slack, asked) == []
+        with pytest.raises(GatehouseError, match="only be released as it is"):
+            await world.command("held", "release", *held(world), "--text", "Other words.")
+        await world.command("held", "release", *held(world))
+        await first_file(slack, asked)
+        await world.settled()
+    assert [(each.name, each.content) for each in files_in(slack, asked)] == [("later.txt", b"Keep later.")]
+
+
+async def test_a_message_to_another_chat_meets_the_rules_of_that_chat(world, slack, model):
+    async with world.running(on_word("later", "hold", except_chats="slack:DPERSON1")):
+        await slack.reply(await slack.say(BEN, "hello"))
+        model.will_answer(Call("send_message", to=f"@{BEN.name}", text="See you later."), "Done.")
+        asked = await slack.say(AMY, "tell Ben")
+        request = await slack.reply(asked, "See you later.")
+        await slack.press(AMY, request, request.buttons[0])
+        await slack.reply(asked, WAITING)
+        await world.settled()
+        to_ben = [post.text for post in slack.posts if post.chat == "DPERSON2"]
+        assert not any("later" in text for text in to_ben)
+        await world.command("held", "release", *held(world))
+        await until(lambda: any(post.chat == "DPERSON2" and "later" in post.text for post in slack.posts))

@@ -38,16 +38,25 @@ async def test_one_request_decides_every_due_rule_on_the_redacted_parts_of_a_mes
         await world.command("held", "release", 1)
         await slack.reply(asked, "Heard: How much")
         await slack.reply(await slack.say(AMY, "What does Carl earn?", room=1, mention=True), "Heard: What")
-        upload = Upload("notes.txt", b"You idiot.\npassword: Tr0ub4dor&3xq", "text/plain")
-        asked = await slack.say(BEN, "The Acme merger, with Tr0ub4dor&3xq", upload=upload)
+        upload = Upload("notes.txt", b"You idiot, not Zebra7!kq2w.\npassword: Tr0ub4dor&3xq", "text/plain")
+        asked = await slack.say(BEN, "The Acme merger, with Tr0ub4dor&3xq\npassword: Zebra7!kq2w", upload=upload)
         await slack.reply(asked, "Heard: The Acme")
 
     topics = [[each["topics"] for each in json.loads(request.prompt).values()] for request in judge.requests]
     assert topics == [[["pay", "rude"]], [["rude"]], [["rude"]], [["pay", "rude", "plans"], ["pay", "rude"]]]
     assert "Pay of [EMAIL_ADDRESS_1]?" in judge.requests[0].everything
-    assert not any(judge.saw(each) for each in ("@example.com", "Tr0ub4dor"))
+    assert not any(judge.saw(each) for each in ("@example.com", "Tr0ub4dor", "Zebra7"))
     assert 'label="confidential"' in model.requests[-1].prompt
     assert not model.saw("idiot")
+
+
+async def test_a_table_and_a_threads_earlier_messages_are_judged_too(world, slack, model, judge):
+    async with world.running(NO_PAY + judge.toml()):
+        table = Upload("staff.csv", b"name,note\nCarl,earns 90000\nDana,new\n", "text/csv")
+        await slack.reply(await slack.say(AMY, "have a look", upload=table), HELD)
+        thread = await slack.say(BEN, "Carl earns 90000", room=0)
+        await slack.reply(await slack.say(AMY, "is that so?", thread=thread, mention=True), "Heard:")
+    assert not model.saw("90000")
 
 
 async def test_a_judge_that_fails_is_late_or_talks_nonsense_holds_the_message(world, slack, model, judge):
