@@ -75,6 +75,7 @@ def queue(
 ) -> None:
     """Leaves a message that is fully screened, and not dropped, ready or held. `item` is its inbox row, if any."""
     message = screened.original
+    tx.copies.note_quotes(conversation_id, message_id, message.address.channel, (each.key for each in message.quotes))
     state: State = "held" if screened.stop else "ready"
     # A held message keeps its raw text, encrypted, to be screened again after its release.
     kept = message if screened.stop else replace(message, text="", quotes=(), attachments=screened.images)
