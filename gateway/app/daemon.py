@@ -19,6 +19,7 @@ from gateway.app.services import Services, build_services
 from gateway.common import systemd
 from gateway.common.repeating import every
 from gateway.config.model import Config
+from gateway.knowledge.indexer import Indexer
 from gateway.runtime.daemon_lock import only_daemon
 from gateway.store.database import Store
 from gateway.web.listener import Listener
@@ -118,6 +119,7 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
     core.singleton_jobs.add("housekeeping", partial(keep_house, services.store, services.live))
     core.singleton_jobs.add("remote tasks", services.remote_agents.cancel_abandoned)
     core.singleton_jobs.add("personal accounts", services.personal_servers.run)
+    core.singleton_jobs.add("indexing", Indexer(services.store, services.live).run)
     core.start(tasks)
     tasks.start_soon(services.telemetry.run)
     tasks.start_soon(services.watcher.run)

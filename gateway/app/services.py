@@ -15,8 +15,9 @@ from gateway.agent.team.instructions import contradictions
 from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.send_message import MessageTools
 from gateway.app.core import Core
-from gateway.app.toolsets import ToolServices, build_tool_pool
+from gateway.app.toolsets import ToolServices, build_tool_pool, knowledge_tools
 from gateway.config.model import Config
+from gateway.knowledge.library import Library
 from gateway.runtime.config_watcher import ConfigWatcher
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.telemetry.service import Telemetry
@@ -43,6 +44,7 @@ class Services:
     servers: McpServers
     personal_servers: PersonalServers
     tools: ToolPool
+    library: Library
     remote_agents: A2aAgents
     a2a: "Service | None"
     telemetry: Telemetry
@@ -68,6 +70,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
     core = Core(store, live, cluster, remote_agents, plugins.commands)
     personal = PersonalServers(store, live, core.channels, url)
     in_senders_name = [MessageTools(store, live, core.channels), personal]
+    library = Library(store, live)
     tools = build_tool_pool(
         ToolServices(
             store=store,
@@ -76,6 +79,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
             plugins=plugins,
             servers=servers,
             in_senders_name=in_senders_name,
+            knowledge=knowledge_tools(library, live, core.channels, core.turns.reader.attachments),
         )
     )
     a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
@@ -94,6 +98,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
         servers=servers,
         personal_servers=personal,
         tools=tools,
+        library=library,
         remote_agents=remote_agents,
         a2a=a2a,
         telemetry=telemetry,

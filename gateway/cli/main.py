@@ -17,6 +17,7 @@ from gateway.cli import (
     erase,
     evals,
     held,
+    knowledge,
     log,
     mcp,
     models,
@@ -75,6 +76,7 @@ for command in (
     backup.db,
 ):
     app.command()(command)
+app.add_typer(knowledge.app, name="knowledge")
 app.command("eval")(evals.evaluate)
 app.command()(evals.eval_seed)
 

@@ -1,15 +1,19 @@
 """Tools for what an agent keeps beyond its history. A memory belongs to the chat in which it was made."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import ById, RefusedCallError, built_in
 from gateway.agent.tools.tool import Tool, ToolResult, Toolset
-from gateway.common.word_search import best_matches, words_of
+from gateway.common.word_search import words_of
+from gateway.knowledge.memories import MemorySearch, best_memories
+from gateway.knowledge.ranking import LONGEST_QUERY
 from gateway.store.calls import Call
-from gateway.store.database import Transaction
+from gateway.store.database import Store, Transaction
 from gateway.store.memories import Memory
 
 MOST_IN_A_CHAT = 2000
@@ -21,16 +25,35 @@ class Fact(BaseModel, str_strip_whitespace=True):
 
 
 class Query(BaseModel):
-    query: str = Field(default="", description="Keywords. Leave it empty for the newest.")
+    query: str = Field(default="", description="Leave it empty for the newest.")
 
 
 class MemoryTools(Toolset):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._search = MemorySearch()
+
     def tools_for(self, context: TurnContext) -> list[Tool]:
         return [
             built_in("remember", "Keeps one fact for later, in this chat.", Fact, partial(_remember, context)),
-            built_in("recall", "Searches what was remembered in this chat.", Query, partial(_recall, context)),
+            self._recall_tool(context),
             built_in("forget", "Deletes a memory, by its id.", ById, partial(_forget, context)),
         ]
+
+    def _recall_tool(self, context: TurnContext) -> Tool:
+        """The model compares meanings before the transaction, for which every message would otherwise wait."""
+        similarities: dict[int, float] = {}
+
+        async def compare(arguments: dict[str, Any]) -> None:
+            if isinstance(query := arguments.get("query"), str) and query.strip():
+                memories = await self._store.run(lambda tx: tx.memories.of_chat(context.address), durable=False)
+                model = context.config.model_source(context.config.search.model)
+                similarities.clear()
+                similarities.update(await self._search.similarities(model, query[:LONGEST_QUERY], memories))
+
+        description = "Searches what was remembered in this chat."
+        tool = built_in("recall", description, Query, partial(_recall, context, similarities))
+        return replace(tool, prepare=compare)
 
 
 def _remember(context: TurnContext, tx: Transaction, _: Call, fact: Fact) -> str:
@@ -50,15 +73,16 @@ def _remember(context: TurnContext, tx: Transaction, _: Call, fact: Fact) -> str
     return f"Remembered, as {memory_id}."
 
 
-def _recall(context: TurnContext, tx: Transaction, _: Call, wanted: Query) -> ToolResult:
+def _recall(
+    context: TurnContext, similarities: dict[int, float], tx: Transaction, _: Call, wanted: Query
+) -> ToolResult:
     matching = tx.memories.of_chat(context.address)
     if wanted.query.strip():
-        candidates = [(memory, set(memory.words.split())) for memory in matching]
-        matching = best_matches(wanted.query, candidates, MOST_RECALLED + 1)
+        matching = best_memories(wanted.query[:LONGEST_QUERY], matching, similarities)
     shown = matching[:MOST_RECALLED]
     lines = [_line(memory) for memory in shown]
     if len(matching) > len(shown):
-        lines.append("There are more. Other keywords may find them.")
+        lines.append("There are more. Other words may find them.")
     outside_text = any(each.outside_text or each.is_by_others(context.sender_ids) for each in shown)
     return ToolResult("\n".join(lines) or "Nothing.", outside_text=outside_text)
 
