@@ -3,39 +3,33 @@
 import logging
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import anyio
-import tenacity
 
-from adapters.adapter import DownloadError, TooLargeError
+from adapters.adapter import DownloadError
 from adapters.files.kinds import kind_of
 from adapters.files.read import UnreadableFileError, extract_text
 from adapters.message import Attachment
-from adapters.voice.queue import VoiceQueue
-from adapters.voice.transcript import AudioError, Transcript
+from adapters.voice.transcript import AudioError
 from gates.redaction.marked import Marked
 from gates.sources import Source
 from gates.verdict import Drop, Facts
-from gateway.common.clock import now
 from gateway.common.logs import explained
 from gateway.config.chat_agents import agent_in
-from gateway.config.model import Config
 from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import reading
 from gateway.domain.notices.catalogue import Notice
-from gateway.inbound.file_intake import FileIntake
+from gateway.inbound.downloads import download
+from gateway.inbound.file_intake import FileIntake, ScreenedFile
 from gateway.inbound.file_presenting import Presented, Presenter, told_to_model
 from gateway.inbound.file_screening import MarkedFile
+from gateway.inbound.recordings import RecordingReader, SetAsideError
 from gateway.inbound.screener import Screener
 from gateway.inbound.screening import MarkedEnclosure, NamedAttachment, ScreenedMessage
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
-
-if TYPE_CHECKING:
-    from adapters.voice.transcriber import Transcriber
 
 MAX_ATTACHMENTS = 10
 _NOUNS = {"audio": "recording", "image": "image", "file": "file"}
@@ -86,21 +80,14 @@ class WithAttachments:
         self.kept += presented.kept
 
 
-def load_transcriber(config: Config) -> "Transcriber":
-    from adapters.voice.transcriber import Transcriber
-    from gateway.weights.whisper import whisper_folder
-
-    return Transcriber(whisper_folder(config.model_source(config.voice.model)), config.voice)
-
-
 class AttachmentReader:
-    """Owns the queue of transcriptions, and the limit on files that are read at once."""
+    """Owns the reader of recordings, and the limit on files that are read at once."""
 
     def __init__(self, store: Store, live: LiveConfig) -> None:
         self._store = store
         self._live = live
         self._screener = Screener(store, live)
-        self._transcriptions = VoiceQueue(partial(load_transcriber, live.config))
+        self.recordings = RecordingReader(store, live)
         self._files_at_once = anyio.CapacityLimiter(4)
 
     async def read(self, channel: Channel, item: InboxItem, screened: ScreenedMessage, facts: Facts) -> WithAttachments:
@@ -128,7 +115,9 @@ class AttachmentReader:
     async def text_of(self, channel: Channel, item: InboxItem, attachment: Attachment) -> str:
         """Not screened. Raises `AudioError`, `DownloadError` or `UnreadableFileError`."""
         if attachment.kind == "audio":
-            return (await self._transcribe(channel, item, attachment)).text
+            if (note := await self.recordings.hear_note(channel, item, attachment)) is None:
+                raise AudioError("it is a long recording, which is transcribed only when a message replies to it")
+            return note.text
         settings = self._live.config.files
         async with self._files_at_once:
             content = await self._download(channel, attachment)
@@ -144,42 +133,33 @@ class AttachmentReader:
         named = result.screened.attachments[index]
         try:
             if named.attachment.kind == "audio":
-                return await self._add_recording(channel, item, result, named, facts)
+                return await self._add_recording(channel, item, result, index, facts)
             return await self._add_file(channel, item, result, index, facts)
         except (AudioError, DownloadError, UnreadableFileError) as error:
             log.info("%s: an attachment was not read: %s", channel.name, error)
             return str(error)
-        except StoreError:
+        except (StoreError, SetAsideError):
             raise
         except Exception as error:
             log.error("%s: an attachment could not be read: %s", channel.name, explained(error))
             return reading.OWN_FAULT()
 
-    async def _transcribe(self, channel: Channel, item: InboxItem, audio: Attachment) -> Transcript:
-        async def trace(error: str, **fields: object) -> None:
-            end = now()
-            await self._store.run(lambda tx: tx.traces.read(item.id, "transcription", began, end, error, fields))
-
-        began = now()
-        sender = f"{channel.name}:{item.original.sender.id}"
-        try:
-            limit = _download_limit(channel, audio, self._live.config.voice.max_bytes)
-            transcript = await self._transcriptions.transcribe(sender, partial(_fetch, channel, audio, limit))
-        except Exception as error:
-            await trace(type(error).__name__)
-            raise
-        await trace("", audio_seconds=transcript.seconds, language=transcript.language)
-        return transcript
-
     async def _add_recording(
-        self, channel: Channel, item: InboxItem, result: WithAttachments, named: NamedAttachment, facts: Facts
+        self, channel: Channel, item: InboxItem, result: WithAttachments, index: int, facts: Facts
     ) -> Notice | str:
-        if not (text := (await self._transcribe(channel, item, named.attachment)).text):
-            return reading.NO_SPEECH()
-        pipeline = self._live.pipeline
         screened = result.screened
-        message = replace(screened.original, text=text, voice=True)
-        source: Source = "withheld_part" if screened.stop else "file" if named.is_quoted else "transcript"
+        named = screened.attachments[index]
+        transcript = await self.recordings.hear(channel, item, named.attachment)
+        if not transcript.text:
+            return reading.NO_SPEECH()
+        source: Source = "withheld_part" if screened.stop else "document"
+        if transcript.is_long:
+            intake = FileIntake(self._store, self._live, item)
+            read = await intake.screen_transcript(transcript.text, screened.original, facts, source)
+            return self._take_file(result, index, read)
+        pipeline = self._live.pipeline
+        message = replace(screened.original, text=transcript.text, voice=True)
+        source = "withheld_part" if screened.stop else "file" if named.is_quoted else "transcript"
         heard = await self._screener.in_thread(
             message, lambda known: pipeline.screen(message, replace(facts, known=known), source)
         )
@@ -203,21 +183,25 @@ class AttachmentReader:
             source: Source = "withheld_part" if screened.stop else "document"
             intake = FileIntake(self._store, self._live, item)
             read = await intake.screen(content, named.name, screened.original, facts, source)
+        return self._take_file(result, index, read)
+
+    def _take_file(self, result: WithAttachments, index: int, read: ScreenedFile) -> Notice | str:
+        screened = result.screened
+        named = screened.attachments[index]
         verdict = read.verdict
         # Somebody else's file cannot hold the message that replies to it.
         if verdict and (screened.stop or isinstance(verdict.stop, Drop) or (verdict.stop and named.is_quoted)):
             result.screened = screened.without(replace(verdict, text=None))
             result.unused += read.file.parts
             return reading.NOT_ALLOWED() if verdict.stop else ""
-        if verdict is None and images == "text":
+        if verdict is None and self._live.config.files.images == "text":
             return reading.NO_TEXT_IN_IMAGE()
         result.screened = screened.including(verdict) if verdict else screened
         result.files[index] = read.file
         return ""
 
     async def _download(self, channel: Channel, attachment: Attachment) -> bytes:
-        limit = _download_limit(channel, attachment, self._live.config.files.max_megabytes * 10**6)
-        return await _fetch(channel, attachment, limit)
+        return await download(channel, attachment, self._live.config.files.max_megabytes * 10**6)
 
     def _enclose_beginnings(self, result: WithAttachments) -> None:
         """For the admin who reviews a held message. Its files are read afresh after a release."""
@@ -259,21 +243,3 @@ def owner_of_files(tx: Transaction, item: InboxItem) -> int | None:
 def _names_of_other_files(item: InboxItem, tx: Transaction) -> set[str]:
     owner = owner_of_files(tx, item)
     return {each.name for each in tx.files.entries(item.conversation_id) if each.message_id != owner}
-
-
-def _download_limit(channel: Channel, attachment: Attachment, configured: int) -> int:
-    """Refuses at once what is declared too large. The download enforces the limit on what is not."""
-    limit = min(configured, channel.adapter.capabilities.download_limit or configured)
-    if max(attachment.size, len(attachment.content or b"")) > limit:
-        raise TooLargeError(limit)
-    return limit
-
-
-@tenacity.retry(
-    retry=tenacity.retry_if_exception(lambda error: isinstance(error, DownloadError) and error.passing),
-    wait=tenacity.wait_exponential(),
-    stop=tenacity.stop_after_attempt(4),
-    reraise=True,
-)
-async def _fetch(channel: Channel, attachment: Attachment, limit: int) -> bytes:
-    return await channel.adapter.download(attachment, limit) if attachment.content is None else attachment.content

@@ -62,6 +62,18 @@ class FileIntake:
     ) -> ScreenedFile:
         """Raises `UnreadableFileError`."""
         contents = await contents_of(content, name.text, self.live.config.files)
+        picture = content if kind_of(content) == "picture" else None
+        return await self._screen(contents, name, picture, replace(message, voice=False), facts, source)
+
+    async def screen_transcript(self, text: str, message: Message, facts: Facts, source: Source) -> ScreenedFile:
+        """A long recording is read as a document, in which dictated values are looked for too."""
+        spoken = replace(message, voice=True)
+        read = await self._screen(Contents(text=text), Marked("transcript"), None, spoken, facts, source)
+        return replace(read, file=replace(read.file, is_transcript=True))
+
+    async def _screen(
+        self, contents: Contents, name: Marked, picture: bytes | None, message: Message, facts: Facts, source: Source
+    ) -> ScreenedFile:
         screener = Screener(self.store, self.live)
         pipeline = self.live.pipeline
 
@@ -70,7 +82,6 @@ class FileIntake:
 
         results = await screener.in_thread(_sized(message, contents), run_gates)
         results = await screener.judged(results, self.item)
-        picture = content if kind_of(content) == "picture" else None
         file = await anyio.to_thread.run_sync(marked_file, name, contents, results, picture)
         return ScreenedFile(file, summary(results) if results else None)
 

@@ -81,7 +81,10 @@ class Presenter:
             if not self.has_tools and table.rows.count("\n") >= result.enclosures[-1].text.count("\n"):
                 result.notices.append(reading.ONLY_BEGINNING_READ(number=position))
         if text:
-            self._add_text(result, name, text, "image" if file.picture else "", position)
+            origin = "image" if file.picture else "transcript" if file.is_transcript else ""
+            self._add_text(result, name, text, origin, position)
+        if file.is_transcript and not result.kept:  # however short it is, its sender may ask for it as a file
+            result.kept.append(KeptFile(kind="document", name=self.unique(name), text=text))
         if file.picture and (picture := await self._picture(file, file.picture)):
             kind: FileKind = "picture" if self.images is True else "masked_picture"
             result.kept.append(KeptFile(kind=kind, name=self.unique(name), content=picture))

@@ -42,6 +42,7 @@ class MarkedFile:
     text: Marked
     sheets: tuple[MarkedSheet, ...] = ()
     picture: bytes | None = field(default=None, repr=False)
+    is_transcript: bool = False
 
     @property
     def parts(self) -> list[Marked]:
@@ -62,7 +63,7 @@ def screen_contents(
     """
 
     def screen(text: str, known: Known) -> Screening:
-        return pipeline.screen(replace(message, text=text, voice=False), replace(facts, known=known), source)
+        return pipeline.screen(replace(message, text=text), replace(facts, known=known), source)
 
     # An empty text is left out, or a rule such as "must mention a ticket" would stop every table.
     results = [screen(text, facts.known) for text in _prose(contents) if text]

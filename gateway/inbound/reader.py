@@ -2,16 +2,12 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
-import anyio
-
-from adapters.message import Message, Quote
 from gates.sources import Source
 from gates.verdict import Drop
 from gateway.common.clock import now
-from gateway.common.logs import explained
 from gateway.config.model import Config
 from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import admission, reading
@@ -21,31 +17,23 @@ from gateway.inbound.judging import judged_message
 from gateway.inbound.record import (
     act_on_drop,
     facts_about,
-    joins_a_thread,
     notify_sender,
     number_values,
     queue,
     revise_verdict,
 )
+from gateway.inbound.recordings import SetAsideError
 from gateway.inbound.screener import AbandonedError, Screener
-from gateway.inbound.screening import MAX_QUOTES, ScreenedMessage, screen_message
+from gateway.inbound.voice_choices import wants_echo
+from gateway.inbound.screening import ScreenedMessage, screen_message
+from gateway.inbound.threads import Thread, note_thread, read_thread, thread_need, with_thread_omissions
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
 
-THREAD_SECONDS = 15
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class _Thread:
-    """What was said in a thread before the bot joined it."""
-
-    quotes: Sequence[Quote] = ()
-    left_out: int = 0
-    unreadable: bool = False
 
 
 class Reader:
@@ -59,41 +47,34 @@ class Reader:
         """Leaves the item ready or held, or closes it with a notice of why."""
         began = now()
         pipeline = self._live.pipeline
-        joining, facts = await self._store.run(lambda tx: (_is_joining(tx, item), facts_about(tx, item)), durable=False)
-        if joining or item.original.attachments or any(each.attachments for each in item.original.quotes):
+        need, facts = await self._store.run(lambda tx: (thread_need(tx, item), facts_about(tx, item)), durable=False)
+        if need or item.original.attachments or any(each.attachments for each in item.original.quotes):
             await channel.started.wait()
-        thread = await self._read_thread(channel, item.original) if joining else _Thread()
+        thread = await read_thread(self._store, channel, item, need, self._live.config.context.messages)
         message = replace(item.original, quotes=(*thread.quotes, *item.original.quotes))
         source: Source = "unowned_message" if item.delegation and item.delegation.configured else "admitted_message"
         screened = await self._screener.in_thread(
             message, lambda known: screen_message(pipeline, message, replace(facts, known=known), source)
         )
-        screened = _with_thread_omissions(replace(screened, original=item.original), thread, len(message.quotes))
+        screened = with_thread_omissions(replace(screened, original=item.original), thread, len(message.quotes))
         read = None
         if screened.attachments:
             try:
                 read = await self.attachments.read(channel, item, screened, facts)
-            except AbandonedError:
+            except (AbandonedError, SetAsideError):
                 return
             screened = read.screened
         screened = await judged_message(self._screener, screened, item)
-        await self._store.run(lambda tx: self._commit(tx, item, screened, began, read))
-
-    async def _read_thread(self, channel: Channel, message: Message) -> _Thread:
-        """A thread that cannot be read does not keep its question from being answered."""
-        if not (limit := self._live.config.context.messages):
-            return _Thread()
-        try:
-            with anyio.fail_after(THREAD_SECONDS):
-                earlier = await channel.adapter.earlier(message, limit)
-        except Exception as error:
-            log.warning("%s: a thread could not be read: %s", channel.name, explained(error))
-            return _Thread(unreadable=True)
-        quotes = [each for each in earlier if all(each.text != quote.text for quote in message.quotes)]
-        return _Thread(quotes, left_out=sum(each.left_out for each in earlier))
+        await self._store.run(lambda tx: self._commit(tx, item, screened, began, read, thread))
 
     def _commit(
-        self, tx: Transaction, item: InboxItem, screened: ScreenedMessage, began: datetime, read: WithAttachments | None
+        self,
+        tx: Transaction,
+        item: InboxItem,
+        screened: ScreenedMessage,
+        began: datetime,
+        read: WithAttachments | None,
+        thread: Thread,
     ) -> None:
         if not tx.inbox.is_current(item):
             return
@@ -103,6 +84,7 @@ class Reader:
         if item.is_edit:
             apply_edit(tx, config, item, screened, began)
             return
+        note_thread(tx, item, thread)
         envelope = number_values(tx, config, screened)
         revise_verdict(tx, item, screened.decision, envelope, began)
         if screened.stop:
@@ -118,7 +100,7 @@ class Reader:
             return
         if read and not read.is_usable:
             tx.inbox.close([item.id], "unreadable")
-        if config.voice.echo and screened.voice and envelope:
+        if screened.voice and envelope and wants_echo(tx, config, message):
             notify_sender(tx, item.conversation_id, message, item.id, reading.HEARD(transcript=envelope.message.text))
 
 
@@ -127,21 +109,6 @@ def _keep_files(tx: Transaction, item: InboxItem, files: Sequence[KeptFile]) -> 
     if (owner := owner_of_files(tx, item)) is not None:
         tx.files.remove_attached(owner)
         tx.files.add(item.conversation_id, owner, files)
-
-
-def _is_joining(tx: Transaction, item: InboxItem) -> bool:
-    return not (item.delegation or item.is_edit) and joins_a_thread(tx, item.conversation_id, item.original, item.id)
-
-
-def _with_thread_omissions(screened: ScreenedMessage, thread: _Thread, quote_count: int) -> ScreenedMessage:
-    if thread.unreadable:
-        for_model = "Not included: the earlier messages of this thread, because they could not be read."
-        return screened.with_omission(for_model, reading.THREAD_UNREADABLE())
-    if left_out := thread.left_out + max(quote_count - MAX_QUOTES, 0):
-        for_model = f"Not included: at least {left_out} earlier messages of this thread, which is longer than you read."
-        for_sender = reading.THREAD_SHORTENED(read=min(quote_count, MAX_QUOTES), left_out=left_out)
-        return screened.with_omission(for_model, for_sender)
-    return screened
 
 
 def _report_dropped_work(tx: Transaction, config: Config, item: InboxItem, gate: str) -> None:

@@ -27,6 +27,7 @@ from gateway.store.verdicts import ENVELOPE
 
 _LONG_QUOTE = 200
 """In characters. A quote may be cut short, so one that agrees with a message this far is taken to be of it."""
+_OUTDATED = "(A message in this result has been edited since, so the result was removed. Read the chat again.)"
 _ADDITIONS = re.compile(r"(?:\s|@\S++|\[[^\]]*+\])*+")
 
 
@@ -53,7 +54,10 @@ class Footprint:
 class MessageErasure(Repository):
     def find(self, digest: bytes) -> list[Footprint]:
         """By the keyed hash of the channel and the message's key."""
-        return [self._footprint(row, digest) for row in self._messages("digest", digest)]
+        return [self._footprint(row) for row in self._messages("digest", digest)]
+
+    def find_by_id(self, message_id: int) -> list[Footprint]:
+        return [self._footprint(row) for row in self._messages("id", message_id)]
 
     def digests_in_thread(self, thread: Address) -> set[bytes]:
         """Those of every message that is stored of a thread."""
@@ -69,6 +73,46 @@ class MessageErasure(Repository):
 
     def erase(self, message: Footprint) -> None:
         """Its whole turn goes, since the answer may repeat it. Other messages of that turn keep their verdicts."""
+        self._delete_schedules(message)
+        self._delete(preferences, preferences.c.message_id.in_(message.lead_ids))
+        texts = self._delete_turns(message)
+        self._delete(verdicts, verdicts.c.id.in_(message.erased_ids))
+        self._remove_quotes(message)
+        self._drop_unused_values(message.chat, texts)
+
+    def erase_turns(self, message: Footprint) -> None:
+        """For words that its turn read elsewhere. The message keeps its verdict, and its sender their schedules."""
+        texts = self._delete_turns(message, outbox.c.state.not_in(("waiting", "draft")))
+        self._delete(verdicts, verdicts.c.id.in_(message.erased_ids - {message.id}))
+        self._drop_unused_values(message.chat, texts)
+
+    def remove_quote(self, message: Footprint, digest: bytes) -> bool:
+        """Cuts out its quote of the message with that digest. False if that does not remove every copy of it."""
+        if (envelope := message.envelope) is None:
+            return message.turn_id is None
+        channel = message.chat.channel
+        quoted = [each for each in envelope.enclosures if each.key and self.keys.digest(channel, each.key) == digest]
+        others = tuple(each for each in envelope.enclosures if each not in quoted)
+        self._store_envelope(message.id, replace(envelope, enclosures=others))
+        for each in quoted:
+            self._replace_text(message, f"{each.render()}\n", "")
+        self._drop_unused_values(message.chat, "\n".join(each.render() for each in quoted))
+        if has_files := any(each.tag != "quoted" for each in quoted):
+            Files(self.db, self.keys).remove_attached(message.id)
+        return not has_files
+
+    def remove_read_chats(self, message: Footprint) -> bool:
+        """Takes the results of `read_chat` out of its turns. False if they could not all be found there."""
+        reads = (calls.c.message_id.in_(message.lead_ids), calls.c.tool == "read_chat", calls.c.outside_text)
+        results = set(self.db.scalars(select(calls.c.result).where(*reads)))
+        self.db.execute(calls.update().where(*reads).values(result=_OUTDATED))
+        old = results - {_OUTDATED}
+        replaced = {each for each in old for turn in message.turn_ids if self._history.reword(turn, each, _OUTDATED)}
+        self._drop_unused_values(message.chat, "\n".join(old))
+        return bool(results) and replaced == old
+
+    def _delete_turns(self, message: Footprint, *of_replies: Any) -> str:
+        """Returns the deleted text, for the placeholders in it."""
         in_the_turns = select(verdicts.c.id).where(verdicts.c.lead_id.in_(message.lead_ids))
         replies = or_(
             outbox.c.message_id.in_(message.erased_ids),
@@ -82,16 +126,12 @@ class MessageErasure(Repository):
         self._history.drop_summaries_of(message.turn_ids)
         planned = contexts.update().where(contexts.c.plan_reply_id.in_(select(outbox.c.id).where(replies)))
         self.db.execute(planned.values(plan=""))
-        self._delete_schedules(message)
         self._delete(memories, *in_chat(memories, message.chat), memories.c.message_id.in_(message.lead_ids))
-        self._delete(preferences, preferences.c.message_id.in_(message.lead_ids))
-        self._delete(outbox, replies)
+        self._delete(outbox, replies, *of_replies)
         self._delete(calls, calls.c.message_id.in_(message.lead_ids))
         self._delete(tasks, tasks.c.cause_id.in_(message.lead_ids))
         self._delete(history, history.c.id.in_(message.turn_ids))
-        self._delete(verdicts, verdicts.c.id.in_(message.erased_ids))
-        self._remove_quotes(message)
-        self._drop_unused_values(message.chat, "\n".join(texts))
+        return "\n".join(texts)
 
     def reword(self, message: Footprint, envelope: Envelope) -> None:
         """The answer stays, as it does in the chat. A summary or a quote of the old words goes."""
@@ -121,12 +161,12 @@ class MessageErasure(Repository):
 
     def _messages(self, column: str, value: object) -> list[Row[Any]]:
         both = (
-            select(*table.c["id", "lead_id", "turn_id"]).where(table.c[column] == value)
+            select(*table.c["id", "digest", "lead_id", "turn_id"]).where(table.c[column] == value)
             for table in (verdicts, expired_messages)
         )
         return list(self.db.execute(union_all(*both)))
 
-    def _footprint(self, row: Row[Any], digest: bytes) -> Footprint:
+    def _footprint(self, row: Row[Any]) -> Footprint:
         delegated = self._messages("chain_id", row.lead_id) if row.lead_id else []
         rows = [row, *delegated]
         verdict = select(*verdicts.c["channel", "chat_id", "origin", "envelope"]).where(verdicts.c.id == row.id)
@@ -134,7 +174,7 @@ class MessageErasure(Repository):
         place = self.db.execute(verdict).mappings().first() or self.db.execute(turn).mappings().one()
         return Footprint(
             id=row.id,
-            digest=digest,
+            digest=row.digest,
             chat=Address(channel=place["channel"], chat_id=place["chat_id"]),
             envelope=ENVELOPE.validate_json(place["envelope"]) if place.get("envelope") else None,
             is_edit=place.get("origin") == "edit",
@@ -228,7 +268,7 @@ def _texts_of(chat: Address) -> list[Select[Any]]:
 
 
 def _is_quote_of(enclosure: Enclosure, original: Envelope) -> bool:
-    """A quote does not say which message it is of, so it is known by its author and its words."""
+    """For a quote that has no key, as on some platforms and in older data: it is known by its author and words."""
     words = original.message.text.strip()
     if enclosure.tag != "quoted" or enclosure.user_id != original.message.sender.id or not words:
         return False
