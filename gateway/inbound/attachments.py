@@ -23,6 +23,7 @@ from gateway.inbound.downloads import download
 from gateway.inbound.file_intake import FileIntake, ScreenedFile
 from gateway.inbound.file_presenting import Presented, Presenter, told_to_model
 from gateway.inbound.file_screening import MarkedFile
+from gateway.inbound.judging import judged_with_files
 from gateway.inbound.recordings import RecordingReader, SetAsideError
 from gateway.inbound.screener import Screener
 from gateway.inbound.screening import MarkedEnclosure, NamedAttachment, ScreenedMessage
@@ -104,8 +105,12 @@ class AttachmentReader:
             result.screened = result.screened.with_omission(for_model, for_sender)
         intake = FileIntake(self._store, self._live, item)
         parts, files = await intake.share([*result.screened.parts, *result.unused], list(result.files.values()))
-        result.screened = result.screened.with_parts(parts)
-        result.files = dict(zip(result.files, files, strict=True))
+        shared = dict(zip(result.files, files, strict=True))
+        judged = await judged_with_files(self._screener, result.screened.with_parts(parts), shared, item)
+        result.screened = judged.screened
+        result.files = judged.files
+        for index in sorted(shared.keys() - judged.files.keys()):
+            result.leave_out(index, reading.NOT_ALLOWED())
         if result.screened.stop:
             self._enclose_beginnings(result)
         elif result.files:

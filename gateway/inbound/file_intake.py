@@ -25,7 +25,6 @@ from gateway.store.inbox import InboxItem
 
 VALUES_AT_ONCE = 250
 """In one transaction, for which every other chat waits."""
-_ValueKey = tuple[str, str, bytes]
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class FileIntake:
     async def screen(
         self, content: bytes, name: Marked, message: Message, facts: Facts, source: Source
     ) -> ScreenedFile:
-        """Raises `UnreadableFileError`."""
+        """Raises `UnreadableFileError`. Its parts may be `Unjudged`: `share` them first, then see `judging.py`."""
         contents = await contents_of(content, name.text, self.live.config.files)
         picture = content if kind_of(content) == "picture" else None
         return await self._screen(contents, name, picture, replace(message, voice=False), facts, source)
@@ -81,7 +80,6 @@ class FileIntake:
             return screen_contents(pipeline, message, replace(facts, known=known), source, contents)
 
         results = await screener.in_thread(_sized(message, contents), run_gates)
-        results = await screener.judged(results, self.item)
         file = await anyio.to_thread.run_sync(marked_file, name, contents, results, picture)
         return ScreenedFile(file, summary(results) if results else None)
 
@@ -103,14 +101,14 @@ class FileIntake:
     async def number(self, parts: Iterable[Marked], user_id: str) -> Numbering:
         """Stores their values in the vault. Raises `AbandonedError` if the message is erased meanwhile."""
         values = await anyio.to_thread.run_sync(_distinct_values, parts)
-        numbers: dict[_ValueKey, int] = {}
+        numbers: dict[Finding, int] = {}
         for start in range(0, len(values), VALUES_AT_ONCE):
             batch = values[start : start + VALUES_AT_ONCE]
             # They need no flush of their own: the transaction that stores the file flushes them too.
             numbers |= await self.store.run(partial(self._save, batch, user_id), durable=False)
         return lambda finding, _: numbers[_key(finding)]
 
-    def _save(self, values: list[tuple[Finding, str]], user_id: str, tx: Transaction) -> dict[_ValueKey, int]:
+    def _save(self, values: list[tuple[Finding, str]], user_id: str, tx: Transaction) -> dict[Finding, int]:
         if not tx.inbox.has_all([self.item.id]):
             raise AbandonedError
         return tx.vault.numbered(
@@ -120,7 +118,7 @@ class FileIntake:
 
 
 def _distinct_values(parts: Iterable[Marked]) -> list[tuple[Finding, str]]:
-    values: dict[_ValueKey, tuple[Finding, str]] = {}
+    values: dict[Finding, tuple[Finding, str]] = {}
     for part in parts:
         for finding in part.findings:
             if finding.treatment != "leave":
@@ -128,8 +126,9 @@ def _distinct_values(parts: Iterable[Marked]) -> list[tuple[Finding, str]]:
     return list(values.values())
 
 
-def _key(finding: Finding) -> _ValueKey:
-    return finding.type, finding.value, finding.digest
+def _key(finding: Finding) -> Finding:
+    """The same wherever the value stands."""
+    return replace(finding, start=0, end=0)
 
 
 def _sized(message: Message, contents: Contents) -> Message:

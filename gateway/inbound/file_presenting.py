@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, groupby
 from pathlib import PurePath
 
@@ -171,7 +171,8 @@ def covers(text: Marked, layout: Layout, number: Numbering) -> list[tuple[Box, s
     for finding in text.findings:
         if finding.treatment == "leave":
             continue
-        label = f"[{finding.type}_{number(finding, text.text[finding.start : finding.end])}]"
+        value = text.text[finding.start : finding.end]
+        label = Marked(value, (replace(finding, start=0, end=len(value)),)).fill(number)
         places = range(finding.start, finding.end)
         for _, run in groupby(places, key=lambda place: text.text[place] in "\n\t"):
             if boxes := [box for place in run if (box := layout.characters[place])]:

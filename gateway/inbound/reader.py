@@ -24,9 +24,9 @@ from gateway.inbound.record import (
 )
 from gateway.inbound.recordings import SetAsideError
 from gateway.inbound.screener import AbandonedError, Screener
-from gateway.inbound.voice_choices import wants_echo
 from gateway.inbound.screening import ScreenedMessage, screen_message
 from gateway.inbound.threads import Thread, note_thread, read_thread, thread_need, with_thread_omissions
+from gateway.inbound.voice_choices import wants_echo
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig

@@ -14,6 +14,7 @@ from gateway.domain.kept_file import KeptFile
 from gateway.inbound.file_intake import FileIntake
 from gateway.inbound.file_presenting import Presenter
 from gateway.inbound.file_screening import MarkedFile
+from gateway.inbound.judging import judged_file
 from gateway.inbound.screener import Screener
 from gateway.inbound.screening import marked_name
 from gateway.outbound.files import suffix_of
@@ -90,7 +91,9 @@ async def _screened(intake: FileIntake, file: OutboundFile, text: str) -> Marked
     if read.verdict and (read.verdict.stop or read.verdict.text is None):
         raise UnreadableFileError("what it holds is not allowed here")
     _, [marked] = await intake.share([beside], [read.file])
-    return marked
+    if (judged := await judged_file(Screener(intake.store, intake.live), marked, intake.item)) is None:
+        raise UnreadableFileError("what it holds is not allowed here")
+    return judged
 
 
 def _must_stay_here(file: MarkedFile) -> bool:

@@ -117,7 +117,7 @@ def test_sums_are_exact_and_work_in_windows():
 def test_no_cell_becomes_a_formula():
     rows = [["=A1", "@x", "a;=B1", "+1 415 555 0100", -3.5, "-", "<r>&</r>"]]
     assert as_csv(rows) == "'=A1,'@x,a;'=B1,+1 415 555 0100,-3.5,-,<r>&</r>\r\n"
-    sheet = CalamineWorkbook.from_filelike(io.BytesIO(as_xlsx(rows)), load_merged_cells=False).get_sheet_by_index(0)
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(as_xlsx(rows))).get_sheet_by_index(0, load_merged_cells=False)
     assert sheet.to_python() == [[*rows[0][:-1], "<r>&</r> "]]
 
 

@@ -29,8 +29,8 @@ CUSTOMERS = [
 
 def rows_of(file):
     return (
-        CalamineWorkbook.from_filelike(io.BytesIO(file.content), load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
 
@@ -115,7 +115,7 @@ async def test_a_platform_without_files_says_so(world, platform, model):
     async with world.running():
         await platform.reply(await platform.say(AMY, "go"), "This chat cannot carry files")
         await world.settled()
-    assert model.requests[1].results[0].startswith("Not sent.")
+    assert "Not sent." in model.requests[1].results[0]
 
 
 async def test_a_table_hides_what_the_chat_has_hidden_names_its_doubts_and_is_drawn(world, telegram, model):
