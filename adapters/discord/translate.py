@@ -147,7 +147,8 @@ class Translator:
     def quote(self, kind: Literal["reply", "earlier"], post: Post, guild_id: int | None) -> Quote:
         guild = self._cache.get_guild(guild_id or 0)
         bodies = [post, *(each.message for each in post.message_snapshots)]
-        files = [f"[file: {file.filename}]" for file in post.files]
+        # The files of a reply are read, and those of an earlier message only named.
+        files = [f"[file: {file.filename}]" for file in post.files if kind == "earlier"]
         texts = (self._text(body, guild, previews=kind == "reply") for body in bodies)
         return Quote(
             kind=kind,

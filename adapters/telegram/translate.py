@@ -146,7 +146,7 @@ class Translator:
         quote = Quote(
             kind="reply",
             sender=author or Sender(id="", external=True),
-            text=readable(post.quote or source) or " ".join(f"[{each.kind}]" for each in files),
+            text=readable(post.quote or source),
             key=f"{self._bot.id}:{parent.chat.id}:{parent.message_id}" if parent else "",
             attachments=files,
         )

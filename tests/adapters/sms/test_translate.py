@@ -3,6 +3,7 @@ from dataclasses import asdict
 import pytest
 
 from adapters.message import Malformed
+from adapters.message import Undelivered
 from tests.platforms.platform import AMY, Upload
 from tests.platforms.sms import NUMBER
 
@@ -67,9 +68,10 @@ async def test_yes_is_a_keyword_only_from_someone_who_opted_out(sms, host):
 
 
 @pytest.mark.parametrize("status", ["queued", "sent", "delivered", "undelivered", "failed"])
-async def test_a_status_callback_is_not_a_message(sms, host, status):
+async def test_a_status_callback_is_not_a_message(sms, host, status, monkeypatch):
+    monkeypatch.setattr("adapters.sms.adapter.SETTLING_SECONDS", 0)
     assert await sms.post(FORM | {"MessageStatus": status, "SmsStatus": status}) == 200
-    assert host.events == []
+    assert [type(each) for each in host.events] == [Undelivered] * (status in ("undelivered", "failed"))
 
 
 @pytest.mark.parametrize(

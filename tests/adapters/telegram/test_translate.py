@@ -90,7 +90,7 @@ def test_keys_differ_between_bots_chats_and_messages_without_an_id():
     [
         ({"reply_to_message": post(text="all of it", **{"from": BEN})}, ("reply", "Ben", "all of it")),
         ({"reply_to_message": post(text="all of it"), "quote": {"text": "of"}}, ("reply", "Amy Lee", "of")),
-        ({"reply_to_message": post(photo=[FILE])}, ("reply", "Amy Lee", "[image]")),
+        ({"reply_to_message": post(photo=[FILE])}, ("reply", "Amy Lee", "")),
         ({"external_reply": {"origin": {"sender_user": BEN}}, "quote": {"text": "far"}}, ("reply", "Ben", "far")),
         ({"forward_origin": {"sender_user_name": "Someone"}}, ("forward", "Someone", "this")),
         ({"forward_origin": {"chat": {"id": -5, "type": "channel", "title": "News"}}}, ("forward", "News", "this")),

@@ -67,7 +67,7 @@ async def test_a_correct_set_up_has_no_problem_and_is_left_as_it_was(world, doct
     assert (found.status, found.of("problem")) == (0, "")
     checks = ["config", *CHANNELS, "model", "voice", "mcp:demo", "database", "files"]
     assert list(dict.fromkeys(row["check"] for row in found.rows)) == checks
-    assert "openai/whisper-base is not ready" in found.of("warning", "voice")
+    assert "openai/whisper-small is not ready" in found.of("warning", "voice")
     assert f"tools: {len(mcp_server.TOOLS)}" in found.of("ok", "mcp:demo")
     assert snapshot(world.folder) == {}
     assert set(platforms["telegram"].calls) == {"getMe", "getWebhookInfo"}

@@ -164,6 +164,7 @@ async def test_a_weak_or_shared_key_is_a_config_error(world, keys, problem):
 async def test_the_manuals_examples_work(world, program):
     program("curl"), program("espeak-ng")
     (world.folder / "note.m4a").write_bytes(speak("What is the weather like today?", "m4a"))
+    (world.folder / "notes.txt").write_text("The rent is due on Monday.")
     manual = await anyio.Path(Path(__file__).parents[3] / "docs/api.md").read_text()
     examples = [each for each in re.findall(r"```sh\n(.*?)```", manual, re.DOTALL) if each.startswith("curl")]
     async with world.running(KEYS):
@@ -173,10 +174,11 @@ async def test_the_manuals_examples_work(world, program):
             done = await anyio.run_process(command, cwd=world.folder, env=os.environ | {"PHONE_KEY": PHONE})
             printed.append(done.stdout.decode())
 
-    assert len(printed) == 4
+    assert len(printed) == 5
     assert all('"status":"answered"' in each for each in printed), printed
     assert "amy@example.com" in printed[0]
     assert "weather" in printed[2]
+    assert "rent" in printed[3]
 
 
 async def test_a_form_brings_files_with_a_question_and_only_its_sender_gets_the_answers_files(world, model):
