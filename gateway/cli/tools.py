@@ -53,7 +53,9 @@ async def _gather(config: "Config") -> tuple["ToolPool", Mapping[str, str]]:
     from gateway.agent.mcp.visiting import tool_servers
     from gateway.agent.plugins.installed import load_plugins
     from gateway.agent.tools.tool import FixedTools
-    from gateway.app.toolsets import ToolServices, build_tool_pool
+    from gateway.app.toolsets import ToolServices, build_tool_pool, knowledge_tools
+    from gateway.inbound.attachments import AttachmentReader
+    from gateway.knowledge.library import Library
     from gateway.runtime.live_config import LiveConfig, Snapshot
     from gateway.store.database import Store
 
@@ -62,6 +64,11 @@ async def _gather(config: "Config") -> tuple["ToolPool", Mapping[str, str]]:
         live = LiveConfig(Snapshot.of(config))
         async with tool_servers(config, store) as servers:
             services = ToolServices(
-                store=store, live=live, channels={}, plugins=plugins, servers=FixedTools(servers.tools())
+                store=store,
+                live=live,
+                channels={},
+                plugins=plugins,
+                servers=FixedTools(servers.tools()),
+                knowledge=knowledge_tools(Library(store, live), live, {}, AttachmentReader(store, live)),
             )
             return build_tool_pool(services), servers.problems()
