@@ -107,6 +107,10 @@ class Snapshot(BaseModel):
     message: Body
 
 
+class Reference(BaseModel):
+    message_id: int | None = None
+
+
 class Post(Body):
     id: int
     channel_id: int
@@ -118,6 +122,7 @@ class Post(Body):
     webhook_id: int | None = None
     edited_timestamp: datetime | None = None
     referenced_message: "Post | None" = None
+    message_reference: Reference | None = None
     message_snapshots: list[Snapshot] = []
 
     @property

@@ -60,8 +60,9 @@ class Translator:
         # Discord offers the bot's own role beside the bot when someone types its name.
         ours = {self._bot_id, guild.self_role.id} if guild and guild.self_role else {self._bot_id}
         named = {*(user.id for user in post.mentions), *post.mention_roles}
+        original = str(post.message_reference.message_id or "") if post.message_reference else ""
         quotes = [
-            Quote(kind="forward", sender=Sender(id=""), text=self._text(each.message, guild))
+            Quote(kind="forward", sender=Sender(id=""), text=self._text(each.message, guild), key=original)
             for each in post.message_snapshots
         ]
         if replied := post.referenced_message:

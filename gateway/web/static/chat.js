@@ -53,6 +53,11 @@ function takeBack(message) {
 function submit() {
   const text = $("text").value;
   if (!text.trim() && !files.length) return;
+  const upload = files.reduce((sum, file) => sum + (isTooLarge(file) ? 0 : file.size), new Blob([text]).size);
+  // A browser takes a refusal in the middle of an upload for an outage, and the message would be tried for ever.
+  if (upload > 0.99 * settings.limits.form) {
+    return complain(`One message takes at most ${readableSize(settings.limits.form)}. Remove a file, and send it afterwards.`);
+  }
   complain("");
   const sent = files;
   // The composer is emptied at once, but its saved copy only when the message has been saved in its place.
