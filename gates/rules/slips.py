@@ -28,6 +28,11 @@ _SLIPS = [
     (r"\.(?:match|search|test)\(", 'write text.matches("x")'),
     (r"\.(?:startswith|endswith|starts_with|ends_with)\b", 'write text.startsWith("x") or text.endsWith("x")'),
     (r"\blen\(|\.length\b", "write size(text) for a length"),
+    (r'\b(?:direct|voice|external|outside_text)\s*[=!]=\s*""', "this is true or false: write direct, or !direct"),
+    (
+        r'\.(?:contains|startsWith|endsWith)\(\s*(?:\[|""\s*[,|&])',
+        'give it one text; for several, write text.matches("a|b")',
+    ),
     (r"[#@]\w", 'put a name in quotes, as in chat == "#finance"'),
 ]
 

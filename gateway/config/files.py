@@ -20,6 +20,12 @@ DEFAULT_FILE = Path("gatehouse.toml")
 TEAM_FOLDER = ("team", "folder")
 MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 32
+_MISQUOTED = {
+    r'^\s*when\s*=\s*"[^"]*"[^"#]*"': """Put the condition in single quotes, as in when = 'text.contains("x")'.""",
+    r"^\s*when\s*=\s*'[^']*'[^'#]*'": """Use double quotes inside the condition, as in when = 'text.contains("x")'.""",
+    r"""^\s*when\s*=\s*[^\s"']""": """Put the condition in single quotes, as in when = 'text.contains("x")'.""",
+    r"^\s*(?:action|on|about|recipe)\s*=\s*\[?\s*[A-Za-z]": 'Put the text in quotes, as in action = "drop".',
+}
 _PASTED = {
     "^```": "Remove the ``` lines around it.",
     "[\u00a0\u200b\u3000]": "That line has a no-break, wide or invisible space: type its spaces again.",
@@ -99,8 +105,8 @@ def toml_table(file: Path | str, text: str) -> dict[str, Any]:
             fix = "Put text with backslashes in 'single quotes'."
         elif "twice" in str(error) or "overwrite" in str(error):
             fix = "Give each key and [header] once."
-        elif (line := re.search(r"at line (\d+)", str(error))) and (pasted := _pasted(text, int(line[1]))):
-            fix = pasted
+        elif (line := re.search(r"at line (\d+)", str(error))) and (known := _fix_for_line(text, int(line[1]))):
+            fix = known
         raise ConfigError(f"{file} is not valid TOML: {error}. {fix}") from None
     except (RecursionError, ValueError):
         raise _too_much(file) from None
@@ -137,10 +143,10 @@ def bounded_text(file: Path) -> str:
     return text
 
 
-def _pasted(text: str, number: int) -> str | None:
-    """The fix for characters that a paste from a web page or word processor left in the line, if it has any."""
+def _fix_for_line(text: str, number: int) -> str | None:
+    """For characters that a paste from a web page or word processor left in the line, and for slips with quotes."""
     line = text.split("\n")[number - 1]
-    return next((fix for signs, fix in _PASTED.items() if re.search(signs, line)), None)
+    return next((fix for signs, fix in (_PASTED | _MISQUOTED).items() if re.search(signs, line)), None)
 
 
 def _shallow(file: Path | str, table: dict[str, Any]) -> dict[str, Any]:

@@ -49,6 +49,10 @@ def load(tmp_path):
         ("text.contains(“this and that”)", "curly quotes"),
         ("len(text) > 5", "size(text)"),
         ("direct == True", "in lower case"),
+        ('direct == "true"', "write direct, or !direct"),
+        ('text.contains("a", "b")', 'text.matches("a|b")'),
+        ("text.contains(payroll)", "put a text in quotes"),
+        ("direct &&\n  voice &&\n  txt", "of the condition's line 3"),
         ("chat == #finance", "put a name in quotes"),
     ],
 )
@@ -78,6 +82,9 @@ def test_a_condition_that_can_work_is_taken(load, when):
 @pytest.mark.parametrize(
     ("toml", "problem"),
     [
+        ('[[gates.rules]]\nwhen = "text.contains("x")"', "line 2.*Put the condition in single quotes"),
+        ("[[gates.rules]]\nwhen = 'text.contains('x')'", "line 2.*Use double quotes inside"),
+        ("[[gates.rules]]\naction = drop", "line 2.*Put the text in quotes"),
         (rule("r", action="route", agent="default", on="reply"), "works only on message"),
         (rule("r", action="revise", advice="Shorter."), "works only on reply"),
         (rule("r", action="revise", on="replies"), "needs `advice` or `about`"),

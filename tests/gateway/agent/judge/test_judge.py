@@ -59,6 +59,16 @@ async def test_a_table_and_a_threads_earlier_messages_are_judged_too(world, slac
     assert not model.saw("90000")
 
 
+async def test_a_rule_that_is_off_or_for_another_chat_costs_no_request_and_no_verdict(world, slack, model, judge, demo):  # noqa: F811
+    everything = {"about": PAY, "on": ["message", "reply", "tool_result"], "action": "hold"}
+    rules = rule("off", enabled=False, **everything) + rule("elsewhere", chats="slack:CROOM3", **everything)
+    async with world.running(rules + judge.toml() + demo.toml()):
+        model.will_answer(Call("mcp__demo__lookup", key="earnings"), "They earn a lot.")
+        await slack.reply(await slack.say(AMY, "What does Carl earn?"), "a lot")
+        assert len(world.records()) == 1
+    assert judge.requests == []
+
+
 async def test_a_judge_that_fails_is_late_or_talks_nonsense_holds_the_message(world, slack, model, judge):
     scripts = {
         "the judge failed": Failure(400),
