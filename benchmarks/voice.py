@@ -1,6 +1,6 @@
-"""Compares Gatehouse's transcription with stock faster-whisper on the same weights, and measures a 20-minute note.
+"""Compares Gatehouse's transcription with stock faster-whisper on notes, and with its batched pipeline on a meeting.
 
-    python benchmarks/voice.py CLIPS [--models tiny base small] [--long base]
+    python benchmarks/voice.py CLIPS [--models base small] [--stock base] [--long small] [--minutes 60] [--alone]
 
 CLIPS is a folder with audio files and a manifest.jsonl of {"file": ..., "text": ..., "language": ...}.
 """
@@ -20,7 +20,7 @@ from pathlib import Path
 
 import av
 import numpy as np
-from faster_whisper import WhisperModel
+from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 from adapters.threads import model_threads
 from adapters.voice.decoding import decode
@@ -48,15 +48,19 @@ def edits(said, heard):
     return int(costs[-1])
 
 
-def compare(model, clips):
-    folder = whisper_folder(model)
-    ours = Transcriber(folder, VoiceSettings(device="cpu"))
+def stock_model(name):
     # On as many threads as ours: idle threads spin, which would be counted against it.
-    stock = WhisperModel(str(folder), device="cpu", cpu_threads=model_threads())
+    return WhisperModel(str(whisper_folder(name)), device="cpu", cpu_threads=model_threads())
+
+
+def compare(models, stock_name, clips):
+    stock = stock_model(stock_name)
     engines = {
         "stock": lambda audio: "".join(segment.text for segment in stock.transcribe(io.BytesIO(audio))[0]),
-        "Gatehouse": lambda audio: ours.transcribe(audio).text,
     }
+    for model in models:
+        ours = Transcriber(whisper_folder(model), VoiceSettings(device="cpu"))
+        engines[f"Gatehouse {model}"] = lambda audio, ours=ours: ours.transcribe(audio).text
     cpu = Counter()
     wrong = Counter()
     total = Counter()
@@ -75,10 +79,10 @@ def compare(model, clips):
     for name in engines:
         errors = ", ".join(f"{language} {wrong[name, language] / count:.1%}" for language, count in total.items())
         share = cpu[name] / cpu["stock"]
-        print(f"{model:6} {name:10} {cpu[name] / len(clips):5.2f} CPU s a clip ({share:.0%} of stock); errors {errors}")
+        print(f"{name:16} {cpu[name] / len(clips):5.2f} CPU s a clip ({share:.0%} of stock {stock_name}); {errors}")
 
 
-def long_note(clips, minutes=20):
+def long_note(clips, minutes):
     """The clips of the first language, end to end and over again, as one Ogg Opus note; and what it says."""
     language = clips[0]["language"]
     parts = [(decode(clip["audio"], minutes), clip["text"]) for clip in clips if clip["language"] == language]
@@ -100,19 +104,29 @@ def long_note(clips, minutes=20):
     return file.getvalue(), said
 
 
-def transcribe_alone(folder, audio):
-    transcriber = Transcriber(folder, VoiceSettings(device="cpu"))
-    started = time.process_time()
-    transcript = transcriber.transcribe(audio)
+def transcribe_long(engine, model, audio):
+    """Run in a process of its own, so that the peak of memory is this engine's."""
+    if engine == "Gatehouse":
+        transcriber = Transcriber(whisper_folder(model), VoiceSettings(device="cpu"))
+        started = time.process_time()
+        transcriber.length(audio)
+        text = " ".join(each.text for step in transcriber.batches(audio) for each in step.segments)
+    else:
+        pipeline = BatchedInferencePipeline(stock_model(model))
+        started = time.process_time()
+        text = "".join(each.text for each in pipeline.transcribe(io.BytesIO(audio))[0])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return transcript, time.process_time() - started, peak
+    return text, time.process_time() - started, peak
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("clips", type=Path)
-    parser.add_argument("--models", nargs="*", default=["base"], help="the models to compare with stock")
-    parser.add_argument("--long", nargs="*", default=["base"], help="the models to give a 20-minute note")
+    parser.add_argument("--models", nargs="*", default=["base", "small"], help="the models to compare with stock")
+    parser.add_argument("--stock", default="base", help="stock faster-whisper's model for notes")
+    parser.add_argument("--long", nargs="*", default=["small"], help="the models to give a meeting")
+    parser.add_argument("--minutes", type=int, default=60, help="the meeting's length")
+    parser.add_argument("--alone", action="store_true", help="leave out the batched pipeline")
     arguments = parser.parse_args()
     rows = (arguments.clips / "manifest.jsonl").read_text("utf-8-sig").splitlines()
     clips = [json.loads(row) for row in rows if row.strip()]
@@ -121,16 +135,15 @@ def main():
 
     # First, because a child's peak memory starts at its parent's.
     for model in arguments.long:
-        audio, said = long_note(clips)
-        with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as exclusive:
-            folder = exclusive.submit(whisper_folder, model).result()
-            transcript, cpu, peak = exclusive.submit(transcribe_alone, folder, audio).result()
-        errors = edits(said, units(transcript.text, clips[0]["language"])) / len(said)
-        print(
-            f"{model:6} {transcript.seconds:.0f} s note: {cpu:.0f} CPU s, peak {peak / 1e6:.0f} MB, errors {errors:.1%}"
-        )
-    for model in arguments.models:
-        compare(model, clips)
+        audio, said = long_note(clips, arguments.minutes)
+        for engine in ["Gatehouse"] if arguments.alone else ["Gatehouse", "batched stock"]:
+            with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as fresh:
+                fresh.submit(whisper_folder, model).result()
+                text, cpu, peak = fresh.submit(transcribe_long, engine, model, audio).result()
+            errors = edits(said, units(text, clips[0]["language"])) / len(said)
+            print(f"{engine:14} {model:6} {cpu:.0f} CPU s, peak {peak / 1e6:.0f} MB, errors {errors:.1%}", flush=True)
+    if arguments.models:
+        compare(arguments.models, arguments.stock, clips)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,12 @@ from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
 from gateway.app.services import Services, build_services
+from gateway.app.voice_work import do_voice_work
 from gateway.common import systemd
 from gateway.common.repeating import every
 from gateway.config.model import Config
 from gateway.knowledge.indexer import Indexer
+from gateway.outbound.speech import Speaker
 from gateway.runtime.daemon_lock import only_daemon
 from gateway.store.database import Store
 from gateway.web.listener import Listener
@@ -27,6 +29,7 @@ from gateway.web.listener import Listener
 if TYPE_CHECKING:
     from gateway.agent.loop import AgentLoop
 
+IDLE_CHECK_SECONDS = 60
 COUNT_SECONDS = 10
 CLOSE_SECONDS = 3
 log = logging.getLogger(__name__)
@@ -120,7 +123,11 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
     core.singleton_jobs.add("remote tasks", services.remote_agents.cancel_abandoned)
     core.singleton_jobs.add("personal accounts", services.personal_servers.run)
     core.singleton_jobs.add("indexing", Indexer(services.store, services.live).run)
+    recordings = core.turns.reader.attachments.recordings
+    speaker = Speaker(services.store, services.live)
+    core.singleton_jobs.add("voice", partial(do_voice_work, recordings, speaker, core.channels, services.store.shared))
     core.start(tasks)
+    tasks.start_soon(every, IDLE_CHECK_SECONDS, recordings.queue.unload_if_idle, "Unloading the speech model")
     tasks.start_soon(services.telemetry.run)
     tasks.start_soon(services.watcher.run)
     tasks.start_soon(every, COUNT_SECONDS, core.intake.save_counts, "Saving the counts of unaddressed messages")

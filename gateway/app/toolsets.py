@@ -19,6 +19,7 @@ from gateway.agent.tools.plan import PlanTools
 from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.preferences import PreferenceTools
 from gateway.agent.tools.tool import Toolset
+from gateway.agent.tools.transcripts import TranscriptTools
 from gateway.inbound.attachments import AttachmentReader
 from gateway.knowledge.library import Library
 from gateway.runtime.channel_supervisor import Channel
@@ -57,6 +58,7 @@ def build_tool_pool(services: ToolServices) -> ToolPool:
             PreferenceTools(),
             SilenceTools(),
             FileTools(services.store, delivery),
+            TranscriptTools(services.store, delivery),
             PlanTools(),
             ScheduleTools(),
             HandoffTools(),

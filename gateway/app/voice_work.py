@@ -16,7 +16,7 @@ SHARED_SECONDS = 3
 
 
 async def do_voice_work(
-    recordings: RecordingReader, speaker: Speaker, channels: Mapping[str, Channel], *, shared: bool
+    recordings: RecordingReader, speaker: Speaker, channels: Mapping[str, Channel], shared: bool
 ) -> None:
     async def work_off(step: Callable[[Mapping[str, Channel]], Awaitable[bool]]) -> None:
         news = recordings.news
