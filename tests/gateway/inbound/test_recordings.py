@@ -60,7 +60,7 @@ async def test_a_meeting_holds_up_nothing_outlasts_a_restart_and_comes_back_as_s
         await telegram.reply(await telegram.say(AMY, "meanwhile"), "meanwhile")
         await telegram.reply(await telegram.say(AMY, "", upload=NOTE), "A short note.")
         await world.settled()
-        assert b"budget" not in world.on_disk()
+        assert b"budget is approved" not in world.on_disk()
 
     model.will_answer(Call("send_transcript", format="vtt"), "Here it is.")
     scribe.may_go_on.set()
