@@ -11,7 +11,7 @@ from adapters.files.tables.sheets import tables_in
 
 def read_workbook(content: bytes) -> Contents:
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=True)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     except PasswordError:
         raise UnreadableFileError(ENCRYPTED) from None
     sheets: list[Sheet] = []
@@ -21,7 +21,7 @@ def read_workbook(content: bytes) -> Contents:
         if about.visible != SheetVisibleEnum.Visible:
             left_out = ["hidden_sheets"]
         elif about.typ == SheetTypeEnum.WorkSheet:
-            found = tables_in(_cells(workbook.get_sheet_by_name(about.name)), about.name, usual_decimal_point=True)
+            found = tables_in(_cells(workbook.get_sheet_by_name(about.name, load_merged_cells=True)), about.name, usual_decimal_point=True)
             sheets += found.sheets
             texts.append(found.text and f"## {about.name}\n\n{found.text}")
     return Contents(text="\n\n".join(filter(None, texts)), sheets=tuple(sheets), left_out=tuple(left_out))

@@ -172,7 +172,7 @@ async def test_the_reference_filesystem_server(pool, npm_server, tmp_path):  # n
         assert (await servers.call("files__read_text_file", path=str(docs / "absent.txt"))).failed
         (docs / "a.png").write_bytes(bytes(3000))
         picture = await servers.call("files__read_media_file", path=str(docs / "a.png"))
-        assert picture == ToolResult("[image/png, 3,000 bytes, not shown]")
+        assert (picture.text, [each.content for each in picture.files]) == ("[image/png, 3,000 bytes]", [bytes(3000)])
     assert await anyio.Path(docs / "a.txt").read_text() == "héllo"
 
 
