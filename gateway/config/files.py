@@ -122,7 +122,7 @@ def parse_json(file: Path) -> dict[str, Any]:
         if not error.doc.strip():
             return {}
         fix = "Check its quotes, commas and brackets; JSON has no comments, and a backslash is written twice."
-        fix = _pasted(error.doc, error.lineno) or fix
+        fix = _fix_for_line(error.doc, error.lineno) or fix
         raise ConfigError(f"{file}, line {error.lineno}: it is not valid JSON. {fix}") from None
     except (RecursionError, ValueError):
         raise _too_much(file) from None
