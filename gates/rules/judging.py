@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
 
 from gates.decision import Decision, Step
 from gates.redaction.gate import RedactionGate
@@ -42,9 +41,8 @@ class Question:
 
 @dataclass(frozen=True)
 class NoRuling:
-    why: Literal["failed", "was late", "gave an answer that could not be read", "is over budget", "was not asked"] = (
-        "failed"
-    )
+    why: str
+    """It follows the words "the judge", as in "was late". It is stored, so it holds none of the judge's own words."""
 
 
 Ruling = Collection[str] | NoRuling

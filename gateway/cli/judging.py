@@ -1,6 +1,6 @@
 """The part of `gatehouse check` that asks the judge."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import anyio
 
 from gates.pipeline import Pipeline
+from gates.rules.judging import Judged, Unjudged, apply_ruling, question_about
 from gates.sample import Sample
 from gates.sources import Direction
 from gateway.admin.dry_run import DryRun, try_message, try_with_judge
@@ -28,6 +29,16 @@ def tried(config: Config, pipeline: Pipeline, sample: Sample, on: Direction = "m
         trial = anyio.run(try_with_judge, store, config, pipeline, sample, on)
     say_aside(trial.cost)
     return trial
+
+
+async def judge_texts(config: Config, pipeline: Pipeline, texts: Sequence[Unjudged]) -> list[Judged]:
+    """For the parts of a file. It blocks, as a command may."""
+    from gateway.admin.judging import ask_judge
+
+    with _ledger(config) as store:
+        asked = await ask_judge(store, Snapshot(config, pipeline), [[question_about(each) for each in texts]])
+    say_aside(f"Judging cost {asked.total.in_words}.")
+    return list(map(apply_ruling, texts, asked.rulings[0]))
 
 
 def verify_judged_examples(config: Config, pipeline: Pipeline) -> None:

@@ -3,7 +3,7 @@
 Call it once the parts have shared their findings, since one may give away a value in another.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from gates.pipeline import Screening
@@ -52,10 +52,17 @@ async def judged_with_files(
 
 async def judged_file(screener: Screener, file: MarkedFile, item: InboxItem) -> MarkedFile | None:
     """For a file in a tool's result. None if a rule stops it."""
+    file, verdict = await file_after_judging(file, lambda parts: screener.judge(parts, item))
+    return None if verdict and verdict.stop else file
+
+
+async def file_after_judging(
+    file: MarkedFile, judge: Callable[[Sequence[Unjudged]], Awaitable[list[Judged]]]
+) -> tuple[MarkedFile, Screening | None]:
+    """The verdict holds only what the judged rules add. It is None if none was due."""
     if not (parts := _unjudged_in(file)):
-        return file
-    file, verdict = _with_judged_parts(file, dict(zip(map(id, parts), await screener.judge(parts, item), strict=True)))
-    return None if verdict.stop else file
+        return file, None
+    return _with_judged_parts(file, dict(zip(map(id, parts), await judge(parts), strict=True)))
 
 
 def unjudged_parts(screened: ScreenedMessage) -> list[Unjudged]:

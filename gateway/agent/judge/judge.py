@@ -14,7 +14,7 @@ from gateway.agent.cost.meter import Meter
 from gateway.agent.endpoint import Endpoint, Prompt
 from gateway.agent.judge.request import JudgeRequest
 from gateway.agent.model_client import ModelClient
-from gateway.agent.model_errors import error_name
+from gateway.agent.model_errors import error_name, is_overflow
 from gateway.agent.models import close_model, load_model
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import Turn
@@ -45,6 +45,8 @@ class JudgeModels:
                 response = await client.ask(prompt, meter)
         except Exception as error:
             return [_no_ruling(first_cause(error))] * len(questions)
+        if (response.provider_details or {}).get("shortened_message"):  # a local model read only its two ends
+            return [NoRuling("could not read so long a text")] * len(questions)
         try:
             return list(request.rulings(response.text or ""))
         except ValueError:
@@ -91,5 +93,7 @@ def _no_ruling(cause: BaseException) -> NoRuling:
             return NoRuling("is over budget")
         case TimeoutError():
             return NoRuling("was late")
+    if is_overflow(cause):
+        return NoRuling("could not read so long a text")
     log.warning("The judge failed: %s", cause if isinstance(cause, ConfigError) else error_name(cause))
     return NoRuling("failed")
