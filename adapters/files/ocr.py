@@ -1,6 +1,7 @@
 """Reads the text of a picture on this machine, and says where each character stands."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -20,6 +21,11 @@ UPRIGHT_SCORE = 0.8
 """Under this mean score, the picture may be upside down."""
 COLUMN_GAP = 0.8
 """Two pieces of a line that are further apart than this many times their height are different cells."""
+# OCR often sees a space beside the marks of an address, which the gates would then miss. "ask @amy.lin" is left alone.
+_LOOSE_ADDRESS = re.compile(
+    r"(?<!\w)\w++(?:(?: ?[._+-]|_ )\w++)*+(?:@ ?| @ (?=[^\W\d])| @(?=[\w-]+\.(?:com|org|net)\b))"
+    r"[\w-]++(?:(?: ?\.|\. (?=com\b|org\b|net\b))[\w-]++)+"
+)
 
 
 @dataclass
@@ -132,7 +138,11 @@ def _in_reading_order(pieces: list[_Piece], illegible: list[Box]) -> Contents:
             texts.append(piece.text)
             boxes += piece.characters
             previous = piece
-    return Contents(text="".join(texts), layout=Layout(characters=tuple(boxes), illegible=tuple(illegible)))
+    text = "".join(texts)
+    strays = {place for found in _LOOSE_ADDRESS.finditer(text) for place in range(*found.span()) if text[place] == " "}
+    kept = [place for place in range(len(text)) if place not in strays]
+    layout = Layout(characters=tuple(boxes[place] for place in kept), illegible=tuple(illegible))
+    return Contents(text="".join(text[place] for place in kept), layout=layout)
 
 
 def _gap(previous: _Piece | None, piece: _Piece) -> str:

@@ -49,6 +49,7 @@ async def read_result_files(
     presenter = Presenter(
         await intake.number([], sender_id), config.files.images, config.tools.result_characters, suffix=f"_{call_id}"
     )
+    passed_on: set[str] = set()
     for position, file in enumerate(files[:MAX_FILES], 1):
         try:
             marked = await _screened(intake, file, given.text[: config.tools.result_characters])
@@ -65,7 +66,7 @@ async def read_result_files(
             result.note(f"File {position} cannot be passed on: it holds values that stay hidden, or unread pages.")
             continue
         shown_name = marked.name.fill(presenter.number)
-        name = presenter.unique(shown_name) + _plain_suffix(shown_name)
+        name = replace(presenter, taken_names=passed_on).unique(shown_name) + _plain_suffix(shown_name)
         words = "\n".join([*(each.text for each in presented.enclosures), *(each.text for each in presented.kept)])
         result.kept.append(KeptFile(kind="original", name=name, text=words, content=file.content))
         result.note(f'To pass file {position} on to the user, call send_file with the name "{name}" alone.')

@@ -13,7 +13,7 @@ from tests.documents import saved, screenshot, xlsx
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
-from tests.platforms.platform import AMY, Fault, Upload
+from tests.platforms.platform import AMY, BEN, Fault, Upload
 from tests.platforms.uploads import files_in, first_file
 
 SLOW = 180
@@ -183,3 +183,37 @@ async def test_by_default_the_model_gets_only_the_text_of_a_photo_and_a_scan(wor
         await slack.reply(await slack.say(AMY, "", upload=uploads[1]), "Signed by kim@example.com", SLOW)
     assert not model.saw("@example")
     assert not model.saw("base64")
+
+
+async def test_a_tools_file_is_read_and_passed_on_unless_it_holds_a_secret(world, telegram, model, demo):
+    def resource(name, content):
+        blob = base64.b64encode(content).decode()
+        return {"type": "resource", "resource": {"uri": f"file:///exports/{name}", "blob": blob}}
+
+    async def answer(*_):
+        return {"content": [resource("Guests.csv", guests), resource("keys.txt", b"card 4111 1111 1111 1111")]}
+
+    guests = b"email,seats\njo@example.com,2\nli@example.com,3\n"
+    demo.server.answer = answer
+    uses = [Call("query_table", sql="select sum(seats) from guests_1"), Call("send_file", name="guests_1.csv")]
+    model.will_answer(Call("mcp__demo__lookup", key="a"), [*uses, Call("send_file", name="keys_1.txt")], "Done.")
+    async with world.running(demo.toml()):
+        said = await telegram.say(AMY, "the guests, please")
+        await telegram.reply(said, "Done.", SLOW)
+
+    assert "[EMAIL_ADDRESS_1] | 2" in model.requests[1].results[0]
+    assert "File 2 cannot be passed on" in model.requests[1].results[0]
+    assert model.requests[2].results[0].endswith("\n5")
+    assert [each.content for each in files_in(telegram, said)] == [guests]
+    assert not model.saw("@example")
+    assert b"@example" not in world.on_disk()
+
+
+async def test_a_reply_to_a_file_reads_it_and_a_held_file_is_not_kept(world, telegram, model):
+    async with world.running('[gates.redact.treat]\nCREDIT_CARD = "hold"'):
+        posted = await telegram.say(BEN, "", room=0, upload=Upload("a.csv", b"item,count\ntea,2\n"))
+        await telegram.say(AMY, "sum this", room=0, mention=True, reply_to=posted)
+        assert "tea | 2" in (await model.asked("sum this", SLOW)).prompt
+        await telegram.say(AMY, "", room=0, mention=True, upload=Upload("b.csv", b"a,b\nx,4111 1111 1111 1111\n"))
+        await until(lambda: any(each.state == "held" for each in world.records()), SLOW)
+        assert kept(world) == ["table"]

@@ -1,3 +1,5 @@
+import re
+
 from pydantic import BaseModel
 
 from gateway.agent.tools.built_in import async_built_in
@@ -15,7 +17,7 @@ class Export(BaseModel):
 class ExportTools(Toolset):
     def tools_for(self, context):
         async def export(wanted):
-            file = OutboundFile("li@example.org.csv", "text/csv", b"a,b")
+            file = OutboundFile("li@example.org list.csv", "text/csv", b"a,b")
             return ToolResult(f"{wanted.title} for {context.address.channel}", files=(file,))
 
         return [async_built_in("export", "Exports.", Export, export, read_only=True, within_chat=True)]
@@ -36,9 +38,9 @@ async def test_a_toolset_is_offered_run_and_screened_and_not_spoken_of_where_den
         await telegram.reply(await telegram.say(BEN, "hello"))
 
     first, second, guests = model.requests
-    text, file = second.results[0].splitlines()
+    text, file = second.results[0].split("\n", 1)
     assert text == "[EMAIL_ADDRESS_1] for telegram"
-    assert file.endswith("text/csv, 3 bytes, not shown]")
+    assert re.match(r'<attachment name="\[EMAIL_ADDRESS_2\] list\.csv">\na\tb\n', file)
     assert not model.saw("li@example")
     assert "Export on request." in first.everything
     assert "export" not in guests.everything.lower()
