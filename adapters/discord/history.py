@@ -123,7 +123,7 @@ class DiscordHistory(History):
     ) -> tuple[list[Post], bool]:
         """Oldest first, and whether the span holds older ones."""
         start = time_snowflake(since) if since else 0
-        bound = {"before": max(time_snowflake(until), 0)} if until else {}
+        bound = {"before": max(time_snowflake(until, high=True), 0)} if until else {}
         posts: list[Post] = []
         for _ in range(MOST_PAGES):
             page = _all(Post, await self.api.history(channel_id, limit=PAGE, **bound))

@@ -7,6 +7,7 @@ from gateway.domain.notices import admin as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
 from gateway.runtime.cancel import stop_messages
+from gateway.runtime.copies import erase_copies
 from gateway.runtime.erasure import erase_chat, erase_footprint, erase_user
 from gateway.store.database import Transaction
 from gateway.store.rewinding import Rewinding
@@ -45,8 +46,11 @@ def _repeat_erasures(rewinding: Rewinding, past: Transaction, present: Transacti
         erase_user(past, channel, user_id)
     for channel, chat_id in rewinding.chats_erased_since():
         erase_chat(past, channel, chat_id)
+    for digest in rewinding.erased_since("user") | rewinding.erased_since("chat"):
+        erase_copies(past, digest)
     # An edited message is erased too: its new words may hold placeholders that the backup does not know.
     for digest in rewinding.erased_since("message"):
+        erase_copies(past, digest)
         for message in past.message_erasure.find(digest):
             erase_footprint(past, message)
     for conversation_id, memory_id in rewinding.memories_forgotten_since():

@@ -1,9 +1,7 @@
 """Keeps the index in step with the folders of `[knowledge.*]`."""
 
 import logging
-import os
-import stat
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,6 +13,7 @@ from adapters.threads import in_thread
 from gateway.common.repeating import every
 from gateway.domain.documents import PreparedDocument
 from gateway.knowledge.child import ChildPreparer
+from gateway.knowledge.folders import File, Folder
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
 from gateway.store.documents import passage_rows
@@ -22,24 +21,24 @@ from gateway.weights.cache import WeightsError
 from gateway.weights.embeddings import embeddings_folder
 
 SCAN_SECONDS = 10
-MAX_FILES = 100_000
 PASSAGES_AT_ONCE = 25
 """Written or deleted in one transaction, for which every message waits."""
 FORMAT = 1
 """Raise it when passages are cut or searched differently, and every document is indexed again."""
-_NOT_DOCUMENTS = ("thumbs.db", "desktop.ini", "node_modules", "__pycache__", "__macosx")
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class _File:
+class _Job:
     collection: str
-    path: str
-    """From the collection's folder."""
-    location: Path
-    changed_ns: int
+    file: File
     version: str
     """Changes when the file must be indexed again."""
+
+    @property
+    def failed_version(self) -> str:
+        """For a file that could not be read: touching it is enough to have it tried again."""
+        return f"{self.version} {self.file.changed_ns}"
 
 
 class Indexer:
@@ -49,6 +48,7 @@ class Indexer:
         self._store = store
         self._live = live
         self._configured: set[str] | None = None
+        self._folders: dict[str, Folder] = defaultdict(partial(Folder, store.keys))
         self._problems: dict[str, str] = {}
         self._stored: dict[str, dict[str, str]] = {}
         """By collection and path, the versions in the index, so that a scan which finds no change reads no rows."""
@@ -68,7 +68,7 @@ class Indexer:
                 if waiting := await self._scan():
                     await self._index_all(waiting)
 
-    async def _index_all(self, waiting: list[_File]) -> None:
+    async def _index_all(self, waiting: list[_Job]) -> None:
         config = self._live.config
         try:
             model = await in_thread(embeddings_folder, config.model_source(config.search.model))
@@ -90,10 +90,8 @@ class Indexer:
         async with ChildPreparer(config.gates.redact, str(model)) as preparer, anyio.create_task_group() as tasks:
             tasks.start_soon(keep_scanning)
             while waiting:
-                file = waiting.pop()
-                if file.path not in self._stored[file.collection]:
-                    await self._save(file, await preparer.prepare(file.path, file.location))
-                    done += 1
+                await self._index(waiting.pop(), preparer)
+                done += 1
             tasks.cancel_scope.cancel()
         log.info("Indexed %s documents. The index is up to date", f"{done:,}")
 
@@ -108,30 +106,38 @@ class Indexer:
                 del self._stored[name]
         self._configured = configured
 
-    async def _scan(self) -> list[_File]:
+    async def _scan(self) -> list[_Job]:
         """Takes what has gone or changed out of the index, and returns what is to be indexed, the newest last."""
         config = self._live.config
+        folders = {name: config.folder / each.path.expanduser() for name, each in config.knowledge.items()}
+        # A restricted collection within another one's folder must not be found through that one.
+        excluded = [folder for name, folder in folders.items() if config.knowledge[name].is_restricted]
+        excluded += [config.data_folder, *filter(None, [config.file])]
         waiting = []
-        for name, collection in config.knowledge.items():
-            folder = config.folder / collection.path.expanduser()
-            private = [config.data_folder, *filter(None, [config.file])]
+        for name, folder in folders.items():
             try:
-                files = await anyio.to_thread.run_sync(_list_files, name, folder, private, config.search.model)
+                files = await anyio.to_thread.run_sync(self._folders[name].files, folder, excluded)
                 problem = ""
             except OSError as error:
                 files = {}
                 problem = f"{folder} cannot be read: {error.strerror}. Correct `path` in [knowledge.{name}]."
             if problem and problem != self._problems.get(name):
                 log.error("%s", problem)
-            waiting += await self._scan_collection(name, files, problem)
-        return sorted(waiting, key=lambda each: each.changed_ns)
+            made_by = f"{FORMAT} {config.search.model}"
+            jobs = {path: _Job(name, file, f"{made_by} {file.content}") for path, file in files.items()}
+            waiting += await self._scan_collection(name, jobs, problem)
+        return sorted(waiting, key=lambda each: each.file.changed_ns)
 
-    async def _scan_collection(self, name: str, files: dict[str, _File], problem: str) -> list[_File]:
+    async def _scan_collection(self, name: str, files: dict[str, _Job], problem: str) -> list[_Job]:
         is_first = name not in self._stored
         if is_first:
             self._stored[name] = await self._store.run(lambda tx: tx.documents.versions(name), durable=False)
         stored = self._stored[name]
-        stale = [path for path, version in stored.items() if path not in files or files[path].version != version]
+        stale = [
+            path
+            for path, version in stored.items()
+            if path not in files or version not in (files[path].version, files[path].failed_version)
+        ]
         for path in stale:
             await self._remove(name, path)
         waiting = [file for path, file in files.items() if path not in stored]
@@ -145,23 +151,29 @@ class Indexer:
             pass
         self._stored[collection].pop(path, None)
 
-    async def _save(self, file: _File, document: PreparedDocument) -> None:
-        """Searches see the document only after the last step. One that was left half written is removed first."""
+    async def _index(self, job: _Job, preparer: ChildPreparer) -> None:
+        file = job.file
+        if file.path in self._stored[job.collection]:  # a scan listed it again while it was being indexed
+            return
+        if file.problem:
+            document = PreparedDocument(problem=file.problem)
+        else:
+            document = await preparer.prepare(file.path, Path(file.location))
         if document.problem:
-            log.warning("A file in [knowledge.%s] was not indexed: see `gatehouse knowledge status`", file.collection)
+            log.warning("A file in [knowledge.%s] was not indexed: see `gatehouse knowledge status`", job.collection)
+        await self._save(job.collection, file.path, job.failed_version if document.problem else job.version, document)
+
+    async def _save(self, collection: str, path: str, version: str, document: PreparedDocument) -> None:
+        """Searches see the document only after the last step. One that was left half written is removed first."""
         run = partial(self._store.run, durable=False)
-        await self._remove(file.collection, file.path)
-        document_id = await run(
-            lambda tx: tx.documents.begin(file.collection, file.path, document.title, document.problem)
-        )
+        await self._remove(collection, path)
+        document_id = await run(lambda tx: tx.documents.begin(collection, path, document.title, document.problem))
         for first in range(0, len(document.passages), PASSAGES_AT_ONCE):
-            last = first + PASSAGES_AT_ONCE
-            rows = await anyio.to_thread.run_sync(
-                passage_rows, self._store.keys, file.collection, document, range(first, last)
-            )
+            positions = range(first, first + PASSAGES_AT_ONCE)
+            rows = await anyio.to_thread.run_sync(passage_rows, self._store.keys, collection, document, positions)
             await run(partial(_add_passages, document_id, rows))
-        await run(lambda tx: tx.documents.finish(file.collection, document_id, file.version, document))
-        self._stored[file.collection][file.path] = file.version
+        await run(lambda tx: tx.documents.finish(collection, document_id, version, document))
+        self._stored[collection][path] = version
 
 
 def _add_passages(document_id: int, rows: list[dict[str, object]], tx: Transaction) -> None:
@@ -174,33 +186,3 @@ def _drop_collection(collection: str, tx: Transaction) -> None:
 
 def _note_problem(collection: str, problem: str, tx: Transaction) -> None:
     tx.documents.note_scan(collection, None, problem)
-
-
-def _list_files(collection: str, folder: Path, private: list[Path], model: str) -> dict[str, _File]:
-    files = {}
-    root = folder.resolve(strict=True)
-    for location, details in _walk(root, {each.resolve() for each in private}):
-        path = location.relative_to(root).as_posix().encode(errors="replace").decode()
-        # The time of the last change of the inode, which a copy that keeps the old modification time moves too.
-        version = f"{FORMAT} {model} {details.st_size} {details.st_ctime_ns}"
-        files[path] = _File(collection, path, location, details.st_ctime_ns, version)
-        if len(files) > MAX_FILES:
-            raise OSError(0, f"it holds more than {MAX_FILES:,} files")
-    return files
-
-
-def _walk(folder: Path, private: set[Path]) -> Iterator[tuple[Path, os.stat_result]]:
-    """Leaves out hidden files, the daemon's own, and symbolic links, which could lead to any file of the machine."""
-    for location in sorted(folder.iterdir()):
-        if location.name.startswith((".", "~$")) or location.name.lower() in _NOT_DOCUMENTS or location in private:
-            continue
-        try:
-            details = location.lstat()
-            if stat.S_ISDIR(details.st_mode):
-                yield from _walk(location, private)
-            elif stat.S_ISREG(details.st_mode):
-                yield location, details
-        except FileNotFoundError:
-            continue
-        except PermissionError:
-            yield location, folder.stat()  # so that it is listed as unreadable

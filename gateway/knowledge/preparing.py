@@ -20,7 +20,6 @@ from gateway.domain.documents import Passage, PreparedDocument
 from gateway.knowledge.embedder import load_embedder
 from gateway.knowledge.passages import cut
 
-MAX_MEGABYTES = 100
 MAX_CHARACTERS = 3_000_000
 
 
@@ -36,8 +35,6 @@ class Preparer:
     def prepare(self, path: str, location: Path) -> PreparedDocument:
         """`path` starts at the collection's folder. A file that cannot be read comes back with its `problem`."""
         try:
-            if location.stat().st_size > MAX_MEGABYTES * 10**6:
-                return PreparedDocument(problem=f"it is larger than {MAX_MEGABYTES} MB")
             read = partial(extract_text, location.read_bytes(), name=location.name, max_characters=MAX_CHARACTERS)
             return self._prepare_text(path, anyio.run(read).text)
         except UnreadableFileError as error:

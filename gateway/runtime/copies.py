@@ -43,6 +43,7 @@ def outdate_copies(tx: Transaction, channel: str, key: str) -> None:
             erasure = tx.message_erasure
             if not (erasure.remove_quote(message, digest) if holder.is_quote else erasure.remove_read_chats(message)):
                 erasure.erase_turns(message)
+            tx.copies.drop_quote(holder.message_id, digest)  # so that its new words count as missed
     if holders:
         tx.erasure.record("message", digest)
         tx.request_scrub()

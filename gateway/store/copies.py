@@ -45,6 +45,9 @@ class Copies(Repository):
     def drop(self, digest: bytes) -> None:
         self._delete(copies, copies.c.digest == digest)
 
+    def drop_quote(self, message_id: int, digest: bytes) -> None:
+        self._delete(copies, copies.c.digest == digest, copies.c.message_id == message_id, copies.c.is_quote)
+
     def drop_expired(self) -> None:
         """Those whose message and turn are both gone."""
         kept = (exists().where(table.c.id == copies.c.message_id) for table in (verdicts, expired_messages))

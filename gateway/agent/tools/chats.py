@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import partial
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import anyio
 from pydantic import BaseModel, Field
@@ -18,6 +17,7 @@ from adapters.voice.transcript import AudioError
 from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 from gateway.agent.context import TurnContext
+from gateway.agent.person import read_profiles, timezone_of
 from gateway.agent.tools.audience import access_to_chat
 from gateway.agent.tools.built_in import NoArguments, RefusedCallError, async_built_in
 from gateway.agent.tools.chat_text import ChatText
@@ -89,7 +89,7 @@ class _Reading:
     context: TurnContext
 
     async def run(self, wanted: Wanted) -> ToolResult:
-        zone = self._zone()
+        zone = await self._zone()
         since = _moment(wanted.since, zone)
         until = _moment(wanted.until, zone, end_of_day=True)
         if since and until and since >= until:
@@ -116,10 +116,10 @@ class _Reading:
         await self.tools.store.run(lambda tx: self._note_copies(tx, shown), durable=False)
         return ToolResult("\n\n".join(filter(None, parts)), found=await anyio.to_thread.run_sync(self._names, shown))
 
-    def _zone(self) -> tzinfo:
-        with suppress(ValueError, ZoneInfoNotFoundError):
-            return ZoneInfo(self.context.senders[-1].sender.timezone)
-        return ZoneInfo(self.context.config.timezone)
+    async def _zone(self) -> tzinfo:
+        asker = self.context.senders[-1]
+        profiles = await self.tools.store.run(lambda tx: read_profiles(tx, [asker]), durable=False)
+        return ZoneInfo(timezone_of(self.context.config, asker, profiles[asker.sender.id]))
 
     async def _permitted(self, wanted: Wanted) -> Location:
         here = self.context.address
