@@ -76,9 +76,9 @@ class Presenter:
         text = await anyio.to_thread.run_sync(file.text.fill, self.number)
         tables = await self._typed(file)
         for sheet, marked, table in zip(file.contents.sheets, file.sheets, tables, strict=True):
-            self._add_table(result, name, marked, table, is_alone=len(tables) == 1)
+            shown_rows = self._add_table(result, name, marked, table, is_alone=len(tables) == 1)
             result.notices += _doubts(sheet, table, position)
-            if not self.has_tools and table.rows.count("\n") >= result.enclosures[-1].text.count("\n"):
+            if not self.has_tools and shown_rows < table.row_count:
                 result.notices.append(reading.ONLY_BEGINNING_READ(number=position))
         if text:
             origin = "image" if file.picture else "transcript" if file.is_transcript else ""
@@ -114,7 +114,8 @@ class Presenter:
         first, *others = (piece.fill(self.number) for piece in sheet.pieces)
         return "\n".join([first, *(each.partition("\n")[2] for each in others)])
 
-    def _add_table(self, result: Presented, name: str, sheet: MarkedSheet, table: Table, *, is_alone: bool) -> None:
+    def _add_table(self, result: Presented, name: str, sheet: MarkedSheet, table: Table, *, is_alone: bool) -> int:
+        """Returns how many of its rows the model is shown."""
         sheet_name = sheet.name.fill(self.number)
         handle = self.unique(name, "" if is_alone else sheet_name)
         result.kept.append(KeptFile(kind="table", name=handle, text=table.rows, columns=table.columns))
@@ -130,6 +131,7 @@ class Presenter:
         self._add(result, Enclosure(tag="attachment", name=name, table=handle, text="\n".join(filter(None, lines))))
         if remarks := sheet.remarks.fill(self.number):
             self._add_text(result, name, remarks, "around the table", 0)
+        return len(rows)
 
     def _shown_rows(self, table: Table) -> list[str]:
         room = min(self.room, SHOWN_CHARACTERS) if self.has_tools else self.room

@@ -3,7 +3,7 @@
 import io
 from datetime import date, datetime, time
 
-from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from adapters.files.contents import ENCRYPTED, Contents, LeftOut, Sheet, UnreadableFileError
 from adapters.files.tables.sheets import tables_in
@@ -21,14 +21,18 @@ def read_workbook(content: bytes) -> Contents:
         if about.visible != SheetVisibleEnum.Visible:
             left_out = ["hidden_sheets"]
         elif about.typ == SheetTypeEnum.WorkSheet:
-            found = tables_in(_cells(workbook.get_sheet_by_name(about.name, load_merged_cells=True)), about.name, usual_decimal_point=True)
+            found = tables_in(_cells(workbook, about.name), about.name, usual_decimal_point=True)
             sheets += found.sheets
             texts.append(found.text and f"## {about.name}\n\n{found.text}")
     return Contents(text="\n\n".join(filter(None, texts)), sheets=tuple(sheets), left_out=tuple(left_out))
 
 
-def _cells(sheet: CalamineSheet) -> list[list[str]]:
+def _cells(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
     """A label that is merged over several rows belongs to each. An amount does not, or it would count several times."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = [list(map(_written, row)) for row in rows]
     for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():

@@ -34,9 +34,7 @@ DRAWING = Limits(queue="quick", seconds=90, megabytes=1024, exceeded="the chart 
 _QUERY = "Runs one SQLite SELECT on the attached tables. Dates are ISO text. Dividing two integers rounds down."
 _READ = "Reads one part of a long attachment, or finds the passages that have some words."
 _SEND = "Sends the user a file, such as .txt, .md, .csv or .xlsx (give CSV)."
-_SEND_MORE = (
-    " With `sql` in place of `content`, it sends all of a query's rows. With neither, it passes on a tool's file."
-)
+_SEND_MORE = " With `sql` in place of `content`, it sends all of a query's rows. With neither, it sends a tool's file, or a document as NAME.txt."
 _CHART = "Sends the user a chart of a query. Its first column gives the labels, and each other one a series."
 
 
@@ -86,7 +84,7 @@ class FileTools(Toolset):
             return async_built_in(name, description, arguments, call, read_only=read_only, within_chat=True)
 
         kinds = {each.kind for each in context.files}
-        if kinds & {"table", "original"}:
+        if kinds & {"table", "original", "document"}:
             tools = [tool("send_file", _SEND + _SEND_MORE, AnyFile, self._send_any)]
         else:
             tools = [tool("send_file", _SEND, TextFile, self._send_text)]
@@ -131,6 +129,9 @@ class FileTools(Toolset):
         return await self.delivery.send(context, file.name, text, make, f" Rows: {len(result.rows):,}.")
 
     async def _pass_on(self, context: TurnContext, name: str) -> ToolResult:
+        stem = name.rpartition(".")[0]
+        if ("document", stem) in {(each.kind, each.name) for each in context.files}:
+            return await self.delivery.send_text(context, name, (await self._kept(context, "document", stem)).text)
         original = await self._kept(context, "original", name)
 
         async def make(_: Values) -> OutboundFile:

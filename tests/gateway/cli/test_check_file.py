@@ -18,7 +18,8 @@ def test_a_file_is_shown_as_the_model_would_read_it(tmp_path, monkeypatch):
     assert "decimals or thousands" in " ".join(shown.stdout.split())
 
     lines = "\n".join(json.dumps({"file": name}) for name in ("a.docx", "a.bin", "absent.pdf"))
-    result = CliRunner().invoke(app, ["check", "--jsonl", "-"], input=lines)
+    (tmp_path / "lines").write_text(lines)
+    result = CliRunner().invoke(app, ["check", "--jsonl", "lines"])
     read, unreadable, absent = map(json.loads, result.stdout.splitlines())
     assert (result.exit_code, read["action"], read["text"]) == (1, "rewrite", "mail [EMAIL_ADDRESS_1]")
     assert unreadable["error"].startswith("I could not use the file: it is not a kind")

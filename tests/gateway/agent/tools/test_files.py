@@ -139,7 +139,11 @@ async def test_a_long_document_is_read_in_parts_and_searched(world, slack, model
     clauses = [f"Clause {number}. The parties agree to what is written here.\n\n" for number in range(2200)]
     clauses[2000] = "Notice of termination goes to legal@example.com.\n\n"
     reads = [{"search": "termination"}, {"part": 5}, {"part": 99}]
-    model.will_answer([Call("read_document", document="contract", **each) for each in reads], "Done.")
+    model.will_answer(
+        [Call("read_document", document="contract", **each) for each in reads],
+        Call("send_file", name="contract.txt"),
+        "Done.",
+    )
     async with world.running():
         said = await slack.say(AMY, "how do we end it?", upload=Upload("Contract.txt", "".join(clauses).encode()))
         await slack.reply(said, "Done.", SLOW)
@@ -150,6 +154,7 @@ async def test_a_long_document_is_read_in_parts_and_searched(world, slack, model
     assert re.search(r"In part 5:.*goes to \[EMAIL_ADDRESS_1\]", found, re.DOTALL)
     assert "goes to [EMAIL_ADDRESS_1]" in part
     assert "last part is 5" in refusal
+    assert files_in(slack, said)[0].content.decode() == "".join(clauses)
 
 
 async def test_a_masked_photo_shows_no_value_or_metadata_and_stays_for_a_follow_up(world, slack, model):
