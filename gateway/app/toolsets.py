@@ -63,7 +63,7 @@ def build_tool_pool(services: ToolServices) -> ToolPool:
             ScheduleTools(),
             HandoffTools(),
             DispatchTools(),
-            A2aTools(),
+            A2aTools(delivery),
             *services.knowledge,
             LinkTools(),
             services.plugins.skills,

@@ -1,9 +1,9 @@
 import base64
-import csv
-import json
 
-from gateway.a2a import files
-from gateway.agent.tools.a2a import MAX_FILES
+from gateway.a2a.files import STORED_IN_THE_CALL
+from gateway.agent.tools.file_delivery import MAX_FILES
+from gateway.store.schema.outbox import outbox
+from gateway.store.schema.turns import calls
 from tests.gateway.a2a.calling import A2A, Caller, events, message, said, state
 from tests.platforms.model import Call
 
@@ -48,12 +48,16 @@ async def test_files_are_streamed_at_once_outlive_a_restart_and_hold_values_only
     assert b"jo@example.com" not in world.on_disk()
 
 
-def test_a_value_stays_one_value_and_a_formula_is_made_text():
-    values = {("PERSON", 1): 'Jo "J", Jr', ("PHONE_NUMBER", 1): "+1 415 555 0100"}
-    written = files._json('{"to":"[PERSON_1]","at":"https://else.test/[PERSON_1]"}', values)
-    assert json.loads(written) == {"to": 'Jo "J", Jr', "at": "https://else.test/[PERSON_1]"}
-    rows = csv.reader(files._csv("[PERSON_1],[PHONE_NUMBER_1],-3.5\n=A1, +SUM(A1),-1+A1", values).splitlines())
-    assert list(rows) == [['Jo "J", Jr', "+1 415 555 0100", "-3.5"], ["'=A1", "' +SUM(A1)", "'-1+A1"]]
+async def test_a_file_that_version_0_1_stored_in_its_call_is_still_returned(world, model):
+    model.will_answer(file("a.txt", f"For {JO}"), "Done.")
+    async with world.running(A2A):
+        task = await Caller(world).send("for jo@example.com")
+        await world.settled()
+        with world.store.transaction() as tx:
+            tx.outbox.db.execute(outbox.delete().where(outbox.c.attachment_count > 0))
+            tx.calls.db.execute(calls.update().values(result=STORED_IN_THE_CALL))
+        returned, _ = (await Caller(world).get(task))["artifacts"]
+    assert content(returned) == ("a.txt", "text/plain", "For jo@example.com")
 
 
 async def test_a_file_that_cannot_be_returned_is_explained_to_the_model(world, model):
@@ -63,7 +67,7 @@ async def test_a_file_that_cannot_be_returned_is_explained_to_the_model(world, m
         "scheme": file("a.txt", url="file:///a.txt"),
         "never restored": file("a.txt", url=f"https://else.test/?to={JO}"),
         "at most 100000": file("a.txt", "a" * 100_001),
-        f"may return {MAX_FILES} files": file("last.txt", "a"),
+        f"may send {MAX_FILES} files": file("last.txt", "a"),
     }
     model.will_answer([*(file(f"{each}.txt", "a") for each in range(MAX_FILES)), *bad.values()], "Done.")
     async with world.running(A2A):
