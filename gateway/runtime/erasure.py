@@ -8,6 +8,7 @@ from dataclasses import astuple, replace
 from adapters.message import Address
 from gateway.domain.envelope import Envelope
 from gateway.runtime.cancel import stop_turn
+from gateway.runtime.copies import erase_copies
 from gateway.store.database import Transaction
 from gateway.store.erasure import Erased, OpenTurns
 from gateway.store.message_erasure import Footprint
@@ -20,12 +21,14 @@ def erase_message(tx: Transaction, channel: str, key: str) -> bool:
 
 def erase_thread(tx: Transaction, channel: str, chat_id: str, thread_id: str) -> None:
     """Each of its messages, as `erase_message` would."""
-    for digest in tx.message_erasure.digests_in_thread(Address(channel=channel, chat_id=chat_id, thread_id=thread_id)):
+    thread = Address(channel=channel, chat_id=chat_id, thread_id=thread_id)
+    for digest in (*tx.message_erasure.digests_in_thread(thread), tx.copies.thread_digest(thread)):
         _erase_by_digest(tx, digest)
 
 
 def _erase_by_digest(tx: Transaction, digest: bytes) -> bool:
-    if not (found := tx.message_erasure.find(digest)):
+    had_copies = erase_copies(tx, digest)
+    if not (found := tx.message_erasure.find(digest)) and not had_copies:
         return False
     for message in found:
         erase_footprint(tx, message)
@@ -53,6 +56,7 @@ def reword_message(tx: Transaction, channel: str, key: str, envelope: Envelope) 
 
 def erase_chat(tx: Transaction, channel: str, chat_id: str) -> Erased:
     erased = tx.erasure.chat(channel, chat_id)
+    erase_copies(tx, tx.keys.digest(channel, chat_id))
     tx.directory.forget("chat", channel, chat_id)
     tx.erasure.record("chat", tx.keys.digest(channel, chat_id))
     tx.request_scrub()
@@ -64,6 +68,7 @@ def erase_user(tx: Transaction, channel: str, user_id: str, *, keep_spending: bo
     parts = [tx.erasure.chat(channel, chat_id) for chat_id in tx.erasure.direct_chats(channel, user_id)]
     _stop(tx, tx.erasure.open_turns(channel, user_id))
     parts.append(tx.erasure.user(channel, user_id))
+    erase_copies(tx, tx.keys.digest(channel, user_id))
     if not keep_spending:
         parts.append(Erased(labels=tx.spending.forget_user(channel, user_id)))
     tx.directory.forget("person", channel, user_id)
