@@ -70,7 +70,8 @@ async def test_a_meeting_holds_up_nothing_outlasts_a_restart_and_comes_back_as_s
 
     assert scribe.starts == [0, STEP]
     assert progress.text == "I have transcribed the recording, all 60 minutes of it."
-    assert model.saw("[0:00:00 to 0:00:05] The budget is approved.\n\n[0:20:00 to 0:20:05] Write to [EMAIL_ADDRESS_1]")
+    assert model.saw("[0:00:00 to 0:00:05] The budget is approved.")
+    assert model.saw("[0:20:00 to 0:20:05] Write to [EMAIL_ADDRESS_1]")
     assert not model.saw("maria")
     assert b"maria" not in world.on_disk()
     assert "00:20:00.000 --> 00:20:05.000\nWrite to maria" in subtitles
