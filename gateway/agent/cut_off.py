@@ -6,7 +6,6 @@ from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, UserPromptPart
 
 from gateway.domain.envelope import Enclosure
-from gateway.domain.notices.turns import CUT_OFF
 
 CONTINUE = (
     "Your output limit cut that off, and no tool call in it was made. Go on from the very next character, without a "
@@ -63,8 +62,8 @@ def joined(so_far: str, more: str) -> str:
     return so_far + more
 
 
-def marked_as_cut_off(text: str) -> str:
+def marked_as_cut_off(text: str, mark: str) -> str:
     """The mark must not land inside a code block that the cut has left open."""
     fences = sum(line.lstrip().startswith("```") for line in text.splitlines())
     closing = "\n```" if fences % 2 else ""
-    return f"{text}{closing}\n\n{CUT_OFF().text}"
+    return f"{text}{closing}\n\n{mark}"

@@ -36,7 +36,7 @@ from gateway.agent.model_errors import error_name, is_overflow
 from gateway.agent.model_markup import draft_without_markup
 from gateway.agent.model_output import screened
 from gateway.agent.models import Models
-from gateway.agent.person import notifiable, read_profiles
+from gateway.agent.person import notifiable, read_profiles, worded_for_sender
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.prompting import Prompter, notice
 from gateway.agent.silence import SILENCE, STAY_SILENT, may_stay_silent
@@ -208,7 +208,7 @@ class AgentLoop(TurnRunner):
             return calls
 
         def show(calls: list[Call], *, running: bool) -> None:
-            if turn.on_calls:  # any other name is the model's own invention
+            if turn.on_calls and _shows_progress(context):  # any other name is the model's own invention
                 turn.on_calls([call for call in calls if call.tool in tools.keys() - {STAY_SILENT}], running)
 
         await self._pool.prepare(context)
@@ -239,7 +239,10 @@ class AgentLoop(TurnRunner):
         response = await screened(self._screener, await self._ask_within_window(state), state.turn.entries[0])
         if (response.provider_details or {}).get("shortened_message"):
             state.turn.add_notice(notices.MESSAGE_SHORTENED())
-        return with_text(response, marked_as_cut_off(response.text or "")) if is_cut_off(response) else response
+        if not is_cut_off(response):
+            return response
+        mark = await worded_for_sender(self._store, state.context, notices.CUT_OFF())
+        return with_text(response, marked_as_cut_off(response.text or "", mark))
 
     async def _ask_within_window(self, state: TurnState) -> ModelResponse:
         """A request that is too long is made again with less history, and then with fewer results, until it fits."""
@@ -252,12 +255,10 @@ class AgentLoop(TurnRunner):
         prompt = Prompt(instructions, state.messages, self._visible_tools(state).shown)
         if len(state.messages) == 1:
             state.past = await compactor.within_limits(state.past, prompt)
-        # A mention that is edited into a draft notifies nobody.
-        shows_drafts = turn.on_text and not notifiable(context)
         ask = partial(
             client.ask,
             meter=self._meter(turn, "turn"),
-            on_text=partial(_show, state, state.unsent_text) if shows_drafts else None,
+            on_text=partial(_show, state, state.unsent_text) if turn.on_text and _shows_progress(context) else None,
             if_blank=_instead_of_blank(state),
         )
         while True:
@@ -284,6 +285,11 @@ class AgentLoop(TurnRunner):
     def _visible_tools(self, state: TurnState) -> VisibleTools:
         context = state.context
         return offer(self._pool.permitted(context), context.config.tools, state.search_results())
+
+
+def _shows_progress(context: TurnContext) -> bool:
+    """Not where the answer may have to notify somebody: a mention that is edited into a draft notifies nobody."""
+    return not notifiable(context)
 
 
 def _instead_of_blank(state: TurnState) -> str | None:

@@ -9,7 +9,8 @@ from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.domain.envelope import escape
 from gateway.domain.language.tags import language_of
-from gateway.store.database import Transaction
+from gateway.domain.notices.catalogue import Notice
+from gateway.store.database import Store, Transaction
 from gateway.store.preferences import Profile
 
 Profiles = Mapping[str, Profile]
@@ -33,6 +34,16 @@ def sole_person(context: TurnContext) -> Message | None:
 def read_profiles(tx: Transaction, messages: Iterable[Message]) -> Profiles:
     people = {message.sender.id: message.address.channel for message in messages}
     return {user_id: tx.preferences.of(channel, user_id) for user_id, channel in people.items()}
+
+
+async def worded_for_sender(store: Store, context: TurnContext, notice: Notice) -> str:
+    """For a sentence of the gateway's that is posted as part of an answer, and so is not worded by the outbox."""
+
+    def word(tx: Transaction) -> str:
+        sender = context.senders[-1].sender
+        return tx.languages.wording.text(notice, tx.languages.of_person(context.address, sender.id, sender.language))
+
+    return await store.run(word, durable=False)
 
 
 def timezone_of(config: Config, message: Message, profile: Profile) -> str:

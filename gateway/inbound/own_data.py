@@ -7,6 +7,7 @@ from datetime import timedelta
 from adapters.message import Message
 from gates.redaction.entities import BUILT_IN
 from gates.redaction.placeholders import PLACEHOLDER
+from gateway.agent.settings import ModelSettings
 from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.domain.notices import personal as notices
@@ -78,7 +79,7 @@ def privacy(
     tx: Transaction, config: Config, message: Message, agent: str, is_command: Callable[[Message], object]
 ) -> Notice:
     """`agent` is the one that answers in this chat."""
-    here = _providers(config, agent)
+    here = list(dict.fromkeys([*_providers(config, agent), *_judges(config)]))
     reader = notices.READ_BY(providers=", ".join(here)) if here else notices.READ_LOCALLY()
     elsewhere = dict.fromkeys(each for name in config.roster for each in _providers(config, name) if each not in here)
     if elsewhere:
@@ -96,11 +97,20 @@ def privacy(
 
 
 def _providers(config: Config, name: str) -> list[str]:
-    """With the host, since a model's name says only which protocol its provider speaks."""
     agent = config.roster[name]
     if agent.url:
         return [f"{name} ({agent.url.host})"]
-    hosted = [each for each in config.model.for_agent(agent.model).chain if not each.is_local]
+    return _hosts_of(config.model.for_agent(agent.model))
+
+
+def _judges(config: Config) -> list[str]:
+    is_used = any(rule.enabled and rule.about for rule in config.gates.rules)
+    return _hosts_of(config.model.for_agent(config.judge.model)) if is_used else []
+
+
+def _hosts_of(model: ModelSettings) -> list[str]:
+    """With the host, since a model's name says only which protocol its provider speaks."""
+    hosted = [each for each in model.chain if not each.is_local]
     return [f"{each.label} ({each.base_url.host})" if each.base_url else each.label for each in hosted]
 
 

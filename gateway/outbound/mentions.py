@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from adapters.markup.document import Document, Span
+from adapters.message import Sender
 from gates.redaction.placeholders import placeholders_in, restore
 from gateway.domain.notices import messaging
 from gateway.store.database import Transaction
@@ -25,8 +26,18 @@ def mentionable(tx: Transaction, reply: Reply) -> dict[str, str]:
     is_passed_on = reply.notice_key == messaging.FROM.key
     if "@" not in reply.text or not reply.message_id or not (reply.kind == "answer" or is_passed_on):
         return {}
-    if (asked := tx.verdicts.get(reply.message_id)) is None:
-        return {}
+    ids: defaultdict[str, set[str]] = defaultdict(set)
+    for person in people_named(tx, reply.message_id):
+        name = person.name.lower()
+        for spelling in {name, name.partition(" ")[0]} - _GROUP_WORDS - {""}:
+            ids[spelling].add(person.id)
+    return {name: found.pop() for name, found in ids.items() if len(found) == 1}
+
+
+def people_named(tx: Transaction, message_id: int) -> list[Sender]:
+    """The senders of that message's turn, and those whom they have lately mentioned there, with their real names."""
+    if (asked := tx.verdicts.get(message_id)) is None:
+        return []
     home = asked.address
     recent = tx.verdicts.find(Filter(channel=home.channel, chat_id=home.chat_id), limit=LOOK_BACK)
     related = [
@@ -38,12 +49,7 @@ def mentionable(tx: Transaction, reply: Reply) -> dict[str, str]:
     messages = [each.envelope.message for each in (asked, *related) if each.envelope and each.decision.action != "drop"]
     people = [person for each in messages for person in (each.sender, *each.mentions) if person.id and person.name]
     values = tx.vault.values(home, placeholders_in(" ".join(each.name for each in people)))
-    ids: defaultdict[str, set[str]] = defaultdict(set)
-    for person in people:
-        name = restore(person.name, values).lower()
-        for spelling in {name, name.partition(" ")[0]} - _GROUP_WORDS - {""}:
-            ids[spelling].add(person.id)
-    return {name: found.pop() for name, found in ids.items() if len(found) == 1}
+    return list(dict.fromkeys(Sender(id=each.id, name=restore(each.name, values)) for each in people))
 
 
 def with_mentions(document: Document, people: Mapping[str, str]) -> Document:

@@ -23,7 +23,9 @@ from gateway.store.database import Store
 def server_checks(config: Config, stack: ExitStack) -> Iterator[Check]:
     store = stack.enter_context(_store_for_sign_ins(config, stack))
     for name, settings in config.mcp.servers.items():
-        if settings.enabled:
+        if settings.enabled and settings.is_personal:
+            yield Check(f"mcp:{name}", partial(_examine_personal, name, config))
+        elif settings.enabled:
             yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store))
 
 
@@ -53,6 +55,15 @@ async def _examine(name: str, settings: ServerSettings, folder: Path, store: Sto
         tools = len(server.tools)
         tasks.cancel_scope.cancel()
     yield split(trouble, "Check its entry, and run it by hand.") if trouble else ok(f"connected; tools: {tools}")
+
+
+async def _examine_personal(name: str, config: Config) -> AsyncIterator[Diagnosis]:
+    """It answers only those who have signed in, so all that can be checked is that they can."""
+    url = config.http.public_url
+    if url and (url.scheme == "https" or url.host in ("localhost", "127.0.0.1")):
+        yield ok(f"each person signs in; the redirect URI is {str(url).rstrip('/')}/accounts/{name}/callback")
+    else:
+        yield problem("people on other machines cannot sign in", "Set [http] public_url to an https:// address.")
 
 
 def _installed(settings: ServerSettings, folder: Path) -> bool:

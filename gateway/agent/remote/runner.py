@@ -3,9 +3,11 @@
 import logging
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import Protocol
 
 from gateway.agent.context import TurnContext
+from gateway.agent.person import worded_for_sender
 from gateway.agent.remote.report import RemoteError, Report
 from gateway.agent.remote.tasks import work_in
 from gateway.agent.tools.remote_work import clear_remote_work
@@ -90,15 +92,16 @@ class RemoteRunner(TurnRunner):
             if text:
                 return NoAnswer(notices.PROBLEM_WITH_REASON(agent=agent, problem=failure(), reason=text))
             return NoAnswer(notices.PROBLEM(agent=agent, problem=failure()))
+        worded = partial(worded_for_sender, self._store, context)
         if report.state == "completed":
-            shown = text or notices.SAID_NOTHING(agent=agent).text
+            shown = text or await worded(notices.SAID_NOTHING(agent=agent))
         else:
             await self._store.run(lambda tx: _await_the_answer(tx, context, report))
-            question = text or notices.EMPTY_QUESTION().text
+            question = text or await worded(notices.EMPTY_QUESTION())
             if context.origin == "task":
                 shown = _QUESTION_FOR_THE_CALLER.format(agent=agent, question=question)
             else:
-                shown = notices.QUESTION(agent=agent, question=question).text
+                shown = await worded(notices.QUESTION(agent=agent, question=question))
         return Answer(text=shown, work=shown, messages=_for_the_history(context, text))
 
     async def _screened(self, context: TurnContext, text: str) -> str:

@@ -18,6 +18,7 @@ from gateway.agent.tools.tool import Tool, Toolset
 from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.domain.delegation import Delegation
+from gateway.outbound.mentions import people_named
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.schedules import Schedule, When
@@ -155,6 +156,9 @@ def _create(context: TurnContext, tx: Transaction, _: Call, wanted: Request) -> 
     delegation = replace(
         context.delegation("schedule", context.name), by="", chain=0, depth=0, trail=(), scheduled=True
     )
+    # The person to remind may have been mentioned in an earlier message, which will be long gone by then.
+    others = tuple(each for each in people_named(tx, context.entries[-1].id) if each.id != owner)
+    delegation = replace(delegation, senders=(replace(delegation.senders[-1], mentions=others),))
     conversation_id = tx.conversations.open(context.address)
     schedule_id = tx.schedules.add_owned(conversation_id, wanted.prompt, delegation, _when(wanted, config), first_run)
     local = first_run.astimezone(ZoneInfo(wanted.timezone or config.timezone))

@@ -26,7 +26,7 @@ from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
-from gateway.store.directory import folded
+from gateway.store.directory import Kind, folded
 from gateway.store.verdicts import Filter
 
 NAME = "send_message"
@@ -41,8 +41,7 @@ class Letter(BaseModel, str_strip_whitespace=True):
 
 @dataclass(frozen=True)
 class _Recipient:
-    kind: str
-    """`chat` or `person`."""
+    kind: Kind
     id: str
     name: str
 
@@ -90,9 +89,8 @@ class _Courier:
 
         def note_name(tx: Transaction) -> None:
             """The request to confirm takes the name from the directory."""
-            kind: Any = recipient.kind
-            if not ((known := tx.directory.get(kind, channel, recipient.id)) and known.name):
-                tx.directory.note(kind, channel, recipient.id, recipient.name)
+            if not ((known := tx.directory.get(recipient.kind, channel, recipient.id)) and known.name):
+                tx.directory.note(recipient.kind, channel, recipient.id, recipient.name)
 
         await self.store.run(note_name, durable=False)
         return recipient.destination
@@ -118,8 +116,9 @@ class _Courier:
             )
         try:
             found = await history.locate(to, self.context.address)
-            if found and not found.place.direct and await history.may_post(found.place, self._asker.sender.id):
-                return _Recipient("chat", found.place.chat_id, to if to.startswith("#") else "")
+            chat = found and replace(found.place, thread_id="")  # it is posted at the top level
+            if chat and not chat.direct and await history.may_post(chat, self._asker.sender.id):
+                return _Recipient("chat", chat.chat_id, to if to.startswith("#") else "")
         except ConnectionLostError:
             raise RefusedCallError("the platform did not say whether the sender may post there; try later") from None
         raise RefusedCallError(f"{_UNKNOWN}, or else they may not post there")

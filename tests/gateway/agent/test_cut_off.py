@@ -52,4 +52,4 @@ def test_what_a_continuation_repeats_is_shown_once(more):
 
 
 def test_the_mark_stands_outside_an_open_code_block():
-    assert marked_as_cut_off("```sh\nrm") == f"```sh\nrm\n```{MARKED}"
+    assert marked_as_cut_off("```sh\nrm", MARKED.strip()) == f"```sh\nrm\n```{MARKED}"

@@ -1,8 +1,14 @@
 import asyncio
+import math
+from types import SimpleNamespace
 
+import anyio
 import pytest
+from mcp_types import ElicitRequestFormParams
 
+from gateway.agent.mcp.elicitation import OpenCalls
 from gateway.agent.tools.forms import FormField
+from gateway.agent.tools.questions import ASKER, FormAnswer
 from tests.gateway.colleagues import Thread, on_slack_and_discord
 from tests.gateway.world import table
 from tests.platforms import mcp_server
@@ -66,6 +72,19 @@ async def test_a_servers_question_is_put_to_the_person_whose_call_it_is(world, p
     for value in ("amy@example.com", "li@example.org"):
         assert not model.saw(value)
         assert value.encode() not in world.on_disk()
+
+
+async def test_a_calls_time_limit_stands_still_while_a_person_is_asked():
+    async def ask(*_):
+        return FormAnswer("accept" if time_limit.deadline == math.inf else "cancel")
+
+    calls = OpenCalls("demo", timeout=60)
+    asker = ASKER.set(SimpleNamespace(ask=ask, call=SimpleNamespace(message_id=1)))
+    with anyio.move_on_after(60) as time_limit, calls.one_more(time_limit):
+        result = await calls.elicit(None, ElicitRequestFormParams(message="Which?", requested_schema=FORM))
+        assert result.action == "accept"
+        assert time_limit.deadline <= anyio.current_time() + 60
+    ASKER.reset(asker)
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,8 @@ class Mail(Authority):
 
     async def _answer(self, name, arguments):
         self.used.append(owner := self.owners[self._server.headers[-1]["authorization"].split()[1]])
+        if name == "job_status":
+            name = (await self._server.session.elicit_form("May I?", {"type": "object", "properties": {}})).action
         return mcp_server.text(f"{name} on the account of {owner}")
 
 
@@ -173,6 +175,12 @@ async def test_an_account_serves_its_owners_schedules_and_handoffs_until_it_is_e
             tx.schedules.pull_back(tx.schedules.of_owner("slack", "UPERSON1")[0].id, now())
         await slack.reply(said, "lookup on the account of Amy")
         assert mail.used == ["Amy"] * 3
+
+        model.will_answer([Call("mcp__mail__job_status", id="1")])
+        await slack.say(AMY, "and the job")
+        await slack.reply(said, "yes or no")
+        await slack.say(AMY, "!answer Yes")
+        await slack.reply(said, "accept on the account of Amy")
 
         mail.access.clear()
         mail.refresh.clear()

@@ -65,8 +65,12 @@ async def test_a_reminder_notifies_the_person_mentioned_and_nobody_else(world, p
         def schedule(_):
             return [Call("schedule", at=(now() + timedelta(hours=1)).isoformat(), prompt="Remind @Ben of the report")]
 
-        model.will_answer(schedule, "I will.", "@ben, the report is due. @everyone @here @channel")
-        await thread.say(AMY, "remind {} on Friday", mentioning=BEN)
+        model.will_answer(
+            "When?", schedule, "I will.", [Call("recall")], "@ben, the report is due. @everyone @here @channel"
+        )
+        await thread.say(AMY, "remind {} of the report", mentioning=BEN)
+        await thread.next("When?")
+        await thread.say(AMY, "on Friday")
         await thread.next("I will.")
         with world.store.transaction() as tx:
             [kept] = tx.schedules.of_owner(platform.name, platform.user_id(AMY))
@@ -74,4 +78,4 @@ async def test_a_reminder_notifies_the_person_mentioned_and_nobody_else(world, p
         reminder = await thread.next("the report is due")
         assert thread.notified_by(reminder) == {platform.user_id(BEN)}
         assert len(reminder.versions) == 1  # an edit would notify nobody
-        assert "write: @Ben, @Amy" in model.requests[-1].prompt
+        assert "write: @Ben, @Amy" in model.requests[-2].prompt
