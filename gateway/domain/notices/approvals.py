@@ -29,7 +29,7 @@ FROM_OUTSIDE = sentence(
 )
 MADE_UP = sentence(
     "approvals.made_up",
-    "I wrote this address myself after reading outside text, so check what it carries: {addresses}",
+    "I wrote this address myself, so check what it carries: {addresses}",
 )
 AND_MORE = sentence("approvals.and_more", "{listed} and {count} more")
 
