@@ -5,7 +5,7 @@ from typing import Literal
 
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
-LeftOut = Literal["pictures", "charts", "hidden_sheets", "margins", "attachments"]
+LeftOut = Literal["pictures", "charts", "hidden_sheets", "margins", "attachments", "illegible"]
 """`margins` are comments, headers and footers."""
 
 DAMAGED = "it is damaged: export it again"

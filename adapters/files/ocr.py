@@ -142,7 +142,10 @@ def _in_reading_order(pieces: list[_Piece], illegible: list[Box]) -> Contents:
     strays = {place for found in _LOOSE_ADDRESS.finditer(text) for place in range(*found.span()) if text[place] == " "}
     kept = [place for place in range(len(text)) if place not in strays]
     layout = Layout(characters=tuple(boxes[place] for place in kept), illegible=tuple(illegible))
-    return Contents(text="".join(text[place] for place in kept), layout=layout)
+    # An icon is often taken for a letter or two.
+    has_unread_line = any(right - left > 3 * (bottom - top) for left, top, right, bottom in illegible)
+    text = "".join(text[place] for place in kept)
+    return Contents(text=text, layout=layout, left_out=("illegible",) if has_unread_line else ())
 
 
 def _gap(previous: _Piece | None, piece: _Piece) -> str:

@@ -8,7 +8,7 @@ import anydoc
 import pypdfium2
 import pypdfium2.raw
 
-from adapters.files.contents import ENCRYPTED, Contents, UnreadableFileError
+from adapters.files.contents import ENCRYPTED, Contents, LeftOut, UnreadableFileError
 from adapters.files.markdown import letters, to_markdown
 from adapters.files.ocr import MAX_PIXELS, OcrBudget
 
@@ -33,23 +33,27 @@ def read_pdf(content: bytes, ocr: OcrBudget) -> Contents:
     notes = _Annotations(content)
     texts = []
     unread = []
-    has_figures = False
+    left_out: list[LeftOut] = []
     for index, page in enumerate(document):
         text = page.get_textpage().get_text_range().replace("\r\n", "\n").replace("\0", "").strip()
         share = _picture_share(page)
         if not text or (share > SCAN_SHARE and len(letters(text)) < STAMP_LETTERS):
             shows_something = any(True for _ in page.get_objects())
-            scanned = _scanned(page, ocr) if shows_something else ""
-            if shows_something and not scanned:
+            scanned = _scanned(page, ocr) if shows_something else Contents()
+            left_out += scanned.left_out
+            if shows_something and not scanned.text:
                 unread.append(index + 1)
-            text = scanned or text
+            text = scanned.text or text
         else:
             text = _with_tables(document, index, text)
-            has_figures |= FIGURE_SHARE < share <= SCAN_SHARE or (share > SCAN_SHARE and len(text) < 1000)
+            # A full page of text over a picture is a scan that has been through OCR already.
+            if share > FIGURE_SHARE and (share <= SCAN_SHARE or len(text) < 1000):
+                left_out.append("pictures")
         texts.append("\n".join(filter(None, [text, *notes.of(index, page)])))
         page.close()
-    left_out: Any = (["pictures"] if has_figures else []) + (["attachments"] if document.count_attachments() else [])
-    return Contents(text=_joined(texts), unread_pages=tuple(unread), left_out=tuple(left_out))
+    if document.count_attachments():
+        left_out.append("attachments")
+    return Contents(text=_joined(texts), unread_pages=tuple(unread), left_out=tuple(dict.fromkeys(left_out)))
 
 
 def _joined(pages: list[str]) -> str:
@@ -84,12 +88,12 @@ def _picture_share(page: Any) -> float:
     return float(sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) / (width * height))
 
 
-def _scanned(page: Any, ocr: OcrBudget) -> str:
+def _scanned(page: Any, ocr: OcrBudget) -> Contents:
     if not ocr.has_room:
-        return ""
+        return Contents()
     width, height = page.get_size()
     scale = min(SCAN_DPI / 72, (MAX_PIXELS / (width * height)) ** 0.5)
-    return ocr.read(page.render(scale=scale).to_pil()).text
+    return ocr.read(page.render(scale=scale).to_pil())
 
 
 class _Annotations:

@@ -27,7 +27,8 @@ def read_picture(content: bytes, ocr: OcrBudget) -> Contents:
     if not ocr.has_room:
         raise UnreadableFileError("it is a picture, which is not read here")
     has_more_pages = picture.format == "TIFF" and getattr(picture, "n_frames", 1) > 1
-    return replace(ocr.read(_prepared(picture)), left_out=("pictures",) if has_more_pages else ())
+    contents = ocr.read(_prepared(picture))
+    return replace(contents, left_out=(*contents.left_out, "pictures")) if has_more_pages else contents
 
 
 def is_icon(content: bytes) -> bool:

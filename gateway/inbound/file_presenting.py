@@ -33,6 +33,7 @@ TYPING = Limits(queue="reading", seconds=120, megabytes=1024)
 _SQL_WORDS = {"all", "case", "check", "default", "group", "index", "order", "select", "table", "transaction", "values"}
 _LEFT_OUT = {
     "pictures": reading.PICTURES_LEFT_OUT,
+    "illegible": reading.ILLEGIBLE_LEFT_OUT,
     "charts": reading.CHARTS_LEFT_OUT,
     "hidden_sheets": reading.HIDDEN_SHEETS_LEFT_OUT,
     "margins": reading.MARGINS_LEFT_OUT,

@@ -16,6 +16,9 @@ UNREAD_PAGES = sentence(
     "I left out these pages of attachment {number}, which have no text that I can read: {pages}.",
 )
 PICTURES_LEFT_OUT = sentence("reading.pictures_left_out", "I left out some pictures of attachment {number}.")
+ILLEGIBLE_LEFT_OUT = sentence(
+    "reading.illegible_left_out", "I left out some writing in attachment {number}, which I could not make out."
+)
 CHARTS_LEFT_OUT = sentence("reading.charts_left_out", "I left out the charts of attachment {number}.")
 HIDDEN_SHEETS_LEFT_OUT = sentence(
     "reading.hidden_sheets_left_out", "I left out the hidden sheets of attachment {number}."
