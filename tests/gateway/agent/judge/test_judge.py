@@ -162,6 +162,8 @@ async def test_check_asks_the_judge_and_tests_each_example_without_showing_it(wo
         assert [each["text"] in request.messages[0]["content"] for each in examples] == [
             each["text"] != text for each in examples
         ]
+    (file := world.folder / "notes.txt").write_text("Dana may earn more.")
+    assert "hold by rule:pay" in await world.command("check", "--file", file)
     judge.words["pay"] = "pay"
     with pytest.raises(GatehouseError, match=r"examples\[1\]: the judge says that the rule does not apply"):
         await world.command("check", "--rules")
