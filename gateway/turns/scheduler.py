@@ -155,7 +155,9 @@ class Turns:
                 return False
             work.turn = begun or work.turn
             is_quiet = item.is_edit or is_for_a_colleague(item.original)
-            async with nullcontext() if is_quiet else typing(channel, self._delivery, item.original):
+            # The stored original has lost its text by now, and Slack makes a thread's title of it.
+            asked = replace(item.original, text=item.envelope.message.text) if item.envelope else item.original
+            async with nullcontext() if is_quiet else typing(channel, self._delivery, asked):
                 more = await self._work_on(channel, item, work)
                 self._delivery.wake(item.original.address)
             return more
