@@ -34,8 +34,10 @@ DRAWING = Limits(queue="quick", seconds=90, megabytes=1024, exceeded="the chart 
 _QUERY = "Runs one SQLite SELECT on the attached tables. Dates are ISO text. Dividing two integers rounds down."
 _READ = "Reads one part of a long attachment, or finds the passages that have some words."
 _SEND = "Sends the user a file, such as .txt, .md, .csv or .xlsx (give CSV)."
-_SEND_MORE = " With `sql` in place of `content`, it sends all of a query's rows."
+_SEND_MORE = (
+    " With `sql` in place of `content`, it sends all of a query's rows."
     " With neither, it sends a tool's file, or a document as NAME.txt."
+)
 _CHART = "Sends the user a chart of a query. Its first column gives the labels, and each other one a series."
 
 
