@@ -156,7 +156,11 @@ class SlackAdapter(Adapter):
         return await self._drafts.end(message_id, outgoing)
 
     async def show_typing(self, message: Message, typing: bool) -> None:
-        await (self._signs.show(message) if typing else self._signs.clear(message))
+        if typing:
+            await self._signs.show(message)
+            return
+        self._drafts.release(message)
+        await self._signs.clear(message)
         if self._backfill is None:  # without `run`, nothing else tries the failed ones again
             await self._cleanup.retry()
 

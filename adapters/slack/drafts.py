@@ -4,8 +4,9 @@ All drafts share the workspace's budget. One begins only if the calls that will 
 only on what is left over, so a finished answer never waits for an allowance.
 """
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import anyio
@@ -15,6 +16,7 @@ from adapters.adapter import Delivered, Outcome, Outgoing, Progress, Refused, St
 from adapters.calls import CallError
 from adapters.markup.document import Document, plain, with_activity
 from adapters.markup.links import disarm_links
+from adapters.message import Message
 from adapters.slack.api import Api, Json
 from adapters.slack.blocks import TASK_STATES, TASK_TITLE_LENGTH, closing_blocks, to_markdown
 from adapters.slack.cleanup import Cleanup
@@ -30,6 +32,7 @@ SPREAD_SECONDS = 30
 SPARE_EDITS = 10
 """For plans and approval requests."""
 WAIT_SECONDS = 2.0
+RELEASE_SECONDS = 15
 FORGET_SECONDS = 600
 """Slack ends a silent stream after about five minutes."""
 UNAVAILABLE = ("unknown_method", "missing_scope", "not_allowed_token_type", "feature_disabled", "access_denied")
@@ -37,12 +40,16 @@ UNAVAILABLE = ("unknown_method", "missing_scope", "not_allowed_token_type", "fea
 
 @dataclass
 class _Draft:
+    question_key: str
     streaming: bool
     ts: str = ""
     markdown: str | None = ""
     """What the stream holds. None once that is not known."""
     steps: dict[str, Step] = field(default_factory=dict)
+    latest_steps: Sequence[Step] = ()
+    """As the gateway last gave them. `steps` is what the stream shows."""
     edited: Document = ()
+    forget_at: float = math.inf
     lock: anyio.Lock = field(default_factory=anyio.Lock)
 
 
@@ -59,11 +66,14 @@ class Drafts:
         self._no_streams_until = 0.0
 
     async def show(self, progress: Progress) -> Outcome:
+        self._forget_where(lambda each: each.forget_at < time.monotonic())
         if (draft := self._open.get(progress.key)) is None:
             if self._spare_edits() < 1:
                 return Refused("the workspace has too many drafts", WAIT_SECONDS)
-            draft = _Draft(streaming=self._can_stream(progress), ts=progress.message_id)
+            draft = _Draft(progress.question.key, streaming=self._can_stream(progress), ts=progress.message_id)
         self._open[progress.key] = draft
+        draft.latest_steps = progress.steps
+        draft.forget_at = math.inf
         try:
             async with draft.lock:
                 outcome = await self._append(draft, progress) if draft.streaming else None
@@ -96,13 +106,19 @@ class Drafts:
                 await self._stop(draft, chat)
                 return None
         finally:
-            self._forget(ts)
+            self._forget_where(lambda each: each.ts == ts)
 
     async def abandon(self, chat: str, ts: str) -> None:
         """Before a draft is deleted."""
         if (draft := self._find(ts)) and draft.streaming:
             await self._stop(draft, chat)
-        self._forget(ts)
+        self._forget_where(lambda each: each.ts == ts)
+
+    def release(self, question: Message) -> None:
+        """Its turn is over. Another daemon may send the answer, and then nothing else would free the draft's budget."""
+        for draft in self._open.values():
+            if draft.question_key == question.key:
+                draft.forget_at = time.monotonic() + RELEASE_SECONDS
 
     def _can_stream(self, progress: Progress) -> bool:
         """A stream needs a thread. One that was left by a restart is edited, since its contents are not known."""
@@ -187,8 +203,11 @@ class Drafts:
         chat = outgoing.address.chat_id
         # An answer that was stopped ends in an ellipsis, and its tools did not finish.
         was_stopped = plain(outgoing.part).endswith("…")
-        unfinished = (step for step in draft.steps.values() if step.state in ("pending", "running"))
-        chunks = _chunks([replace(step, state="failed" if was_stopped else "done") for step in unfinished], rest)
+        steps = (
+            step if step.state in ("done", "failed") else replace(step, state="failed" if was_stopped else "done")
+            for step in draft.latest_steps
+        )
+        chunks = _chunks([step for step in steps if draft.steps.get(step.id) != step], rest)
         closing: Json = {
             "blocks": closing_blocks(outgoing, feedback=self._poster.feedback) or None,
             "metadata": metadata_of(outgoing.key),
@@ -213,8 +232,8 @@ class Drafts:
     def _find(self, ts: str) -> _Draft | None:
         return next((draft for draft in self._open.values() if draft.ts == ts), None)
 
-    def _forget(self, ts: str) -> None:
-        for key in [key for key, draft in self._open.items() if draft.ts == ts]:
+    def _forget_where(self, is_over: Callable[[_Draft], bool]) -> None:
+        for key in [key for key, draft in self._open.items() if is_over(draft)]:
             self._open.pop(key, None)
 
 

@@ -57,9 +57,15 @@ class Poster:
         try:
             await self._update(outgoing.address.chat_id, ts, layout)
         except CallError as error:
-            if error.code == RATE_LIMITED and outgoing.kind == "answer":
-                return Refused(str(error))  # for good, so that it is posted afresh instead of waiting
-            return error.outcome
+            if error.code != RATE_LIMITED or outgoing.kind == "draft":
+                return error.outcome
+            if outgoing.kind == "notice" and not outgoing.plan:  # a decided request must lose its buttons
+                chat = outgoing.address.chat_id
+                later = layout.arguments(layout.plain_blocks)
+                await self._cleanup.call(
+                    ("message", chat, ts), "chat.update", channel=chat, ts=ts, parse="none", **later
+                )
+            return Refused(str(error))  # for good, so that the chat does not wait: a draft is posted afresh
         return Delivered(ts)
 
     async def delete(self, address: Address, ts: str) -> Outcome:

@@ -11,7 +11,7 @@ from functools import partial
 
 import anyio
 
-from adapters.adapter import Delivered, Outcome, Outgoing, Progress, Refused
+from adapters.adapter import Delivered, Outcome, Outgoing, Progress, Refused, Step
 from adapters.markup.document import Document, with_activity
 from adapters.message import Message
 from gates.redaction.placeholder_spellings import without_unfinished
@@ -100,6 +100,7 @@ class Draft:
         self._streams = capabilities.streams
         self._tools = ToolSteps()
         self._tools_named = ""
+        self._streamed_steps: Sequence[Step] = ()
         self._is_wordless = False
         self._is_preview = False
         self._changed = anyio.Event()
@@ -129,6 +130,10 @@ class Draft:
             yield
             self._finished = True
             self._idle.cancel()
+        # Or a stream would end with a tool shown as done that had in fact failed.
+        failed = (step for step in self._tools.steps if step.state == "failed")
+        if self._streams and self._streamed_steps and any(step not in self._streamed_steps for step in failed):
+            await self._try_to_show()
 
     async def close(self) -> None:
         """Call it once the turn's result is stored. It takes away a draft that only named a tool, if that is left."""
@@ -148,12 +153,7 @@ class Draft:
             if self._finished:
                 return
             self._changed = anyio.Event()
-            try:
-                outcome = await self._show()
-            except Exception as error:
-                log.debug("%s: a draft was not shown: %s", self._channel.name, describe(error))
-                return
-            if outcome:
+            if outcome := await self._try_to_show():
                 pause = 0
                 if not self._pace_after(outcome):
                     return
@@ -179,6 +179,13 @@ class Draft:
             self._pacing.keep_quiet(self._chat, wait)
         self._changed.set()
         return True
+
+    async def _try_to_show(self) -> Outcome | None:
+        try:
+            return await self._show()
+        except Exception as error:
+            log.debug("%s: a draft was not shown: %s", self._channel.name, describe(error))
+            return Refused("it could not be rendered")
 
     async def _show(self) -> Outcome | None:
         """Returns None if there was nothing new to show."""
@@ -211,6 +218,7 @@ class Draft:
             repeat=row.draft_id == "",
         )
         if outcome := await guarded(adapter.stream(progress)):
+            self._streamed_steps = progress.steps
             self._is_preview = outcome == Delivered("")
             self._due_at = anyio.current_time() + adapter.stream_seconds(progress)
             await self._note_id(row, outcome)

@@ -69,3 +69,19 @@ async def test_ten_streams_are_finished_though_every_allowance_for_drafts_is_use
         await until(lambda: [slack.texts(said) for said in asked] == [["The start and the end."]] * 10)
         await until(lambda: set(slack.statuses.values()) == {"active"})
     assert (slack.reactions, slack.messages.streams) == (set(), {})
+
+
+async def test_a_tool_that_fails_just_before_the_answer_is_shown_as_failed(world, slack, model, demo, monkeypatch):  # noqa: F811
+    async def fail(*_):
+        await tool_fails.wait()
+        raise ValueError("no such key")
+
+    tool_fails = Event()
+    demo.server.answer = fail
+    monkeypatch.setattr("gateway.outbound.tool_steps.SLOW_SECONDS", 0)
+    async with world.running('tools.rules = [{tool = "mcp__demo__*", action = "allow"}]\n' + demo.toml()):
+        model.will_answer(Call("mcp__demo__update", key="a"), "It did not work.")
+        answer = await slack.reply(await slack.say(AMY, "update it", room=0, mention=True))
+        tool_fails.set()
+        await until(lambda: not slack.messages.streams)
+    assert (answer.text, *slack.messages.tasks[answer.id].values()) == ("It did not work.", ("demo: update", "error"))
