@@ -3,7 +3,7 @@
 import logging
 
 from gateway.config.model import Config
-from gateway.domain.notices import delivery
+from gateway.domain.notices import delivery, messaging
 from gateway.domain.outbound import OutboundMessage
 from gateway.outbound.pacing import chat_of
 from gateway.runtime.admin_alerts import alert_admins
@@ -19,6 +19,10 @@ def give_up(tx: Transaction, config: Config, reply: Reply, reason: str) -> None:
         return
     channel = reply.address.channel
     tx.traces.delivery(vars(tx.outbox.mark_failed(reply, reason)), channel)
+    if reply.notice_key == messaging.FROM.key and reply.message_id and (asked := tx.verdicts.get(reply.message_id)):
+        conversation_id = tx.conversations.open(asked.address)
+        home = tx.conversations.address(conversation_id)
+        tx.outbox.enqueue(OutboundMessage(conversation_id, home, messaging.NOT_DELIVERED(), about=asked.id))
     if reply.kind == "answer" or (reply.call_id and reply.message_id):
         notice = delivery.UNDELIVERED()
         tx.outbox.enqueue(OutboundMessage(reply.conversation_id, reply.address, notice, about=reply.message_id))

@@ -12,6 +12,7 @@ from adapters.markup.split import split
 from adapters.markup.tables import tables_as_text
 from adapters.message import Address
 from gates.redaction.placeholders import Values, placeholders_in
+from gateway.domain.notices import accounts
 from gateway.domain.notices.catalogue import all_sentences
 from gateway.outbound.approval_request import request_in
 from gateway.outbound.mentions import mentionable, with_mentions
@@ -28,6 +29,8 @@ class Rendering:
     """Parsing can be slow. Call it outside the transaction, and for all but a short text off the event loop."""
     approval: ApprovalRequest | None = None
     private: bool = False
+    own_links: bool = False
+    """Its link is the gateway's own sign-in link, which a preview cannot harm and a person must be able to open."""
 
 
 def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
@@ -37,7 +40,7 @@ def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
     values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
     sentence = all_sentences().get(reply.notice_key) if reply.notice_key else None
     document = partial(_document, reply.text, values, markdown=reply.kind == "answer", people=mentionable(tx, reply))
-    return Rendering(document, private=bool(sentence and sentence.private))
+    return Rendering(document, private=bool(sentence and sentence.private), own_links=sentence is accounts.LINK)
 
 
 def rendering_of_own_words(tx: Transaction, address: Address, text: str) -> Rendering:
@@ -45,10 +48,10 @@ def rendering_of_own_words(tx: Transaction, address: Address, text: str) -> Rend
     return Rendering(partial(_document, text, tx.vault.values(address, placeholders_in(text)), markdown=False))
 
 
-def parts_of(adapter: Adapter, document: Document, *, editing: bool = False) -> list[Document]:
+def parts_of(adapter: Adapter, document: Document, *, editing: bool = False, own_links: bool = False) -> list[Document]:
     """The messages that a platform is sent. Links are disarmed where it would fetch them for a preview."""
     previews = adapter.capabilities.previews
-    if previews == "uncontrolled" or (editing and previews != "off"):
+    if not own_links and (previews == "uncontrolled" or (editing and previews != "off")):
         document = disarm_links(document)
     form = adapter.capabilities.tables
 

@@ -239,7 +239,7 @@ class ReplySender:
 
 async def _parts(adapter: Adapter, found: _Next) -> list[Document]:
     def cut() -> list[Document]:
-        return parts_of(adapter, found.rendering.document())
+        return parts_of(adapter, found.rendering.document(), own_links=found.rendering.own_links)
 
     is_quick = len(found.reply.text) < SHORT_TEXT and not found.reply.call_id
     return cut() if is_quick else await anyio.to_thread.run_sync(cut)
