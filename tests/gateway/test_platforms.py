@@ -2,7 +2,9 @@
 
 import asyncio
 
+from tests.gateway.agent.tools.conftest import demo  # noqa: F401
 from tests.platforms.loopback import until
+from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN, Upload
 
 TABLE = "| fruit | kg |\n| --- | ---: |\n| plums | 12 |"
@@ -45,3 +47,20 @@ async def test_slow_answers_arrive_whole_within_the_platforms_rates(world, model
     assert discord.channels[discord.posts[0].thread]["name"] == "When do we open?"
     assert len(telegram.posts_in(direct)[0].versions) == 1
     assert (discord.limited, telegram.limited) == (0, 0)
+
+
+async def test_a_slow_tool_is_named_until_the_answer_takes_its_place(world, model, demo, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("gateway.outbound.tool_steps.SLOW_SECONDS", 0)
+    discord = await world.add("discord")
+    telegram = await world.add("telegram")
+    model.default = lambda request: "Invited." if request.results else Call("mcp__demo__invite", guests=[])
+    async with world.running('tools.rules = [{tool = "mcp__demo__invite", action = "allow"}]\n' + demo.toml()):
+        tool_returns = demo.stall()
+        in_channel = await discord.say(AMY, "invite them", room=0, mention=True)
+        direct = await telegram.say(AMY, "invite them")
+        await discord.reply(in_channel, "Running demo: invite")
+        await until(lambda: any("Running demo: invite" in each["text"] for each in telegram.calls["sendMessageDraft"]))
+        tool_returns.set()
+        await world.settled()
+
+    assert discord.texts(in_channel) == telegram.texts(direct) == ["Invited."]

@@ -2,8 +2,7 @@ from dataclasses import asdict
 
 import pytest
 
-from adapters.message import Malformed
-from adapters.message import Undelivered
+from adapters.message import Malformed, Undelivered
 from tests.platforms.platform import AMY, Upload
 from tests.platforms.sms import NUMBER
 
