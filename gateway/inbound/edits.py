@@ -25,6 +25,7 @@ from gateway.inbound.record import (
     revise_verdict,
 )
 from gateway.inbound.screening import MarkedEnclosure, ScreenedMessage, encodable, screen_message
+from gateway.runtime.copies import outdate_copies
 from gateway.runtime.erasure import erase_chat, erase_message, erase_thread, reword_message
 from gateway.store.database import Transaction
 from gateway.store.inbox import EDIT_ORIGIN, InboxItem
@@ -36,15 +37,18 @@ _EDIT_SUFFIX = "#edit"
 _WITHHELD = MarkedEnclosure(tag="notice", text=Marked("This message was edited, and its new words were withheld."))
 
 
-def adds_a_mention(tx: Transaction, edited: Message) -> bool:
+def _adds_a_mention(tx: Transaction, edited: Message) -> bool:
     """Whether the message was passed over as talk among others, and is now meant for the bot."""
     is_recent = now() - edited.sent_at < LATE_MENTION
     return edited.mentioned and is_recent and not tx.channels.has_seen(edited.address.channel, edited.key)
 
 
-def take_edit(tx: Transaction, config: Config, pipeline: Pipeline, edited: Message) -> int | None:
-    """Returns the conversation whose work has changed, if any."""
+def take_edit(tx: Transaction, config: Config, pipeline: Pipeline, edited: Message) -> Message | int | None:
+    """Returns a message that is still to be admitted, or else the conversation whose work has changed, if any."""
     edited = encodable(edited)
+    outdate_copies(tx, edited.address.channel, edited.key)
+    if _adds_a_mention(tx, edited):
+        return edited
     item = tx.inbox.by_key(edited.address.channel, edited.key)
     if item and (item.state in _NOT_YET_TAKEN or _waits_for_a_transcript(item) or _waits_out_an_outage(tx, item)):
         replace_waiting(tx, config, pipeline, item, edited)

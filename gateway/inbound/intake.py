@@ -25,7 +25,7 @@ from gateway.domain.addressing import is_for_a_colleague
 from gateway.inbound.admission import Admitted, Admitter
 from gateway.inbound.batch_queue import BatchQueue
 from gateway.inbound.continuations import take_continuation
-from gateway.inbound.edits import adds_a_mention, take_chat_deletion, take_deletion, take_edit
+from gateway.inbound.edits import take_chat_deletion, take_deletion, take_edit
 from gateway.inbound.names import NameKeeper
 from gateway.inbound.reactions import take_reaction
 from gateway.inbound.undelivered import take_undelivered
@@ -150,7 +150,7 @@ class Intake:
         def change(tx: Transaction) -> Message | int | None:
             if isinstance(event, Continuation):
                 return take_continuation(tx, config, pipeline, event)
-            return message if adds_a_mention(tx, message) else take_edit(tx, config, pipeline, message)
+            return take_edit(tx, config, pipeline, message)
 
         match await self._store.run(change):
             case Message() as new:

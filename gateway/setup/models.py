@@ -50,7 +50,7 @@ def hosted_model_checks(config: Config) -> Iterator[Check]:
     found: dict[object, tuple[ModelSettings, Key]] = {}
     given_tools = set()
     for name, agent in config.roster.items():
-        key = ("agents", name, "model") if agent.model else ("model", "name")
+        key: Key = ("agents", name, "model") if agent.model else ("model", "name")
         for each in () if agent.url else config.model.for_agent(agent.model).chain:
             if not each.is_local:
                 model = each.name, each.base_url, each.api_key

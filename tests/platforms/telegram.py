@@ -27,7 +27,7 @@ JSON_ARGUMENTS = (
     "reply_parameters",
     "rich_message",
 )
-WRITES = ("sendMessage", "sendRichMessage", "sendDocument", "editMessageText")
+WRITES = ("sendMessage", "sendRichMessage", "sendDocument", "sendVoice", "editMessageText")
 
 
 def units(text):
@@ -222,8 +222,8 @@ class Telegram(Platform):
         method = request.match_info["method"]
         form = await request.post()
         arguments = {name: json.loads(value) if name in JSON_ARGUMENTS else value for name, value in form.items()}
-        if "document" in arguments:
-            arguments["file"] = from_form(arguments.pop("document"))
+        for field in arguments.keys() & {"document", "voice"}:
+            arguments["file"] = from_form(arguments.pop(field))
         self.calls[method].append(arguments)
         changed()
         try:
@@ -256,7 +256,7 @@ class Telegram(Platform):
                 return BOT | {"can_read_all_group_messages": True}
             case "getUpdates":
                 return await self._get_updates(arguments, request.transport)
-            case "sendMessage" | "sendRichMessage" | "sendDocument":
+            case "sendMessage" | "sendRichMessage" | "sendDocument" | "sendVoice":
                 return await self._send(arguments, request.transport)
             case "sendMessageDraft":
                 if arguments["chat_id"].startswith("-") or not int(arguments["draft_id"]):
