@@ -1,6 +1,6 @@
 """Measures a search of many passages against one of few, and the latency of chat while documents are indexed.
 
-    python -m benchmarks.knowledge search [--few 10000] [--many 100000] [--database URL URL]
+    python -m benchmarks.knowledge search [--few 10000] [--many 100000] [--postgres]
     python -m benchmarks.knowledge indexing [--documents 150]
 
 `search` fills two indexes with invented passages, whose words follow Zipf's law and whose vectors are random, since
@@ -30,6 +30,7 @@ from gateway.store.database import Store
 from gateway.store.documents import term_of
 from tests.gateway.world import World
 from tests.platforms.platform import AMY
+from tests.platforms.postgres import PostgresServer
 
 MODEL = SearchSettings().model
 WORDS = ["".join(each) for each in itertools.product(["ba", "ke", "li", "mo", "nu", "ra", "te", "vi"], repeat=5)]
@@ -72,7 +73,9 @@ async def search(folder, arguments):
     seconds = {size: [] for size in sizes}
     with ExitStack() as stack:
         searches = {}
-        for size, url in zip(sizes, arguments.database, strict=True):
+        server = arguments.postgres and stack.enter_context(PostgresServer())
+        for size in sizes:
+            url = server.new_database() if server else None
             fill(store := stack.enter_context(Store(folder / str(size), url and SecretStr(url))), size)
             searches[size] = DocumentSearch(store, MODEL)
         for _ in range(SEARCHES + 1):
@@ -83,7 +86,8 @@ async def search(folder, arguments):
                     raise SystemExit("A search found too little.")
                 seconds[size].append(time.perf_counter() - started)
     for size, (first, *later) in seconds.items():
-        print(f"{size:,} passages: {median(later) * 1000:.0f} ms a search; {first * 1000:.0f} ms for the first")
+        figures = {"median": median(later), "quickest": min(later), "first, which loads the vectors": first}
+        print(f"{size:,} passages:", "; ".join(f"{name} {each * 1000:.0f} ms" for name, each in figures.items()))
     ratio = median(seconds[arguments.many][1:]) / median(seconds[arguments.few][1:])
     print(f"{ratio:.2f} times; the limit is 3")
     return ratio <= 3
@@ -129,7 +133,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["search", "indexing"])
     parser.add_argument("--few", type=int, default=10_000)
     parser.add_argument("--many", type=int, default=100_000)
-    parser.add_argument("--database", nargs=2, default=[None, None], metavar="URL", help="two empty databases")
+    parser.add_argument("--postgres", action="store_true", help="on a server of its own, in place of SQLite")
     parser.add_argument("--documents", type=int, default=150)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

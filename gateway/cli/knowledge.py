@@ -72,7 +72,7 @@ async def _search_all(config: "Config", queries: Iterable[str | None], as_json: 
     live = LiveConfig(Snapshot.of(config))
     all_read = True
     with Store(config.data_folder, config.database) as store:
-        await Indexer(store, live).update()
+        await Indexer(store, live, in_background=False).update()
         library = Library(store, live)
         if problems := [each.problem for each in await library.statuses() if each.problem]:
             raise GatehouseError("\n".join(problems))

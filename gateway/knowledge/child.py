@@ -1,4 +1,4 @@
-"""Runs a `Preparer` in a child process of the lowest priority, so that indexing takes no time from chat.
+"""Runs a `Preparer` in a child process of low priority, so that indexing takes no time from chat.
 
 In a thread it would compete for the interpreter with every message. Both ends of the pipe are this module.
 """
@@ -19,6 +19,8 @@ from gates.redaction.settings import RedactSettings
 from gateway.domain.documents import PreparedDocument
 
 SECONDS_FOR_ONE = 1800
+NICENESS = 10
+"""Not the lowest priority, at which a change would wait for minutes on a busy machine."""
 _LENGTH_BYTES = 8
 _KEPT_VARIABLES = ("PYTHON", "LD_", "HOME", "SYSTEM", "LANG", "LC_", "XDG_", "PATH", "TMP")
 
@@ -26,7 +28,8 @@ _KEPT_VARIABLES = ("PYTHON", "LD_", "HOME", "SYSTEM", "LANG", "LC_", "XDG_", "PA
 class ChildPreparer:
     """The child starts at the first document, and ends with the `async with` block, which frees its memory."""
 
-    def __init__(self, redact: RedactSettings, model_folder: str) -> None:
+    def __init__(self, redact: RedactSettings, model_folder: str, *, in_background: bool) -> None:
+        self._in_background = in_background
         self._settings = (redact, model_folder)
         self._process: Process | None = None
 
@@ -60,8 +63,9 @@ class ChildPreparer:
             [sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL, env=variables
         )
         assert self._process.stdin
-        with suppress(ProcessLookupError):
-            os.setpriority(os.PRIO_PROCESS, self._process.pid, 19)
+        if self._in_background:
+            with suppress(OSError):  # it has died, or our own priority is lower already
+                os.setpriority(os.PRIO_PROCESS, self._process.pid, NICENESS)
         await self._process.stdin.send(pickle.dumps(self._settings))
         return self._process
 

@@ -44,7 +44,8 @@ class _Job:
 class Indexer:
     """One daemon of a cluster runs it. The others search what it has stored."""
 
-    def __init__(self, store: Store, live: LiveConfig) -> None:
+    def __init__(self, store: Store, live: LiveConfig, *, in_background: bool = True) -> None:
+        self._in_background = in_background
         self._store = store
         self._live = live
         self._configured: set[str] | None = None
@@ -87,7 +88,8 @@ class Indexer:
                 waiting[:] = await self._scan()
                 log.info("Indexed %s of %s documents", f"{done:,}", f"{done + len(waiting):,}")
 
-        async with ChildPreparer(config.gates.redact, str(model)) as preparer, anyio.create_task_group() as tasks:
+        preparer = ChildPreparer(config.gates.redact, str(model), in_background=self._in_background)
+        async with preparer, anyio.create_task_group() as tasks:
             tasks.start_soon(keep_scanning)
             while waiting:
                 await self._index(waiting.pop(), preparer)

@@ -7,7 +7,7 @@ from gateway.knowledge import indexer
 
 
 class _InThread(AbstractAsyncContextManager):
-    def __init__(self, redact, model):
+    def __init__(self, redact, model, in_background):
         self._settings = (redact, model)
 
     async def prepare(self, path, location):
