@@ -26,13 +26,13 @@ SLOW = 3
 TRIES = 3
 WORD_SECONDS = 0.2
 LONG_SECONDS = 60
-# (writes, seconds). Slack's is Tier 3 and Telegram's are from its FAQ. Discord publishes none; this one is observed.
+# (writes, seconds). Slack's are Tier 3 for edits and Tier 4 for streams, and Telegram's are from its FAQ. Discord
+# publishes none; this one is observed. In a Telegram DM the draft is a preview, which is not edited.
 RATES = {
     ("slack", "DM"): [(50, 60)],
-    ("slack", "group"): [(50, 60)],
+    ("slack", "group"): [(100, 60)],
     ("discord", "DM"): [(5, 5)],
     ("discord", "group"): [(5, 5)],
-    ("telegram", "DM"): [(1, 1)],
     ("telegram", "group"): [(1, 1), (20, 60)],
 }
 ASKED = itertools.count()
@@ -115,7 +115,8 @@ async def main(folder):
         platforms = [await world.add(name) for name in ("slack", "discord", "telegram")]
         async with world.process():
             for place in ("DM", "group"):  # in turn, since Slack's rate is for the whole workspace
-                met += await asyncio.gather(*(measure(answers, platform, place) for platform in platforms))
+                editing = [platform for platform in platforms if (platform.name, place) in RATES]
+                met += await asyncio.gather(*(measure(answers, platform, place) for platform in editing))
     return 0 if all(met) else 1
 
 

@@ -51,7 +51,7 @@ def layout_of(outgoing: Outgoing, *, feedback: bool) -> Layout:
     if outgoing.plan:
         title = plain(outgoing.part).partition("\n")[0].rstrip(":：")
         return Layout(text, [_plan(title, outgoing.plan)], plain_blocks)
-    if outgoing.kind == "notice":
+    if outgoing.approval or (outgoing.kind == "notice" and not plain_blocks):
         return Layout(text, plain_blocks, plain_blocks)
     return Layout(text, [*_content(outgoing.part), *closing_blocks(outgoing, feedback=feedback)], plain_blocks)
 
