@@ -30,6 +30,7 @@ from gateway.store.directory import Kind, folded
 from gateway.store.verdicts import Filter
 
 NAME = "send_message"
+LOOK_BACK = 100
 _DESCRIPTION = "Posts plain text elsewhere in the sender's name. They are asked to confirm it, so do not ask them."
 _UNKNOWN = "there is no such person, or no such chat that the sender is in; ask them to mention it"
 
@@ -124,7 +125,7 @@ class _Courier:
         raise RefusedCallError(f"{_UNKNOWN}, or else they may not post there")
 
     async def _person(self, to: str) -> _Recipient | None:
-        """Somebody whom the sender has just mentioned, or else somebody who has been let in and has written here."""
+        """Somebody whom the sender has just mentioned, or else a colleague who is known by that name."""
         if not opens_direct_messages(self.adapter):
             return None
         people = [each for message in self.context.senders for each in message.mentions if each.id]
@@ -138,14 +139,12 @@ class _Courier:
         return found[0] if found else None
 
     def _colleagues_called(self, to: str, tx: Transaction) -> list[_Recipient]:
+        """Only those who share a group with the asker, or a guest could reach people whom the platform keeps apart."""
         channel = self.context.address.channel
-        colleagues = []
-        for entry in tx.directory.search("person", to, channel):
-            if _is_called(entry.id, entry.name, to):
-                latest = tx.verdicts.find(Filter(channel=channel, user_id=entry.id), limit=1)
-                if latest and latest[0].decision.gate != "access" and not latest[0].sender.external:
-                    colleagues.append(_Recipient("person", entry.id, entry.name))
-        return colleagues
+        called = [each for each in tx.directory.search("person", to, channel) if _is_called(each.id, each.name, to)]
+        own_groups = _groups_of(tx, channel, self._asker.sender.id)
+        colleagues = (each for each in called if own_groups & _groups_of(tx, channel, each.id))
+        return [_Recipient("person", each.id, each.name) for each in colleagues]
 
     def _post(self, recipient: _Recipient, address: Address, review: Review, tx: Transaction, call: Call) -> ToolResult:
         if not (call.disclosure and call.disclosure.destination == recipient.destination):
@@ -181,6 +180,13 @@ async def direct_address(adapter: Adapter, user_id: str) -> Address | None:
         return await adapter.direct_address(user_id) if opens_direct_messages(adapter) else None
     except ConnectionLostError:
         return None
+
+
+def _groups_of(tx: Transaction, channel: str, user_id: str) -> set[str]:
+    """Where they have lately written to the bot, as somebody who has been let in and is no outsider."""
+    records = tx.verdicts.find(Filter(channel=channel, user_id=user_id), limit=LOOK_BACK)
+    inside = (each for each in records if each.decision.gate != "access" and not each.sender.external)
+    return {each.address.chat_id for each in inside if not each.address.direct}
 
 
 def _is_called(user_id: str, name: str, to: str) -> bool:

@@ -193,17 +193,18 @@ async def test_an_account_serves_its_owners_schedules_and_handoffs_until_it_is_e
             assert not tx.accounts.of("slack", "UPERSON1") + tx.accounts.of("slack", "UPERSON2")
 
 
-async def test_a_sign_in_that_is_refused_or_left_too_long_lets_the_turn_end(world, telegram, model, mail, monkeypatch):
+async def test_a_sign_in_that_is_refused_or_left_too_long_lets_the_turn_end(world, model, mail, monkeypatch):
+    line = await world.add("line")  # where any other link would be disarmed
     async with world.running(mail.toml), browser() as session:
         mail.consents = False
         model.will_answer(SIGN_IN)
-        said = await telegram.say(AMY, "my inbox")
-        assert await finish(session, await begin(session, await telegram.reply(said, "/link/")), "Amy") is None
-        await telegram.reply(said, "did not complete")
+        said = await line.say(AMY, "my inbox")
+        assert await finish(session, await begin(session, await line.reply(said, "/link/")), "Amy") is None
+        await line.reply(said, "did not complete")
 
         monkeypatch.setattr("gateway.agent.mcp.personal.SIGN_IN_MINUTES", 0)
         model.will_answer(SIGN_IN)
-        await telegram.reply(await telegram.say(BEN, "my inbox"), "did not complete")
+        await line.reply(await line.say(BEN, "my inbox"), "did not complete")
 
 
 @pytest.mark.parametrize(

