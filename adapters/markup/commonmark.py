@@ -20,9 +20,16 @@ Mention = Callable[[Span], str]
 _NO_BREAK_SPACE = "\xa0"
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
 _SPECIAL = re.compile(
-    rf"(?P<address>(?=https?://){ADDRESS.pattern})|[\\`*~<]|(?<![^\W_])_|_(?![^\W_])|&(?=[#\w]|$)|(?<=\])\(|^\("
+    rf"""
+      (?P<address>(?=https?://){ADDRESS.pattern})
+    | [\\`*~<] | (?<![^\W_])_ | _(?![^\W_])
+    | &(?=[\#\w]|$)
+    | (?<=\])[(:] | ^\(        # a link, or the definition of one
+    | !(?=https?://)           # it would make an image of the link, which is fetched without a click
+    """,
+    re.VERBOSE,
 )
-_STARTS_A_BLOCK = re.compile(r"(?:\d{1,9}(?=[.)](?:\s|$)))|(?=[#>+=|:-]|\[.*\]:)")
+_STARTS_A_BLOCK = re.compile(r"\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|:-])")
 _RULES = {"left": "---", "center": ":-:", "right": "--:"}
 
 
@@ -125,7 +132,7 @@ def _text(span: Span) -> str:
 def _escaped(match: re.Match[str]) -> str:
     if address := match["address"]:
         # An address cannot hold escapes, so one with a marker in it is made an explicit link.
-        return _text(Span(address, link=address)) if re.search(r"[*~_\[\]]|&#?\w+;", address) else address
+        return _text(Span(address, link=address)) if re.search(r"[*~_\[\]]|&#?\w+(?:;|$)", address) else address
     return _escaped_character(match)
 
 

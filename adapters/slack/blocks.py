@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from adapters.adapter import Outgoing, Step
 from adapters.buttons import Buttons, buttons_for
@@ -24,8 +24,7 @@ FEEDBACK_ACTION = "gatehouse:feedback"
 BAD = "bad"
 TASK_STATES = {"pending": "pending", "running": "in_progress", "done": "complete", "failed": "error"}
 
-_PING = re.compile(r"<(?=!(?:here|channel|everyone|subteam)|@[UW])")
-_MENTION = re.compile("\0([A-Z0-9]+)\0")
+_PING = re.compile(r"<(?=!(?:here|channel|everyone|subteam)|@[UW])|(?<!\w)@(?=(?:here|channel|everyone)\b)")
 _CELL_STYLES = ("bold", "italic", "strike", "code")
 
 
@@ -70,9 +69,9 @@ def closing_blocks(outgoing: Outgoing, *, feedback: bool) -> list[Json]:
 
 
 def to_markdown(part: Document) -> str:
-    """Only a span that names a user notifies. Code cannot be escaped, so a mention in it is broken up."""
-    markdown = to_commonmark(part, lambda span: f"\0{span.mention}\0")
-    return _MENTION.sub(r"<@\1>", _PING.sub(f"<{ZERO_WIDTH_SPACE}", markdown)).replace("\0", "")
+    """Only a span that names a user notifies. Code cannot be escaped, so any other mention is broken up."""
+    inert = tuple(replace(span, text=_PING.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", span.text)) for span in part)
+    return to_commonmark(inert, lambda span: f"<@{span.mention}>")
 
 
 def _content(part: Document) -> Iterator[Json]:

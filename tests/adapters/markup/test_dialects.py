@@ -106,7 +106,7 @@ def test_standard_markdown():
         "## a\n\n1. **b** `c<`\n   - [d](https://a.example)\n\n> e\n\n```py\nf\n```\n\n| **g** |\n| --: |\n| 1\\|2 |"
     )
     assert to_commonmark(parse(markdown)) == markdown
-    value = "# *a* _b_ ~~c~~ `d` [e](https://a.example) ![f](g) <b> &amp;\n1. h\n[i]: j\n---"
+    value = "# *a* _b_ ~~c~~ `d` [e](https://a.example) ![f](g) !https://a.example/x_y <b> &amp;\n1. h\n[i]: j\n---"
     assert read_commonmark(to_commonmark((Span(value),))) == value
 
 
