@@ -8,8 +8,8 @@ from a2a.types import AgentCard
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from gateway.a2a.settings import A2aSettings
-from gateway.outbound.files import XLSX
 from gateway.config.model import Config
+from gateway.outbound.files import XLSX
 
 VERSION = version("gatehouse-gateway")
 
