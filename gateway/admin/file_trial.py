@@ -1,6 +1,7 @@
 """Tries a file on the gates, as the attachment of the first message of a conversation."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
 
 import anyio
 
@@ -10,6 +11,7 @@ from gates.decision import Decision
 from gates.pipeline import Pipeline
 from gates.redaction.known import Known
 from gates.redaction.marked import counting
+from gates.rules.judging import Judged, Unjudged
 from gates.sample import Sample, SampleAttachment
 from gates.verdict import Facts
 from gateway.config.model import Config
@@ -19,6 +21,7 @@ from gateway.domain.notices import reading
 from gateway.inbound.file_intake import contents_of
 from gateway.inbound.file_presenting import Presenter
 from gateway.inbound.file_screening import KnownValues, marked_file, screen_contents, summary
+from gateway.inbound.judging import file_after_judging
 from gateway.inbound.screening import marked_name
 
 
@@ -33,7 +36,14 @@ class FileTrial:
     """What the model's tools would reach."""
 
 
-async def try_file(config: Config, pipeline: Pipeline, sample: Sample, name: str, content: bytes) -> FileTrial:
+async def try_file(
+    config: Config,
+    pipeline: Pipeline,
+    sample: Sample,
+    name: str,
+    content: bytes,
+    judge: Callable[[Sequence[Unjudged]], Awaitable[list[Judged]]],
+) -> FileTrial:
     """It blocks, so it is for commands. Raises `UnreadableFileError` with the reason that the sender would get."""
     settings = config.files
     is_picture = kind_of(content) == "picture"
@@ -54,6 +64,11 @@ async def try_file(config: Config, pipeline: Pipeline, sample: Sample, name: str
     its_name = marked_name(pipeline.for_chat(address), name, address.channel, Known(), person=False)
     file = marked_file(its_name, contents, results, content if is_picture else None)
     file = KnownValues(pipeline, address, file.parts, Known()).in_file(file)
+    file, judged = await file_after_judging(file, judge)
+    if verdict and judged:
+        verdict = replace(verdict, decision=verdict.decision.then(judged.decision))
+        if judged.stop:
+            return FileTrial(verdict.decision)
     presented = await Presenter(counting(), settings.images, config.gates.size.max_characters).present(file, 1)
     # The tags are shown only where they name something.
     texts = (each.render() if each.table or each.document else escape(each.text) for each in presented.enclosures)

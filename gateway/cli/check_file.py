@@ -1,5 +1,6 @@
 """`gatehouse check --file`: what the model would read of an attachment."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,8 +31,6 @@ def show_file(config: "Config", pipeline: "Pipeline", sample: "Sample", path: Pa
             say(f"\nWith read_document it would read:\n{kept.text}")
         elif kept.content:
             say(f"\nIt would also see the picture, {'masked' if kept.kind == 'masked_picture' else 'unredacted'}.")
-    if any(rule.about and rule.enabled for rule in config.gates.rules):
-        say("\nRules with `about` were not tried on the file.")
     for notice in trial.notices:
         say(f"\nIt and the sender would be told: {notice}")
 
@@ -56,6 +55,7 @@ def _tried(config: "Config", pipeline: "Pipeline", sample: "Sample", path: Path)
 
     from adapters.files.contents import UnreadableFileError
     from gateway.admin.file_trial import try_file
+    from gateway.cli.judging import judge_texts
     from gateway.domain.notices.reading import UNUSABLE_FILE
 
     try:
@@ -65,6 +65,6 @@ def _tried(config: "Config", pipeline: "Pipeline", sample: "Sample", path: Path)
         cause = getattr(error, "strerror", "it is not a path")
         raise ConfigError(f"{path} cannot be read: {cause}. Check the path and its permissions.") from None
     try:
-        return anyio.run(try_file, config, pipeline, sample, path.name, content)
+        return anyio.run(try_file, config, pipeline, sample, path.name, content, partial(judge_texts, config, pipeline))
     except UnreadableFileError as error:
         return UNUSABLE_FILE(reason=str(error)).text
