@@ -32,7 +32,12 @@ class Sheet:
 
     name: str = field(default="", repr=False)
     rows: str = field(repr=False)
-    """A line for each row, with tabs between the cells and none within them. The first line has the headings."""
+    """A line for each row, with tabs between the cells and none within them. The first line has the headings.
+
+    An empty line stands before a row that may be the headings of another table.
+    """
+    above: str = field(default="", repr=False)
+    """The row just above the headings. If it has the real ones, the gates need it to tell what the columns hold."""
     remarks: str = field(default="", repr=False)
     """What stands around the table: titles, footnotes and rows of totals."""
     usual_decimal_point: bool = False

@@ -58,7 +58,9 @@ def _decoded(content: bytes) -> str:
 
 
 def _as_markdown(sheet: Sheet) -> str:
-    heading, *rows = ("| " + row.replace("|", "\\|").replace("\t", " | ") + " |" for row in sheet.rows.split("\n"))
+    heading, *rows = (
+        "| " + row.replace("|", "\\|").replace("\t", " | ") + " |" for row in sheet.rows.split("\n") if row
+    )
     rule = "| --- " * (sheet.rows.partition("\n")[0].count("\t") + 1) + "|"
     title = f"## {sheet.name}" if sheet.name else ""
     return "\n\n".join(filter(None, [title, sheet.remarks, "\n".join([heading, rule, *rows])]))

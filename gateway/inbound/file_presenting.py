@@ -112,7 +112,7 @@ class Presenter:
         return await run_in_child("adapters.files.tables.columns:typed_tables", list[Table], TYPING, sheets)
 
     def _rows(self, sheet: MarkedSheet) -> str:
-        first, *others = (piece.fill(self.number) for piece in sheet.pieces)
+        first, *others = (piece.fill(self.number).partition("\n")[2] for piece in sheet.pieces)
         return "\n".join([first, *(each.partition("\n")[2] for each in others)])
 
     def _add_table(self, result: Presented, name: str, sheet: MarkedSheet, table: Table, *, is_alone: bool) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
-from adapters.files.contents import Contents
+from adapters.files.contents import Contents, Sheet
 from adapters.message import Address, Message
 from gates.decision import Decision, Step
 from gates.pipeline import Pipeline, Screening
@@ -30,7 +30,7 @@ class MarkedSheet:
     name: Marked
     remarks: Marked
     pieces: tuple[Marked, ...]
-    """Each begins with the line of headings."""
+    """Each begins with two lines: the row above the headings, and the headings."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,14 +67,14 @@ def screen_contents(
 
     # An empty text is left out, or a rule such as "must mention a ticket" would stop every table.
     results = [screen(text, facts.known) for text in _prose(contents) if text]
-    return results + [screen(piece, Known()) for sheet in contents.sheets for piece in _pieces(sheet.rows)]
+    return results + [screen(piece, Known()) for sheet in contents.sheets for piece in _pieces(sheet)]
 
 
 def marked_file(name: Marked, contents: Contents, results: Sequence[Screening], picture: bytes | None) -> MarkedFile:
     texts = (each.text or Marked("") for each in results)
     text, *labels = [next(texts) if each else Marked("") for each in _prose(contents)]
     sheets = tuple(
-        MarkedSheet(labels[2 * index], labels[2 * index + 1], tuple(next(texts) for _ in _pieces(sheet.rows)))
+        MarkedSheet(labels[2 * index], labels[2 * index + 1], tuple(next(texts) for _ in _pieces(sheet)))
         for index, sheet in enumerate(contents.sheets)
     )
     return MarkedFile(name=name, contents=contents, text=text, sheets=sheets, picture=picture)
@@ -107,13 +107,13 @@ def _prose(contents: Contents) -> list[str]:
     return [contents.text, *(text for sheet in contents.sheets for text in (sheet.name, sheet.remarks))]
 
 
-def _pieces(rows: str) -> Iterator[str]:
-    headings, _, body = rows.partition("\n")
+def _pieces(sheet: Sheet) -> Iterator[str]:
+    headings, _, body = sheet.rows.partition("\n")
     start = 0
     while start < len(body):
         end = body.find("\n", start + PIECE_CHARACTERS)
         end = len(body) if end < 0 else end
-        yield f"{headings}\n{body[start:end]}"
+        yield f"{sheet.above}\n{headings}\n{body[start:end]}"
         start = end + 1
 
 

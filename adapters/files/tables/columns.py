@@ -59,7 +59,8 @@ def typed_tables(sheets: list[tuple[str, bool]]) -> list[Table]:
 
 
 def typed(text: str, usual_decimal_point: bool = True) -> Table:
-    headings, *rows = (line.split("\t") for line in text.split("\n"))
+    lines = [line for line in text.split("\n") if line] or [""]
+    headings, *rows = (line.split("\t") for line in lines)
     cells = [[row[index] if index < len(row) else "" for row in rows] for index in range(len(headings))]
     filled = [[cell for cell in column if not is_missing(cell)] for column in cells]
     numbers = [_readings(column, _MARKS, as_number) for column in filled]

@@ -13,6 +13,7 @@ from adapters.files.tables.values import looks_like_a_value
 
 MAX_COLUMNS = 1000
 SAMPLE_ROWS = 200
+MAX_PREAMBLE = 12
 _DELIMITERS = "\t;|,"
 _DECLARED_DELIMITER = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _BREAKS = re.compile(r"[\t\n\r\v\f\x85\xa0\u2028\u2029]+")
@@ -93,11 +94,11 @@ def _filled_rows(cells: list[list[str]]) -> list[_Row]:
 
 
 def _blocks(rows: list[_Row]) -> Iterator[list[_Row]]:
-    """A second table begins where, after a gap, headings stand under a column of numbers or dates."""
+    """A second table begins where, after a gap, headings stand under numbers or dates, or the width changes."""
     start = 0
     for index in range(2, len(rows) - 1):
         row = rows[index]
-        if not (row.after_a_gap and index - start > 1 and _begins_a_table(rows[index - 1], rows[index : index + 3])):
+        if not (row.after_a_gap and index - start > 1 and _begins_a_table(rows, index, index - start)):
             continue
         # The same headings again, as on each page of a report, go on with the same table.
         if all(row.cells != earlier.cells for earlier in rows[start : min(start + 10, index)]):
@@ -106,11 +107,17 @@ def _blocks(rows: list[_Row]) -> Iterator[list[_Row]]:
     yield rows[start:]
 
 
-def _begins_a_table(above: _Row, following: list[_Row]) -> bool:
+def _begins_a_table(rows: list[_Row], index: int, rows_so_far: int) -> bool:
+    above, *following = rows[index - 1 : index + 3]
     headings, *below = following[1:] if len(following[0].filled) == 1 else following  # it may have a title
-    if len(headings.filled) < 2 or not headings.is_all_words or not below or below[0].is_all_words:
+    if len(headings.filled) < 2 or not headings.is_all_words or not below:
         return False
-    if len(above.filled) == 2 < len(headings.filled):  # lines such as `Exported, 1 May` above the headings
+    # Lines such as `Exported, 1 May` stand above the headings of many exports.
+    if len(above.filled) == 2 < len(headings.filled) and rows_so_far <= MAX_PREAMBLE:
+        return False
+    if len(headings.filled) == len(below[0].filled) not in (len(above.filled), len(rows[index - 2].filled)):
+        return True
+    if below[0].is_all_words:
         return False
     pairs = zip(above.cells, headings.cells, strict=False)
     replaced = [len(heading) > 1 and heading[0].isalpha() for value, heading in pairs if looks_like_a_value(value)]
@@ -135,11 +142,14 @@ def _table(rows: list[_Row], name: str, usual_decimal_point: bool) -> Sheet | No
         raise UnreadableFileError(f"it has more than {MAX_COLUMNS:,} columns: send the columns that matter")
     headings = _cells_at(first.cells if has_headings else [], used)
     lines = ["\t".join(heading or f"column_{number}" for number, heading in enumerate(headings, 1))]
-    lines += ("\t".join(_cells_at(row.cells, used)) for row in data)
+    lines += (
+        ("\n" if row.after_a_gap and row.is_all_words else "") + "\t".join(_cells_at(row.cells, used)) for row in data
+    )
     totals = [row for row in body if _is_total(row)] if len(data) < len(body) else []
     return Sheet(
         name=name,
         rows="\n".join(lines),
+        above="\t".join(_cells_at(rows[start - 1].cells, used)).rstrip("\t") if start else "",
         remarks=_as_text([*rows[:start], *units, *totals, *rows[end:]]),
         usual_decimal_point=usual_decimal_point,
         overlong_row=next((row.number for row in data if any(row.cells[len(first.cells) :])), 0),
@@ -160,7 +170,8 @@ def _first_wide_row(rows: list[_Row]) -> int:
         if is_wide and not (is_preamble and not row.is_all_words):
             return index
         # Headings may be missing above some columns.
-        if len(row.filled) > max(usual / 2, 1) and row.is_all_words and not (below.is_all_words or below.after_a_gap):
+        heads_values = below.is_all_words and not all(each.is_all_words for each in rows[index + 2 : index + 5])
+        if len(row.filled) > max(usual / 2, 1) and row.is_all_words and not (heads_values or below.after_a_gap):
             return index
     return 0
 
@@ -202,4 +213,4 @@ def _cells_at(cells: list[str], columns: list[int]) -> list[str]:
 
 
 def _as_text(rows: list[_Row]) -> str:
-    return "\n".join("\t".join(row.filled) for row in rows)
+    return "\n".join("\t".join(row.cells).rstrip("\t") for row in rows)

@@ -31,11 +31,13 @@ def _cells(workbook: CalamineWorkbook, name: str) -> list[list[str]]:
     """A label that is merged over several rows belongs to each. An amount does not, or it would count several times."""
     try:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:  # in OpenDocument
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        merged = []
     rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     cells = [list(map(_written, row)) for row in rows]
-    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, column), (bottom, _) in merged:
         if top < len(rows) and column < len(rows[top]) and not isinstance(rows[top][column], int | float):
             for row in cells[top + 1 : bottom + 1]:
                 row[column] = cells[top][column] if any(row) else ""

@@ -18,7 +18,8 @@ CLEAN = "day,region,amount\n2024-01-15,North,1234.50\n2024-02-03,South,-99.95\n2
 AS_SAVED = {
     "German": "day;region;amount\n15.01.2024;North;1.234,50 €\n03.02.24;South;-99,95 €\n28.03.2024;North;20.000 €\n",
     "American": 'day,region,amount\n1/15/2024,North,"$1,234.50"\n2/3/2024,South,($99.95)\n3/28/24,North,"$20,000"\n',
-    "named months": "day\tregion\tamount\n15 Jan 2024\tNorth\t1 234,5\nFeb 3, 2024\tSouth\t99,95-\n28-Mar-24\tnorth\t2e4\n",
+    "named months": "day\tregion\tamount\n15 Jan 2024\tNorth\t1 234,5\n"
+    "Feb 3, 2024\tSouth\t99,95-\n28-Mar-24\tnorth\t2e4\n",
     "report": "Sales, 2024\nExported,2024-04-01\n\n"
     + CLEAN.replace("\n2024-02", "\n,,\n2024-02")
     + "Total,,21134.55\n\nSource: us",

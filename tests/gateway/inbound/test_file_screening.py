@@ -1,0 +1,59 @@
+"""Whatever its layout, a table reaches the model with its private columns hidden and its rows in shape."""
+
+import pytest
+
+from adapters.files.tables.sheets import read_csv
+from gates.pipeline import Pipeline
+from gates.redaction.detector import Detector
+from gates.redaction.known import Known
+from gates.redaction.marked import Marked, counting
+from gates.sample import Sample
+from gates.settings import GateSettings
+from gates.verdict import Facts
+from gateway.inbound import file_screening
+from gateway.inbound.file_presenting import Presenter
+
+LOGINS = "user,password\namy,Walrus-tusk\nben,Heron-beak\n"
+LAYOUTS = {
+    "under a title": "Our logins\n\n" + LOGINS,
+    "under a wider table": "name,phone,team\nAmy,4155550134,Red\nBen,4155550135,Blue\n\n" + LOGINS,
+    "under a table as wide": "team,room\nRed,East\nBlue,West\n\n" + LOGINS,
+    "above a longer table": LOGINS + "\nitem,count,price\n" + "tea,2,3\n" * 5,
+    "with a heading missing": "user,password\namy,Walrus-tusk,old\nben,Heron-beak,new\ncy,Otter-paw,new\n",
+    "in a later piece": "user,password\n" + "someone,\n" * 100 + "amy,Walrus-tusk\nben,Heron-beak\n",
+    "repeated in another piece": "user,password,note\namy,Walrus-tusk,\n" + "cy,,fine\n" * 100 + "di,,as Walrus-tusk\n",
+}
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return Pipeline(GateSettings(), Detector(GateSettings().redact), {}, {})
+
+
+async def presented(pipeline, text, **options):
+    message = Sample(text="").message()
+    contents = read_csv(text)
+    results = file_screening.screen_contents(pipeline, message, Facts(), "document", contents)
+    file = file_screening.marked_file(Marked("a.csv"), contents, results, None)
+    file = file_screening.KnownValues(pipeline, message.address, file.parts, Known()).in_file(file)
+    return await Presenter(counting(), "text", **{"room": 100_000} | options).present(file, 1)
+
+
+@pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
+async def test_a_column_of_passwords_is_hidden(pipeline, monkeypatch, text):
+    monkeypatch.setattr(file_screening, "PIECE_CHARACTERS", 300)
+    result = await presented(pipeline, text)
+    read = "\n".join(each.text for each in (*result.enclosures, *result.kept))
+    assert "[SECRET_1]" in read
+    assert "Walrus" not in read
+    assert "Heron" not in read
+
+
+async def test_pieces_are_joined_without_their_headings_and_a_model_without_tools_is_told_of_a_cut(
+    pipeline, monkeypatch
+):
+    monkeypatch.setattr(file_screening, "PIECE_CHARACTERS", 300)
+    text = "Title\nn,mail\n" + "".join(f"{number},p{number}@example.com\n" for number in range(1, 101))
+    result = await presented(pipeline, text, room=500, has_tools=False)
+    assert result.kept[0].text.split("\n") == [f"{number}\t[EMAIL_ADDRESS_{number}]" for number in range(1, 101)]
+    assert [each.key for each in result.notices] == ["reading.only_beginning_read"]
