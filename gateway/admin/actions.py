@@ -7,21 +7,33 @@ import re
 from typing import Literal
 
 from gateway.common.errors import GatehouseError
-from gateway.domain.notices.admin import WELCOME
+from gateway.domain.notices.admin import PAIRING_DENIED, SCHEDULE_CANCELLED, WELCOME
 from gateway.domain.outbound import OutboundMessage
 from gateway.inbound import approvals, held
+from gateway.runtime.cancel import stop_messages, stop_turn
 from gateway.store.actions import Admin
 from gateway.store.database import Transaction
 from gateway.store.outbox import Reply
 
+_NO_SUCH_CODE = "No such code is waiting. A code lasts an hour; after that, a new DM brings a new one."
+
 
 def approve_pairing(tx: Transaction, by: Admin, code: str) -> str:
-    if (pairing := tx.pairings.approve(re.sub(r"[\W_]", "", code).upper())) is None:
-        raise GatehouseError("No such code is waiting. A code lasts an hour; after that, a new DM brings a new one.")
+    if (pairing := tx.pairings.approve(_code(code))) is None:
+        raise GatehouseError(_NO_SUCH_CODE)
     address = tx.conversations.address(pairing.conversation_id)
     tx.outbox.enqueue(OutboundMessage(pairing.conversation_id, address, WELCOME()))
     tx.actions.record(by, "Approved a pairing", channel=pairing.channel, user_id=pairing.user_id)
     return f"{pairing.channel}:{pairing.user_id} is let in."
+
+
+def deny_pairing(tx: Transaction, by: Admin, code: str) -> str:
+    if (pairing := tx.pairings.deny(_code(code))) is None:
+        raise GatehouseError(_NO_SUCH_CODE)
+    address = tx.conversations.address(pairing.conversation_id)
+    tx.outbox.enqueue(OutboundMessage(pairing.conversation_id, address, PAIRING_DENIED()))
+    tx.actions.record(by, "Denied a pairing", channel=pairing.channel, user_id=pairing.user_id)
+    return f"{pairing.channel}:{pairing.user_id} is not let in."
 
 
 def revoke_pairing(tx: Transaction, by: Admin, channel: str, user_id: str) -> str:
@@ -32,7 +44,26 @@ def revoke_pairing(tx: Transaction, by: Admin, channel: str, user_id: str) -> st
     spelling = spellings.get(user_id.lower(), "")
     tx.erasure.record("pairing", tx.keys.digest(channel, spelling))
     tx.actions.record(by, "Revoked a pairing", channel=channel, user_id=spelling)
-    return f"{channel}:{user_id} is no longer paired."
+    return f"{channel}:{user_id} is no longer paired. {end_work_of(tx, channel, spelling)}".strip()
+
+
+def end_work_of(tx: Transaction, channel: str, user_id: str) -> str:
+    """Stops what is open in the name of somebody who has lost access, and says what that was."""
+    records = tx.browsing.open_work_of(channel, user_id)
+    ids = [each.id for each in records]
+    for record in records:
+        if not tx.inbox.has_all([record.id]):  # it has ended with an earlier message's turn
+            continue
+        if record.state == "held":
+            held.dismiss(tx, record.id, "discarded")
+        elif record.lead_id:
+            stop_turn(tx, record.lead_id, because_of=ids)
+        else:
+            stop_messages(tx, [record.id])
+    schedules = tx.schedules.of_owner(channel, user_id)
+    for schedule in schedules:
+        tx.schedules.remove(schedule.id)
+    return f"Open messages stopped: {len(ids)}. Schedules cancelled: {len(schedules)}." if ids or schedules else ""
 
 
 def release_message(tx: Transaction, by: Admin, message_id: int) -> str:
@@ -71,11 +102,24 @@ def dismiss_delivery(tx: Transaction, by: Admin, reply_id: int) -> str:
 
 
 def cancel_schedule(tx: Transaction, by: Admin, schedule_id: int) -> str:
-    if schedule_id not in [each.id for each in tx.schedules.all() if not each.name]:
+    schedule = next((each for each in tx.schedules.all() if each.id == schedule_id), None)
+    if not (schedule and schedule.conversation_id and not schedule.name):
         raise GatehouseError("Give the id of one that has an owner. A named one is removed in the configuration.")
     tx.schedules.remove(schedule_id)
+    address = tx.conversations.address(schedule.conversation_id)
+    tx.outbox.enqueue(OutboundMessage(schedule.conversation_id, address, SCHEDULE_CANCELLED(timing=schedule.timing)))
     tx.actions.record(by, f"Cancelled schedule {schedule_id}")
     return f"Schedule {schedule_id} is cancelled."
+
+
+def dismiss_alert(tx: Transaction, by: Admin, alert_id: int) -> str:
+    if tx.alerts.remove(alert_id):
+        tx.actions.record(by, "Marked an alert as seen")
+    return "Marked as seen."
+
+
+def _code(typed: str) -> str:
+    return re.sub(r"[\W_]", "", typed).upper()
 
 
 def _failed(tx: Transaction, reply_id: int) -> Reply:

@@ -58,15 +58,18 @@ def db(action: Annotated[Literal["copy"], typer.Argument()], config: ConfigFile 
     """Copy the SQLite database in data_dir into the empty PostgreSQL one that `database` names."""
     settings = configuration(config)
     from gateway.admin.backup import move_to_postgres, user_key_of
-    from gateway.runtime.rules.file import RulesFile
-    from gateway.runtime.rules.versions import record
+    from gateway.runtime.rules.file import SectionFile
+    from gateway.runtime.rules.sections import SECTIONS
+    from gateway.runtime.rules.versions import is_worth_a_version, record
     from gateway.store.database import FILE_NAME, Store
 
-    rules = RulesFile(settings.file).rules
+    texts = {section: SectionFile(settings.file, section).text for section in SECTIONS}
     say(f"Copied {move_to_postgres(settings):,} rows to PostgreSQL.")
     with Store(settings.data_folder, settings.database) as store, store.transaction() as tx:
         # From now on the history counts and not the file, which may have been edited since the daemon stopped.
-        record(tx, rules)
+        for section, text in texts.items():
+            if is_worth_a_version(tx, section, text):
+                record(tx, section, text)
         tx.actions.record(this_admin(), "Copied the database to PostgreSQL")
     say(f"Its key is the one in {user_key_of(settings).source}. Give it to every other daemon as GATEHOUSE_KEY.")
     say(f"Delete {settings.data_folder / FILE_NAME} once you are sure: `gatehouse forget` no longer reaches it.")

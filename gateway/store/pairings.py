@@ -54,6 +54,11 @@ class Pairings(Repository):
         row = self.db.execute(pending.values(approved_at=now(), code="").returning(pairings)).first()
         return Pairing(**row._asdict()) if row else None
 
+    def deny(self, code: str) -> Pairing | None:
+        pending = pairings.delete().where(pairings.c.code == code, pairings.c.approved_at.is_(None))
+        row = self.db.execute(pending.returning(pairings)).first()
+        return Pairing(**row._asdict()) if row else None
+
     def revoke(self, channel: str, user_id: str) -> bool:
         mine = (pairings.c.channel == channel, func.lower(pairings.c.user_id) == user_id.lower())
         return bool(self.db.execute(pairings.delete().where(*mine)).rowcount)

@@ -18,6 +18,7 @@ KEPT = timedelta(days=32)
 SETTLING = timedelta(minutes=1)
 """Within it a verdict may still be uncommitted, or be revised when a voice note has been heard."""
 BATCH = 2000
+_IS_MESSAGE = verdicts.c.origin.not_in(("reply", "tool_result"))
 _STEP = 1.1
 _SHORTEST = 0.01
 
@@ -92,7 +93,7 @@ class Tallies(Repository):
         end = select(received_at).where(received_at > since).order_by(received_at).offset(BATCH).limit(1)
         until = min(until, self.db.scalar(end) or until)
         hours: dict[datetime, Tally] = defaultdict(Tally)
-        arrivals = select(received_at, verdicts.c.action).where(received_at > since, received_at <= until)
+        arrivals = select(received_at, verdicts.c.action).where(received_at > since, received_at <= until, _IS_MESSAGE)
         for at, action in self.db.execute(arrivals):
             hours[_hour(at)].verdicts[action] += 1
         answers = (

@@ -15,3 +15,15 @@ RULES_SET_ASIDE = sentence(
     "The rules in {file} on {host} were not written on top of version {current}, so that stays in force. "
     "They are version {version} in the history; to use them, run: gatehouse rules restore {version}",
 )
+TABLE_DOES_NOT_FIT = sentence(
+    "configuration.table_does_not_fit",
+    "Version {version} of [{table}] does not fit the configuration on {host}, where the last good one stays. {error}",
+)
+TABLE_SHARED = sentence(
+    "configuration.table_shared", "An edit of {file} on {host} is version {version} of every daemon's [{table}]: {change}."
+)
+TABLE_SET_ASIDE = sentence(
+    "configuration.table_set_aside",
+    "[{table}] in {file} on {host} was not written on top of version {current}, so that stays in force. "
+    "It is version {version} in the console's history, where it can be restored.",
+)

@@ -1,1 +1,1 @@
-"""The rules as a text that admins edit: its place in the file, its checks, its versions, and sharing it."""
+"""The rules, and the other sections that admins edit, as texts: their place in the file, checks, versions, sharing."""

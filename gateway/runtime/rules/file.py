@@ -1,4 +1,4 @@
-"""Reads and replaces the rules in the project's file, and leaves every other byte of it as it was."""
+"""Reads and replaces one section of the project's file, and leaves every other byte of it as it was."""
 
 import errno
 import json
@@ -10,14 +10,14 @@ from typing import Any
 
 from gateway.common.errors import GatehouseError
 from gateway.common.private_files import replacing
-from gateway.config.files import DEFAULT_FILE, MAX_CHARACTERS, parse_toml, toml_table
-from gateway.config.layers import rules_in
-from gateway.runtime.rules.text import plain, rules_text, with_rules
+from gateway.config.files import DEFAULT_FILE, MAX_CHARACTERS, parse_toml, toml_table, value_at
+from gateway.runtime.rules.sections import RULES, Section
+from gateway.runtime.rules.text import plain, section_text, with_section
 
 _BOM = "\ufeff"
 _NOT_EMPTY = "# No settings.\n"
 """Written in place of nothing, since a daemon takes an empty file for a save that has not finished."""
-_ELSEWHERE = "Change the rules where the file comes from, or"
+_ELSEWHERE = "Make the change where the file comes from, or"
 _FIXES = {
     errno.EROFS: f"it is on a read-only mount. {_ELSEWHERE} mount its folder writable.",
     errno.EBUSY: f"it is mounted by itself, so it cannot be replaced. {_ELSEWHERE} mount its folder instead.",
@@ -26,10 +26,11 @@ _FIXES = {
 }
 
 
-class RulesFile:
+class SectionFile:
     """The file as it was when this object was made. It reads and writes the disk, so use it from a worker thread."""
 
-    def __init__(self, file: Path | None) -> None:
+    def __init__(self, file: Path | None, section: Section = RULES) -> None:
+        self._section = section
         self.path = (file or DEFAULT_FILE).absolute()
         if file or self.path.exists():
             parse_toml(self.path)  # raises the usual error for a file that is missing, huge or not text
@@ -40,7 +41,7 @@ class RulesFile:
         self._encoding = self._encoding or json.detect_encoding(self._bytes)
         self._text = self._bytes.decode(self._encoding).removeprefix(_BOM)
         self._table = toml_table(self.path, plain(self._text))
-        self.rules = rules_text(self._text)
+        self.text = section_text(self._text, section)
 
     @property
     def obstacle(self) -> str:
@@ -52,16 +53,16 @@ class RulesFile:
         locked = target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222)
         return self._refusal(_FIXES[errno.EACCES]) if locked or not os.access(target.parent, os.W_OK) else ""
 
-    def write(self, rules: str) -> None:
+    def write(self, replacement: str) -> None:
         if obstacle := self.obstacle:
             raise GatehouseError(obstacle)
-        text = with_rules("" if self._text == _NOT_EMPTY else self._text, rules)
+        text = with_section("" if self._text == _NOT_EMPTY else self._text, replacement, self._section)
         if not text.strip():
             text = _NOT_EMPTY
         target = self.path.resolve()
         if len(text) > MAX_CHARACTERS:
-            raise GatehouseError(self._refusal(f"it would pass {MAX_CHARACTERS:,} characters. Remove some rules."))
-        if not self._changes_only_the_rules(text, rules):
+            raise GatehouseError(self._refusal(f"it would pass {MAX_CHARACTERS:,} characters. Make it shorter."))
+        if not self._changes_only_the_section(text, replacement):
             raise GatehouseError(self._refusal("it has gates = { ... }. Write that as a table, under [gates]."))
         try:
             with replacing(target, like=target if target.exists() else None) as draft:
@@ -74,10 +75,12 @@ class RulesFile:
             fix = _FIXES.get(error.errno or 0, f"{error.strerror}. Check the disk's free space.")
             raise GatehouseError(self._refusal(fix)) from None
 
-    def _changes_only_the_rules(self, text: str, rules: str) -> bool:
+    def _changes_only_the_section(self, text: str, replacement: str) -> bool:
         with suppress(tomllib.TOMLDecodeError):
             new = tomllib.loads(plain(text))
-            return _rest(new) == _rest(self._table) and rules_in(new) == rules_in(tomllib.loads(rules))
+            key = self._section.key
+            written, wanted = (value_at(each, key) or None for each in (new, tomllib.loads(replacement)))
+            return written == wanted and _without(new, key) == _without(self._table, key)
         return False
 
     def _read(self) -> bytes:
@@ -87,6 +90,9 @@ class RulesFile:
         return f"{self.path} cannot be changed: {why}"
 
 
-def _rest(table: dict[str, Any]) -> dict[str, Any]:
-    gates = table.get("gates", {})
-    return table | {"gates": gates | {"rules": None} if isinstance(gates, dict) else gates}
+def _without(table: dict[str, Any], key: tuple[str, ...]) -> dict[str, Any]:
+    first, *rest = key
+    inner = table.get(first, {})
+    if rest and not isinstance(inner, dict):
+        return table
+    return table | {first: _without(inner, tuple(rest)) if rest else None}

@@ -1,4 +1,4 @@
-"""Which lines of a configuration are its rules, and how to put others in their place.
+"""Which lines of a configuration are its rules, or another section, and how to put others in their place.
 
 It works on lines, so that every other byte of the file stays as it was. All text here is valid TOML.
 """
@@ -9,22 +9,16 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Literal
 
-from gates.rules.settings import Example, Rule
-from gateway.config.layers import RULES, rules_in
+from gateway.config.files import value_at
 from gateway.config.lines import statements
 from gateway.config.origin import Key
+from gateway.runtime.rules.sections import RULES, Section
 
 Kind = Literal["rule", "inline", "header", "setting", "comment", "blank"]
-"""`inline` is `rules = [...]`. A `header` and a `setting` are those of other tables."""
+"""`rule` is a line under one of the section's headers, and `inline` is as `rules = [...]`.
+A `header` and a `setting` are those of other tables."""
 
-_OWN_KEYS = "|".join([*Rule.model_fields, *Example.model_fields, "kind", "size"])
 _RULE_IN_COMMENT = re.compile(r"^[ \t#]*\[\[\s*gates\.rules\s*\]\]", re.MULTILINE)
-# A setting that was commented out may still hold its token.
-_SETTING_IN_COMMENT = re.compile(
-    rf"^#:schema|^[ \t#]*(?:\[\[?(?!\[?\s*gates\.rules)[\w.\"' -]+\]\]?\s*(?:#.*)?$"
-    rf"|(?!(?:{_OWN_KEYS})\s*=)[\w.\"-]+[ \t]*=[^=])",
-    re.MULTILINE,
-)
 _COMMENT = re.compile(r'''"""(?:\\.|.)*?"{3,5}|\'\'\'.*?'{3,5}|"(?:\\.|[^"])*"|'[^']*'|(#[^\r\n]*)''', re.DOTALL)
 
 
@@ -37,10 +31,11 @@ def plain(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
 
 
-def kinds_of(text: str) -> list[Kind]:
+def kinds_of(text: str, section: Section = RULES) -> list[Kind]:
     lines = lines_of(text)
     kinds = list[Kind]()
     header: Key = ()
+    depth = len(section.key)
     found = [*statements(plain(text)), (len(lines) + 2, False, None)]
     for (start, is_header, table), (end, *_) in pairwise(found):
         key: Key = () if is_header else header
@@ -52,46 +47,50 @@ def kinds_of(text: str) -> list[Kind]:
         kind: Kind = "header" if is_header else "setting"
         if empty:
             kind = "comment" if "".join(lines[start - 1 : start]).strip() else "blank"
-        elif key[:2] == RULES:
-            kind = "rule" if header[:2] == RULES else "inline"
+        elif key[:depth] == section.key:
+            kind = "rule" if header[:depth] == section.key else "inline"
         kinds += [kind] * (end - start)
     return kinds[: len(lines)]
 
 
-def spans(text: str) -> list[range]:
+def spans(text: str, section: Section = RULES) -> list[range]:
     """The rules' lines, with the comments that touch them or lie between them, and rules that are commented out."""
     lines = lines_of(text)
-    kinds = kinds_of(text)
+    kinds = kinds_of(text, section)
     found = list[range]()
     unbroken = False
     for kind, run in _runs(kinds):
         words = plain("".join(lines[run.start : run.stop]))
-        if kind in ("header", "setting", "inline") or (kind == "comment" and _SETTING_IN_COMMENT.search(words)):
+        if kind in ("header", "setting", "inline") or (kind == "comment" and _is_setting_of_another(words, section)):
             unbroken = False
             continue
         beside = {*kinds[max(run.start - 1, 0) : run.start], *kinds[run.stop : run.stop + 1]} - {"blank"}
-        if kind == "rule" or (kind == "comment" and (beside == {"rule"} or _RULE_IN_COMMENT.search(words))):
+        commented_out = section.is_rules and _RULE_IN_COMMENT.search(words)
+        if kind == "rule" or (kind == "comment" and (beside == {"rule"} or commented_out)):
             found.append(range(found.pop().start if unbroken else run.start, run.stop))
             unbroken = True
     return found
 
 
-def rules_text(text: str) -> str:
-    """As `[[gates.rules]]` blocks, however the file writes them."""
+def section_text(text: str, section: Section = RULES) -> str:
+    """Under headers of its own, however the file writes it."""
     lines = lines_of(text)
-    blocks = [plain("".join(lines[span.start : span.stop])).removesuffix("\n") + "\n" for span in spans(text)]
-    if "rule" not in kinds_of(text) and (rules := rules_in(tomllib.loads(plain(text)))):
+    blocks = [plain("".join(lines[span.start : span.stop])).removesuffix("\n") + "\n" for span in spans(text, section)]
+    kinds = kinds_of(text, section)
+    if ("inline" in kinds or "rule" not in kinds) and (value := value_at(tomllib.loads(plain(text)), section.key)):
         import tomlkit
 
-        blocks.append(tomlkit.dumps({"gates": {"rules": rules}}))
+        for part in reversed(section.key):
+            value = {part: value}
+        blocks = [*([] if "rule" in kinds else blocks), tomlkit.dumps(value)]
     return "\n".join(blocks)
 
 
-def with_rules(text: str, rules: str) -> str:
-    """Rules that were scattered over the file are gathered where the first stood."""
+def with_section(text: str, rules: str, section: Section = RULES) -> str:
+    """Parts that were scattered over the file are gathered where the first stood."""
     lines = lines_of(text)
-    kinds = kinds_of(text)
-    old = spans(text)
+    kinds = kinds_of(text, section)
+    old = spans(text, section)
     ending = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
     for kind, run in _runs(kinds):
         if kind == "inline":
@@ -127,6 +126,15 @@ def held_together(rules: str) -> str:
         if not lines[index].strip() and not found[0].start <= index < found[-1].stop:
             lines[index] = "#\n"
     return "".join(lines)
+
+
+def _is_setting_of_another(comment: str, section: Section) -> bool:
+    """A setting that was commented out may still hold its token."""
+    own_header = re.escape(".".join(section.key))
+    own_keys = "|".join(section.own_keys)
+    header = rf"\[\[?(?!\[?\s*{own_header})[\w.\"' -]+\]\]?\s*(?:#.*)?$"
+    assignment = rf"(?!(?:{own_keys})\s*=)[\w.\"-]+[ \t]*=[^=]"
+    return bool(re.search(rf"^#:schema|^[ \t#]*(?:{header}|{assignment})", comment, re.MULTILINE))
 
 
 def _runs(kinds: list[Kind]) -> Iterator[tuple[Kind, range]]:

@@ -1,4 +1,4 @@
-"""Adds a version to the rules' history."""
+"""Adds a version to a section's history."""
 
 import socket
 from contextlib import suppress
@@ -6,27 +6,49 @@ from pathlib import Path
 
 from gateway.common.errors import ConfigError
 from gateway.runtime.rules.changes import summary
-from gateway.runtime.rules.file import RulesFile
+from gateway.runtime.rules.file import SectionFile
+from gateway.runtime.rules.sections import Section
+from gateway.store.actions import Admin
 from gateway.store.database import Transaction
 from gateway.store.rule_versions import Version
 
 
+def the_file() -> Admin:
+    """Stands for whoever edits the files by hand, whose name nobody can know."""
+    return Admin(f"the file on {socket.gethostname()}", "file")
+
+
 def record(
-    tx: Transaction, text: str, author: str = "", *, aside: bool = False, undone: Version | None = None
+    tx: Transaction,
+    section: Section,
+    text: str,
+    by: Admin | None = None,
+    *,
+    aside: bool = False,
+    undone: Version | None = None,
 ) -> Version:
-    """Without an `author` it was written in the file. `undone` is the version that an undo goes back to."""
-    current = tx.rule_versions.current()
+    """Without `by` it was written in the file. `undone` is the version that an undo goes back to."""
+    versions = tx.rule_versions.of(section.name)
+    current = versions.current()
     if current and current.text == text:
         return current
-    change = summary(current.text if current else "", text)
+    change = summary(current.text if current else "", text, section)
     # After an undo, the next goes further back instead of forward again.
     undo_to = undone.undo_to if undone else current.number if current else None
-    author = author or f"the file on {socket.gethostname()}"
-    return tx.rule_versions.add(text, author, f"undo: {change}" if undone else change, undo_to=undo_to, aside=aside)
+    by = by or the_file()
+    made = versions.add(text, by.name, f"undo: {change}" if undone else change, undo_to=undo_to, aside=aside)
+    if current and not aside:
+        tx.actions.record(by, f"Changed the {section.noun} to version {made.number}")
+    return made
 
 
-def record_file(tx: Transaction, file: Path | None, rules: str) -> None:
-    """Records the rules only if the file still holds them. Otherwise they would be listed after a newer save."""
+def is_worth_a_version(tx: Transaction, section: Section, text: str) -> bool:
+    """A file that lacks a table says nothing about it, and must not set aside that of a daemon which starts later."""
+    return section.is_rules or bool(text) or tx.rule_versions.of(section.name).current_number() is not None
+
+
+def record_file(tx: Transaction, section: Section, file: Path | None, text: str) -> None:
+    """Records the text only if the file still holds it. Otherwise it would be listed after a newer save."""
     with suppress(ConfigError):
-        if RulesFile(file).rules == rules:
-            record(tx, rules)
+        if is_worth_a_version(tx, section, text) and SectionFile(file, section).text == text:
+            record(tx, section, text)

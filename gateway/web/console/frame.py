@@ -18,10 +18,13 @@ from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.actions import Admin
 from gateway.store.database import Store, Transaction
+from gateway.web.console.names import Names
 from gateway.web.pages import TEMPLATES, render
-from gateway.web.refusal import RefusalError
+from gateway.web.settings import ConsoleRole, includes
+from gateway.web.signin import Endpoint
 
-LARGEST_ID = 2**31 - 1
+Routes = list[tuple[ConsoleRole, str, str, Endpoint]]
+"""The least role that may use each, its method, its path after `/admin`, and its endpoint."""
 
 
 class Frame:
@@ -37,37 +40,30 @@ class Frame:
         return await self.fragment(request, template, status=status, waiting_count=waiting, **values)
 
     async def fragment(self, request: Request, template: str, /, *, status: int = 200, **values: Any) -> Response:
-        """Templates are also given `root`, with which every link begins, `admin`, `when` and `link`."""
+        """Templates are also given `root`, with which every link begins, `admin`, `may`, `names`, `when` and `link`."""
         root = urlsplit(request.state.base_url).path
         zone = ZoneInfo(self.live.config.timezone)
         common = {
             "root": root,
             "section": request.url.path.removeprefix("/admin").lstrip("/").partition("/")[0],
             "admin": request.state.admin,
+            "role": request.state.role,
+            "may": partial(includes, request.state.role),
             "csrf_token": request.state.csrf_token,
             "zone": zone,
             "when": partial(_when, zone),
             "link": partial(_link, root),
         }
-        html = await anyio.to_thread.run_sync(partial(render, f"console/{template}", **common | values))
-        return HTMLResponse(html, status)
+
+        def draw() -> str:
+            with Names(self.store, self.live.config) as names:
+                return render(f"console/{template}", names=names, **common | values)
+
+        return HTMLResponse(await anyio.to_thread.run_sync(draw), status)
 
     async def act(self, request: Request, action: Callable[[Transaction, Admin], str]) -> Response:
         """Runs what a command would run, and has the page say what that would print."""
         return JSONResponse({"said": await self.store.run(lambda tx: action(tx, request.state.admin))})
-
-
-def path_id(request: Request) -> int:
-    return min(int(request.path_params["id"]), LARGEST_ID)
-
-
-def before(request: Request) -> int | None:
-    """The id below which a page of a list begins."""
-    if not (typed := request.query_params.get("before", "")):
-        return None
-    if not (typed.isascii() and typed.isdigit() and len(typed) < 19):
-        raise RefusalError(400, "`before` is not an id.", "Use the list's own links.")
-    return min(int(typed), LARGEST_ID)
 
 
 def _link(root: str, path: str = "", /, **query: object) -> str:
@@ -96,4 +92,10 @@ def _in_units(amount: float, unit: str) -> str:
     return f"{round(amount, 1 if amount < 10 else None):g} {unit}"
 
 
-TEMPLATES.filters.update(duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled)
+def type_in_words(name: str) -> str:
+    """`EMAIL_ADDRESS` as "Email address", and `US_SSN` as "US SSN"."""
+    words = [each if len(each) <= 3 or each == "IBAN" else each.lower() for each in name.split("_")]
+    return " ".join([words[0][:1].upper() + words[0][1:], *words[1:]])
+
+
+TEMPLATES.filters.update(type_in_words=type_in_words, duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled)

@@ -1,4 +1,4 @@
-"""The console's first page: the channels, the queues, and charts of verdicts, waits and cost."""
+"""The console's first page: what is wrong, the channels, the queues, and charts of verdicts, waits and cost."""
 
 from bisect import bisect_right
 from datetime import UTC, datetime, time, timedelta
@@ -14,12 +14,13 @@ from gateway.config.model import Config
 from gateway.domain.usage import Total, dollars
 from gateway.store.database import Transaction
 from gateway.store.tallies import Tally
+from gateway.web.console import trouble
 from gateway.web.console.charts import Bar, Chart
 from gateway.web.console.frame import Frame, duration
 from gateway.web.console.parts import Parts
 
 RANGES = {"24h": "24 hours", "7d": "7 days", "30d": "30 days"}
-ACTIONS = ("pass", "rewrite", "hold", "drop")
+ACTIONS = ("pass", "rewrite", "hold", "drop", "failed")
 COST_DAYS = 31
 
 
@@ -40,12 +41,13 @@ async def overview(frame: Frame, parts: Parts, request: Request) -> Response:
 
     def read(tx: Transaction) -> dict[str, Any]:
         counts = {"queues": tx.browsing.queues(), "for_admins": tx.browsing.for_admins()}
-        return counts | _traffic(tx, slots) | _cost(tx, config)
+        return counts | _traffic(tx, slots) | _cost(tx, config) | {"troubles": trouble.on_record(tx, config)}
 
+    health = await parts.health()
     values = await frame.store.run(read)
-    return await frame.page(
-        request, "overview.html", health=await parts.health(), ranges=RANGES, chosen=chosen, **values
-    )
+    troubles = [*trouble.of_the_daemon(parts, health), *values["troubles"]]
+    values["troubles"] = sorted(troubles, key=lambda each: not each.is_fault)
+    return await frame.page(request, "overview.html", health=health, ranges=RANGES, chosen=chosen, **values)
 
 
 def _slots(chosen: str, zone: ZoneInfo) -> list[Slot]:

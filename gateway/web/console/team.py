@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from gateway.agent.tools.listing import list_tools
 from gateway.store.database import Transaction
+from gateway.web.console.forms import parameter
 from gateway.web.console.frame import Frame
 from gateway.web.console.parts import Parts
 
@@ -23,11 +24,15 @@ async def agents(frame: Frame, parts: Parts, request: Request) -> Response:
 async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
     config = frame.live.config
     query = request.query_params
+    typed = parameter(request, "user")
+    named = await frame.store.run(lambda tx: tx.directory.find("person", typed)) if typed else []
     whose = {
         "channel": channel if (channel := query.get("channel", "")) in config.access else "web",
-        "user_id": query.get("user", "").strip(),
+        "user_id": typed,
         "agent": agent if (agent := query.get("agent", "")) in config.roster else "",
     }
+    if len(named) == 1:
+        whose |= {"channel": named[0].channel, "user_id": named[0].id}
     listed, first = await anyio.to_thread.run_sync(partial(list_tools, config, parts.tools, **whose))
     return await frame.page(
         request,
@@ -35,6 +40,7 @@ async def tools(frame: Frame, parts: Parts, request: Request) -> Response:
         config=config,
         channels=await parts.channels(),
         whose=whose,
+        typed=typed,
         tools=listed,
         first=first,
         running=parts.servers.names,

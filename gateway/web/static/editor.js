@@ -57,16 +57,4 @@ export class Editor {
     const end = this.text.split("\n").slice(0, line).join("\n").length;
     this.select(end, end);
   }
-
-  /** As if it had been typed, so that Ctrl+Z takes it back. Only `execCommand` does that. */
-  type(text, start = 0) {
-    this.area.focus({ preventScroll: true });
-    this.area.setSelectionRange(start, this.text.length);
-    document.execCommand("insertText", false, text);
-  }
-
-  set(text) {
-    if (text !== this.text) this.area.value = text;
-    this.draw();
-  }
 }

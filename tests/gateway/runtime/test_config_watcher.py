@@ -9,7 +9,7 @@ from gateway.config.load import load_config
 from gateway.runtime import config_watcher
 from gateway.runtime.config_watcher import ConfigWatcher
 from gateway.runtime.live_config import LiveConfig, Snapshot
-from gateway.runtime.rules.file import RulesFile
+from gateway.runtime.rules.file import SectionFile
 from tests.platforms.platform import AMY, BEN
 
 RULE = "[[gates.rules]]\nname = 'no-airdrops'\nwhen = 'text.contains(\"airdrop\")'\naction = 'drop'\nreply = 'No.'\n"
@@ -124,9 +124,9 @@ async def test_the_editor_can_remove_the_last_rule_of_a_file_that_holds_nothing_
     file = tmp_path / "gatehouse.toml"
     file.write_text(RULE)
     async with watching(file, store) as (live, watcher):
-        RulesFile(file).write("")
+        SectionFile(file).write("")
         await watcher.caught_up()
-        assert live.snapshot.rules == ""
+        assert not any(watcher.texts.values())
         assert not live.config.gates.rules
 
 

@@ -41,13 +41,14 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
         await expect(page.locator("#waiting")).to_contain_text(f"refund [EMAIL_ADDRESS_1] {MARKUP}")
         await expect(page.locator("#waiting-count")).to_have_text("1")
         await page.get_by_role("button", name="Release message 2").click()
+        await page.get_by_role("button", name="Show the changes").click()
         await expect(page.get_by_text("No message is held.")).to_be_visible()
         await telegram.reply(said, "Writing to jo@example.net")
 
         await page.get_by_role("link", name="Messages", exact=True).click()
         await expect(page.locator("tbody tr")).to_have_count(2)
         await page.get_by_label("Verdict").select_option("rewrite")
-        await expect(page.locator("tbody .wide")).to_have_text([f"refund [EMAIL_ADDRESS_1] {MARKUP}"])
+        await expect(page.locator("tbody .wide")).to_have_text([f"refund [EMAIL_ADDRESS_1] {MARKUP} Released by kim"])
         await page.locator("tbody tr").click()
         await expect(page.locator("#gates")).to_contain_text("released by an admin")
         assert await page.locator("#read pre").text_content() == model.requests[0].prompt
@@ -61,7 +62,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
             assert await page.locator("main :is(img, script, u)").count() == 0
             assert await page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, 360], url
             assert "jo@example.net" not in await page.content()
-        actions = ["Released a held message #2", f"Approved a pairing {who}", "Signed in"]
+        actions = ["Released a held message #2", f"Approved a pairing {mallory.name}", "Signed in"]
         await expect(page.locator("tbody tr", has_text="kim").locator(".wide")).to_have_text(actions)
 
         await page.get_by_role("button", name="Menu").click()
@@ -145,7 +146,7 @@ async def test_a_forgotten_sender_leaves_the_record_and_the_action_stays(world):
     async with world.running():
         await slack.reply(await slack.say(BEN, "hello"), "give an admin the code")
         await world.command("pair", "approve", json.loads(await world.command("pair", "--json"))["code"])
-        await press(world, "/pairings/revoke", channel="slack", user_id=user_id.lower())
+        await press(world, "/people/revoke", id=f"slack:{user_id}")
         assert (await world.command("activity")).count(user_id) == 2
         await world.settled()
         await world.command("forget", "--user", f"slack:{user_id}")

@@ -11,6 +11,7 @@ from gateway.config.load import load_config
 from gateway.runtime.config_watcher import ConfigWatcher
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.rules.draft import DraftError
+from gateway.runtime.rules.sections import RULES
 from tests.gateway.admin.rules.keeping import AMY, keeping, rule
 
 TOKEN = '[http]\ntoken = "a-token-that-is-long-enough"\n'
@@ -87,8 +88,9 @@ async def test_an_edit_made_while_the_daemon_starts_is_in_force(file, store):
     config = load_config(file)
     file.write_text(rule("b"))
     live = LiveConfig(Snapshot.of(config))
-    await ConfigWatcher(live, store).start()
-    assert ([gate.rule.name for gate in live.pipeline.rules], live.snapshot.rules) == (["b"], rule("b"))
+    watcher = ConfigWatcher(live, store)
+    await watcher.start()
+    assert ([gate.rule.name for gate in live.pipeline.rules], watcher.texts[RULES]) == (["b"], rule("b"))
 
 
 async def test_edits_by_hand_are_kept_and_undo_walks_back(file):

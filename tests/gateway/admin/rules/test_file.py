@@ -10,10 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gateway.common.errors import GatehouseError
-from gateway.runtime.rules.changes import merged, summary
-from gateway.runtime.rules.draft import only_rules
-from gateway.runtime.rules.file import RulesFile
-from gateway.runtime.rules.text import rules_text, with_rules
+from gateway.runtime.rules.draft import only_section
+from gateway.runtime.rules.file import SectionFile
+from gateway.runtime.rules.text import section_text, with_section
 from tests.gateway.admin.rules.keeping import rule
 
 ABOVE = '# Our bot, 日本\n\n[http]\ntoken   = "t0ken"  # keep\n# token = "old-t0ken"\n\n'
@@ -31,8 +30,8 @@ def test_only_the_rules_bytes_change(tmp_path, mark, encoding, ending):
         return (mark + ABOVE + rules + BELOW).replace("\n", ending).encode(encoding)
 
     (path := tmp_path / "gatehouse.toml").write_bytes(saved(OWN))
-    assert RulesFile(path).rules == OWN
-    RulesFile(path).write(rule("é"))
+    assert SectionFile(path).text == OWN
+    SectionFile(path).write(rule("é"))
     assert path.read_bytes() == saved(rule("é"))
 
 
@@ -43,7 +42,7 @@ def test_the_file_keeps_its_link_mode_and_owner(tmp_path):
         os.chown(real, 1234, 4321)
     (link := tmp_path / "gatehouse.toml").symlink_to(real)
     before = real.stat()
-    RulesFile(link).write(rule("a"))
+    SectionFile(link).write(rule("a"))
     after = real.stat()
     assert link.is_symlink()
     assert real.read_text() == ABOVE + rule("a")
@@ -55,7 +54,7 @@ def test_a_file_that_cannot_be_replaced_is_left_whole(tmp_path, monkeypatch):
     def refused(words, file=None):
         before = path.read_text()
         with pytest.raises(GatehouseError, match=words):
-            (file or RulesFile(path)).write(rule("a"))
+            (file or SectionFile(path)).write(rule("a"))
         assert (path.read_text(), list(tmp_path.iterdir())) == (before, [path])
 
     def mounted(*_):
@@ -63,10 +62,10 @@ def test_a_file_that_cannot_be_replaced_is_left_whole(tmp_path, monkeypatch):
 
     (path := tmp_path / "gatehouse.toml").write_text("gates = { rate = { per_minute = 1 } }\n")
     refused(r"under \[gates\]")
-    read_earlier = RulesFile(path)
+    read_earlier = SectionFile(path)
     path.write_text(ABOVE)
     refused(r"under \[gates\]", read_earlier)
-    read_earlier = RulesFile(path)
+    read_earlier = SectionFile(path)
     path.write_text(ABOVE + "# typed just now\n")
     refused("being edited at this moment", read_earlier)
     monkeypatch.setattr(Path, "replace", mounted)
@@ -77,14 +76,14 @@ def test_a_file_that_cannot_be_replaced_is_left_whole(tmp_path, monkeypatch):
 
 def test_an_inline_list_is_shown_and_saved_as_blocks():
     text = '[gates]\nrules = [\n  # why\n  { name = "a#", action = "drop" }, # really\n]\nrate.per_minute = 3\n'
-    assert rules_text(text) == rule("a#")
-    assert with_rules(text, rule("b")) == "[gates]\n# why\n# really\nrate.per_minute = 3\n\n" + rule("b")
+    assert section_text(text) == rule("a#")
+    assert with_section(text, rule("b")) == "[gates]\n# why\n# really\nrate.per_minute = 3\n\n" + rule("b")
 
 
 def test_comments_around_typed_rules_are_found_again():
-    typed = rules_text(only_rules(f"\n# Heading\n\n{rule('a')}\n# The end\n\n"))
+    typed = section_text(only_section(f"\n# Heading\n\n{rule('a')}\n# The end\n\n"))
     assert typed == f"# Heading\n#\n{rule('a')}#\n# The end\n"
-    assert rules_text(with_rules(ABOVE, typed)) == typed
+    assert section_text(with_section(ABOVE, typed)) == typed
 
 
 OTHERS = ["\n", "# prose\n", '# api_key = "t0ken"\n', "# [[gates.rules]]\n", 'key{} = "t0ken"\n', "[table{}]\n"]
@@ -94,25 +93,9 @@ OTHERS = ["\n", "# prose\n", '# api_key = "t0ken"\n', "# [[gates.rules]]\n", 'ke
 def test_any_layout_shows_no_other_table_and_keeps_them_all(pieces, empty):
     text = "".join(piece.replace("{}", str(index)) for index, piece in enumerate(pieces))
     rules = "" if empty else OWN
-    assert "t0ken" not in rules_text(text)
-    new = with_rules(text, rules)
+    assert "t0ken" not in section_text(text)
+    new = with_section(text, rules)
     assert tomllib.loads(new) == {k: v for k, v in tomllib.loads(text).items() if k != "gates"} | tomllib.loads(rules)
     assert new.count("t0ken") == text.count("t0ken")
-    assert new.count("# prose") == text.count("# prose") - rules_text(text).count("# prose")
-    assert rules_text(new) == rules
-
-
-def test_two_edits_are_joined_by_rule_and_a_clash_keeps_both():
-    def text(*blocks):
-        return "\n".join(blocks)
-
-    a, b, c, d = map(rule, "abcd")
-    mine = rule("a", "shadow = true\n")
-    theirs = rule("a", "reply = 'No.'\n")
-    assert merged(text(a, b), text(a, b, c), text(a, b, f"# new\n{d}")) == text(a, b, f"# new\n{d}", c)
-    assert merged(text(a, b), text(mine, b), text(a)) == mine
-    assert merged(text(a, b), text(b, a), text(theirs, b)) == text(b, theirs)
-    assert merged(text(a, b), text(mine, b), text(theirs, b)) == text(theirs, mine, b)
-    assert merged(text(a, b), b, text(theirs, b)) == text(theirs, b)
-    assert merged("", c, "") == c
-    assert summary(text(a, b, c), text(c, mine, d)) == "added d; changed a; removed b; changed the order"
+    assert new.count("# prose") == text.count("# prose") - section_text(text).count("# prose")
+    assert section_text(new) == rules

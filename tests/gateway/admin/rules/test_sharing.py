@@ -53,8 +53,10 @@ async def test_an_edit_made_for_the_move_to_postgresql_is_kept(world, postgres):
     await world.command("db", "copy")
     async with keeping(file, SecretStr(postgres)) as moved:
         assert (moved.names, await moved.book.saved()) == (["new"], rule("new"))
-        [action] = await moved.store.run(lambda tx: tx.actions.latest(9))
+        moving, action, edit = await moved.store.run(lambda tx: tx.actions.latest(9))
         assert (action.what, action.via) == ("Copied the database to PostgreSQL", "command line")
+        assert (edit.what, edit.via) == ("Changed the rules to version 2", "file")
+        assert moving.what == "Changed database in gatehouse.toml"
 
 
 async def test_a_stale_file_takes_nothing_back(daemon, caplog):
@@ -80,3 +82,12 @@ async def test_a_stale_file_takes_nothing_back(daemon, caplog):
             daemon.file("b").write_text(rule("edited-while-stopped") + rule("on-a-stale-copy"))
             assert await b.in_force() == await a.in_force() == ["its-own"]
             assert "on-a-stale-copy" in (await a.book.version(6)).text
+
+
+async def test_what_is_hidden_is_shared_too_and_a_file_without_it_takes_nothing_away(daemon):
+    words = '[gates.redact.words]\nPROJECT = ["Nightjar"]\n'
+    async with daemon("a", rule("one")) as a, daemon("b", f"{rule('one')}\n{words}") as b:
+        await a.in_force()
+        async with daemon("c", rule("one")) as c:
+            assert all(each.live.pipeline.redaction.detector.find("nightjar") for each in (a, b, c))
+        assert words in daemon.file("a").read_text()

@@ -1,0 +1,86 @@
+"""Turns the fields of the page What is hidden into `[gates.redact]`, and that table into the fields' values."""
+
+import re
+from typing import Any
+
+from gates.redaction.settings import RedactSettings
+from gateway.runtime.rules.sections import REDACT
+from gateway.runtime.rules.tables import Table, table_in, with_table
+from gateway.web.console.forms import Form, as_typed, lines, prefixed, words
+
+CODES = tuple(each for each in ("phone_regions", "languages") if each in RedactSettings.model_fields)
+"""The settings that are lists of short codes, typed on one line."""
+_DEFAULTS = RedactSettings()
+
+
+def type_name(typed: str) -> str:
+    return re.sub(r"[ -]+", "_", typed.strip()).upper()
+
+
+def as_list(value: Any) -> list[str]:
+    """The file may hold one item without brackets."""
+    return [str(each) for each in value] if isinstance(value, list | tuple) else [] if value is None else [str(value)]
+
+
+def shown_settings(text: str) -> dict[str, Any]:
+    """The project's own values, in one spelling."""
+    table = table_in(text, REDACT)
+
+    def by_type(key: str) -> dict[str, Any]:
+        listed = table.get(key)
+        return {type_name(name): value for name, value in listed.items()} if isinstance(listed, dict) else {}
+
+    return {
+        "names": table.get("names") is True,
+        "treat": {name: str(value).strip().lower() for name, value in by_type("treat").items()},
+        "entities": [type_name(each) for each in as_list(table.get("entities"))],
+        **{key: as_list(table.get(key, getattr(_DEFAULTS, key))) for key in CODES},
+        **{key: [as_typed(each) for each in as_list(table.get(key))] for key in ("allow", "allow_patterns")},
+        **{
+            key: {name: [as_typed(each) for each in as_list(value)] for name, value in by_type(key).items()}
+            for key in ("words", "patterns")
+        },
+    }
+
+
+def with_form(form: Form, base: str) -> str:
+    """Only what the admin has changed is written, so the rest keeps its spelling, and its default."""
+    if "allow" not in form:
+        return base
+    shown = shown_settings(base)
+    table = table_in(base, REDACT)
+    typed = _settings(form)
+    gone = {*shown["entities"], *shown["words"], *shown["patterns"], *(["PERSON"] if shown["names"] else [])}
+    gone -= {*typed["entities"], *typed["words"], *typed["patterns"], *_DEFAULTS.types}
+    gone -= {"PERSON"} if typed["names"] else set()
+    typed["treat"] = {name: value for name, value in (shown["treat"] | typed["treat"]).items() if value and name not in gone}
+    for key, value in typed.items():
+        if key in ("words", "patterns"):
+            value = {name: _unless_same(table.get(key, {}).get(name), each) for name, each in value.items()}
+        elif key in ("allow", "allow_patterns"):
+            value = _unless_same(table.get(key), value)
+        if value != shown[key]:
+            table[key] = value
+            if not value and key not in CODES:
+                del table[key]
+    return with_table(base, REDACT, table)
+
+
+def _settings(form: Form) -> Table:
+    settings: Table = {"names": "names" in form, "treat": prefixed(form, "treat")}
+    settings["entities"] = list(dict.fromkeys(filter(None, [*prefixed(form, "entity"), form.get("new_entity")])))
+    settings |= {key: re.findall(r"[^\s,;，、]+", words(form, key)) for key in CODES if key in form}
+    settings |= {key: lines(form, key) for key in ("allow", "allow_patterns")}
+    for key in ("words", "patterns"):
+        lists = {name: lines(form, f"{key}:{name}") for name in prefixed(form, key)}
+        new_type = type_name(form.get("new_type", "")) or "PRIVATE"
+        lists[new_type] = lists.get(new_type, []) + lines(form, f"new_{key}")
+        settings[key] = {name: each for name, each in lists.items() if each}
+    return settings
+
+
+def _unless_same(saved: Any, typed: list[str]) -> list[str]:
+    """An item that reads a variable comes back from the page escaped, and must go on reading it."""
+    unescaped = {each.replace("$${", "${"): each for each in typed}
+    kept = {unescaped[each]: each for each in as_list(saved) if each in unescaped}
+    return [kept.get(each, each) for each in typed]
