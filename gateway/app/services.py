@@ -84,7 +84,7 @@ async def build_services(config: Config, store: Store, url: str) -> Services:
     )
     a2a = await in_thread(_load_a2a, store, live, core.turns) if config.a2a.enabled else None
     telemetry = await in_thread(Telemetry, config, store)
-    parts = Parts(partial(_health, core), servers, plugins, watcher, tools)
+    parts = Parts(partial(_health, core), servers, plugins, watcher, tools, library)
     account_routes = (await in_thread(AccountPages, store, personal)).routes if personal.settings else []
     site = await in_thread(Site, store, live, url, [*(a2a.routes if a2a else ()), *account_routes], parts)
     site.serve_to_admins("/metrics", telemetry.metrics)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from gateway.agent.mcp.servers import McpServers
 from gateway.agent.plugins.installed import Plugins
 from gateway.agent.tools.pool import ToolPool
+from gateway.knowledge.library import Library
 from gateway.runtime.config_watcher import ConfigWatcher
 
 
@@ -23,6 +24,7 @@ class Parts:
     plugins: Plugins
     config_watcher: ConfigWatcher
     tools: ToolPool
+    library: Library
 
     async def channels(self) -> list[str]:
         return [each.channel for each in await self.health()]
