@@ -4,10 +4,12 @@
 
 Each size gets a daemon of its own. The sheet has an address in each row, and is ready when the model is asked about it.
 Meanwhile somebody else writes twice a second. Memory is the peak of the daemon and its children together. The status is
-1 if ten times the rows take more than twelve times as long, if memory passes 1 GB, or if the model reads an address.
+1 if ten times the rows take more than twelve times as long, if memory passes 1 GB, if the model reads an address, or
+if the sheet that comes back is wrong.
 """
 
 import argparse
+import io
 import itertools
 import random
 import time
@@ -18,6 +20,7 @@ from tempfile import TemporaryDirectory
 
 import anyio
 import psutil
+from python_calamine import CalamineWorkbook
 
 from benchmarks.processes import cpu_seconds
 from tests.documents import xlsx
@@ -38,6 +41,12 @@ def sheet(count):
         day = f"2024-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
         rows.append([number, address, chance.choice(["North", "South", "East"]), day, chance.randint(1, 10**6) / 100])
     return Upload("sales.xlsx", xlsx(Sales=rows))
+
+
+def rows_in(file):
+    """Without the days, which come back as dates."""
+    sheet = CalamineWorkbook.from_filelike(io.BytesIO(file.content)).get_sheet_by_index(0, load_merged_cells=False)
+    return [row[:3] + row[4:] for row in sheet.to_python()]
 
 
 def answer(request):
@@ -82,16 +91,18 @@ async def measure(count):
                 await slack.reply(await slack.say(AMY, "look", upload=upload), "is ready", PATIENCE)
                 seconds = time.monotonic() - began
                 cpu = cpu_seconds(process.pid) - cpu
-                await first_file(slack, await slack.say(AMY, "send it"), PATIENCE)
+                sent = await first_file(slack, await slack.say(AMY, "send it"), PATIENCE)
                 sending = time.monotonic() - began - seconds
                 tasks.cancel_scope.cancel()
             leaked = world.model.saw("@customer")
+    northern = [row for row in rows_in(upload) if row[2] == "North"]
+    is_right = rows_in(sent)[1:] == northern and not leaked
     print(
         f"{count:,} rows: ready in {seconds:.1f} s ({cpu:.1f} s of CPU), a third sent back in {sending:.1f} s, "
         f"peak {max(sizes):.0f} MB. Another chat's replies: median {median(busy):.2f} s, slowest {max(busy):.2f} s; "
-        f"before the sheet, median {median(quiet):.2f} s."
+        f"before the sheet, median {median(quiet):.2f} s. The sheet is {'right' if is_right else 'WRONG'}."
     )
-    return seconds, cpu, max(sizes) < 1000 and not leaked
+    return seconds, cpu, max(sizes) < 1000 and is_right
 
 
 async def main():
