@@ -36,6 +36,7 @@ async def test_a_chats_settings_apply_as_they_are_saved_and_bound_every_agent_th
     for request in here:
         assert set(request.tools) == {"remember", "dispatch_task", "handoff"}
         assert "Speak of leave." in request.messages[0]["content"]
+        assert "answer in the language de" in request.everything
         assert "- general" not in request.messages[0]["content"]
     assert "plan" in elsewhere.tools
     assert "Speak of leave." not in elsewhere.everything
