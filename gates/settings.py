@@ -21,6 +21,11 @@ class GateSettings(BaseModel, extra="forbid", frozen=True):
         default=10, gt=0, description="How long a gate from another package may take before the message is held."
     )
 
+    @property
+    def can_change_replies(self) -> bool:
+        """Whether a rule can stop or rewrite a reply in some chat. Then no notice may quote the model unreviewed."""
+        return any("reply" in rule.on and rule.can_change_text for rule in self.rules)
+
     @field_validator("rules")
     @classmethod
     def _distinct_names(cls, rules: tuple[Rule, ...]) -> tuple[Rule, ...]:
