@@ -25,11 +25,13 @@ def init(
     ] = None,
     public_url: Annotated[str, typer.Option(help="How platforms reach the webhooks.")] = "",
     api_url: Annotated[str, typer.Option(help="Where the channel's API is, if not at the platform.")] = "",
+    countries: Annotated[str, typer.Option(help="Where the team works, as in US,DE. For phones and ids.")] = "",
+    all_names: Annotated[bool | None, typer.Option(help="Hide every name, and not only those in records.")] = None,
     no_input: Annotated[bool, typer.Option("--no-input", help="Ask nothing: use flags and the environment.")] = False,
     no_check: Annotated[bool, typer.Option("--no-check", help="Save the tokens without trying them.")] = False,
     config: ConfigFile = None,
 ) -> None:
-    """Set up a channel and a model: check their tokens, and add them to gatehouse.toml and .env.
+    """Set up a channel, a model and what to hide: check the tokens, and add it all to gatehouse.toml and .env.
 
     Tokens are typed hidden, or read from their usual variables. What the two files already say is kept.
     """
@@ -37,6 +39,7 @@ def init(
     from gateway.config.files import DEFAULT_FILE
     from gateway.setup.init import NO_CHANNEL, ask_channel, set_up_channel, set_up_model
     from gateway.setup.interview import Interview
+    from gateway.setup.privacy import set_up_countries, set_up_names
     from gateway.setup.questions import Questions
     from gateway.setup.saving import save
 
@@ -47,6 +50,8 @@ def init(
     elif allow or public_url or api_url:
         raise ConfigError("--allow, --public-url and --api-url are for a channel. Name one, or leave them out.")
     set_up_model(interview, model, base_url)
+    set_up_countries(interview, countries)
+    set_up_names(interview, all_names)
 
     written = save(interview.file, list(interview.additions.values()), interview.typed)
     say(f"\nSaved {' and '.join(map(str, written))}." if written else "\nAll of that was saved already.")

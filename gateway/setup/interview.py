@@ -66,7 +66,7 @@ class Interview:
         """The value in the strongest file that sets the key, or None."""
         return next((each for *_, table in reversed(self._layers) if (each := value_at(table, key)) is not None), None)
 
-    def add(self, key: KeyPath, value: str | list[str], comment: str = "") -> None:
+    def add(self, key: KeyPath, value: str | bool | list[str], comment: str = "") -> None:
         for layer, path, table in self._layers:
             if layer != "user" and value_at(table, key) not in (None, value):
                 raise ConfigError(f"{path} already sets {dotted(key)}. Change it there. Nothing was saved.")

@@ -34,7 +34,7 @@ DOTENV_HEAD = "# Tokens and keys. Keep this file out of version control. Of two 
 @dataclass(frozen=True)
 class Addition:
     key: tuple[str, ...]
-    value: str | list[str]
+    value: str | bool | list[str]
     comment: str = ""
 
 

@@ -177,3 +177,16 @@ def test_any_token_is_read_back_as_it_was_written():
         assert dotenv_entries(DOTENV) == {"A": value, "B": "b"}
 
     holds()
+
+
+async def test_the_teams_countries_and_names_are_asked_for_once(gatehouse):
+    done = await gatehouse("init", "none", "--model", "local", answers=["Poland", "pl, uk", "y"])
+    assert done.status == 0, done.output
+    assert "two-letter country code" in done.output
+    redact = load_config().gates.redact
+    assert (redact.phone_regions[:3], redact.entities, redact.names) == (("PL", "GB", "US"), ("PL_PESEL",), True)
+
+    again = await gatehouse("init", "none", "--model", "local")
+    assert ("countries" in again.output, "saved already" in again.output) == (False, True)
+    refused = await gatehouse("init", "none", "--no-input", "--countries", "USA")
+    assert (refused.status, "--countries" in refused.output) == (2, True)
