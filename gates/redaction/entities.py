@@ -1,5 +1,7 @@
 """The types of value that can be found. Listed here so that checking a config need not import Presidio."""
 
+import re
+
 _OPTIONAL_IDS = """
     AU_MEDICARE AU_TFN CA_SIN DE_FUEHRERSCHEIN DE_HEALTH_INSURANCE DE_ID_CARD DE_PASSPORT DE_SOCIAL_SECURITY
     DE_TAX_ID DE_TAX_NUMBER ES_NIE ES_NIF ES_PASSPORT FI_PERSONAL_IDENTITY_CODE IN_AADHAAR IN_PAN IN_PASSPORT
@@ -17,9 +19,25 @@ _OPTIONAL_OTHERS = """
     ZA_LICENSE_PLATE ZA_VAT_NUMBER
 """
 
-DEFAULT = frozenset({"CREDIT_CARD", "EMAIL_ADDRESS", "IBAN_CODE", "PHONE_NUMBER", "SECRET", "TW_NATIONAL_ID", "US_SSN"})
+_DEFAULT_IDS = "CN_NATIONAL_ID DRIVER_LICENSE NATIONAL_ID PASSPORT TAX_ID TW_NATIONAL_ID US_SSN"
+_DEFAULT_OTHERS = (
+    "BANK_ACCOUNT BIRTH_DATE CREDIT_CARD EMAIL_ADDRESS IBAN_CODE PERSON PHONE_NUMBER SECRET STREET_ADDRESS"
+)
+
+DEFAULT = frozenset(f"{_DEFAULT_IDS} {_DEFAULT_OTHERS}".split())
 OPTIONAL = frozenset((_OPTIONAL_IDS + _OPTIONAL_OTHERS).split())
 """What Presidio's own pattern recognizers add."""
-BUILT_IN = DEFAULT | OPTIONAL | {"PERSON"}
-NATIONAL_IDS = frozenset({"TW_NATIONAL_ID", "US_SSN", *_OPTIONAL_IDS.split()})
+FIRST_NAME = "PERSON_FIRST_NAME"
+LAST_NAME = "PERSON_LAST_NAME"
+NAME_PARTS = frozenset({FIRST_NAME, LAST_NAME})
+"""Types of placeholder, and not of finding. `[PERSON_FIRST_NAME_1]` is the first name of `[PERSON_1]`."""
+BUILT_IN = DEFAULT | OPTIONAL | NAME_PARTS
+NATIONAL_IDS = frozenset(f"{_DEFAULT_IDS} {_OPTIONAL_IDS}".split())
 HIDDEN_FOR_GOOD = NATIONAL_IDS | {"CREDIT_CARD", "SECRET"}
+
+
+def type_name(typed: str) -> str:
+    name = re.sub(r"[ -]+", "_", typed.strip()).upper()
+    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", name):
+        raise ValueError(f"{typed!r} cannot name a type: use up to 64 of A-Z, 0-9 and _, starting with a letter")
+    return name

@@ -18,3 +18,10 @@ class Finding:
     treatment: Treatment
     digest: bytes = field(default=b"", repr=False)
     """For a value that the chat already hides: names its row in the vault, so that it keeps its placeholder."""
+    part: str = ""
+    """For a first or last name that stands alone, its type of placeholder. Without a `digest`, `value` is then the
+    person's full name."""
+
+    @property
+    def placeholder_type(self) -> str:
+        return self.part or self.type

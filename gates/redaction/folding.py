@@ -12,13 +12,13 @@ from itertools import accumulate, pairwise
 BLANK = "\ufffc"
 """Stands in the text for what must not be searched, and in the folded text for a gap that no value spans."""
 
-_UNSPACED = r"\u0e00-\u0eff\u2e80-\ud7ff\U00020000-\U0003ffff"
+UNSPACED = r"\u0e00-\u0eff\u2e80-\ud7ff\U00020000-\U0003ffff"
 _DIGIT_WORDS = {
     word: str(digit)
     for words in ("zero one two three four five six seven eight nine".split(), "零一二三四五六七八九")  # noqa: SIM905
     for digit, word in enumerate(words)
 } | {"oh": "0", "〇": "0"}
-_WORDS = re.compile(rf"\d+|[^\W\d_{_UNSPACED}]+|[^\W_]")
+_WORDS = re.compile(rf"\d+|[^\W\d_{UNSPACED}]+|[^\W_]")
 _DIGITS = re.compile(
     rf"\d+|(?<![a-z])(?:{'|'.join(filter(str.isascii, _DIGIT_WORDS))})(?![a-z])|[〇零一二三四五六七八九]"
 )
@@ -26,7 +26,7 @@ _GAP_IN_A_VALUE = re.compile(rf"(?:[^\w{BLANK}]|_){{0,8}}")
 
 
 def fold(value: str) -> str:
-    return "".join(_WORDS.findall(_lower(value)))
+    return "".join(_WORDS.findall(lower(value)))
 
 
 def count_digits(folded: str) -> int:
@@ -38,7 +38,7 @@ class Folded:
 
     def __init__(self, text: str, *, digits_only: bool = False) -> None:
         """With `digits_only`, digits that are written as words are read as digits, and other words are gaps."""
-        lowered = _lower(text)
+        lowered = lower(text)
         self._lowered = lowered
         self.starts: list[int] = []
         """Where each token starts in `self.text`."""
@@ -88,6 +88,6 @@ class Folded:
         return text_start, text_end
 
 
-def _lower(text: str) -> str:
+def lower(text: str) -> str:
     """Keeps the length, and does not depend on where a letter stands in its word."""
     return text.replace("İ", "i").lower().replace("ς", "σ")

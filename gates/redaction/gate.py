@@ -10,6 +10,8 @@ from gates.redaction.entities import BUILT_IN
 from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 from gates.redaction.marked import Marked
+from gates.redaction.name_parts import linked, may_be_a_part
+from gates.redaction.name_shapes import canonical_name
 from gates.redaction.overlaps import without_overlaps
 from gates.redaction.placeholder_spellings import spellings_in
 from gates.redaction.repeats import find_repeats
@@ -66,17 +68,25 @@ class RedactionGate:
         """A display name or a file's name. Whatever is found in it is hidden, and stops nothing."""
         findings = self._with_repeats(name, self.detector.find(name, channel=channel) if name else (), channel, known)
         treatment = self.settings.treatment("PERSON", channel)
-        if person and name and self.settings.names and treatment != "leave" and not _more_than_a_name(findings):
+        is_whole = len(findings) == 1 and (findings[0].start, findings[0].end) == (0, len(name))
+        if (
+            person
+            and name
+            and self.settings.names
+            and treatment != "leave"
+            and not (is_whole or _more_than_a_name(findings))
+        ):
             # With no sentence around it, a name is easily missed.
-            value = name.casefold()
+            value = canonical_name(name)
             findings = (Finding(type="PERSON", start=0, end=len(name), value=value, treatment=treatment),)
         return self._mark(name, findings)
 
     def _with_repeats(
         self, text: str, findings: tuple[Finding, ...], channel: str, *known: Known
     ) -> tuple[Finding, ...]:
-        repeats = [repeat for each in known for repeat in find_repeats(text, each, self.settings, channel, findings)]
-        return without_overlaps([*findings, *repeats], text) if repeats else findings
+        settled = [finding for finding in findings if not may_be_a_part(finding)]
+        repeats = [repeat for each in known for repeat in find_repeats(text, each, self.settings, channel, settled)]
+        return without_overlaps(linked(findings, repeats, text), text) if repeats else findings
 
     def _mark(self, text: str, findings: tuple[Finding, ...]) -> Marked:
         return Marked(text, findings, BUILT_IN | self.settings.types)

@@ -13,17 +13,21 @@ from typing import NamedTuple, Self
 
 import phonenumbers
 
-from gates.redaction.entities import HIDDEN_FOR_GOOD
+from gates.redaction.entities import HIDDEN_FOR_GOOD, NAME_PARTS
 from gates.redaction.finding import Finding
 from gates.redaction.folding import count_digits, fold
+from gates.redaction.name_parts import name_parts
 from gates.redaction.view import View
 
 SHORTEST = 4
 """Anything shorter turns up by chance. A Chinese, Japanese or Korean character counts as two."""
 LONG_NUMBER = 7
 """From this many digits on, a number is still itself when it is regrouped, or loses its leading zeros."""
+MAX_NAMESAKES = 3
+"""Two people with one first name make it ambiguous, and more change nothing."""
 BETWEEN_CELLS = re.compile(r"[\s,;|]+")
 _CODE_LENGTHS = range(8, 65)
+_ACCOUNTS = ("BANK_ACCOUNT", "IBAN_CODE")
 _EDGES = re.compile(r"([\W_]*+)(?:.*[^\W_])?([\W_]*+)", re.DOTALL)
 
 
@@ -82,10 +86,18 @@ class Known:
     @classmethod
     def of(cls, findings: Iterable[Finding]) -> Self:
         values: defaultdict[Key, list[KnownValue]] = defaultdict(list)
-        distinct = {(each.type, each.value): each for each in findings if each.treatment != "leave"}
-        for finding in distinct.values():
-            key, shape = index_entry(finding.type, finding.value)
-            values[key].append(KnownValue(finding.type, shape, finding.value, finding.digest))
+        distinct = {
+            (each.placeholder_type if each.digest else each.type, each.value): each.digest
+            for each in findings
+            if each.treatment != "leave"
+        }
+        for (type_name, value), digest in distinct.items():
+            key, shape = index_entry(type_name, value)
+            values[key].append(KnownValue(type_name, shape, value, digest))
+            for part, name in name_parts(value).items() if type_name == "PERSON" and not digest else ():
+                key, shape = index_entry(part, name)
+                if len(values[key]) < MAX_NAMESAKES:
+                    values[key].append(KnownValue(part, shape, value))
         shapes = frozenset(each.shape for same_key in values.values() for each in same_key)
         return cls(shapes, lambda keys: {key: values[key] for key in keys if key in values})
 
@@ -94,14 +106,15 @@ def index_entry(type_name: str, value: str) -> tuple[Key, Shape]:
     """`value` is a finding's canonical spelling."""
     plain = View(_national_number(value) if type_name == "PHONE_NUMBER" else value, unescape=False).text
     folded = fold(plain)
-    if weight(folded) < SHORTEST:
+    # Names are often short. Their capitals tell them from chance.
+    if weight(folded) < (2 if type_name == "PERSON" or type_name in NAME_PARTS else SHORTEST):
         return Key(type_name, value), exact_shape(type_name)
     digits = count_digits(folded)
     if digits == len(folded):
         if len(folded.lstrip("0")) >= LONG_NUMBER:
             folded = folded.lstrip("0")
         shape = Shape("phone" if type_name == "PHONE_NUMBER" else "number", len(folded))
-    elif digits and len(folded) in _CODE_LENGTHS and (type_name in HIDDEN_FOR_GOOD or type_name == "IBAN_CODE"):
+    elif digits and len(folded) in _CODE_LENGTHS and (type_name in HIDDEN_FOR_GOOD or type_name in _ACCOUNTS):
         shape = Shape("split_code" if BETWEEN_CELLS.search(plain) else "code", len(folded), digits)
     else:
         shape = Shape("phrase" if " " in plain else "word", len(folded), min(digits, 1))

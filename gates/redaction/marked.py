@@ -38,9 +38,10 @@ class Marked:
         numbers: dict[tuple[str, str], int] = {}
         for finding in self.findings:
             if finding.treatment != "leave":
-                if (value := (finding.type, finding.value)) not in numbers:
+                kind = finding.placeholder_type
+                if (value := (kind, finding.value)) not in numbers:
                     numbers[value] = number(finding, self.text[finding.start : finding.end])
-                pieces += [self.defused(self.text[done : finding.start]), f"[{finding.type}_{numbers[value]}]"]
+                pieces += [self.defused(self.text[done : finding.start]), f"[{kind}_{numbers[value]}]"]
                 done = finding.end
         return "".join(pieces) + self.defused(self.text[done:])
 

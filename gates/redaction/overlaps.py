@@ -35,7 +35,7 @@ def _as_one(cluster: list[Finding], end: int, text: str) -> Finding:
     chosen = max(cluster, key=lambda finding: (_STRICTNESS.index(finding.treatment), finding.end - finding.start))
     if (chosen.start, chosen.end) == (start, end):
         return chosen
-    return replace(chosen, start=start, end=end, value=normalised(text[start:end]), digest=b"")
+    return replace(chosen, start=start, end=end, value=normalised(text[start:end]), digest=b"", part="")
 
 
 def _outside(findings: Iterable[Finding], others: list[Finding]) -> Iterator[Finding]:

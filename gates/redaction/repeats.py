@@ -10,10 +10,20 @@ from typing import NamedTuple
 
 import phonenumbers
 
-from gates.redaction.entities import BUILT_IN, NATIONAL_IDS
+from gates.redaction.entities import BUILT_IN, NAME_PARTS, NATIONAL_IDS
 from gates.redaction.finding import Finding
 from gates.redaction.folding import BLANK, Folded, count_digits, fold
-from gates.redaction.known import BETWEEN_CELLS, LONG_NUMBER, SHORTEST, Key, Known, KnownValue, Shape, weight
+from gates.redaction.known import (
+    BETWEEN_CELLS,
+    LONG_NUMBER,
+    MAX_NAMESAKES,
+    SHORTEST,
+    Key,
+    Known,
+    KnownValue,
+    Shape,
+    weight,
+)
 from gates.redaction.placeholders import PLACEHOLDER
 from gates.redaction.settings import RedactSettings
 from gates.redaction.view import View
@@ -78,7 +88,9 @@ class _Search:
     def findings(self) -> Iterator[Finding]:
         guesses = (guess for guess in self._guesses() if not self._is_hidden(guess))
         while batch := list(islice(guesses, KEYS_AT_ONCE)):
-            found = self._known.look_up({guess.key for guess in batch})
+            found = {
+                key: _few_namesakes(each) for key, each in self._known.look_up({guess.key for guess in batch}).items()
+            }
             for guess in batch if found else ():
                 yield from (self._finding(guess, each) for each in found.get(guess.key, ()) if self._fits(guess, each))
 
@@ -134,15 +146,19 @@ class _Search:
 
     def _fits(self, guess: _Guess, known: KnownValue) -> bool:
         # The settings may have changed since the value was found.
-        if known.type not in self._types or self._settings.treatment(known.type, self._channel) == "leave":
+        type_name = _type_of(known)
+        if type_name not in self._types or self._settings.treatment(type_name, self._channel) == "leave":
             return False
         written = self._text[guess.start : guess.end]
         if guess.after_prefix and known.shape.kind != "phone":
             return False
         if known.type == "SECRET" and known.digest and written.lower() in _EVERYDAY_WORDS:
             return False
-        if known.type == "PERSON" and written in _EVERYDAY_WORDS:
+        if type_name == "PERSON" and written in _EVERYDAY_WORDS:
             return False
+        # The digits of 1.2.90 are no date in 1290.
+        if type_name == "BIRTH_DATE" and len(guess.key.text) < 8 and guess.key.text.isdecimal():
+            return len(re.findall(r"\d+", written)) == 3
         return not (_is_split_by_chance(written, known.shape) or self._is_allowed(written, guess.key, known.shape))
 
     def _is_allowed(self, written: str, key: Key, shape: Shape) -> bool:
@@ -158,10 +174,24 @@ class _Search:
         while end - guess.end < known.shape.marks_after and _is_mark(self._text[end : end + 1]):
             end += 1
         start, end = self._view.original_span(start, end)
-        treatment = self._settings.treatment(known.type, self._channel)
         return Finding(
-            type=known.type, start=start, end=end, value=known.value, treatment=treatment, digest=known.digest
+            type=_type_of(known),
+            start=start,
+            end=end,
+            value=known.value,
+            treatment=self._settings.treatment(_type_of(known), self._channel),
+            digest=known.digest,
+            part=known.type if known.type in NAME_PARTS else "",
         )
+
+
+def _type_of(known: KnownValue) -> str:
+    return "PERSON" if known.type in NAME_PARTS else known.type
+
+
+def _few_namesakes(values: Sequence[KnownValue]) -> list[KnownValue]:
+    parts = [each for each in values if each.type in NAME_PARTS]
+    return [each for each in values if each.type not in NAME_PARTS] + parts[:MAX_NAMESAKES]
 
 
 def _aligned(folded: Folded, lengths: Iterable[int], runs: Iterable[range] | None = None) -> Iterator[range]:

@@ -3,28 +3,34 @@
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
-from typing import Annotated, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Self
 
 import phonenumbers
 import re2
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    model_validator,
+)
 
-from gates.redaction.entities import BUILT_IN, DEFAULT, HIDDEN_FOR_GOOD, OPTIONAL
+from gates.redaction.entities import BUILT_IN, DEFAULT, HIDDEN_FOR_GOOD, OPTIONAL, type_name
 from gates.redaction.finding import Treatment
 from gates.redaction.view import normalised
+
+if TYPE_CHECKING:
+    from gates.redaction.recognizers.recognizer import Recognizer
 
 QUIET_RE2 = re2.Options()
 QUIET_RE2.log_errors = False
 
 
-def _type_name(typed: str) -> str:
-    name = re.sub(r"[ -]+", "_", typed.strip()).upper()
-    if not re.fullmatch(r"[A-Z][A-Z0-9_]{0,63}", name):
-        raise ValueError(f"{typed!r} cannot name a type: use up to 64 of A-Z, 0-9 and _, starting with a letter")
-    return name
-
-
-def _region(typed: str) -> str:
+def phone_region(typed: str) -> str:
     region = typed.strip().upper().replace("UK", "GB")
     if region not in phonenumbers.SUPPORTED_REGIONS:
         raise ValueError(f"{typed!r} is not a phone region: use a two-letter country code, such as US or TW")
@@ -75,7 +81,7 @@ def _unknown(name: str, known: Collection[str]) -> ValueError:
 
 Listed = BeforeValidator(_as_list, json_schema_input_type=list[str | int] | str | int)
 Keyed = BeforeValidator(_one_key_each)
-TypeName = Annotated[str, AfterValidator(_type_name)]
+TypeName = Annotated[str, AfterValidator(type_name)]
 Words = Annotated[tuple[str, ...], Listed, AfterValidator(_without_blanks)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], Listed]
 Treatments = Annotated[dict[TypeName, Annotated[Treatment, BeforeValidator(_lower)]], Keyed]
@@ -84,11 +90,13 @@ Treatments = Annotated[dict[TypeName, Annotated[Treatment, BeforeValidator(_lowe
 class RedactSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    names: bool = Field(default=False, description="Also find people's names, with a local NER model.")
+    names: bool = Field(
+        default=False, description="Hide every name, and not only those in records. It uses a local NER model."
+    )
     names_model: str = Field(
         default="dslim/bert-base-NER", min_length=1, description="The hub name or folder of a BERT NER model."
     )
-    phone_regions: Annotated[tuple[Annotated[str, AfterValidator(_region)], ...], Listed] = Field(
+    phone_regions: Annotated[tuple[Annotated[str, AfterValidator(phone_region)], ...], Listed] = Field(
         default=("US", "CA", "TW", "GB", "AU", "FR", "JP", "IN", "DE"),
         description="Countries whose national phone forms are found with no word such as 'call' nearby.",
     )
@@ -101,6 +109,10 @@ class RedactSettings(BaseModel):
     words: Annotated[dict[TypeName, Words], Keyed] = Field(
         default={}, repr=False, description="Your own words and phrases, by type, found in any letter case."
     )
+    recognizers: Words = Field(
+        default=(),
+        description="Your own Presidio recognizers: registry files (.yaml), or classes (package.module:Class).",
+    )
     allow: Words = Field(default=(), repr=False, description="Values that are never findings, however written.")
     allow_patterns: Patterns = Field(default=(), description="RE2 patterns of whole values that are never findings.")
     treat: Treatments = Field(default={}, description="By type: placeholder, hide, hold, drop or leave.")
@@ -108,20 +120,38 @@ class RedactSettings(BaseModel):
         default={}, description="By channel, treatments that take the place of those in `treat`."
     )
 
+    _brought: tuple["Recognizer", ...] = PrivateAttr(default=())
+
+    @property
+    def brought(self) -> tuple["Recognizer", ...]:
+        """What `recognizers` names."""
+        return self._brought
+
     @property
     def types(self) -> frozenset[str]:
         """The types that these settings can find."""
-        return DEFAULT.union(self.entities, self.patterns, self.words, ["PERSON"] if self.names else [])
+        brought = (each.supported_entities for each in self._brought) if self.recognizers else ()
+        return DEFAULT.union(self.entities, self.patterns, self.words, *brought)
 
     def treatment(self, type_name: str, channel: str = "") -> Treatment:
         default: Treatment = "hide" if type_name in HIDDEN_FOR_GOOD else "placeholder"
         return self.channels.get(channel, {}).get(type_name) or self.treat.get(type_name, default)
 
     @model_validator(mode="after")
+    def _load_recognizers(self, info: ValidationInfo) -> Self:
+        """They are loaded with the settings, because only they know their types. The context is the settings' file."""
+        if self.recognizers and not self._brought:
+            from gates.redaction.brought import load_recognizers
+
+            folder = info.context.parent if isinstance(info.context, Path) else Path()
+            self._brought = tuple(each for source in self.recognizers for each in load_recognizers(source, folder))
+        return self
+
+    @model_validator(mode="after")
     def _check_types(self) -> Self:
         for name in self.entities:
             if name == "PERSON" and not self.names:
-                raise ValueError("PERSON needs a model: set names = true")
+                raise ValueError("to find every PERSON, set names = true")
             if name not in BUILT_IN:
                 raise _unknown(name, BUILT_IN)
         for treatments in (self.treat, *self.channels.values()):
@@ -129,6 +159,6 @@ class RedactSettings(BaseModel):
                 if name not in BUILT_IN | self.types:
                     raise _unknown(name, BUILT_IN | self.types)
                 if name not in self.types and treatment != "leave":
-                    fix = "add it to `entities`" if name in OPTIONAL else "set names = true"
+                    fix = "add it to `entities`" if name in OPTIONAL else "give the treatment to PERSON"
                     raise ValueError(f"{name} has a treatment but is not looked for: {fix}")
         return self

@@ -7,16 +7,18 @@ other spellings (`gates/redaction/known.py`). No query here takes longer in a ch
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
 from sqlalchemy import Row, Select, bindparam, func, select
 
 from adapters.message import Address
+from gates.redaction.entities import NAME_PARTS
 from gates.redaction.finding import Finding
 from gates.redaction.known import Key, Known, KnownValue, Shape, exact_shape, index_entry, parse_shape
 from gates.redaction.marked import Numbering
+from gates.redaction.name_parts import name_parts
 from gateway.common.clock import now
 from gateway.common.keys import Keys
 from gateway.store.repository import Repository, among, chat_of, given, id_list, in_chat
@@ -33,6 +35,7 @@ _BY_FINGERPRINT = select(*vault.c["fingerprint", "type", "shape", "digest"]).whe
 _BY_DIGEST = select(vault).where(among(vault.c.digest))
 _BY_NUMBER = select(vault.c.number, vault.c.sealed).where(*_IN_CHAT, *given(vault.c.type), among(vault.c.number))
 _LAST_NUMBER = select(func.max(vault.c.number)).where(*_IN_CHAT, *given(vault.c.type))
+_DELETE_BLANK = vault.delete().where(*_IN_CHAT, *given(vault.c.type, vault.c.number), vault.c.digest.is_(None))
 _UPDATE = vault.update().where(vault.c.digest == bindparam("_digest"))
 
 
@@ -55,6 +58,8 @@ class _Use:
     finding: Finding
     spelling: str = field(repr=False)
     authors: set[str] = field(default_factory=set)
+    person: bytes = b""
+    """For a first or last name, the digest of the full name, whose number it shares."""
 
 
 class Vault(Repository):
@@ -71,15 +76,20 @@ class Vault(Repository):
         A value that is hidden for good leaves only keyed hashes, and so does one that nobody needs to `keep`.
         What is written `by_model` never changes whether a value that the chat has can be restored.
         """
-        uses: dict[bytes, _Use] = {}
+        noted: list[tuple[str, Finding, str]] = []
 
         def note(user_id: str, finding: Finding, spelling: str) -> int:
-            uses.setdefault(self._digest(address, finding), _Use(finding, spelling)).authors.add(user_id)
+            noted.append((user_id, finding, spelling))
             return 0
 
         filled = fill(lambda user_id: partial(note, user_id))
-        if not uses:
+        if not noted:
             return filled
+        uses: dict[bytes, _Use] = {}
+        # Full names come first, so that each is kept as it was written.
+        for user_id, finding, spelling in sorted(noted, key=lambda each: bool(each[1].part)):
+            for digest, use in self._uses(address, finding, spelling):
+                uses.setdefault(digest, use).authors.add(user_id)
         numbers = self._save(address, uses, keep=keep, by_model=by_model)
         return fill(lambda _: lambda finding, _: numbers[self._digest(address, finding)])
 
@@ -109,6 +119,19 @@ class Vault(Repository):
     def with_fingerprints(self, fingerprints: list[bytes]) -> Sequence[Row[Any]]:
         return list(self._in_batches(_BY_FINGERPRINT, "_fingerprint", fingerprints))
 
+    def _uses(self, address: Address, finding: Finding, spelling: str) -> Iterator[tuple[bytes, _Use]]:
+        """The rows that a finding needs, by digest. A full name has a row for its first and its last name too."""
+        digest = self._digest(address, finding)
+        if finding.digest or finding.type != "PERSON":
+            yield digest, _Use(replace(finding, type=finding.placeholder_type) if finding.part else finding, spelling)
+            return
+        full_name = finding.value if finding.part else spelling
+        yield digest, _Use(finding, full_name)
+        spellings = name_parts(full_name)
+        for part, name in name_parts(finding.value).items():
+            use = _Use(replace(finding, type=part, value=name), spellings.get(part, name), person=digest)
+            yield _hashed(self.keys, address, Key(part, finding.value)), use
+
     def _save(self, address: Address, uses: dict[bytes, _Use], *, keep: bool, by_model: bool) -> dict[bytes, int]:
         """Returns the number of each value."""
         stored = {row.digest: row for row in self._in_batches(_BY_DIGEST, "_digest", uses)}
@@ -121,10 +144,10 @@ class Vault(Repository):
             if row := stored.get(digest):
                 updated.append(self._used_again(address, row, use, keep=keep, by_model=by_model))
                 continue
-            if kind not in last_numbers:
-                last_numbers[kind] = self.db.scalar(_LAST_NUMBER, chat_of(address) | {"_type": kind}) or 0
-            last_numbers[kind] += 1
-            numbers[digest] = last_numbers[kind]
+            numbers[digest] = numbers[use.person] if use.person else self._next_number(address, kind, last_numbers)
+            if use.person in stored:
+                # Retention may have erased this name while the full name was still in use.
+                self.db.execute(_DELETE_BLANK, chat_of(address) | {"_type": kind, "_number": numbers[digest]})
             added.append(
                 {
                     "channel": address.channel,
@@ -142,6 +165,15 @@ class Vault(Repository):
         if updated:
             self.db.execute(_UPDATE, updated)
         return numbers
+
+    def _next_number(self, address: Address, kind: str, last_numbers: dict[str, int]) -> int:
+        """People and their first and last names are numbered together."""
+        kinds = sorted({"PERSON", *NAME_PARTS}) if kind == "PERSON" or kind in NAME_PARTS else [kind]
+        if kinds[0] not in last_numbers:
+            highest = (self.db.scalar(_LAST_NUMBER, chat_of(address) | {"_type": each}) or 0 for each in kinds)
+            last_numbers[kinds[0]] = max(highest)
+        last_numbers[kinds[0]] += 1
+        return last_numbers[kinds[0]]
 
     def _used_again(self, address: Address, row: Row[Any], use: _Use, *, keep: bool, by_model: bool) -> dict[str, Any]:
         sealed = row.sealed

@@ -12,10 +12,9 @@ def names_folder(name: str) -> Path:
 
 def _convert(source: Path, target: Path) -> None:
     import numpy as np
-    from ctranslate2.specs import TransformerEncoderModelSpec, TransformerEncoderSpec
-    from ctranslate2.specs.common_spec import Activation
 
     from gateway.weights.checkpoint import Checkpoint
+    from gateway.weights.encoder import encoder_spec
 
     model = Checkpoint(source)
     config = model.config
@@ -23,33 +22,8 @@ def _convert(source: Path, target: Path) -> None:
     if (config["model_type"], config["hidden_act"]) != ("bert", "gelu") or not person:
         raise ValueError("not a BERT model that labels people")
 
-    encoder = TransformerEncoderSpec(
-        config["num_hidden_layers"],
-        config["num_attention_heads"],
-        pre_norm=False,
-        activation=Activation.GELU,
-        layernorm_embedding=True,
-    )
-    encoder.scale_embeddings = False
-    encoder.embeddings[0].weight = model["bert.embeddings.word_embeddings.weight"]
-    # Every token is of the first type, so that embedding is a constant, and can be added to the positions.
-    first_type = model["bert.embeddings.token_type_embeddings.weight"][0]
-    encoder.position_encodings.encodings = model["bert.embeddings.position_embeddings.weight"] + first_type
-    model.norm(encoder.layernorm_embedding, "bert.embeddings.LayerNorm")
-    for number, layer in enumerate(encoder.layer):
-        at = f"bert.encoder.layer.{number}"
-        model.linear(
-            layer.self_attention.linear[0], *(f"{at}.attention.self.{part}" for part in ("query", "key", "value"))
-        )
-        model.linear(layer.self_attention.linear[1], f"{at}.attention.output.dense")
-        model.norm(layer.self_attention.layer_norm, f"{at}.attention.output.LayerNorm")
-        model.linear(layer.ffn.linear_0, f"{at}.intermediate.dense")
-        model.linear(layer.ffn.linear_1, f"{at}.output.dense")
-        model.norm(layer.ffn.layer_norm, f"{at}.output.LayerNorm")
-
-    spec = TransformerEncoderModelSpec(encoder)
+    spec = encoder_spec(model, "bert.")
     spec.config.unk_token = "[UNK]"
-    spec.config.layer_norm_epsilon = config["layer_norm_eps"]
     spec.register_vocabulary(
         _save_tokenizer(source, target, model.json("tokenizer_config.json").get("do_lower_case", True))
     )

@@ -4,12 +4,15 @@ Blank lines, subheadings and remarks between rows do not end a table. Only a new
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 
+from gates.redaction.name_shapes import name_at
 from gates.redaction.recognizers.cards import CARD_WORDS, passes_luhn
 from gates.redaction.recognizers.digits import only_digits
+from gates.redaction.recognizers.fields import MAX_HEADING, NAME, PARTY, Value, field_of, private_parts
 from gates.redaction.recognizers.national_ids import SSN_WORDS
 from gates.redaction.recognizers.password_words import (
     AMBIGUOUS_PASSWORD_WORDS,
@@ -27,6 +30,7 @@ MAX_TABLES = 8
 
 _SECRETS = ("PASSWORD", "KEY")
 """Both are found as SECRET, but only a password may be several words."""
+_NUMBERS = ("CREDIT_CARD", "PHONE_NUMBER", "US_SSN")
 _SECRET_WORDS = f"{PASSWORD_WORDS}|{AMBIGUOUS_PASSWORD_WORDS}|{KEY_WORDS}"
 _REMARK = r" [(\[][\w %$€£/+.-]{1,30}[)\]]"
 _HEADING = re.compile(
@@ -66,9 +70,12 @@ class _Cell:
 class _Table:
     delimiter: str
     types: tuple[str | None, ...]
-    """For each column, the type of value that its heading names."""
+    """For each column, the type of value or the field that its heading names."""
     spaced: bool
     """Its headings have a space after the delimiter, as a sentence has."""
+    has_emails: bool = False
+    fields: defaultdict[int, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    """The cells under headings for names, addresses and the like, by column. A column is judged as a whole."""
 
 
 class ColumnRecognizer(Recognizer):
@@ -79,6 +86,15 @@ class ColumnRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         if "\n" not in text and "\r" not in text:
             return
+        filled: list[_Table] = []
+        yield from self._rows(text, filled)
+        for table in filled:
+            is_personal = table.has_emails or any(each not in (None, PARTY) for each in table.types)
+            for column, values in table.fields.items():
+                yield from private_parts(table.types[column] or "", values, text, is_personal=is_personal)
+
+    def _rows(self, text: str, filled: list[_Table]) -> Iterator[Result]:
+        """Adds the tables that have `fields` to `filled`."""
         tables: list[_Table] = []  # the latest first
         position = 0
         after_a_row = False
@@ -95,7 +111,10 @@ class ColumnRecognizer(Recognizer):
                 tables = [new, *(each for each in tables if len(each.types) > 1)][:MAX_TABLES]
                 after_a_row = True
             elif table:
+                was_empty = not table.fields
                 yield from self._values(table, row, cells, line.start("text"))
+                if was_empty and table.fields:
+                    filled.append(table)
                 after_a_row = any(cell.text for cell in cells)
             else:
                 after_a_row = False
@@ -106,12 +125,15 @@ class ColumnRecognizer(Recognizer):
         is_sentence = table.delimiter in ",;" and not table.spaced and _is_spaced(row, table.delimiter)
         # In a row with too many cells, or in a sentence, only a cell that is a number and nothing else counts.
         fits = len(cells) <= len(table.types) and not is_sentence
-        for entity, cell in zip(table.types, cells, strict=False):
+        for column, (entity, cell) in enumerate(zip(table.types, cells, strict=False)):
             start = offset + cell.start
             if entity in _SECRETS:
                 is_one_value = entity == "PASSWORD" or " " not in cell.text
                 if is_one_value and _is_password(cell.text, table, whole_row=len(cells) == len(table.types), fits=fits):
                     yield Result("SECRET", start, start + len(cell.text), cell.text)
+            elif entity and entity not in _NUMBERS:
+                if fits and (len(cells) == len(table.types) or not table.spaced):
+                    table.fields[column].append(Value(start, cell.text))
             elif entity and (number := _as_typed(cell.text)) and (value := self._number(entity, number)):
                 yield Result(entity, start, start + len(cell.text), value)
             elif entity and fits:
@@ -156,7 +178,7 @@ def _table_of(row: str, tables: list[_Table]) -> tuple[_Table | None, list[_Cell
     fallback: tuple[_Table | None, list[_Cell]] = (None, [])
     cells_by_delimiter: dict[str, list[_Cell]] = {}
     for table in tables:
-        is_row = _as_typed(row.strip(' "')) if len(table.types) == 1 else table.delimiter in row
+        is_row = _fills_a_column(row, table.types[0]) if len(table.types) == 1 else table.delimiter in row
         if is_row:
             if table.delimiter not in cells_by_delimiter:
                 cells_by_delimiter[table.delimiter] = list(_cells(row, table.delimiter))
@@ -166,6 +188,13 @@ def _table_of(row: str, tables: list[_Table]) -> tuple[_Table | None, list[_Cell
             if fallback[0] is None and any(table.types):
                 fallback = (table, cells)
     return fallback
+
+
+def _fills_a_column(row: str, entity: str | None) -> bool:
+    value = row.strip(' "')
+    if entity in _NUMBERS or entity is None:
+        return _as_typed(value) is not None
+    return any(private_parts(entity, [Value(0, value)], value, is_personal=False))
 
 
 def _markdown_table(row: str) -> _Table | None:
@@ -193,9 +222,14 @@ def _new_table(row: str, table: _Table | None, cells: list[_Cell], after_a_break
         return _headings(row) if len(cells) > len(table.types) else None
     # A cell may well say "mobile" or "password1", so a row of this shape is taken for data where it could be that.
     private = [cell.text for entity, cell in zip(table.types, cells, strict=True) if entity]
-    if after_a_break and not any(_NO_VALUE.fullmatch(cell[:40]) or re.search(r"\d", cell) for cell in private):
+    if after_a_break and not any(map(_is_data, private)):
         return _headings(row)
     return None
+
+
+def _is_data(cell: str) -> bool:
+    name = name_at(cell, 0)
+    return bool(_NO_VALUE.fullmatch(cell[:40]) or re.search(r"\d", cell) or (name and name.is_evident))
 
 
 def _is_filled(row: str) -> bool:
@@ -214,14 +248,28 @@ def _cells(line: str, delimiter: str) -> Iterator[_Cell]:
 def _headings(line: str) -> _Table | None:
     """The table that this line begins, if it is a row of headings that names a private type."""
     delimiters = [delimiter for delimiter in _CELLS if delimiter in line]
-    if (not delimiters and len(line) > 80) or not _HINT.search(line):
+    if not delimiters and len(line) > 80:
         return None
     # A heading may hold another delimiter, as "Surname, first name" does between semicolons.
     unquoted = re.sub(r'"[^"]*"', "", line)
     delimiter = next((each for each in delimiters if each in unquoted), ",")
-    types = [match.lastgroup if (match := _HEADING.fullmatch(cell.text)) else None for cell in _cells(line, delimiter)]
+    has_hint = _HINT.search(line) is not None
+    types = [_type_of(cell.text, has_hint=has_hint) for cell in _cells(line, delimiter)]
     # Any word could be a password, so those need what is surely a table, and not a list of arguments.
     is_markdown = line.strip().startswith("|") and line.strip().endswith("|")
     if len(types) == 1 or (not is_markdown and _CODE.search(re.sub(_REMARK, "", line))):
         types = [None if entity in _SECRETS else entity for entity in types]
-    return _Table(delimiter, tuple(types), _is_spaced(line, delimiter)) if any(types) else None
+    if not is_markdown and _CODE.search(re.sub(_REMARK, "", line)):
+        types = [None if entity in (NAME, PARTY) else entity for entity in types]
+    if not any(types):
+        return None
+    return _Table(delimiter, tuple(types), _is_spaced(line, delimiter), has_emails="mail" in line.lower())
+
+
+def _type_of(heading: str, *, has_hint: bool) -> str | None:
+    is_short = len(heading) <= MAX_HEADING and heading.count(" ") < 5 and not heading.endswith(("!", "?"))
+    named = field_of(heading) if is_short else None
+    # "Name on card" and "ID card" hold no card, but "Contact phone" is no name.
+    if named and named != PARTY:
+        return named
+    return match.lastgroup if has_hint and (match := _HEADING.fullmatch(heading)) else named

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from gates.redaction.recognizers.birth_dates import BirthDateRecognizer
 from gates.redaction.recognizers.cards import NAMED_AS_A_CARD
 from gates.redaction.recognizers.digits import NAMED_AS_AN_ID
 from gates.redaction.recognizers.ibans import NAMED_AS_AN_IBAN, has_iban_format
+from gates.redaction.recognizers.labelled_ids import LabelledIdRecognizer
 from gates.redaction.recognizers.national_ids import NAMED_AS_A_TAIWAN_ID, NAMED_AS_AN_SSN
 from gates.redaction.recognizers.password_words import PASSWORD_WORDS, PIN_WORDS
 from gates.redaction.recognizers.phone_plans import PhonePlans
@@ -20,6 +22,7 @@ _COUNTRY = label(r"(?<![a-z])([a-z])[ .-]{0,2}([a-z])[ ,.-]{0,2}")
 _BANK_CODE = re.compile(r"[ ,.-]{0,2}(?:[a-zA-Z][ ,.-]{0,2}){1,5}")
 _AMOUNT = re.compile(r"\d{1,3}(?:,\d{3})+(?:\.\d\d)?|\d+\.\d+")
 _CURRENCY = label("[$€£¥] ?")
+_LABELLED = (BirthDateRecognizer(), LabelledIdRecognizer(spoken=True))
 
 
 class DictatedNumberRecognizer(Recognizer):
@@ -30,6 +33,18 @@ class DictatedNumberRecognizer(Recognizer):
     def results(self, text: str) -> Iterator[Result]:
         numbers = list(spoken_numbers(text))
         covered = 0
+        # What is called a birth date or an account is no phone number, whatever its length.
+        labelled = (
+            {
+                position
+                for each in _LABELLED
+                for found in each.results(text)
+                for position in range(found.start, found.end)
+            }
+            if numbers
+            else set()
+        )
+        numbers = [number for number in numbers if not {number.start, number.end - 1} <= labelled]
         for index, number in enumerate(numbers):
             if number.start >= covered and (
                 result := _iban(text, numbers[index : index + 3]) or self._read(text, number)

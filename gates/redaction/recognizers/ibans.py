@@ -20,6 +20,10 @@ def has_iban_format(compact: str) -> bool:
     return country is not None and re.fullmatch(country, compact) is not None
 
 
+def is_valid_iban(compact: str) -> bool:
+    return has_iban_format(compact) and _passes_mod_97(compact)
+
+
 def _passes_mod_97(compact: str) -> bool:
     return int("".join(str(int(character, 36)) for character in compact[4:] + compact[:4])) % 97 == 1
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 
 from presidio_analyzer import LocalRecognizer, RecognizerResult
 
+from gates.redaction.name_shapes import canonical_name
+
 
 class Result(RecognizerResult):
     """A result that also knows its value's canonical spelling."""
@@ -36,6 +38,10 @@ class Recognizer(LocalRecognizer, ABC):
     @abstractmethod
     def results(self, text: str) -> Iterator[Result]:
         """Must take time in proportion to the text, whatever it holds."""
+
+
+def person(text: str, start: int, end: int) -> Result:
+    return Result("PERSON", start, end, canonical_name(text[start:end]))
 
 
 def words(alternatives: str) -> str:

@@ -1,10 +1,11 @@
-"""Reads the digits in a transcript, whether they were written as figures, English words or Chinese numerals."""
+"""Reads the digits in a transcript, whether they were written as figures, words or Chinese numerals."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from gates.redaction.recognizers.digits import SOMETHING_ELSE
+from gates.redaction.vocabulary import DIGIT_WORDS, is_unspaced
 
 _ONES = "zero one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
@@ -15,10 +16,11 @@ _DIGITS = NUMBER_WORDS | {"oh": "0", "o": "0", "nought": "0", "niner": "9", "hun
 _DIGITS |= dict(
     zip("零〇洞一幺么壹二兩两貳贰三參叁四肆五伍六陸陆七柒拐八捌九玖", "00011112222233344556667778899", strict=True)
 )
+_DIGITS |= DIGIT_WORDS | {"zwo": "2"}
 _REPEATS = {"double": 2, "triple": 3, "treble": 3}
 
-_WORD = "|".join(word for word in [*_DIGITS, *_REPEATS] if word.isascii())
-_NUMERAL = "".join(word for word in _DIGITS if not word.isascii())
+_WORD = "|".join(word for word in [*_DIGITS, *_REPEATS] if not is_unspaced(word))
+_NUMERAL = "".join(word for word in _DIGITS if is_unspaced(word))
 _TOKEN = rf"\d++|(?<![a-z])(?:{_WORD})(?![a-z'])|[{_NUMERAL}]"
 # A word that stands between digits: spoken punctuation, hesitation, or a digit heard as the word it sounds like.
 _SOUND_ALIKES = {"to": "2", "too": "2", "for": "4", "won": "1", "ate": "8"}

@@ -6,6 +6,8 @@ from functools import cache
 from gates.redaction.detector import Detector
 from gates.redaction.settings import RedactSettings
 
+PEOPLE = ("PERSON", "STREET_ADDRESS")
+
 
 @cache
 def default_detector():
@@ -17,9 +19,10 @@ def lines(block):
     return [line.strip().replace("⏎", "\n").replace("⇥", "\t") for line in block.strip().split("\n") if line.strip()]
 
 
-def check(case, kind=None, detector=None, **options):
+def check(case, kind=None, detector=None, besides=(), **options):
+    """Findings of the types in `besides` are not marked."""
     text = re.sub("[«»]", "", case)
-    findings = (detector or default_detector()).find(text, **options)
+    findings = [each for each in (detector or default_detector()).find(text, **options) if each.type not in besides]
     for finding in reversed(findings):
         text = f"{text[: finding.start]}«{text[finding.start : finding.end]}»{text[finding.end :]}"
     assert text == case, f"found: {text!r}"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.gates.redaction.marked import check, lines
+from tests.gates.redaction.marked import PEOPLE, check, lines
 
 TABLES = r"""
     name,ssn,phone⏎Amy,«536228726»,⏎   ⏎Bo,,«4155550122»
@@ -34,7 +34,7 @@ TABLES = r"""
 
 @pytest.mark.parametrize("case", lines(TABLES))
 def test_a_heading_covers_its_whole_table_and_no_other(case):
-    check(case)
+    check(case, besides=PEOPLE)
 
 
 @given(
@@ -46,4 +46,4 @@ def test_a_heading_covers_its_whole_table_and_no_other(case):
 )
 def test_nothing_between_the_rows_ends_a_table(delimiter, line_end, rows):
     table = line_end.join(["name,ssn,phone", *rows, "Cy,«536228728»,«4155550123»"])
-    check(table.replace(",", delimiter))
+    check(table.replace(",", delimiter), besides=PEOPLE)

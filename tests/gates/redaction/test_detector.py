@@ -9,9 +9,10 @@ from presidio_analyzer import predefined_recognizers
 
 from gates.redaction.detector import Detector
 from gates.redaction.entities import OPTIONAL
+from gates.redaction.errors import RecognizerError
 from gates.redaction.finding import Finding
 from gates.redaction.overlaps import without_overlaps
-from gates.redaction.recognizers import optional
+from gates.redaction.recognizers import presidio
 from gates.redaction.recognizers.recognizer import Recognizer
 from gates.redaction.settings import RedactSettings
 from tests.gates.redaction.marked import check, default_detector
@@ -89,7 +90,7 @@ def test_optional_entities_need_context_when_their_pattern_is_weak():
 def test_every_optional_entity_has_a_recognizer_and_none_uses_the_network(monkeypatch):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("connected"))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: pytest.fail("looked a name up"))
-    assert {each.supported_entities[0] for each in optional.optional_recognizers(OPTIONAL)} == OPTIONAL
+    assert {each.supported_entities[0] for each in presidio.optional_recognizers(OPTIONAL)} == OPTIONAL
     assert len(detector(entities=sorted(OPTIONAL)).find("; ".join(VALUES))) == len(VALUES)
 
 
@@ -104,8 +105,8 @@ def test_no_recognizer_takes_the_name_of_a_stock_one():
 
 
 def test_a_pattern_that_times_out_raises(monkeypatch):
-    monkeypatch.setattr(optional, "TIME_LIMIT_SECONDS", 0.05)
-    with pytest.raises(TimeoutError):
+    monkeypatch.setattr(presidio, "TIME_LIMIT_SECONDS", 0.05)
+    with pytest.raises(RecognizerError, match="took more than"):
         detector(entities=["URL"]).find("a." * 5000)
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.gates.redaction.marked import check, lines
+from tests.gates.redaction.marked import PEOPLE, check, lines
 
 SERIES = """
     Umsatz Q1-Q3: 250 500 1000
@@ -47,4 +47,4 @@ def test_a_series_of_figures_is_untouched(text):
 
 @pytest.mark.parametrize("case", lines(NOT_SERIES))
 def test_a_private_number_is_still_found_among_words_about_figures(case):
-    check(case)
+    check(case, besides=PEOPLE)

@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 
-from tests.gates.redaction.marked import check, lines
+from tests.gates.redaction.marked import PEOPLE, check, lines
 
 ALPHANUMERIC = string.ascii_letters + string.digits
 
@@ -181,7 +181,7 @@ NO_PASSWORDS = """
 
 @pytest.mark.parametrize("case", lines(PASSWORDS))
 def test_a_password_is_found_by_where_it_stands(case):
-    check(case, "SECRET")
+    check(case, "SECRET", besides=PEOPLE)
 
 
 @pytest.mark.parametrize("text", lines(NO_PASSWORDS))

@@ -10,7 +10,17 @@ from gates.redaction.settings import RedactSettings
 def test_cards_ids_and_secrets_are_hidden_for_good_by_default():
     settings = RedactSettings(entities=["UK_NINO", "IP_ADDRESS"])
     hidden = {name for name in settings.types if settings.treatment(name) == "hide"}
-    assert hidden == {"CREDIT_CARD", "SECRET", "TW_NATIONAL_ID", "UK_NINO", "US_SSN"}
+    ids = {
+        "CN_NATIONAL_ID",
+        "DRIVER_LICENSE",
+        "NATIONAL_ID",
+        "PASSPORT",
+        "TAX_ID",
+        "TW_NATIONAL_ID",
+        "UK_NINO",
+        "US_SSN",
+    }
+    assert hidden == {"CREDIT_CARD", "SECRET", *ids}
     assert {settings.treatment(name) for name in settings.types - hidden} == {"placeholder"}
 
 

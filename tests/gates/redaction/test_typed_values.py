@@ -3,7 +3,7 @@ import pytest
 from phonenumbers import PhoneNumberType
 
 from gates.redaction.settings import RedactSettings
-from tests.gates.redaction.marked import check, default_detector, lines
+from tests.gates.redaction.marked import PEOPLE, check, default_detector, lines
 
 EMAILS = """
     «amy@np.edu.sg», «amy@self.com», «amy@torch.ai» and «amy@3x.com»
@@ -186,7 +186,7 @@ ORDINARY = """
     ],
 )
 def test_a_value_is_found_exactly(kind, case):
-    check(case, kind)
+    check(case, kind, besides=PEOPLE)
 
 
 @pytest.mark.parametrize("text", lines(ORDINARY))
