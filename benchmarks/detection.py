@@ -29,7 +29,7 @@ from gateway.admin.dry_run import try_message
 from gateway.config.load import load_config
 from gateway.runtime.gates import build_pipeline
 
-CHEAPER_BY = 20
+CHEAPER_BY = 30
 LONGER_BY = 15
 MESSAGES = [
     "morning all, is the staging deploy still stuck?",
@@ -51,6 +51,9 @@ REPEATED = [
     "eyJ", "-eyJa", "-M", "sk-", "-sk-ant-", "AKIA", "-----BEGIN " + "PRIVATE KEY-----", "curl ", "api_key ",
     "amy@example.com ", "415-555-0121 ", "4111 1111 1111 1111 ", "536-22-8726 ", "password=hunter22 ",
     'curl -H "Authorization: Bearer ' + "ab12cd34ef56gh78" + '" ', "kind: secret\ndata:\n  a: YWJjZGVmZ2hpamts\n",
+    "Mr ", "Anna ", "Aa ", "A. ", "customer Anna Schmidt ", "Amy Lee amy@example.com ", "name:", "name: Anna\n", "name,",
+    "name: [", "name:\n- a", '"name":"', "name|", "address: ", "address is ", "1 Main St ", "Weg 1 ", "Apt 1 ", "born ",
+    "born 1.1.1990 ", "ein", "passport ", "passport 1", "bank account ", "王", "王先生", "收件人", "路1号", "1楼", "区1-1", "様",
 ]  # fmt: skip
 
 
@@ -61,6 +64,9 @@ def long_texts(messages: list[str]) -> dict[str, str]:
     def drawn(make: Callable[[], str]) -> str:
         return "".join(make() for _ in range(10_000))
 
+    def word() -> str:
+        return "".join(chance.choices(string.ascii_lowercase, k=chance.randrange(4, 9))).title()
+
     texts = {
         "ordinary chat": "\n".join(chance.choices(messages, k=10_000)),
         "random digits and spaces": "".join(chance.choices(string.digits + "  ", k=100_000)),
@@ -70,6 +76,8 @@ def long_texts(messages: list[str]) -> dict[str, str]:
         "distinct addresses": drawn(lambda: f"u{chance.randrange(10**6)}@example.com "),
         "distinct phones": drawn(lambda: f"0{chance.randrange(10**3)}-{chance.randrange(10**6)}, "),
         "distinct keys": drawn(lambda: f"glpat-{''.join(chance.choices(string.ascii_letters, k=20))} "),
+        "distinct people": drawn(lambda: f"Mr {word()} {word()} of {chance.randrange(999)} {word()} Road. "),
+        "a table of people": "name,address,dob\n" + drawn(lambda: f"{word()} {word()},4 {word()} Road,1.2.1990\n"),
         "a table": "name,phone\n" + drawn(lambda: f"Amy,{chance.randrange(10**10)}\n"),
     }
     texts |= {ascii(unit): unit * 100_000 for unit in REPEATED}

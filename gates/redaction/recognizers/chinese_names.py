@@ -62,9 +62,7 @@ def _names(run: str) -> Iterator[tuple[int, int]]:
             done = end
         elif is_tagged and _is_shaped_like_a_name(word):
             done = start + len(word)
-        elif (
-            word in ("小", "老", "阿") and len(tags.get(start + 1, ("", ""))[0]) == 1 and surname_length(run, start + 1)
-        ):
+        elif word in ("小", "老", "阿") and surname_length(run, start + 1):
             done = start + 2
         else:
             continue
