@@ -81,7 +81,7 @@ def name_at(text: str, start: int, *, any_case: bool = False, introduced: bool =
         ):
             initials += 1
             end = match.end() if words and word != "I" and not in_lower_case else end
-        elif word in WORDS.particles and (words or introduced):
+        elif word in WORDS.particles and (words or (introduced and (position > start or word not in ("der", "den")))):
             in_lower_case = in_lower_case and bool(words)
         else:
             kind = kind_of(word)

@@ -85,6 +85,8 @@ class Vocabulary:
     name_introductions: Words
     """What follows is a name, even in lower case."""
     titles: Words
+    ambiguous_titles: Words
+    """Those of `titles` that also stand before ordinary words, as in "Sr Engineer"."""
     titles_after: Words
     roles: Words
     """Only a person can be one."""

@@ -163,10 +163,14 @@ def _people_among(values: Sequence[Value], text: str, *, is_personal: bool) -> I
     candidates = [(value, list(_possible_names(value.text))) for value in values]
     evident = sum(any(name.is_evident for name in names) for _, names in candidates)
     are_people = evident > 0 and evident * 4 >= len(values)
+    # A workflow's steps have names too, and now and then one reads like a person's.
+    mostly_plausible = sum(any(name.is_plausible for name in names) for _, names in candidates) * 2 > len(values)
     for value, names in candidates:
         for name in names:
             is_whole = name.end == len(value.text)
-            is_likely = name.is_plausible and (is_personal or are_people or (is_whole and name.words > 1))
+            is_likely = name.is_plausible and (
+                is_personal or are_people or (is_whole and name.words > 1 and mostly_plausible)
+            )
             if name.is_evident or is_likely or (is_whole and (are_people or is_personal) and value.text.istitle()):
                 yield person(text, value.start + name.start, value.start + name.end)
         if not names and are_people and len(values) > 1 and not _is_a_company(value.text):

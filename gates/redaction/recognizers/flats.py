@@ -3,10 +3,12 @@
 import re
 
 from gates.redaction.folding import lower
+from gates.redaction.recognizers.number_words import NUMBER_WORD
 from gates.redaction.vocabulary import WORDS, any_of
 
 _REACH = 70
-_CODE = r"(?:[a-z]?-?\d{1,5}(?:-?[a-z]|[-/]\d{1,4})?|[a-z](?![ '][a-z]))(?![0-9a-zß-ÿ])"
+_SPOKEN = rf"{NUMBER_WORD}(?:[ -]{NUMBER_WORD}){{0,3}}"
+_CODE = rf"(?:{_SPOKEN}|[a-z]?-?\d{{1,5}}(?:-?[a-z]|[-/]\d{{1,4}})?|[a-z](?![ '][a-z]))(?![0-9a-zß-ÿ])"
 _FLAT = (
     rf"(?:(?:{any_of(WORDS.flats)}(?:\.? ?(?:#|no\.?|nr\.?|number) ?|\.? |\.)|# ?){_CODE}"
     rf"|\d{{1,2}}(?:st|nd|rd|th|\.|e|ème|er)? ?{any_of(WORDS.floors)}(?![a-z])"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gates.redaction.name_shapes import Kind, Name, kind_of, name_at
+from gates.redaction.name_shapes import NAME_KINDS, Name, kind_of, name_at
 from gates.redaction.recognizers.han_names import HAN, han_name_end, han_name_start, japanese_name_span, surname_length
 from gates.redaction.recognizers.recognizer import Recognizer, Result, person
 from gates.redaction.vocabulary import WORDS, Phrases, is_unspaced
@@ -75,7 +75,7 @@ class IntroducedNameRecognizer(Recognizer):
             and gap[0] == ". "
             and not text[max(0, start - 2) : start].strip().isdigit()
         )
-        introduced = is_sure and not (len(title) > 4 and kind_of(following) in (Kind.ORDINARY, Kind.FUNCTION_WORD))
+        introduced = is_sure and (title.lower() not in WORDS.ambiguous_titles or kind_of(following) in NAME_KINDS)
         name = name_at(text, gap.end(), any_case=is_sure or self._spoken, introduced=introduced)
         return name if name and (is_sure or name.is_evident) else None
 

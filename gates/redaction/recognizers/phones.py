@@ -8,11 +8,14 @@ from gates.redaction.recognizers.figures import is_series
 from gates.redaction.recognizers.phone_plans import DECIMAL, PhonePlans, has_a_possible_length
 from gates.redaction.recognizers.phone_words import NAMED_AFTERWARDS, NAMED_AS_A_PHONE, QUANTITY
 from gates.redaction.recognizers.recognizer import Recognizer, Result, follows
+from gates.redaction.vocabulary import is_unspaced
 
 _NEXT_IN_A_LIST = re.compile(r" ?(?:[,;/、]|,? ?(?:or|and|或|和))? ?")
 _EXTENSION = re.compile(r" ?(?:x|ext\.?|extension|#|分機|分机|轉) ?(\d{1,6})(?!\w)", re.IGNORECASE | re.ASCII)
 _LAST_GROUP = re.compile(r" \d{1,4}(?! ?[\w/]|[-.:]\d)", re.ASCII)
 _IN_A_NAME = re.compile(r"(?<=\d\.)|(?<=[A-Z]{2}-)|(?<=[a-zA-Z])")
+_CHINESE_MOBILE = re.compile(r"(?:(?<=[\u4e00-\u9fff][ ,:(])|(?<=[\u4e00-\u9fff]))1[3-9]\d{9}(?![0-9a-zA-Z.])")
+"""In China these are written as bare digits, usually right after their owner's name."""
 _NOT_DIALLED = re.compile(
     r"""[1-9]\d{0,2}(?:[ .]?000){2,} | [1-9]\d?[ .]?\d00[ .]?000   # a round amount
     | (?:19|20)\d\d[- ]+(?:19|20)\d\d                            # years
@@ -29,6 +32,9 @@ class PhoneNumberRecognizer(Recognizer):
         self._plans = plans
 
     def results(self, text: str) -> Iterator[Result]:
+        for mobile in _CHINESE_MOBILE.finditer(text) if is_unspaced(text) else ():
+            if not follows(NAMED_AS_AN_ID, text, mobile.start()) and not QUANTITY.match(text, mobile.end()):
+                yield Result("PHONE_NUMBER", *mobile.span(), self._plans.canonical(mobile[0]))
         last_end = 0
         for pieces in runs(text):
             for first, (start, _) in enumerate(pieces):

@@ -82,6 +82,7 @@ RECORDS = """
     call «Zdenek Vrba» on «+1 415 555 0121» about the Quarterly Report
     «Anna Schmidt», «12 Mill Road», San Jose, CA
     «陈大文» «0912-345-678»
+    «张三»，«13812345678»，深圳市南山区«深南大道9988号»
     name,city,dob,passport⏎«Zorba Quill»,Walnut Creek,«1985-03-04»,«X1234567»⏎«Ivo»,Bonn,«4.5.1990»,«C01X00T47»
     | Vorname | Nachname | Straße | Ort |⏎|---|---|---|---|⏎| «Ole» | «Koch» | «Rosenhag 4» | Kiel |
     姓名⇥部门⇥生日⏎«仇英»⇥销售⇥«1990/3/5»
@@ -95,7 +96,7 @@ RECORDS = """
     Full name⏎«Zorba Quill»⏎Date of birth⏎«3 March 1985»
 """
 DICTATED = """
-    I live at «forty two Baker Street»
+    I live at «forty two Baker Street apartment four»
     my date of birth is the «third of March nineteen eighty five»
     my passport number is «X one two three four five six seven»
     my account number is «one two three four five six seven eight nine»
@@ -117,6 +118,8 @@ HARMLESS = """
     Wir sind auf Platz 3, am Montag 12 Uhr, Arbeitsplatz 4 ist frei
     the IP address is 10.0.0.1 and account 12345678 is locked
     name: Build Docker Image⏎steps:⏎  - name: checkout⏎    address: 0x7ffe12
+    steps:⏎  - name: Run Tests⏎  - name: Setup Node⏎  - name: Lint Markdown
+    Herr der Ringe, and a Sr. Product Manager
     name,price⏎Blue Widget,3⏎Gadget,4
     def greet(first_name: str, last_name=last_name):
     客户反映无法登录，我知道5号开会，这位先生很高兴，3月5日生效
