@@ -36,7 +36,11 @@ def set_up_channel(
     if interview.given((*table, "enabled")) is False:
         raise ConfigError(f"[channels.{name}] has enabled = false. Remove that line, and run this again.")
     if guide := kind.guide():
-        say(f"\n{guide.steps}\n")
+        other = guide.alternative
+        if other and interview.questions.choose(other.question, ("yes", "no"), "no") == "yes":
+            say(f"\n{other.steps}\n")
+        else:
+            say(f"\n{guide.steps}\n")
     if guide and guide.needs_webhook and not (public_url or interview.given(PUBLIC_URL)):
         public_url = ask("The public HTTPS address of Gatehouse, if it has one yet")
     if public_url:

@@ -57,6 +57,12 @@ async def test_a_script_saves_good_tokens_and_no_others(world, gatehouse, name):
     assert (CONFIG.read_text(), DOTENV.read_text()) == (text, secrets)
 
 
+async def test_slack_is_set_up_without_the_agent_view_for_guests(world, gatehouse):
+    printed = (await gatehouse("init", "slack", "--no-check", answers=["yes"], **SLACK)).output
+    assert '"socket_mode_enabled": true' in printed
+    assert "agent_view" not in printed
+
+
 async def test_slacks_manifest_and_discords_invite_link_are_printed(world, gatehouse):
     printed = (await gatehouse("init", "slack", "--no-input")).output
     assert json.JSONDecoder().raw_decode(printed.lstrip())[0] == json.loads(slack.MANIFEST.read_text())

@@ -89,6 +89,7 @@ async def test_the_readme_leads_to_a_slack_bot_with_a_rule(world, slack, program
 
     async with typing(init) as terminal:
         await terminal.answer("Which channel?", "")
+        await terminal.answer("Make the app without it?", "")
         await terminal.shows('"socket_mode_enabled": true')
         await terminal.answer("SLACK_BOT_TOKEN (hidden)", BOT_TOKEN)
         await terminal.answer("SLACK_APP_TOKEN (hidden)", APP_TOKEN)
@@ -96,6 +97,8 @@ async def test_the_readme_leads_to_a_slack_bot_with_a_rule(world, slack, program
         await terminal.answer("Which model?", "openai-chat:fake")
         await terminal.answer("The address of its API", f"{world.model.url}/v1")
         await terminal.answer("MODEL_API_KEY", "a-key-for-the-model")
+        await terminal.answer("Which countries", "")
+        await terminal.answer("Hide all other names too?", "")
         await terminal.shows("status=0")
     assert not [each for each in (BOT_TOKEN, APP_TOKEN, "a-key-for-the-model") if each in terminal.screen]
 
