@@ -104,6 +104,9 @@ def _files_sent(context: TurnContext, tx: Transaction) -> int:
 
 
 def _not_sent(context: TurnContext, notice: Notice) -> ToolResult:
+    if context.config.gates.can_change_replies:  # the notice would show a name that no rule has read
+        text = f"Not sent: {notice.text} Tell the user, and give what matters as text."
+        return ToolResult(text, failed=True, outside_text=False)
     last = context.entries[-1]
     message = OutboundMessage(last.conversation_id, context.address, notice, about=last.id)
     text = f"Not sent. The user has been told: {notice.text} Give what matters as text."
