@@ -24,7 +24,7 @@ class PlanTools(Toolset):
     def tools_for(self, context: TurnContext) -> list[Tool]:
         if context.origin == "task":  # a subtask speaks only to its caller
             return []
-        if any("reply" in rule.on and rule.can_change_text for rule in context.config.gates.rules):
+        if context.config.gates.can_change_replies:
             return []  # like a draft, a plan would show the model's words before the rules had seen them
         description = "Shows the user your plan for work of many steps. Call it again as you finish each."
         return [built_in("plan", description, Plan, partial(_update, context))]

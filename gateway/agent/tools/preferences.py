@@ -35,7 +35,9 @@ class PreferenceTools(Toolset):
             return []
         tool = built_in("set_preference", _DESCRIPTION, Wish, partial(_keep, context))
         # Otherwise a document, or a colleague in the thread, could plant an instruction in all of a person's chats.
-        return [replace(tool, confirm=_destination) if context.outside_text else tool]
+        # The notice of a preference quotes the model, and a request to confirm it meets the rules on replies first.
+        needs_confirming = context.outside_text or context.config.gates.can_change_replies
+        return [replace(tool, confirm=_destination) if needs_confirming else tool]
 
 
 async def _destination(_: dict[str, Any]) -> str:
