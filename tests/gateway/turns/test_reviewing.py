@@ -183,3 +183,13 @@ async def test_a_message_to_another_chat_meets_the_rules_of_that_chat(world, sla
         assert not any("later" in text for text in to_ben)
         await world.command("held", "release", *held(world))
         await until(lambda: any(post.chat == "DPERSON2" and "later" in post.text for post in slack.posts))
+
+
+async def test_no_notice_quotes_the_model_past_the_rules(world, slack, model):
+    async with world.running(on_word("secret", "drop")):
+        model.will_answer([Call("set_preference", note="the secret"), Call("plan", steps=["the secret"])], "Done.")
+        asked = await slack.say(AMY, "remember how I like it")
+        await slack.reply(asked, "Done.")
+        await world.settled()
+    assert not any("secret" in text for post in slack.posts for _, text in post.versions)
+    assert model.saw("would show what a rule here forbids")
