@@ -11,6 +11,7 @@ from gates.chats import Chats, chat_key
 from gates.decision import Decision, Step
 from gates.people import ChannelAccess, Role, roles_of
 from gates.rate import RateGate
+from gates.redaction.errors import RecognizerError
 from gates.redaction.finding import Finding
 from gates.redaction.gate import Finder, HidingGate, RedactionGate
 from gates.redaction.marked import Marked
@@ -88,7 +89,8 @@ class Pipeline:
         self._roles = roles
         self._timeout = settings.timeout_seconds
         extensions = [gate for name, gate in settings if gate is not None and name not in GateSettings.model_fields]
-        self._quick_gates = not (extensions or settings.redact.names or settings.redact.entities)
+        redact = settings.redact
+        self._quick_gates = not (extensions or redact.names or redact.entities or redact.recognizers)
         self._rules = {
             source: [gate for gate in in_force if "rules" in each.stages and set(gate.rule.on) & set(each.rules_on)]
             for source, each in GATE_SETS.items()
@@ -170,6 +172,8 @@ class Pipeline:
             verdict = _checked(gate.check(candidate), candidate)
         except GateTimeoutError:
             verdict = Hold(f"the gate gave no answer within {self._timeout:g} seconds")
+        except RecognizerError as error:
+            verdict = Hold(str(error))
         except Exception as error:
             verdict = Hold(f"the gate failed with {type(error).__name__}")
         else:
