@@ -3,6 +3,7 @@
 A full name makes its first and last name known values (`known.py`), which are then found like any repeat.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -11,6 +12,9 @@ from gates.redaction.entities import FIRST_NAME, LAST_NAME
 from gates.redaction.finding import Finding
 from gates.redaction.name_shapes import WORD, Kind, canonical_name, kind_of, name_at
 from gates.redaction.vocabulary import WORDS, is_unspaced
+
+_LINK_BEFORE = re.compile(r"(?:://|www\.)\S*\Z")
+_HOST_AFTER = re.compile(r"[\w-]{0,40}\.[a-z]{2}")
 
 
 def name_parts(name: str) -> dict[str, str]:
@@ -56,7 +60,9 @@ def linked(findings: Iterable[Finding], repeats: Iterable[Finding], text: str) -
         chosen = _chosen(possible, written, detected.get(span))
         if span in detected:
             kept.append(chosen)
-        elif _is_meant_as_a_name(written, is_part=all(each.part for each in possible)):
+        elif _is_meant_as_a_name(written, is_part=all(each.part for each in possible)) and not _is_in_a_link(
+            text, *span
+        ):
             kept.append(chosen)
             strangers += _namesake(chosen, text) if chosen.part else ()
     return kept + strangers
@@ -86,6 +92,14 @@ def _is_meant_as_a_name(written: str, *, is_part: bool) -> bool:
     if written.isupper() and len(written) < 4:
         return kind is Kind.GIVEN_NAME
     return kind is not Kind.FUNCTION_WORD and (kind is not Kind.ORDINARY or not is_part)
+
+
+def _is_in_a_link(text: str, start: int, end: int) -> bool:
+    """A placeholder is never restored in a link, and a first name alone is not worth breaking one for."""
+    written = text[start:end]
+    if not (written.isalpha() and written.islower()):
+        return False
+    return _LINK_BEFORE.search(text, max(0, start - 80), start) is not None or _HOST_AFTER.match(text, end) is not None
 
 
 def _namesake(part: Finding, text: str) -> Iterator[Finding]:

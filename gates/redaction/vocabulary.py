@@ -37,6 +37,10 @@ class Vocabulary:
     units_of_measure: Words
     """A number before one of these is no house number."""
 
+    phone: Words
+    card: Words
+    password: Words
+    """These may end a compound, as in "Adminpasswort"."""
     birth: Words
     birth_after: Words
     """Follow the date."""

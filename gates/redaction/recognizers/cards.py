@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from gates.redaction.recognizers.digits import NAMED_AS_AN_ID, only_digits, runs, touches_a_letter
 from gates.redaction.recognizers.figures import is_regular
-from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, words
+from gates.redaction.recognizers.recognizer import Recognizer, Result, follows, label, listed
+from gates.redaction.vocabulary import WORDS
 
-CARD_WORDS = (
-    words(r"cards? cc credit debit visa master\s?card amex maestro jcb discover diners unionpay tarjeta carte karte")
-    + "|kreditkarte|卡|カード|카드"
-)
+CARD_WORDS = listed(WORDS.card)
 NAMED_AS_A_CARD = label(rf"(?:{CARD_WORDS})\D{{0,40}}")
 
 # No issuer here has 17 or 18 digits, nor 13, 16 or 19 that start with 1: those are chat ids and timestamps.

@@ -3,24 +3,15 @@
 import re
 
 from gates.redaction.recognizers.recognizer import words
+from gates.redaction.vocabulary import WORDS, any_of
 
-# These may end a compound, as in "Adminpasswort", and carry the endings of their languages.
-_WORD_ENDINGS = r"""
-    pass(?:word|wd|phrase|code|worts?|wörter|ord(?:et)?) kenn(?:worts?|wörter) zugangscode geheimwort wachtwoord
-    contrase[nñ]a contrasenya mot[\s-]de[\s-]passe palavra[\s-]passe parola\sd'(?:ordine|accesso) clave\sde\sacceso
-    l[oö]senord(?:et)? adgangskoden? kodeord(?:et)? salasana(?:ni|si|mme|n)? has[łl](?:o|em) hasła hesl(?:o|em)
-    jelsz(?:ó|avam|avad|avunk|ava) [şs]ifre(?:m|n|si|miz|niz)? lozinka mật\skhẩu kata\s(?:sandi|laluan)
-"""
-_OTHER_SCRIPTS = r"""
-    парол(?:ем|[ьяюи]) κωδικ[όο]ς\sπρόσβασης كلمة\s(?:المرور|السر) رمز\sعبور סיסמ[הא] पासवर्ड รหัสผ่าน
-    密碼 密码 口令 パスワード 暗証番号 비밀번호 패스워드 비번
-"""
+_IN_LATIN_SCRIPT = {word for word in WORDS.password if word[0] < "\u0250"}
 PASSWORD_WORDS = "|".join(
     [
-        rf"(?:{'|'.join(_WORD_ENDINGS.split())})(?![a-z])",
+        rf"{any_of(_IN_LATIN_SCRIPT)}(?![a-z])",
         words("pwd? senha psk mdp"),
         r"(?<=_)pass(?![a-z])|(?<![\w-])pass(?=[:=]|\sis\s)",
-        *_OTHER_SCRIPTS.split(),
+        any_of(WORDS.password - _IN_LATIN_SCRIPT),
     ]
 )
 AMBIGUOUS_PASSWORD_WORDS = words("clave parola(?:m|sı)? passwords geslo sandi κωδικ[όο]ς") + "|暗号|암호"
@@ -33,9 +24,8 @@ PIN_WORDS = (
     words(r"pin(?:\s(?:code|number))? cv[vc]2? otp (?:security|verification|2fa)\scode") + "|驗證碼|验证码|安全碼"
 )
 MAY_NAME_A_SECRET = re.compile(
-    r"pass|pw|psk|mdp|secret|token|cred|key|pin|cv|otp|[ck]ode|senha|wort|woord|contras|parola|clave|senord|salasana"
-    r"|h[ae]sl|jelsz|sifre|lozinka|kata|sandi|geslo|bearer|basic|mysql|curl|login|identified|://"
-    r"|wört|hasł|şi|khẩu|парол|κωδικ|كلمة|رمز|סיסמ|पासवर्ड|รหัส|[密暗鑰]|口令|パスワード|비밀|비번|패스|암호|權杖|驗證|验证|安全碼"
+    r"pass|pw|psk|mdp|secret|token|cred|key|pin|cv|otp|[ck]ode|senha|parola|clave|sandi|geslo|bearer|basic|mysql|curl"
+    rf"|login|identified|://|κωδικ|[密暗鑰]|암호|權杖|驗證|验证|安全碼|{any_of(WORDS.password)}"
 )
 """A quick first test. It must match, in lower case, any text with one of the words above or a secret in a command."""
 

@@ -2,14 +2,11 @@
 
 import re
 
-from gates.redaction.recognizers.recognizer import label, words
+from gates.redaction.recognizers.recognizer import label, listed, words
+from gates.redaction.vocabulary import WORDS
 
-PHONE_WORDS = "電話|电话|手機|手机|傳真|传真|門號|市話|專線|携帯|連絡先|전화|휴대폰|연락처|" + words(
-    """(?:tele|cell|smart)?phone(?:s|num(?:ber)?)? ph fax mobile mob cell landline hotline helpline voicemail whatsapp
-    viber msisdn t[eé]l t[eé]l[eé]phone tel[eé]fono telefone? telefoon m[oó]vil celular телефон
-    telefon(?:nummer|nr) handy(?:nummer|nr) (?-i:Handy) mobil(?:nummer|funk|telefon)? rufnummer
-    festnetz durchwahl cellulare telefoonnummer тел"""
-)
+# In lower case, "handy" is English.
+PHONE_WORDS = f"{listed(WORDS.phone)}|{words('(?-i:Handy)')}"
 _VERBS = words(
     """call(?:s|ed|ing|back)? ring(?:ing)? rang dial(?:l?ed|l?ing)? text(?:s|ed|ing)? sms messages? msg
     reach(?:ed|able)? contact(?:ed)? answer(?:s|ing)? signal ruf anrufen appelle[rz]? ll[aá]mame llamar?"""

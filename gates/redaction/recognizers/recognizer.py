@@ -6,11 +6,12 @@ PatternRecognizer reports a time-out as "nothing found".
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from presidio_analyzer import LocalRecognizer, RecognizerResult
 
 from gates.redaction.name_shapes import canonical_name
+from gates.redaction.vocabulary import any_of, is_unspaced
 
 
 class Result(RecognizerResult):
@@ -46,8 +47,18 @@ def person(text: str, start: int, end: int) -> Result:
 
 def words(alternatives: str) -> str:
     """A pattern for any of these whole words. `_`, digits, Chinese text or more of a camelCase name may touch them."""
+    return _whole("|".join(alternatives.split()))
+
+
+def listed(entries: Collection[str]) -> str:
+    """Like `words`, for one of the vocabulary's lists."""
+    unspaced = set(filter(is_unspaced, entries))
+    return f"{any_of(unspaced)}|{_whole(any_of(set(entries) - unspaced))}"
+
+
+def _whole(pattern: str) -> str:
     hump = "(?-i:(?<=[a-z])(?=[A-Z]))"
-    return rf"(?:(?<![a-z])|{hump})(?:{'|'.join(alternatives.split())})(?:(?![a-z])|{hump})"
+    return rf"(?:(?<![a-z])|{hump})(?:{pattern})(?:(?![a-z])|{hump})"
 
 
 def label(pattern: str) -> re.Pattern[str]:

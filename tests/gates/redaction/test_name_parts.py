@@ -16,6 +16,7 @@ from tests.gates.building import pipeline, read, screen
             "收件人：王小明。小明说王先生不在，王国很远",
             "收件人：[PERSON_1]。[PERSON_FIRST_NAME_1]说[PERSON_LAST_NAME_1]先生不在，王国很远",
         ),
+        ("Ms Anna Schmidt, see www.anna-art.example", "Ms [PERSON_1], see www.anna-art.example"),
         ("Mr Mark Price: mark the price, Mr Price", "Mr [PERSON_1]: mark the price, Mr [PERSON_LAST_NAME_1]"),
         ("Ms Anna Schmidt met Anna Meier and Peter Schmidt", "Ms [PERSON_1] met [PERSON_2] and [PERSON_3]"),
         ("Ms Anna Schmidt, Ms Anna Meier: which Anna?", "Ms [PERSON_1], Ms [PERSON_2]: which [PERSON_3]?"),
