@@ -40,7 +40,7 @@ def adapted(theirs: EntityRecognizer) -> Recognizer:
 class _Adapter(Recognizer):
     def __init__(self, theirs: EntityRecognizer) -> None:
         super().__init__(*map(type_name, theirs.supported_entities))
-        self.name = theirs.name
+        self.name: str = theirs.name  # type: ignore[has-type]
         context = "|".join(map(re.escape, theirs.context or ())) or "(?!)"
         self._context = re.compile(rf"(?<![a-z])(?:{context})s?(?![a-z])", re.IGNORECASE)
         self._has_context = bool(theirs.context)
