@@ -57,8 +57,20 @@ PAGES = {
     "common filters that never meet": "/messages?action=pass&state=dropped",
     "a sender's filter that never meets": "/messages?user=U7&action=hold",
     "an old message of a busy chat": "/messages/50",
+    "a person by name": "/messages?user=person+17",
+    "a day": f"/messages?since={now() - timedelta(days=9):%Y-%m-%d}&until={now() - timedelta(days=9):%Y-%m-%d}",
+    "a common word": "/messages?words=report",
+    "a word that is nowhere": "/messages?words=walrus",
     "waiting for you": "/waiting",
     "rules": "/rules",
+    "the rule form": "/rules/form",
+    "what is hidden": "/hidden",
+    "people": "/people",
+    "the busiest person": "/people/show?id=slack:U0",
+    "chats": "/chats",
+    "a chat": "/chats/show?id=line:rare",
+    "knowledge": "/knowledge",
+    "privacy": "/privacy",
     "agents": "/agents",
     "tools and plugins": "/tools",
     "schedules": "/schedules",
@@ -78,6 +90,8 @@ def fill(folder, count):
     with Store(folder) as store, store.transaction() as tx:
         chats = [Address(channel=("slack", "discord")[n % 2], chat_id=f"D{n}", direct=True) for n in range(SENDERS)]
         conversations = [tx.conversations.open(each) for each in chats]
+        for who, chat in enumerate(chats):
+            tx.directory.note("person", chat.channel, f"U{who}", f"Person {who}")
         for number, age in enumerate(ages, 1):
             at = began - timedelta(days=age)
             who = chance.randrange(SENDERS)
@@ -98,6 +112,7 @@ def fill(folder, count):
                     "received_at": at,
                     "action": action,
                     "outcome": outcome,
+                    "findings": ["EMAIL_ADDRESS"] if action == "rewrite" else [],
                     "shadowed": is_rare,
                     "gate": {"hold": "size", "drop": "rate"}.get(action, ""),
                     "steps": [asdict(Step(gate=each, action="pass", reason="nothing to stop")) for each in GATES],

@@ -8,8 +8,6 @@ from gateway.runtime.rules.sections import REDACT
 from gateway.runtime.rules.tables import Table, table_in, with_table
 from gateway.web.console.forms import Form, as_typed, lines, prefixed, words
 
-CODES = tuple(each for each in ("phone_regions", "languages") if each in RedactSettings.model_fields)
-"""The settings that are lists of short codes, typed on one line."""
 _DEFAULTS = RedactSettings()
 
 
@@ -34,7 +32,7 @@ def shown_settings(text: str) -> dict[str, Any]:
         "names": table.get("names") is True,
         "treat": {name: str(value).strip().lower() for name, value in by_type("treat").items()},
         "entities": [type_name(each) for each in as_list(table.get("entities"))],
-        **{key: as_list(table.get(key, getattr(_DEFAULTS, key))) for key in CODES},
+        "phone_regions": as_list(table.get("phone_regions", _DEFAULTS.phone_regions)),
         **{key: [as_typed(each) for each in as_list(table.get(key))] for key in ("allow", "allow_patterns")},
         **{
             key: {name: [as_typed(each) for each in as_list(value)] for name, value in by_type(key).items()}
@@ -61,7 +59,7 @@ def with_form(form: Form, base: str) -> str:
             value = _unless_same(table.get(key), value)
         if value != shown[key]:
             table[key] = value
-            if not value and key not in CODES:
+            if not value and key != "phone_regions":  # which has a default that is not empty
                 del table[key]
     return with_table(base, REDACT, table)
 
@@ -69,7 +67,7 @@ def with_form(form: Form, base: str) -> str:
 def _settings(form: Form) -> Table:
     settings: Table = {"names": "names" in form, "treat": prefixed(form, "treat")}
     settings["entities"] = list(dict.fromkeys(filter(None, [*prefixed(form, "entity"), form.get("new_entity")])))
-    settings |= {key: re.findall(r"[^\s,;，、]+", words(form, key)) for key in CODES if key in form}
+    settings["phone_regions"] = re.findall(r"[^\s,;，、]+", words(form, "phone_regions"))
     settings |= {key: lines(form, key) for key in ("allow", "allow_patterns")}
     for key in ("words", "patterns"):
         lists = {name: lines(form, f"{key}:{name}") for name in prefixed(form, key)}

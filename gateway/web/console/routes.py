@@ -16,6 +16,7 @@ from gateway.web.console.activity import activity
 from gateway.web.console.chats import ChatPages
 from gateway.web.console.frame import Frame, Routes
 from gateway.web.console.hidden import HiddenPages
+from gateway.web.console.knowledge import knowledge
 from gateway.web.console.overview import overview
 from gateway.web.console.parts import Parts
 from gateway.web.console.people import PeoplePages
@@ -52,6 +53,7 @@ def console_routes(
         *ChatPages(frame, watcher).routes,
         *PeoplePages(frame, watcher).routes,
         ("admin", "POST", "/file/undo", partial(undo_refused_edit, frame, watcher)),
+        ("auditor", "GET", "/knowledge", partial(knowledge, frame, parts)),
         ("auditor", "GET", "/agents", partial(team.agents, frame, parts)),
         ("auditor", "GET", "/tools", partial(team.tools, frame, parts)),
         ("auditor", "GET", "/schedules", partial(team.schedules, frame)),

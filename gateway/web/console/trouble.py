@@ -64,7 +64,7 @@ def of_the_daemon(parts: Parts, health: Sequence[Health]) -> Iterator[Trouble]:
 
 
 def on_record(tx: Transaction, config: Config) -> list[Trouble]:
-    found = [*_of_the_model(tx), *_of_budgets(tx, config)]
+    found = [*_of_the_model(tx), *_of_budgets(tx, config), *_of_collections(tx, config)]
     for kind, count in tx.browsing.for_admins().items():
         if count:
             what = f"{_WAITING[kind]}: {_counted(count)}."
@@ -101,6 +101,18 @@ def _of_budgets(tx: Transaction, config: Config) -> Iterator[Trouble]:
             what = f"The team's {each.how_often} budget of {dollars(each.limit)} is used up, so nobody is answered."
             fix = f"Raise `{each.period}` under [budgets.total], or wait for the next {each.period}."
             yield Trouble(key=f"budget-{each.period}", what=what, fix=fix)
+
+
+def _of_collections(tx: Transaction, config: Config) -> Iterator[Trouble]:
+    for status in map(tx.documents.status, config.knowledge):
+        key = f"collection-{status.name}"
+        if status.problem:
+            what = f"The collection {status.name} cannot be indexed."
+            yield Trouble(key=key, what=what, fix=status.problem, page="knowledge")
+        elif status.unreadable:
+            what = f"Files in the collection {status.name} that could not be read: {len(status.unreadable):,}."
+            fix = "The bot cannot search them. Replace or remove them."
+            yield Trouble(key=key, what=what, fix=fix, page="knowledge", is_fault=False)
 
 
 def _of_alert(alert: Alert) -> Trouble:

@@ -8,12 +8,20 @@ import { $, OFFLINE, toast } from "./page.js";
 const LIVE_MS = 3000, SETTLE_MS = 500;
 const FOCUSABLE = "a, button, summary, [tabindex]";
 const ANCHORS = "main [data-row], main form[method=post] button";
-const served = new WeakMap();
+const served = new WeakMap(), outlines = new WeakMap();
 const identity = (element) => [element.id, element.href, element.ariaLabel, element.textContent].join();
 const places = (elements) => elements.map((each) => Math.round(each.getBoundingClientRect().top + scrollY)).join();
 let latestLook = 0, appearedAt = -Infinity;
 
+/** A part's HTML with its rows emptied. */
+function outline(part) {
+  const copy = part.cloneNode(true);
+  for (const row of copy.querySelectorAll("[data-row]")) row.replaceChildren();
+  return copy.innerHTML;
+}
+
 function remember(part) {
+  outlines.set(part, outline(part));
   for (const each of [part, ...part.querySelectorAll("[data-row]")]) served.set(each, each.innerHTML);
 }
 
@@ -60,7 +68,7 @@ function update(part, fresh, asked) {
   const rows = [...part.querySelectorAll("[data-row]")];
   if (asked || !rows.length) return replace(part, fresh.innerHTML, asked);
   const freshRows = new Map([...fresh.querySelectorAll("[data-row]")].map((each) => [each.id, each]));
-  let isCurrent = rows.map((each) => each.id).join() === [...freshRows.keys()].join();
+  let isCurrent = outlines.get(part) === outline(fresh);
   for (const row of rows) {
     const html = freshRows.get(row.id)?.innerHTML;
     if (html === served.get(row) && !row.dataset.done) continue;

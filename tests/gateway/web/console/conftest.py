@@ -38,6 +38,7 @@ async def shared_desk(tmp_path_factory, program):
     demo = Demo(folder)
     with pytest.MonkeyPatch.context() as patch, run_server_in_thread(user_claims=STAFF) as provider:
         patch.setattr("gateway.runtime.config_watcher.POLL_SECONDS", 0.1)
+        patch.setattr("gateway.knowledge.indexer.SCAN_SECONDS", 1)
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # the provider is Authlib's too, and has no certificate
         async with World(folder) as world, demo.server, async_playwright() as playwright:
             slack = await world.add("slack")

@@ -6,11 +6,13 @@ import json
 import re
 
 import anyio
+import pytest
 from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 from gateway.common.clock import now
 from tests.gateway.admin.rules.keeping import rule
+from tests.gateway.knowledge.in_process import index_in_process
 from tests.gateway.scenes import HOLD
 from tests.gateway.web.console.desk import DESKTOP, MARKUP, PHONE, refreshed, somebody, toast
 from tests.gateway.web.test_signin import guarded_routes
@@ -270,6 +272,21 @@ async def test_an_ignored_message_is_explained_and_the_chats_settings_change_tha
     assert desk.model.saw("Answer like a pirate.")
 
 
+async def test_a_collection_shows_its_state_and_its_trouble_and_can_be_searched(desk, monkeypatch):
+    index_in_process(monkeypatch)
+    (folder := desk.world.folder / "handbook").mkdir()
+    (folder / "leave.md").write_text("# Time off\n\nParents get sixteen weeks. Ask hr@example.com.")
+    (folder / "broken.bin").write_text("\0\1\2\3" * 50)
+    await desk.configure('[knowledge.handbook]\npath = "handbook"\nroles = ["hr"]\n')
+    page = await desk.open("/knowledge", PHONE)
+    await expect(page.locator("#collections")).to_contain_text("1 indexed, 0 waiting, 1 unreadable", timeout=120_000)
+    await page.get_by_label("Search as the bot would").fill("parental leave")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("#hits")).to_contain_text("sixteen weeks. Ask [hidden].", timeout=60_000)
+    await desk.go(page, "")
+    await expect(page.locator("#trouble")).to_contain_text("collection handbook that could not be read: 1")
+
+
 # People and what waits
 
 
@@ -471,6 +488,7 @@ async def signed_in_as(desk, sub):
     return page
 
 
+@pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")  # of the provider's server side
 async def test_the_provider_gives_each_person_their_role_and_every_route_checks_it(desk):
     code = await desk.ask_for_approval(somebody("Yan"), "mail yan@example.net", "[EMAIL_ADDRESS_1]")
     page = await signed_in_as(desk, "pretender")
