@@ -51,7 +51,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
         await expect(page.locator("tbody .wide")).to_have_text([f"refund [EMAIL_ADDRESS_1] {MARKUP} Released by kim"])
         await page.locator("tbody tr").click()
         await expect(page.locator("#gates")).to_contain_text("released by an admin")
-        assert await page.locator("#read pre").text_content() == model.requests[0].prompt
+        assert await page.locator("#read pre").text_content() == model.requests[0].prompt.partition("\n<notice")[0]
         await expect(page.locator("#replies")).to_contain_text(f"Writing to [EMAIL_ADDRESS_1]. `{MARKUP}`")
         await expect(page.locator("#trace")).to_contain_text("model call")
 

@@ -456,7 +456,9 @@ async def test_the_privacy_page_and_the_export_show_what_was_hidden_released_and
     await expect(page.locator("#by-type li", has_text="IBAN code").locator("b")).to_have_text("3")
     await expect(page.locator("#by-source")).to_contain_text(re.compile("Tools' results"))
     await expect(page.locator("#by-chat")).to_contain_text("DM with Xia")
-    await expect(page.locator("#releases .item").first).to_contain_text("mcp__demo__update got [IBAN_CODE_1] Approved by Xia")
+    await expect(page.locator("#releases .item").first).to_contain_text(
+        "mcp__demo__update got [IBAN_CODE_1] Approved by Xia"
+    )
 
     files = []
     for name in ("Export as CSV", "As JSON Lines"):
@@ -488,7 +490,7 @@ async def signed_in_as(desk, sub):
     return page
 
 
-@pytest.mark.filterwarnings("ignore::authlib.deprecate.AuthlibDeprecationWarning")  # of the provider's server side
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")  # the provider uses older parts of Authlib
 async def test_the_provider_gives_each_person_their_role_and_every_route_checks_it(desk):
     code = await desk.ask_for_approval(somebody("Yan"), "mail yan@example.net", "[EMAIL_ADDRESS_1]")
     page = await signed_in_as(desk, "pretender")
@@ -538,8 +540,12 @@ async def test_every_page_fits_both_widths_shows_text_as_text_and_passes_axe(des
         await desk.go(page, path)
         for size in (DESKTOP, PHONE) if number % 2 else (PHONE, DESKTOP):
             await page.set_viewport_size(size)
-            assert await page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, size["width"]], path
+            assert await page.evaluate("[window.ran, document.documentElement.scrollWidth]") == [None, size["width"]], (
+                path
+            )
         assert await page.locator("main :is(img, u)").count() == 0
         found = (await Axe().run(page)).response["violations"]  # at each width in turn, since it is slow
-        serious += [(path, each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+        serious += [
+            (path, each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")
+        ]
     assert not serious
