@@ -117,13 +117,13 @@ async def test_text_elsewhere_is_not_held_up_by_a_download(world, telegram):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 async def test_a_csv_is_read_and_redacted_however_it_was_saved(world, slack, model, encoding):
-    content = "name;mail\r\nZoë;zoe@example.com\r\n".encode(encoding)
+    content = "größe;mail\r\nmäßig;zoe@example.com\r\n".encode(encoding)
     async with world.running():
         await slack.say(AMY, "who is here?", upload=Upload("jo@example.org list.csv", content, "text/csv"))
         prompt = (await model.asked()).prompt
 
     assert '<attachment name="[EMAIL_ADDRESS_1] list.csv" table="list">' in prompt
-    assert "Zoë | [EMAIL_ADDRESS_2]" in prompt
+    assert "mäßig | [EMAIL_ADDRESS_2]" in prompt
     assert b"@example" not in world.on_disk()
 
 
