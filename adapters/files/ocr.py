@@ -26,6 +26,9 @@ _LOOSE_ADDRESS = re.compile(
     r"(?<!\w)\w++(?:(?: ?[._+-]|_ )\w++)*+(?:@ ?| @ (?=[^\W\d])| @(?=[\w-]+\.(?:com|org|net)\b))"
     r"[\w-]++(?:(?: ?\.|\. (?=com\b|org\b|net\b))[\w-]++)+"
 )
+# Small type loses the dot of a domain, and capitals turn PASSWORD into PASSW0RD. Neither repair changes the length.
+_LOST_DOT = re.compile(r"(\w@[^\W\d][\w-]*+)[ ,](?=(?:com|org|net|edu|gov|io|de|fr|uk|cn|tw|jp)\b)")
+_ZERO_FOR_O = re.compile(r"(?<![A-Za-z0-9])(PASSW|T)0(?=RD|KEN)")
 
 
 @dataclass
@@ -138,7 +141,7 @@ def _in_reading_order(pieces: list[_Piece], illegible: list[Box]) -> Contents:
             texts.append(piece.text)
             boxes += piece.characters
             previous = piece
-    text = "".join(texts)
+    text = _LOST_DOT.sub(r"\1.", _ZERO_FOR_O.sub(r"\1O", "".join(texts)))
     strays = {place for found in _LOOSE_ADDRESS.finditer(text) for place in range(*found.span()) if text[place] == " "}
     kept = [place for place in range(len(text)) if place not in strays]
     layout = Layout(characters=tuple(boxes[place] for place in kept), illegible=tuple(illegible))
