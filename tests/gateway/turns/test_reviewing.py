@@ -172,7 +172,8 @@ async def test_a_file_is_held_with_its_content_and_uploaded_after_its_release(wo
 
 async def test_a_message_to_another_chat_meets_the_rules_of_that_chat(world, slack, model):
     async with world.running(on_word("later", "hold", except_chats="slack:DPERSON1")):
-        await slack.reply(await slack.say(BEN, "hello"))
+        for colleague in (AMY, BEN):
+            await slack.reply(await slack.say(colleague, "hello", room=0, mention=True))
         model.will_answer(Call("send_message", to=f"@{BEN.name}", text="See you later."), "Done.")
         asked = await slack.say(AMY, "tell Ben")
         request = await slack.reply(asked, "See you later.")
