@@ -17,6 +17,7 @@ from gates.redaction.recognizers.custom import OwnPatternRecognizer, WordListRec
 from gates.redaction.recognizers.dictated_numbers import DictatedNumberRecognizer
 from gates.redaction.recognizers.dictated_words import DictatedEmailRecognizer, DictatedPasswordRecognizer
 from gates.redaction.recognizers.emails import EmailAddressRecognizer
+from gates.redaction.recognizers.fields import THING
 from gates.redaction.recognizers.han_streets import HanAddressRecognizer
 from gates.redaction.recognizers.ibans import IbanCodeRecognizer
 from gates.redaction.recognizers.id_checksums import CheckedIdRecognizer
@@ -95,6 +96,7 @@ class Detector:
         names = [NearbyNameRecognizer(), *(_all_names(names_model) if settings.names else ())]
         self._typed_names = [IntroducedNameRecognizer(spoken=False, greetings=settings.names), *names]
         self._spoken_names = [IntroducedNameRecognizer(spoken=True, greetings=settings.names), *names]
+        self._marks = _MARKS if settings.names else _MARKS | {THING: "\ufffc"}
         self._allowed_patterns = [re2.compile(f"(?i){pattern}") for pattern in settings.allow_patterns]
         self._allowed = {spelling for entry in settings.allow for spelling in self._spellings(normalised(entry))}
 
@@ -104,7 +106,9 @@ class Detector:
         plain = PLACEHOLDER.sub(self._blank, view.text)
         results = self._results(plain, self._spoken if voice else self._typed)
         # Names are looked for last: some are known by the values beside them, and none lies within a street's name.
-        results += self._results(_without_values(plain, results), self._spoken_names if voice else self._typed_names)
+        rest = _without_values(plain, results, self._marks)
+        results = [each for each in results if each.entity_type != THING]
+        results += self._results(rest, self._spoken_names if voice else self._typed_names)
         findings = self._findings(view, results, channel)
         if "%" in text or "\\" in text:
             # Read as an escape, the %20 or \n inside a password would end it early.
@@ -150,14 +154,14 @@ class Detector:
         )
 
 
-def _without_values(text: str, results: list[Result]) -> str:
+def _without_values(text: str, results: list[Result], marks: dict[str, str]) -> str:
     """Writes over what was found, in a way that shows `NearbyNameRecognizer` where the values about people are."""
     pieces = []
     done = 0
     for result in sorted(results, key=lambda each: each.start):
-        if result.entity_type in _MARKS and result.end > done:
+        if result.entity_type in marks and result.end > done:
             start = max(done, result.start)
-            pieces += [text[done:start], _MARKS[result.entity_type] * (result.end - start)]
+            pieces += [text[done:start], marks[result.entity_type] * (result.end - start)]
             done = result.end
     return "".join(pieces) + text[done:]
 

@@ -98,6 +98,8 @@ class Vocabulary:
     """A person or a company can be one."""
     party_headings: Words
     """Like `parties`, but only as a heading or a key."""
+    thing_headings: Words
+    """Head columns that hold no people, whatever stands beside them."""
     before_full_names: Words
     greetings: Words
     before_names: Words

@@ -12,7 +12,16 @@ from decimal import Decimal
 from gates.redaction.name_shapes import name_at
 from gates.redaction.recognizers.cards import CARD_WORDS, passes_luhn
 from gates.redaction.recognizers.digits import only_digits
-from gates.redaction.recognizers.fields import MAX_HEADING, NAME, PARTY, Value, field_of, private_parts
+from gates.redaction.recognizers.fields import (
+    MAX_HEADING,
+    NAME,
+    PARTY,
+    THING,
+    Value,
+    field_of,
+    heads_things,
+    private_parts,
+)
 from gates.redaction.recognizers.national_ids import SSN_WORDS
 from gates.redaction.recognizers.password_words import (
     AMBIGUOUS_PASSWORD_WORDS,
@@ -89,7 +98,7 @@ class ColumnRecognizer(Recognizer):
         filled: list[_Table] = []
         yield from self._rows(text, filled)
         for table in filled:
-            is_personal = table.has_emails or any(each not in (None, PARTY) for each in table.types)
+            is_personal = table.has_emails or any(each not in (None, PARTY, THING) for each in table.types)
             for column, values in table.fields.items():
                 yield from private_parts(table.types[column] or "", values, text, is_personal=is_personal)
 
@@ -221,7 +230,7 @@ def _new_table(row: str, table: _Table | None, cells: list[_Cell], after_a_break
             return _headings(row) or (plain if all(cell.text for cell in cells[1:-1]) and _is_filled(row) else None)
         return _headings(row) if len(cells) > len(table.types) else None
     # A cell may well say "mobile" or "password1", so a row of this shape is taken for data where it could be that.
-    private = [cell.text for entity, cell in zip(table.types, cells, strict=True) if entity]
+    private = [cell.text for entity, cell in zip(table.types, cells, strict=True) if entity not in (None, THING)]
     if after_a_break and not any(map(_is_data, private)):
         return _headings(row)
     return None
@@ -261,9 +270,13 @@ def _headings(line: str) -> _Table | None:
         types = [None if entity in _SECRETS else entity for entity in types]
     if not is_markdown and _CODE.search(re.sub(_REMARK, "", line)):
         types = [None if entity in (NAME, PARTY) else entity for entity in types]
-    if not any(types):
-        return None
-    return _Table(delimiter, tuple(types), _is_spaced(line, delimiter), has_emails="mail" in line.lower())
+    headings = [cell.text for cell in _cells(line, delimiter)] if any(types) or "mail" in line.lower() else []
+    has_emails = any("mail" in heading.lower() and len(heading) < 20 and "@" not in heading for heading in headings)
+    if any(types) or has_emails:
+        types = [
+            each or (THING if heads_things(heading) else None) for each, heading in zip(types, headings, strict=True)
+        ]
+    return _Table(delimiter, tuple(types), _is_spaced(line, delimiter), has_emails) if any(types) else None
 
 
 def _type_of(heading: str, *, has_hint: bool) -> str | None:

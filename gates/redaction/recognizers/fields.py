@@ -25,6 +25,8 @@ PARTY = "party"
 ADDRESS = "address"
 STREET = "street"
 BIRTH = "birth"
+THING = "thing"
+"""The values are towns, products and the like. Its results are no findings: they only show where no name is."""
 # Any other field is named by its type of id.
 
 _SEPARATORS = re.compile(r"[\s_./#:*\"`-]+|(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)")
@@ -77,6 +79,11 @@ def field_of(heading: str) -> str | None:
     return None if field in (NAME, PARTY) and not plain[-1].isdigit() else field
 
 
+def heads_things(heading: str) -> bool:
+    words = _plain(heading[:MAX_HEADING]).removesuffix(" name").split()
+    return bool(words) and words[-1] in WORDS.thing_headings
+
+
 def _by_last_words(plain: str) -> str | None:
     is_glued = is_unspaced(plain)
     for start in range(len(plain)):
@@ -102,6 +109,9 @@ def private_parts(field: str, values: Sequence[Value], text: str, *, is_personal
     for start, value in values:
         if field == NAME:
             yield from (person(text, start + first, start + last) for first, last in _certain_names(value))
+        elif field == THING:
+            if value.count(" ") < 4:
+                yield Result(THING, start, start + len(value), "")
         elif field == BIRTH:
             if span := date_in(value):
                 yield birth_date(text, start + span[0], start + span[1])

@@ -86,6 +86,7 @@ RECORDS = """
     name,city,dob,passport⏎«Zorba Quill»,Walnut Creek,«1985-03-04»,«X1234567»⏎«Ivo»,Bonn,«4.5.1990»,«C01X00T47»
     | Vorname | Nachname | Straße | Ort |⏎|---|---|---|---|⏎| «Ole» | «Koch» | «Rosenhag 4» | Kiel |
     姓名⇥部门⇥生日⏎«仇英»⇥销售⇥«1990/3/5»
+    Email⇥Product⇥City⇥Notes⏎«jo@example.com»⇥Rose Tea⇥Victoria⇥ask «Amy Lee»⏎«bo@example.com»⇥Ruby Max⇥Charlotte⇥ok
     name;score⏎«Anna»;3⏎«Xiomara»;4⏎«Tom Price»;5
     {"first_name": "«ivo»", "lastName": "«Page»", "address": {"street": "«Rosenhag 4»", "city": "Kiel"}}
     customer:⏎  name: «Quill, Anna»⏎  plan: Gold⏎  bank_account: «12345678»
