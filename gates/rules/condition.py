@@ -148,7 +148,7 @@ def _compile(source: str, subject: Subject) -> Any:
         if found and "\n" in source.strip():
             problem += f" of the condition's line {found[1]}"
         if "undeclared reference" in problem:
-            problem += f"; put a text in quotes, or use a variable; the variables are {', '.join(VARIABLES[subject])}"
+            problem += f"; the variables are {', '.join(VARIABLES[subject])}; if it is not one, put a text in quotes"
         elif "escape" in problem.lower():
             problem += '; write a pattern as a raw string, such as r"\\d+"'
         raise ValueError(problem) from None

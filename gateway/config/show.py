@@ -66,8 +66,8 @@ def files_with_secrets(traced: Traced) -> list[Path]:
 def _leaves(value: Any, key: Key, *, private: bool) -> Iterator[tuple[Key, Any, bool]]:
     """A field that is kept out of its model's repr is private."""
     if isinstance(value, BaseModel):
-        for name, each in value:
-            yield from _leaves(each, (*key, name), private=private or not type(value).model_fields[name].repr)
+        for name, field in type(value).model_fields.items():  # iterating the model would yield cached properties too
+            yield from _leaves(getattr(value, name), (*key, name), private=private or not field.repr)
     elif isinstance(value, Mapping) and value:
         for name, each in value.items():
             yield from _leaves(each, (*key, name), private=private)

@@ -1,8 +1,10 @@
 """Rules and chat settings that cannot work are refused, at their line and with the fix."""
 
 import pytest
+from typer.testing import CliRunner
 
 from gates.rules.recipes import RECIPES
+from gateway.cli.main import app
 from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
 from gateway.config.rule_checks import judge_warnings
@@ -103,6 +105,12 @@ def test_a_condition_that_can_work_is_taken(load, when):
 def test_keys_that_cannot_work_are_refused(load, toml, problem):
     with pytest.raises(ConfigError, match=problem):
         load(toml)
+
+
+def test_a_checked_rule_can_be_shown(tmp_path):
+    (file := tmp_path / "gatehouse.toml").write_text(rule("shown", when="direct", action="drop"))
+    result = CliRunner().invoke(app, ["config", "show", "--config", str(file)], catch_exceptions=False)
+    assert '"shown"' in result.stdout
 
 
 def test_every_recipe_loads_by_its_name_alone_and_warns_of_the_first_run_model(load):
