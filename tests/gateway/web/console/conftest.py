@@ -1,9 +1,7 @@
 import warnings
-from operator import attrgetter
 
 import pytest
 from authlib.deprecate import AuthlibDeprecationWarning
-from authlib.oauth2.rfc6749 import OAuth2Request
 from playwright.async_api import async_playwright
 
 from gateway.runtime.cancel import stop_messages
@@ -41,9 +39,6 @@ async def shared_desk(tmp_path_factory, program):
     with pytest.MonkeyPatch.context() as patch, run_server_in_thread(user_claims=STAFF) as provider:
         patch.setattr("gateway.runtime.config_watcher.POLL_SECONDS", 0.1)
         patch.setattr("gateway.knowledge.indexer.SCAN_SECONDS", 1)
-        # The provider's last release for Python 3.11 reads these where Authlib had them before 1.10.
-        for name in ("redirect_uri", "data"):
-            patch.setattr(OAuth2Request, name, property(attrgetter(f"payload.{name}")), raising=False)
         patch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")  # the provider is Authlib's too, and has no certificate
         async with World(folder) as world, demo.server, async_playwright() as playwright:
             slack = await world.add("slack")
