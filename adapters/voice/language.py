@@ -26,7 +26,11 @@ def choose_language(phrases: Sequence[Phrase], allowed: Sequence[str], likely: S
     shares = [_shares(each.probabilities, allowed, likely) for each in phrases]
     surest = max(shares, key=lambda each: max(each.values()))
     language = max(surest, key=surest.__getitem__)
-    fits = [each[language] >= PLAUSIBLE or each is surest for each in shares]
+    # By Whisper's own figures: among few languages, a phrase that sounds like none of them would seem to fit.
+    fits = [
+        phrase.probabilities[language] >= PLAUSIBLE or share is surest
+        for phrase, share in zip(phrases, shares, strict=True)
+    ]
     switches = (phrase.start for phrase, fit in zip(phrases, fits, strict=True) if fit != fits[0])
     return Choice(language, next(switches, None))
 

@@ -25,8 +25,9 @@ from adapters.voice.transcript import (
 from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers
 
 LONGEST_NOTE = 10 * 60 * RATE
-BATCH = 4
-SHORTEST_WINDOW = 15
+BATCH = 2
+"""Each piece of a batch takes some 200 MB with the small model."""
+SHORTEST_WINDOW = 10
 MARGIN = 3
 LOW_LOG_PROBABILITY = -0.8
 SHORTEST_TO_HALVE = 10 * RATE

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 FULL_WINDOW = 30
 MAX_TOKENS = 224
+BEAMS = 3
 TIMED_FROM = 12 * RATE
 """In longer speech Whisper may stop early, and only timestamps, which cost tokens, show that it has."""
 FRAMES_A_SECOND = 50
@@ -98,7 +99,7 @@ class Whisper:
         results = model.model.generate(
             encoded,
             prompts,
-            beam_size=5,
+            beam_size=BEAMS,
             max_length=min(length, model.max_length),
             repetition_penalty=penalty,
             return_scores=True,
@@ -140,7 +141,7 @@ class Whisper:
 
 def spare_model_workers() -> int:
     """How many batches of a long recording are heard at once, on the cores that notes leave idle."""
-    return min(max((os.cpu_count() or 1) // model_threads() - 1, 1), 4)
+    return min(max((os.cpu_count() or 1) // model_threads() - 1, 1), 2)
 
 
 def _recognition(result: Any, tokenizer: Tokenizer, choice: Choice, room: int) -> Recognition:

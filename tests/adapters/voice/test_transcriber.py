@@ -103,7 +103,6 @@ def test_a_note_in_two_languages_keeps_both():
 
 def test_a_long_recording_has_times_and_goes_on_from_any_step(tiny, monkeypatch):
     monkeypatch.setattr("adapters.voice.transcriber.LONGEST_NOTE", 30 * RATE)
-    monkeypatch.setattr("adapters.voice.transcriber.BATCH", 2)
     monkeypatch.setattr("adapters.voice.transcriber.spare_model_workers", lambda: 1)
     starts = {"Monday": 5, "Friday": 35, "Sunday": 65}
     sound = silence(75)
@@ -167,7 +166,7 @@ def test_a_clear_note_takes_one_short_pass(tiny, script):
     passes = script(FINE)
 
     assert tiny.transcribe(speak(REQUEST)).text == "fine"
-    assert [window for _, window in passes] == [15]
+    assert [window for _, window in passes] == [10]
 
 
 @pytest.mark.parametrize("doubt", [{"repeats": True}, {"runaway": True}, {"log_probability": -1.5}])
@@ -175,7 +174,7 @@ def test_a_doubtful_pass_is_done_again_with_the_full_window(tiny, script, doubt)
     passes = script(replace(FINE, text="wrong", **doubt), FINE)
 
     assert tiny.transcribe(speak(REQUEST)).text == "fine"
-    assert [window for _, window in passes] == [15, 30]
+    assert [window for _, window in passes] == [10, 30]
 
 
 def test_a_piece_that_still_runs_away_is_heard_in_halves(tiny, script):
