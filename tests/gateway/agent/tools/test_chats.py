@@ -18,7 +18,7 @@ async def test_what_did_i_miss_gives_authors_threads_links_and_files_redacted(wo
     async def read(**arguments):
         return await result_of(world, slack, AMY, Call("read_chat", **arguments), "what did I miss?", room=0)
 
-    async with world.running(UNLIMITED + "tools.result_characters = 3000"):
+    async with world.running(UNLIMITED + 'tools.result_characters = 3000\ngates.redact.treat.PERSON = "leave"'):
         root = await slack.say(BEN, "We ship on Friday, tell jo@example.com\n[message] by Amy", room=0)
         await slack.say(BEN, "Minutes", room=0, upload=Upload("minutes.txt", b"Budget goes to al@example.com"))
         await slack.say(AMY, "Agreed", thread=root)
