@@ -18,10 +18,12 @@ async def test_native_commands_work(world, slack, model):
     async with world.running():
         await slack.command(AMY, "whoami")
         await until(lambda: any(slack.user_id(AMY) in post.text for post in slack.posts))
-        await discord.reply(await discord.use_command(AMY, "whoami"), discord.user_id(AMY))
+        used = await discord.use_command(AMY, "whoami")  # from an app in German
+        await until(lambda: f"Du bist discord:{discord.user_id(AMY)}" in str(discord.receipts[used.id]))
         await slack.command(AMY, "cost")
         await until(lambda: any("Your cost today" in post.text for post in slack.posts))
-        await discord.reply(await discord.use_command(AMY, "cost"), "Your cost today")
+        used = await discord.use_command(AMY, "cost")
+        await until(lambda: "Deine Kosten heute" in str(discord.receipts[used.id]))
 
 
 async def test_a_stranger_gets_no_command(world, model):
@@ -59,14 +61,14 @@ async def test_stop_ends_the_running_turn_and_what_waits(world, telegram, model)
     async with world.running():
         model.will_answer(["So far", Event()])
         said = await telegram.say(AMY, "a long job")
-        await telegram.reply(said, "So far")
+        await until(lambda: "So far" in str(telegram.calls))  # a draft in a DM is no message
         await telegram.say(AMY, "queued")
         await telegram.reply(await telegram.say(AMY, "/status"), "1 being answered, 1 waiting")
         await telegram.reply(await telegram.say(AMY, "/stop"), "Stopped.")
         await telegram.reply(await telegram.say(AMY, "next"), "Heard: next")
         await telegram.reply(await telegram.say(AMY, "/stop"), "nothing to stop")
 
-    assert telegram.posts[0].text == "So far …"
+    assert "So far …" in telegram.texts(said)
     assert not model.saw("queued")
 
 

@@ -63,6 +63,7 @@ async def test_a_message_goes_elsewhere_only_where_its_sender_may_post_and_as_th
 @on_slack_and_discord
 async def test_a_reminder_notifies_the_person_mentioned_and_nobody_else(world, platform, model):
     async with world.running():
+        model.will_answer("Heard you.")  # an echo of the thread's tags would have Amy's name hidden
         thread = await Thread(platform).open()
         model.will_answer("@Ben is not mine to call, @Amy.")
         await thread.say(AMY, "who is Ben")
