@@ -13,7 +13,7 @@ from typing import Any, Literal
 from sqlalchemy import Row, exists, select, tuple_
 
 from gateway.common.clock import now
-from gateway.store.repository import Repository
+from gateway.store.repository import Repository, given
 from gateway.store.schema.access import pairings
 from gateway.store.schema.directory import directory
 from gateway.store.schema.messages import conversations
@@ -21,6 +21,7 @@ from gateway.store.schema.messages import conversations
 Kind = Literal["person", "chat"]
 LONGEST_NAME = 200
 _IDS_AT_A_TIME = 400
+_ONE = select(directory).where(*given(*directory.c["kind", "channel", "id"]))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +64,8 @@ class Directory(Repository):
             self.db.execute(directory.insert(), {"kind": kind, "channel": channel, "id": entry_id, **values})
 
     def get(self, kind: Kind, channel: str, entry_id: str) -> Entry | None:
-        row = self.db.execute(select(directory).where(*_is(kind, channel, entry_id))).first()
-        return self._entry(row) if row else None
+        rows = self._run(_ONE, {"_kind": kind, "_channel": channel, "_id": entry_id}).rows
+        return self._entry(rows[0]) if rows else None
 
     def find(self, kind: Kind, name: str, channel: str = "") -> list[Entry]:
         """All who have exactly this name, in any letter case, with or without a leading `#` or `@`."""

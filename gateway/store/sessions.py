@@ -25,9 +25,6 @@ class Sessions(Repository):
     def end(self, cookie: str) -> None:
         self._delete(sessions, sessions.c.digest == self._digest(cookie))
 
-    def end_all(self) -> None:
-        self._delete(sessions)
-
     def expire(self) -> None:
         self._delete(sessions, sessions.c.expires_at <= now())
 
