@@ -12,6 +12,7 @@ import anyio
 from adapters.adapter import Adapter, ApprovalRequest, Capabilities, Delivered, Host
 from adapters.markup.document import Document
 from adapters.message import Address, Attachment
+from adapters.upload import OutboundFile
 from gates.redaction.entities import BUILT_IN
 from gates.redaction.placeholders import defuse
 from gateway.agent.context import TurnContext
@@ -25,7 +26,7 @@ from gateway.evals.script import Script, ToolAnswer
 class FakeChat(Adapter):
     """A chat that keeps what it is sent, except approval requests."""
 
-    capabilities = Capabilities(text_limit=10**7)
+    capabilities = Capabilities(text_limit=10**7, upload_limit=50_000_000)
 
     def __init__(self) -> None:
         self.shown: list[str] = []
@@ -41,6 +42,10 @@ class FakeChat(Adapter):
     async def ask(
         self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
     ) -> Delivered:
+        return Delivered(key)
+
+    async def upload(self, address: Address, file: OutboundFile, *, key: str, repeat: bool) -> Delivered:
+        self.shown.append(f"[file: {file.name}]")
         return Delivered(key)
 
     async def download(self, attachment: Attachment, limit: int) -> bytes:
