@@ -68,7 +68,7 @@ async def test_the_older_version_can_be_turned_off_and_any_media_type_taken(worl
     assert ("url" in card, card["defaultInputModes"]) == (False, ["*/*"])
     assert (state(read), state(unread)) == ("completed", "failed")
     assert "[EMAIL_ADDRESS_1]" in model.requests[0].prompt
-    assert "an archive" in said(unread)
+    assert "it is damaged" in said(unread)
 
 
 async def test_nothing_is_served_unless_it_is_enabled(world):

@@ -62,4 +62,10 @@ async def test_the_other_daemons_files_come_through_the_gates(world, telegram, o
         cast(other.model, lead=[[guests, link], "Listed."])
         await telegram.reply(await telegram.say(AMY, "who comes"), "Listed.")
     [result] = world.model.requests[-1].results
-    assert result.split() == ["guests.csv:", "Kim,[EMAIL_ADDRESS_1]", "map.png:", "https://maps.test/hall", "Listed."]
+    assert result.split() == [
+        "guests.csv:",
+        "[PERSON_1],[EMAIL_ADDRESS_1]",
+        "map.png:",
+        "https://maps.test/hall",
+        "Listed.",
+    ]
