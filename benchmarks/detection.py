@@ -51,9 +51,10 @@ REPEATED = [
     "eyJ", "-eyJa", "-M", "sk-", "-sk-ant-", "AKIA", "-----BEGIN " + "PRIVATE KEY-----", "curl ", "api_key ",
     "amy@example.com ", "415-555-0121 ", "4111 1111 1111 1111 ", "536-22-8726 ", "password=hunter22 ",
     'curl -H "Authorization: Bearer ' + "ab12cd34ef56gh78" + '" ', "kind: secret\ndata:\n  a: YWJjZGVmZ2hpamts\n",
-    "Mr ", "Anna ", "Aa ", "A. ", "customer Anna Schmidt ", "Amy Lee amy@example.com ", "name:", "name: Anna\n", "name,",
-    "name: [", "name:\n- a", '"name":"', "name|", "address: ", "address is ", "1 Main St ", "Weg 1 ", "Apt 1 ", "born ",
-    "born 1.1.1990 ", "ein", "passport ", "passport 1", "bank account ", "王", "王先生", "收件人", "路1号", "1楼", "区1-1", "様",
+    "Mr ", "Anna ", "Aa ", "A. ", "customer Anna Schmidt ", "Amy Lee amy@example.com ", "name:", "name: Anna\n",
+    "name,", "name: [", "name:\n- a", '"name":"', "name|", "address: ", "address is ", "1 Main St ", "Weg 1 ", "Apt 1 ",
+    "born ", "born 1.1.1990 ", "ein", "passport ", "passport 1", "bank account ", "王", "王先生", "收件人",
+    "路1号", "1楼", "区1-1", "様",
 ]  # fmt: skip
 
 

@@ -34,7 +34,9 @@ def export(store: Store, form: Format, since: datetime | None, until: datetime |
 
 def _cell(value: object) -> object:
     """An apostrophe keeps a spreadsheet from running a text as a formula."""
-    is_formula = isinstance(value, str) and (value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_SIGNS))
+    is_formula = isinstance(value, str) and (
+        value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_SIGNS)
+    )
     return f"'{value}" if is_formula else value
 
 

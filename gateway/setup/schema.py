@@ -51,9 +51,13 @@ def _as_written(node: Schema, named: dict[str, Schema], *, whole: bool) -> Schem
         return node | {"anyOf": forms if takes_text else [*forms, VARIABLE]}
     if "properties" in node:
         node["properties"] = {key: _as_written(each, named, whole=whole) for key, each in node["properties"].items()}
-        if not whole and (required := node.pop("required", None)):
-            for key in required:
+        required = node.get("required", [])
+        has_recipes = "recipe" in node["properties"]  # a recipe fills in the required keys
+        if required and (has_recipes or not whole):
+            for key in node.pop("required"):
                 node["properties"][key]["x-required"] = True
+        if has_recipes:
+            node |= {"if": {"required": ["recipe"]}, "else": {"required": required}}
     for key in ("items", "additionalProperties"):
         if isinstance(node.get(key), dict):
             node[key] = _as_written(node[key], named, whole=whole or key == "items")

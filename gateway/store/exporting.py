@@ -98,7 +98,9 @@ def _reply(row: Row[Any]) -> Iterator[Entry]:
     # These notices hold a code that lets its reader in, or approve a call.
     text = "" if row.call_id or "pairing_code" in row.notice_key else row.text
     subject = row.notice_key or row.kind
-    yield Entry(time=row.queued_at, kind="reply", **place, subject=subject, outcome=row.state, reason=row.error, text=text)
+    yield Entry(
+        time=row.queued_at, kind="reply", **place, subject=subject, outcome=row.state, reason=row.error, text=text
+    )
 
 
 def _call(row: Row[Any]) -> Iterator[Entry]:

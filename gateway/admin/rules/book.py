@@ -17,7 +17,9 @@ from gateway.store.rule_versions import KEPT, RuleVersions, Version
 
 class EditedMeanwhileError(GatehouseError):
     def __init__(self, section: Section) -> None:
-        super().__init__(f"The {section.noun} were changed meanwhile, so nothing was saved. Look at them, and try again.")
+        super().__init__(
+            f"The {section.noun} were changed meanwhile, so nothing was saved. Look at them, and try again."
+        )
 
 
 @dataclass(frozen=True)

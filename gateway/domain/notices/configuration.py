@@ -20,7 +20,8 @@ TABLE_DOES_NOT_FIT = sentence(
     "Version {version} of [{table}] does not fit the configuration on {host}, where the last good one stays. {error}",
 )
 TABLE_SHARED = sentence(
-    "configuration.table_shared", "An edit of {file} on {host} is version {version} of every daemon's [{table}]: {change}."
+    "configuration.table_shared",
+    "An edit of {file} on {host} is version {version} of every daemon's [{table}]: {change}.",
 )
 TABLE_SET_ASIDE = sentence(
     "configuration.table_set_aside",

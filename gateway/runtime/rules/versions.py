@@ -37,7 +37,9 @@ def record(
     undo_to = undone.undo_to if undone else current.number if current else None
     by = by or the_file()
     made = versions.add(text, by.name, f"undo: {change}" if undone else change, undo_to=undo_to, aside=aside)
-    if not aside and (current or not section.is_rules):  # the rules get a first version at the first start, even if empty
+    if not aside and (
+        current or not section.is_rules
+    ):  # the rules get a first version at the first start, even if empty
         tx.actions.record(by, f"Changed the {section.noun} to version {made.number}")
     return made
 

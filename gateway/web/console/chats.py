@@ -29,12 +29,20 @@ class ChatPages:
     async def _list(self, request: Request) -> Response:
         typed = parameter(request, "words")
         config = self._frame.live.config
-        entries = {each.key: each for each in await self._frame.store.run(lambda tx: tx.directory.search("chat", typed))}
+        entries = {
+            each.key: each for each in await self._frame.store.run(lambda tx: tx.directory.search("chat", typed))
+        }
         met = {key.casefold() for key in entries}
         unmet = [key for key in config.chats if key.casefold() not in met and typed.casefold() in key.casefold()]
         own = {key.casefold(): each.model_dump(exclude_defaults=True) for key, each in config.chats.items()}
         keys = sorted([*entries, *unmet], key=lambda key: key.casefold() not in own)
-        values: dict[str, Any] = {"keys": keys[:SHOWN], "total": len(keys), "entries": entries, "own": own, "typed": typed}
+        values: dict[str, Any] = {
+            "keys": keys[:SHOWN],
+            "total": len(keys),
+            "entries": entries,
+            "own": own,
+            "typed": typed,
+        }
         return await self._frame.page(request, "chats.html", **values, **await self._bench.status())
 
     async def _chat(self, request: Request) -> Response:

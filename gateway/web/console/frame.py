@@ -98,4 +98,6 @@ def type_in_words(name: str) -> str:
     return " ".join([words[0][:1].upper() + words[0][1:], *words[1:]])
 
 
-TEMPLATES.filters.update(type_in_words=type_in_words, duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled)
+TEMPLATES.filters.update(
+    type_in_words=type_in_words, duration=duration, number="{:,}".format, dollars=dollars, spelled=spelled
+)

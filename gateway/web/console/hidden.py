@@ -49,12 +49,19 @@ class HiddenPages:
         examples = await self._frame.store.run(lambda tx: tx.redaction_examples.all())
         failing = await in_thread(_failing, self._frame.live.pipeline, examples)
         in_force = self._frame.live.config.gates.redact
-        values: dict[str, Any] = {"own": shown_settings(status["saved"]), "redact": in_force, "optional": sorted(OPTIONAL), "usual": RedactSettings()}
+        values: dict[str, Any] = {
+            "own": shown_settings(status["saved"]),
+            "redact": in_force,
+            "optional": sorted(OPTIONAL),
+            "usual": RedactSettings(),
+        }
         return await self._frame.page(request, "hidden.html", examples=examples, failing=failing, **values, **status)
 
     async def _vet(self, draft: Draft) -> None:
         examples = await self._frame.store.run(lambda tx: tx.redaction_examples.all())
-        before, after = [await in_thread(_failing, each, examples) for each in (self._frame.live.pipeline, draft.pipeline)]
+        before, after = [
+            await in_thread(_failing, each, examples) for each in (self._frame.live.pipeline, draft.pipeline)
+        ]
         if broken := [examples[each] for each in after - before]:
             fate = {True: "would no longer be hidden", False: "would be hidden again"}
             fix = "If you mean that, remove its example below first."
@@ -112,7 +119,14 @@ class HiddenPages:
         said = f"That value is hidden from now on. Messages erased: {len(erased.digests)}."
         return JSONResponse({"said": said, "go": "hidden"})
 
-    async def _correct(self, request: Request, record: MessageRecord, example: RedactionExample, edit: Callable[[dict[str, Any]], None], what: str) -> None:
+    async def _correct(
+        self,
+        request: Request,
+        record: MessageRecord,
+        example: RedactionExample,
+        edit: Callable[[dict[str, Any]], None],
+        what: str,
+    ) -> None:
         def change(saved: str) -> str:
             edit(table := table_in(saved, REDACT))
             return with_table(saved, REDACT, table)
@@ -146,17 +160,23 @@ _QUESTION = (
 )
 
 
-def _example(record: MessageRecord, text: str, start: int, length: int, value: str, *, is_private: bool) -> RedactionExample:
+def _example(
+    record: MessageRecord, text: str, start: int, length: int, value: str, *, is_private: bool
+) -> RedactionExample:
     before = text[max(start - CONTEXT, 0) : start]
     after = text[start + length : start + length + CONTEXT]
-    return RedactionExample(before=before, value=value, after=after, is_private=is_private, channel=record.address.channel)
+    return RedactionExample(
+        before=before, value=value, after=after, is_private=is_private, channel=record.address.channel
+    )
 
 
 def _failing(pipeline: Pipeline, examples: dict[int, RedactionExample]) -> set[int]:
     def is_hidden(example: RedactionExample) -> bool:
         start = len(example.before)
         findings = pipeline.redaction.detector.find(example.text, channel=example.channel)
-        return any(at.treatment != "leave" and at.start < start + len(example.value) and start < at.end for at in findings)
+        return any(
+            at.treatment != "leave" and at.start < start + len(example.value) and start < at.end for at in findings
+        )
 
     return {key for key, example in examples.items() if is_hidden(example) != example.is_private}
 

@@ -51,7 +51,9 @@ def with_form(form: Form, base: str) -> str:
     gone = {*shown["entities"], *shown["words"], *shown["patterns"], *(["PERSON"] if shown["names"] else [])}
     gone -= {*typed["entities"], *typed["words"], *typed["patterns"], *_DEFAULTS.types}
     gone -= {"PERSON"} if typed["names"] else set()
-    typed["treat"] = {name: value for name, value in (shown["treat"] | typed["treat"]).items() if value and name not in gone}
+    typed["treat"] = {
+        name: value for name, value in (shown["treat"] | typed["treat"]).items() if value and name not in gone
+    }
     for key, value in typed.items():
         if key in ("words", "patterns"):
             value = {name: _unless_same(table.get(key, {}).get(name), each) for name, each in value.items()}

@@ -3,10 +3,10 @@
 from starlette.requests import Request
 from starlette.responses import Response
 
-from gateway.weights.cache import WeightsError
 from gateway.web.console.forms import parameter
 from gateway.web.console.frame import Frame
 from gateway.web.console.parts import Parts
+from gateway.weights.cache import WeightsError
 
 HITS_SHOWN = 8
 

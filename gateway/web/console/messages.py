@@ -68,7 +68,9 @@ async def messages(frame: Frame, parts: Parts, request: Request) -> Response:
     values = await frame.store.run(read, durable=False)
     cut_short = bool(values["page"].older and len(values["page"].records) < SHOWN)
     values |= {"before": start, "typed": typed, "channels": channels, "cut_short": cut_short}
-    return await frame.page(request, "messages.html", rules=[f"rule:{each.name}" for each in config.gates.rules], **values)
+    return await frame.page(
+        request, "messages.html", rules=[f"rule:{each.name}" for each in config.gates.rules], **values
+    )
 
 
 async def message(frame: Frame, request: Request) -> Response:
@@ -101,7 +103,11 @@ def _meant(tx: Transaction, kind: Kind, typed: str, channels: Container[str]) ->
     if not typed:
         return _Meant()
     found = tx.directory.search(kind, typed)
-    found = [each for each in found if each.id == typed] or tx.directory.find(kind, typed) or [each for each in found if each.name]
+    found = (
+        [each for each in found if each.id == typed]
+        or tx.directory.find(kind, typed)
+        or [each for each in found if each.name]
+    )
     return _Meant(found[0].channel, found[0].id) if len(found) == 1 else _Meant(id=typed, candidates=found)
 
 

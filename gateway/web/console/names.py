@@ -41,7 +41,9 @@ class Names:
     def _look_up_chat(self, key: str) -> str:
         channel, _, chat_id = key.partition(":")
         # Some settings fold the case of ids, and Slack's are in capitals.
-        if entry := self._tx.directory.get("chat", channel, chat_id) or self._tx.directory.get("chat", channel, chat_id.upper()):
+        if entry := self._tx.directory.get("chat", channel, chat_id) or self._tx.directory.get(
+            "chat", channel, chat_id.upper()
+        ):
             return entry.label
         owner = self._tx.directory.owner_of(channel, chat_id)
         return f"DM with {self.person(f'{channel}:{owner}')}" if owner else key

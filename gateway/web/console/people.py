@@ -48,7 +48,10 @@ class PeoplePages:
             paired = [f"{each.channel}:{each.user_id}" for each in tx.pairings.all() if each.approved_at]
             # Somebody who has been forgotten, or has not written since names are kept, is known only by their id.
             spellings = {each.casefold(): each for each in (*sorted(revoked), *paired, *entries)}
-            keys = [*entries, *(key for key in spellings.values() if key not in entries and typed.casefold() in key.casefold())]
+            keys = [
+                *entries,
+                *(key for key in spellings.values() if key not in entries and typed.casefold() in key.casefold()),
+            ]
             return {"keys": keys[:SHOWN], "total": len(keys), "entries": entries, "paired": set(paired)}
 
         values = await self._frame.store.run(read, durable=False)
@@ -62,7 +65,9 @@ class PeoplePages:
         def read(tx: Transaction) -> dict[str, Any]:
             standing = standing_of(tx, config, channel, user_id)
             latest = tx.browsing.page(Filter(channel=channel, user_id=user_id), limit=MESSAGES_SHOWN).records
-            if not (latest or standing.is_paired or standing.is_revoked or tx.directory.get("person", channel, user_id)):
+            if not (
+                latest or standing.is_paired or standing.is_revoked or tx.directory.get("person", channel, user_id)
+            ):
                 raise RefusalError(404, "Nothing is stored of that person.", "They may have been forgotten.")
             schedules = tx.schedules.of_owner(channel, user_id)
             return {
@@ -101,7 +106,9 @@ class PeoplePages:
         channel, user_id = channel_and_id((await read_form(request)).get("id", ""))
         await self._list_as_revoked(request, f"{channel}:{user_id}", is_revoked=False)
         by = request.state.admin
-        await self._frame.store.run(lambda tx: tx.actions.record(by, "Lifted a revocation", channel=channel, user_id=user_id))
+        await self._frame.store.run(
+            lambda tx: tx.actions.record(by, "Lifted a revocation", channel=channel, user_id=user_id)
+        )
         return JSONResponse({"said": "The revocation is lifted."})
 
     async def _forget(self, request: Request) -> Response:
@@ -112,7 +119,9 @@ class PeoplePages:
 
     async def _list_as_revoked(self, request: Request, key: str, *, is_revoked: bool) -> None:
         def change(saved: str) -> str:
-            others = [each for each in as_list(table_in(saved, REVOKED).get("users")) if each.casefold() != key.casefold()]
+            others = [
+                each for each in as_list(table_in(saved, REVOKED).get("users")) if each.casefold() != key.casefold()
+            ]
             users = [*others, escaped(key)] if is_revoked else others
             return with_table(saved, REVOKED, {"users": users} if users else {})
 

@@ -47,7 +47,9 @@ class ShownRule:
         if not condition or rule.pattern not in (None, condition.pattern) or "\\" in (rule.replace or ""):
             return ""
         given = {"words": condition.words, "topic": rule.about, "finding": condition.finding}
-        kinds = [name for name, value in (given | {"attachment": condition.attachment}).items() if value] or ["anything"]
+        kinds = [name for name, value in (given | {"attachment": condition.attachment}).items() if value] or [
+            "anything"
+        ]
         places = [bool(rule.chats), bool(rule.except_chats), condition.direct is not None]
         return kinds[0] if len(kinds) == 1 and sum(places) <= 1 else ""
 
@@ -89,7 +91,9 @@ def with_keys(block: str, table: dict[str, Any]) -> str:
         table = table | {"when": tomlkit.string(when, literal=True)}
     assign(document["gates"]["rules"][0], table)
     text = tomlkit.dumps(document).strip() + "\n"
-    return text if tomllib.loads(text) == {"gates": {"rules": [table]}} else tomlkit.dumps({"gates": {"rules": [table]}})
+    return (
+        text if tomllib.loads(text) == {"gates": {"rules": [table]}} else tomlkit.dumps({"gates": {"rules": [table]}})
+    )
 
 
 def _table(form: Form, taken: list[str]) -> dict[str, Any]:

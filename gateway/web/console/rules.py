@@ -32,7 +32,12 @@ class RulesPages:
     def __init__(self, frame: Frame, watcher: ConfigWatcher) -> None:
         self._frame = frame
         self._bench = Workbench(frame, watcher, RULES, "rules", _compose)
-        buttons: dict[str, Callable[[Blocks, str], Blocks]] = {"switch": _switch, "up": partial(_move, -1), "down": partial(_move, 1), "remove": _remove}
+        buttons: dict[str, Callable[[Blocks, str], Blocks]] = {
+            "switch": _switch,
+            "up": partial(_move, -1),
+            "down": partial(_move, 1),
+            "remove": _remove,
+        }
         self.routes: Routes = [
             ("auditor", "GET", "/rules", self._list),
             ("admin", "GET", "/rules/form", self._form),
@@ -44,13 +49,19 @@ class RulesPages:
     async def _list(self, request: Request) -> Response:
         def count(tx: Transaction) -> dict[str, int]:
             tx.monthly_counts.roll_up()
-            return {name: each for (name,), each in tx.monthly_counts.sums("rule", "name", month=month_of(now())).items()}
+            return {
+                name: each for (name,), each in tx.monthly_counts.sums("rule", "name", month=month_of(now())).items()
+            }
 
         status = await self._bench.status()
         rules = await in_thread(shown_rules, status["saved"])
         own = {each.rule.name for each in rules if each.rule}
         others = [each.name for each in self._frame.live.config.gates.rules if each.name not in own]
-        values: dict[str, Any] = {"rules": rules, "others": others if status["in_force"] else [], "fingerprint": fingerprint}
+        values: dict[str, Any] = {
+            "rules": rules,
+            "others": others if status["in_force"] else [],
+            "fingerprint": fingerprint,
+        }
         counts = await self._frame.store.run(count, durable=False)
         return await self._frame.page(request, "rules.html", counts=counts, **values, **status)
 
@@ -62,7 +73,12 @@ class RulesPages:
             if not (shown and shown.what):
                 raise RefusalError(404, "That rule is gone, or can only be edited as text.", "See the list of rules.")
         people = await self._frame.store.run(lambda tx: tx.directory.search("person"))
-        values: dict[str, Any] = {"shown": shown, "people": people, "recipes": RECIPES, "config": self._frame.live.config}
+        values: dict[str, Any] = {
+            "shown": shown,
+            "people": people,
+            "recipes": RECIPES,
+            "config": self._frame.live.config,
+        }
         return await self._frame.page(request, "rule_form.html", **values, **status)
 
     async def _editor(self, request: Request) -> Response:

@@ -181,7 +181,12 @@ class Workbench:
         if text.strip() and (not has_judge or "judge" in form):  # a judge costs money, so not at each key press
             sample = await self.frame.store.run(lambda tx: _sample(tx, form, text), durable=False)
             trial = await try_with_judge(self.frame.store, draft.config, draft.pipeline, sample, on=on)
-        values: dict[str, Any] = {"trial": trial, "shown": trial and _highlighted(text, trial), "text": text, "draft": draft}
+        values: dict[str, Any] = {
+            "trial": trial,
+            "shown": trial and _highlighted(text, trial),
+            "text": text,
+            "draft": draft,
+        }
         values |= {"warnings": judge_warnings(draft.config), "url": self.path, "form": form}
         return {"parts": await self._parts(request, "trial", "remarks", **values)}
 

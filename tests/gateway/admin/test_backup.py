@@ -310,7 +310,7 @@ async def test_db_copy_moves_every_table_whole_or_not_at_all(world, postgres):
     expected = contents(world.data)
     expected["verdicts"][0]["reason"] = "a\ufffdb"
     copied = contents(world.data, postgres)
-    assert (copied["actions"].pop()["id"], copied["rule_versions"].pop()["number"]) == (8, 8)  # the command's own
+    assert (copied["actions"].pop()["id"], copied["rule_versions"].pop()["number"]) == (8, 1)  # the command's own
     assert copied == expected
     assert new_conversation(world, "new") == 501
     with world.open_store() as store:

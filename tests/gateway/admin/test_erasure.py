@@ -53,7 +53,8 @@ async def test_an_erasure_is_on_record_although_the_files_could_not_be_cleaned_a
 
 
 async def test_forgetting_a_user_removes_the_bytes_and_spares_the_others(world, slack, model):
-    async with world.running():
+    # The fake model repeats a quote's author beside her address, which would make her name a fourth value.
+    async with world.running('gates.redact.treat.PERSON = "leave"'):
         await slack.reply(await slack.say(AMY, "amys-dm " * 400 + "amy@example.com"))
         root = await slack.say(AMY, "amys-root amy@example.com", room=0)
         await slack.reply(await slack.say(BEN, "quoting her", room=0, thread=root, mention=True))

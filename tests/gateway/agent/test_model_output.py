@@ -41,8 +41,8 @@ async def test_a_draft_holds_no_private_value_half_of_one_or_reasoning(world, te
         model.will_answer(["mulling again", thinking, f"</think>Use {CARD} or else 5555 5555 5555", writing, " 4444."])
         asyncio.get_running_loop().call_later(1.5, thinking.set)
         await telegram.say(AMY, "which card?")
-        draft = await until(lambda: len(telegram.posts) > 1 and telegram.posts[1].text)
-        assert draft.strip() == "Use [hidden] or else"
+        [draft] = await until(lambda: telegram.calls["sendMessageDraft"])
+        assert draft["text"].strip() == "Use [hidden] or else"
         assert not any(each in world.on_disk() for each in (b"4111 1111", b"5555 5555", b"mulling"))
         writing.set()
         await telegram.reply(said, "[CREDIT_CARD_2].")

@@ -39,6 +39,8 @@ async def test_after_a_kill_each_message_is_answered_once_and_in_order(world, te
 
 async def test_a_kill_in_the_middle_of_a_stream_leaves_one_whole_answer(world, telegram, slack, model):
     await world.add("discord")
+    # Native drafts have tests of their own. These are the messages that are edited as they grow.
+    telegram.unknown_methods.add("sendMessageDraft")
     model.default = ["The first half", Event()]
     async with world.process():
         questions = [(each, await each.say(AMY, "tell me")) for each in world.platforms]
@@ -89,7 +91,7 @@ async def test_a_full_disk_means_no_acknowledgement_and_no_loss(world, model, na
         def cap(connection):
             connection.connection.execute(f"PRAGMA max_page_count = {pages}")
 
-        await platform.say(AMY, "a long one " * 180 if name == "discord" else "a long one " * 350)
+        await platform.say(AMY, "a long one " * 180)
         await platform.say(AMY, "a long two " * 180)
         await platform.say(AMY, "a long end " * 180)
         await world.logged("disk is full")

@@ -19,7 +19,7 @@ UPDATE = "mcp__demo__update"
 @pytest.mark.parametrize("platform", ["slack", "discord"], indirect=True)
 async def test_a_thumbs_down_from_someone_with_access_marks_a_reply_until_it_is_removed(world, platform, model):
     world.channels[platform.name]["allow"] = [platform.user_id(AMY), platform.user_id(BEN)]
-    model.will_answer("A long answer. " * 300 + "The end.")
+    model.will_answer("A long answer. " * 700 + "The end.")
 
     async def marked_after(*reactions):
         for person, post, added in reactions:

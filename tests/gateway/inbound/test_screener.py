@@ -3,14 +3,15 @@
 import threading
 from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 
 import anyio
 import pytest
 
 from gates.decision import Decision
 from gates.redaction.placeholders import placeholders_in, restore
-from gateway.inbound.screener import WITHHELD, AbandonedError, Screener
+from gateway.config.load import load_config
+from gateway.inbound.screener import NOT_ALLOWED, WITHHELD, AbandonedError, Screener
+from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.store.database import Store, StoreError
 from gateway.store.vault import Vault
 from tests.gates.building import message, pipeline
@@ -22,7 +23,7 @@ RULES = "[[gates.rules]]\nname = 'no'\nwhen = 'text.contains(\"airdrop\")'\nacti
 class Chat:
     def __init__(self, store):
         self.store = store
-        self.screener = Screener(store, SimpleNamespace(pipeline=pipeline(RULES)))
+        self.screener = Screener(store, LiveConfig(Snapshot(load_config(None), pipeline(RULES))))
         self.address = message().address
         with store.transaction() as tx:
             message_id = tx.verdicts.add(message(), Decision(action="pass"), None)
@@ -82,7 +83,7 @@ async def test_a_password_that_the_model_invents_is_shown_but_a_persons_password
 
 async def test_a_remote_answer_meets_the_rules_and_has_a_verdict(chat):
     screened = await chat.screen("remote_answer", "free airdrop for jo@example.com", agent="partner")
-    assert (screened.text, screened.stopped) == (WITHHELD, "dropped")
+    assert (screened.text, screened.stopped) == (NOT_ALLOWED, "dropped")
     with chat.store.transaction() as tx:
         record = tx.verdicts.get(screened.verdict_id)
     assert (record.decision.gate, record.envelope.by) == ("rule:no", "partner")

@@ -21,5 +21,6 @@ async def test_a_csv_in_a_national_encoding_is_redacted_like_one_in_utf8(world, 
     async with world.running():
         await telegram.reply(await telegram.say(AMY, "sort it", upload=Upload("a.csv", table.encode(encoding))))
 
-    assert model.saw("山田太郎,[PHONE_NUMBER_1],[SECRET_1]")
-    assert model.saw("林美麗,[PHONE_NUMBER_2],[SECRET_2]")
+    assert model.saw("[PERSON_1] | [PHONE_NUMBER_1] | [SECRET_1]")
+    assert model.saw("[PERSON_2] | [PHONE_NUMBER_2] | [SECRET_2]")
+    assert "林美麗" in telegram.posts[-1].text

@@ -33,8 +33,8 @@ async def test_the_chat_hears_what_ran_and_the_model_keeps_the_question(world, t
 async def test_the_model_knows_the_draft_that_stop_left_in_the_chat(world, telegram, model):
     model.will_answer(["Once upon a time ", asyncio.Event()])
     async with world.running():
-        said = await telegram.say(AMY, "tell a story")
-        await telegram.reply(said, "Once upon")
+        await telegram.say(AMY, "tell a story")
+        await until(lambda: telegram.calls["sendMessageDraft"])
         await telegram.reply(await telegram.say(AMY, "/stop"), "Stopped.")
         await telegram.reply(await telegram.say(AMY, "continue"), "Heard: continue")
         assert "The model read" in await world.command("explain", 1)

@@ -1,6 +1,7 @@
 """Every table is accounted for by erasure. A new one fails here until `forget` reaches it or it is listed."""
 
 from gateway.runtime.erasure import erase_chat, erase_user
+from gateway.store.schema.directory import directory
 from tests.gateway.store.rows import VALUES, contents, filled
 from tests.gateway.world import on_both_databases
 
@@ -34,6 +35,8 @@ async def test_every_table_is_erased_anonymised_or_known_to_hold_nothing_persona
     filled(world.data, world.database)
     name = VALUES[str]  # every channel, chat and user has it
     with world.open_store() as store, store.transaction() as tx:
+        tx.directory.db.execute(directory.update().values(kind="person"))
+        tx.directory.note("chat", name, name, "general")
         erase_chat(tx, name, name)
         erase_user(tx, name, name)
 

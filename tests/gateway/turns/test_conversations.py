@@ -48,11 +48,11 @@ async def test_follow_ups_in_a_thread_need_no_mention_but_other_threads_do(world
         root = await platform.say(BEN, "one topic", room=0)
         other = await platform.say(BEN, "another topic", room=0)
         await platform.reply(await platform.say(AMY, "a question", room=0, thread=root, mention=True))
-        await platform.say(BEN, "elsewhere", room=0, thread=other)
+        await platform.say(BEN, "in the other thread", room=0, thread=other)
         await platform.reply(await platform.say(BEN, "a follow-up", room=0, thread=root), "a follow-up")
 
     assert "a question" in model.requests[-1].everything
-    assert not model.saw("elsewhere")
+    assert not model.saw("in the other thread")
 
 
 @on("bots")
@@ -201,7 +201,7 @@ async def test_a_threads_context_is_read_again_if_the_first_turn_failed(world, s
 async def test_the_model_knows_the_local_date_and_its_instructions_do_not_change(world, telegram, model, monkeypatch):
     async with world.running('timezone = "Pacific/Pago_Pago"'):
         for hour in (7, 12):
-            monkeypatch.setattr("gateway.agent.prompting.now", partial(datetime, 2027, 1, 1, hour, 30, tzinfo=UTC))
+            monkeypatch.setattr("gateway.agent.person.now", partial(datetime, 2027, 1, 1, hour, 30, tzinfo=UTC))
             await telegram.reply(await telegram.say(AMY, f"at {hour}"), f"at {hour}")
 
     first, second = model.requests

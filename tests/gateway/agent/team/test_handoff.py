@@ -9,6 +9,7 @@ from gateway.agent.team.handoff import split_block
 from gateway.domain.envelope import escape
 from tests.gateway.agent.team.scripts import PIPELINE, agent_in, block, cast, handoff
 from tests.gateway.world import table
+from tests.platforms.loopback import until
 from tests.platforms.mcp_remote import RemoteServer
 from tests.platforms.mcp_server import logged
 from tests.platforms.model import Call, Failure
@@ -102,10 +103,10 @@ async def test_a_draft_never_shows_the_block(world, telegram, model):
     async with world.running(BY_BLOCK):
         cast(model, writer=[["Notes.\n---HAND", go_on := Event(), block()[7:]]])
         said = await telegram.say(AMY, "write")
-        draft = await telegram.reply(said, "Notes.")
+        drafts = await until(lambda: telegram.calls["sendMessageDraft"])
         go_on.set()
         await telegram.reply(said, "handed the work")
-    assert {text for _, text in draft.versions} == {"Notes."}
+    assert {each["text"] for each in drafts} == {telegram.texts(said)[0]} == {"Notes."}
 
 
 @pytest.mark.parametrize(

@@ -47,9 +47,13 @@ class Chat:
         self.answered.add(request)
         return await self._outcome()
 
+    def _is_answered(self, text):
+        """A request that has been decided is edited, and no longer says how to approve it."""
+        return text in self.answered or ("May I run" in text and "!approve" not in text)
+
     async def _outcome(self):
         def latest():
-            texts = [each for each in self.platform.texts(self.said) if each not in self.answered]
+            texts = [each for each in self.platform.texts(self.said) if not self._is_answered(each)]
             return next((each for each in texts if self.done in each or "May I run" in each), None)
 
         text = await until(latest)
