@@ -16,8 +16,9 @@ Kind = Literal["audio", "image", "file"]
 
 
 def kind_of(media_type: str) -> Kind:
+    """A video is a recording, since its sound is transcribed."""
     family = media_type.partition("/")[0].strip().lower()
-    return "audio" if family == "audio" else "image" if family == "image" else "file"
+    return "audio" if family in ("audio", "video") else "image" if family == "image" else "file"
 
 
 async def download(

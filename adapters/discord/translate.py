@@ -263,9 +263,8 @@ def _sender(user: User, member: Member | None, webhook_id: int | None = None) ->
 
 def _attachment(post: Post, file: File) -> Attachment:
     media_type = file.content_type or ""
-    spoken = file.duration_secs is not None and not media_type.startswith("video/")
     return Attachment(
-        kind="audio" if spoken else kind_of(media_type),
+        kind="audio" if file.duration_secs is not None else kind_of(media_type),
         name=file.filename,
         size=file.size,
         reference={"channel": str(post.channel_id), "message": str(post.id), "file": str(file.id)},

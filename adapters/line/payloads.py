@@ -108,7 +108,7 @@ class Content(Wire):
         if self.type not in ("audio", "image", "video", "file"):
             return ()
         kind: Kind = "file"
-        if self.type == "audio" or self.file_name.lower().endswith(AUDIO_SUFFIXES):
+        if self.type in ("audio", "video") or self.file_name.lower().endswith(AUDIO_SUFFIXES):
             kind = "audio"
         elif self.type == "image" or self.file_name.lower().endswith(IMAGE_SUFFIXES):
             kind = "image"

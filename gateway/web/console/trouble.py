@@ -53,7 +53,7 @@ class Trouble:
 
 def of_the_daemon(parts: Parts, health: Sequence[Health]) -> Iterator[Trouble]:
     if problem := parts.config_watcher.problem:
-        yield Trouble(key="configuration", what=problem, fix="Undo the edit, or mend it.", page="rules")
+        yield Trouble(key="configuration", what=problem, fix="Undo the edit, or fix it.", page="rules")
     for each in health:
         if not each.connected:
             fix = "Check its token and the network. Nothing is received or sent there meanwhile."

@@ -115,7 +115,7 @@ def test_a_forwarded_command_is_only_a_quote():
         ({"document": FILE | {"mime_type": "image/png"}}, "image"),
         ({"photo": [{"file_id": "small"}, FILE]}, "image"),
         ({"document": FILE}, "file"),
-        ({"video": FILE | {"mime_type": "video/mp4"}}, "file"),
+        ({"video": FILE | {"mime_type": "video/mp4"}}, "audio"),
     ],
 )
 def test_attachments(fields, kind):

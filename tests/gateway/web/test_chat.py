@@ -4,6 +4,7 @@ import re
 from playwright.async_api import expect
 
 from gateway.web.exchange import read_exchange
+from tests.gateway.outbound.test_speech import Scribe, SpeechEndpoint
 from tests.gateway.web.test_api import RULES
 from tests.speech import speak
 
@@ -110,3 +111,20 @@ async def test_a_paste_that_is_too_long_is_refused_and_no_row_breaks_the_page(wo
         await expect(page.locator(".words")).to_have_text(["hello (PERSON_1)", "fourth"])
         for path in ("/admin", "/admin/messages", "/admin/messages/1"):
             assert (await page.goto(world.url + path)).status == 200
+
+
+async def test_a_spoken_answer_plays_on_the_page(world, browse, monkeypatch):
+    monkeypatch.setattr("gateway.inbound.recordings.load_transcriber", lambda config: Scribe())
+    async with (
+        SpeechEndpoint() as endpoint,
+        browse() as page,
+        world.running(f'voice.speech.base_url = "{endpoint.url}/v1"'),
+    ):
+        await open_link(world, page)
+        await write(page, "/voice speak on")
+        await expect(page.locator("article .notice")).to_contain_text("by voice as well as in text")
+        await page.evaluate(DROP, list(b"en"))
+        await page.keyboard.press("Enter")
+        seconds = await page.locator("audio").evaluate("async audio => { await audio.play(); return audio.duration }")
+
+    assert 0.8 < seconds < 1.5
