@@ -26,7 +26,7 @@ init: $(VENV)/.run
 	@$(BIN)/gatehouse init $(ARGS)
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
