@@ -519,6 +519,7 @@ async def test_the_provider_gives_each_person_their_role_and_every_route_checks_
 
     page = await signed_in_as(desk, "ada")
     await page.get_by_role("link", name="Chat page").click()
+    await expect(page.get_by_text("See what the model gets to read")).to_be_visible()  # its script has started
     await page.get_by_role("textbox", name="Message").fill("from the provider")
     await page.keyboard.press("Enter")
     assert "ada@example.com" not in (await desk.model.asked("from the provider")).everything
