@@ -66,7 +66,11 @@ def exit_process(status: int) -> NoReturn:
     os._exit(status)
 
 
+def usable_cores() -> int:
+    """A container may be allowed fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def model_threads() -> int:
     """How many threads a local model may compute on: half the cores, so that text is not kept waiting."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(max(cores // 2, 1), 4)
+    return min(max(usable_cores() // 2, 1), 4)

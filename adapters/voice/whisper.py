@@ -1,7 +1,6 @@
 """One pass of Whisper over pieces of speech: their language, and their words."""
 
 import logging
-import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,7 +15,7 @@ from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
 
 from adapters.adapter import SetupError
-from adapters.threads import model_threads
+from adapters.threads import model_threads, usable_cores
 from adapters.voice.language import Choice, Phrase, choose_language
 from adapters.voice.pieces import Sound, phrase_starts
 from adapters.voice.settings import VoiceSettings
@@ -141,7 +140,7 @@ class Whisper:
 
 def spare_model_workers() -> int:
     """How many batches of a long recording are heard at once, on the cores that notes leave idle."""
-    return min(max((os.cpu_count() or 1) // model_threads() - 1, 1), 2)
+    return min(max(usable_cores() // model_threads() - 1, 1), 2)
 
 
 def _recognition(result: Any, tokenizer: Tokenizer, choice: Choice, room: int) -> Recognition:
