@@ -16,6 +16,7 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 from gates.redaction.settings import RedactSettings
+from gateway.common.processes import start_process
 from gateway.domain.documents import PreparedDocument
 
 SECONDS_FOR_ONE = 1800
@@ -59,8 +60,8 @@ class ChildPreparer:
         variables = {name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)}
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
         # An error's text could quote a document, so the child's own output is dropped.
-        self._process = await anyio.open_process(
-            [sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL, env=variables
+        self._process = await start_process(
+            [sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL, environment=variables
         )
         assert self._process.stdin
         if self._in_background:

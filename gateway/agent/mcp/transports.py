@@ -26,6 +26,7 @@ from pydantic import SecretStr
 from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError, status_error
 from gateway.agent.mcp.http import Auth, http_client
 from gateway.agent.mcp.settings import ServerSettings
+from gateway.common.processes import start_process
 
 GRACE_SECONDS = 1
 CLOSED = "it closed the connection"
@@ -85,12 +86,12 @@ async def _stdio(server: ServerSettings, folder: Path) -> AsyncIterator[Streams]
 
 async def _start(server: ServerSettings, folder: Path) -> Process:
     try:
-        return await anyio.open_process(
+        return await start_process(
             [_expand_home(server.command), *server.args],
-            cwd=folder / _expand_home(server.cwd),
-            env=get_default_environment() | _secret_values(server.env),
+            folder=folder / _expand_home(server.cwd),
+            environment=get_default_environment() | _secret_values(server.env),
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            own_group=True,
         )
     except OSError as error:
         raise ServerError(

@@ -10,6 +10,8 @@ from pathlib import Path
 import anyio
 from anyio.abc import ByteReceiveStream, ByteSendStream
 
+from gateway.common.processes import start_process
+
 MAX_OUTPUT_BYTES = 1_000_000
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR")
 _DRAIN_SECONDS = 1
@@ -27,7 +29,7 @@ async def run_command(
 ) -> Finished:
     """Raises TimeoutError, or OSError if it cannot start. However it ends, what it started is killed."""
     environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | dict(variables)
-    process = await anyio.open_process(argv, cwd=folder, env=environment, start_new_session=True)
+    process = await start_process(argv, environment=environment, folder=folder, own_group=True)
     stdout = bytearray()
     stderr = bytearray()
 

@@ -4,10 +4,12 @@ import shlex
 from pathlib import Path
 
 import anyio
+import psutil
 import pytest
 
 from gateway.agent.plugins.hooks import MAX_RUNNING
 from gateway.agent.plugins.outcome import HookOutcome
+from gateway.agent.plugins.process import run_command
 
 
 def says(answer=None, **specific):
@@ -170,6 +172,23 @@ async def test_only_so_many_run_at_once_and_cancelling_kills_them(project):
     started = list(project.folder.glob("*.pid"))
     assert len(started) == MAX_RUNNING
     await until(lambda: all(map(is_dead, started)))
+
+
+@pytest.mark.parametrize("steps", [0, 2, 4])
+async def test_a_hook_that_is_cancelled_as_it_starts_leaves_no_child(tmp_path, steps):
+    """Connecting the pipes takes several steps of the event loop, and the script is already running by then."""
+    command = ["sh", "-c", "sleep 60 & echo $! > tmp; mv tmp pid; wait"]
+    earlier = set(psutil.Process().children())
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(lambda: run_command(command, b"", folder=tmp_path, variables={}, seconds=30))
+        while set(psutil.Process().children()) <= earlier:
+            await anyio.lowlevel.checkpoint()
+        while not (tmp_path / "pid").exists():
+            os.sched_yield()  # without a step of the loop
+        for _ in range(steps):
+            await anyio.lowlevel.checkpoint()
+        tasks.cancel_scope.cancel()
+    await until(lambda: is_dead(tmp_path / "pid"))
 
 
 async def test_the_hooks_of_a_removed_plugin_block_nothing(project):
