@@ -20,4 +20,7 @@ async def start_process(
     await anyio.lowlevel.checkpoint_if_cancelled()
     # Cancelled while it connects the pipes, asyncio leaves them open, and kills the child but not the child's children.
     with anyio.CancelScope(shield=True):
-        return await anyio.open_process(argv, cwd=folder, env=environment, stderr=stderr, start_new_session=own_group)
+        process = await anyio.open_process(
+            argv, cwd=folder, env=environment, stderr=stderr, start_new_session=own_group
+        )
+    return process
