@@ -39,11 +39,13 @@ reference: $(VENV)/.run
 	$(BIN)/gatehouse config schema > docs/gatehouse.schema.json
 	$(BIN)/gatehouse config reference > docs/reference.md
 
-# After a change to the dependencies in pyproject.toml. It needs uv, which repeats `environments` on every line.
+# After a change to the dependencies in pyproject.toml. It needs uv, which repeats `environments` on every line;
+# sed takes that out again. Versions that are already pinned stay as they are.
 pins:
 	uv pip compile $(PINS) pyproject.toml --group build -o requirements.txt
 	uv pip compile $(PINS) --group dev -c requirements.txt -o requirements-dev.txt
-	sed -i.bak -E "s/ ; python_full_version < '3.15'( and sys_platform != 'emscripten')?$$//" requirements.txt requirements-dev.txt
+	sed -i.bak -E -e "s/ and (platform_python_implementation == 'CPython'|sys_platform != 'emscripten')//g" \
+		-e "s/python_full_version < '3.15' and | (;|and) python_full_version < '3.15'$$//" requirements.txt requirements-dev.txt
 	rm requirements.txt.bak requirements-dev.txt.bak
 
 $(VENV)/.run: pyproject.toml requirements.txt
