@@ -8,9 +8,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from adapters.threads import in_thread
-from gates.rules.condition import VARIABLES
 from gates.rules.recipes import RECIPES
 from gates.rules.settings import Rule
+from gates.rules.variables import VARIABLES
 from gateway.admin.rules.book import EditedMeanwhileError
 from gateway.common.clock import now
 from gateway.runtime.config_watcher import ConfigWatcher
