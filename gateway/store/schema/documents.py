@@ -1,9 +1,9 @@
 """The index of the team's documents. Paths, text and vectors are encrypted, and each word is a keyed hash.
 
-A migration adds what searches `passages.terms`: on SQLite the FTS5 table `passage_words`, on PostgreSQL a GIN index.
+`passage_words` searches `passages.terms`: on SQLite an FTS5 table, on PostgreSQL a GIN index that a migration adds.
 """
 
-from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import DDL, Column, ForeignKey, Index, Integer, LargeBinary, Table, Text, event
 
 from gateway.store.schema.columns import count, metadata, moment, text
 
@@ -45,3 +45,17 @@ passages = Table(
     Index("passages_by_document", "document_id", "position", unique=True),
     sqlite_autoincrement=True,
 )
+
+# The words are stored once, in `passages`. Triggers keep FTS5 in step, also when rows are copied or restored.
+_FULL_TEXT_ON_SQLITE = (
+    """CREATE VIRTUAL TABLE passage_words
+        USING fts5(terms, content=passages, content_rowid=id, detail=none, columnsize=0)""",
+    """CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+        INSERT INTO passage_words (rowid, terms) VALUES (new.id, new.terms);
+    END""",
+    """CREATE TRIGGER passage_removed AFTER DELETE ON passages BEGIN
+        INSERT INTO passage_words (passage_words, rowid, terms) VALUES ('delete', old.id, old.terms);
+    END""",
+)
+for statement in _FULL_TEXT_ON_SQLITE:
+    event.listen(passages, "after_create", DDL(statement).execute_if(dialect="sqlite"))  # type: ignore[no-untyped-call]

@@ -4,19 +4,44 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import NullPool, create_engine, inspect
 
 from adapters.message import Address
 from gateway.common.errors import GatehouseError
 from gateway.store.database import Store, StoreError
+from gateway.store.migrations import REVISIONS, migrate, revision_of, upgrade
 from gateway.store.schema import metadata
 from tests.gateway.world import on_both_databases
 
 
 @on_both_databases
-def test_the_migrations_make_the_tables_that_the_code_uses(store):
-    ours = {"include_name": lambda name, *_: not (name or "").startswith(("procrastinate_", "passage_words"))}
+def test_a_new_database_has_the_tables_that_the_code_uses(store):
     with store.transaction() as tx:
-        assert compare_metadata(MigrationContext.configure(tx.inbox.db, opts=ours), metadata) == []
+        assert differences(tx.inbox.db) == []
+
+
+def test_the_migrations_make_what_a_new_database_is_given_at_once():
+    def structure(make):
+        engine = create_engine("sqlite://", poolclass=NullPool)
+        with engine.begin() as db:
+            make(db, REVISIONS[-1])
+            assert differences(db) == []
+            found = {"revision": revision_of(db)}
+            for kind, name, sql in db.exec_driver_sql("SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL"):
+                if kind == "table" and not name.startswith("passage_words"):
+                    # Alembic's comparison leaves these out.
+                    key = inspect(db).get_pk_constraint(name)["constrained_columns"]
+                    found[name] = (key, "AUTOINCREMENT" in sql, sql.count("CHECK"))
+                else:
+                    found[name] = sql.split()
+            return found
+
+    assert structure(migrate) == structure(upgrade)
+
+
+def differences(db):
+    ours = {"include_name": lambda name, *_: not (name or "").startswith(("procrastinate_", "passage_words"))}
+    return compare_metadata(MigrationContext.configure(db, opts=ours), metadata)
 
 
 @on_both_databases
