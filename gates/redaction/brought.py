@@ -93,7 +93,7 @@ def _tried(theirs: EntityRecognizer) -> Recognizer:
         raise ValueError("it has no supported_entities")
     recognizer = adapted(theirs)
     try:
-        recognizer.analyze(_TRIAL)
+        list(recognizer.results(_TRIAL))
     except RecognizerError as error:
         raise ValueError(f"{error} on a sample text. Note that it is given no nlp_artifacts") from None
     return recognizer

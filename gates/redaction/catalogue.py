@@ -1,4 +1,4 @@
-"""Kingfisher's catalogue of secrets. It has a module of its own, so that it can compile while Presidio loads."""
+"""Kingfisher's catalogue of secrets. It has a module of its own, so that it can compile while the rest is imported."""
 
 import threading
 

@@ -1,7 +1,7 @@
 """Runs the recognizers over the view of a text, and says what they found in the text itself."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 import re2
@@ -31,7 +31,6 @@ from gates.redaction.recognizers.nearby_passwords import NearbyPasswordRecognize
 from gates.redaction.recognizers.passwords import PasswordRecognizer
 from gates.redaction.recognizers.phone_plans import PhonePlans
 from gates.redaction.recognizers.phones import PhoneNumberRecognizer
-from gates.redaction.recognizers.presidio import optional_recognizers
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 from gates.redaction.recognizers.streets import StreetAddressRecognizer
 from gates.redaction.settings import RedactSettings
@@ -62,7 +61,7 @@ class Detector:
             SsnRecognizer(),
             TaiwanIdRecognizer(),
         ]
-        optional = list(optional_recognizers(OPTIONAL.intersection(settings.entities)))
+        optional = _from_presidio(OPTIONAL.intersection(settings.entities))
         # Presidio's ids name their country, so they go before ours.
         first += [each for each in optional if each.supported_entities[0] in NATIONAL_IDS]
         last: list[Recognizer] = [
@@ -142,7 +141,7 @@ class Detector:
         """An entry of the allow list, and the canonical form of the value that it is."""
         yield entry.casefold()
         for recognizer in self._typed:
-            for result in recognizer.analyze(entry):
+            for result in recognizer.results(entry):
                 if result.end - result.start == len(entry):
                     yield result.value.casefold()
 
@@ -164,6 +163,14 @@ def _without_values(text: str, results: list[Result], marks: dict[str, str]) -> 
             pieces += [text[done:start], marks[result.entity_type] * (result.end - start)]
             done = result.end
     return "".join(pieces) + text[done:]
+
+
+def _from_presidio(entities: Collection[str]) -> list[Recognizer]:
+    if not entities:
+        return []
+    from gates.redaction.recognizers.presidio import optional_recognizers  # it imports spaCy
+
+    return list(optional_recognizers(entities))
 
 
 def _all_names(folder: Path | None) -> list[Recognizer]:

@@ -22,7 +22,7 @@ _NO_BOUNDARY = re.compile(r"[\u2e80-\U0010ffff]|(?<![a-zA-Z0-9])_|_(?![a-zA-Z0-9
 
 
 def optional_recognizers(entities: Collection[str]) -> Iterator[Recognizer]:
-    for stock in vars(predefined_recognizers).values() if entities else ():
+    for stock in vars(predefined_recognizers).values():
         if isinstance(stock, type) and issubclass(stock, PatternRecognizer):
             recognizer = stock()  # type: ignore[call-arg]
             if recognizer.supported_entities[0] in entities:

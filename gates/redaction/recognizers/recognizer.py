@@ -1,40 +1,32 @@
 """What all of our recognizers share.
 
-The detector calls them itself. Presidio's AnalyzerEngine would add a spaCy pass that none of them needs, and its
-PatternRecognizer reports a time-out as "nothing found".
+They are not built on Presidio's classes, since importing any part of it imports spaCy, which none of them needs.
+`presidio.py` adapts Presidio's own recognizers to this class, for the settings that ask for them.
 """
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
-
-from presidio_analyzer import LocalRecognizer, RecognizerResult
+from dataclasses import dataclass
 
 from gates.redaction.name_shapes import canonical_name
 from gates.redaction.vocabulary import any_of, is_unspaced
 
 
-class Result(RecognizerResult):
-    """A result that also knows its value's canonical spelling."""
+@dataclass(slots=True)
+class Result:
+    entity_type: str
+    start: int
+    end: int
+    value: str
+    """Its canonical spelling."""
 
-    def __init__(self, entity_type: str, start: int, end: int, value: str) -> None:
-        super().__init__(
-            entity_type, start, end, score=1.0, recognition_metadata={self.RECOGNIZER_NAME_KEY: "gatehouse"}
-        )
-        self.value = value
 
-
-class Recognizer(LocalRecognizer, ABC):
-    """Presidio looks its own recognizers up by class name, so no subclass may share a name with one of them."""
+class Recognizer(ABC):
+    """Finds values of some types in a text. Threads may share one."""
 
     def __init__(self, *entities: str) -> None:
-        super().__init__(supported_entities=list(entities))
-
-    def load(self) -> None:
-        """Nothing is loaded late, so that threads can share a recognizer."""
-
-    def analyze(self, text: str, entities: object = None, nlp_artifacts: object = None) -> list[Result]:  # type: ignore[override]
-        return list(self.results(text))
+        self.supported_entities = list(entities)
 
     @abstractmethod
     def results(self, text: str) -> Iterator[Result]:

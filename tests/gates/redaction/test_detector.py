@@ -5,7 +5,6 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from presidio_analyzer import predefined_recognizers
 
 from gates.redaction.detector import Detector
 from gates.redaction.entities import OPTIONAL
@@ -13,7 +12,6 @@ from gates.redaction.errors import RecognizerError
 from gates.redaction.finding import Finding
 from gates.redaction.overlaps import without_overlaps
 from gates.redaction.recognizers import presidio
-from gates.redaction.recognizers.recognizer import Recognizer
 from gates.redaction.settings import RedactSettings
 from tests.gates.redaction.marked import check, default_detector
 
@@ -98,10 +96,6 @@ def test_an_optional_value_is_found_anywhere_in_a_long_text():
     own = detector(entities=["UK_NHS"])
     for offset in range(380, 410):
         check(f"{'x' * offset} «943 476 5919» and more", "UK_NHS", own)
-
-
-def test_no_recognizer_takes_the_name_of_a_stock_one():
-    assert not {each.__name__ for each in Recognizer.__subclasses__()} & set(dir(predefined_recognizers))
 
 
 def test_a_pattern_that_times_out_raises(monkeypatch):

@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import pytest
 from pydantic import ValidationError
 
@@ -58,8 +55,3 @@ def test_settings_as_people_type_them_equal_clean_ones():
 def test_a_mistake_is_named_with_its_fix(settings, message):
     with pytest.raises(ValidationError, match=message):
         RedactSettings(**settings)
-
-
-def test_reading_a_config_does_not_import_presidio():
-    code = "import sys, gates.redaction.settings; sys.exit('presidio_analyzer' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
