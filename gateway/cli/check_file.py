@@ -28,7 +28,7 @@ def show_file(config: "Config", pipeline: "Pipeline", sample: "Sample", path: Pa
     say(f"\nThe model would read:\n{trial.text}")
     for kept in trial.kept:
         if kept.kind == "document":
-            say(f"\nWith read_document it would read:\n{kept.text}")
+            say(f"\nWith read_attachment it would read:\n{kept.text}")
         elif kept.content:
             say(f"\nIt would also see the picture, {'masked' if kept.kind == 'masked_picture' else 'unredacted'}.")
     for notice in trial.notices:

@@ -82,7 +82,7 @@ class FileTools(Toolset):
 
     def tools_for(self, context: TurnContext) -> list[Tool]:
         def tool(name: str, description: str, arguments: Any, run: Callable[..., Awaitable[ToolResult]]) -> Tool:
-            read_only = name in ("query_table", "read_document")
+            read_only = name in ("query_table", "read_attachment")
             call = partial(run, context)
             return async_built_in(name, description, arguments, call, read_only=read_only, within_chat=True)
 
@@ -94,7 +94,7 @@ class FileTools(Toolset):
         if "table" in kinds:
             tools += [tool("query_table", _QUERY, Query, self._query), tool("send_chart", _CHART, Drawing, self._draw)]
         if "document" in kinds:
-            tools.append(tool("read_document", _READ, Reading, self._read))
+            tools.append(tool("read_attachment", _READ, Reading, self._read))
         return tools
 
     async def _query(self, context: TurnContext, query: Query) -> ToolResult:

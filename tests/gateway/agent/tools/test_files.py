@@ -85,7 +85,7 @@ async def test_a_file_is_uploaded_once_with_its_values_although_the_platform_fai
 
     [file] = files_in(platform, said)
     assert (file.name, file.content) == ("Liste für Sie.csv", b"to,sum\r\njo@example.com,'=A1\r\n")
-    assert not {"query_table", "send_chart", "read_document"} & {*model.requests[0].tools}
+    assert not {"query_table", "send_chart", "read_attachment"} & {*model.requests[0].tools}
 
 
 @pytest.mark.parametrize("platform", ["slack", "discord"], indirect=True)
@@ -140,14 +140,17 @@ async def test_a_long_document_is_read_in_parts_and_searched(world, slack, model
     clauses[2000] = "Notice of termination goes to legal@example.com.\n\n"
     reads = [{"search": "termination"}, {"part": 5}, {"part": 99}]
     model.will_answer(
-        [Call("read_document", document="contract", **each) for each in reads],
+        [Call("read_attachment", document="contract", **each) for each in reads],
         Call("send_file", name="contract.txt"),
         "Done.",
     )
-    async with world.running():
+    (world.folder / "handbook").mkdir()
+    # The tools for a team's documents are offered beside those for attachments, and must not take their names.
+    async with world.running('knowledge.handbook.path = "handbook"'):
         said = await slack.say(AMY, "how do we end it?", upload=Upload("Contract.txt", "".join(clauses).encode()))
         await slack.reply(said, "Done.", SLOW)
 
+    assert {"read_attachment", "read_document"} <= {*model.requests[0].tools}
     assert 'document="contract"' in model.requests[0].prompt
     assert len(model.requests[0].prompt) < 5000
     found, part, refusal = model.requests[1].results
