@@ -1,6 +1,5 @@
 """Reads the text of a picture on this machine, and says where each character stands."""
 
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from adapters.files.contents import Box, Contents, Layout
-from adapters.files.worker import MAX_THREADS
+from adapters.threads import model_threads
 
 MAX_PIXELS = 4_000_000
 """A larger picture is scaled down first."""
@@ -94,7 +93,7 @@ def _engine() -> Any:
             "Global.max_side_len": 20_000,
             "Det.limit_side_len": 32,
             "Rec.rec_batch_num": 1,  # a batch is padded to its longest line
-            "EngineConfig.onnxruntime.intra_op_num_threads": max(min((os.cpu_count() or 1) // 2, MAX_THREADS), 1),
+            "EngineConfig.onnxruntime.intra_op_num_threads": model_threads(),
         }
     )
 

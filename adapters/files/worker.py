@@ -10,6 +10,7 @@ from contextlib import redirect_stdout, suppress
 from adapters.files.contents import FileError
 
 MAX_THREADS = 4
+"""The most that `adapters.threads.model_threads` allows OCR. That module is too slow to import for every job."""
 
 
 def limit_this_process(seconds: int, megabytes: int) -> None:
