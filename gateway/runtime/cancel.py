@@ -81,7 +81,7 @@ def tools_ran(tx: Transaction, ids: Collection[int]) -> Notice | None:
     message_ids = list(ids)
     for message_id in message_ids:  # it grows by each subtask, which may have subtasks of its own
         message_ids += tx.tasks.awaited_by([message_id])
-    calls = [call for each in message_ids for call in tx.calls.of_turn(each) if call.untold]
+    calls = [call for each in message_ids for call in tx.calls.of_turn(each) if call.unreported]
     lines = [_CALL_OUTCOMES.get(call.state, notices.CALL_UNKNOWN)(tool=call.tool) for call in calls]
     return notices.TOOLS_RAN(calls=lines[-MAX_CALLS_LISTED:]) if lines else None
 

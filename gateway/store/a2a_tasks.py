@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import exists, func, select
 
 from gateway.common.clock import now
-from gateway.store.calls import Call
+from gateway.store.calls import Call, call_of
 from gateway.store.outbox import Outbox, Reply
 from gateway.store.repository import Repository
 from gateway.store.schema.a2a import hires
@@ -101,7 +101,7 @@ class A2ATasks(Repository):
         query = select(calls).where(calls.c.message_id.in_(messages), *done).order_by(calls.c.message_id, calls.c.id)
         for row in self.db.execute(query):
             if row.tool == RETURN_FILE:
-                by_message[row.message_id].files.append(Call(**row._asdict()))
+                by_message[row.message_id].files.append(call_of(row))
             else:
                 by_message[row.message_id].direct.add(row.message_id)
         for delegation in Tasks(self.db, self.keys).of_chains(chains):

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from adapters.message import Address
 from gateway.common.clock import now
@@ -44,8 +44,8 @@ class Call:
     state: CallState
     reason: str
     """Why it was allowed, asked about or denied."""
-    untold: bool
-    """It may have had an effect, and no turn in the history says so."""
+    unreported: bool
+    """It may have had an effect, and no turn in the history says so. Its column is named `untold`."""
     code: str | None
     expires_at: datetime | None
     decided_by: str
@@ -84,7 +84,7 @@ class Calls(Traced):
         """Oldest first, from all the chat's conversations."""
         query = select(calls).join(conversations).where(*in_chat(conversations, address))
         rows = self.db.execute(query.order_by(calls.c.id.desc()).limit(limit))
-        return [_call(row._asdict()) for row in rows][::-1]
+        return [call_of(row) for row in rows][::-1]
 
     def asking(self) -> list[Call]:
         return self._find(calls.c.state == "asking")
@@ -93,7 +93,7 @@ class Calls(Traced):
         return bool(self._find(calls.c.message_id == message_id, calls.c.state.in_(("asking", "waiting"))))
 
     def unreported(self, conversation_id: int) -> list[Call]:
-        return [_call(row._asdict()) for row in self._run(_UNREPORTED, {"_conversation_id": conversation_id}).rows]
+        return [call_of(row) for row in self._run(_UNREPORTED, {"_conversation_id": conversation_id}).rows]
 
     def mark_reported(self, message_ids: Collection[int]) -> None:
         self._run(_MARK_REPORTED, {"_message_id": Items(message_ids)})
@@ -128,7 +128,7 @@ class Calls(Traced):
         return self._move(call, call.state)
 
     def mark_running(self, call: Call) -> Call | None:
-        return self._move(call, "running", untold=True)
+        return self._move(call, "running", unreported=True)
 
     def mark_waiting(self, call: Call) -> Call | None:
         return self._move(call, "waiting")
@@ -140,7 +140,8 @@ class Calls(Traced):
         self, call: Call, result: str, *, failed: bool = False, outside_text: bool = False, had_effect: bool = False
     ) -> Call | None:
         state: CallState = "failed" if failed else "done"
-        return self._move(call, state, result=result, outside_text=outside_text, untold=call.untold or had_effect)
+        unreported = call.unreported or had_effect
+        return self._move(call, state, result=result, outside_text=outside_text, unreported=unreported)
 
     def replace_result(self, call: Call, result: str) -> Call | None:
         return self._move(call, call.state, result=result)
@@ -155,6 +156,8 @@ class Calls(Traced):
         if state in _ENDED and not call.ended_at and "decided_at" not in values:
             values["ended_at"] = now()
         columns = values | {"state": state}
+        if "unreported" in values:
+            columns["untold"] = columns.pop("unreported")
         if "disclosure" in values:
             columns["disclosure"] = _DISCLOSURE.dump_python(values["disclosure"], mode="json", exclude_defaults=True)
         unmoved = calls.update().where(calls.c.id == call.id, calls.c.state == call.state)
@@ -175,13 +178,15 @@ class Calls(Traced):
         return code
 
     def _find(self, *conditions: Any) -> list[Call]:
-        return [_call(row._asdict()) for row in self.db.execute(select(calls).where(*conditions).order_by(calls.c.id))]
+        return [call_of(row) for row in self.db.execute(select(calls).where(*conditions).order_by(calls.c.id))]
 
 
 def _ruling(call: Call) -> dict[str, Any]:
     return {name: getattr(call, name) for name in ("arguments", "real_values", "reason", "disclosure")}
 
 
-def _call(columns: dict[str, Any]) -> Call:
+def call_of(row: Row[Any]) -> Call:
+    columns = row._asdict()
     disclosure = _DISCLOSURE.validate_python(columns.pop("disclosure"))
-    return Call(**columns, disclosure=disclosure)
+    unreported = columns.pop("untold")
+    return Call(**columns, disclosure=disclosure, unreported=unreported)
