@@ -12,8 +12,10 @@ from gateway.agent.context import TurnContext
 from gateway.agent.reply_review import review_reply
 from gateway.agent.tools.built_in import NoArguments, async_built_in, built_in
 from gateway.agent.tools.file_delivery import MAX_CHARACTERS, FileDelivery, FileName
-from gateway.agent.tools.tool import Tool, ToolResult, Toolset
+from gateway.agent.tools.tool import InTransaction, Tool, ToolResult, Toolset
 from gateway.store.a2a_tasks import ANSWER_DIRECTLY, RETURN_FILE
+from gateway.store.calls import Call
+from gateway.store.database import Transaction
 
 _FILE = "Gives your caller a file: its text, or a link to it."
 _DIRECTLY = "Call this before you answer a message that asks for no work, such as a greeting. No task is then opened."
@@ -46,12 +48,18 @@ class A2aTools(Toolset):
             tools.append(built_in(ANSWER_DIRECTLY, _DIRECTLY, NoArguments, lambda *_: "Now give your answer."))
         return tools
 
-    async def _return_file(self, context: TurnContext, file: File) -> ToolResult:
+    async def _return_file(self, context: TurnContext, file: File) -> ToolResult | InTransaction:
         if file.text is not None:
             return await self.delivery.send_text(context, file.name, file.text)
         delivery = self.delivery
         review = await review_reply(delivery.store, delivery.live, context, f"{file.name}\n{file.url}", fixed=True)
-        if review.stop:  # a link is not queued, so it cannot wait for an admin
+        if not review.stop:
+            return ToolResult("The caller has the link.", outside_text=False)
+
+        def refuse(tx: Transaction, _: Call) -> ToolResult:
+            """A link is not queued, so it cannot wait for an admin."""
+            review.record(tx, "revised")
             refusal = "It was not returned, because it goes against a rule here."
-            return ToolResult(refusal, failed=True, outside_text=False, effect=lambda tx: review.record(tx, "revised"))
-        return ToolResult("The caller has the link.", outside_text=False)
+            return ToolResult(refusal, failed=True, outside_text=False)
+
+        return InTransaction(refuse)

@@ -108,7 +108,7 @@ class CallRunner:
         if isinstance(tool.call, InTransaction):
             if tool.prepare:
                 await tool.prepare(clearance.arguments)
-            await self.store.run(partial(_run_in_transaction, tool.call, clearance.call))
+            await self._store(partial(_run_in_transaction, tool.call, clearance.call))
         elif tool.read_only:
             reads.append(_Ready(clearance, tool.call))
         elif self.stopping():  # hooks may have taken a while
@@ -141,9 +141,13 @@ class CallRunner:
         finally:
             ASKER.reset(asker)
         if isinstance(result, InTransaction):
-            await self.store.run(partial(_run_in_transaction, result, call))
-            return
-        call = await self._finish(call, result)
+            call = await self._store(partial(_run_in_transaction, result, call))
+        else:
+            call = await self._finish(call, result)
+        if call.state != "waiting":
+            await self._run_hooks_after(call)
+
+    async def _run_hooks_after(self, call: Call) -> None:
         outcome = await self._run_hooks("PostToolUse", call, tool_response=call.result)
         if outcome != HookOutcome():
             text = call.result
@@ -170,8 +174,6 @@ class CallRunner:
             finished = tx.calls.finish(call, text, failed=result.failed, outside_text=result.outside_text)
             if finished:
                 tx.files.add(call.conversation_id, call.message_id, files.kept, call.id)
-            if finished and result.effect:
-                result.effect(tx)
             if finished and parts[0].left_out:
                 _say_it_was_cut(tx, self.context, call, limit)
             return finished
@@ -214,14 +216,14 @@ class CallRunner:
         return changed
 
 
-def _run_in_transaction(tool: InTransaction, call: Call, tx: Transaction) -> None:
+def _run_in_transaction(tool: InTransaction, call: Call, tx: Transaction) -> Call | None:
+    """None if the call was stopped or erased meanwhile."""
     if tx.calls.get(call.id) != call:
-        raise AbandonedError
+        return None
     result = tool.run(tx, call)
     if result is None:
-        tx.calls.mark_waiting(call)
-        return
-    tx.calls.finish(
+        return tx.calls.mark_waiting(call)
+    return tx.calls.finish(
         call,
         escape(result.text),
         failed=result.failed,

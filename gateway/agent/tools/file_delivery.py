@@ -14,13 +14,14 @@ from gates.redaction.placeholders import PLACEHOLDER, Values, placeholders_in
 from gateway.agent.context import TurnContext
 from gateway.agent.reply_review import review_reply
 from gateway.agent.tools.built_in import RefusedCallError
-from gateway.agent.tools.tool import ToolResult
+from gateway.agent.tools.tool import InTransaction, ToolResult
 from gateway.domain.notices import files as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.outbound.files import file_from_text, restores_values
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
+from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 
 MAX_FILES = 10
@@ -47,7 +48,7 @@ class FileDelivery:
     live: LiveConfig
     channels: Mapping[str, Channel]
 
-    async def send_text(self, context: TurnContext, name: str, text: str) -> ToolResult:
+    async def send_text(self, context: TurnContext, name: str, text: str) -> ToolResult | InTransaction:
         remark = KEPT_PLACEHOLDERS if PLACEHOLDER.search(text) and not restores_values(name) else ""
         return await self.send(context, name, text, partial(file_from_text, name, text), remark)
 
@@ -58,7 +59,7 @@ class FileDelivery:
         text: str,
         make: Callable[[Values], Awaitable[OutboundFile]],
         remark: str = "",
-    ) -> ToolResult:
+    ) -> ToolResult | InTransaction:
         """`text` is all that the file says, with placeholders. Rules judge it, and `make` is given its values."""
         limit = self.channels[context.address.channel].adapter.capabilities.upload_limit
         if limit is None:
@@ -78,10 +79,12 @@ class FileDelivery:
         message = OutboundMessage(
             last.conversation_id, context.address, ModelText(""), attachments=(file,), about=last.id
         )
-        told = review.for_model or SENT + remark
-        return ToolResult(
-            told, failed=bool(review.stop), outside_text=False, effect=lambda tx: review.queue(tx, message)
-        )
+
+        def queue(tx: Transaction, _: Call) -> ToolResult:
+            review.queue(tx, message)
+            return ToolResult(review.for_model or SENT + remark, failed=bool(review.stop), outside_text=False)
+
+        return InTransaction(queue)
 
     async def _values(self, context: TurnContext, text: str) -> Values:
         """In many short transactions, since every other chat waits for each."""
@@ -103,11 +106,15 @@ def _files_sent(context: TurnContext, tx: Transaction) -> int:
     return sum(reply.attachment_count for item in context.entries for reply in tx.outbox.replies_to(item.id, None))
 
 
-def _not_sent(context: TurnContext, notice: Notice) -> ToolResult:
+def _not_sent(context: TurnContext, notice: Notice) -> ToolResult | InTransaction:
     if context.config.gates.can_change_replies:  # the notice would show a name that no rule has read
         text = f"Not sent: {notice.text} Tell the user, and give what matters as text."
         return ToolResult(text, failed=True, outside_text=False)
-    last = context.entries[-1]
-    message = OutboundMessage(last.conversation_id, context.address, notice, about=last.id)
-    text = f"Not sent. The user has been told: {notice.text} Give what matters as text."
-    return ToolResult(text, failed=True, outside_text=False, effect=lambda tx: tx.outbox.enqueue(message))
+
+    def tell_sender(tx: Transaction, _: Call) -> ToolResult:
+        last = context.entries[-1]
+        tx.outbox.enqueue(OutboundMessage(last.conversation_id, context.address, notice, about=last.id))
+        text = f"Not sent. The user has been told: {notice.text} Give what matters as text."
+        return ToolResult(text, failed=True, outside_text=False)
+
+    return InTransaction(tell_sender)

@@ -20,7 +20,7 @@ from gateway.agent.context import TurnContext
 from gateway.agent.tools import document_parts
 from gateway.agent.tools.built_in import RefusedCallError, async_built_in
 from gateway.agent.tools.file_delivery import MAX_CHARACTERS, FileDelivery, FileName
-from gateway.agent.tools.tool import Tool, ToolResult, Toolset
+from gateway.agent.tools.tool import InTransaction, Tool, ToolResult, Toolset
 from gateway.domain.kept_file import FileKind, KeptFile
 from gateway.outbound.files import TABLE_SUFFIXES, file_from_rows, media_type_of, restored_rows, suffix_of
 from gateway.store.database import Store
@@ -81,7 +81,7 @@ class FileTools(Toolset):
     delivery: FileDelivery
 
     def tools_for(self, context: TurnContext) -> list[Tool]:
-        def tool(name: str, description: str, arguments: Any, run: Callable[..., Awaitable[ToolResult]]) -> Tool:
+        def tool(name: str, description: str, arguments: Any, run: Callable[..., Awaitable[Any]]) -> Tool:
             read_only = name in ("query_table", "read_attachment")
             call = partial(run, context)
             return async_built_in(name, description, arguments, call, read_only=read_only, within_chat=True)
@@ -116,10 +116,10 @@ class FileTools(Toolset):
             )
         return ToolResult(document_parts.part(text, reading.part, size), is_redacted=True)
 
-    async def _send_text(self, context: TurnContext, file: TextFile) -> ToolResult:
+    async def _send_text(self, context: TurnContext, file: TextFile) -> ToolResult | InTransaction:
         return await self.delivery.send_text(context, file.name, file.content)
 
-    async def _send_any(self, context: TurnContext, file: AnyFile) -> ToolResult:
+    async def _send_any(self, context: TurnContext, file: AnyFile) -> ToolResult | InTransaction:
         if file.content:
             return await self.delivery.send_text(context, file.name, file.content)
         if not file.sql:
@@ -131,7 +131,7 @@ class FileTools(Toolset):
         make = partial(file_from_rows, file.name, [result.columns, *result.rows])
         return await self.delivery.send(context, file.name, text, make, f" Rows: {len(result.rows):,}.")
 
-    async def _pass_on(self, context: TurnContext, name: str) -> ToolResult:
+    async def _pass_on(self, context: TurnContext, name: str) -> ToolResult | InTransaction:
         stem = name.rpartition(".")[0]
         if ("document", stem) in {(each.kind, each.name) for each in context.files}:
             return await self.delivery.send_text(context, name, (await self._kept(context, "document", stem)).text)
@@ -142,7 +142,7 @@ class FileTools(Toolset):
 
         return await self.delivery.send(context, name, original.text, make)
 
-    async def _draw(self, context: TurnContext, drawing: Drawing) -> ToolResult:
+    async def _draw(self, context: TurnContext, drawing: Drawing) -> ToolResult | InTransaction:
         result = await self._run(context, drawing.sql, MAX_POINTS[drawing.kind])
 
         async def make(values: Values) -> OutboundFile:

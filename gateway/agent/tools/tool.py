@@ -28,13 +28,11 @@ class ToolResult:
     """Private values that were found around the text, as in the rest of its document. They are hidden in it too."""
     is_redacted: bool = False
     """The text is made from what the gates have passed for this chat, and is short enough. It is not screened again."""
-    effect: Callable[["Transaction"], object] | None = None
-    """Runs in the transaction that stores the result, so that a crash cannot separate the two."""
 
 
 @dataclass(frozen=True)
 class InTransaction:
-    """The code of a tool that only reads and writes the database.
+    """Work that only reads and writes the database: all of a tool, or the last step of one.
 
     It runs in the transaction that stores its result, so a crash cannot separate the two. The result is made from
     rows that are already redacted, so it is not screened. None means that the result will come later.

@@ -14,7 +14,7 @@ from gates.redaction.placeholders import Values
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import RefusedCallError, async_built_in
 from gateway.agent.tools.file_delivery import FileDelivery
-from gateway.agent.tools.tool import Tool, ToolResult, Toolset
+from gateway.agent.tools.tool import InTransaction, Tool, ToolResult, Toolset
 from gateway.outbound.restoring import restore_text
 from gateway.store.database import Store
 
@@ -39,7 +39,7 @@ class TranscriptTools(Toolset):
         send = partial(self._send, context, ids)
         return [async_built_in("send_transcript", _DESCRIPTION, Wanted, send, read_only=False, within_chat=True)]
 
-    async def _send(self, context: TurnContext, ids: dict[str, int], wanted: Wanted) -> ToolResult:
+    async def _send(self, context: TurnContext, ids: dict[str, int], wanted: Wanted) -> ToolResult | InTransaction:
         document = wanted.document or list(ids)[-1]
         file_id = ids.get(document, 0)
         kept = await self.store.run(lambda tx: tx.files.get(file_id), durable=False)
