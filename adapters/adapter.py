@@ -184,6 +184,13 @@ class Host(Protocol):
         `adapters.feed.Feed` does, or a flood in one chat delays the others.
         """
 
+    async def accept_page(self, events: Sequence[Event]) -> None:
+        """For a platform with one queue for all chats, which is read and acknowledged a page at a time, within `run`.
+
+        Returns once all are safe on disk. The events of a chat that floods are put aside and taken in later, in order.
+        A deletion names no chat, and so could overtake its message: offer that with `accept` only.
+        """
+
     async def conversations(self) -> Sequence[Address]:
         """Where the bot has talked on this channel, the most recent first: the places to backfill."""
 
@@ -221,6 +228,7 @@ class Adapter(Protocol):
         `key` is a UUID that stays the same for every attempt at this part. With `repeat`, an earlier attempt had an
         unknown outcome: where the platform can tell, find that message instead of posting a second.
         """
+        return Refused("this adapter defines neither `send` nor `post`")
 
     async def ask(
         self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
@@ -233,7 +241,7 @@ class Adapter(Protocol):
         return await self.send(address, part, key=key, repeat=repeat)
 
     async def post(self, outgoing: Outgoing) -> Outcome:
-        """What the gateway calls for each new message. Override it to use more of `outgoing` than `send` is given."""
+        """What the gateway calls for each new message. To use all of `outgoing`, define it in place of `send`."""
         address = outgoing.address
         if outgoing.approval:
             return await self.ask(address, outgoing.part, outgoing.approval, key=outgoing.key, repeat=outgoing.repeat)

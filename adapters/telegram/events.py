@@ -3,6 +3,7 @@
 import hmac
 import json
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -68,17 +69,23 @@ class Receiver:
         except (ValueError, RecursionError):
             await host.accept(UNREADABLE)
         else:
-            await self._offer(host, self._translator, update)
+            if event := self._translator.event(update):
+                await host.accept(event)
+            await self._stop_spinners([update])
         return WebhookResponse()
 
-    async def _offer(self, host: Host, translator: Translator, update: object) -> None:
-        if event := translator.event(update):
-            await host.accept(event)
-        match update:
-            case {"callback_query": {"id": str(press)}}:
-                # This only stops the button's spinner. Telegram refuses it for a press that is old.
-                with suppress(BotApiError):
-                    await self._api.call("answerCallbackQuery", seconds=RECEIPT_SECONDS, callback_query_id=press)
+    async def _stop_spinners(self, updates: Iterable[object]) -> None:
+        """Those of the buttons that were pressed. Telegram refuses it for a press that is old."""
+
+        async def answer(press: str) -> None:
+            with suppress(BotApiError):
+                await self._api.call("answerCallbackQuery", seconds=RECEIPT_SECONDS, callback_query_id=press)
+
+        async with anyio.create_task_group() as tasks:
+            for update in updates:
+                match update:
+                    case {"callback_query": {"id": str(press)}}:
+                        tasks.start_soon(answer, press)
 
     async def _register_commands(self, host: Host) -> None:
         commands = [{"command": name, "description": text[:256]} for name, text in host.commands.items()]
@@ -92,10 +99,8 @@ class Receiver:
         while True:
             updates = await self._updates(host, offset, wait)
             numbered = BATCH_OF_UPDATES.validate_python(updates)
-            # At once, so that they share transactions. Nothing is awaited before `accept`, which keeps their order.
-            async with anyio.create_task_group() as tasks:
-                for update in updates:
-                    tasks.start_soon(self._offer, host, translator, update)
+            await host.accept_page([event for update in updates if (event := translator.event(update))])
+            await self._stop_spinners(updates)
             # The next poll confirms these. An offset is used once: after an idle week, ids restart at random.
             offset = numbered[-1].update_id + 1 if numbered else None
             if not wait and len(updates) < BATCH:

@@ -15,7 +15,8 @@ USUAL_BACKLOG = 400
 MAX_MEMORY = 1.2
 FLOOD = 2000
 MODEL_SECONDS = 0.5
-MAX_DELAY = 2
+MAX_DELAY_SECONDS = 2
+"""How much longer than usual any other chat may wait."""
 
 
 async def backlog(testbed, say):
@@ -92,5 +93,5 @@ async def flood(testbed, say, size=FLOOD, per_second=math.inf):
             f"(usually {usual:.2f} s), and at worst {max(waits):.1f} s"
         )
         say(line)
-        failed += [line] if median > MAX_DELAY * usual or max(waits) > lasted / 2 else []
+        failed += [line] if max(waits) - usual > MAX_DELAY_SECONDS else []
     return {"nobody_starves": failed} if failed else {}

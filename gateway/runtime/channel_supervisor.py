@@ -4,8 +4,8 @@ import logging
 import random
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -16,6 +16,7 @@ from adapters.message import Address, ChatMove, Event
 from gateway.common.clock import now
 from gateway.common.logs import explained, first_cause
 from gateway.runtime.chat_moves import under_old_id
+from gateway.runtime.floods import Floods
 from gateway.store.database import Store, StoreError, Transaction
 
 FIRST_WAIT = 0.5
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 
 class Channel:
     """Owns an adapter's connection, its health and its backfill cursor. The adapter sees it as its `Host`."""
+
+    _floods: Floods
 
     def __init__(
         self,
@@ -122,11 +125,23 @@ class Channel:
             return WebhookResponse(503, "Not stored. Send it again.")
 
     async def accept(self, event: Event) -> None:
+        with self._holding_the_cursor_on_failure():
+            await self._accept(self._following_moves(event))
+
+    async def accept_page(self, events: Sequence[Event]) -> None:
+        with self._holding_the_cursor_on_failure():
+            await self._floods.accept_page([self._following_moves(each) for each in events])
+
+    def _following_moves(self, event: Event) -> Event:
         if isinstance(event, ChatMove):
             # Before it is stored, because the chat's next message may be offered at the same time.
             self._old_ids[event.new_id] = event.old_id
+        return under_old_id(event, self._old_ids) if self._old_ids else event
+
+    @contextmanager
+    def _holding_the_cursor_on_failure(self) -> Iterator[None]:
         try:
-            await self._accept(under_old_id(event, self._old_ids) if self._old_ids else event)
+            yield
         except StoreError:
             self._healthy_at.clear()
             self._backfilled_to = None
@@ -152,13 +167,17 @@ class Channel:
         return self._store.keys.pseudonym(self.name, private_id)
 
     async def _run(self) -> None:
-        since, moves = await self._store.run(lambda tx: (tx.channels.cursor(self.name), tx.channels.moves(self.name)))
+        since, moves, waiting = await self._store.run(
+            lambda tx: (tx.channels.cursor(self.name), tx.channels.moves(self.name), tx.overflow.counts(self.name))
+        )
         self._old_ids |= moves
+        self._floods = Floods(self.name, self._store, self.accept, waiting)
         overlapping = now() - timedelta(seconds=HEALTH_CHECK_SECONDS * CURSOR_LAG_CHECKS)
         self._backfilled_to = overlapping if overlapping > since else None
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._advance_cursor)
+                tasks.start_soon(self._floods.drain)
                 await self.adapter.run(self, since)
                 raise ConnectionLostError("the connection ended")
         finally:

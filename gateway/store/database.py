@@ -43,6 +43,7 @@ from gateway.store.memories import Memories
 from gateway.store.message_erasure import MessageErasure
 from gateway.store.monthly_counts import MonthlyCounts
 from gateway.store.outbox import Outbox
+from gateway.store.overflow import Overflow
 from gateway.store.pairings import Pairings
 from gateway.store.preferences import Preferences
 from gateway.store.progress import Progress
@@ -107,6 +108,7 @@ class Transaction:
     memories = _repository(Memories)
     message_erasure = _repository(MessageErasure)
     monthly_counts = _repository(MonthlyCounts)
+    overflow = _repository(Overflow)
     pairings = _repository(Pairings)
     preferences = _repository(Preferences)
     progress = _repository(Progress)

@@ -15,6 +15,7 @@ from gateway.store.schema.erasure import erasures
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.schema.overflow import overflow
 from gateway.store.schema.personal import accounts, preferences
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
@@ -73,6 +74,7 @@ class Erasure(Repository):
             pairings=self._delete(pairings, pairings.c.conversation_id.in_(ids)),
         )
         self._delete(conversations, *here)
+        self._delete(overflow, overflow.c.channel == channel, overflow.c.chat_id == chat_id)
         MonthlyCounts(self.db, self.keys).forget_chat(channel, chat_id)
         RedactionExamples(self.db, self.keys).forget_chat(channel, chat_id)
         return erased
@@ -97,6 +99,7 @@ class Erasure(Repository):
         in_their_turns = select(verdicts.c.id).where(verdicts.c.channel == channel, verdicts.c.lead_id.in_(leads))
         to_a_message = outbox.c.message_id.in_(select(verdicts.c.id).where(*theirs).union(in_their_turns))
         about_them = outbox.c.about_user == f"{channel}:{user_id}"
+        self._delete(overflow, overflow.c.channel == channel, overflow.c.user_id == user_id)
         self._delete(calls, calls.c.message_id.in_(leads))
         self._delete(tasks, tasks.c.cause_id.in_(leads))
         History(self.db, self.keys).drop_summaries_of(self.db.scalars(select(history.c.id).where(*their_turns)).all())

@@ -12,6 +12,7 @@ from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.erasure import expired_messages, retention_clock
 from gateway.store.schema.messages import conversations, cursors, inbox, seen, unaddressed, verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.schema.overflow import overflow
 from gateway.store.schema.team import schedules
 from gateway.store.schema.turns import contexts, history
 
@@ -46,6 +47,8 @@ class Retention(Repository):
     def delete_messages(self, before: datetime, limit: int) -> int:
         """Up to `limit` rows of a table: returns how many. What still waits for its answer or its delivery stays."""
         self._delete(unaddressed, unaddressed.c.day < before.date())
+        # Only a channel that has been removed leaves any for so long.
+        self._delete(overflow, overflow.c.received_at < before - _REDELIVERY)
         still_held = select(verdicts.c.reply_id).join(inbox).where(verdicts.c.reply_id.is_not(None))
         self._delete(outbox, outbox.c.state == "held", outbox.c.id.not_in(still_held))  # its task was cancelled
         ended = outbox.c.state.in_(("sent", "failed", "dismissed"))

@@ -47,6 +47,10 @@ class RecordingHost(LoopbackServer):
             raise OSError("no space left on device")
         self.events.append(event)
 
+    async def accept_page(self, events):
+        for event in events:
+            await self.accept(event)
+
     async def conversations(self):
         return self.known
 
