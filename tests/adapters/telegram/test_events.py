@@ -177,16 +177,16 @@ async def test_a_page_is_offered_at_once_in_order_and_confirmed_only_once_all_of
         await telegram.say(AMY, text)
 
     async with running(telegram, wait=False) as host:
-        accept = host.accept
 
-        async def store_together(event):
-            began.append(event.text)
+        async def store_page(events):
+            began.extend(event.text for event in events)
             changed()
             await storing.wait()
-            host.failing = event.text != "a" and not host.errors
-            await accept(event)
+            for event in events:
+                host.failing = event.text != "a" and not host.errors
+                await host.accept(event)
 
-        host.accept = store_together
+        host.accept_page = store_page
         await until(lambda: began == page)
         storing.set()
         await until(lambda: not telegram.unacknowledged)
