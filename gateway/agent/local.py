@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
@@ -25,6 +26,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.usage import RequestUsage
 from tokenizers.decoders import DecodeStream
 
+from adapters.on_demand import OnDemand
 from adapters.threads import in_thread, model_threads, start_thread
 from gateway.agent.local_prompt import ChatTemplate
 from gateway.common.clock import now
@@ -37,16 +39,23 @@ INSTRUCTIONS = (
 MAX_OUTPUT_TOKENS = 256
 
 
+class _Weights:
+    """What takes memory: the tokenizers, and the weights in their engine."""
+
+    def __init__(self, folder: Path) -> None:
+        self.template = ChatTemplate(folder)
+        self.generator = ctranslate2.Generator(str(folder), compute_type="int8", intra_threads=model_threads())
+
+
 class LocalModel(Model):
-    """Loads the weights in a folder from `gateway.weights.chat`, so make it in a worker thread."""
+    """Answers with the weights in a folder from `gateway.weights.chat`, which it loads when it is asked."""
 
     _announces_lookalike_notes = False  # That paragraph of Pydantic AI's would only confuse a model this small.
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._name = folder.name.replace("--", "/")
-        self._template = ChatTemplate(folder)
-        self._generator = ctranslate2.Generator(str(folder), compute_type="int8", intra_threads=model_threads())
+        self._weights = OnDemand(partial(_Weights, folder))
         self._busy = threading.Lock()
 
     @property
@@ -81,7 +90,7 @@ class LocalModel(Model):
         instructions = [text for role, text in turns if role == "system"]
         instructions += [part.content for part in self._get_instruction_parts(messages, parameters) or ()]
         talk = [turn for turn in turns if turn[0] != "system"]
-        prompt = await in_thread(self._template.prompt, "\n\n".join(instructions), talk)
+        prompt = await in_thread(lambda: self._weights.get().template.prompt("\n\n".join(instructions), talk))
         limit = min((settings or {}).get("max_tokens") or MAX_OUTPUT_TOKENS, MAX_OUTPUT_TOKENS)
 
         answer = _Answer(parameters, self, prompt.tokens, limit)
@@ -96,13 +105,14 @@ class LocalModel(Model):
         decoder = DecodeStream(skip_special_tokens=True)
 
         def on_token(step: Any) -> bool:
-            deltas.put(decoder.step(self._template.tokenizer, step.token_id) or "")
+            deltas.put(decoder.step(weights.template.tokenizer, step.token_id) or "")
             return answer.stop.is_set()
 
         try:
-            with self._busy:
+            with self._weights.in_use(), self._busy:
                 if not answer.stop.is_set():
-                    self._generator.generate_batch(
+                    weights = self._weights.get()
+                    weights.generator.generate_batch(
                         [answer.prompt],
                         include_prompt_in_result=False,
                         min_length=1,

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import anyio
 from anyio.abc import TaskGroup
 
+from adapters.on_demand import unload_idle
 from adapters.threads import in_thread
 from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
@@ -128,6 +129,7 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
     core.singleton_jobs.add("voice", partial(do_voice_work, recordings, speaker, core.channels, services.store.shared))
     core.start(tasks)
     tasks.start_soon(every, IDLE_CHECK_SECONDS, recordings.queue.unload_if_idle, "Unloading the speech model")
+    tasks.start_soon(every, IDLE_CHECK_SECONDS, partial(in_thread, unload_idle), "Unloading idle models")
     tasks.start_soon(services.telemetry.run)
     tasks.start_soon(services.watcher.run)
     tasks.start_soon(every, COUNT_SECONDS, core.intake.save_counts, "Saving the counts of unaddressed messages")

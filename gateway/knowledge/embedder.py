@@ -3,14 +3,15 @@
 import json
 import threading
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import ctranslate2
 import numpy as np
+from cachetools import cached
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from adapters.on_demand import OnDemand
 from adapters.threads import model_threads
 from gateway.weights.embeddings import POOLING_FILE, embeddings_folder
 
@@ -25,7 +26,6 @@ _UNRELATED = (
     "这首歌很好听。",
     "Restart the server after the update.",
 )
-_loading = threading.Lock()
 
 
 class Embedder:
@@ -67,10 +67,9 @@ def unit(vectors: Vectors) -> NDArray[np.float32]:
 
 def load_embedder(model: str) -> Embedder:
     """One for each model in a process. The first call may download it. Raises `WeightsError`."""
-    with _loading:
-        return _load(model)
+    return _embedder(model).get()
 
 
-@cache
-def _load(model: str) -> Embedder:
-    return Embedder(embeddings_folder(model))
+@cached({}, lock=threading.Lock())
+def _embedder(model: str) -> OnDemand[Embedder]:
+    return OnDemand(lambda: Embedder(embeddings_folder(model)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import anyio
 import numpy as np
 
+from adapters.on_demand import OnDemand
 from adapters.threads import in_thread
 from gateway.common.word_search import words_of
 from gateway.domain.documents import Hit, PassageKey
@@ -33,12 +34,12 @@ class _Loaded:
 
 
 class DocumentSearch:
-    """Holds each collection's vectors in memory from its first search on, and follows the index as it changes."""
+    """Holds each collection's vectors in memory while there are searches, and follows the index as it changes."""
 
     def __init__(self, store: Store, model: str) -> None:
         self._store = store
         self._model = model
-        self._loaded: dict[str, _Loaded] = {}
+        self._in_memory = OnDemand(dict[str, _Loaded])
         self._one_at_a_time = anyio.Lock()
 
     async def search(self, query: str, collections: Sequence[str], limit: int) -> list[Hit]:
@@ -58,7 +59,8 @@ class DocumentSearch:
             return tx.documents.hits(best)
 
     def _table(self, tx: Transaction, collection: str, width: int) -> VectorTable:
-        loaded = self._loaded.get(collection) or _Loaded()
+        in_memory = self._in_memory.get()
+        loaded = in_memory.get(collection) or _Loaded()
         if (revision := tx.documents.revision(collection)) != loaded.revision:
             known = loaded.table.by_document
             ids = tx.documents.finished_ids(collection)
@@ -66,7 +68,7 @@ class DocumentSearch:
             for key, count, stored in tx.documents.vectors([each for each in ids if each not in known]):
                 if len(stored) == count * width:  # else it is of another model, and about to be indexed again
                     vectors[key] = np.frombuffer(stored, np.int8).reshape(count, width)
-            loaded = self._loaded[collection] = _Loaded(revision, VectorTable(vectors))
+            loaded = in_memory[collection] = _Loaded(revision, VectorTable(vectors))
         return loaded.table
 
 

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from adapters.on_demand import OnDemand
 from gates.redaction.name_shapes import NAME_KINDS, WORD, Kind, kind_of, name_at
-from gates.redaction.recognizers.names_model import load_model
 from gates.redaction.recognizers.recognizer import Recognizer, Result, person
 from gates.redaction.vocabulary import WORDS
+
+if TYPE_CHECKING:
+    from gates.redaction.recognizers.names_model import NamesModel
 
 CONTEXT = 6
 """How many words the model reads on each side of one that may be a name."""
@@ -27,10 +32,22 @@ _SHOUTED = re.compile(r"\b[A-Z]{4,}\b")
 _IN_CODE = re.compile(r"[\d=]|\.[a-z]{2}|\(\)")
 
 
+@lru_cache(maxsize=1)
+def _model_in(folder: Path) -> "OnDemand[NamesModel]":
+    """Cached, so that a reload of the configuration keeps the model that is in memory."""
+
+    def load() -> "NamesModel":
+        from gates.redaction.recognizers.names_model import NamesModel
+
+        return NamesModel(folder)
+
+    return OnDemand(load)
+
+
 class NameRecognizer(Recognizer):
     def __init__(self, folder: Path) -> None:
         super().__init__("PERSON")
-        self._model = load_model(folder)
+        self._model = _model_in(folder)
 
     def results(self, text: str) -> Iterator[Result]:
         text = _UNREAD.sub(lambda match: " " * len(match[0]), text)
@@ -73,7 +90,7 @@ class NameRecognizer(Recognizer):
             characters = list(text[offset : words[passage[-1]].end() + 2])
             for index in recased.intersection(passage):
                 characters[words[index].start() - offset] = words[index][0][0].upper()[0]
-            odds = self._model.odds(_SHOUTED.sub(lambda word: word[0].title(), "".join(characters)))
+            odds = self._model.get().odds(_SHOUTED.sub(lambda word: word[0].title(), "".join(characters)))
             for index in passage:
                 word = words[index]
                 is_likely = odds[word.start() - offset] > (_LIKELY_RECASED if index in recased else _LIKELY)
@@ -87,7 +104,7 @@ class NameRecognizer(Recognizer):
         kind = kind_of(word)
         if kind is Kind.UNKNOWN:
             is_within_a_sentence = text[max(0, match.start() - 2) : match.start()].rstrip(" ").islower()
-            return (is_within_a_sentence and word.istitle()) or not self._model.knows(word.lower())
+            return (is_within_a_sentence and word.istitle()) or not self._model.get().knows(word.lower())
         return kind in NAME_KINDS or (kind is Kind.RARELY_A_NAME and self._is_rare(word.lower()))
 
     def _lower_case_names(self, text: str, words: list[re.Match[str]]) -> set[int]:
@@ -106,7 +123,7 @@ class NameRecognizer(Recognizer):
             )
             if has_surname:
                 found |= {index, index + 1}
-            elif is_given or (self._model.knows(word[0].title()) and self._is_strange(word[0])):
+            elif is_given or (self._model.get().knows(word[0].title()) and self._is_strange(word[0])):
                 found.add(index)
         return found
 
@@ -114,7 +131,9 @@ class NameRecognizer(Recognizer):
         return word.isalpha() and len(word) > 2 and kind_of(word) in NAME_KINDS and self._is_rare(word.lower())
 
     def _is_rare(self, word: str) -> bool:
-        return not (word in WORDS.jargon or word in WORDS.places or word in WORDS.months or self._model.knows(word))
+        return not (
+            word in WORDS.jargon or word in WORDS.places or word in WORDS.months or self._model.get().knows(word)
+        )
 
 
 def _passages(candidates: list[int], count: int) -> Iterator[range]:

@@ -1,6 +1,5 @@
 """A BERT token classifier on CTranslate2, which says how likely each word is to be part of a person's name."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import ctranslate2
@@ -39,7 +38,3 @@ class NamesModel:
             for (start, end), likelihood in zip(window.offsets, person, strict=True):
                 odds[start:end] = np.maximum(odds[start:end], likelihood)
         return odds
-
-
-load_model = lru_cache(maxsize=1)(NamesModel)
-"""A reload of the config keeps the model that is in memory."""
