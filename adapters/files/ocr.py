@@ -22,7 +22,7 @@ COLUMN_GAP = 0.8
 """Two pieces of a line that are further apart than this many times their height are different cells."""
 # OCR often sees a space beside the marks of an address, which the gates would then miss. "ask @amy.lin" is left alone.
 _LOOSE_ADDRESS = re.compile(
-    r"(?<!\w)\w++(?:(?: ?[._+-]|_ )\w++)*+(?:@ ?| @ (?=[^\W\d])| @(?=[\w-]+\.(?:com|org|net)\b))"
+    r"(?<!\w)\w++(?>(?: ?[._+-]|_ )\w++)*+(?:@ ?| @ (?=[^\W\d])| @(?=[\w-]+\.(?:com|org|net)\b))"
     r"[\w-]++(?:(?: ?\.|\. (?=com\b|org\b|net\b))[\w-]++)+"
 )
 # Small type loses the dot of a domain, and capitals turn PASSWORD into PASSW0RD. Neither repair changes the length.

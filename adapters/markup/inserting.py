@@ -20,7 +20,7 @@ _RESERVED_DOMAINS = {"example", "test", "invalid", "localhost", "local", "intern
 # A platform may drop rarer white space and invisible characters, or run a link on through them.
 _IGNORED = re.compile(r"[^\S \t\n]|[\u00ad\u200b-\u200f\u2060\ufeff]")
 _WORD = re.compile(r"[^ \t\n]+")
-_DOTTED_NAME = re.compile(r"(?<![\w-])[\w-]*+(?:\.[\w-]++)++")
+_DOTTED_NAME = re.compile(r"(?<![\w-])[\w-]*+(?>\.[\w-]++)++")
 _ASCII_NAME = re.compile(r"[A-Za-z0-9_.-]*+")
 _IP_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}\Z")
 _PATH = re.compile(r"\.?(?::\d{0,5})?(?P<first>/|[?#\\](?=.))")

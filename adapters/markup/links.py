@@ -11,20 +11,20 @@ PLACEHOLDER = re.compile(r"\[[A-Z][A-Z0-9_]{0,80}_\d{1,9}\]")
 
 _MAILBOX = r"[a-zA-Z0-9À-ɏ_.+%\[\]-]"
 # With a port, a path or a query after it, this is a user at a host instead.
-_EMAIL = rf"(?<!{_MAILBOX}){_MAILBOX}++@[a-zA-Z0-9-]++(?:\.[a-zA-Z0-9-]++)++(?!\.?(?:[/\\]|[?#:][^\s\"')]))"
+_EMAIL = rf"(?<!{_MAILBOX}){_MAILBOX}++@[a-zA-Z0-9-]++(?>\.[a-zA-Z0-9-]++)++(?!\.?(?:[/\\]|[?#:][^\s\"')]))"
 _SIGN_OF_URL = r"://\S|\bwww\.\S|(?<=[^\s.])\.[^\W\d_]{2}|\d\.\d{1,3}\.\d{1,3}\.\d"
 URL = re.compile(rf"(?<!\S)(?>{_EMAIL}|\S)*?(?:{_SIGN_OF_URL})\S*", re.IGNORECASE)
 """A whole word, from white space to white space, in which some platform might see a link. It errs towards matching."""
 
 _PATH = r"""(?:[^\s<>|`"\\()\u3000-\u303f\uff00-\uffef]|\([^\s<>|`"\\()]*+\))+(?<![.,;:!?'\]])"""
-ADDRESS = re.compile(rf"(?:https?://|(?<![\w.@/-])(?:[a-zA-Z0-9-]++\.)++[a-z]{{2,}}/){_PATH}")
+ADDRESS = re.compile(rf"(?:https?://|(?<![\w.@/-])(?>[a-zA-Z0-9-]++\.)++[a-z]{{2,}}/){_PATH}")
 """A web address with a scheme or a path, less the punctuation around it: what a dialect must not escape."""
 
 # From the list that ships with the library: nothing is fetched or cached.
 TOP_LEVEL_DOMAINS = {suffix.rpartition(".")[2] for suffix in TLDExtract(suffix_list_urls=(), cache_dir=None).tlds}
 _FILE_NAME = re.compile(r"[\w-]+\.(?:py|md|sh|rs|pl|pm|ps|cc|so|tf|ml|mk|zip|mov|java)", re.IGNORECASE)
 _DOTTED = re.compile(
-    rf"{_EMAIL}|(?P<scheme>://)|(?<![\w-])(?P<host>[\w-]*+(?:(?<=[^\s.])\.[\w-]++)++)(?P<path>(?=\.?(?:/|[?#]\w|:\d)))?"
+    rf"{_EMAIL}|(?P<scheme>://)|(?<![\w-])(?P<host>[\w-]*+(?>(?<=[^\s.])\.[\w-]++)++)(?P<path>(?=\.?(?:/|[?#]\w|:\d)))?"
 )
 
 

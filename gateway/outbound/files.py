@@ -24,7 +24,7 @@ from gateway.outbound.restoring import restore_document, restore_text
 WRITING = Limits(queue="quick", seconds=120, megabytes=1024, exceeded="the sheet is too large", error=FileError)
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 TABLE_SUFFIXES = (".csv", ".xlsx")
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+_JSON_STRING = re.compile(r'"(?>[^"\\]|\\.)*+"?', re.DOTALL)
 _MAY_BE_RESTORED = re.compile(r"[^\W\d_].*\d", re.DOTALL)
 """Every spelling of a placeholder has a word and then a number."""
 # A spreadsheet would open these, and run what looks like a formula.

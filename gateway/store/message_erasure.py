@@ -28,7 +28,7 @@ from gateway.store.verdicts import ENVELOPE
 _LONG_QUOTE = 200
 """In characters. A quote may be cut short, so one that agrees with a message this far is taken to be of it."""
 _OUTDATED = "(A message in this result has been edited since, so the result was removed. Read the chat again.)"
-_ADDITIONS = re.compile(r"(?:\s|@\S++|\[[^\]]*+\])*+")
+_ADDITIONS = re.compile(r"(?>\s|@\S++|\[[^\]]*+\])*+")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ MAX_CELL_BYTES = 10**6
 MAX_RESULT_CHARACTERS = 50 * 10**6
 _READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _AFFINITIES = {"integer": "INTEGER", "number": "REAL", "date": "TEXT", "text": "TEXT"}
-_QUOTED = re.compile(r"'(?:[^']|'')*+'|`[^`]*+`|\"((?:[^\"]|\"\")*+)\"")
+_QUOTED = re.compile(r"'(?>[^']|'')*+'|`[^`]*+`|\"((?>[^\"]|\"\")*+)\"")
 _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]\d+)?")
 

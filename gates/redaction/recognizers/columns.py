@@ -52,19 +52,19 @@ _HEADING = re.compile(
 )
 _HINT = re.compile(f"{PHONE_WORDS}|{SSN_WORDS}|{CARD_WORDS}|{_SECRET_WORDS}", re.IGNORECASE)
 _CELLS = {
-    delimiter: re.compile(rf'(?: *"(?P<quoted>(?:[^"]|"")*+)" *|(?P<bare>{bare}*+))(?:[{delimiter}]|\Z)')
+    delimiter: re.compile(rf'(?: *"(?P<quoted>(?>[^"]|"")*+)" *|(?P<bare>{bare}*+))(?:[{delimiter}]|\Z)')
     # Markdown writes a bar within a cell as \|.
-    for delimiter, bare in {"\t": r"[^\t]", "|": r"(?:\\\||[^|])", ";": "[^;]", ",": "[^,]"}.items()
+    for delimiter, bare in {"\t": r"[^\t]", "|": r"(?>\\\||[^|])", ";": "[^;]", ",": "[^,]"}.items()
 }
 _NUMBER_CELL = re.compile(r"'?[\d ()+./-]+")
 _QUANTITY_CELL = re.compile(r"[1-9]\d{6,18}\.00?|\d{1,3}(?:,\d{3}){2,6}(?:\.00?)?|\d\.\d{6,18}[eE]\+?[01]?\d")
-_NUMBER_WITHIN = re.compile(r"(?<!\w)[(+]{0,2}\d(?:[ ()./-]{0,2}\d)*+(?![a-wyzA-WYZ])")
+_NUMBER_WITHIN = re.compile(r"(?<!\w)[(+]{0,2}\d(?>[ ()./-]{0,2}\d)*+(?![a-wyzA-WYZ])")
 _NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|nan|unknown|tbd|無|无|なし)?\W*", re.IGNORECASE)
 _FIGURE = re.compile(r"\d{5}|\d{3}\D{1,2}\d{3}")
 _CODE = re.compile(r"[=(){}\[\]]|:(?![\t;,\"]|\Z)|\A(?:\t\S*,|  |(?=.*, ).*[,;]\s*\Z)")
 _LINE = re.compile(r"(?P<gap>[\r\n]*+)(?P<text>[^\r\n]++)")
 # Within a table, a quoted cell may hold line breaks.
-_ROW = re.compile(r'(?P<gap>[\r\n]*+)(?P<text>(?:(?<![^\t|;,\r\n])"(?:[^"]|"")*+"(?![^\t|;,\r\n])|[^\r\n])++)')
+_ROW = re.compile(r'(?P<gap>[\r\n]*+)(?P<text>(?>(?<![^\t|;,\r\n])"(?>[^"]|"")*+"(?![^\t|;,\r\n])|[^\r\n])++)')
 _MARKDOWN_RULE = re.compile(r"\r?\n *\|? *:?-++:? *\|[ :|-]*+(?![^\r\n])")
 _BLANK_LINE = re.compile(r"\n\r?\n|\r\r")
 

@@ -20,8 +20,8 @@ SOMETHING_ELSE = "|".join(
 """UUIDs, dates, IP and MAC addresses and times of day."""
 
 _OPENING = r"\(\+ ?\d{1,3}\)[-.]?|(?:\+ ?)?(?:\(\d(?:[ -]?\d){0,5}\)[-.]?|(?:0\d{2,4}/(?=\d{3})|\d{3}/(?=\d{3}-))?\d++)"
-_PIECE = rf"(?!{SOMETHING_ELSE})(?:{_OPENING})(?:[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+"
-_RUN = re.compile(rf"(?=[0-9a-fA-F+(])(?<!\d)(?:{SOMETHING_ELSE}|(?P<run>{_PIECE}(?:(?: - |  ?){_PIECE})*+))")
+_PIECE = rf"(?!{SOMETHING_ELSE})(?:{_OPENING})(?>[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+"
+_RUN = re.compile(rf"(?=[0-9a-fA-F+(])(?<!\d)(?:{SOMETHING_ELSE}|(?P<run>{_PIECE}(?>(?: - |  ?){_PIECE})*+))")
 _PIECES = re.compile(r"(?:\(?\+ )?[-+(.)]{0,2}\d[^ ]*")
 _SEVEN_DIGITS = re.compile(r"\d(?:\D{0,3}\d){6}")
 _NOT_DIGITS = re.compile(r"\D")

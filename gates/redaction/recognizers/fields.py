@@ -51,7 +51,7 @@ _FIELDS = {
 } | {_plain(label): entity for label, entity in LABELS.items()}
 _WHOLE_HEADINGS = dict.fromkeys(map(_plain, WORDS.party_headings), PARTY) | {"姓": NAME, "名": NAME}
 _NAME_VALUE = re.compile(
-    rf"{LETTER}(?:{LETTER}|['-]|\.(?![a-z])|,? (?=[^\W\d]))*+|[^\W\d_]{{1,8}}(?:[ ·・][^\W\d_]{{1,8}}){{0,2}}"
+    rf"{LETTER}(?>{LETTER}|['-]|\.(?![a-z])|,? (?=[^\W\d]))*+|[^\W\d_]{{1,8}}(?:[ ·・][^\W\d_]{{1,8}}){{0,2}}"
 )
 _TITLES = re.compile(rf"(?:{any_of(WORDS.titles)}\.? )+", re.IGNORECASE)
 _NEXT_NAME = re.compile(rf"[,;/] ?(?:{any_of(WORDS.conjunctions)} )?| {any_of(WORDS.conjunctions)} ")

@@ -18,7 +18,7 @@ from gates.redaction.recognizers.fields import (
 from gates.redaction.recognizers.recognizer import Recognizer, Result
 
 _SEPARATOR = re.compile(r"[:=>](?![/:=])")
-_KEY = re.compile(r"[ *_\"'`]{0,4}((?:\)[^()\n]{1,24}\( ?)?\.?[^\W_](?:[\w'/-]|\.(?! )| (?![ .]))*+)(<?)")
+_KEY = re.compile(r"[ *_\"'`]{0,4}((?:\)[^()\n]{1,24}\( ?)?\.?[^\W_](?>[\w'/-]|\.(?! )| (?![ .]))*+)(<?)")
 """Matched against reversed text."""
 _OPENING = re.compile(r"[*_]{0,2}[ \t>]{0,40}(?:\r?\n[ \t]{0,40}(?=[^\s:-][^:\n]{0,200}(?:\n|\Z)))?")
 _QUOTED = rf"\"(?P<double>[^\"\n]{{0,{MAX_VALUE}}})\"|'(?P<single>[^\n]{{0,{MAX_VALUE}}}?)'(?!\w)"

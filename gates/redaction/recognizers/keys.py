@@ -27,8 +27,8 @@ _TOKEN = re.compile(
 # A paste may be cut short, so a key with no END line runs as far as its Base64 does.
 _PRIVATE_KEY = re.compile(
     r"""-{4,5}\ ?BEGIN[A-Z0-9\ ]{0,30}\ PRIVATE\ KEY(?:\ BLOCK)?\ ?-{4,5}
-    (?: (?P<body>(?:(?!----).)*+)-{4,5}\ ?END[A-Z0-9\ ]{1,50}-{4,5}
-      | (?P<start>(?:\s++[\w-]++:[^\n]*+)*+(?:[\s>]*+[a-zA-Z0-9+/=]{16,}+)++) )""",
+    (?: (?P<body>(?>(?!----).)*+)-{4,5}\ ?END[A-Z0-9\ ]{1,50}-{4,5}
+      | (?P<start>(?>\s++[\w-]++:[^\n]*+)*+(?>[\s>]*+[a-zA-Z0-9+/=]{16,}+)++) )""",
     re.VERBOSE | re.DOTALL,
 )
 _LONG_WORD = re.compile(r"[!-~]{16}")

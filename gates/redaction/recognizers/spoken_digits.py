@@ -28,7 +28,7 @@ _BETWEEN = (
     rf"[ ,.、。()-]{{0,3}}(?:(?:dash|hyphen|u[hm]+|er|then|and then|{'|'.join(_SOUND_ALIKES)}|之|槓|杠)[ ,.-]{{0,3}})?"
 )
 _RUN = re.compile(
-    rf"{SOMETHING_ELSE}|(?P<run>(?:\+ ?|plus |\()?(?:{_TOKEN})(?:{_BETWEEN}(?!\d\d?:\d)(?:{_TOKEN}))*+)", re.IGNORECASE
+    rf"{SOMETHING_ELSE}|(?P<run>(?:\+ ?|plus |\()?(?:{_TOKEN})(?>{_BETWEEN}(?!\d\d?:\d)(?:{_TOKEN}))*+)", re.IGNORECASE
 )
 _TOKENS = re.compile(rf"{_TOKEN}|(?<![a-z])(?:{'|'.join(_SOUND_ALIKES)})(?![a-z])", re.IGNORECASE)
 

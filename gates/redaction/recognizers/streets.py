@@ -24,11 +24,11 @@ _NUMBER = re.compile(
     r"(?![0-9a-zA-Z_%]|[.:/-]\d|,\d{3}\b)"
 )
 _SPOKEN_NUMBER = re.compile(rf"(?<![\w-]){NUMBER_WORD}(?:[ -](?:and )?{NUMBER_WORD}){{0,5}}")
-_WORD = rf"(?:{LETTER}++(?:['-]{LETTER}++)*+|\d{{1,3}}(?:st|nd|rd|th)\b)"
+_WORD = rf"(?:{LETTER}++(?>['-]{LETTER}++)*+|\d{{1,3}}(?:st|nd|rd|th)\b)"
 # Only an abbreviation's full stop lets the address go on.
 _NEXT_WORD = re.compile(rf"(?:(?<!\w{{5}})\.|(?<=s)')? ({_WORD})(?![0-9_@])")
 _WORDS_BEFORE = re.compile(
-    rf"(?:\.?º?°?[nN]\b | ?#|\.?[orR][nN] )?,?\.? ?,?\.?(?:(?:{LETTER}|['/-]|\.\d\d?(?= ))++(?: (?:\.(?!\d))?)?)++"
+    rf"(?:\.?º?°?[nN]\b | ?#|\.?[orR][nN] )?,?\.? ?,?\.?(?>(?>{LETTER}|['/-]|\.\d\d?(?= ))++(?: (?:\.(?!\d))?)?)++"
 )
 """Matched against reversed text."""
 _TOKEN = re.compile(rf"(?:{LETTER}|['/-])+|\d+")
@@ -42,7 +42,7 @@ _MILITARY_BOX = re.compile(r"\b(?:unit|psc|cmr) \d{1,5},? box \d{1,5}", re.IGNOR
 _UNNAMED_FLAT = re.compile(r" (?:[A-Za-z]-?\d{1,4}|[B-DF-H])(?![\w'-])")
 _LETTER_AFTER = re.compile(r" [a-hA-H](?=[,.;\n)]|\Z| \d{5})")
 _INTRODUCTION_GAP = re.compile(
-    rf"(?:[\s:,\"'*=]|(?:{any_of(WORDS.fillers | WORDS.before_addresses)}|in|would be|will be)(?![a-z]))*+"
+    rf"(?>[\s:,\"'*=]|(?:{any_of(WORDS.fillers | WORDS.before_addresses)}|in|would be|will be)(?![a-z]))*+"
     r"|(?: (?:of|for) [^\n.,]{1,40}) is:? "
     # The addressee's line, and the number of a building before that of the house.
     r"|:(?:\s{0,4}[^\n\d]{1,40}\n)?[\s>]*(?:\d{1,5} )?"

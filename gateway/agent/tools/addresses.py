@@ -14,7 +14,7 @@ from gates.redaction.placeholders import PLACEHOLDER
 _WORD = re.compile(r'[^\s"<>`]+')
 _SCHEME = re.compile(r"(?<![a-z0-9+.-])[a-z][a-z0-9+.-]{0,30}://|^//[^\s/]|^mailto:", re.IGNORECASE)
 _HOST_AND_PORT = re.compile(r"(?:localhost|[\d.]{7,15}|\[[\da-f:]+\])(?::\d+)?[/?]|[\w.-]+:\d{2,5}[/?]", re.IGNORECASE)
-_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?:\.[\w-]++)++")
+_EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]++@[\w-]++(?>\.[\w-]++)++")
 _ENDS_IN_PLACEHOLDER = re.compile(r"_\d{1,9}$")
 _WEB_SCHEME = re.compile(r"^https?://", re.IGNORECASE)
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
