@@ -128,7 +128,6 @@ def _start_background_work(services: Services, tasks: TaskGroup) -> None:
     speaker = Speaker(services.store, services.live)
     core.singleton_jobs.add("voice", partial(do_voice_work, recordings, speaker, core.channels, services.store.shared))
     core.start(tasks)
-    tasks.start_soon(every, IDLE_CHECK_SECONDS, recordings.queue.unload_if_idle, "Unloading the speech model")
     tasks.start_soon(every, IDLE_CHECK_SECONDS, partial(in_thread, unload_idle), "Unloading idle models")
     tasks.start_soon(services.telemetry.run)
     tasks.start_soon(services.watcher.run)
