@@ -25,13 +25,17 @@ TEXT = "Please ask Maria Lindqvist whether the report for the board is ready by 
 
 def speech() -> Use:
     from adapters.voice.queue import VoiceQueue
-    from gateway.config.model import Config
-    from gateway.inbound.recordings import load_transcriber
+    from adapters.voice.settings import VoiceSettings
+    from gateway.weights.whisper import whisper_folder
     from tests.speech import speak
 
+    def load():
+        from adapters.voice.transcriber import Transcriber
+
+        return Transcriber(whisper_folder(VoiceSettings().model), VoiceSettings())
+
     note = speak(TEXT)
-    queue = VoiceQueue(partial(load_transcriber, Config()))
-    return partial(queue.transcribe, "someone", partial(in_thread, bytes, note))
+    return partial(VoiceQueue(load).transcribe, "someone", partial(in_thread, bytes, note))
 
 
 def ocr() -> Use:
