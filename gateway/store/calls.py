@@ -185,7 +185,7 @@ def _ruling(call: Call) -> dict[str, Any]:
     return {name: getattr(call, name) for name in ("arguments", "real_values", "reason", "disclosure")}
 
 
-def call_of(row: Row[Any]) -> Call:
+def call_of(row: Row[*tuple[Any, ...]]) -> Call:
     columns = row._asdict()
     disclosure = _DISCLOSURE.validate_python(columns.pop("disclosure"))
     unreported = columns.pop("untold")
