@@ -9,7 +9,7 @@ from gates.redaction.vocabulary import LETTER, WORDS
 
 MAX_WORDS = 6
 
-WORD = re.compile(rf"{LETTER}++(?:['-]{LETTER}{{2,}}+)*+")
+WORD = re.compile(rf"{LETTER}++(?>['-]{LETTER}{{2,}}+)*+")
 # A word that goes on as an identifier, an address or a contraction is no name.
 _NAME_WORD = re.compile(rf"(?:[A-Z]\.(?=[A-Z ])|[a-z]\.(?= )|{WORD.pattern}(?![\d@(=]|_[^\W_]|\.[a-z]{{2}}|'t\b))")
 _INNER_CAPITAL = re.compile(r"(?!Ma?c|D[aeiu]|L[ae]|Van|Fitz).[a-z]+[A-Z]")
@@ -81,7 +81,7 @@ def name_at(text: str, start: int, *, any_case: bool = False, introduced: bool =
         ):
             initials += 1
             end = match.end() if words and word != "I" and not in_lower_case else end
-        elif word in WORDS.particles and (words or (introduced and (position > start or word not in ("der", "den")))):
+        elif word in WORDS.particles and (words or (introduced and (position > start or word not in WORDS.articles))):
             in_lower_case = in_lower_case and bool(words)
         else:
             kind = kind_of(word)

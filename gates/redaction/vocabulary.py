@@ -59,6 +59,8 @@ class Vocabulary:
     address_introductions: Words
     before_addresses: Words
     """Small words that make an address a little likelier."""
+    before_recipients: Words
+    """Those of `before_addresses` that stand before people as often."""
     not_postal: Words
     """Turn "address" into another kind of address."""
     streets_after_name: Words
@@ -88,7 +90,16 @@ class Vocabulary:
     """Headings and keys for the name of anything."""
     name_introductions: Words
     """What follows is a name, even in lower case."""
+    surname_introductions: Words
+    """Those of `name_introductions` after which only a surname follows, in scripts without spaces."""
+    name_labels: Words
+    copulas: Words
+    """With `name_labels`, these may stand between a cue and its name: "the customer*'s name is* ..."."""
+    spelling_introductions: Words
+    """Stand between a name and its letters, as in "Lee, *spelled* L-E-E"."""
     titles: Words
+    titles_in_any_case: Words
+    """Those of `titles` that are titles in lower case and in capitals too, unlike "ms"."""
     ambiguous_titles: Words
     """Those of `titles` that also stand before ordinary words, as in "Sr Engineer"."""
     titles_after: Words
@@ -96,17 +107,23 @@ class Vocabulary:
     """Only a person can be one."""
     parties: Words
     """A person or a company can be one."""
+    ambiguous_parties: Words
+    """Those of `parties` after which only a known given name counts, as in "a file named Final Draft"."""
     party_headings: Words
     """Like `parties`, but only as a heading or a key."""
     thing_headings: Words
     """Head columns that hold no people, whatever stands beside them."""
     before_full_names: Words
+    self_introductions: Words
+    """Those of `before_full_names` that one ordinary word often follows, as in "I am Sorry"."""
     greetings: Words
     before_names: Words
     after_names: Words
     """Beside a private value, these two show that an unknown word is a name."""
     not_before_names: Words
     particles: Words
+    articles: Words
+    """Those of `particles` that never begin a name."""
     given_names: Words
     surnames: Words
     """Only for scripts without spaces or capitals."""

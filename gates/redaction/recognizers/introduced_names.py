@@ -6,14 +6,20 @@ from collections.abc import Iterator
 from gates.redaction.name_shapes import NAME_KINDS, Name, kind_of, name_at
 from gates.redaction.recognizers.han_names import HAN, han_name_end, han_name_start, japanese_name_span, surname_length
 from gates.redaction.recognizers.recognizer import Recognizer, Result, person
-from gates.redaction.vocabulary import WORDS, Phrases, is_unspaced
+from gates.redaction.vocabulary import WORDS, Phrases, any_of, is_unspaced
 
 _CUES = WORDS.name_introductions | WORDS.titles | WORDS.roles | WORDS.parties | WORDS.before_full_names
-_GAP = re.compile(r"""(?:'s name)?(?: (?:is|was|ist|es|est))?[ *_]{0,3}[:,-]?[ *_"'(]{0,4}""")
+_UNSPACED_LABELS = set(filter(is_unspaced, WORDS.name_labels))
+_UNSPACED_COPULAS = set(filter(is_unspaced, WORDS.copulas))
+_LABEL = any_of(WORDS.name_labels - _UNSPACED_LABELS)
+_COPULA = any_of(WORDS.copulas - _UNSPACED_COPULAS)
+_GAP = re.compile(rf"""(?:{_LABEL})?(?: {_COPULA}(?![a-z]))?[ *_]{{0,3}}[:,-]?[ *_"'(]{{0,4}}""")
 _AFTER_A_TITLE = re.compile(r"\. ?| ")
 _AFTER_A_GREETING = re.compile(r"[,.!]?\s{0,6}-{0,2} ?")
-_UNSPACED_GAP = re.compile(r"(?:姓名)?[ :是為为叫「\"]{0,3}")
-_SPELLED_OUT = re.compile(r"(?:,? (?:spell(?:ed|t)|that's))?,? ((?:[A-Za-z][-. ] ?){2,24}[A-Za-z])(?![\w'])")
+_UNSPACED_GAP = re.compile(rf"(?:{any_of(_UNSPACED_LABELS)})?(?:{any_of(_UNSPACED_COPULAS)}|[ :「\"]){{0,3}}")
+_SPELLED_OUT = re.compile(
+    rf"(?:,? {any_of(WORDS.spelling_introductions)})?,? ((?:[A-Za-z][-. ] ?){{2,24}}[A-Za-z])(?![\w'])"
+)
 _SHORT_HAN_NAME = re.compile(rf"[{HAN}]{{2,4}}(?![{HAN}])")
 _JAPANESE = re.compile(r"[\u3041-\u30ff様殿]")
 
@@ -52,10 +58,10 @@ class IntroducedNameRecognizer(Recognizer):
             is_full = self._spoken or self._greetings or (name.words > 1 and not is_greeting)
             return name if name.is_evident and is_full and "," not in gap[0] else None
         if is_greeting:
-            if self._greetings and not cue.startswith(("i", "this")):
+            if self._greetings and cue not in WORDS.self_introductions:
                 return name if name.is_plausible or text[name.end : name.end + 1] in ",\n" else None
             return name if name.words > 1 and (name.is_evident or ("\n" in gap[0] and name.is_plausible)) else None
-        if name.is_evident or (name.is_plausible and name.words > 1 and cue != "named"):
+        if name.is_evident or (name.is_plausible and name.words > 1 and cue not in WORDS.ambiguous_parties):
             return name
         return name if cue in WORDS.roles and gap[0].strip() in ("", ":") and name.is_plausible else None
 
@@ -68,7 +74,7 @@ class IntroducedNameRecognizer(Recognizer):
         if (len(title) > 4 and "." in gap[0] and title.isalpha()) or following.lower() in WORDS.titles:
             return None
         # MS Word, 20 ms and "I miss Paris" have no title.
-        is_sure = title.istitle() or title.lower() in ("mr", "mrs", "herr", "herrn", "frau")
+        is_sure = title.istitle() or title.lower() in WORDS.titles_in_any_case
         is_sure |= (
             title.islower()
             and len(title) == 2
@@ -90,7 +96,7 @@ def _beside_unspaced(text: str, cue: str, start: int, end: int) -> tuple[int, in
     at = gap.end() if gap else end
     if latin := name_at(text, at):
         return (at, latin.end) if latin.is_evident or cue in WORDS.name_introductions else None
-    if cue.endswith("姓"):
+    if cue in WORDS.surname_introductions:
         return (at, at + length) if (length := surname_length(text, at)) else None
     is_labelled = ":" in text[end:at]
     introduced = cue in WORDS.name_introductions or cue in WORDS.roles or is_labelled

@@ -18,6 +18,7 @@ UNSPACED_REACH = 24
 _VALUES = re.compile(f"[{VALUE}{ADDRESS}]+")
 _WORD = re.compile(rf"(?<![\w@/\\#$<'-])(?<!\w\.){WORD.pattern}|(?<=[{HAN}<'_])(?<!{LETTER}['_]){WORD.pattern}")
 _BEFORE_NAMES = WORDS.before_names | WORDS.greetings
+_BEFORE_PLACES = WORDS.before_addresses - WORDS.before_recipients
 _HAN = re.compile(f"[{HAN}]")
 _WORD_BEFORE = re.compile(rf"[ \"':=*]{{1,5}}({LETTER}+)")
 # These two are matched against reversed text.
@@ -76,7 +77,7 @@ def _is_a_person(text: str, name: Name) -> bool:
     if _CELL_EDGE.match(text, name.end) or before.lstrip('"')[:1] in (",", ";", "\t") or before.startswith(" |"):
         return name.words > 1 and leads_to_a_value
     if name.words > 1:
-        return word_before not in WORDS.before_addresses or word_before == "to" or leads_to_a_value
+        return word_before not in _BEFORE_PLACES or leads_to_a_value
     word_after = WORD.match(text, name.end + 1) if text.startswith(" ", name.end) else None
     if word_before in _BEFORE_NAMES or (word_after and word_after[0] in WORDS.after_names):
         return True

@@ -71,6 +71,8 @@ NAMES = """
     Sehr geehrte Frau Dr. «Müller», Herr «von Bülow» kommt
     me llamo «Lucía García», je m'appelle «Noé Dubois»
     the patient «Zdenek Vrba» is waiting
+    der Kunde ist «Anna Schmidt», le client est «Jean Dupont»
+    customer «esther okafor» cannot log in
     Kind regards,⏎«Tobiah Winterbourne»
     收件人：«王小明»，请«李»先生签收
     客户«张伟»反映无法登录
