@@ -1,10 +1,8 @@
 """Runs a job on a file in a child process, which can be killed, holds none of our secrets, and frees its memory."""
 
 import json
-import os
 import pickle
 import subprocess
-import sys
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -14,10 +12,11 @@ from anyio.lowlevel import RunVar
 from pydantic import ConfigDict, TypeAdapter
 
 from adapters.files.contents import TOO_COMPLEX, FileError, UnreadableFileError
+from adapters.processes import python_output
 
 Result = TypeVar("Result")
 AT_ONCE = 2
-_INHERITED = ("PYTHON", "LD_", "HOME", "SYSTEM", "XDG_", "MPL", "PATH", "TMP")
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # each thread's buffers would count against the memory
 _LIMITERS: RunVar[dict[str, anyio.CapacityLimiter]] = RunVar("file_jobs")
 
 
@@ -33,18 +32,15 @@ class Limits:
 
 async def run_in_child(job: str, returns: type[Result], limits: Limits, *arguments: object) -> Result:
     """`job` is `module:function`, so that only the child imports its libraries. Raises `limits.error`."""
-    command = [sys.executable, "-P", "-m", "adapters.files.worker", str(limits.seconds), str(limits.megabytes)]
-    environment = {name: value for name, value in os.environ.items() if name.startswith(_INHERITED)}
-    environment["OPENBLAS_NUM_THREADS"] = "1"  # each thread's buffers would count against the memory
+    worker = ("adapters.files.worker", str(limits.seconds), str(limits.megabytes))
     request = pickle.dumps((job, arguments))
     async with _limiter(limits.queue):
         try:
             with anyio.fail_after(limits.seconds):
-                done = await anyio.run_process(command, input=request, stderr=subprocess.DEVNULL, env=environment)
-        # The group holds the broken pipe of a process that died before it had read the request.
-        except (TimeoutError, subprocess.CalledProcessError, ExceptionGroup):
+                output = await python_output(*worker, given=request, variables=_ONE_THREAD)
+        except (TimeoutError, subprocess.CalledProcessError):
             raise limits.error(limits.exceeded) from None
-    return await anyio.to_thread.run_sync(_result, done.stdout, returns, limits)
+    return await anyio.to_thread.run_sync(_result, output, returns, limits)
 
 
 def _result(output: bytes, returns: type[Result], limits: Limits) -> Result:

@@ -4,6 +4,7 @@ import base64
 import json
 import pickle
 import pkgutil
+import resource
 import sys
 from contextlib import redirect_stdout, suppress
 
@@ -14,10 +15,6 @@ MAX_THREADS = 4
 
 
 def limit_this_process(seconds: int, megabytes: int) -> None:
-    if sys.platform == "win32":
-        return
-    import resource
-
     # The CPU limit ends it even if the daemon was killed, and a core dump would put the file on disk.
     limits = {
         resource.RLIMIT_CORE: 0,

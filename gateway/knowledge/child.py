@@ -5,7 +5,6 @@ In a thread it would compete for the interpreter with every message. Both ends o
 
 import os
 import pickle
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -15,15 +14,14 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
+from adapters.processes import end_process, start_python
 from gates.redaction.settings import RedactSettings
-from gateway.common.processes import start_process
 from gateway.domain.documents import PreparedDocument
 
 SECONDS_FOR_ONE = 1800
 NICENESS = 10
 """Not the lowest priority, at which a change would wait for minutes on a busy machine."""
 _LENGTH_BYTES = 8
-_KEPT_VARIABLES = ("PYTHON", "LD_", "HOME", "SYSTEM", "LANG", "LC_", "XDG_", "PATH", "TMP")
 
 
 class ChildPreparer:
@@ -57,12 +55,7 @@ class ChildPreparer:
         return prepared
 
     async def _start(self) -> Process:
-        variables = {name: value for name, value in os.environ.items() if name.startswith(_KEPT_VARIABLES)}
-        variables["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
-        # An error's text could quote a document, so the child's own output is dropped.
-        self._process = await start_process(
-            [sys.executable, "-P", "-m", __name__], stderr=subprocess.DEVNULL, environment=variables
-        )
+        self._process = await start_python(__name__)
         assert self._process.stdin
         if self._in_background:
             with suppress(OSError):  # it has died, or our own priority is lower already
@@ -73,10 +66,7 @@ class ChildPreparer:
     async def _end(self) -> None:
         if process := self._process:
             self._process = None
-            with suppress(ProcessLookupError):
-                process.kill()
-            with anyio.CancelScope(shield=True):
-                await process.aclose()
+            await end_process(process)
 
 
 def _serve() -> None:

@@ -23,10 +23,10 @@ from mcp.shared.message import SessionMessage
 from mcp_types import jsonrpc_message_adapter
 from pydantic import SecretStr
 
+from adapters.processes import end_process, start_process
 from gateway.agent.mcp.faults import MAX_MESSAGE_BYTES, TOO_LARGE, ServerError, status_error
 from gateway.agent.mcp.http import Auth, http_client
 from gateway.agent.mcp.settings import ServerSettings
-from gateway.common.processes import start_process
 
 GRACE_SECONDS = 1
 CLOSED = "it closed the connection"
@@ -80,8 +80,7 @@ async def _stdio(server: ServerSettings, folder: Path) -> AsyncIterator[Streams]
                 await stdin.aclose()
                 await process.wait()
             await terminate_posix_process_tree(process, GRACE_SECONDS)  # npx and the like have children of their own
-            with anyio.move_on_after(GRACE_SECONDS), suppress(anyio.BrokenResourceError, OSError):
-                await process.aclose()
+            await end_process(process)
 
 
 async def _start(server: ServerSettings, folder: Path) -> Process:

@@ -1,16 +1,13 @@
 """Runs one hook's command, within bounds of time and output."""
 
-import os
-import signal
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import anyio
-from anyio.abc import ByteReceiveStream, ByteSendStream
+from anyio.abc import ByteReceiveStream
 
-from gateway.common.processes import start_process
+from adapters.processes import end_process, inherited, kill_group, send_input, start_process
 
 MAX_OUTPUT_BYTES = 1_000_000
 INHERITED = ("PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TZ", "TMPDIR")
@@ -28,37 +25,26 @@ async def run_command(
     argv: Sequence[str], given: bytes, *, folder: Path, variables: Mapping[str, str], seconds: float
 ) -> Finished:
     """Raises TimeoutError, or OSError if it cannot start. However it ends, what it started is killed."""
-    environment = {name: os.environ[name] for name in INHERITED if name in os.environ} | dict(variables)
+    environment = inherited(INHERITED) | dict(variables)
     process = await start_process(argv, environment=environment, folder=folder, own_group=True)
     stdout = bytearray()
     stderr = bytearray()
-
-    def kill_group() -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-
     try:
-        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
+        assert process.stdout
+        assert process.stderr
         with anyio.fail_after(seconds):
             async with anyio.create_task_group() as pipes:
-                pipes.start_soon(_write, process.stdin, given)
+                pipes.start_soon(send_input, process, given)
                 pipes.start_soon(_read, process.stdout, stdout)
                 pipes.start_soon(_read, process.stderr, stderr)
                 status = await process.wait()
-                kill_group()  # a child left behind would hold the pipes open
+                kill_group(process)  # a child left behind would hold the pipes open
                 pipes.cancel_scope.deadline = anyio.current_time() + _DRAIN_SECONDS
     finally:
         if process.returncode is None:
-            kill_group()
-        with anyio.move_on_after(_DRAIN_SECONDS, shield=True):
-            await process.aclose()
+            kill_group(process)
+        await end_process(process)
     return Finished(status, _text(stdout), _text(stderr))
-
-
-async def _write(stream: ByteSendStream, given: bytes) -> None:
-    with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):  # a hook need not read its input
-        await stream.send(given)
-        await stream.aclose()
 
 
 async def _read(stream: ByteReceiveStream, into: bytearray) -> None:
