@@ -1,6 +1,5 @@
 """Shares one speech model among everyone who sends voice notes."""
 
-import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from adapters.locks import Locks
+from adapters.on_demand import OnDemand
 from adapters.threads import in_thread
 from adapters.voice.transcript import NO_HINTS, AudioError, Hints, Transcript
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 MAX_WAITING = 200
 MAX_WAITING_PER_SENDER = 30
 MAX_IN_MEMORY = 4
-IDLE_SECONDS = 600
 
 
 class VoiceQueue:
@@ -28,15 +27,11 @@ class VoiceQueue:
     """
 
     def __init__(self, load: Callable[[], "Transcriber"]) -> None:
-        self._load = load
-        self._loading = threading.Lock()
-        self._transcriber: Transcriber | None = None
+        self._transcriber = OnDemand(load)
         self._waiting: Counter[str] = Counter()
         self._senders = Locks()
         self._in_memory = anyio.Semaphore(MAX_IN_MEMORY)
         self._model = anyio.Lock()
-        self._users = 0
-        self._used_at = 0.0
 
     async def transcribe(
         self, sender: str, fetch: Callable[[], Awaitable[bytes]], hints: Hints = NO_HINTS
@@ -62,21 +57,5 @@ class VoiceQueue:
     @asynccontextmanager
     async def transcriber(self) -> AsyncIterator["Transcriber"]:
         """Loads the model if need be. A long recording uses it directly, beside the notes and not in their queue."""
-        self._users += 1
-        try:
-            yield self._transcriber or await in_thread(self._loaded)
-        finally:
-            self._users -= 1
-            self._used_at = anyio.current_time()
-
-    async def unload_if_idle(self) -> None:
-        if self._transcriber and not self._users and anyio.current_time() - self._used_at >= IDLE_SECONDS:
-            last_reference = [self._transcriber]
-            self._transcriber = None
-            await in_thread(last_reference.clear)  # it waits for the model's threads to end
-
-    def _loaded(self) -> "Transcriber":
-        # A cancelled caller leaves its thread loading; the next waits for that instead of loading a second copy.
-        with self._loading:
-            self._transcriber = self._transcriber or self._load()
-            return self._transcriber
+        with self._transcriber.in_use():
+            yield await in_thread(self._transcriber.get)

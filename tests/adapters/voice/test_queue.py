@@ -3,6 +3,8 @@ import threading
 import anyio
 import pytest
 
+from adapters.on_demand import unload_idle
+from adapters.threads import in_thread
 from adapters.voice.queue import MAX_IN_MEMORY, MAX_WAITING, MAX_WAITING_PER_SENDER, VoiceQueue
 from adapters.voice.transcript import AudioError, Transcript
 
@@ -129,13 +131,13 @@ async def test_the_model_is_unloaded_only_when_it_has_been_idle(scribe, monkeypa
     queue = VoiceQueue(lambda: loads.append(1) or scribe)
 
     await queue.transcribe("amy", one_byte)
-    await queue.unload_if_idle()
-    monkeypatch.setattr("adapters.voice.queue.IDLE_SECONDS", 0)
+    await in_thread(unload_idle)
+    monkeypatch.setattr("adapters.on_demand.IDLE_SECONDS", 0)
     async with queue.transcriber():
-        await queue.unload_if_idle()
+        await in_thread(unload_idle)
     await queue.transcribe("amy", one_byte)
     assert len(loads) == 1
 
-    await queue.unload_if_idle()
+    await in_thread(unload_idle)
     await queue.transcribe("amy", one_byte)
     assert len(loads) == 2
