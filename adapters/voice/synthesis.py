@@ -2,15 +2,15 @@
 
 import io
 import json
-import os
-import sys
 import wave
 from importlib.util import find_spec
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import aiohttp
 import anyio
 
+from adapters.processes import python_output
 from adapters.voice.settings import SpeechSettings
 
 SECONDS = 120
@@ -29,20 +29,21 @@ def has_piper() -> bool:
 async def speak_with_piper(text: str, voice: Path) -> bytes:
     """A WAV file. Piper is under the GPL, so it runs as a program of its own; that also frees its memory at once."""
     # Raw samples, because Piper would write a WAV file to the disk first.
-    command = [sys.executable, "-P", "-m", "piper", "--model", str(voice), "--output-raw"]
-    # It needs none of the daemon's keys. ONNX Runtime would report to its maker.
-    environment = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
-    environment |= {"PYTHONUTF8": "1", "ORT_DISABLE_TELEMETRY": "1"}
-    with anyio.fail_after(SECONDS):
-        # On standard input, since other users of the machine can read a command line.
-        done = await anyio.run_process(command, input=" ".join(text.split()).encode(), env=environment, check=False)
-    if done.returncode or not done.stdout:
-        raise SpeechError(f"Piper failed with status {done.returncode} on the voice {voice.stem}")
+    piper = ("piper", "--model", str(voice), "--output-raw")
+    variables = {"PYTHONUTF8": "1", "ORT_DISABLE_TELEMETRY": "1"}  # ONNX Runtime would report to its maker
+    try:
+        with anyio.fail_after(SECONDS):
+            # On standard input, since other users of the machine can read a command line.
+            samples = await python_output(*piper, given=" ".join(text.split()).encode(), variables=variables)
+    except CalledProcessError as error:
+        raise SpeechError(f"Piper failed with status {error.returncode} on the voice {voice.stem}") from None
+    if not samples:
+        raise SpeechError(f"Piper made no sound with the voice {voice.stem}")
     rate = json.loads(await anyio.Path(f"{voice}.json").read_bytes())["audio"]["sample_rate"]
     file = io.BytesIO()
     with wave.open(file, "wb") as wav:
         wav.setparams((1, 2, rate, 0, "NONE", ""))
-        wav.writeframes(done.stdout)
+        wav.writeframes(samples)
     return file.getvalue()
 
 
