@@ -62,7 +62,7 @@ def end_work_of(tx: Transaction, channel: str, user_id: str) -> str:
             stop_messages(tx, [record.id])
     schedules = tx.schedules.of_owner(channel, user_id)
     for schedule in schedules:
-        tx.schedules.remove(schedule.id)
+        tx.schedules.cancel(schedule.id)
     return f"Open messages stopped: {len(ids)}. Schedules cancelled: {len(schedules)}." if ids or schedules else ""
 
 
@@ -105,7 +105,7 @@ def cancel_schedule(tx: Transaction, by: Admin, schedule_id: int) -> str:
     schedule = next((each for each in tx.schedules.all() if each.id == schedule_id), None)
     if not (schedule and schedule.conversation_id and not schedule.name):
         raise GatehouseError("Give the id of one that has an owner. A named one is removed in the configuration.")
-    tx.schedules.remove(schedule_id)
+    tx.schedules.cancel(schedule_id)
     address = tx.conversations.address(schedule.conversation_id)
     tx.outbox.enqueue(OutboundMessage(schedule.conversation_id, address, SCHEDULE_CANCELLED(timing=schedule.timing)))
     tx.actions.record(by, f"Cancelled schedule {schedule_id}")

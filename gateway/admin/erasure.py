@@ -53,6 +53,7 @@ def apply_retention(store: Store, settings: RetentionSettings) -> None:
         tx.spending.forget_before(before(settings.message_days).date(), today=present.date())
         tx.tallies.expire(present)
         tx.retention.delete_seen_keys(present)
+        tx.retention.delete_erased_sends(present)
         tx.retention.delete_empty_conversations(before(settings.message_days))
         tx.directory.expire(before(settings.message_days))
         tx.sessions.expire()

@@ -53,5 +53,6 @@ def _repeat_erasures(rewinding: Rewinding, past: Transaction, present: Transacti
         erase_copies(past, digest)
         for message in past.message_erasure.find(digest):
             erase_footprint(past, message)
-    for conversation_id, memory_id in rewinding.memories_forgotten_since():
-        past.memories.remove(present.conversations.address(conversation_id), memory_id)
+    past.preferences.remove_recorded(rewinding.erased_since("preference"))
+    past.accounts.discard_recorded(rewinding.erased_since("account"))
+    rewinding.remove_memories_and_schedules()

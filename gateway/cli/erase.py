@@ -30,6 +30,8 @@ def forget(
     if not any(counts.values()):
         raise GatehouseError("Nothing is stored under that id. `gatehouse log --json` shows ids as they are spelled.")
     say("Erased: " + ", ".join(f"{what} {count:,}" for what, count in counts.items()) + ".")
+    if counts["accounts"]:
+        say("The daemon has their accounts' tokens revoked and deletes them: now, or else when it next starts.")
     if any((backups := backups_folder(store.path.parent)).glob("*")):
         say(f"Backups are not changed. Delete those in {backups} that should not outlast this.")
 

@@ -39,6 +39,7 @@ def disconnect(tx: Transaction, message: Message, server: str) -> Notice:
     chosen = [each for each in theirs if server.casefold() in ("", each.server.casefold())]
     for account in chosen:
         give_up(tx, account)
+        tx.accounts.record_disconnection(account)
     if not chosen:
         return notices.NOT_CONNECTED()
     return notices.DISCONNECTED(servers=", ".join(sorted({each.server for each in chosen})))

@@ -38,6 +38,7 @@ def _erase_by_digest(tx: Transaction, digest: bytes) -> bool:
 
 def erase_footprint(tx: Transaction, message: Footprint) -> None:
     _stop(tx, tx.message_erasure.open_turns(message))
+    tx.verdicts.keep_place_in_rate_limit(message.id)
     tx.message_erasure.erase(message)
     tx.request_scrub()
 

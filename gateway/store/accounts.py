@@ -1,5 +1,6 @@
 """People's own accounts on MCP servers: each step of a sign-in, and then the tokens, encrypted."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hmac import compare_digest
@@ -15,6 +16,7 @@ State = Literal["invited", "opened", "authorized", "connected", "discarded"]
 """`invited` has been sent its link, and `opened` is bound to the browser that used it. `authorized` has tokens, which
 serve nobody until the person has typed the code from that browser. A `discarded` one waits for them to be revoked."""
 UNDER_WAY = ("invited", "opened", "authorized")
+_DISCARDED = {"state": "discarded", "secret": None, "expires_at": None, "call_id": None}
 _FIELDS = ("id", "channel", "user_id", "server", "state", "wrong_codes", "call_id", "expires_at")
 
 
@@ -51,10 +53,24 @@ class Accounts(Repository):
         self._move(account, state="connected", secret=None, expires_at=None, call_id=None)
 
     def discard(self, account: Account) -> None:
-        self._move(account, state="discarded", secret=None, expires_at=None, call_id=None)
+        self._move(account, **_DISCARDED)
+
+    def disown(self, channel: str, user_id: str) -> int:
+        """Discards a person's accounts, and leaves nothing that says whose they were. Returns how many there were."""
+        theirs = accounts.update().where(accounts.c.channel == channel, accounts.c.user_id == user_id)
+        return self.db.execute(theirs.values(channel="", user_id="", **_DISCARDED)).rowcount
 
     def count_wrong_code(self, account: Account) -> None:
         self._move(account, wrong_codes=accounts.c.wrong_codes + 1)
+
+    def record_disconnection(self, account: Account) -> None:
+        self._record_erasure("account", self.keys.digest(account.channel, account.user_id, account.server))
+
+    def discard_recorded(self, digests: Collection[bytes]) -> None:
+        """Repeats, in a backup, the disconnections with these records."""
+        for account in self._find():
+            if self.keys.digest(account.channel, account.user_id, account.server) in digests:
+                self.discard(account)
 
     def remove(self, account_id: int) -> None:
         self._delete(accounts, accounts.c.id == account_id)

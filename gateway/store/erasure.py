@@ -2,26 +2,25 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Select, Update, func, or_, select
 
+from gateway.store.accounts import Accounts
 from gateway.store.history import History
 from gateway.store.monthly_counts import MonthlyCounts
 from gateway.store.redaction_examples import RedactionExamples
 from gateway.store.repository import Repository, id_list, names
 from gateway.store.schema.access import pairings, vault
-from gateway.store.schema.erasure import erasures
+from gateway.store.schema.erasure import ErasureKind, erasures
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.outbox import outbox
 from gateway.store.schema.overflow import overflow
-from gateway.store.schema.personal import accounts, preferences
+from gateway.store.schema.personal import preferences
 from gateway.store.schema.team import schedules, tasks
 from gateway.store.schema.turns import calls, contexts, history, memories
 from gateway.store.spending import FORGOTTEN
-
-ErasureKind = Literal["user", "chat", "message", "pairing"]
 
 
 @dataclass(frozen=True)
@@ -53,8 +52,8 @@ class OpenTurns(NamedTuple):
 
 class Erasure(Repository):
     def record(self, kind: ErasureKind, digest: bytes) -> None:
-        """`digest` is the keyed hash of the channel with the user's id, the chat's id or the message's key."""
-        self.db.execute(erasures.insert(), {"kind": kind, "digest": digest})
+        """`digest` is the keyed hash of what names it, such as the channel with a user's id or a message's key."""
+        self._record_erasure(kind, digest)
 
     def was_recorded(self, kind: ErasureKind, digest: bytes, *, since: datetime) -> bool:
         same = (erasures.c.kind == kind, erasures.c.digest == digest, erasures.c.erased_at > since)
@@ -118,7 +117,7 @@ class Erasure(Repository):
             ),
             pairings=self._delete(pairings, pairings.c.channel == channel, pairings.c.user_id == user_id),
             preferences=self._delete(preferences, preferences.c.channel == channel, preferences.c.user_id == user_id),
-            accounts=self._delete(accounts, accounts.c.channel == channel, accounts.c.user_id == user_id),
+            accounts=Accounts(self.db, self.keys).disown(channel, user_id),
         )
 
     def _erase_values(self, channel: str, user_id: str) -> int:

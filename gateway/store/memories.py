@@ -56,5 +56,6 @@ class Memories(Repository):
         return [Memory(*row) for row in self.db.execute(query)]
 
     def remove(self, address: Address, memory_id: int) -> bool:
-        removal = memories.delete().where(*in_chat(memories, address), memories.c.id == memory_id)
-        return bool(self.db.execute(removal).rowcount)
+        if removed := self._delete(memories, *in_chat(memories, address), memories.c.id == memory_id):
+            self._record_erasure("memory", self.keys.digest(str(memory_id)))
+        return bool(removed)

@@ -1,9 +1,10 @@
 """What people have asked to have follow them into every chat of a platform."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from sqlalchemy import select
+from sqlalchemy import Row, select
 
 from gateway.store.repository import Repository, given
 from gateway.store.schema.personal import preferences
@@ -62,4 +63,17 @@ class Preferences(Repository):
 
     def remove(self, channel: str, user_id: str, preference_id: int) -> bool:
         theirs = (preferences.c.channel == channel, preferences.c.user_id == user_id)
-        return bool(self._delete(preferences, *theirs, preferences.c.id == preference_id))
+        removal = preferences.delete().where(*theirs, preferences.c.id == preference_id).returning(preferences)
+        if row := self.db.execute(removal).first():
+            self._record_erasure("preference", self._digest(row))
+        return row is not None
+
+    def remove_recorded(self, digests: Collection[bytes]) -> None:
+        """Repeats, in a backup, the removals with these records."""
+        for row in self.db.execute(select(preferences)).all():
+            if self._digest(row) in digests:
+                self._delete(preferences, preferences.c.id == row.id)
+
+    def _digest(self, row: Row[Any]) -> bytes:
+        """Not by its id: a backup may hold the language that the removed one had replaced."""
+        return self.keys.digest(row.channel, row.user_id, row.kind, row.value if row.kind == "note" else "")

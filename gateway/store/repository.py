@@ -15,6 +15,7 @@ from gateway.common.clock import TOLERANCE, now
 from gateway.common.keys import Keys
 from gateway.domain.delegation import Delegation
 from gateway.store import prepared
+from gateway.store.schema.erasure import ErasureKind, erasures
 
 _DELEGATION = TypeAdapter(Delegation)
 
@@ -34,6 +35,10 @@ class Repository:
 
     def _delete(self, table: Table, *conditions: Any) -> int:
         return self.db.execute(table.delete().where(*conditions)).rowcount
+
+    def _record_erasure(self, kind: ErasureKind, digest: bytes) -> None:
+        """So that the restore of an older backup can repeat it."""
+        self.db.execute(erasures.insert(), {"kind": kind, "digest": digest})
 
     def _encrypt_delegation(self, delegation: Delegation | None) -> bytes | None:
         return self.keys.encrypt(_DELEGATION.dump_json(delegation)) if delegation else None

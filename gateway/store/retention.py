@@ -9,7 +9,7 @@ from gateway.store.copies import Copies
 from gateway.store.erasure import blank_contexts, blank_values
 from gateway.store.repository import Repository
 from gateway.store.schema.access import pairings, vault
-from gateway.store.schema.erasure import expired_messages, retention_clock
+from gateway.store.schema.erasure import erased_sends, expired_messages, retention_clock
 from gateway.store.schema.messages import conversations, cursors, inbox, seen, unaddressed, verdicts
 from gateway.store.schema.outbox import outbox
 from gateway.store.schema.overflow import overflow
@@ -71,6 +71,9 @@ class Retention(Repository):
         """The keys of the duplicate check, once no platform can offer their messages again."""
         for channel, caught_up_at in self.db.execute(select(cursors)).all():
             self._delete(seen, seen.c.channel == channel, seen.c.seen_at < min(caught_up_at, present) - _REDELIVERY)
+
+    def delete_erased_sends(self, present: datetime) -> None:
+        self._delete(erased_sends, erased_sends.c.sent_at < present - timedelta(hours=1))
 
     def delete_empty_conversations(self, before: datetime) -> None:
         Copies(self.db, self.keys).drop_expired()

@@ -12,11 +12,10 @@ from gateway.common.keys import Keys
 from gateway.domain.events import Events
 from gateway.store.copying import copy_rows
 from gateway.store.database import Transaction
-from gateway.store.erasure import ErasureKind
 from gateway.store.schedules import Schedule
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.console import actions
-from gateway.store.schema.erasure import erasures
+from gateway.store.schema.erasure import ErasureKind, erasures
 from gateway.store.schema.feedback import thumbs_down
 from gateway.store.schema.messages import conversations, cursors, inbox, seen, verdicts
 from gateway.store.schema.outbox import outbox
@@ -84,14 +83,12 @@ class Rewinding:
         """As channels and user ids: those who were forgotten, or whose pairing was revoked."""
         return self._matching(kind, self._users())
 
-    def memories_forgotten_since(self) -> Iterator[tuple[int, int]]:
-        """Those that an agent was asked to forget, as the ids of the conversation and the memory."""
-        query = select(calls.c.conversation_id, calls.c.arguments).where(
-            calls.c.tool == "forget", calls.c.state == "done"
-        )
-        for conversation_id, arguments in self.present.execute(query).all():
-            if str(memory_id := arguments.get("id")).isdecimal():
-                yield conversation_id, int(memory_id)
+    def remove_memories_and_schedules(self) -> None:
+        """Those that were deleted or cancelled after the backup. Their ids are never given out again."""
+        for table, digests in ((memories, self.erased_since("memory")), (schedules, self.erased_since("schedule"))):
+            for row_id in self.past.scalars(select(table.c.id)).all() if digests else ():
+                if self.keys.digest(str(row_id)) in digests:
+                    self.past.execute(table.delete().where(table.c.id == row_id))
 
     def ended_since(self) -> list[int]:
         """The messages that were open at the backup and have had their outcome."""

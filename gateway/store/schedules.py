@@ -77,6 +77,11 @@ class Schedules(Repository):
     def remove(self, schedule_id: int) -> None:
         self.db.execute(schedules.delete().where(schedules.c.id == schedule_id))
 
+    def cancel(self, schedule_id: int) -> None:
+        """For one that has an owner. A restore does not bring it back."""
+        self.remove(schedule_id)
+        self._record_erasure("schedule", self.keys.digest(str(schedule_id)))
+
     def advance(self, schedule: Schedule, next_at: datetime | None, run_id: int | None) -> None:
         if next_at is None and not schedule.name:
             self.remove(schedule.id)

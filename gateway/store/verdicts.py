@@ -15,6 +15,7 @@ from gateway.domain.delegation import Delegation
 from gateway.domain.envelope import Envelope
 from gateway.store.conversations import address_of
 from gateway.store.repository import given, id_list, in_chat
+from gateway.store.schema.erasure import erased_sends
 from gateway.store.schema.messages import inbox, verdicts
 from gateway.store.traces import Traced
 
@@ -82,14 +83,20 @@ class LastMinute(NamedTuple):
 _STATE = func.coalesce(inbox.c.state, verdicts.c.outcome)
 RECORDS = select(verdicts, _STATE.label("state")).outerjoin(inbox)
 _LIMITED = verdicts.c.gate == "rate"
+_MEETS_THE_LIMIT = (verdicts.c.gate != "access", verdicts.c.origin == "")
+_ERASED_SINCE = select(func.count()).where(
+    *given(erased_sends.c.sender),
+    erased_sends.c.sent_at > bindparam("after"),
+    erased_sends.c.sent_at <= bindparam("until"),
+)
 _LAST_MINUTE = select(
-    func.count().filter(~_LIMITED).label("counted"), func.count().filter(_LIMITED).label("dropped")
+    (func.count().filter(~_LIMITED) + _ERASED_SINCE.scalar_subquery()).label("counted"),
+    func.count().filter(_LIMITED).label("dropped"),
 ).where(
     *given(verdicts.c.channel, verdicts.c.user_id),
     verdicts.c.sent_at > bindparam("after"),
     verdicts.c.sent_at <= bindparam("until"),
-    verdicts.c.gate != "access",
-    verdicts.c.origin == "",
+    *_MEETS_THE_LIMIT,
 )
 
 
@@ -155,9 +162,17 @@ class Verdicts(Traced):
 
     def last_minute(self, message: Message) -> LastMinute:
         """The sender's messages in the minute before this one was sent."""
-        sender = {"_channel": message.address.channel, "_user_id": message.sender.id}
+        channel = message.address.channel
+        user_id = message.sender.id
+        sender = {"_channel": channel, "_user_id": user_id, "_sender": self.keys.digest(channel, user_id)}
         minute = {"after": message.sent_at - timedelta(minutes=1), "until": message.sent_at}
         return LastMinute(*self._run(_LAST_MINUTE, sender | minute).rows[0])
+
+    def keep_place_in_rate_limit(self, message_id: int) -> None:
+        """For a message that is about to be erased."""
+        counted = select(*verdicts.c["channel", "user_id", "sent_at"]).where(~_LIMITED, *_MEETS_THE_LIMIT)
+        if row := self.db.execute(counted.where(verdicts.c.id == message_id)).first():
+            self._insert(erased_sends, {"sender": self.keys.digest(row.channel, row.user_id), "sent_at": row.sent_at})
 
     def latest_agent(self, address: Address) -> str:
         """The agent that took the latest message that a person wrote in this conversation."""

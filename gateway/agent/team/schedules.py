@@ -176,5 +176,5 @@ def _list(context: TurnContext, tx: Transaction, _: Call, __: NoArguments) -> st
 def _cancel(context: TurnContext, tx: Transaction, _: Call, which: ById) -> str:
     if which.id not in [each.id for each in _theirs(context, tx)]:
         raise RefusedCallError("the sender has no such schedule in this chat")
-    tx.schedules.remove(which.id)
+    tx.schedules.cancel(which.id)
     return "Cancelled."

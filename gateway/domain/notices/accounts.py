@@ -6,6 +6,7 @@ LINK = sentence(
     "accounts.link",
     "To let me use your account on {server}, sign in here within {minutes} minutes. The link is only for you, and "
     "works once.\n{link}\nThe last page shows a command. Send it to me, and I will go on.",
+    secret="link",
 )
 LINK_SENT = sentence(
     "accounts.link_sent",

@@ -26,6 +26,8 @@ class Sentence:
     """A parameter may hold the model's words, so the placeholders in it are restored for the reader."""
     private: bool = False
     """It concerns only the person who asked, so only they see it where the platform can do that."""
+    secret: str = ""
+    """The name of a parameter that is stored only encrypted, and is shown to nobody but the reader."""
 
     @property
     def parameter_names(self) -> frozenset[str]:
@@ -53,6 +55,10 @@ class Notice:
         """In English, for the console, the log and the model. `Wording.text` is for a chat."""
         return self.sentence.template.format_map({name: _filled(value) for name, value in self.parameters.items()})
 
+    def without_secret(self) -> "Notice":
+        secret = self.sentence.secret
+        return self.sentence(**{**self.parameters, secret: "[hidden]"}) if secret else self
+
     @property
     def restores(self) -> bool:
         inner = (each for value in self.parameters.values() for each in notices_in(value))
@@ -63,11 +69,11 @@ Parameter = str | int | float | Notice | Sequence[Notice]
 """A notice may stand inside another. Several are shown one to a line."""
 
 
-def sentence(key: str, template: str, *, restores: bool = False, private: bool = False) -> Sentence:
+def sentence(key: str, template: str, *, restores: bool = False, private: bool = False, secret: str = "") -> Sentence:
     """Adds a sentence to the catalogue. Only the modules of this package call it."""
     if key in _SENTENCES:
         raise ValueError(f"The catalogue already has a sentence with the key {key}.")
-    _SENTENCES[key] = Sentence(key, template, restores, private)
+    _SENTENCES[key] = Sentence(key, template, restores, private, secret)
     return _SENTENCES[key]
 
 

@@ -1,10 +1,14 @@
 """What erasure and retention keep for themselves. None of it holds anybody's words or id."""
 
+from typing import Literal
+
 from sqlalchemy import Column, ForeignKey, Index, Integer, LargeBinary, Table
 
 from gateway.store.schema.columns import Moment, metadata, moment, text
 
-# Each user, chat or message that was erased, as a keyed hash, so that restoring an older backup can erase it again.
+ErasureKind = Literal["user", "chat", "message", "pairing", "preference", "account", "memory", "schedule"]
+
+# Each thing that somebody had erased, as a keyed hash, so that restoring an older backup can erase it again.
 erasures = Table(
     "erasures",
     metadata,
@@ -12,6 +16,17 @@ erasures = Table(
     text("kind"),
     Column("digest", LargeBinary, nullable=False),
     moment("erased_at"),
+    sqlite_autoincrement=True,
+)
+
+# When messages that have since been erased were sent, so that deleting one does not free its place in the rate limit.
+erased_sends = Table(
+    "erased_sends",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sender", LargeBinary, nullable=False),  # the keyed hash of the channel and the user's id
+    moment("sent_at"),
+    Index("erased_sends_by_sender", "sender", "sent_at"),
     sqlite_autoincrement=True,
 )
 

@@ -30,6 +30,7 @@ outbox = Table(
     moment("queued_at"),
     Column("ended_at", Moment),
     text("text"),
+    Column("encrypted_text", LargeBinary),  # what is sent in place of `text`, for a notice that holds a secret
     text("notice_key"),
     text("about_user"),
     count("attachment_count"),

@@ -4,21 +4,28 @@ import sqlite3
 import stat
 import tracemalloc
 from contextlib import closing
+from datetime import timedelta
 
 import anyio
 import pytest
 
-from adapters.message import Address
+from adapters.message import Address, Message, Sender
 from adapters.threads import in_thread
 from gateway.admin import backup, restore_lock
+from gateway.admin.actions import cancel_schedule
+from gateway.common.clock import now
 from gateway.common.errors import ConfigError, GatehouseError
 from gateway.config.load import load_config
+from gateway.domain.delegation import Delegation
 from gateway.domain.notices.admin import LOST_REQUEST
 from gateway.domain.outbound import ModelText, OutboundMessage
+from gateway.inbound import own_data, sign_ins
 from gateway.runtime.daemon_lock import only_daemon
 from gateway.runtime.erasure import erase_message
 from gateway.store import backups
+from gateway.store.actions import Admin
 from gateway.store.database import Store, StoreError
+from gateway.store.schedules import When
 from gateway.store.schema import metadata
 from gateway.store.schema.messages import conversations, verdicts
 from gateway.store.schema.turns import history
@@ -139,6 +146,37 @@ async def test_a_restore_repeats_revocations_and_erasures_and_tells_the_owners_o
 
     await world.command("restore", later)
     assert "she came back" in str(contents(world.data, world.database)["history"])
+
+
+@on_both_databases
+async def test_a_restore_brings_back_nothing_that_a_person_deleted_with_a_command(world):
+    file = world.configure().with_name("backup.db")
+    chat = Address(channel="slack", chat_id="D1")
+    amy = Message(key="", id="", address=chat, sender=Sender(id="U1"), text="", sent_at=now())
+    with world.open_store() as store, store.transaction() as tx:
+        for kind, value in (("language", "de"), ("note", "drop"), ("note", "keep")):
+            tx.preferences.keep("slack", "U1", kind, value, 1)
+        for text in ("drop", "keep"):
+            tx.memories.add(amy.address, text, [text], ["U1"])
+            tx.accounts.invite("slack", "U1", text, None, text, timedelta(hours=1))
+            tx.accounts.connect(tx.accounts.with_secret("invited", text))
+            work = Delegation(origin="schedule", to="", senders=(amy,))
+            tx.schedules.add_owned(
+                tx.conversations.open(amy.address), text, work, When("0 9 * * 1", None, "UTC"), now()
+            )
+    await world.command("backup", file)
+    with world.open_store() as store, store.transaction() as tx:
+        tx.preferences.keep("slack", "U1", "language", "zh-Hant", 2)
+        assert own_data.memory(tx, amy, "delete p2 p4 1").text.endswith("p2, p4, 1.")
+        sign_ins.disconnect(tx, amy, "drop")
+        cancel_schedule(tx, Admin("root", "cli"), 1)
+
+    await world.command("restore", file)
+    with world.open_store() as store, store.transaction() as tx:
+        assert [each.value for each in tx.preferences.of("slack", "U1").preferences] == ["keep"]
+        assert [each.text for each in tx.memories.of_chat(amy.address)] == ["keep"]
+        assert list(tx.accounts.connected("slack", "U1")) == ["keep"]
+        assert [each.prompt for each in tx.schedules.all()] == ["keep"]
 
 
 async def test_a_reply_that_was_sent_after_the_backup_keeps_the_record_of_its_sending(world):

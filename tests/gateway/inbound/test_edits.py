@@ -89,6 +89,18 @@ async def test_a_message_that_is_deleted_after_its_answer_is_erased(world, platf
     assert "this one stays" in model.requests[-1].everything
 
 
+@on_both_databases
+async def test_deleting_a_message_does_not_free_its_place_in_the_rate_limit(world, slack):
+    async with world.running("gates.rate.per_minute = 1"):
+        await slack.reply(said := await slack.say(AMY, "first"), "first")
+        await world.settled()
+        await slack.delete(said)
+        await until(lambda: not world.records())
+        await slack.say(AMY, "second")
+        await slack.reply(await slack.say(BEN, "third"), "third")
+        assert sorted(record.decision.gate for record in world.records()) == ["", "rate"]
+
+
 async def test_deleting_a_message_stops_its_running_turn(world, slack, model):
     async with world.running():
         model.will_stall()
