@@ -14,6 +14,7 @@ from gateway.common.repeating import every
 from gateway.domain.documents import PreparedDocument
 from gateway.knowledge.child import ChildPreparer
 from gateway.knowledge.folders import File, Folder
+from gateway.runtime.encrypted_words import detector_settings
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
 from gateway.store.documents import passage_rows
@@ -88,7 +89,8 @@ class Indexer:
                 waiting[:] = await self._scan()
                 log.info("Indexed %s of %s documents", f"{done:,}", f"{done + len(waiting):,}")
 
-        preparer = ChildPreparer(config.gates.redact, str(model), in_background=self._in_background)
+        redact = await in_thread(detector_settings, config)
+        preparer = ChildPreparer(redact, str(model), in_background=self._in_background)
         async with preparer, anyio.create_task_group() as tasks:
             tasks.start_soon(keep_scanning)
             while waiting:

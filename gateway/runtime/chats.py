@@ -37,7 +37,7 @@ def chats_of(config: Config) -> Chats:
         for name, key in rule.chat_names.items()
     ]
     if any(name not in ids for _, name, _ in used):
-        with _database(config) as tx:
+        with own_transaction(config) as tx:
             for index, name, key in used:
                 found = [ids[name]] if name in ids else _ids_of(tx, name)
                 if len(found) != 1:
@@ -48,7 +48,7 @@ def chats_of(config: Config) -> Chats:
 
 
 @contextmanager
-def _database(config: Config) -> Iterator[Transaction | None]:
+def own_transaction(config: Config) -> Iterator[Transaction | None]:
     """A connection of its own, since the gates are built before a daemon opens its store, and by commands."""
     if not (config.database or (config.data_folder / FILE_NAME).exists()):
         yield None

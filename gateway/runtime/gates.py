@@ -6,6 +6,7 @@ from gateway.common.errors import ConfigError
 from gateway.config.model import Config
 from gateway.config.problems import located
 from gateway.runtime.chats import chats_of
+from gateway.runtime.encrypted_words import detector_settings
 
 
 def build_pipeline(config: Config, previous: Pipeline | None = None, *, trust_placeholders: bool = False) -> Pipeline:
@@ -16,9 +17,9 @@ def build_pipeline(config: Config, previous: Pipeline | None = None, *, trust_pl
     elif redact.names:
         from gateway.weights.names import names_folder
 
-        detector = Detector(redact, names_folder(config.model_source(redact.names_model)))
+        detector = Detector(detector_settings(config), names_folder(config.model_source(redact.names_model)))
     else:
-        detector = Detector(redact)
+        detector = Detector(detector_settings(config))
     chats = chats_of(config)
     pipeline = Pipeline(
         config.gates, detector, config.access, config.roles, chats, trust_placeholders=trust_placeholders

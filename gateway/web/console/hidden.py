@@ -13,17 +13,19 @@ from gates.redaction.placeholders import placeholders_in
 from gates.redaction.settings import RedactSettings
 from gateway.admin.missed_values import erase_value, find_value
 from gateway.common.errors import GatehouseError
+from gateway.common.keys import Keys
 from gateway.config.variables import escaped
 from gateway.runtime.config_watcher import ConfigWatcher
+from gateway.runtime.encrypted_words import encrypted_entry
 from gateway.runtime.rules.draft import Draft, DraftError, Problem
 from gateway.runtime.rules.sections import REDACT
 from gateway.runtime.rules.tables import table_in, with_table
 from gateway.store.database import Transaction
 from gateway.store.redaction_examples import RedactionExample
 from gateway.store.verdicts import MessageRecord
-from gateway.web.console.forms import path_id
+from gateway.web.console.forms import Form, path_id
 from gateway.web.console.frame import Frame, Routes
-from gateway.web.console.hidden_form import as_list, shown_settings, type_name, with_form
+from gateway.web.console.hidden_form import as_list, readable, shown_settings, type_name, with_form
 from gateway.web.console.workbench import Workbench
 from gateway.web.refusal import RefusalError, read_form
 
@@ -35,7 +37,7 @@ LONGEST_VALUE = 300
 class HiddenPages:
     def __init__(self, frame: Frame, watcher: ConfigWatcher) -> None:
         self._frame = frame
-        self._bench = Workbench(frame, watcher, REDACT, "hidden", with_form, self._vet)
+        self._bench = Workbench(frame, watcher, REDACT, "hidden", self._with_form, self._vet)
         self.routes: Routes = [
             ("auditor", "GET", "/hidden", self._page),
             ("admin", "POST", "/hidden/examples/{id:row}/remove", self._remove_example),
@@ -44,13 +46,16 @@ class HiddenPages:
             *self._bench.routes,
         ]
 
+    def _with_form(self, form: Form, base: str) -> str:
+        return with_form(self._frame.store.keys, form, base)
+
     async def _page(self, request: Request) -> Response:
         status = await self._bench.status()
         examples = await self._frame.store.run(lambda tx: tx.redaction_examples.all())
         failing = await in_thread(_failing, self._frame.live.pipeline, examples)
         in_force = self._frame.live.config.gates.redact
         values: dict[str, Any] = {
-            "own": shown_settings(status["saved"]),
+            "own": shown_settings(self._frame.store.keys, status["saved"]),
             "redact": in_force,
             "optional": sorted(OPTIONAL),
             "usual": RedactSettings(),
@@ -85,7 +90,7 @@ class HiddenPages:
         example = _example(record, text, text.index(placeholder), len(placeholder), *values.values(), is_private=False)
 
         def allow(table: dict[str, Any]) -> None:
-            _remove_word(table, example.value)
+            _remove_word(self._frame.store.keys, table, example.value)
             table["allow"] = list(dict.fromkeys([*as_list(table.get("allow")), escaped(example.value)]))
 
         await self._correct(request, record, example, allow, "Marked a value as not private")
@@ -109,9 +114,11 @@ class HiddenPages:
         def hide(table: dict[str, Any]) -> None:
             if "allow" in table:
                 table["allow"] = _without(as_list(table["allow"]), value)
+            keys = self._frame.store.keys
+            _remove_word(keys, table, value)
             listed = table.setdefault("words", {})
             key = next((each for each in listed if type_name(each) == kind), kind)
-            listed[key] = list(dict.fromkeys([*as_list(listed.get(key)), escaped(value)]))
+            listed[key] = [*as_list(listed.get(key)), encrypted_entry(keys, value)]
 
         example = _example(record, text, start, len(value), value, is_private=True)
         await self._correct(request, record, example, hide, "Hid a missed value, and erased what was stored of it")
@@ -181,9 +188,9 @@ def _failing(pipeline: Pipeline, examples: dict[int, RedactionExample]) -> set[i
     return {key for key, example in examples.items() if is_hidden(example) != example.is_private}
 
 
-def _remove_word(table: dict[str, Any], value: str) -> None:
+def _remove_word(keys: Keys, table: dict[str, Any], value: str) -> None:
     for kind, listed in table.get("words", {}).items():
-        table["words"][kind] = _without(as_list(listed), value)
+        table["words"][kind] = [each for each in as_list(listed) if readable(keys, each).casefold() != value.casefold()]
 
 
 def _without(listed: Collection[str], value: str) -> list[str]:

@@ -4,6 +4,9 @@ import re
 from typing import Any
 
 from gates.redaction.settings import RedactSettings
+from gateway.common.keys import Keys
+from gateway.config.variables import escaped
+from gateway.runtime.encrypted_words import word_of
 from gateway.runtime.rules.sections import REDACT
 from gateway.runtime.rules.tables import Table, table_in, with_table
 from gateway.web.console.forms import Form, as_typed, lines, prefixed, words
@@ -20,7 +23,13 @@ def as_list(value: Any) -> list[str]:
     return [str(each) for each in value] if isinstance(value, list | tuple) else [] if value is None else [str(value)]
 
 
-def shown_settings(text: str) -> dict[str, Any]:
+def readable(keys: Keys, entry: str) -> str:
+    """An entry of `words`, as an admin would type it."""
+    word = word_of(keys, entry)
+    return as_typed(entry) if word == entry else word
+
+
+def shown_settings(keys: Keys, text: str) -> dict[str, Any]:
     """The project's own values, in one spelling."""
     table = table_in(text, REDACT)
 
@@ -34,18 +43,16 @@ def shown_settings(text: str) -> dict[str, Any]:
         "entities": [type_name(each) for each in as_list(table.get("entities"))],
         "phone_regions": as_list(table.get("phone_regions", _DEFAULTS.phone_regions)),
         **{key: [as_typed(each) for each in as_list(table.get(key))] for key in ("allow", "allow_patterns")},
-        **{
-            key: {name: [as_typed(each) for each in as_list(value)] for name, value in by_type(key).items()}
-            for key in ("words", "patterns")
-        },
+        "words": {name: [readable(keys, each) for each in as_list(value)] for name, value in by_type("words").items()},
+        "patterns": {name: list(map(as_typed, as_list(value))) for name, value in by_type("patterns").items()},
     }
 
 
-def with_form(form: Form, base: str) -> str:
+def with_form(keys: Keys, form: Form, base: str) -> str:
     """Only what the admin has changed is written, so the rest keeps its spelling, and its default."""
     if "allow" not in form:
         return base
-    shown = shown_settings(base)
+    shown = shown_settings(keys, base)
     table = table_in(base, REDACT)
     typed = _settings(form)
     gone = {*shown["entities"], *shown["words"], *shown["patterns"], *(["PERSON"] if shown["names"] else [])}
@@ -54,12 +61,16 @@ def with_form(form: Form, base: str) -> str:
     typed["treat"] = {
         name: value for name, value in (shown["treat"] | typed["treat"]).items() if value and name not in gone
     }
+    saved_words = [each for listed in table.get("words", {}).values() for each in as_list(listed)]
+    encrypted = {escaped(word).casefold(): each for each in saved_words if (word := word_of(keys, each)) != each}
     for key, value in typed.items():
         if key in ("words", "patterns"):
             value = {name: _unless_same(table.get(key, {}).get(name), each) for name, each in value.items()}
         elif key in ("allow", "allow_patterns"):
             value = _unless_same(table.get(key), value)
         if value != shown[key]:
+            if key == "words":  # one that is encrypted stays so, under whichever type it is moved to
+                value = {name: [encrypted.get(each.casefold(), each) for each in value[name]] for name in value}
             table[key] = value
             if not value and key != "phone_regions":  # which has a default that is not empty
                 del table[key]

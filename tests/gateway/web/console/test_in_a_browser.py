@@ -241,6 +241,11 @@ async def test_a_missed_value_is_hidden_erased_and_kept_as_an_example_and_a_fals
     await toast(page).to_contain_text("Messages erased: 2.")
     assert "annex" not in desk.world.on_disk().decode(errors="replace").lower()
     await expect(page.locator("#examples")).to_contain_text("we move to Zürich Annex soon")
+    await expect(page.get_by_label("Words hidden as Site")).to_have_value("Zürich Annex")
+    await page.get_by_label("Words hidden as Site").fill("Zürich Annex\nBern Depot")
+    await save(page)
+    saved = (desk.world.folder / "gatehouse.toml").read_text()
+    assert ("Bern Depot" in saved, "annex" in saved.lower()) == (True, False)
     await page.get_by_label("Words hidden as Site").fill("")
     await expect(page.locator("#problems")).to_contain_text("“Zürich Annex” would no longer be hidden")
 
