@@ -60,6 +60,10 @@ class RedactionGate:
         known = Known.of(finding for marked in texts for finding in marked.findings)
         return [replace(each, findings=self._with_repeats(each.text, each.findings, channel, known)) for each in texts]
 
+    def with_known(self, marked: Marked, known: Known, channel: str) -> Marked:
+        """Also hides the values that its chat has gained since it was searched."""
+        return replace(marked, findings=self._with_repeats(marked.text, marked.findings, channel, known))
+
     def marked(self, candidate: Candidate) -> Marked:
         marked = self._mark(candidate.message.text, self.with_findings(candidate).findings or ())
         return _with_own_placeholders(marked) if candidate.facts.ours else marked

@@ -17,10 +17,11 @@ from adapters.locks import Locks
 from adapters.message import Address, Message, Sender
 from gates.decision import Decision
 from gates.pipeline import Pipeline, Screening
+from gates.redaction.entities import BUILT_IN
 from gates.redaction.finding import Finding
 from gates.redaction.known import Known
 from gates.redaction.marked import Marked, Numbering
-from gates.redaction.placeholders import PLACEHOLDER
+from gates.redaction.placeholders import PLACEHOLDER, placeholders_in
 from gates.redaction.repeats import find_repeats
 from gates.rules.judging import Judged, NoRuling, Ruling, Unjudged, apply_ruling, question_about
 from gates.sources import GATE_SETS, Source
@@ -33,18 +34,21 @@ from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
-from gateway.store.vault import known_values
-from gateway.store.verdicts import TOOL_RESULT_ORIGIN, MadeInTurn
+from gateway.store.vault import LastNumbers, known_values
+from gateway.store.verdicts import REPLY_ORIGIN, TOOL_RESULT_ORIGIN, MadeInTurn
 
 QUICK_CHARACTERS = 1000
 """Up to this length, quick gates run within a transaction, for which everything else waits."""
 MAX_THREADS = 64
+SEARCHES_IN_A_THREAD = 3
+"""In a chat that keeps gaining values, the next search is made within the transaction, which nothing can overtake."""
 PAST_THE_CUT = 10_000
 """Searched too, so that a value that the cut would halve is still found whole."""
 WITHHELD = "This was withheld, because it could not be checked for private values."
 NOT_ALLOWED = "This was withheld, because it goes against a rule here."
 
 Result = TypeVar("Result")
+Saved = TypeVar("Saved")
 _THREADS: RunVar[anyio.CapacityLimiter] = RunVar("screening_threads")
 _SENDER_LOCKS: RunVar[Locks] = RunVar("screening_locks")
 log = logging.getLogger(__name__)
@@ -119,9 +123,46 @@ class Screener:
         # The values need no flush of their own: the transaction that stores the text flushes them too.
         if job.pipeline.is_quick_for(source) and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
-        results = await self.in_thread(replace(cause.original, text="".join(texts), quotes=()), job.run_gates)
-        results = await self.judged(results, cause)
-        return await self.store.run(lambda tx: job.save(tx, results), durable=False)
+        whole = replace(cause.original, text="".join(texts), quotes=())
+        if GATE_SETS[source].own_placeholders:  # its author has read no value
+            results = await self.judged(await self.in_thread(whole, job.run_gates), cause)
+            return await self.store.run(lambda tx: job.save(tx, results), durable=False)
+        before = await self.store.run(lambda tx: tx.vault.last_numbers(address), durable=False)
+        results = await self.judged(await self.in_thread(whole, job.run_gates), cause)
+        return await self.save_current(whole, before, partial(job.with_known, results), job.save, durable=False)
+
+    async def save_current(
+        self,
+        message: Message,
+        before: LastNumbers,
+        with_known: Callable[[Known], Result],
+        save: Callable[[Transaction, Result], Saved],
+        *,
+        durable: bool = True,
+    ) -> Saved:
+        """Saves what was screened outside a transaction, when the chat's values had got as far as `before`.
+
+        Another thread of the chat may have given a value away since. `with_known` then searches the texts for it.
+        """
+        address = message.address
+        screened = with_known(Known())
+
+        def save_if_current(tx: Transaction) -> tuple[Saved] | LastNumbers:
+            present = tx.vault.last_numbers(address)
+            return (save(tx, screened),) if present == before else present
+
+        for _ in range(SEARCHES_IN_A_THREAD):
+            outcome = await self.store.run(save_if_current, durable=durable)
+            if isinstance(outcome, tuple):
+                return outcome[0]
+            before = outcome
+            screened = await self.in_thread(message, with_known)
+
+        def save_at_last(tx: Transaction) -> Saved:
+            is_current = tx.vault.last_numbers(address) == before
+            return save(tx, screened if is_current else with_known(tx.vault.known(address)))
+
+        return await self.store.run(save_at_last, durable=durable)
 
     async def screen_reply(self, reply: Message, cause: InboxItem) -> tuple[Screening, str]:
         """Applies the rules on replies to a text that has its placeholders. Returns the text as they leave it, too."""
@@ -231,6 +272,10 @@ class _Job:
             shared = [self._with_made_up_secrets(each, known) for each in shared]
         return [replace(each, text=each.text and text) for each, text in zip(results, shared, strict=True)]
 
+    def with_known(self, results: list[Screening], known: Known) -> list[Screening]:
+        search = partial(self.pipeline.redaction.with_known, known=known, channel=self.cause.original.address.channel)
+        return [replace(each, text=each.text and search(each.text)) for each in results]
+
     def _with_made_up_secrets(self, marked: Marked, known: Known) -> Marked:
         """A password that the model invents, on request or in sample code, is stored encrypted and shown in the chat.
 
@@ -250,7 +295,17 @@ class _Job:
     def save(self, tx: Transaction, results: list[Screening]) -> list[ScreenedText]:
         if not tx.inbox.has_all([self.cause.id]):
             raise AbandonedError
+        if GATE_SETS[self.source].own_placeholders:
+            tx.vault.reserve(self.cause.original.address, self._possibly_invented())
         return [self._save_one(tx, result, len(text)) for result, text in zip(results, self.texts, strict=True)]
+
+    def _possibly_invented(self) -> set[tuple[str, int]]:
+        """The placeholders in the texts, less those that only repeat the message, which need no looking up."""
+        written = {key for text in self.texts for key in placeholders_in(text)}
+        if written and (envelope := self.cause.envelope):
+            written.difference_update(placeholders_in(envelope.message.text))
+        types = BUILT_IN | self.pipeline.redaction.settings.types if written else frozenset()
+        return {key for key in written if key[0] in types}
 
     def _save_one(self, tx: Transaction, result: Screening, length: int) -> ScreenedText:
         gate_set = GATE_SETS[self.source]
@@ -286,6 +341,9 @@ class _Job:
             delegation = self.cause.delegation
             made = MadeInTurn(chain_id=(delegation and delegation.chain) or self.cause.id)
             verdict_id = record_verdict(tx, self.cause, result.decision, text, TOOL_RESULT_ORIGIN, self.tool, made)
+        elif self.source == "reply":
+            made = MadeInTurn(chain_id=self.cause.id)
+            verdict_id = record_verdict(tx, self.cause, result.decision, text, REPLY_ORIGIN, "", made)
         else:
             verdict_id = record_verdict(tx, self.cause, result.decision, text, "remote", self.agent)
         tx.inbox.close([verdict_id], "dropped" if result.stop else "answered")

@@ -157,6 +157,14 @@ class ScreenedMessage:
         address = self.original.address
         return self.with_parts(pipeline.for_chat(address).redaction.sharing(parts, address.channel))
 
+    def with_known(self, pipeline: Pipeline, known: Known) -> Self:
+        """Hides in every part the values that the chat has gained since they were searched."""
+        if self.texts is None or not known.shapes:
+            return self
+        address = self.original.address
+        redaction = pipeline.for_chat(address).redaction
+        return self.with_parts([redaction.with_known(each, known, address.channel) for each in self.parts])
+
     def envelope(self, numbering: Callable[[str], Numbering], quote_limit: int) -> Envelope | None:
         """`numbering` gives the numbering for the values that one user wrote."""
         if self.texts is None:

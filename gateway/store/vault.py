@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from sqlalchemy import Row, Select, bindparam, func, select
+from sqlalchemy import Column, Row, Select, bindparam, func, select
 
 from adapters.message import Address
 from gates.redaction.entities import NAME_PARTS
@@ -26,7 +26,11 @@ from gateway.store.schema.access import vault
 
 Filled = TypeVar("Filled")
 FindRows = Callable[[list[bytes]], Sequence[Row[Any]]]
+LastNumbers = dict[str, int]
+"""By type. They change whenever a chat gains a value."""
 
+RESERVED_AHEAD = 100
+"""A number further past the last one is not reserved, or a model could use up a chat's numbers."""
 _AT_A_TIME = 2000  # SQLite limits a statement's parameters
 _UNINDEXED = "unindexed"
 """The shape of a row that was stored before rows had fingerprints."""
@@ -39,16 +43,23 @@ _DELETE_BLANK = vault.delete().where(*_IN_CHAT, *given(vault.c.type, vault.c.num
 _UPDATE = vault.update().where(vault.c.digest == bindparam("_digest"))
 
 
-def _distinct_shapes() -> Select[Any]:
-    """Steps along the index from one shape to the next. DISTINCT would read every row of the chat."""
-    lowest = select(func.min(vault.c.shape)).where(*_IN_CHAT)
-    shapes = select(lowest.scalar_subquery().label("shape")).cte("shapes", recursive=True)
-    following = lowest.where(vault.c.shape > shapes.c.shape).scalar_subquery()
-    shapes = shapes.union_all(select(following).select_from(shapes).where(shapes.c.shape.is_not(None)))
-    return select(shapes.c.shape).where(shapes.c.shape.is_not(None))
+def _distinct(column: Column[str]) -> Select[Any]:
+    """Steps along an index from one value to the next. DISTINCT would read every row of the chat."""
+    lowest = select(func.min(column)).where(*_IN_CHAT)
+    steps = select(lowest.scalar_subquery().label("value")).cte("steps", recursive=True)
+    following = lowest.where(column > steps.c.value).scalar_subquery()
+    steps = steps.union_all(select(following).select_from(steps).where(steps.c.value.is_not(None)))
+    return select(steps.c.value).where(steps.c.value.is_not(None))
 
 
-_SHAPES = _distinct_shapes()
+def _last_numbers() -> Select[Any, Any]:
+    types = _distinct(vault.c.type)
+    last = select(func.max(vault.c.number)).where(*_IN_CHAT, vault.c.type == types.selected_columns.value)
+    return types.add_columns(last.scalar_subquery().label("last"))
+
+
+_SHAPES = _distinct(vault.c.shape)
+_LAST_NUMBERS = _last_numbers()
 
 
 @dataclass
@@ -105,12 +116,29 @@ class Vault(Repository):
             if row.sealed
         }
 
+    def last_numbers(self, address: Address) -> LastNumbers:
+        return {row.value: row.last for row in self._run(_LAST_NUMBERS, chat_of(address)).rows}
+
+    def reserve(self, address: Address, placeholders: Collection[tuple[str, int]]) -> None:
+        """Keeps the numbers of those that stand for nothing from being given to a value, which they would then show."""
+        if not placeholders:
+            return
+        last_numbers = self.last_numbers(address)
+        highest: dict[str, int] = {}
+        for kind, number in sorted(placeholders):
+            last = max(last_numbers.get(each, 0) for each in _numbered_together(kind))
+            if last < number <= last + RESERVED_AHEAD:
+                highest[kind] = number
+        chat = {"channel": address.channel, "chat_id": address.chat_id}
+        for kind, number in highest.items():
+            self.db.execute(vault.insert(), chat | {"type": kind, "number": number, "shape": None})
+
     def known(self, address: Address) -> Known:
         """For gates that run within this transaction."""
         return known_values(self.keys, address, self.shapes(address), self.with_fingerprints)
 
     def shapes(self, address: Address) -> frozenset[Shape]:
-        stored = [row.shape for row in self._run(_SHAPES, chat_of(address)).rows]
+        stored = [row.value for row in self._run(_SHAPES, chat_of(address)).rows]
         if _UNINDEXED in stored:
             self._index_old_rows(address)
             return self.shapes(address)
@@ -167,8 +195,7 @@ class Vault(Repository):
         return numbers
 
     def _next_number(self, address: Address, kind: str, last_numbers: dict[str, int]) -> int:
-        """People and their first and last names are numbered together."""
-        kinds = sorted({"PERSON", *NAME_PARTS}) if kind == "PERSON" or kind in NAME_PARTS else [kind]
+        kinds = _numbered_together(kind)
         if kinds[0] not in last_numbers:
             highest = (self.db.scalar(_LAST_NUMBER, chat_of(address) | {"_type": each}) or 0 for each in kinds)
             last_numbers[kinds[0]] = max(highest)
@@ -236,6 +263,11 @@ def known_values(keys: Keys, address: Address, shapes: frozenset[Shape], find_ro
         return found
 
     return Known(shapes, look_up)
+
+
+def _numbered_together(kind: str) -> list[str]:
+    """People and their first and last names share their numbers."""
+    return sorted({"PERSON", *NAME_PARTS}) if kind == "PERSON" or kind in NAME_PARTS else [kind]
 
 
 def _hashed(keys: Keys, address: Address, key: Key) -> bytes:

@@ -10,7 +10,7 @@ import pytest
 from gates.decision import Decision
 from gates.redaction.placeholders import placeholders_in, restore
 from gateway.config.load import load_config
-from gateway.inbound.screener import NOT_ALLOWED, WITHHELD, AbandonedError, Screener
+from gateway.inbound.screener import NOT_ALLOWED, SEARCHES_IN_A_THREAD, WITHHELD, AbandonedError, Screener
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.store.database import Store, StoreError
 from gateway.store.vault import Vault
@@ -63,6 +63,32 @@ async def test_only_placeholders_that_were_sent_out_may_come_back(chat):
     assert placeholders_in(screened.text).count(("EMAIL_ADDRESS", 1)) == 0
     assert screened.text.endswith(" [EMAIL_ADDRESS_2]")
     assert (await chat.screen("model_output", "[EMAIL_ADDRESS_1]")).text == "[EMAIL_ADDRESS_1]"
+
+
+async def test_a_placeholder_that_the_model_makes_up_never_comes_to_stand_for_a_value(chat):
+    reply = await chat.screen("model_output", "Like [Email Address 1], or kim@example.com")
+    assert chat.shown(reply.text) == "Like [Email Address 1], or kim@example.com"
+
+    example = await chat.screen("model_output", "Dear [PERSON_LAST_NAME_1], [EMAIL_ADDRESS_4] [EMAIL_ADDRESS_99999]")
+    later = await chat.screen("tool_result", "customer: Anna Schmidt, anna@example.com")
+    assert (later.text, chat.shown(example.text)) == ("customer: [PERSON_2], [EMAIL_ADDRESS_5]", example.text)
+
+
+@pytest.mark.parametrize("interruptions", [1, SEARCHES_IN_A_THREAD + 1])
+async def test_a_value_that_the_chat_gains_while_a_text_is_searched_is_hidden_in_it(chat, monkeypatch, interruptions):
+    passwords = [f"Zx9!kqPw2{number}" for number in range(interruptions)]
+    to_come = list(passwords)
+    in_thread = Screener.in_thread
+
+    async def interrupted(*arguments):
+        result = await in_thread(*arguments)
+        if to_come:
+            await chat.screen("hook", f"password: {to_come.pop(0)}")
+        return result
+
+    monkeypatch.setattr(Screener, "in_thread", interrupted)
+    screened = await chat.screen("tool_result", f"try {' or '.join(passwords)}{LONG}")
+    assert (screened.text.count("[SECRET_"), to_come) == (interruptions, [])
 
 
 async def test_a_cut_halves_no_value_and_is_reported(chat):
