@@ -124,7 +124,7 @@ class Compactor:
             room = window - min(window // 4, TOKENS_FOR_THE_ANSWER) - estimated_tokens(rest.text + past.summary)
         if room <= 0:  # the new message may not fit even alone, which only the request will show
             return 0
-        size = past.size
+        size = past.size + len(past.summary)
         tokens = sum(turn.tokens for turn in past.turns)
         if size <= self.max_characters and tokens <= room:
             return 0
@@ -152,6 +152,8 @@ class Compactor:
                 length = len(piece) // 2
             else:
                 transcript = transcript[len(piece) :]
+                # A model may ignore the number of words, and its summary would then crowd out the turns.
+                summary = _first_piece(summary, max(self.max_characters // 2, SHORTEST_PIECE))
         return summary
 
     async def _ask(self, summary: str, piece: str, words: int) -> str:

@@ -28,6 +28,19 @@ async def test_compaction_never_parts_calls_from_their_results_and_bounds_the_re
     assert model.saw("The summary so far:\\nThe summary.")
 
 
+async def test_a_summary_that_ignores_its_length_is_cut_and_counts_towards_the_limit(world, telegram, model):
+    model.default = summarising(lambda _: "Fine. " * 100, summary="Rambling on. " * 2000)
+    async with world.running("turns.history_characters = 6000"):
+        for number in range(8):
+            await telegram.say(AMY, f"word{number}x")
+            await world.taken_in(number + 1)
+            await world.settled()
+
+    turns = [each.messages for each in model.requests if "Summarise this" not in each.messages[0]["content"]]
+    assert "Rambling on." in turns[-1][1]["content"]
+    assert max(sum(len(each["content"]) for each in messages[1:-1]) for messages in turns) <= 6000
+
+
 async def test_compact_keeps_the_plan_across_a_restart_and_new_drops_both(world, telegram, model):
     model.default = summarising()
     async with world.running():
