@@ -18,14 +18,14 @@ def approvals(
 ) -> None:
     """List the tool calls that wait for approval, or approve or deny one."""
     from gateway.admin.actions import decide_call
-    from gateway.inbound.approvals import expire
+    from gateway.inbound.approvals import Expiry
     from gateway.outbound.approval_request import shown_call
     from gateway.outbound.tool_arguments import spelled
 
     if action != "list" and not code:
         raise ConfigError(f"Say which, as in: gatehouse approvals {action} abcde")
     with transaction(config, writing=True) as tx:
-        expire(tx)
+        Expiry().run(tx)
         # With real values, since approving a call releases them to the tool.
         waiting = [(call, shown_call(tx, call)) for call in tx.calls.asking()]
         done = ""

@@ -13,17 +13,22 @@ TOLERANCE = timedelta(seconds=5)
 """How far in the future a fresh timestamp can seem to be without the clock having been set back."""
 
 
-class _Reading(NamedTuple):
-    server_time: datetime
+class Reading(NamedTuple):
+    time: datetime
     monotonic: float
 
+    def jump_since(self, earlier: "Reading") -> timedelta:
+        """How far the clock was stepped forward between the two."""
+        step = self.time - earlier.time - timedelta(seconds=self.monotonic - earlier.monotonic)
+        return step if step > TOLERANCE else timedelta()
 
-_last_reading: _Reading | None = None
+
+_last_reading: Reading | None = None
 
 
 def now() -> datetime:
     if reading := _last_reading:
-        return reading.server_time + timedelta(seconds=time.monotonic() - reading.monotonic)
+        return reading.time + timedelta(seconds=time.monotonic() - reading.monotonic)
     return datetime.now(UTC)
 
 
@@ -36,10 +41,14 @@ def seconds_until(moment: datetime, *, longest: float) -> float:
     return left if 0 < left <= longest + TOLERANCE.total_seconds() else 0
 
 
+def read() -> Reading:
+    return Reading(now(), time.monotonic())
+
+
 def follow_server(server_time: datetime) -> None:
     """Makes `now` count on from the time that the database server has just given."""
     global _last_reading
-    _last_reading = _Reading(server_time.astimezone(UTC), time.monotonic())
+    _last_reading = Reading(server_time.astimezone(UTC), time.monotonic())
 
 
 def follow_system() -> None:

@@ -1,10 +1,11 @@
 """Takes an approver's answer to a request, once, and ends the requests that nobody answers."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from adapters.message import Message
-from gateway.common.clock import now
+from gateway.common import clock
 from gateway.domain.notices import approvals
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
@@ -35,13 +36,16 @@ def answer(
     `typed_in` is the chat message that gave the answer. The console and the command line have none, and always show
     real values.
     """
-    expire(tx)
     call = tx.calls.by_code(code.strip().lower())
     if call is None:
         return Answer(None, approvals.UNKNOWN_CODE())
     if call.state != "asking":
         endings = {"expired": approvals.EXPIRED, "cancelled": approvals.WITHDRAWN}
         return Answer(None, endings.get(call.state, approvals.ALREADY_ANSWERED)())
+    if (
+        call.expires_at and call.expires_at <= clock.now()
+    ):  # `Expiry` ends it, unless it finds that the clock has jumped
+        return Answer(None, approvals.EXPIRED())
     answerer = call.disclosure.answerer if call.disclosure else ""
     if verdict == "approved" and answerer and not (typed_in and by == answerer):
         return Answer(None, approvals.NOT_YOURS())
@@ -62,10 +66,24 @@ def is_theirs_to_answer(tx: Transaction, code: str, user: str) -> bool:
     return bool(call and call.disclosure and call.disclosure.answerer == user)
 
 
+class Expiry:
+    """Ends the requests whose time is up. It is run often, and so can tell a jump of the clock from time passing."""
+
+    def __init__(self) -> None:
+        self._last = clock.read()
+
+    def run(self, tx: Transaction) -> None:
+        reading = clock.read()
+        if jump := reading.jump_since(self._last):
+            tx.timers.postpone_approvals(jump, asked_before=reading.time - jump / 2)
+        for call in tx.calls.asking():
+            if call.expires_at and call.expires_at <= reading.time:
+                _decide(tx, call, "expired", "")
+        tx.on_commit(partial(setattr, self, "_last", reading))
+
+
 def expire(tx: Transaction) -> None:
-    for call in tx.calls.asking():
-        if call.expires_at and call.expires_at <= now():
-            _decide(tx, call, "expired", "")
+    Expiry().run(tx)
 
 
 def _unless_values_were_shown(tx: Transaction, call: Call, message: Message) -> Notice | None:
