@@ -1,10 +1,12 @@
 """The commands by which people see and delete what is kept of them: `/memory`, `/privacy` and `/erase`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 
 from adapters.message import Message
+from gates.pipeline import Pipeline
 from gates.redaction.entities import BUILT_IN
 from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.settings import ModelSettings
@@ -13,8 +15,12 @@ from gateway.config.model import Config
 from gateway.domain.notices import personal as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
+from gateway.inbound.screener import AbandonedError, Screener
 from gateway.runtime.erasure import erase_user
 from gateway.store.database import Transaction
+from gateway.store.inbox import InboxItem
+from gateway.store.memories import Memory
+from gateway.store.preferences import Preference
 from gateway.store.verdicts import Filter, MessageRecord
 
 MEMORIES_ON_A_PAGE = 20
@@ -27,37 +33,82 @@ _DELETE = re.compile(r"(?:delete|forget|remove)\b(.*)", re.IGNORECASE | re.DOTAL
 _ID = re.compile(r"\b(p?)([0-9]{1,9})\b", re.IGNORECASE)
 
 
+@dataclass(frozen=True)
+class Listing:
+    """One page of `/memory`."""
+
+    preferences: Sequence[Preference]
+    servers: Sequence[str]
+    memories: Sequence[Memory]
+    more: Notice | None
+
+    @property
+    def model_words(self) -> list[str]:
+        notes = [each.value for each in self.preferences if each.kind == "note"]
+        return list(dict.fromkeys([*notes, *(each.text for each in self.memories)]))
+
+    def notice(self, reviewed: Mapping[str, Notice | str]) -> Notice:
+        """`reviewed` has what the rules on replies made of the model's words."""
+        own = {
+            f"p{each.id}": notices.PREFERENCES[each.kind](value=reviewed.get(each.value, each.value))
+            for each in self.preferences
+        }
+        of_chat = {str(each.id): reviewed.get(each.text, each.text) for each in self.memories}
+        about_them = [notices.ITEM(id=key, text=each) for key, each in own.items()]
+        about_them += [notices.ACCOUNT(server=server) for server in self.servers]
+
+        sections = [notices.ABOUT_YOU(items=about_them)] if about_them else []
+        if of_chat:
+            items = [notices.ITEM(id=key, text=each) for key, each in of_chat.items()]
+            sections.append(notices.ABOUT_THIS_CHAT(items=items))
+        if self.more:
+            sections.append(self.more)
+        if own or of_chat:
+            sections.append(notices.HOW_TO_DELETE(id=next(iter([*own, *of_chat]))))
+        return notices.MEMORY(sections=sections or [notices.NOTHING_KEPT()])
+
+
 def memory(tx: Transaction, message: Message, argument: str) -> Notice:
     """`argument` is empty, the number of a page, or `delete` and ids. A preference's id begins with p."""
+    if ids := _ids_to_delete(argument):
+        return notices.MEMORY(sections=_delete(tx, message, ids))
+    return _listing(tx, message, _page(argument)).notice({})
+
+
+def page_to_review(pipeline: Pipeline, message: Message, argument: str) -> int | None:
+    """The page that `/memory` asks for, if rules on replies must see it first. They may ask a judge, which is slow."""
+    return _page(argument) if pipeline.has_rules("reply", message.address) and not _ids_to_delete(argument) else None
+
+
+async def reviewed_memory(screener: Screener, item: InboxItem, page: int) -> Notice:
+    """Each entry meets the rules by itself, so that one which is withheld can still be deleted by its id."""
+    listing = await screener.store.run(lambda tx: _listing(tx, item.original, page), durable=False)
+    try:
+        results = await screener.screen_all("reply", listing.model_words, item)
+    except AbandonedError:
+        return notices.WITHHELD_ENTRY()
+    shown = (notices.WITHHELD_ENTRY() if each.stopped else each.text for each in results)
+    return listing.notice(dict(zip(listing.model_words, shown, strict=True)))
+
+
+def _ids_to_delete(argument: str) -> list[tuple[str, str]]:
     deletion = _DELETE.fullmatch(argument)
-    if deletion and (ids := _ID.findall(deletion[1])):
-        return notices.MEMORY(sections=_delete(tx, message, ids[:MOST_DELETED]))
-    page = int(argument) if re.fullmatch("[1-9][0-9]{0,3}", argument) else 1
-    return notices.MEMORY(sections=_listing(tx, message, page))
+    return _ID.findall(deletion[1])[:MOST_DELETED] if deletion else []
 
 
-def _listing(tx: Transaction, message: Message, page: int) -> list[Notice]:
+def _page(argument: str) -> int:
+    return int(argument) if re.fullmatch("[1-9][0-9]{0,3}", argument) else 1
+
+
+def _listing(tx: Transaction, message: Message, page: int) -> Listing:
     person = (message.address.channel, message.sender.id)
     memories = tx.memories.of_chat(message.address)
     later = memories[(page - 1) * MEMORIES_ON_A_PAGE :] or memories
-    own = {
-        f"p{each.id}": notices.PREFERENCES[each.kind](value=each.value)
-        for each in tx.preferences.of(*person).preferences
-    }
-    of_chat = {str(each.id): each.text for each in later[:MEMORIES_ON_A_PAGE]}
-    about_them = [notices.ITEM(id=key, text=each) for key, each in own.items()]
-    about_them += [notices.ACCOUNT(server=server) for server in tx.accounts.connected(*person)]
-
-    sections = [notices.ABOUT_YOU(items=about_them)] if about_them else []
-    if of_chat:
-        sections.append(
-            notices.ABOUT_THIS_CHAT(items=[notices.ITEM(id=key, text=each) for key, each in of_chat.items()])
-        )
-    if left := len(later) - len(of_chat):
-        sections.append(notices.MORE_MEMORIES(count=left, page=2 if len(later) == len(memories) else page + 1))
-    if own or of_chat:
-        sections.append(notices.HOW_TO_DELETE(id=next(iter([*own, *of_chat]))))
-    return sections or [notices.NOTHING_KEPT()]
+    more = None
+    if left := len(later[MEMORIES_ON_A_PAGE:]):
+        more = notices.MORE_MEMORIES(count=left, page=2 if len(later) == len(memories) else page + 1)
+    preferences = tx.preferences.of(*person).preferences
+    return Listing(preferences, list(tx.accounts.connected(*person)), later[:MEMORIES_ON_A_PAGE], more)
 
 
 def _delete(tx: Transaction, message: Message, ids: list[tuple[str, str]]) -> list[Notice]:
