@@ -176,7 +176,7 @@ class World:
         """Waits until that many messages have a verdict, and returns the records."""
         return await until(lambda: len(records := self.records()) >= count and records)
 
-    async def settled(self):
+    async def settled(self, seconds=30):
         """Waits until nothing is left to answer or to send, so that a test may say what did not happen."""
 
         def idle():
@@ -184,7 +184,7 @@ class World:
                 names = [*self.channels, "web", "api", "a2a"]
                 return not tx.inbox.conversations_waiting(names) and not tx.outbox.chats_waiting(names)
 
-        await until(idle)
+        await until(idle, seconds)
 
     async def command(self, *words):
         """Runs a subcommand beside the daemon, and returns what it printed. Its errors pass through."""
