@@ -15,7 +15,6 @@ from pydantic import ValidationError
 
 from adapters.adapter import (
     Adapter,
-    ApprovalRequest,
     Capabilities,
     ConnectionLostError,
     DownloadError,
@@ -92,14 +91,6 @@ class DiscordAdapter(Adapter):
 
     def render(self, part: Document) -> str:
         return to_markdown(part)
-
-    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
-
-    async def ask(
-        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
-    ) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
 
     async def post(self, outgoing: Outgoing) -> Outcome:
         text = self.render(outgoing.part)

@@ -8,7 +8,6 @@ from functools import partial
 
 from adapters.adapter import (
     Adapter,
-    ApprovalRequest,
     Capabilities,
     DownloadError,
     Host,
@@ -25,7 +24,6 @@ from adapters.line.posting import Poster, approval_card
 from adapters.line.settings import LineSettings
 from adapters.line.signature import is_signed
 from adapters.line.translate import Translator
-from adapters.markup.document import Document
 from adapters.message import Address, Attachment, Message, Sender
 
 LOADING_SECONDS = 20
@@ -51,14 +49,6 @@ class LineAdapter(Adapter):
             return WebhookResponse(403, "The signature does not match: check channel_secret.")
         steps = [Step(chat_of(raw), partial(self._offer, host, raw, time.time())) for raw in _raw_events(request.body)]
         return WebhookResponse(200 if await self._feed.take(steps) else 503)
-
-    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
-
-    async def ask(
-        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
-    ) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
 
     async def post(self, outgoing: Outgoing) -> Outcome:
         texts = [self.render(each) for each in (outgoing.part, *outgoing.following)]

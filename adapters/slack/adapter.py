@@ -10,7 +10,6 @@ from slack_bolt.request.internals import parse_body
 
 from adapters.adapter import (
     Adapter,
-    ApprovalRequest,
     Capabilities,
     ConnectionLostError,
     DownloadError,
@@ -127,14 +126,6 @@ class SlackAdapter(Adapter):
 
     async def replace(self, message_id: str, outgoing: Outgoing) -> Outcome:
         return await self._poster.replace(message_id, outgoing)
-
-    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
-
-    async def ask(
-        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
-    ) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
 
     async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
         return await self.replace(message_id, Outgoing(address=address, part=part, key=""))

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from adapters.adapter import (
     Adapter,
-    ApprovalRequest,
     Capabilities,
     DownloadError,
     Host,
@@ -63,14 +62,6 @@ class TelegramAdapter(Adapter):
     def render(self, part: Document) -> str:
         """A table must fit as text too, in case Telegram refuses it as a rich message."""
         return plain(tables_as_text(part, "aligned"))
-
-    async def send(self, address: Address, part: Document, *, key: str, repeat: bool) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat))
-
-    async def ask(
-        self, address: Address, part: Document, request: ApprovalRequest, *, key: str, repeat: bool
-    ) -> Outcome:
-        return await self.post(Outgoing(address=address, part=part, key=key, repeat=repeat, approval=request))
 
     async def post(self, outgoing: Outgoing) -> Outcome:
         return await posting.send(self._api, outgoing)

@@ -7,6 +7,7 @@ from uuid import uuid4
 import pytest
 
 from adapters.markup.document import Span
+from tests.adapters.posting import post_part
 from tests.platforms.discord import Discord
 from tests.platforms.line import Line
 from tests.platforms.loopback import until
@@ -59,7 +60,7 @@ async def attachment_of(platform, host, upload):
 
 
 async def send(host, message, text, key=None, repeat=False):
-    return await host.adapter.send(message.address, (Span(text),), key=key or str(uuid4()), repeat=repeat)
+    return await post_part(host.adapter, message.address, (Span(text),), key=key or str(uuid4()), repeat=repeat)
 
 
 async def first(host, kind):

@@ -9,6 +9,7 @@ from adapters.adapter import ApprovalRequest, Delivered, Unknown
 from adapters.markup.document import Span
 from tests.adapters.contract import FAKES, hear, on, send, texts
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, Fault
 
@@ -28,7 +29,9 @@ async def host(platform):
 
 
 async def ask(host, address, text="May I?", key=None, repeat=False):
-    return await host.adapter.ask(address, (Span(text),), REQUEST, key=key or str(uuid4()), repeat=repeat)
+    return await post_part(
+        host.adapter, address, (Span(text),), approval=REQUEST, key=key or str(uuid4()), repeat=repeat
+    )
 
 
 async def asked(platform, host, **where):

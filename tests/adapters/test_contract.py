@@ -27,6 +27,7 @@ from tests.adapters.contract import (
     texts,
 )
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.loopback import changed, until
 from tests.platforms.platform import AMY, BEN, ROBOT, Fault
 
@@ -355,7 +356,9 @@ async def test_a_lost_answer_is_unknown_and_its_repeat_is_reconciled_where_possi
 async def test_c7_parts_split_to_the_declared_limit_are_taken(platform, host):
     said, message = await hear(platform, host, "hello")
     for part in split(parse("🎈" * 3000), host.adapter.capabilities.text_limit, host.adapter.render):
-        assert isinstance(await host.adapter.send(message.address, part, key=str(uuid4()), repeat=False), Delivered)
+        assert isinstance(
+            await post_part(host.adapter, message.address, part, key=str(uuid4()), repeat=False), Delivered
+        )
 
     assert "".join(platform.texts(said)) == "🎈" * 3000
 
@@ -364,7 +367,7 @@ async def test_c7_parts_split_to_the_declared_limit_are_taken(platform, host):
 async def test_c8_the_reader_sees_every_character_of_unfinished_markup(platform, host):
     said, message = await hear(platform, host, "hello")
     text = "Set max_wait if a < b && c > 2*d, see `run"
-    await host.adapter.send(message.address, parse(text), key=str(uuid4()), repeat=False)
+    await post_part(host.adapter, message.address, parse(text), key=str(uuid4()), repeat=False)
 
     assert platform.texts(said) == [text]
 
@@ -405,7 +408,9 @@ async def test_an_upload_is_fetched_only_on_request_and_after_a_restart_too(plat
         stored = replace(attachment, reference=json.loads(json.dumps(dict(attachment.reference))))
         assert await host.adapter.download(stored, 10_000) == UPLOADS[kind].content
         stored = replace(address, route=json.loads(json.dumps(dict(address.route))))
-        assert isinstance(await host.adapter.send(stored, (Span("heard"),), key=str(uuid4()), repeat=False), Delivered)
+        assert isinstance(
+            await post_part(host.adapter, stored, (Span("heard"),), key=str(uuid4()), repeat=False), Delivered
+        )
 
 
 @on("files")

@@ -5,6 +5,7 @@ from adapters.discord.commands import INTERACTION
 from adapters.markup.parse import parse
 from tests.adapters.contract import hear
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.discord import APPLICATION, error
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY
@@ -76,7 +77,7 @@ async def test_ask_shows_the_question_once_and_the_answer_replies_to_it(discord,
     await discord.gateway.dispatch("INTERACTION_CREATE", discord.interactions[used.id])
     await discord.use_command(AMY, "approve", "abcde", room=0)
     await host.message("/approve abcde")
-    await host.adapter.send(question.address, parse("At six."), key="a", repeat=False)
+    await post_part(host.adapter, question.address, parse("At six."), key="a", repeat=False)
 
     assert [each.text for each in host.messages] == ["when do we open?", "/approve abcde"]
     assert (question.mentioned, question.sender.language) == (True, "de")
@@ -104,7 +105,7 @@ async def test_a_press_brings_roles_and_does_not_wait_for_earlier_events(discord
     discord.roles[discord.user_id(AMY)] = ["11"]
     _, message = await hear(discord, host, "tidy up", room=0)
     request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
-    await host.adapter.ask(message.address, parse("May I?"), request, key="a", repeat=False)
+    await post_part(host.adapter, message.address, parse("May I?"), approval=request, key="a", repeat=False)
     accept = host.accept
     host.accept = lambda event: anyio.sleep_forever() if event.text == "slow" else accept(event)
     await discord.say(AMY, "slow", room=0)

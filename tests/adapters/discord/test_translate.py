@@ -1,5 +1,6 @@
 from adapters.markup.parse import parse
 from adapters.message import Deletion
+from tests.adapters.posting import post_part
 from tests.platforms.discord import BOT_ROLE, FORUM
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN, ROBOT, Upload
@@ -8,7 +9,7 @@ from tests.platforms.platform import AMY, BEN, ROBOT, Upload
 async def test_c9_other_bots_and_webhooks_are_marked_and_our_own_posts_are_never_offered(discord, host):
     await discord.say(AMY, "start", room=0, mention=True)
     address = (await host.message("start")).address
-    sent = await host.adapter.send(address, parse("ours"), key="one", repeat=False)
+    sent = await post_part(host.adapter, address, parse("ours"), key="one", repeat=False)
     await host.adapter.edit(address, sent.message_id, parse("ours, edited"))
     await discord.say(ROBOT, "noted, thanks", room=0, mention=True)
     await discord.say(BEN, "build passed", room=0, webhook_id="77")

@@ -7,6 +7,7 @@ from adapters.adapter import Delivered, Refused, Unknown
 from adapters.line.settings import LineSettings
 from adapters.markup.document import Span
 from adapters.message import Address
+from tests.adapters.posting import post_part
 from tests.platforms.line import Line
 from tests.platforms.platform import AMY, Fault
 
@@ -18,7 +19,9 @@ async def address(line, host):
 
 
 async def send(adapter, address, text, repeat=False):
-    return await adapter.send(address, (Span(text),), key=str(uuid.uuid5(uuid.NAMESPACE_OID, text)), repeat=repeat)
+    return await post_part(
+        adapter, address, (Span(text),), key=str(uuid.uuid5(uuid.NAMESPACE_OID, text)), repeat=repeat
+    )
 
 
 def ways(line):

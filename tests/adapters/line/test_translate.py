@@ -2,6 +2,7 @@ import anyio
 
 from adapters.line.translate import FORGOTTEN_QUOTE
 from adapters.markup.document import Span
+from tests.adapters.posting import post_part
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
 
@@ -38,7 +39,7 @@ async def test_c6_a_reply_carries_the_text_it_quotes_unless_that_was_unsent(line
 
 async def test_a_reply_to_the_bot_in_a_room_addresses_it(line, host):
     said = await line.say(AMY, "hi", room=1, mention=True)
-    await host.adapter.send(host.messages[0].address, (Span("Hello"),), key="k", repeat=False)
+    await post_part(host.adapter, host.messages[0].address, (Span("Hello"),), key="k", repeat=False)
     await line.say(AMY, "thanks", room=1, reply_to=await line.reply(said))
     assert host.messages[1].mentioned
     assert host.messages[1].quotes[0].sender.is_bot

@@ -6,6 +6,7 @@ from adapters.adapter import ApprovalRequest, SetupError
 from adapters.markup.parse import parse
 from adapters.message import Address
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, BEN
 
@@ -96,7 +97,7 @@ async def test_a_press_brings_groups_and_marks_an_outsider_even_without_a_profil
     request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
     async with running(slack) as host:
         room = Address(channel="slack", chat_id="CROOM0")
-        await host.adapter.ask(room, parse("May I?"), request, key="a", repeat=False)
+        await post_part(host.adapter, room, parse("May I?"), approval=request, key="a", repeat=False)
         slack.errors["users.info"] += errors
         await slack.press(BEN, slack.posts[0], "Approve")
         sender = (await host.message("/approve")).sender

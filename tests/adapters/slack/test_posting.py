@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -6,6 +7,7 @@ from adapters.adapter import Delivered, Refused, Unknown
 from adapters.markup.document import Span
 from adapters.message import Address
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.platform import AMY, Fault
 from tests.platforms.slack import Slack
 
@@ -17,7 +19,7 @@ async def test_an_unknown_send_is_found_by_its_key_and_never_posted_blindly(slac
     async with running(slack) as host:
         await slack.say(AMY, "hello", room=room)
         address = (await host.message()).address
-        send = host.adapter.send
+        send = partial(post_part, host.adapter)
         slack.faults.append(Fault("lose"))
         assert isinstance(await send(address, ANSWER, key="a", repeat=False), Unknown)
         slack.errors["conversations.history" if room is None else "conversations.replies"].append("internal_error")
@@ -32,17 +34,19 @@ async def test_a_command_in_a_chat_without_the_bot_is_answered_to_its_sender(sla
     async with Slack() as elsewhere, running(slack) as host:
         await slack.command(AMY, "help", "CELSEWHERE")
         address = (await host.message()).address
-        sent = await host.adapter.send(address, ANSWER, key="a", repeat=False)
+        sent = await post_part(host.adapter, address, ANSWER, key="a", repeat=False)
         assert sent.message_id  # a draft without an id would be posted again with each update
         assert (await host.adapter.edit(address, sent.message_id, ANSWER)).retry_after is None
         foreign = replace(address, route={"response_url": f"{elsewhere.url}/response"})
-        assert isinstance(await host.adapter.send(foreign, ANSWER, key="b", repeat=False), Refused)
+        assert isinstance(await post_part(host.adapter, foreign, ANSWER, key="b", repeat=False), Refused)
     assert ([each["text"] for each in slack.responses], elsewhere.responses) == (["the answer"], [])
 
 
 async def test_a_reply_waits_for_a_new_token(slack):
     async with running(slack) as host:
         slack.errors["chat.postMessage"].append("token_revoked")
-        outcome = await host.adapter.send(Address(channel="slack", chat_id="CROOM0"), ANSWER, key="a", repeat=False)
+        outcome = await post_part(
+            host.adapter, Address(channel="slack", chat_id="CROOM0"), ANSWER, key="a", repeat=False
+        )
     assert (type(outcome), outcome.retry_after) == (Refused, 0)
     assert "(token_revoked): set bot_token" in outcome.reason

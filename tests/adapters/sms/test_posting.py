@@ -6,6 +6,7 @@ import pytest
 from adapters.adapter import Delivered, Refused, Unknown
 from adapters.markup.document import Span
 from adapters.sms.settings import SmsSettings
+from tests.adapters.posting import post_part
 from tests.platforms.platform import AMY, Fault
 from tests.platforms.sms import NUMBER
 
@@ -23,7 +24,7 @@ async def address(sms, host):
 
 
 async def send(adapter, address, key="a", repeat=False):
-    return await adapter.send(address, (Span("Done", frozenset({"bold"})),), key=key, repeat=repeat)
+    return await post_part(adapter, address, (Span("Done", frozenset({"bold"})),), key=key, repeat=repeat)
 
 
 @pytest.mark.parametrize("prefix", ["", "Sent from your Twilio trial account - "])

@@ -6,6 +6,7 @@ from adapters.message import Address
 from adapters.telegram.settings import TelegramSettings
 from tests.adapters.contract import hear, send
 from tests.adapters.harness import running
+from tests.adapters.posting import post_part
 from tests.platforms.loopback import until
 from tests.platforms.platform import AMY, Upload
 from tests.platforms.telegram import ApiError, Telegram, TelegramByWebhook
@@ -20,7 +21,9 @@ async def test_every_call_is_one_that_aiograms_models_of_the_bot_api_accept(tele
         root = await telegram.say(AMY, "a topic", room=0)
         _, message = await hear(telegram, host, "hi", thread=root, upload=Upload("a.txt", b"a"))
         request = ApprovalRequest(code="abcde", tool="delete_file", preview="{}")
-        sent = await host.adapter.ask(message.address, parse("**May** I?"), request, key="a", repeat=False)
+        sent = await post_part(
+            host.adapter, message.address, parse("**May** I?"), approval=request, key="a", repeat=False
+        )
         await telegram.press(AMY, telegram.posts[0], "Approve")
         await until(lambda: not telegram.spinning)
         await host.adapter.edit(message.address, sent.message_id, parse("[Done](https://example.com)"))
@@ -44,7 +47,7 @@ async def test_half_an_emoji_in_a_polled_update_stops_nothing(telegram, host):
 
 
 async def send_markdown(host, message, markdown):
-    return await host.adapter.send(message.address, parse(markdown), key="", repeat=False)
+    return await post_part(host.adapter, message.address, parse(markdown), key="", repeat=False)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +77,7 @@ async def test_a_revoked_token_does_not_give_up_the_reply(telegram, host):
 async def test_a_send_that_could_not_connect_certainly_did_not_arrive():
     async with Telegram() as telegram:
         adapter = TelegramSettings(**telegram.settings()).build()
-    outcome = await adapter.send(Address(channel="telegram", chat_id="1"), parse("hi"), key="", repeat=False)
+    outcome = await post_part(adapter, Address(channel="telegram", chat_id="1"), parse("hi"), key="", repeat=False)
     await adapter.close()
 
     assert (type(outcome), outcome.retry_after) == (Refused, 0)

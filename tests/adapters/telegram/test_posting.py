@@ -1,11 +1,12 @@
 from adapters.adapter import Delivered, Refused
 from adapters.markup.parse import parse
 from tests.adapters.contract import hear, send
+from tests.adapters.posting import post_part
 from tests.platforms.platform import Fault, Said
 
 
 async def send_markdown(host, message, markdown):
-    return await host.adapter.send(message.address, parse(markdown), key="", repeat=False)
+    return await post_part(host.adapter, message.address, parse(markdown), key="", repeat=False)
 
 
 async def test_c5_an_answer_lands_in_its_topic_and_one_to_general_has_no_thread(telegram, host):

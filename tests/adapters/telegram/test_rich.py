@@ -1,17 +1,18 @@
 from adapters.markup.parse import parse
 from tests.adapters.contract import hear
+from tests.adapters.posting import post_part
 
 TABLE = "## Stock\n\n| fruit | kg |\n| --- | ---: |\n| **plums** | 12 |\n| figs | |\n\n- ask @amy_lee\n- order more"
 
 
 async def test_a_table_is_a_real_one_unless_it_has_a_link_or_the_server_is_older(telegram, host):
     _, question = await hear(telegram, host, "stock?")
-    sent = await host.adapter.send(question.address, parse("So far"), key="a", repeat=False)
+    sent = await post_part(host.adapter, question.address, parse("So far"), key="a", repeat=False)
     await host.adapter.edit(question.address, sent.message_id, parse(TABLE))
-    await host.adapter.send(question.address, parse(TABLE), key="b", repeat=False)
-    await host.adapter.send(question.address, parse(f"{TABLE} https://example.com/"), key="c", repeat=False)
+    await post_part(host.adapter, question.address, parse(TABLE), key="b", repeat=False)
+    await post_part(host.adapter, question.address, parse(f"{TABLE} https://example.com/"), key="c", repeat=False)
     telegram.unknown_methods.add("sendRichMessage")
-    await host.adapter.send(question.address, parse(TABLE), key="d", repeat=False)
+    await post_part(host.adapter, question.address, parse(TABLE), key="d", repeat=False)
     edited, rich, linked, older = telegram.posts
 
     assert edited.text == rich.text == "Stock\nfruit\tkg\nplums\t12\nfigs\t \n• ask @amy_lee\n• order more"
