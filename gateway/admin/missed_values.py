@@ -6,8 +6,8 @@ from gates.redaction.recognizers.custom import WordListRecognizer
 from gates.redaction.view import normalised
 from gateway.runtime.erasure import erase_footprint
 from gateway.store.database import Store
-from gateway.store.mentions import Found, Mentions
 from gateway.store.read_only import reading
+from gateway.store.value_search import Found, ValueSearch
 
 
 def find_value(store: Store, value: str) -> Found:
@@ -15,8 +15,7 @@ def find_value(store: Store, value: str) -> Found:
     recognizer = WordListRecognizer("VALUE", [value])
     hint = max(re.findall(r"[a-z0-9]+|[\u2e80-\ud7ff]", value.casefold()), key=len, default="")
     with reading(store) as tx:
-        mentions = Mentions(tx.verdicts.db, tx.keys)
-        return mentions.find(hint, lambda text: any(recognizer.results(normalised(text))))
+        return ValueSearch(tx.verdicts.db, tx.keys).find(hint, lambda text: any(recognizer.results(normalised(text))))
 
 
 def erase_value(store: Store, value: str) -> Found:
@@ -28,6 +27,6 @@ def erase_value(store: Store, value: str) -> Found:
                 erase_footprint(tx, message)
             tx.erasure.record("message", digest)
     with store.transaction() as tx:
-        Mentions(tx.verdicts.db, tx.keys).delete_leftovers(found)
+        ValueSearch(tx.verdicts.db, tx.keys).delete_leftovers(found)
     store.scrub(rebuild=True)
     return found

@@ -11,6 +11,7 @@ from gateway.store.erasure import blank_contexts
 from gateway.store.history import History
 from gateway.store.repository import Repository
 from gateway.store.schema.erasure import expired_messages
+from gateway.store.schema.files import kept_files
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.outbox import outbox
 from gateway.store.schema.team import schedules, tasks
@@ -34,7 +35,7 @@ class Found:
     """By conversation."""
 
 
-class Mentions(Repository):
+class ValueSearch(Repository):
     def find(self, hint: str, holds: Callable[[str], bool]) -> Found:
         """`holds` is asked only about the texts that have the case-folded `hint`, since it is slow."""
 
@@ -58,6 +59,7 @@ class Mentions(Repository):
             *ids(select(progress.c.id, progress.c.messages), _words_of_turn),
             *ids(select(*calls.c["message_id", "arguments", "result"]), lambda each: "\n".join(_strings(each))),
             *ids(select(*tasks.c["cause_id", "summary", "result"])),
+            *ids(select(*kept_files.c["message_id", "text"])),
         ]
         for some in _in_batches(message_ids):
             found.digests.update(self.db.scalars(select(verdicts.c.digest).where(verdicts.c.id.in_(some))))
