@@ -1,21 +1,20 @@
 """`gatehouse check`: what the gates would do. It stores no text, and calls no model but a rule's judge."""
 
-import sys
 from collections.abc import Iterator
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from gateway.cli.check_file import file_as_json, show_file
-from gateway.cli.common import ConfigFile, configuration, known_channel, say, say_json
+from gateway.cli.common import ConfigFile, configuration, input_lines, known_channel, say, say_aside, say_json
 from gateway.cli.views import say_steps
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
     from gates.pipeline import Pipeline
     from gates.sample import Sample
+    from gates.sources import Direction
     from gateway.config.model import Config
 
 
@@ -36,6 +35,8 @@ def check(
         raise ConfigError(
             'Give one of: a text, as in gatehouse check "mail amy@example.com"; --file PATH; --jsonl FILE; --rules.'
         )
+    if file is not None and on != "message":
+        raise ConfigError("--file is checked as a message's attachment, so leave --on out.")
     settings = configuration(config)
     from gates.sample import Sample
     from gateway.cli.judging import tried, verify_judged_examples
@@ -47,7 +48,7 @@ def check(
         examples = sum(len(rule.examples) for rule in settings.gates.rules)
         say(f"Rules: {len(settings.gates.rules)}, all valid. Examples: {examples}, all hold.")
     elif jsonl is not None:
-        _check_lines(settings, pipeline, jsonl)
+        _check_lines(settings, pipeline, jsonl, on)
     else:
         sample = Sample.model_construct(
             text=text or "",
@@ -69,7 +70,7 @@ def check(
             say(f"\n{reader} would read:\n{trial.text}")
 
 
-def _check_lines(settings: "Config", pipeline: "Pipeline", name: str) -> None:
+def _check_lines(settings: "Config", pipeline: "Pipeline", name: str, on: "Direction") -> None:
     from gateway.cli.judging import tried
 
     failed = False
@@ -77,13 +78,13 @@ def _check_lines(settings: "Config", pipeline: "Pipeline", name: str) -> None:
         if isinstance(sample, str):
             failed = True
             say_json({"error": sample})
-            print(f"gatehouse: {sample}", file=sys.stderr)
+            say_aside(f"gatehouse: {sample}")
             continue
         if isinstance(sample, tuple):
             say_json(line := file_as_json(settings, pipeline, *sample))
             failed |= "error" in line
             continue
-        trial = tried(settings, pipeline, sample)
+        trial = tried(settings, pipeline, sample, on)
         findings = [{"type": each.type, "start": each.start, "end": each.end} for each in trial.findings]
         why = {"gate": trial.decision.gate or None, "reason": trial.decision.reason or None}
         say_json({"action": trial.decision.action, "text": trial.text, **why, "findings": findings})
@@ -97,26 +98,17 @@ def _samples(name: str) -> Iterator["Sample | tuple[Sample, Path] | str"]:
     from pydantic import ValidationError
 
     from gates.sample import Sample
-    from gateway.common.saved_text import read_lines
 
-    try:
-        source: Any = nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise ConfigError(f"{name} cannot be read: {error.strerror}. Check the path and its permissions.") from None
-    with source as stream:
-        for number, line in enumerate(read_lines(stream, "The input" if name == "-" else name), 1):
-            # Files that were joined end to end have a BOM at the start of each.
-            if not (line := line.strip().removeprefix("\ufeff")):
-                continue
-            try:
-                match json.loads(line):
-                    case {"file": str(path), **others} if others.get("text") is None:
-                        yield Sample.model_validate(others | {"text": ""}), Path(path)
-                    case given:
-                        yield Sample.model_validate(given)
-            except ValidationError as error:
-                first = error.errors()[0]
-                problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "not an object"
-                yield f'line {number}: {problem}; write it like {{"text": "..."}}'
-            except (ValueError, RecursionError):
-                yield f'line {number}: not JSON; write one object a line, such as {{"text": "..."}}'
+    for number, line in input_lines(name):
+        try:
+            match json.loads(line):
+                case {"file": str(path), **others} if others.get("text") is None:
+                    yield Sample.model_validate(others | {"text": ""}), Path(path)
+                case given:
+                    yield Sample.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = f"{first['loc'][0]}: {first['msg']}" if first["loc"] else "not an object"
+            yield f'line {number}: {problem}; write it like {{"text": "..."}}'
+        except (ValueError, RecursionError):
+            yield f'line {number}: not JSON; write one object a line, such as {{"text": "..."}}'

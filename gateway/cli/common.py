@@ -2,8 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -80,12 +81,32 @@ def parse_since(since: str) -> datetime | None:
         raise ConfigError("Write --since as 30m, 12h or 7d, or as a date such as 2026-12-01.") from None
 
 
+def input_lines(name: str) -> Iterator[tuple[int, str]]:
+    """The lines of a file, or with `-` of standard input, that are not blank, each with its number."""
+    from gateway.common.saved_text import read_lines
+
+    try:
+        source: Any = nullcontext(sys.stdin.buffer) if name == "-" else Path(name).open("rb")  # noqa: SIM115
+    except OSError as error:
+        raise ConfigError(f"{name} cannot be read: {error.strerror}. Check the path and its permissions.") from None
+    with source as stream:
+        for number, line in enumerate(read_lines(stream, "The input" if name == "-" else name), 1):
+            # Files that were joined end to end have a BOM at the start of each.
+            if line := line.strip().removeprefix("\ufeff"):
+                yield number, line
+
+
 def local_time(at: datetime) -> str:
     return f"{at.astimezone():%Y-%m-%d %H:%M:%S}"
 
 
 def say(text: str = "") -> None:
     print(_escape_controls(text), flush=True)
+
+
+def say_aside(text: str) -> None:
+    """On standard error, so that JSON output stays JSON."""
+    print(_escape_controls(text), file=sys.stderr)
 
 
 def say_json(value: Any) -> None:

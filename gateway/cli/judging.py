@@ -12,7 +12,7 @@ from gates.rules.judging import Judged, Unjudged, apply_ruling, question_about
 from gates.sample import Sample
 from gates.sources import Direction
 from gateway.admin.dry_run import DryRun, try_message, try_with_judge
-from gateway.cli.replay import say_aside
+from gateway.cli.common import say_aside
 from gateway.common.errors import GatehouseError
 from gateway.config.model import Config
 from gateway.config.rule_checks import judge_warnings

@@ -1,15 +1,13 @@
 """`gatehouse knowledge`: the state of the index of documents, and searching it."""
 
 import json
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
+from gateway.cli.common import AsJson, ConfigFile, configuration, input_lines, say, say_json
 from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
@@ -54,12 +52,8 @@ def search(
     settings = _with_collections(config)
     import anyio
 
-    with ExitStack() as stack:
-        if jsonl is None:
-            queries: Iterable[str | None] = [query]
-        else:
-            queries = _queries(sys.stdin.buffer if jsonl == "-" else stack.enter_context(Path(jsonl).open("rb")))
-        raise typer.Exit(not anyio.run(_search_all, settings, queries, jsonl is not None))
+    queries = [query] if jsonl is None else _queries(jsonl)
+    raise typer.Exit(not anyio.run(_search_all, settings, queries, jsonl is not None))
 
 
 async def _search_all(config: "Config", queries: Iterable[str | None], as_json: bool) -> bool:
@@ -96,8 +90,9 @@ def _with_collections(file: Path | None) -> "Config":
     return config
 
 
-def _queries(lines: Iterable[bytes]) -> Iterator[str | None]:
-    for line in filter(bytes.strip, lines):
+def _queries(name: str) -> Iterator[str | None]:
+    """None for a line that holds no query."""
+    for _, line in input_lines(name):
         try:
             query = json.loads(line)["query"]
         except (ValueError, KeyError, TypeError, RecursionError):

@@ -134,7 +134,7 @@ def explain(message_id: MessageId, json: AsJson = False, config: ConfigFile = No
 
 def _split_sender(typed: str, channel: str) -> tuple[str, str]:
     """Returns the channel and the id. Ids may hold colons, so a prefix that contradicts --channel is part of the id."""
-    (first, colon, rest) = typed.strip().partition(":")
+    first, colon, rest = typed.strip().partition(":")
     channel = channel.strip().lower()
     return (first.lower(), rest.strip()) if colon and channel in ("", first.lower()) else (channel, typed.strip())
 

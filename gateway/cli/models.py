@@ -1,11 +1,10 @@
 """`gatehouse models pull`."""
 
-import sys
 from typing import Annotated, Literal
 
 import typer
 
-from gateway.cli.common import ConfigFile, configuration, say
+from gateway.cli.common import ConfigFile, configuration, say, say_aside
 
 
 def models(action: Annotated[Literal["pull"], typer.Argument()], config: ConfigFile = None) -> None:
@@ -20,7 +19,7 @@ def models(action: Annotated[Literal["pull"], typer.Argument()], config: ConfigF
             folder = model.pull()
         except WeightsError as error:
             failed = True
-            print(f"gatehouse: {error}", file=sys.stderr)
+            say_aside(f"gatehouse: {error}")
             continue
         size = sum(file.stat().st_size for file in folder.iterdir())
         say(f"The {model.kind} model {model.name} is ready: {size / 1e6:,.0f} MB in {folder}")

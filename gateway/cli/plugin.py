@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from gateway.cli.audit import record_action
-from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
+from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_aside, say_json
 from gateway.common.errors import ConfigError, GatehouseError
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ def _record(file: Path | None, what: str) -> None:
     try:
         record_action(configuration(file), what)
     except GatehouseError as error:
-        print(f"gatehouse: this is not in the record of admins' actions. {error}", file=sys.stderr)
+        say_aside(f"gatehouse: this is not in the record of admins' actions. {error}")
 
 
 def _confirm(question: str) -> None:

@@ -1,6 +1,5 @@
 """`gatehouse replay`."""
 
-import sys
 from collections import Counter, deque
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +15,7 @@ from gateway.cli.common import (
     existing_store,
     parse_since,
     say,
+    say_aside,
     say_json,
     say_table,
 )
@@ -78,11 +78,6 @@ def replay(
         say("Stored text is redacted, so some results (marked ? where they changed) are not certain:")
     for limit, count in limits.most_common():
         say(f"  {count:,}: {limit}")
-
-
-def say_aside(text: str) -> None:
-    """On standard error, so that JSON output stays JSON."""
-    print(text, file=sys.stderr)
 
 
 def _estimate(config: "Config", rulings: "Rulings") -> str:

@@ -7,8 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gateway.cli.audit import this_admin
-from gateway.cli.common import AsJson, ConfigFile, configuration, existing_store, local_time, say, say_json, say_table
-from gateway.cli.replay import Judging, say_aside, say_changes
+from gateway.cli.common import (
+    AsJson,
+    ConfigFile,
+    configuration,
+    existing_store,
+    local_time,
+    say,
+    say_aside,
+    say_json,
+    say_table,
+)
+from gateway.cli.replay import Judging, say_changes
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:

@@ -1,13 +1,12 @@
 """`gatehouse tools`."""
 
-import sys
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, configuration, known_channel, say, say_json, say_table
+from gateway.cli.common import AsJson, ConfigFile, configuration, known_channel, say, say_aside, say_json, say_table
 from gateway.common.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ def tools(
         say_table(("TOOL", "SOURCE", "TOKENS", "PERMISSION", "BECAUSE"), rows)
         say(f"\n{first}")
     for server, problem in problems.items():
-        print(f"gatehouse: the MCP server {server}: {problem}", file=sys.stderr)
+        say_aside(f"gatehouse: the MCP server {server}: {problem}")
     raise typer.Exit(bool(problems))
 
 

@@ -1,12 +1,11 @@
 """`gatehouse transcribe`: the path that voice notes take, before the gates."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json
+from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_aside, say_json
 
 
 def transcribe(
@@ -32,7 +31,7 @@ def transcribe(
             if json:
                 say_json({"file": name, "error": why})
             else:
-                print(f"gatehouse: {name}: {why}", file=sys.stderr)
+                say_aside(f"gatehouse: {name}: {why}")
             continue
         if json:
             say_json(

@@ -114,3 +114,10 @@ async def test_null_in_an_optional_key_is_no_mistake(world, tmp_path):
     world.configure()
     (tmp_path / "in.jsonl").write_text('{"text": "hi", "user_id": null, "chat_id": null}\n')
     assert json.loads(await world.command("check", "--jsonl", tmp_path / "in.jsonl"))["action"] == "pass"
+
+
+def test_lines_are_checked_as_what_on_says_they_are(tmp_path):
+    (tmp_path / "in.jsonl").write_text('{"text": "airdrop"}')
+    assert json.loads(gatehouse("check", "--jsonl", "in.jsonl", "--on", "reply").stdout)["action"] == "pass"
+    with pytest.raises(ConfigError, match="leave --on out"):
+        gatehouse("check", "--file", "in.jsonl", "--on", "reply")

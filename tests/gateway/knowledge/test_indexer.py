@@ -92,7 +92,7 @@ async def test_a_missing_folder_is_reported_with_its_fix(world, store):
 
 async def test_the_commands_index_in_a_child_process_search_and_list_unreadable_files(world, folder):
     world.configure(TABLE)
-    (queries := world.folder / "queries.jsonl").write_text('{"query": "where do receipts go?"}\n\n')
+    (queries := world.folder / "queries.jsonl").write_text('{"query": "where do receipts go?"}\r\n\r\n', "utf-16")
     [line] = (await world.command("knowledge", "search", "--jsonl", queries)).splitlines()
     results = json.loads(line)["results"]
     assert (len(results), results[0]["path"]) == (3, "travel.txt")
