@@ -40,7 +40,7 @@ async def start_process(
         process = await anyio.open_process(
             argv, cwd=folder, env=environment, stderr=stderr, start_new_session=own_group
         )
-    return process
+    return process  # noqa: RET504 - mypy knows that a cancel scope can swallow an exception
 
 
 def kill_group(process: Process) -> None:

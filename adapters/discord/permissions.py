@@ -6,6 +6,7 @@ roles instead.
 
 from collections.abc import Collection, Iterator
 from itertools import chain, combinations
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -28,16 +29,24 @@ class Overwrite(BaseModel):
     deny: int = 0
 
 
+class Masked(NamedTuple):
+    """An overwrite without its id, and with only some of its permissions."""
+
+    type: int
+    allow: int
+    deny: int
+
+
 class Room(Channel):
     """A channel or thread, with what decides who reads it."""
 
     guild_id: int | None = None
     permission_overwrites: tuple[Overwrite, ...] = ()
 
-    def bearing_on(self, wanted: int) -> dict[int, tuple[int, int, int]]:
-        """The overwrites of these permissions, by role or member: their type, and what they allow and deny."""
+    def bearing_on(self, wanted: int) -> dict[int, Masked]:
+        """The overwrites of these permissions, by the id of their role or member."""
         overwrites = (each for each in self.permission_overwrites if (each.allow | each.deny) & wanted)
-        return {each.id: (each.type, each.allow & wanted, each.deny & wanted) for each in overwrites}
+        return {each.id: Masked(each.type, each.allow & wanted, each.deny & wanted) for each in overwrites}
 
 
 class Role(BaseModel):
@@ -65,7 +74,7 @@ class Server(BaseModel):
         """Whether no set of roles, and no member's overwrite, shows `audience` without the history of `source`."""
         there = source.bearing_on(READ)
         here = audience.bearing_on(READ)
-        named = {key: kind for key, (kind, _, _) in (there | here).items() if key != self.id}
+        named = {key: each.type for key, each in (there | here).items() if key != self.id}
         members = [0, *(key for key, kind in named.items() if kind == _FOR_A_MEMBER)]
         own = {role.id: role.permissions & READ for role in self.roles if not role.permissions & ADMINISTRATOR}
         # Roles that are treated alike behave alike, so one of each kind is enough.
@@ -82,15 +91,13 @@ class Server(BaseModel):
                     return False
         return True
 
-    def _granted(
-        self, overwrites: dict[int, tuple[int, int, int]], base: int, role_ids: Collection[int], user_id: int
-    ) -> int:
+    def _granted(self, overwrites: dict[int, Masked], base: int, role_ids: Collection[int], user_id: int) -> int:
         """Overwrites apply in three steps: @everyone's, all the member's roles' at once, and the member's own."""
         for step in ([self.id], role_ids, [user_id]):
             allowed = 0
-            for _, allow, deny in filter(None, map(overwrites.get, step)):
-                base &= ~deny
-                allowed |= allow
+            for overwrite in filter(None, map(overwrites.get, step)):
+                base &= ~overwrite.deny
+                allowed |= overwrite.allow
             base |= allowed
         return base
 

@@ -26,4 +26,4 @@ def _name_of(tx: Transaction, approver: str, here: str) -> str:
     """A name is shown only on its own platform, where the reader could look it up anyway."""
     channel, _, user_id = approver.partition(":")
     entry = tx.directory.get("person", channel, user_id) if channel == here else None
-    return f"{entry.name} ({approver})" if entry else approver
+    return f"{entry.name} ({approver})" if entry and entry.name else approver

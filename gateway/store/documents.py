@@ -66,9 +66,9 @@ class Documents(Repository):
         return {self._document(row).path: row.version for row in rows}
 
     def begin(self, collection: str, path: str, title: str, problem: str) -> int:
-        sealed = self.keys.encrypt(json.dumps({"path": path, "title": title, "problem": problem}).encode())
+        encrypted = self.keys.encrypt(json.dumps({"path": path, "title": title, "problem": problem}).encode())
         return self._insert(
-            documents, {"collection": collection, "digest": self._digest(collection, path), "sealed": sealed}
+            documents, {"collection": collection, "digest": self._digest(collection, path), "sealed": encrypted}
         )
 
     def add_passages(self, document_id: int, rows: list[dict[str, object]]) -> None:

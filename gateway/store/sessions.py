@@ -13,14 +13,16 @@ from gateway.store.schema.sessions import sessions
 class Sessions(Repository):
     def begin(self, cookie: str, holder: dict[str, object], expires_at: datetime) -> None:
         self.expire()
-        sealed = self.keys.encrypt(json.dumps(holder).encode())
-        self.db.execute(sessions.insert(), {"digest": self._digest(cookie), "sealed": sealed, "expires_at": expires_at})
+        encrypted = self.keys.encrypt(json.dumps(holder).encode())
+        self.db.execute(
+            sessions.insert(), {"digest": self._digest(cookie), "sealed": encrypted, "expires_at": expires_at}
+        )
 
     def holder(self, cookie: str) -> dict[str, object] | None:
         """What `begin` was given, while the session lasts."""
         live = (sessions.c.digest == self._digest(cookie), sessions.c.expires_at > now())
-        sealed = self.db.scalar(select(sessions.c.sealed).where(*live))
-        return json.loads(self.keys.decrypt(sealed)) if sealed else None
+        encrypted = self.db.scalar(select(sessions.c.sealed).where(*live))
+        return json.loads(self.keys.decrypt(encrypted)) if encrypted else None
 
     def end(self, cookie: str) -> None:
         self._delete(sessions, sessions.c.digest == self._digest(cookie))

@@ -66,7 +66,7 @@ class Tallies(Repository):
     def since(self, moment: datetime) -> tuple[dict[datetime, Tally], bool]:
         """By the hour, and whether it is all: in a flood, or just after an upgrade, the counting runs behind."""
         hours = self._stored(moment)
-        (fresh, until) = self._uncounted(present := now())
+        fresh, until = self._uncounted(present := now())
         for hour, tally in fresh.items():
             hours[hour].add(tally)
         self._move_failures(hours, moment, until)

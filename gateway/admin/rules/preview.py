@@ -54,8 +54,8 @@ async def preview(store: Store, in_force: Config, draft: Draft, *, judge: bool =
             if time.monotonic() > deadline:
                 return Preview(tried, changed, uncertain, cut_short=True)
             if (before := old.past_admission(record)) and (after := new.past_admission(record)):
-                tried = tried + 1
-                uncertain = uncertain + bool(after.limits)
+                tried += 1
+                uncertain += bool(after.limits)
                 if difference := _difference(before, after, changed_gates):
                     changed.append(difference)
         return Preview(tried, changed, uncertain, cut_short=False)

@@ -93,7 +93,7 @@ class Connection:
                 if self._mode == "legacy" and self._is_in_handshake and _is_refusal(error):
                     self._mode = "auto"
                     continue
-                self._mode = "legacy"  # the refusal may have been a passing one
+                self._mode = "legacy"  # the refusal may have been temporary
                 self._announce(worded(error, self.name))
             wait = SHORTEST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
             await anyio.sleep(SHORTEST_WAIT)

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.context import TurnContext
@@ -22,6 +22,14 @@ from gateway.store.verdicts import Filter
 LATEST_MESSAGES = 200
 LATEST_CALLS = 200
 Origin = Literal["sender", "outside", "unknown"]
+
+
+class _Exchange(NamedTuple):
+    """A tool call, as text that is `searchable`."""
+
+    arguments: str
+    result: str
+    is_outside_text: bool
 
 
 @dataclass
@@ -72,9 +80,9 @@ class Provenance:
         return searchable("\n".join(self.others))
 
     @cached_property
-    def _exchanges(self) -> list[tuple[str, str, bool]]:
+    def _exchanges(self) -> list[_Exchange]:
         return [
-            (
+            _Exchange(
                 searchable(json.dumps(call.arguments, ensure_ascii=False)),
                 searchable(call.result) if _was_made(call) else "",
                 call.outside_text,

@@ -72,7 +72,7 @@ def _days(zone: ZoneInfo, count: int) -> list[Slot]:
 
 def _traffic(tx: Transaction, slots: list[Slot]) -> dict[str, Any]:
     starts = [slot.start for slot in slots]
-    (hours, is_all) = tx.tallies.since(starts[0])
+    hours, is_all = tx.tallies.since(starts[0])
     whole = Tally()
     tallies = [Tally() for _ in slots]
     for hour, tally in hours.items():

@@ -88,7 +88,7 @@ class Workbench:
             obstacle = "" if shared else await in_thread(lambda: SectionFile(book.config.file).obstacle)
         except ConfigError:
             saved = None
-            obstacle = "The file has a mistake, which must be undone or mended first."
+            obstacle = "The file has a mistake, which must be undone or fixed first."
         if self.watcher.texts.get(self.section) != saved and not self.watcher.problem:  # edited a moment ago
             await self.watcher.caught_up()
         in_force = self.watcher.texts.get(self.section, "")
