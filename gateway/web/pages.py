@@ -19,8 +19,11 @@ TEMPLATES = jinja2.Environment(
 
 
 def load_templates() -> None:
-    """Reads every template from disk, so that `render` never has to. Call it from a worker thread."""
-    for name in TEMPLATES.list_templates():
+    """Reads the templates that are rendered on the event loop. Call it from a worker thread.
+
+    The console's are rendered in threads, so each can wait for its first use.
+    """
+    for name in TEMPLATES.list_templates(filter_func=lambda name: not name.startswith("console/")):
         TEMPLATES.get_template(name)
 
 
