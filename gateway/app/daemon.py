@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import anyio
 from anyio.abc import TaskGroup
 
-from adapters.on_demand import unload_idle
+from adapters.on_demand import return_free_memory, unload_idle
 from adapters.threads import in_thread
 from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
@@ -164,3 +164,4 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     # A full collection waits for a quarter more objects than the last one left, and that one counted the frozen.
     gc.collect()
     gc.set_threshold(20_000, 2, 1)  # young collections are rare, so fewer of them lead to an older one
+    await in_thread(return_free_memory)  # what loading has used and freed, most of it for the catalogue of secrets
