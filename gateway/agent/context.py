@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from adapters.message import Address, Message
 from gateway.agent.team.paths import reachable
@@ -37,7 +38,7 @@ class TurnContext:
         # The turn's own list grows when a message joins it.
         object.__setattr__(self, "entries", tuple(self.entries))
 
-    @property
+    @cached_property
     def outside_text(self) -> bool:
         """The conversation has read something that its sender did not write, which may hold planted instructions."""
         return self.earlier_outside_text or self.brings_outside_text
@@ -64,15 +65,15 @@ class TurnContext:
     def address(self) -> Address:
         return self.entries[-1].original.address
 
-    @property
+    @cached_property
     def name(self) -> str:
         return agent_of(self.config, self.first)
 
-    @property
+    @cached_property
     def agent(self) -> AgentSettings:
         return self.config.roster[self.name]
 
-    @property
+    @cached_property
     def senders(self) -> tuple[Message, ...]:
         """The messages of the people for whom the turn works."""
         return self.delegated.senders if self.delegated else tuple(item.original for item in self.entries)
@@ -81,7 +82,7 @@ class TurnContext:
     def sender_ids(self) -> set[str]:
         return {message.sender.id for message in self.senders}
 
-    @property
+    @cached_property
     def agents(self) -> tuple[str, ...]:
         """The agents that the work has passed through, and the one that has it now."""
         upstream = self.delegated.upstream if self.delegated else ()
@@ -146,7 +147,7 @@ class TurnContext:
         """A turn that only takes in a background result owes nothing: the turn that asked for it did."""
         return None if self.origin in ("task", "result") else self.agent.next
 
-    @property
+    @cached_property
     def has_tools(self) -> bool:
         return self.agent.tools and not self.config.model.for_agent(self.agent.model).is_local
 

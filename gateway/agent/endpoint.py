@@ -27,6 +27,7 @@ from gateway.agent.model_markup import has_unopened_reasoning
 from gateway.agent.ollama import window_of
 from gateway.agent.settings import ModelSettings
 from gateway.agent.tokens import estimated_tokens, text_of
+from gateway.agent.tool_schemas import remembering_schemas
 from gateway.agent.tools.tool import Tool
 
 GUARDED_ANSWERS = 10
@@ -64,10 +65,10 @@ class Endpoint:
 
     def __init__(self, model: Model, settings: ModelSettings) -> None:
         """May import a provider's SDK, so call it from a worker thread."""
-        self.model = model
+        self.model = remembering_schemas(model)
         self.settings = settings
         self.avoided_until = 0.0
-        self._request_settings = tune(model) | _limits(settings)
+        self._request_settings = tune(self.model) | _limits(settings)
         self._guarded_answers = 1 if _TEMPLATE_OPENS_REASONING.search(settings.name) else 0
         """For so many more answers, text is taken for reasoning and kept out of drafts until a tag closes it."""
         self._ollama = window_of(model)

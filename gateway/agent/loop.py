@@ -46,6 +46,7 @@ from gateway.agent.team.instructions import reminder
 from gateway.agent.tools.built_in import RefusedCallError
 from gateway.agent.tools.executor import CallRunner
 from gateway.agent.tools.pool import ToolPool
+from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import VisibleTools, offer
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn, TurnRunner
 from gateway.common.logs import first_cause
@@ -212,7 +213,7 @@ class AgentLoop(TurnRunner):
                 turn.on_calls([call for call in calls if call.tool in tools.keys() - {STAY_SILENT}], running)
 
         await self._pool.prepare(context)
-        tools = self._visible_tools(state).callable
+        tools = _visible_tools(state, self._pool.permitted(state.context)).callable
         runner = CallRunner(self._store, self._live, self._plugins.hooks, tools, context, lambda: turn.stopping)
         turn.calling_tools = True
         try:
@@ -251,8 +252,10 @@ class AgentLoop(TurnRunner):
         client = await self._models.client(context)
         compactor = self._compactor(turn, client)
         await self._pool.prepare(context)
-        instructions = self._prompter.instructions(context, state.profiles)
-        prompt = Prompt(instructions, state.messages, self._visible_tools(state).shown)
+        context = state.context  # the configuration may have changed meanwhile
+        permitted = self._pool.permitted(context)
+        instructions = self._prompter.instructions(context, state.profiles, permitted)
+        prompt = Prompt(instructions, state.messages, _visible_tools(state, permitted).shown)
         if len(state.messages) == 1:
             state.past = await compactor.within_limits(state.past, prompt)
         ask = partial(
@@ -282,9 +285,9 @@ class AgentLoop(TurnRunner):
         meter = self._meter(turn, "compaction")
         return Compactor(self._store, self._screener, client, turn, meter, self._settings.history_characters)
 
-    def _visible_tools(self, state: TurnState) -> VisibleTools:
-        context = state.context
-        return offer(self._pool.permitted(context), context.config.tools, state.search_results())
+
+def _visible_tools(state: TurnState, permitted: Sequence[Tool]) -> VisibleTools:
+    return offer(permitted, state.live.config.tools, state.search_results())
 
 
 def _shows_progress(context: TurnContext) -> bool:

@@ -14,6 +14,7 @@ from gateway.agent.plugins.outcome import HookOutcome
 from gateway.agent.team.instructions import A2A_INSTRUCTIONS, team_instructions
 from gateway.agent.tools.executor import HookStopError
 from gateway.agent.tools.pool import ToolPool
+from gateway.agent.tools.tool import Tool
 from gateway.domain.envelope import Enclosure, Envelope
 from gateway.inbound.screener import Screener
 from gateway.outbound.tool_arguments import spelled
@@ -42,7 +43,7 @@ class Prompter:
     plugins: Plugins
     pool: ToolPool
 
-    def instructions(self, context: TurnContext, profiles: Profiles) -> str:
+    def instructions(self, context: TurnContext, profiles: Profiles, permitted: Sequence[Tool]) -> str:
         """The same in every request of an agent for one sender in one chat, so that providers can cache them."""
         chat = context.config.chat(context.address)
         general = INSTRUCTIONS
@@ -56,7 +57,7 @@ class Prompter:
             context.agent.instructions,
             team_instructions(context),
             A2A_INSTRUCTIONS if context.is_a2a_task else "",
-            self.pool.instructions(context),
+            self.pool.instructions(context, permitted),
             chat.instructions,
             f"Unless the sender prefers another, answer in the language {chat.language}." if chat.language else "",
             standing_preferences(profiles),

@@ -27,10 +27,10 @@ class ToolPool:
         permissions = Permissions.of(context)
         return [tool for tool in self.tools(context) if permissions.can_offer(tool)]
 
-    def instructions(self, context: TurnContext) -> str:
+    def instructions(self, context: TurnContext, permitted: Sequence[Tool]) -> str:
         """What the toolsets add to the system prompt."""
         if not context.has_tools:
             return ""
-        permitted = {tool.name for tool in self.permitted(context)}
-        texts = (toolset.instructions_for(context, permitted) for toolset in self.toolsets)
+        names = {tool.name for tool in permitted}
+        texts = (toolset.instructions_for(context, names) for toolset in self.toolsets)
         return "\n\n".join(filter(None, texts))

@@ -40,6 +40,8 @@ def offer(permitted: Sequence[Tool], settings: ToolSettings, search_results: Ite
 
 
 def shortened(tool: Tool, limit: int) -> Tool:
+    if tool.source == BUILT_IN and len(tool.description) <= limit:  # we have kept their parameters' words short
+        return tool
     return replace(tool, description=_cut(tool.description, limit), parameters=_shorten(tool.parameters, limit))
 
 
