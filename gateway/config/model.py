@@ -1,6 +1,7 @@
 """Composes the parts' own settings into the model of the whole file."""
 
 from functools import cache
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -133,8 +134,11 @@ class Config(BaseModel, extra="forbid", frozen=True):
 
     def chat(self, address: Address) -> ChatSettings:
         """That chat's own settings, or empty ones."""
-        here = chat_key(address).casefold()
-        return next((each for key, each in self.chats.items() if key.casefold() == here), NO_SETTINGS)
+        return self._chats_in_any_case.get(chat_key(address).casefold(), NO_SETTINGS) if self.chats else NO_SETTINGS
+
+    @cached_property
+    def _chats_in_any_case(self) -> dict[str, ChatSettings]:
+        return {key.casefold(): each for key, each in reversed(self.chats.items())}
 
     def agent_for(self, channel: str, routed: str = "") -> str:
         """An agent that has left the configuration since it was `routed` to is replaced by the usual one."""

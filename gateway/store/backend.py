@@ -22,13 +22,8 @@ class Backend:
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
-        try:
-            with self.engine.connect() as db:
-                yield db
-        except DBAPIError as error:
-            raise self.translate_error(error.orig) from None
-        except self.engine.dialect.loaded_dbapi.Error as error:
-            raise self.translate_error(error) from None
+        with self._translating_errors(), self.engine.connect() as db:
+            yield db
 
     @contextmanager
     def begin(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Connection]:
@@ -39,6 +34,15 @@ class Backend:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    @contextmanager
+    def _translating_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except DBAPIError as error:
+            raise self.translate_error(error.orig) from None
+        except self.engine.dialect.loaded_dbapi.Error as error:
+            raise self.translate_error(error) from None
 
     def prepare(self, before_migrating: Callable[[Connection], object] = id) -> None:
         """Makes or migrates the tables. `before_migrating` is called first, while no other process can migrate."""

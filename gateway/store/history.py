@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ from sqlalchemy import bindparam, exists, func, select
 
 from gateway.common.clock import now
 from gateway.store.files import Files
+from gateway.store.prepared import Items
 from gateway.store.repository import Repository, among, given, id_list
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.turns import contexts, history
@@ -78,7 +79,11 @@ class History(Repository):
         return dict(self._run(_REVISIONS, {"_conversation_id": conversation_id, "after": after}).rows)
 
     def read(self, turn_ids: Collection[int]) -> list[StoredTurn]:
-        rows = self.db.execute(_TURNS, {"_id": list(turn_ids)}).all() if turn_ids else ()
+        rows: Sequence[Any] = ()
+        if len(turn_ids) == 1:  # as for most messages, since the reader keeps the turns that it has parsed
+            rows = self._run(_TURNS, {"_id": Items(turn_ids)}).rows
+        elif turn_ids:
+            rows = self.db.execute(_TURNS, {"_id": list(turn_ids)}).all()
         return [
             StoredTurn(
                 id=row.id, revision=row.revision, agent=row.agent, authors=_listed(row.user_ids), messages=row.messages

@@ -51,6 +51,9 @@ _UNREAD = (
     .where(*given(*conversations.c["channel", "chat_id", "thread_id"]), inbox.c.state == "unread")
     .limit(1)
 )
+_CONVERSATIONS_WAITING = select(conversations.c.id).where(
+    conversations.c.id.in_(select(inbox.c.conversation_id).where(*_GOING_ON)), among(conversations.c.channel)
+)
 _AMONG = select(inbox.c.id).where(among(inbox.c.id))
 _START = inbox.update().where(among(inbox.c.id)).values(starts=inbox.c.starts + 1)
 _OF_VERDICTS = verdicts.update().where(among(verdicts.c.id))
@@ -179,9 +182,7 @@ class Inbox(Traced):
         return self.db.scalars(select(inbox.c.id).where(inbox.c.state == "held", inbox.c.since < moment)).all()
 
     def conversations_waiting(self, channels: Collection[str]) -> Sequence[int]:
-        waiting = select(inbox.c.conversation_id).where(*_GOING_ON)
-        query = select(conversations.c.id).where(conversations.c.id.in_(waiting), conversations.c.channel.in_(channels))
-        return self.db.scalars(query).all()
+        return [row.id for row in self._run(_CONVERSATIONS_WAITING, {"_channel": Items(channels)}).rows]
 
     def _waiting(self, state: State, original: Message) -> dict[str, Any]:
         return {

@@ -16,7 +16,8 @@ from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import ModelText, OutboundFile, OutboundMessage
 from gateway.store.conversations import address_of
 from gateway.store.languages import Languages
-from gateway.store.repository import Repository, given, id_list, in_chat, names
+from gateway.store.prepared import Items
+from gateway.store.repository import Repository, among, given, id_list, in_chat, names
 from gateway.store.schema.messages import conversations
 from gateway.store.schema.outbox import outbox, outbox_attachments
 
@@ -86,6 +87,12 @@ class Reply:
         return str(uuid.uuid5(uuid.UUID(self.key), str(part)))
 
 
+_CHATS_WAITING = (
+    select(*conversations.c["channel", "chat_id"])
+    .join(outbox)
+    .where(outbox.c.state == "waiting", among(conversations.c.channel))
+    .distinct()
+)
 _REPLIES = (
     select(outbox, *conversations.c["channel", "chat_id", "thread_id", "direct"])
     .join(conversations)
@@ -212,8 +219,7 @@ class Outbox(Repository):
         return tuple(map(self._file, self.db.execute(query.order_by(outbox_attachments.c.position))))
 
     def chats_waiting(self, channels: Collection[str]) -> list[Chat]:
-        query = select(*conversations.c["channel", "chat_id"]).join(outbox).where(outbox.c.state == "waiting")
-        rows = self.db.execute(query.where(conversations.c.channel.in_(channels)).distinct())
+        rows = self._run(_CHATS_WAITING, {"_channel": Items(channels)}).rows
         return [(row.channel, row.chat_id) for row in rows]
 
     def replies_to(self, message_id: int, turn_id: int | None) -> Sequence[Reply]:

@@ -1,8 +1,10 @@
 """The SQLite backend: one file, and one transaction at a time."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 from sqlalchemy import URL, Connection, create_engine, event
@@ -25,6 +27,32 @@ class Sqlite(Backend):
         url = URL.create("sqlite", database=str(path))
         self.engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": None}, hide_parameters=True)
         event.listen(self.engine, "connect", _configure)
+        self._kept: SimpleQueue[Connection] = SimpleQueue()
+
+    @contextmanager
+    def begin(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Connection]:
+        """It keeps its connection for the next one: the way through the pool costs as much as a few statements."""
+        with self._translating_errors():
+            try:
+                db = self._kept.get_nowait()
+            except Empty:
+                db = self.engine.connect()
+            try:
+                with db.begin():
+                    self.enter(db, exclusive=exclusive, durable=durable)
+                    yield db
+            except BaseException:
+                db.close()  # the pool rolls back whatever a failed commit has left open
+                raise
+            if self._kept.empty():
+                self._kept.put(db)
+            else:
+                db.close()
+
+    def close(self) -> None:
+        while not self._kept.empty():
+            self._kept.get().close()
+        super().close()
 
     def prepare(self, before_migrating: Callable[[Connection], object] = id) -> None:
         if not self.path.exists():
