@@ -30,7 +30,7 @@ BAD_REQUESTS = {
 }
 
 
-class Parameters(BaseModel):
+class Parameters(BaseModel, frozen=True):
     retry_after: int = 0
     migrate_to_chat_id: int | None = None
 

@@ -31,7 +31,7 @@ from gateway.store.progress import Checkpoint
 
 MAX_CALLS_IN_A_STEP = 50
 LEFT_OUT = "(This result has been left out, to make room.)"
-_NUL = re.compile(r"(?<!\\)(?:\\\\)*+\\u0000")
+_NUL = re.compile(r"(?<!\\)(?>\\\\)*+\\u0000")
 
 
 @dataclass

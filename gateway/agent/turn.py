@@ -54,12 +54,20 @@ class Turn:
     """By `anyio.current_time`, while the turn waits for the model."""
     calling_tools: bool = False
 
+    _context: TurnContext | None = field(default=None, repr=False)
+
     @property
     def ids(self) -> list[int]:
         return [entry.id for entry in self.entries]
 
     def context(self, config: Config) -> TurnContext:
-        return TurnContext(config, self.entries, earlier_outside_text=self.outside_text, files=self.files)
+        """The same one for as long as nothing changes, since it keeps what it has worked out."""
+        last = self._context
+        facts = (config, tuple(self.entries), self.outside_text, self.files)
+        if last is None or facts != (last.config, last.entries, last.earlier_outside_text, last.files):
+            last = TurnContext(*facts)
+            self._context = last
+        return last
 
     def add_notice(self, notice: Notice) -> None:
         if notice not in self.notices:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 from adapters.message import Message
@@ -64,12 +64,24 @@ class Permissions:
         return self._for_all(tool, partial(self._at_best, tool))
 
     def can_offer(self, tool: Tool) -> bool:
-        return self.at_best(tool).permission != "deny"
+        return self._denies_nothing or self.at_best(tool).permission != "deny"
+
+    @cached_property
+    def _denies_nothing(self) -> bool:
+        """As under the default settings. It spares each turn a ruling on each tool."""
+        return (
+            all(rule.action != "deny" for rule in self.config.tools.rules)
+            and all(own.only is None and not own.deny for own in map(self._permissions_of, self.agents))
+            and all(self.config.chat(message.address).tools is None for message in self.senders)
+        )
+
+    def _permissions_of(self, agent: str) -> AgentPermissions:
+        return self.config.roster[agent].permissions if agent in self.config.roster else _UNKNOWN_AGENT
 
     def _for_all(self, tool: Tool, rule_on: Callable[[Message, str], Ruling | None]) -> Ruling:
         rulings = []
         for agent in self.agents:
-            own = self.config.roster[agent].permissions if agent in self.config.roster else _UNKNOWN_AGENT
+            own = self._permissions_of(agent)
             rulings += [rule_on(message, agent) or _by_default(tool, agent, own) for message in self.senders]
             rulings += _limits(tool, agent, own)
         for message in self.senders:
