@@ -9,6 +9,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
 
 from adapters.threads import in_thread
+from gateway.agent.clients import close_model, http_client_for
 from gateway.agent.context import TurnContext
 from gateway.agent.endpoint import Endpoint, is_compatible_server
 from gateway.agent.model_client import ModelClient
@@ -71,7 +72,8 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
     def provider(name: str) -> Provider[Any]:
         if name == "ollama":
             given["base_url"] = given["base_url"] or os.environ.get("OLLAMA_BASE_URL", OLLAMA_URL)
-        arguments = {key: value for key, value in given.items() if value}
+        options = given | {"http_client": http_client_for(name)}
+        arguments = {key: value for key, value in options.items() if value}
         return infer_provider_class(name)(**arguments) if arguments else infer_provider(name)
 
     try:
@@ -83,12 +85,6 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
     except (UserError, ImportError) as error:  # these name the missing variable or package
         problem = str(error).partition(" To try")[0].splitlines()[0]
     raise ConfigError(located(config.file, key, problem))
-
-
-async def close_model(model: Model) -> None:
-    """Pydantic AI closes a model's HTTP client only on leaving the model's context."""
-    async with model:
-        pass
 
 
 def _without_storage(model: Model) -> Model:

@@ -1,7 +1,6 @@
 """Composes the parts' own settings into the model of the whole file."""
 
-from functools import cache
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 

@@ -12,9 +12,10 @@ from pydantic_evals.evaluators import EvaluationReason, Evaluator
 from pydantic_evals.reporting import ReportCase, ReportCaseFailure
 
 from adapters.threads import in_thread
+from gateway.agent.clients import close_model
 from gateway.agent.mcp.visiting import tool_servers
 from gateway.agent.model_errors import error_name
-from gateway.agent.models import Models, close_model
+from gateway.agent.models import Models
 from gateway.agent.plugins.installed import load_plugins
 from gateway.agent.tools.tool import Tool
 from gateway.common.errors import GatehouseError

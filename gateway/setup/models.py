@@ -1,6 +1,7 @@
 """Checks on hosted models: each gets a tiny request, made as a turn makes it, with instructions and a tool."""
 
 from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack
 from functools import partial
 
 from pydantic_ai import exceptions
@@ -9,6 +10,7 @@ from pydantic_ai.models import Model
 
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
+from gateway.agent.clients import close_model
 from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.endpoint import Endpoint, Prompt
 from gateway.agent.model_errors import error_name, is_refusal, provider_message
@@ -65,7 +67,9 @@ async def _ask(config: Config, settings: ModelSettings, key: Key, with_tools: bo
     # A model that thinks needs room for that, or its provider rejects the request.
     brief = settings.model_copy(update={} if settings.thinking else {"max_output_tokens": FEWEST_TOKENS})
     try:
-        async with await in_thread(load_model, config, settings, key) as model:
+        async with AsyncExitStack() as stack:
+            model = await in_thread(load_model, config, settings, key)
+            stack.push_async_callback(close_model, model)
             endpoint = await in_thread(Endpoint, model, brief)
             try:
                 await _request(endpoint, [_TOOL] if with_tools else [])

@@ -8,6 +8,7 @@ from pydantic_ai.messages import ModelRequest, UserPromptPart
 
 from adapters.threads import in_thread
 from gates.rules.judging import NoRuling, Question, Ruling
+from gateway.agent.clients import close_model
 from gateway.agent.cost.budgets import OverBudgetError
 from gateway.agent.cost.ledger import RunningTotal
 from gateway.agent.cost.meter import Meter
@@ -15,7 +16,7 @@ from gateway.agent.endpoint import Endpoint, Prompt
 from gateway.agent.judge.request import JudgeRequest
 from gateway.agent.model_client import ModelClient
 from gateway.agent.model_errors import error_name, is_overflow
-from gateway.agent.models import close_model, load_model
+from gateway.agent.models import load_model
 from gateway.agent.settings import ModelSettings
 from gateway.agent.turn import Turn
 from gateway.common.errors import ConfigError

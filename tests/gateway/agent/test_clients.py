@@ -41,3 +41,11 @@ async def test_a_tuned_client_sends_what_the_sdk_would(model, tools, monkeypatch
     assert tuned.body == stock.body
     assert len(tuned.messages) == 4
     assert tuned.tools == [each.name for each in tools]
+
+
+async def test_connecting_has_a_shorter_limit_than_the_answer(model):
+    async with clients.http_client_for("openai-chat") as http:
+        response = await http.get(model.url, timeout=300)
+
+    assert response.request.extensions["timeout"]["connect"] == clients.CONNECT_SECONDS
+    assert response.request.extensions["timeout"]["read"] == 300

@@ -7,6 +7,7 @@ from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
 from pydantic_ai.usage import RequestUsage
 
+from gateway.agent.clients import close_model
 from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.endpoint import Endpoint
 from gateway.agent.models import load_model
@@ -29,8 +30,9 @@ WORKED = {
 
 async def metered(config, settings):
     """One request that is not streamed."""
-    async with load_model(config, settings, ()) as model:
-        response = await model_request(model, [ModelRequest.user_text_prompt("hi")])
+    model = load_model(config, settings, ())
+    response = await model_request(model, [ModelRequest.user_text_prompt("hi")])
+    await close_model(model)
     return MeteredRequest(str, response, whole=True).usage(config, settings, "", "turn")
 
 
