@@ -42,3 +42,13 @@ def program():
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
 
     return find
+
+
+@pytest.fixture(autouse=True)
+def _collect_the_last_tests_garbage():
+    """So that a socket that a test leaves open fails the very next one, and not one that comes minutes later.
+
+    Freezing what survives keeps each collection down to one test's objects.
+    """
+    gc.collect()
+    gc.freeze()
