@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+import anyio
 import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings as RequestSettings
@@ -27,9 +28,10 @@ async def _limit_connecting(request: httpx2.Request) -> None:
 
 
 async def close_model(model: Model) -> None:
-    async with model:  # on leaving, Pydantic AI closes the HTTP client if it made that itself
-        if _uses_openai_sdk(model):
-            await model.client.close()  # type: ignore[attr-defined]
+    with anyio.CancelScope(shield=True):
+        async with model:  # on leaving, Pydantic AI closes the HTTP client if it made that itself
+            if _uses_openai_sdk(model):
+                await model.client.close()  # type: ignore[attr-defined]
 
 
 def _uses_openai_sdk(model: Model) -> bool:
