@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import anyio
 from pydantic_ai.direct import model_request, model_request_stream
@@ -23,17 +24,14 @@ from pydantic_ai.tools import ToolDefinition
 
 from gateway.agent.clients import tune
 from gateway.agent.cost.meter import MeteredRequest
-from gateway.agent.model_markup import has_unopened_reasoning
 from gateway.agent.ollama import window_of
+from gateway.agent.reasoning_guard import ReasoningGuard
 from gateway.agent.settings import ModelSettings
 from gateway.agent.tokens import estimated_tokens, text_of
 from gateway.agent.tool_schemas import remembering_schemas
 from gateway.agent.tools.tool import Tool
 
-GUARDED_ANSWERS = 10
-"""Some templates open the reasoning in the prompt, so that only its closing tag gives it away in the answer."""
 _OPENAI_URL = re.compile(r"https://(\w+\.)?api\.openai\.com/")
-_TEMPLATE_OPENS_REASONING = re.compile(r"deepseek-r1|qwq|qwen.*thinking", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -63,14 +61,13 @@ class Prompt:
 class Endpoint:
     """Owns a model's request settings, and what has been learnt of its behaviour."""
 
-    def __init__(self, model: Model, settings: ModelSettings) -> None:
+    def __init__(self, model: Model, settings: ModelSettings, data_folder: Path | None = None) -> None:
         """May import a provider's SDK, so call it from a worker thread."""
         self.model = remembering_schemas(model)
         self.settings = settings
         self.avoided_until = 0.0
         self._request_settings = tune(self.model) | _limits(settings)
-        self._guarded_answers = 1 if _TEMPLATE_OPENS_REASONING.search(settings.name) else 0
-        """For so many more answers, text is taken for reasoning and kept out of drafts until a tag closes it."""
+        self._reasoning = ReasoningGuard(settings, data_folder)
         self._ollama = window_of(model)
 
     @property
@@ -111,19 +108,13 @@ class Endpoint:
                         silence.deadline = anyio.current_time() + self.settings.timeout_seconds
                         words = _text_in(event)
                         written += words
-                        if _is_thinking(event):  # the server has taken the reasoning out
-                            self._guarded_answers = 0
-                        on_event(written if words and self._may_show(written) else None)
+                        if _is_thinking(event):
+                            self._reasoning.note_separate_reasoning()
+                        on_event(written if words and self._reasoning.may_show(written) else None)
                 finally:
                     metered.response = events.get()
-        if has_unopened_reasoning(written):
-            self._guarded_answers = GUARDED_ANSWERS
-        elif written and self._guarded_answers:
-            self._guarded_answers -= 1
+        await self._reasoning.note_answer(written)
         return metered.response
-
-    def _may_show(self, written: str) -> bool:
-        return not self._guarded_answers or has_unopened_reasoning(written)
 
 
 def is_compatible_server(model: Model) -> bool:

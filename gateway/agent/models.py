@@ -51,7 +51,7 @@ class Models:
             keys += [(*table, "fallbacks", index) for index in range(len(settings.fallbacks))]
             chain = zip(settings.chain, keys, strict=True)
             self._clients[settings] = ModelClient(
-                [Endpoint(load_model(config, each, key), each) for each, key in chain]
+                [Endpoint(load_model(config, each, key), each, config.data_folder) for each, key in chain]
             )
         return self._clients[settings]
 

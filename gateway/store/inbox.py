@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any, Literal
 
@@ -29,6 +29,8 @@ A `command` waits for the messages before it."""
 ASIDE = ("held", "parked")
 """They wait for others, and their conversation goes on without them."""
 EDIT_ORIGIN = "edit"
+LONGEST_WAIT_FOR_EARLIER = timedelta(seconds=3)
+"""For so long an unread message is waited for in the other threads of its chat. A long file must not hold them up."""
 
 # In a tuple, because a bare dataclass takes no config from outside.
 _ORIGINAL = TypeAdapter(tuple[Message], config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
@@ -45,11 +47,23 @@ _NEXT = (
 )
 _ADD = inbox.insert()
 _CHANGE = inbox.update().where(*given(inbox.c.id))
-_UNREAD = (
+_UNREAD_IN_THREAD = (
     select(inbox.c.id)
     .join(conversations)
     .where(*given(*conversations.c["channel", "chat_id", "thread_id"]), inbox.c.state == "unread")
-    .limit(1)
+)
+_LATEST_IN_CHAT = (
+    select(verdicts.c.id)
+    .where(*given(verdicts.c.channel, verdicts.c.chat_id))
+    .order_by(verdicts.c.id.desc())
+    .limit(_LOOK_AHEAD)
+)
+_NEWLY_UNREAD_IN_CHAT = select(inbox.c.id).where(
+    inbox.c.id.in_(_LATEST_IN_CHAT), inbox.c.state == "unread", inbox.c.since > bindparam("after")
+)
+_UNREAD = select((_UNREAD_IN_THREAD.exists() | _NEWLY_UNREAD_IN_CHAT.exists()).label("found"))
+_EARLIER_UNREAD = _NEWLY_UNREAD_IN_CHAT.where(
+    inbox.c.id < bindparam("before"), inbox.c.conversation_id != bindparam("own")
 )
 _CONVERSATIONS_WAITING = select(conversations.c.id).where(
     conversations.c.id.in_(select(inbox.c.conversation_id).where(*_GOING_ON)), among(conversations.c.channel)
@@ -136,8 +150,14 @@ class Inbox(Traced):
         return encrypted is not None and _version(encrypted) == item.version
 
     def has_unread(self, address: Address) -> bool:
-        """Whether a message in the conversation at this address has yet to be screened."""
-        return bool(self._run(_UNREAD, chat_of(address) | {"_thread_id": address.thread_id}).rows)
+        """Whether a message has yet to be screened in this conversation, or a fresh one in another of its chat."""
+        wanted = {"_thread_id": address.thread_id, "after": now() - LONGEST_WAIT_FOR_EARLIER}
+        return bool(self._run(_UNREAD, chat_of(address) | wanted).rows[0].found)
+
+    def follows_unread(self, item: InboxItem) -> bool:
+        """Whether a fresh message that came before it, in another conversation of its chat, has yet to be screened."""
+        wanted = {"before": item.id, "own": item.conversation_id, "after": now() - LONGEST_WAIT_FOR_EARLIER}
+        return bool(self._run(_EARLIER_UNREAD, chat_of(item.original.address) | wanted).rows)
 
     def has_all(self, ids: Collection[int]) -> bool:
         return len(self._run(_AMONG, {"_id": Items(ids)}).rows) == len(ids)

@@ -43,6 +43,8 @@ class Reply:
     call_id: int | None
     """The tool call whose approval a notice asks for."""
     text: str
+    encrypted_text: bytes | None = field(repr=False)
+    """For a notice with a secret, which `text` leaves out. Read it with `Outbox.text_to_send`."""
     attachment_count: int
     state: Literal["draft", "waiting", "sent", "failed", "dismissed"]
     """An admin may send a failed one again, or dismiss it."""
@@ -120,7 +122,7 @@ class Outbox(Repository):
 
     def enqueue(self, message: OutboundMessage) -> int:
         """The one way out: everything that is posted is queued here. Returns the id of its row."""
-        row = _row_of(message) | {"text": self._text_of(message)}
+        row = _row_of(message) | self._text_columns(message)
         reply_id = self._overwrite_draft(message.conversation_id, row) if message.draft or message.ends_turn else None
         if reply_id is None:
             reply_id = self._add(message.conversation_id, message.address, row)
@@ -237,6 +239,16 @@ class Outbox(Repository):
     def worded(self, notice: Notice, reply: Reply) -> str:
         """A notice in the language of the reply's reader, for a line that is added as the reply is shown."""
         return self._text_of(OutboundMessage(reply.conversation_id, reply.address, notice, about=reply.message_id))
+
+    def text_to_send(self, reply: Reply) -> str:
+        return self.keys.decrypt(reply.encrypted_text).decode() if reply.encrypted_text else reply.text
+
+    def _text_columns(self, message: OutboundMessage) -> dict[str, Any]:
+        text = self._text_of(message)
+        if isinstance(message.body, ModelText) or not message.body.sentence.secret:
+            return {"text": text}
+        without_secret = self._text_of(replace(message, body=message.body.without_secret()))
+        return {"text": without_secret, "encrypted_text": self.keys.encrypt(text.encode())}
 
     def _text_of(self, message: OutboundMessage) -> str:
         """A notice is worded in its reader's language."""

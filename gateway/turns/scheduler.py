@@ -18,6 +18,7 @@ from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
 from gateway.inbound.continuations import has_grown
+from gateway.inbound.own_data import reviewed_memory
 from gateway.inbound.reader import Reader
 from gateway.inbound.screener import Screener
 from gateway.outbound.sender import ReplySender
@@ -206,21 +207,24 @@ class Turns:
         await self.reader.read(channel, item)
 
     async def _run_command(self, item: InboxItem, work: _Work) -> None:
-        """`/new` and `/compact`, which wait for the messages before them."""
+        """`/new`, `/compact`, and `/memory` under rules on replies, which wait for the messages before them."""
 
         def close(tx: Transaction) -> None:
             if tx.inbox.has_all([item.id]):
-                reply = compacted or start_afresh(tx, item.conversation_id)
+                reply = answer or start_afresh(tx, item.conversation_id)
                 tx.inbox.close([item.id], "answered")
                 tx.outbox.enqueue(OutboundMessage(item.conversation_id, item.original.address, reply, about=item.id))
 
-        compacted: Notice | None = None
-        if item.original.text == "compact":
+        answer: Notice | None = None
+        name, _, page = item.original.text.partition(" ")
+        if name == "memory":
+            answer = await reviewed_memory(Screener(self._store, self._live), item, int(page))
+        elif name == "compact":
             # A command meets no routing rule, so it is given to the agent that the conversation is with.
             agent = await self._store.run(lambda tx: tx.history.last_agent(item.conversation_id))
             work.turn = Turn([replace(item, original=replace(item.original, agent=agent))])
             async with self._slots:
-                compacted = await self._agent.compact(work.turn)
+                answer = await self._agent.compact(work.turn)
         await self._store.run(close)
 
     async def _run_turn(self, channel: Channel, first: InboxItem, work: _Work) -> bool:
