@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 
 import phonenumbers
 
+from gates.redaction.dates import key_of_date
 from gates.redaction.entities import HIDDEN_FOR_GOOD, NAME_PARTS
 from gates.redaction.finding import Finding
 from gates.redaction.folding import count_digits, fold
@@ -32,7 +33,7 @@ _EDGES = re.compile(r"([\W_]*+)(?:.*[^\W_])?([\W_]*+)", re.DOTALL)
 
 
 class Key(NamedTuple):
-    """What a value is looked up by: its folded text with no type, or else its type and its exact text."""
+    """What a value is looked up by: its folded text with no type, or else its type and its exact text or day."""
 
     type: str
     text: str
@@ -43,8 +44,8 @@ class Shape(NamedTuple):
 
     kind: str
     """`number` and `phone` are digits. A `code` mixes letters and digits, and counts inside a word too. A
-    `split_code` also holds a separator of cells. A `word` or a `phrase` is other text. `exact` is a value that could
-    not be folded, and is found only as it was spelled."""
+    `split_code` also holds a separator of cells. A `word` or a `phrase` is other text. A `date` is looked up by the
+    day that it means. `exact` is a value that could not be folded, and is found only as it was spelled."""
     length: int = 0
     digits: int = 0
     """How many a code has. Of other text, 1 if it has any."""
@@ -105,6 +106,8 @@ class Known:
 def index_entry(type_name: str, value: str) -> tuple[Key, Shape]:
     """`value` is a finding's canonical spelling."""
     plain = View(_national_number(value) if type_name == "PHONE_NUMBER" else value, unescape=False).text
+    if type_name == "BIRTH_DATE" and (days := key_of_date(plain)):
+        return Key(type_name, days), Shape("date")
     folded = fold(plain)
     # Names are often short. Their capitals tell them from chance.
     if weight(folded) < (2 if type_name == "PERSON" or type_name in NAME_PARTS else SHORTEST):

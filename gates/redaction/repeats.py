@@ -4,12 +4,14 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import phonenumbers
 
+from gates.redaction.dates import dates_in, key_of, keys_sharing_a_day, readings_of_digits
 from gates.redaction.entities import BUILT_IN, NAME_PARTS, NATIONAL_IDS
 from gates.redaction.finding import Finding
 from gates.redaction.folding import BLANK, Folded, count_digits, fold
@@ -56,6 +58,8 @@ class _Guess(NamedTuple):
     end: int
     after_prefix: bool = False
     """The span also covers digits before the key, which only a phone number can have."""
+    is_certain: bool = True
+    """False for a date that may mean another day. It is hidden as a value of its own, and so restored as written."""
 
 
 def find_repeats(
@@ -117,8 +121,19 @@ class _Search:
         for shapes, places_for in ((words, _whole_words), (by_kind["code"], _codes), (by_kind["split_code"], _codes)):
             for part, start, end in _parts(self._words, places_for(self._words, shapes)) if shapes else ():
                 yield _Guess(Key("", part), start, end)
+        if by_kind["date"]:
+            yield from self._dates()
         for shape in by_kind["exact"]:
             yield from self._exact(shape.type)
+
+    def _dates(self) -> Iterator[_Guess]:
+        eights = _parts(self._digits, _aligned(self._digits, [8]))
+        run_together = ((readings_of_digits(digits), start, end) for digits, start, end in eights)
+        written = list(dates_in(self._text))
+        starts = {start for _, start, _ in written}
+        for readings, start, end in [*written, *(each for each in run_together if each[0] and each[1] not in starts)]:
+            for key in keys_sharing_a_day(readings):
+                yield _Guess(Key("BIRTH_DATE", key), start, end, is_certain=key == key_of(readings))
 
     def _exact(self, type_name: str) -> Iterator[_Guess]:
         """Spells each part of the text as the recognizers spell a value of this type."""
@@ -173,6 +188,8 @@ class _Search:
             start -= 1
         while end - guess.end < known.shape.marks_after and _is_mark(self._text[end : end + 1]):
             end += 1
+        if not guess.is_certain:
+            known = replace(known, value=" ".join(self._text[start:end].lower().split()), digest=b"")
         start, end = self._view.original_span(start, end)
         return Finding(
             type=_type_of(known),

@@ -26,6 +26,7 @@ class Vocabulary:
     fillers: Words
     """May stand between a label and its value: "passport *number is* ..."."""
     months: Words
+    """All twelve in order, with a slash between the spellings of one."""
     eras: Words
     digits: Words
     """Zero to nine, in that order. `DIGIT_WORDS` has their values."""
@@ -141,10 +142,11 @@ class Vocabulary:
     jargon: Words
 
 
-def read_languages(folder: Traversable) -> tuple[Vocabulary, dict[str, str]]:
-    """Returns all the lists, and the digit that each digit's word stands for."""
+def read_languages(folder: Traversable) -> tuple[Vocabulary, dict[str, str], dict[str, int]]:
+    """Returns all the lists, the digit that each digit's word stands for, and the number of each month's name."""
     lists: dict[str, set[str]] = {name: set() for name in Vocabulary.__annotations__}
     digits: dict[str, str] = {}
+    months: dict[str, int] = {}
     for file in folder.iterdir():
         for name, entries in tomllib.loads(file.read_text(encoding="utf-8")).items():
             if name not in lists:
@@ -152,10 +154,14 @@ def read_languages(folder: Traversable) -> tuple[Vocabulary, dict[str, str]]:
             lists[name].update(entry.replace("_", " ") for entry in entries.split())
             if name == "digits":
                 digits.update(zip(entries.split(), "0123456789", strict=True))
-    return Vocabulary(**{name: frozenset(entries) for name, entries in lists.items()}), digits
+            if name == "months":
+                for spellings, number in zip(entries.split(), range(1, 13), strict=True):
+                    months.update(dict.fromkeys(spellings.split("/"), number))
+    lists["months"] = set(months)
+    return Vocabulary(**{name: frozenset(entries) for name, entries in lists.items()}), digits, months
 
 
-WORDS, DIGIT_WORDS = read_languages(files("gates.redaction") / "languages")
+WORDS, DIGIT_WORDS, MONTH_NUMBERS = read_languages(files("gates.redaction") / "languages")
 
 
 def is_unspaced(text: str) -> bool:

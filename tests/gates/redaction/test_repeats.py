@@ -54,6 +54,18 @@ CASES = {
         "mail «amy @ corp . example» now",
         "amy at the corp",
     ],
+    ("BIRTH_DATE", "17.03.1984"): [
+        "«1984-03-17», «3/17/1984», «17.3.84» or «19840317»",
+        "row 12 «17 03 1984»",
+        "«17 March 1984», «Mar 17th, 1984», «17. März 1984», «17 de marzo de 1984» or «17MAR1984»",
+        "是«1984年3月17日»嗎",
+        "scan_«17031984».pdf",
+        "«one seven zero three one nine eight four»",
+        "17.03.1985, 18 March 1984, March 1984 or 17 March",
+    ],
+    ("BIRTH_DATE", "april 3rd, 1984"): ["«03/04/1984» or «04/03/1984»", "4 March 1984"],
+    ("BIRTH_DATE", "03/04/1984"): ["«3 April 1984» or «1984-03-04»"],
+    ("BIRTH_DATE", "1.2.90"): ["«1/2/90» in 1290"],
     ("PERSON", "Theo"): ["ask «theo»", "the o and the theory"],
     ("PERSON", "Will"): ["«Will» will come"],
     ("PERSON", "王小明"): ["請«王小明»來"],
@@ -101,3 +113,8 @@ def test_more_values_of_the_same_shapes_cause_no_more_look_ups():
         return keys
 
     assert len(keys_looked_up(2)) == len(keys_looked_up(2000)) == 2
+
+
+def test_a_date_that_may_mean_another_day_is_not_restored_as_the_known_one():
+    repeats = find_repeats("3 April 1984 or 3.4.1984", known("BIRTH_DATE", "03/04/1984"), SETTINGS, "")
+    assert [each.value for each in repeats] == ["3 april 1984", "03/04/1984"]

@@ -10,7 +10,7 @@ from gates.redaction.vocabulary import Phrases, any_of, read_languages
 def test_a_language_is_added_by_adding_its_file(tmp_path):
     (tmp_path / "nl.toml").write_text('birth = "geboortedatum geboren_op"')
     (tmp_path / "sv.toml").write_text('birth = "född"', encoding="utf-8")
-    words, _ = read_languages(tmp_path)
+    words, *_ = read_languages(tmp_path)
     found = Phrases(words.birth).find("Geboren op, FÖDD, ongeboren op")
     assert list(found) == [("geboren op", 0, 10), ("född", 12, 16)]
 
