@@ -24,8 +24,14 @@ from gateway.config.rule_checks import problems_in
 from gateway.config.variables import Expansion, escaped
 
 MAX_PROBLEMS = 10
-_MODELS: dict[Key, str] = {("model", "name"): LOCAL, ("voice", "model"): "", ("gates", "redact", "names_model"): ""}
+_MODELS: dict[Key, str] = {
+    ("model", "name"): LOCAL,
+    ("voice", "model"): "",
+    ("search", "model"): "",
+    ("gates", "redact", "names_model"): "",
+}
 """The keys that may name a folder, and the prefix that the folder has there."""
+_VOICES = ("voice", "speech", "voices")
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,10 @@ def _complete_channels(table: dict[str, Any]) -> None:
 
 def _anchor_paths(layers: Layers) -> Iterator[tuple[Key, str]]:
     """Relative paths start at the project's folder, so those of the user's file are made absolute. Yields problems."""
-    paths: list[tuple[Key, Key]] = [(key, key) for key in (("data_dir",), TEAM_FOLDER, *_MODELS)]
+    keys: list[Key] = [("data_dir",), TEAM_FOLDER, *_MODELS]
+    keys += [("knowledge", name, "path") for name in _table(layers.table, ("knowledge",))]
+    keys += [(*_VOICES, name) for name, voice in _table(layers.table, _VOICES).items() if str(voice).endswith(".onnx")]
+    paths = [(key, key) for key in keys]
     servers = _table(layers.table, SERVERS)
     paths += [((*SERVERS, name, "cwd"), (*SERVERS, name)) for name in servers if "command" in _table(servers, (name,))]
     for key, given_by in paths:

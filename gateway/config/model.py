@@ -178,8 +178,9 @@ class Config(BaseModel, extra="forbid", frozen=True):
         return Wording(self.language, {key: chat.language for key, chat in self.chats.items() if chat.language})
 
     def model_source(self, name: str) -> str:
-        """A local model is named by its hub name or by a folder."""
-        return str(folder) if (folder := self.folder / Path(name).expanduser()).is_dir() else name
+        """A local model is named by its hub name, by a folder, or if it is a voice by its file."""
+        path = self.folder / Path(name).expanduser()
+        return str(path) if path.suffix == ".onnx" or path.is_dir() else name
 
     @model_validator(mode="after")
     def _role_needs_shared_database(self) -> Self:

@@ -77,6 +77,18 @@ def test_relative_paths_start_at_the_file_that_gives_them(project):
     assert project.load(local='data_dir = "here"').data_folder == project.folder / "here"
 
 
+def test_documents_search_models_and_voices_start_at_the_file_that_gives_them(project):
+    (project.user / "embeddings").mkdir(parents=True)
+    config = project.load(
+        'voice.speech.voices.de = "de.onnx"',
+        user='knowledge.hr.path = "docs"\nsearch.model = "embeddings"\nvoice.speech.voices.en = "en.onnx"',
+    )
+    assert config.knowledge["hr"].path == project.user / "docs"
+    assert config.model_source(config.search.model) == str(project.user / "embeddings")
+    voices = {language: Path(config.model_source(each)) for language, each in config.voice.speech.voices.items()}
+    assert voices == {"en": project.user / "en.onnx", "de": project.folder / "de.onnx"}
+
+
 def test_the_other_files_are_looked_for_beside_the_named_one(project):
     project.write(local='log_level = "error"')
     files = {"a.toml": "", "gatehouse.local.toml": 'data_dir = "${WHERE}"', ".env": "WHERE=there"}
