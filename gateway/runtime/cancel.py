@@ -6,7 +6,9 @@ from itertools import groupby
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
+from gateway.store.calls import Call
 from gateway.store.database import Transaction
+from gateway.store.erasure import UnsentAnswer
 from gateway.store.history import plain_exchange
 from gateway.store.inbox import InboxItem
 
@@ -49,6 +51,15 @@ def stop_turn(tx: Transaction, lead_id: int, *, because_of: Collection[int]) -> 
         tx.outbox.enqueue(OutboundMessage(others[-1].conversation_id, others[-1].original.address, notice))
 
 
+def tell_of_unsent(tx: Transaction, answers: Sequence[UnsentAnswer]) -> None:
+    """Before their turns are erased. Which of their calls had an effect is no longer known, so all are listed."""
+    for conversation_id, lead_id in answers:
+        notice = notices.TAKEN_ALONG()
+        if ran := _listed([call for call in tx.calls.of_turn(lead_id) if call.started_at]):
+            notice = notices.WITH_TOOLS_RAN(notice=notice, tools_ran=ran)
+        tx.outbox.enqueue(OutboundMessage(conversation_id, tx.conversations.address(conversation_id), notice))
+
+
 def keep_unanswered(tx: Transaction, turn: Sequence[InboxItem], why: str, *, outside_text: bool = False) -> int | None:
     """Puts what the chat shows of an unfinished turn in the history, and returns its id there.
 
@@ -81,7 +92,10 @@ def tools_ran(tx: Transaction, ids: Collection[int]) -> Notice | None:
     message_ids = list(ids)
     for message_id in message_ids:  # it grows by each subtask, which may have subtasks of its own
         message_ids += tx.tasks.awaited_by([message_id])
-    calls = [call for each in message_ids for call in tx.calls.of_turn(each) if call.unreported]
+    return _listed([call for each in message_ids for call in tx.calls.of_turn(each) if call.unreported])
+
+
+def _listed(calls: Sequence[Call]) -> Notice | None:
     lines = [_CALL_OUTCOMES.get(call.state, notices.CALL_UNKNOWN)(tool=call.tool) for call in calls]
     return notices.TOOLS_RAN(calls=lines[-MAX_CALLS_LISTED:]) if lines else None
 

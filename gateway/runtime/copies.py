@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gateway.runtime.cancel import stop_turn
+from gateway.runtime.cancel import stop_turn, tell_of_unsent
 from gateway.store.copies import Holder
 from gateway.store.database import Transaction
 from gateway.store.message_erasure import Footprint
@@ -23,7 +23,7 @@ def erase_copies(tx: Transaction, digest: bytes) -> bool:
                 for lead_id in tx.message_erasure.open_turns(message).lead_ids:
                     stop_turn(tx, lead_id, because_of=())
             if not is_cut_out:
-                tx.message_erasure.erase_turns(message)
+                _erase_turns(tx, message)
     if holders:
         tx.copies.drop(digest)
         tx.request_scrub()
@@ -42,11 +42,16 @@ def outdate_copies(tx: Transaction, channel: str, key: str) -> None:
                 continue
             erasure = tx.message_erasure
             if not (erasure.remove_quote(message, digest) if holder.is_quote else erasure.remove_read_chats(message)):
-                erasure.erase_turns(message)
+                _erase_turns(tx, message)
             tx.copies.drop_quote(holder.message_id, digest)  # so that its new words count as missed
     if holders:
         tx.erasure.record("message", digest)
         tx.request_scrub()
+
+
+def _erase_turns(tx: Transaction, message: Footprint) -> None:
+    tell_of_unsent(tx, tx.message_erasure.held_answers(message))
+    tx.message_erasure.erase_turns(message)
 
 
 def _is_running(tx: Transaction, message: Footprint) -> bool:

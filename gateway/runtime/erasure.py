@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 
 from adapters.message import Address
 from gateway.domain.envelope import Envelope
-from gateway.runtime.cancel import stop_turn
+from gateway.runtime.cancel import stop_turn, tell_of_unsent
 from gateway.runtime.copies import erase_copies
 from gateway.store.database import Transaction
 from gateway.store.erasure import Erased, OpenTurns
@@ -38,6 +38,7 @@ def _erase_by_digest(tx: Transaction, digest: bytes) -> bool:
 
 def erase_footprint(tx: Transaction, message: Footprint) -> None:
     _stop(tx, tx.message_erasure.open_turns(message))
+    tell_of_unsent(tx, tx.message_erasure.unsent_answers(message))
     tx.verdicts.keep_place_in_rate_limit(message.id)
     tx.message_erasure.erase(message)
     tx.request_scrub()
@@ -68,6 +69,7 @@ def erase_user(tx: Transaction, channel: str, user_id: str, *, keep_spending: bo
     """`keep_spending` is for people who erase their own data, which must not give them a fresh budget."""
     parts = [tx.erasure.chat(channel, chat_id) for chat_id in tx.erasure.direct_chats(channel, user_id)]
     _stop(tx, tx.erasure.open_turns(channel, user_id))
+    tell_of_unsent(tx, tx.erasure.unsent_answers(channel, user_id))
     parts.append(tx.erasure.user(channel, user_id))
     erase_copies(tx, tx.keys.digest(channel, user_id))
     if not keep_spending:

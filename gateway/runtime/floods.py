@@ -6,7 +6,8 @@ stored that way, in the overflow, and meet the gates afterwards, a few at a time
 """
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Mapping, Sequence
+from typing import Any
 
 import anyio
 
@@ -15,6 +16,7 @@ from adapters.message import Event
 from gateway.store.database import Store
 from gateway.store.overflow import ChatEvent, chat_id_of
 
+Accept = Callable[[Event], Coroutine[Any, Any, None]]
 MAX_PER_PAGE = 10
 """A chat with more events than this in one page floods. An album has up to ten."""
 AT_ONCE = 5
@@ -27,7 +29,7 @@ class Floods:
     """Owns one channel's overflow, for as long as a connection lasts. After any error, make a new one."""
 
     def __init__(
-        self, channel: str, store: Store, accept: Callable[[Event], Awaitable[None]], waiting: Mapping[str, int]
+        self, channel: str, store: Store, accept: Accept, waiting: Mapping[str, int]
     ) -> None:
         """`waiting` is how many events the overflow holds, by chat."""
         self._channel = channel

@@ -1,10 +1,11 @@
 """Deletes all that is stored of a person or a chat, and records each erasure. `Store.scrub` removes the bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sqlalchemy import Select, Update, func, or_, select
+from sqlalchemy import Select, Update, exists, func, or_, select
 
 from gateway.store.accounts import Accounts
 from gateway.store.history import History
@@ -50,6 +51,13 @@ class OpenTurns(NamedTuple):
     """The messages in the inbox that will be erased."""
 
 
+class UnsentAnswer(NamedTuple):
+    """An ended turn whose answer an erasure will delete, although it is owed to a message that stays."""
+
+    conversation_id: int
+    lead_id: int
+
+
 class Erasure(Repository):
     def record(self, kind: ErasureKind, digest: bytes) -> None:
         """`digest` is the keyed hash of what names it, such as the channel with a user's id or a message's key."""
@@ -87,6 +95,11 @@ class Erasure(Repository):
         rows = self.db.execute(unfinished).all()
         return OpenTurns(list({row.lead_id for row in rows if row.lead_id}), [row.id for row in rows])
 
+    def unsent_answers(self, channel: str, user_id: str) -> list[UnsentAnswer]:
+        theirs = select(verdicts.c.id).where(*_holds_words_of(channel, user_id)).correlate(None)
+        query = unsent_answers(_lead_ids(channel, user_id), theirs, ("waiting", "held"))
+        return [UnsentAnswer(*row) for row in self.db.execute(query)]
+
     def user(self, channel: str, user_id: str) -> Erased:
         """Their messages, the messages that quote them, and the turns and replies that came of either."""
         theirs = _holds_words_of(channel, user_id)
@@ -105,6 +118,7 @@ class Erasure(Repository):
         self.db.execute(blank_contexts(contexts.c.conversation_id.in_(in_channel), names(contexts.c.user_ids, user_id)))
         decided = calls.update().where(calls.c.decided_by == f"{channel}:{user_id}")
         self.db.execute(decided.values(decided_by=f"{channel}:{FORGOTTEN}"))
+        self.db.execute(withdraw_drafts(to_a_turn | to_a_message))
         return Erased(
             marks=self._delete(thumbs_down, thumbs_down.c.channel == channel, thumbs_down.c.user_id == user_id),
             replies=self._delete(outbox, or_(to_a_turn, to_a_message, about_them)),
@@ -127,6 +141,26 @@ class Erasure(Repository):
         shared = vault.update().where(vault.c.channel == channel, names(vault.c.user_ids, user_id))
         self.db.execute(shared.values(user_ids=func.replace(vault.c.user_ids, their_entry, "")))
         return erased
+
+
+def unsent_answers(lead_ids: Any, erased_ids: Any, states: Sequence[str]) -> Select[int, int]:
+    """For `UnsentAnswer`. The ids are collections or queries."""
+    staying = verdicts.alias()
+    is_owed = exists().where(
+        staying.c.lead_id == verdicts.c.lead_id, staying.c.outcome == "answered", staying.c.id.not_in(erased_ids)
+    )
+    says_something = (outbox.c.text != "") | (outbox.c.attachment_count > 0)
+    query = select(outbox.c.conversation_id, verdicts.c.lead_id).join(verdicts, verdicts.c.id == outbox.c.message_id)
+    query = query.where(outbox.c.state.in_(states), outbox.c.kind == "answer", says_something)
+    return query.where(verdicts.c.lead_id.in_(lead_ids), is_owed).distinct()
+
+
+def withdraw_drafts(*conditions: Any) -> Update:
+    """Spares the unsent replies whose draft the chat shows: left without words, each has its draft deleted."""
+    unsent = outbox.c.state.in_(("draft", "waiting"))
+    is_shown = (unsent, outbox.c.kind == "answer", outbox.c.parts_sent == 0, outbox.c.draft_id.is_not(None))
+    shown = outbox.update().where(*is_shown, outbox.c.attachment_count == 0, *conditions)
+    return shown.values(state="waiting", text="", message_id=None, turn_id=None)
 
 
 def blank_contexts(*conditions: Any) -> Update:

@@ -11,7 +11,7 @@ from sqlalchemy import Row, Select, Text, cast, func, or_, select, union_all
 from adapters.message import Address
 from gates.redaction.placeholders import placeholders_in
 from gateway.domain.envelope import Enclosure, Envelope
-from gateway.store.erasure import OpenTurns
+from gateway.store.erasure import OpenTurns, UnsentAnswer, unsent_answers, withdraw_drafts
 from gateway.store.files import Files
 from gateway.store.history import History
 from gateway.store.repository import Repository, given, id_list, in_chat, names
@@ -71,6 +71,15 @@ class MessageErasure(Repository):
         rows = self.db.execute(query).all()
         return OpenTurns(list({row.lead_id for row in rows if row.lead_id}), [row.id for row in rows])
 
+    def unsent_answers(self, message: Footprint) -> list[UnsentAnswer]:
+        """Those that `erase` will delete."""
+        query = unsent_answers(message.lead_ids, message.erased_ids, ("waiting", "held"))
+        return [UnsentAnswer(*row) for row in self.db.execute(query)]
+
+    def held_answers(self, message: Footprint) -> list[UnsentAnswer]:
+        """Those that `erase_turns` will delete."""
+        return [UnsentAnswer(*row) for row in self.db.execute(unsent_answers(message.lead_ids, (), ("held",)))]
+
     def erase(self, message: Footprint) -> None:
         """Its whole turn goes, since the answer may repeat it. Other messages of that turn keep their verdicts."""
         self._delete_schedules(message)
@@ -127,6 +136,7 @@ class MessageErasure(Repository):
         planned = contexts.update().where(contexts.c.plan_reply_id.in_(select(outbox.c.id).where(replies)))
         self.db.execute(planned.values(plan=""))
         self._delete(memories, *in_chat(memories, message.chat), memories.c.message_id.in_(message.lead_ids))
+        self.db.execute(withdraw_drafts(replies, *of_replies))
         self._delete(outbox, replies, *of_replies)
         self._delete(calls, calls.c.message_id.in_(message.lead_ids))
         self._delete(tasks, tasks.c.cause_id.in_(message.lead_ids))

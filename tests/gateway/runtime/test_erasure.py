@@ -1,12 +1,15 @@
 """One message is erased or reworded, with what was made from it, and everything else stays."""
 
+import asyncio
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from adapters.message import Address
 from gateway.domain.envelope import Enclosure
-from gateway.runtime.erasure import erase_message, erase_thread, reword_message
+from gateway.runtime.erasure import erase_message, erase_thread, erase_user, reword_message
+from tests.gateway.judging import rule
 from tests.gateway.scenes import code_in
 from tests.gateway.store.rows import stored
 from tests.gateway.world import on_both_databases
@@ -115,6 +118,57 @@ async def test_a_turn_that_is_running_leaves_nothing(world, slack, model):
         await slack.reply(await slack.say(AMY, "next"), "next")
     assert slack.texts(said) == ["Heard: next"]
     assert "zebra" not in model.requests[-1].everything
+
+
+async def test_the_draft_of_an_erased_turn_is_taken_out_of_the_chat(world, slack, model):
+    async with world.running():
+        model.will_answer(["About the zebra. ", asyncio.Event()])
+        draft = await slack.reply(said := await slack.say(AMY, "zebra"), "About")
+        await until(lambda: draft_id(world, said))
+        await slack.delete(said)
+        await until(lambda: draft.deleted)
+    assert slack.texts(said) == []
+
+
+def draft_id(world, said):
+    with world.store.transaction() as tx:
+        return tx.outbox.drafts(Address(channel="slack", chat_id=said.chat))[0].draft_id
+
+
+@on_both_databases
+async def test_whoever_shares_an_unsent_answer_with_an_erased_message_is_told(world, slack, model):
+    async def shared_answer(root, word):
+        """Held, for a message of Amy's and one of Ben's, after a tool call. Returns Amy's message."""
+        taken = len(world.records())
+        go_on = model.will_stall("Wait.")
+        model.will_answer([Call("remember", text="a fact")], "About pay.")
+        await slack.say(BEN, f"before {word}", thread=root)
+        await model.asked(f"before {word}")
+        amys = await slack.say(AMY, word, thread=root)
+        await slack.say(BEN, "and mine", thread=root)
+        await world.taken_in(taken + 3)
+        go_on.set()
+        await until(lambda: any(each.state == "held" for each in world.records()))
+        return amys
+
+    def notices():
+        return [each for each in slack.texts(root) if "Please send it again" in each and "remember ran" in each]
+
+    async with world.running(rule("pay", on=["reply"], when='text.contains("pay")', action="hold")):
+        await slack.reply(root := await slack.say(BEN, "hello", room=0, mention=True), "hello")
+        await erase(world, await shared_answer(root, "zebra"))
+        await until(lambda: len(notices()) == 1)
+
+        await shared_answer(root, "okapi")
+        await world.store.run(lambda tx: erase_user(tx, "slack", slack.user_id(AMY)))
+        await until(lambda: len(notices()) == 2)
+
+        model.will_answer("About pay.")
+        alone = await slack.say(BEN, "only mine", thread=root)
+        await until(lambda: any(each.state == "held" for each in world.records()))
+        await erase(world, alone)
+        await world.settled()
+    assert sum("Please send it again" in each for each in slack.texts(root)) == 2
 
 
 @on_both_databases
