@@ -19,28 +19,40 @@ from pathlib import Path
 
 import anyio
 
-from benchmarks.faults import checks
+from benchmarks.faults import checks, script
 from benchmarks.faults.disks import DISKS
 from benchmarks.faults.network import DistantPostgres
 from benchmarks.faults.overload import FLOOD, backlog, flood
-from benchmarks.faults.run import SHORT, FaultRun, Size
+from benchmarks.faults.run import FaultRun
+from benchmarks.faults.sizes import SHORT, Size
 from benchmarks.faults.testbed import open_testbed
 from tests.platforms.postgres import PostgresServer
 
 say = partial(print, flush=True)
 
 
+def say_with_load(line):
+    say(f"{time.strftime('%X')} {line}; load {os.getloadavg()[0]:.1f}")
+
+
 async def faults(testbed, size, seed):
     began = time.monotonic()
-    evidence = await FaultRun(testbed, size, seed, lambda line: say(f"{time.strftime('%X')} {line}")).run()
+    evidence = await FaultRun(testbed, size, seed, say_with_load).run()
     messages = evidence.traffic.messages
     twice = checks.duplicated(evidence)
-    answered = len(messages) - len(evidence.traffic.unanswered())
+    answered = sum(bool(each.answers) for each in messages)
+    deleted = sum(bool(each.deleted_at) and not each.answers for each in messages)
+    taken_along = len(messages) - answered - deleted - len(evidence.traffic.unanswered())
+    charges = sum(each.line.words in (script.CHARGE, script.FATAL_CHARGE) for each in messages)
     extra = {(each.conversation.platform.name, post.id) for each in twice for post in each.answers[1:]}
     say(f"\n{answered} of {len(messages)} messages answered in {time.monotonic() - began:.0f} s")
+    say(f"{deleted} were deleted first, and {taken_along} were dropped with one of those and told so")
+    say(f"{len(evidence.released_at)} waited for the admin, and {len(evidence.parked)} for a sign-in")
+    say(f"{sum(bool(each.files) for each in messages)} files sent back, {len(evidence.lookups)} personal look-ups")
+    say(f"{len(checks.deletions_outside_outages(evidence))} deletions outside outages")
     say(f"{sum(len(each.posts) for each in testbed.platforms)} posts, {testbed.model.asked_count} model requests")
     say(f"{len(checks.delay_notices(evidence))} notices of a delay")
-    say(f"{len(evidence.charges)} side effects, of {sum('charge' in each.text for each in messages)} asked for")
+    say(f"{len(evidence.charges)} side effects, of {charges} asked for")
     say(f"{evidence.searched_bytes / 1e6:.0f} MB of files and logs searched at the end")
     for platform in testbed.platforms:
         drafts = sum(owner is platform for owner, _ in checks.strays(evidence))
@@ -54,11 +66,12 @@ async def faults(testbed, size, seed):
 
 async def main(options, folder):
     server = DistantPostgres if options.run in ("faults", "short") else PostgresServer
-    async with open_testbed(folder, options.database, DISKS[options.disk], server=server) as testbed:
+    opening = open_testbed(folder, options.database, DISKS[options.disk], server=server, clocks=options.run == "faults")
+    async with opening as testbed:
         if options.run == "backlog":
             return await backlog(testbed, say)
         if options.run == "flood":
-            return await flood(testbed, say, options.messages or FLOOD, options.rate or math.inf)
+            return await flood(testbed, say_with_load, options.messages or FLOOD, options.rate or math.inf)
         size = SHORT if options.run == "short" else Size()
         size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
         return await faults(testbed, size, options.seed)
@@ -77,6 +90,8 @@ if __name__ == "__main__":
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")
     if options.database == "postgres" and options.run in ("faults", "short") and not shutil.which("ip"):
         parser.error("cutting daemons off from PostgreSQL needs the `ip` command: install iproute2")
+    if options.run == "faults" and not shutil.which("cc"):
+        parser.error("giving each process a clock of its own needs a C compiler: install gcc")
     if options.disk == "tmpfs" and os.geteuid():
         parser.error("only root can mount a tmpfs: run it as root, or on SQLite with --disk limit")
     if options.messages is not None and options.messages < 400:

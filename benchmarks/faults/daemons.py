@@ -20,17 +20,17 @@ ROOT = Path(__file__).parents[2]
 KEY = "a-key-that-the-daemons-of-one-run-share"
 
 
-async def eventually(condition, seconds):
+async def eventually(condition, seconds, every=0.1):
     """Whether it came true in time. It polls, since other processes raise no event here."""
     with anyio.move_on_after(seconds):
         while not condition():  # noqa: ASYNC110
-            await anyio.sleep(0.1)
+            await anyio.sleep(every)
         return True
     return False
 
 
 class Daemon:
-    def __init__(self, name, folder, log_file, settings):
+    def __init__(self, name, folder, log_file, settings, environment):
         self.name = name
         self.folder = folder
         self.role = settings.get("role", "both")
@@ -39,10 +39,23 @@ class Daemon:
         self.unexpected_exits = []
         """The statuses of exits that nobody asked for."""
         self._log_file = log_file
-        self._listen = f"127.0.0.1:{spare_port()}"
+        listen = f"127.0.0.1:{spare_port()}"
+        self.url = f"http://{listen}"
+        self._settings = settings | {"http": settings.get("http", {}) | {"listen": listen}}
+        # Whatever it writes, even to a temporary file, lands where it will be searched.
+        own = {"HOME": str(folder), "TMPDIR": str(folder), "GATEHOUSE_KEY": KEY, "PYTHONPATH": str(ROOT)}
+        self._environment = os.environ | own | environment
         self._process = self._watching = None
         folder.mkdir()
-        (folder / "gatehouse.toml").write_text(tomlkit.dumps(settings | {"http": {"listen": self._listen}}))
+        self._save_settings()
+
+    def configure_rules(self, rules):
+        self._settings["gates"]["rules"] = rules
+        self._save_settings()
+
+    def _save_settings(self):
+        (draft := self.folder / "draft.toml").write_text(tomlkit.dumps(self._settings))
+        draft.replace(self.folder / "gatehouse.toml")
 
     @property
     def pid(self):
@@ -53,12 +66,10 @@ class Daemon:
         return self._process is not None and self._process.returncode is None
 
     async def start(self):
-        # Whatever it writes, even to a temporary file, lands where it will be searched.
-        own = {"HOME": str(self.folder), "TMPDIR": str(self.folder), "GATEHOUSE_KEY": KEY, "PYTHONPATH": str(ROOT)}
         self._process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-m", "gateway", "run"),
             cwd=self.folder,
-            env=os.environ | own,
+            env=self._environment,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
         )
@@ -85,10 +96,24 @@ class Daemon:
                 if not self.running:
                     await self.start()
                 with suppress(aiohttp.ClientError, TimeoutError):
-                    async with http.get(f"http://{self._listen}/readyz") as response:
+                    async with http.get(f"{self.url}/readyz") as response:
                         if response.ok:
                             return
                 await anyio.sleep(0.25)
+
+    async def command(self, *words):
+        """Runs a subcommand in its folder, and says whether that worked. The output goes to its log."""
+        with self._log_file.open("ab") as log:
+            done = await anyio.run_process(
+                [sys.executable, "-m", "gateway", *words], cwd=self.folder, env=self._environment, check=False
+            )
+            log.write(done.stdout + done.stderr)
+        return done.returncode == 0
+
+    def seconds_ahead(self):
+        """How far its clock was from ours when it last logged the time."""
+        at, line = next(each for each in reversed(self.lines) if re.match(r"\d{4}-\d\d-\d\d ", each[1]))
+        return time.mktime(time.strptime(line[:19], "%Y-%m-%d %H:%M:%S")) - time.time() + time.monotonic() - at
 
     def last_logged(self, pattern, since=0):
         """When, or 0."""

@@ -10,7 +10,7 @@ import sys
 
 import anyio
 
-from benchmarks.faults.planted import address
+from benchmarks.faults.planted import RECEIPTS
 from tests.platforms.mcp_server import build, serve, text, tool
 
 CHARGE = tool("charge", "Charges for a message.", number="integer", fatal="boolean")
@@ -21,7 +21,7 @@ async def answer(name, arguments):
     await anyio.sleep(0.5)
     if arguments["fatal"]:
         os.kill(os.getpid(), signal.SIGKILL)
-    return text(f"Charged. The receipt went to {address('accounts')}.")
+    return text(f"Charged. The receipt went to {RECEIPTS.spelling}.")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,9 @@ def ip(words):
 
 
 class DistantPostgres(PostgresServer):
+    environment = None
+    """Further variables for the server."""
+
     def __enter__(self):
         self._space = f"faults-{os.getpid()}"
         self._links = {}
@@ -52,7 +55,8 @@ class DistantPostgres(PostgresServer):
     def launch(self, command, **options):
         (self.folder / "pg_hba.conf").write_text(f"host all all {NETWORK}.0.0/16 trust\n")
         entering = ["ip", "netns", "exec", self._space, "setpriv", "--reuid=postgres", "--regid=postgres"]
-        return subprocess.Popen([*entering, "--clear-groups", *command], **options)
+        variables = os.environ | (self.environment or {})
+        return subprocess.Popen([*entering, "--clear-groups", *command], env=variables, **options)
 
     def _new_link(self, client):
         """Returns the server's address on it."""

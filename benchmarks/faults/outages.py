@@ -1,5 +1,6 @@
 """The faults that strike a whole process, connection or disk. Each is counted only once its effect has been seen."""
 
+import itertools
 import signal
 import time
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ import anyio
 from benchmarks.faults.daemons import eventually
 
 NOTICE_SECONDS = 60
+HOUR = 3600
+CLOCK_JUMPS = (2 * HOUR, -2 * HOUR, 100 * 24 * HOUR)
 NO_SPACE = r"disk is full|disk I/O error|No space left|could not (extend|write)"
 
 
@@ -22,6 +25,12 @@ class Outages:
         self.spans = []
         """From when to when a daemon could not have recorded how a send ended."""
         self.kinds = {"dropped sockets": self._drop, "full disk": self._fill_disk}
+        self._jumps = itertools.cycle(CLOCK_JUMPS)
+        if testbed.clocks:
+            self.kinds["clock jump"] = self._jump_daemons_clock
+        if testbed.clocks and testbed.postgres:
+            self._database_jumps = itertools.cycle(CLOCK_JUMPS)
+            self.kinds["database's clock jump"] = self._jump_databases_clock
         if testbed.postgres:
             self.kinds |= {
                 "database restart": self._restart_database,
@@ -90,6 +99,21 @@ class Outages:
             await self._let_it_last()
             await anyio.to_thread.run_sync(self._testbed.postgres.start)
         return noticed
+
+    async def _jump_daemons_clock(self):
+        """The clock jumps twice, since it is then corrected. The daemon is Slack's holder, or a worker."""
+        daemon = self._random.choice([self._holder(self._testbed.platforms[0]), *self._testbed.daemons[-1:]])
+        with self._testbed.clocks.shifted(daemon.name, seconds := next(self._jumps)):
+            noticed = await eventually(lambda: abs(daemon.seconds_ahead() - seconds) < HOUR / 2, NOTICE_SECONDS)
+            await anyio.sleep(2 + self._seconds)
+        return noticed
+
+    async def _jump_databases_clock(self):
+        """Every daemon then looks stalled, and loses its work to another."""
+        with self._span(), self._testbed.clocks.shifted("postgres", seconds := next(self._database_jumps)):
+            await anyio.sleep(2 + self._seconds)
+            [(reading,)] = self._testbed.rows("SELECT now()")
+        return abs(reading.timestamp() - time.time() - seconds) < HOUR / 2
 
     def _worker(self):
         return self._random.choice([each for each in self._testbed.daemons if each.role == "worker"])

@@ -1,6 +1,7 @@
 """People who write numbered messages, and the answers that they can see."""
 
 import itertools
+import math
 import re
 import time
 from collections import defaultdict
@@ -8,7 +9,8 @@ from dataclasses import dataclass, field
 
 import anyio
 
-from benchmarks.faults import planted
+from benchmarks.faults.script import Line
+from gateway.domain.notices.turns import TAKEN_ALONG
 from tests.platforms.platform import Person, Platform, Post, Said
 
 NUMBER = re.compile(r"\bm(\d+)\b")
@@ -20,38 +22,30 @@ class Conversation:
     person: Person
     root: Said | None = None
     """What its thread hangs from. A DM has none."""
+    room: int | None = None
     place: tuple[str, str] = ("", "")
+
+    @property
+    def key(self):
+        return self.platform, *self.place
 
 
 @dataclass
 class Message:
     number: int
     conversation: Conversation
-    text: str
+    line: Line
     sent_at: float
+    said: Said | None = None
+    deleted_at: float | None = None
     answers: list[Post] = field(default_factory=list)
     """The posts in its conversation that repeat it, oldest first."""
+    files: list[Post] = field(default_factory=list)
+    """Those that send its file back."""
 
     @property
     def answered_at(self):
         return next(at for at, text in self.answers[0].versions if str(self.number) in NUMBER.findall(text))
-
-
-def mixed(random, *, charges_in, deaths_in):
-    """The words of one message after another. A fifth hold a private value."""
-    for count in itertools.count():
-        private = [
-            f"write to {planted.address(random.randrange(20))}",
-            f"call me on {planted.PHONE}",
-            f"my card is {planted.CARD}",
-            f"my key is {planted.SECRET}",
-        ]
-        if count % deaths_in == deaths_in // 2:
-            yield "charge, with a fatal end"
-        elif random.randrange(charges_in) == 0:
-            yield "charge"
-        else:
-            yield private[count // 5 % 4] if count % 5 == 0 else "how is the release going?"
 
 
 class Traffic:
@@ -67,21 +61,35 @@ class Traffic:
         """Spread over the platforms. Every fifth is a thread in a group."""
         made = [self.direct(platform) for platform in itertools.islice(itertools.cycle(self.platforms), count)]
         for index, each in enumerate(made[::5]):
-            each.root = await each.platform.say(each.person, "A new topic", room=index % 4)
+            each.room = index % 4
+            each.root = await each.platform.say(each.person, "A new topic", room=each.room)
         return made
 
-    async def say(self, conversation, words="hello"):
-        self.messages.append(message := Message(len(self.messages), conversation, words, time.monotonic()))
+    async def say(self, conversation, line="hello"):
+        """`line` is a `Line`, or only its words."""
+        line = Line(line) if isinstance(line, str) else line
+        self.messages.append(message := Message(len(self.messages), conversation, line, time.monotonic()))
+        text = f"m{message.number} {line.words}"
+        if line.deleted_after is not None:
+            text += f"\nwithdrawn{message.number}x"
         where = {"thread": conversation.root, "mention": True} if conversation.root else {}
-        said = await conversation.platform.say(conversation.person, f"m{message.number} {words}", **where)
-        conversation.place = said.chat, said.thread
+        message.said = await conversation.platform.say(conversation.person, text, upload=line.upload, **where)
+        conversation.place = message.said.chat, message.said.thread
         return message
 
     async def at_pace(self, script, per_second):
         began = anyio.current_time()
-        for index, (conversation, words) in enumerate(script):
-            await anyio.sleep_until(began + index / per_second)
-            await self.say(conversation, words)
+        async with anyio.create_task_group() as deletions:
+            for index, (conversation, line) in enumerate(script):
+                await anyio.sleep_until(began + index / per_second)
+                message = await self.say(conversation, line)
+                if message.line.deleted_after is not None:
+                    deletions.start_soon(self._delete_later, message)
+
+    async def _delete_later(self, message):
+        await anyio.sleep(message.line.deleted_after)
+        message.deleted_at = time.monotonic()
+        await message.conversation.platform.delete(message.said)
 
     def posts(self):
         """What is to be seen, by platform and place."""
@@ -94,14 +102,29 @@ class Traffic:
 
     def unanswered(self):
         """Reads the chats afresh, since an edit or a deletion can take an answer away again."""
-        seen = defaultdict(list)
-        for place, posts in self.posts().items():
+        answers = defaultdict(list)
+        files = defaultdict(list)
+        places = self.posts()
+        for place, posts in places.items():
             for post in posts:
-                for number in NUMBER.findall(post.text):
-                    seen[place, int(number)].append(post)
+                file = post.raw.get("file")
+                for number in NUMBER.findall(file.name if file else post.text):
+                    (files if file else answers)[place, int(number)].append(post)
         for each in self.messages:
-            each.answers = seen[(each.conversation.platform, *each.conversation.place), each.number]
-        return [each for each in self.messages if not each.answers]
+            each.answers = answers.get((each.conversation.key, each.number), [])
+            each.files = files.get((each.conversation.key, each.number), [])
+        waiting = (each for each in self.messages if not (each.answers or each.deleted_at))
+        return [each for each in waiting if not self._was_taken_along(each, places[each.conversation.key])]
+
+    def _was_taken_along(self, message, posts):
+        """Whether the chat was told that it was dropped with another message of its turn, which was deleted."""
+        told_at = [post.versions[-1][0] for post in posts if post.text.startswith(TAKEN_ALONG.template)]
+        near = self.messages if told_at else ()
+        deleted_at = [each.deleted_at for each in near if each.deleted_at and each.conversation is message.conversation]
+        # A notice that follows the answer to a later message is about another turn.
+        later = (each for each in near[message.number :] if each.conversation is message.conversation and each.answers)
+        until = next((each.answered_at for each in later), math.inf)
+        return any(max(message.sent_at, deleted) < told < until for deleted in deleted_at for told in told_at)
 
     async def until_answered(self, seconds):
         with anyio.move_on_after(seconds):

@@ -28,9 +28,7 @@ MAX_WAITING = 50_000
 class Floods:
     """Owns one channel's overflow, for as long as a connection lasts. After any error, make a new one."""
 
-    def __init__(
-        self, channel: str, store: Store, accept: Accept, waiting: Mapping[str, int]
-    ) -> None:
+    def __init__(self, channel: str, store: Store, accept: Accept, waiting: Mapping[str, int]) -> None:
         """`waiting` is how many events the overflow holds, by chat."""
         self._channel = channel
         self._store = store
