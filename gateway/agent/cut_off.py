@@ -5,7 +5,7 @@ from dataclasses import replace
 from pydantic_ai.exceptions import UnexpectedModelBehavior
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, UserPromptPart
 
-from gateway.domain.envelope import Enclosure
+from gateway.domain.envelope import notice_tag
 
 CONTINUE = (
     "Your output limit cut that off, and no tool call in it was made. Go on from the very next character, without a "
@@ -48,8 +48,7 @@ def as_cut_off(response: ModelResponse) -> ModelResponse:
 
 
 def request_to_continue(so_far: str) -> list[ModelMessage]:
-    notice = Enclosure(tag="notice", text=CONTINUE).render()
-    return [ModelResponse([TextPart(so_far or "…")]), ModelRequest([UserPromptPart(notice)])]
+    return [ModelResponse([TextPart(so_far or "…")]), ModelRequest([UserPromptPart(notice_tag(CONTINUE))])]
 
 
 def joined(so_far: str, more: str) -> str:

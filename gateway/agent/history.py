@@ -20,7 +20,7 @@ from gateway.agent.context import TurnContext
 from gateway.agent.person import Profiles, read_profiles
 from gateway.agent.team.paths import may_pass
 from gateway.agent.tokens import estimated_tokens, text_of
-from gateway.domain.envelope import Enclosure
+from gateway.domain.envelope import Enclosure, notice_tag
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.history import SHARED, Context, StoredTurn
@@ -73,7 +73,7 @@ class Past:
         if self.summary:
             yield ModelRequest([UserPromptPart(Enclosure(tag="quoted", kind="summary", text=self.summary).render())])
         if self.omits_turns:
-            yield ModelRequest([UserPromptPart(Enclosure(tag="notice", text=OMITTED).render())])
+            yield ModelRequest([UserPromptPart(notice_tag(OMITTED))])
         for turn in self.turns:
             yield from turn.messages
 

@@ -8,7 +8,7 @@ from pydantic_ai.messages import BinaryContent, ModelMessage, ModelRequest, User
 from adapters.files.kinds import is_image
 from gateway.agent.turn import Turn
 from gateway.config.model import Config
-from gateway.domain.envelope import Enclosure
+from gateway.domain.envelope import notice_tag
 from gateway.domain.kept_file import KeptFile
 from gateway.store.database import Transaction
 
@@ -35,7 +35,7 @@ def with_pictures(messages: Sequence[ModelMessage], pictures: Sequence[KeptFile]
     content: list[str | BinaryContent] = []
     for picture in pictures:
         if picture.content and picture.content not in shown:
-            label = Enclosure(tag="notice", text=f"The picture {picture.name}, from a message or a tool:").render()
+            label = notice_tag(f"The picture {picture.name}, from a message or a tool:")
             content += [label, BinaryContent(picture.content, media_type=is_image(picture.content) or "")]
     first, *others = messages
     if not content or not isinstance(first, ModelRequest):

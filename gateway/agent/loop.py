@@ -38,7 +38,7 @@ from gateway.agent.model_output import screened
 from gateway.agent.models import Models
 from gateway.agent.person import notifiable, read_profiles, worded_for_sender
 from gateway.agent.plugins.installed import Plugins
-from gateway.agent.prompting import Prompter, notice
+from gateway.agent.prompting import Prompter
 from gateway.agent.silence import SILENCE, STAY_SILENT, may_stay_silent
 from gateway.agent.state import TurnState
 from gateway.agent.team import handoff
@@ -50,6 +50,7 @@ from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import VisibleTools, offer
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn, TurnRunner
 from gateway.common.logs import first_cause
+from gateway.domain.envelope import notice_tag
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.inbound.screener import AbandonedError, Screener
@@ -186,7 +187,7 @@ class AgentLoop(TurnRunner):
         elif _chose_silence(state, response):
             return replace(_answer(state, ModelRequest(parts), ModelResponse([TextPart(SILENCE)])), text="")
         if not parts and (objection := _handoff_reminder(state, response) or await self._stop_hooks(state, response)):
-            parts.append(UserPromptPart(notice(objection)))
+            parts.append(UserPromptPart(notice_tag(objection)))
         return ModelRequest(parts) if parts else _answer(state)
 
     async def _stop_hooks(self, state: TurnState, response: ModelResponse) -> str | None:

@@ -15,7 +15,7 @@ from gateway.agent.team.instructions import A2A_INSTRUCTIONS, team_instructions
 from gateway.agent.tools.executor import HookStopError
 from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.tool import Tool
-from gateway.domain.envelope import Enclosure, Envelope
+from gateway.domain.envelope import Enclosure, Envelope, notice_tag
 from gateway.inbound.screener import Screener
 from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig
@@ -82,12 +82,13 @@ class Prompter:
         submitted = await self.hook("UserPromptSubmit", entries[0], prompt=typed)
         if submitted.blocked:
             raise HookStopError(submitted.blocked)
-        tags = [notice(each) for each in (*notices, submitted.context) if each]
+        tags = [notice_tag(each) for each in (*notices, submitted.context) if each]
         tags += [self._with_commands_expanded(context, envelope).render() for envelope in envelopes]
         if not _is_local(context):  # so small a model would answer the notice instead of the message
             tags.append(Enclosure(tag="notice", kind="time", text=time_and_language(context, profiles)).render())
             if names := notifiable(context):
-                tags.append(notice(f"To notify one of these people, now or in a schedule, write: {', '.join(names)}"))
+                how = f"To notify one of these people, now or in a schedule, write: {', '.join(names)}"
+                tags.append(notice_tag(how))
         files = (each.content for entry in entries for each in entry.original.attachments if each.content)
         images = [BinaryContent(each, media_type=is_image(each) or "") for each in files]
         return UserPromptPart(["\n".join(tags), *images] if images else "\n".join(tags))
@@ -111,10 +112,6 @@ class Prompter:
             return envelope
         expanded = self.plugins.expand(envelope.message.text)
         return replace(envelope, message=replace(envelope.message, text=expanded)) if expanded else envelope
-
-
-def notice(text: str) -> str:
-    return Enclosure(tag="notice", text=text).render()
 
 
 def _is_local(context: TurnContext) -> bool:

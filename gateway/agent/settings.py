@@ -3,7 +3,7 @@
 import os
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, SecretStr, model_validator
+from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, PlainValidator, SecretStr, model_validator
 
 LOCAL = "local:"
 FIRST_RUN_MODEL = f"{LOCAL}HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -112,3 +112,16 @@ class ModelSettings(BaseModel, extra="forbid", frozen=True):
             raise ValueError('say which model this is for, such as name = "openai-chat:some-model"')
         _check_name(self.name)
         return self
+
+
+def _name_or_table(model: object) -> str | ModelSettings | None:
+    """By hand, since a union would report each mistake twice."""
+    if isinstance(model, str):
+        return ModelSettings(name=model).name
+    return None if model is None else ModelSettings.model_validate(model)
+
+
+OwnModel = Annotated[
+    str | ModelSettings | None, PlainValidator(_name_or_table, json_schema_input_type=str | ModelSettings | None)
+]
+"""The model of an agent or of the judge: a name, or a table like `[model]`."""

@@ -38,6 +38,11 @@ class Enclosure:
         return _element(self.tag, attributes | {"user_id": self.user_id}, escape(self.text))
 
 
+def notice_tag(text: str) -> str:
+    """The gateway's own words to the model."""
+    return Enclosure(tag="notice", text=text).render()
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Envelope:
     message: Message

@@ -1,7 +1,6 @@
 """What the model reads again: a row for each finished turn, and summaries of those that it no longer reads."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from sqlalchemy import bindparam, exists, func, select
 from gateway.common.clock import now
 from gateway.store.files import Files
 from gateway.store.prepared import Items
-from gateway.store.repository import Repository, among, given, id_list
+from gateway.store.repository import Repository, among, given, id_list, ids_in
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.turns import contexts, history
 
@@ -86,7 +85,7 @@ class History(Repository):
             rows = self.db.execute(_TURNS, {"_id": list(turn_ids)}).all()
         return [
             StoredTurn(
-                id=row.id, revision=row.revision, agent=row.agent, authors=_listed(row.user_ids), messages=row.messages
+                id=row.id, revision=row.revision, agent=row.agent, authors=ids_in(row.user_ids), messages=row.messages
             )
             for row in rows
         ]
@@ -178,18 +177,13 @@ def _context(row: Any) -> Context:
     return Context(
         history_after=row.history_after,
         summary=row.summary,
-        agents=_listed(row.agents),
-        authors=_listed(row.user_ids),
+        agents=ids_in(row.agents),
+        authors=ids_in(row.user_ids),
         started_after=row.started_after,
         plan=row.plan,
         plan_reply_id=row.plan_reply_id,
         outside_text=row.outside_text,
     )
-
-
-def _listed(stored: str) -> frozenset[str]:
-    """The inverse of `id_list`."""
-    return frozenset(re.findall(r"<(.*?)>", stored))
 
 
 def _in_json(text: str) -> str:

@@ -1,6 +1,7 @@
 """The base class of the repositories, and helpers for building their queries."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
@@ -88,6 +89,11 @@ def in_chat(table: Table, address: Address) -> tuple[ColumnElement[bool], ...]:
 def id_list(user_ids: Iterable[str]) -> str:
     """The value of a `user_ids` column, which names whose words a row holds so that they can be erased."""
     return "".join(f"<{each}>" for each in sorted(set(user_ids)))
+
+
+def ids_in(stored: str) -> frozenset[str]:
+    """The inverse of `id_list`."""
+    return frozenset(re.findall(r"<(.*?)>", stored))
 
 
 def names(column: ColumnElement[Any], user_id: str) -> ColumnElement[bool]:

@@ -1,6 +1,5 @@
 """Compares a backup that is being restored with the database that it will replace."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +11,7 @@ from gateway.common.keys import Keys
 from gateway.domain.events import Events
 from gateway.store.copying import copy_rows
 from gateway.store.database import Transaction
+from gateway.store.repository import ids_in
 from gateway.store.schedules import Schedule
 from gateway.store.schema.access import pairings, vault
 from gateway.store.schema.console import actions
@@ -143,7 +143,7 @@ class Rewinding:
             *(select(each.c.channel, each.c.user_ids) for each in (verdicts, vault, memories)),
             *(in_channel.add_columns(each.c.user_ids).join_from(conversations, each) for each in (history, contexts)),
         )
-        yield from ((channel, each) for channel, listed in lists for each in re.findall(r"<(.*?)>", listed))
+        yield from ((channel, each) for channel, listed in lists for each in ids_in(listed))
         for column in (calls.c.decided_by, outbox.c.about_user):
             for named in self.past.scalars(select(column).distinct()):
                 channel, _, user_id = named.partition(":")

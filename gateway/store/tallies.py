@@ -13,12 +13,13 @@ from gateway.store.repository import Repository
 from gateway.store.schema.console import tallies
 from gateway.store.schema.messages import verdicts
 from gateway.store.schema.outbox import outbox
+from gateway.store.verdicts import REPLY_ORIGIN, TOOL_RESULT_ORIGIN
 
 KEPT = timedelta(days=32)
 SETTLING = timedelta(minutes=1)
 """Within it a verdict may still be uncommitted, or be revised when a voice note has been heard."""
 BATCH = 2000
-_IS_MESSAGE = verdicts.c.origin.not_in(("reply", "tool_result"))
+_IS_MESSAGE = verdicts.c.origin.not_in((REPLY_ORIGIN, TOOL_RESULT_ORIGIN))
 _STEP = 1.1
 _SHORTEST = 0.01
 

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -15,12 +15,11 @@ from pydantic import (
     Field,
     HttpUrl,
     SecretStr,
-    field_validator,
     model_validator,
 )
 
 from gates.people import Ids
-from gateway.agent.settings import ModelSettings
+from gateway.agent.settings import OwnModel
 from gateway.common.clock import now
 
 _zones = cache(available_timezones)  # it opens every zone's file, and a tool's call is checked within a transaction
@@ -107,7 +106,7 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
     description: str = Field(default="", description="What it is for, as `help` and the other agents are told.")
     role: str = Field(default="", description="Its part in the team, in a word or two.")
     instructions: str = Field(default="", description="Added to the instructions that explain the tags.")
-    model: str | ModelSettings | None = Field(default=None, description="A name, or a table like `[model]`.")
+    model: OwnModel = Field(default=None, description="A name, or a table like `[model]`.")
     tools: bool = Field(default=True, description="False for a model that cannot call tools.")
     permissions: Annotated[
         AgentPermissions,
@@ -146,14 +145,6 @@ class AgentSettings(BaseModel, extra="forbid", frozen=True):
         if self.url and (self.url.username or self.url.password or self.url.query or self.url.fragment):
             raise ValueError("its url takes no password, ? or #: give a key in api_key or headers")
         return self
-
-    @field_validator("model", mode="plain", json_schema_input_type=str | ModelSettings | None)
-    @classmethod
-    def _name_or_table(cls, model: Any) -> str | ModelSettings | None:
-        """By hand, since a union would report each mistake twice."""
-        if isinstance(model, str):
-            return ModelSettings(name=model).name
-        return None if model is None else ModelSettings.model_validate(model)
 
 
 class TeamSettings(BaseModel, extra="forbid", frozen=True):

@@ -9,7 +9,7 @@ from gates.redaction.marked import Marked
 from gates.verdict import Facts
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.tool import ToolResult
-from gateway.domain.envelope import Enclosure
+from gateway.domain.envelope import notice_tag
 from gateway.domain.kept_file import KeptFile
 from gateway.inbound.file_intake import FileIntake
 from gateway.inbound.file_presenting import Presenter
@@ -31,7 +31,7 @@ class ResultFiles:
     kept: list[KeptFile] = field(default_factory=list)
 
     def note(self, text: str) -> None:
-        self.texts.append(Enclosure(tag="notice", text=text).render())
+        self.texts.append(notice_tag(text))
 
 
 async def read_result_files(
