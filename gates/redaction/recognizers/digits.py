@@ -21,7 +21,12 @@ SOMETHING_ELSE = "|".join(
 
 _OPENING = r"\(\+ ?\d{1,3}\)[-.]?|(?:\+ ?)?(?:\(\d(?:[ -]?\d){0,5}\)[-.]?|(?:0\d{2,4}/(?=\d{3})|\d{3}/(?=\d{3}-))?\d++)"
 _PIECE = rf"(?!{SOMETHING_ELSE})(?:{_OPENING})(?>[-.]?\(\d{{1,5}}\)|[-.)]?\d++)*+"
-_RUN = re.compile(rf"(?=[0-9a-fA-F+(])(?<!\d)(?:{SOMETHING_ELSE}|(?P<run>{_PIECE}(?>(?: - |  ?){_PIECE})*+))")
+# As in Germany and Austria: "030 / 901820", "+49 (0)30/901820".
+_AREA_CODE_AND_SLASH = r"(?:0\d{2,4}|(?:\+|00)\d{2,3} ?(?:\(0\) ?)?\d{1,5}) ?/ ?(?=\d\d)"
+_RUN = re.compile(
+    rf"(?=[0-9a-fA-F+(])(?<!\d)"
+    rf"(?:{SOMETHING_ELSE}|(?P<run>(?:{_AREA_CODE_AND_SLASH})?{_PIECE}(?>(?: - |  ?){_PIECE})*+))"
+)
 _PIECES = re.compile(r"(?:\(?\+ )?[-+(.)]{0,2}\d[^ ]*")
 _SEVEN_DIGITS = re.compile(r"\d(?:\D{0,3}\d){6}")
 _NOT_DIGITS = re.compile(r"\D")
