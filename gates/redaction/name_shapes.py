@@ -116,7 +116,8 @@ def _continues(word: str, kind: Kind, before: list[Kind], *, in_lower_case: bool
     if not before:
         return kind in NAME_KINDS or (introduced and (kind is not Kind.FUNCTION_WORD or len(word) == 2))
     if kind is Kind.RARELY_A_NAME:
-        return len(before) == 1 and (introduced or before[0] is not Kind.UNKNOWN) and not word.isupper()
+        is_second = len(before) == 1 and (introduced or before[0] is not Kind.UNKNOWN)
+        return (is_second or set(before) == {Kind.GIVEN_NAME}) and not word.isupper()
     return kind in NAME_KINDS
 
 

@@ -20,7 +20,7 @@ _FILLER = any_of(WORDS.date_fillers)
 _BETWEEN = rf"[ ,./-]{{0,3}}(?:{_FILLER} )?"
 _IN_FIGURES = rf"""
     \d{{2,4}}(?P<a>[-./])\d\d?(?P=a)\d\d?(?![-./]?\d) | \d\d?(?P<b>[-./])\ ?\d\d?(?P=b)\ ?(?:\d{{4}}|\d\d)(?!\d)
-    | \d\d?\ \d\d?\ {_YEAR} | {_YEAR}\ \d\d?\ \d\d?(?!\d) | (?:(?:19|20)\d{{6}}|\d{{4}}(?:19|20)\d\d)(?!\d)
+    | \d\d?\ \d\d?\ {_YEAR} | {_YEAR},?\ \d\d?,?\ \d\d?(?!\d) | (?:(?:19|20)\d{{6}}|\d{{4}}(?:19|20)\d\d)(?!\d)
 """
 _WITH_A_MONTH = (
     rf"(?:{_YEAR}{_BETWEEN})?(?:{_DAY}{_BETWEEN}{_MONTH}|{_MONTH}{_BETWEEN}{_DAY})"

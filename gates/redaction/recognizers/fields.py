@@ -158,8 +158,9 @@ def _listed_names(value: str) -> Iterator[Name]:
     while name := name_at(value, position, any_case=True):
         gap = _NEXT_NAME.match(value, name.end)
         given = name_at(value, gap.end()) if gap and name.words == 1 and gap[0] == ", " else None
-        if given and given.is_evident and not name.is_evident and given.words <= 2:
-            name = Name(name.start, given.end, 1 + given.words, is_evident=True, is_plausible=True)  # Schmidt, Anna
+        is_whole = given and given.is_plausible and name.is_plausible and (position, given.end) == (0, len(value))
+        if given and (given.is_evident or is_whole) and not name.is_evident and given.words <= 2:
+            name = Name(name.start, given.end, 1 + given.words, given.is_evident, is_plausible=True)  # Schmidt, Anna
             gap = _NEXT_NAME.match(value, name.end)
         if position == 0 or name.is_evident or title:
             yield name

@@ -16,6 +16,7 @@ from gates.redaction.recognizers.fields import (
     private_parts,
 )
 from gates.redaction.recognizers.recognizer import Recognizer, Result
+from gates.redaction.vocabulary import WORDS, any_of
 
 _SEPARATOR = re.compile(r"[:=>](?![/:=])")
 _KEY = re.compile(r"[ *_\"'`]{0,4}((?:\)[^()\n]{1,24}\( ?)?\.?[^\W_](?>[\w'/-]|\.(?! )| (?![ .]))*+)(<?)")
@@ -23,9 +24,9 @@ _KEY = re.compile(r"[ *_\"'`]{0,4}((?:\)[^()\n]{1,24}\( ?)?\.?[^\W_](?>[\w'/-]|\
 _OPENING = re.compile(r"[*_]{0,2}[ \t>]{0,40}(?:\r?\n[ \t]{0,40}(?=[^\s:-][^:\n]{0,200}(?:\n|\Z)))?")
 _QUOTED = rf"\"(?P<double>[^\"\n]{{0,{MAX_VALUE}}})\"|'(?P<single>[^\n]{{0,{MAX_VALUE}}}?)'(?!\w)"
 # A bare value ends at the next key, since forms are often typed on one line.
-_BARE = (
-    rf"[*_`]{{0,2}}(?P<bare>(?:(?![ ,]+[^\s,:]{{1,30}}:(?:\s|[^\x00-\x7f]))[^\r\n\t;|<}}\]*`。&]|& ){{1,{MAX_VALUE}}})"
-)
+_LONG_KEY = any_of(key for key in WORDS.name_headings | WORDS.birth | WORDS.street_headings if " " in key)
+_NEXT_KEY = rf"(?:[ ,]+(?:[^\s,:]{{1,30}}|(?i:{_LONG_KEY}))|  [^\s,:][^\n,:]{{0,30}}):(?:\s|[^\x00-\x7f])"
+_BARE = rf"[*_`]{{0,2}}(?P<bare>(?:(?!{_NEXT_KEY})[^\r\n\t;|<}}\]*`。&]|& ){{1,{MAX_VALUE}}})"
 _VALUE = re.compile(f"{_QUOTED}|{_BARE}")
 _FIRST_ITEM = re.compile(r"\s{0,40}\[\s{0,40}|[ \t]{0,8}\r?\n[ \t]{0,40}[-*•] ")
 _NEXT_ITEM = re.compile(r",\s{0,40}|\r?\n[ \t]{0,40}[-*•] ")

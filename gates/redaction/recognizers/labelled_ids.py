@@ -26,7 +26,7 @@ _LONGEST = 200
 _CUES = Phrases(LABELS, WORDS.accounts)
 _BANKING = Phrases(WORDS.banking)
 _FILLER = any_of(word for word in WORDS.fillers if word != "a")  # It may be the number's first letter.
-_GAP = re.compile(rf"(?>[ \t:=#.*_\"'`(|)?-]|,(?= )|\r?\n|{_FILLER}(?:(?![a-z0-9])|(?<![a-z]))){{0,16}}+")
+_GAP = re.compile(rf"(?>'s |[ \t:=#.*_\"'`(|)?-]|,(?= )|\r?\n|{_FILLER}(?:(?![a-z0-9])|(?<![a-z]))){{0,16}}+")
 # "... number for the new tenant is", "... (as printed):"
 _LONG_GAP = re.compile(
     r"(?: (?:number|no\.?))?"

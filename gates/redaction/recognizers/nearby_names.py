@@ -21,8 +21,9 @@ _BEFORE_NAMES = WORDS.before_names | WORDS.greetings
 _BEFORE_PLACES = WORDS.before_addresses - WORDS.before_recipients
 _HAN = re.compile(f"[{HAN}]")
 _WORD_BEFORE = re.compile(rf"[ \"':=*]{{1,5}}({LETTER}+)")
-# These two are matched against reversed text.
+# These three are matched against reversed text.
 _AFTER_AN_ADDRESS = re.compile(rf"(?:[ ,\d-]|{LETTER})*?\s{{0,3}},?{ADDRESS}")
+_RIGHT_AFTER_AN_ADDRESS = re.compile(rf" ,{ADDRESS}")
 _SENTENCE_START = re.compile(r"[ \"'(*>-]*(?:[.!?:\n]|\Z)")
 _BEFORE_A_VALUE = re.compile(rf"(?:'s\b|[ ,;:|\t\n\"<(*-]{{1,4}}[{VALUE}{ADDRESS}])")
 _CELL_EDGE = re.compile(r"\"?[,;\t]\S|\"?\t| ?\|")
@@ -39,6 +40,7 @@ class NearbyNameRecognizer(Recognizer):
                 done = word.end()
                 may_begin = word[0][0].isupper() or word[0] in WORDS.given_names
                 if may_begin and (name := name_at(text, word.start(), any_case=True)):
+                    name = _with_given_name_after(text, name)
                     done = name.end
                     if _is_a_person(text, name):
                         yield person(text, name.start, name.end)
@@ -57,6 +59,17 @@ def _surroundings(text: str, reach: int) -> Iterator[tuple[int, int]]:
     yield start, end
 
 
+def _with_given_name_after(text: str, surname: Name) -> Name:
+    """As in `"Novak, Petr" <petr@example.com>`."""
+    begins = surname.start == 0 or text[surname.start - 1] in '\n"(' or text[surname.start - 2] in ":;"
+    is_alone = surname.words == 1 and text.startswith(", ", surname.end)
+    if begins and is_alone and surname.is_plausible and not surname.is_evident:
+        given = name_at(text, surname.end + 2)
+        if given and given.is_plausible and given.words == 1 and _BEFORE_A_VALUE.match(text, given.end):
+            return Name(surname.start, given.end, 2, given.is_evident, is_plausible=True)
+    return surname
+
+
 def _is_a_person(text: str, name: Name) -> bool:
     if not name.is_plausible:
         return False
@@ -73,6 +86,8 @@ def _is_a_person(text: str, name: Name) -> bool:
         return False
     if name.is_evident:
         return True
+    if name.words == 1 and _RIGHT_AFTER_AN_ADDRESS.match(before):
+        return False  # its town
     # In a table, the other columns hold towns, products and companies.
     if _CELL_EDGE.match(text, name.end) or before.lstrip('"')[:1] in (",", ";", "\t") or before.startswith(" |"):
         return name.words > 1 and leads_to_a_value

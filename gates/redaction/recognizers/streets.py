@@ -24,7 +24,7 @@ _NUMBER = re.compile(
     r"(?![0-9a-zA-Z_%]|[.:/-]\d|,\d{3}\b)"
 )
 _SPOKEN_NUMBER = re.compile(rf"(?<![\w-]){NUMBER_WORD}(?:[ -](?:and )?{NUMBER_WORD}){{0,5}}")
-_WORD = rf"(?:{LETTER}++(?>['-]{LETTER}++)*+|\d{{1,3}}(?:st|nd|rd|th)\b)"
+_WORD = rf"(?:[NSns]\.[EWew]\b|{LETTER}++(?>['-]{LETTER}++)*+|\d{{1,3}}(?:st|nd|rd|th)\b)"
 # Only an abbreviation's full stop lets the address go on.
 _NEXT_WORD = re.compile(rf"(?:(?<!\w{{5}})\.|(?<=s)')? ({_WORD})(?![0-9_@])")
 _WORDS_BEFORE = re.compile(

@@ -12,6 +12,8 @@ ADDRESSES = """
     «Flat 2, 14 St. John's Road», Leeds LS6 1AB
     The office is at «1600 Pennsylvania Avenue NW», Washington
     «350 5th Ave. Suite 300»
+    «4400 N.E. 45th St», Seattle
+    Lieferung an «Unter den Eichen 77»
     meet at «55 Cedar Court #12» tomorrow
     The address is «18 Kingsway», London
     I live on «Baker Street» now
@@ -44,10 +46,15 @@ BIRTH_DATES = """
     出生日期：«1990年3月5日»
     他是«民國79年3月5日»出生的
     生年月日 «昭和55年4月1日»
+    User(birth_date=date(«1975, 3, 2»))
     {"dateOfBirth": "«1985-03-04»", "createdAt": "2024-03-04"}
 """
 IDS = [
     ("PASSPORT", "my passport number is «X1234567», valid until 2031"),
+    ("PASSPORT", "her passport number's «PA0940443»"),
+    ("NATIONAL_ID", "BSN «111222333», PESEL «44051401359»"),
+    ("TAX_ID", "CPF «529.982.247-25»"),
+    ("BANK_ACCOUNT", "户名同上 账号：«6217001234567890123»"),
     ("PASSPORT", "Reisepass-Nr. «C01X00T47»"),
     ("PASSPORT", "护照号码是«E12345678»"),
     ("PASSPORT", '{"passportNumber": "«533380006»"}'),
@@ -71,6 +78,8 @@ NAMES = """
     Sehr geehrte Frau Dr. «Müller», Herr «von Bülow» kommt
     me llamo «Lucía García», je m'appelle «Noé Dubois»
     the patient «Zdenek Vrba» is waiting
+    a customer called «Rob Ellis» wants a refund
+    Signed, «Victor Hugo Lima»
     der Kunde ist «Anna Schmidt», le client est «Jean Dupont»
     customer «esther okafor» cannot log in
     Kind regards,⏎«Tobiah Winterbourne»
@@ -83,6 +92,11 @@ RECORDS = """
     «Amy Lee» <«amy@example.com»> wrote this
     call «Zdenek Vrba» on «+1 415 555 0121» about the Quarterly Report
     «Anna Schmidt», «12 Mill Road», San Jose, CA
+    "«Vrba, Zdenek»" <«zv@example.com»>
+    «Anna Schmidt», «3 Elm Grove», Bristol, «+44 117 496 0123»
+    Surname: «QUILL» Given names: «ZORBA»  Order number: 5512
+    Name: «Zorba Quill»  Order number: 5512
+    Mitarbeiter;Geburtsdatum⏎«Brandt, Ole»;«17.09.88»
     «陈大文» «0912-345-678»
     «张三»，«13812345678»，深圳市南山区«深南大道9988号»
     name,city,dob,passport⏎«Zorba Quill»,Walnut Creek,«1985-03-04»,«X1234567»⏎«Ivo»,Bonn,«4.5.1990»,«C01X00T47»
@@ -113,6 +127,7 @@ HARMLESS = """
     What did Einstein publish?
     Anna and Tom will review it, and I'll ask Mark Price on Monday
     the customer wants a refund, and Customer Success agrees
+    the customer called Monday, and CPR training is on the 14th
     our client Acme Corp uses MS Word; it takes 20 ms Max
     the birthday party is on 3 March 2027
     my passport expires on 12/03/2031
