@@ -9,6 +9,7 @@ from statistics import fmean
 from typing import Any
 
 from adapters.files.contents import Box, Contents, Layout
+from adapters.files.split_keys import gaps_in_keys
 from adapters.threads import model_threads
 
 MAX_PIXELS = 4_000_000
@@ -28,6 +29,8 @@ _LOOSE_ADDRESS = re.compile(
 # Small type loses the dot of a domain, and capitals turn PASSWORD into PASSW0RD. Neither repair changes the length.
 _LOST_DOT = re.compile(r"(\w@[^\W\d][\w-]*+)[ ,](?=(?:com|org|net|edu|gov|io|de|fr|uk|cn|tw|jp)\b)")
 _ZERO_FOR_O = re.compile(r"(?<![A-Za-z0-9])(PASSW|T)0(?=RD|KEN)")
+# An underscore lies below the line, and is often read as a space.
+_LOST_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])(?:gh[pousr]|github[ _]pat|[sr]k[ _](?:live|test))[ _](?=[A-Za-z0-9]{4})")
 
 
 @dataclass
@@ -141,7 +144,9 @@ def _in_reading_order(pieces: list[_Piece], illegible: list[Box]) -> Contents:
             boxes += piece.characters
             previous = piece
     text = _LOST_DOT.sub(r"\1.", _ZERO_FOR_O.sub(r"\1O", "".join(texts)))
+    text = _LOST_UNDERSCORE.sub(lambda found: found[0].replace(" ", "_"), text)
     strays = {place for found in _LOOSE_ADDRESS.finditer(text) for place in range(*found.span()) if text[place] == " "}
+    strays.update(gaps_in_keys(text))
     kept = [place for place in range(len(text)) if place not in strays]
     layout = Layout(characters=tuple(boxes[place] for place in kept), illegible=tuple(illegible))
     # An icon is often taken for a letter or two.
