@@ -1,4 +1,4 @@
-"""The commands that people type in a chat. They meet only the admission gates. Only `compact` calls a model."""
+"""The commands that people type in a chat. They meet only the admission gates. Only `compact` calls the agent."""
 
 import re
 from collections import Counter
@@ -83,6 +83,9 @@ class CommandRunner:
             case "new" | "compact":
                 tx.inbox.add(message_id, conversation_id, "command", replace(message, text=command.name, quotes=()))
                 return changed
+            case "memory" if page := own_data.page_to_review(self.pipeline, message, command.argument):
+                tx.inbox.add(message_id, conversation_id, "command", replace(message, text=f"memory {page}", quotes=()))
+                return changed
             case "stop":
                 changed = tx.conversations.with_asides(address)
                 reply = _stop(tx, changed)
@@ -163,7 +166,9 @@ class CommandRunner:
             parked=counts["parked"],
             turns=len(tx.history.revisions(conversation_id, after=context.history_after)),
         )
-        return notices.STATUS_WITH_PLAN(status=status, plan=context.plan) if context.plan else status
+        if not context.plan or self.pipeline.may_change_reply(message):  # the plan is older than the rule
+            return status
+        return notices.STATUS_WITH_PLAN(status=status, plan=context.plan)
 
     def _answerer(self, name: str) -> Notice:
         agent = self.config.roster[name]

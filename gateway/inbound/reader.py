@@ -4,6 +4,9 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
+
+import anyio
 
 from gates.sources import Source
 from gates.verdict import Drop
@@ -28,11 +31,14 @@ from gateway.inbound.screening import ScreenedMessage, screen_message
 from gateway.inbound.threads import Thread, note_thread, read_thread, thread_need, with_thread_omissions
 from gateway.inbound.voice_choices import wants_echo
 from gateway.runtime.admin_alerts import alert_admins
+from gateway.runtime.cancel import keep_unanswered
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction
-from gateway.store.inbox import InboxItem
+from gateway.store.inbox import LONGEST_WAIT_FOR_EARLIER, InboxItem
 
+POLL_SECONDS = 0.05
+_NOT_READ = "Nothing of it could be read, and the sender was told why."
 log = logging.getLogger(__name__)
 
 
@@ -47,7 +53,10 @@ class Reader:
         """Leaves the item ready or held, or closes it with a notice of why."""
         began = now()
         pipeline = self._live.pipeline
-        need, facts = await self._store.run(lambda tx: (thread_need(tx, item), facts_about(tx, item)), durable=False)
+        need, facts, before = await self._store.run(
+            lambda tx: (thread_need(tx, item), facts_about(tx, item), tx.vault.last_numbers(item.original.address)),
+            durable=False,
+        )
         if need or item.original.attachments or any(each.attachments for each in item.original.quotes):
             await channel.started.wait()
         thread = await read_thread(self._store, channel, item, need, self._live.config.context.messages)
@@ -65,7 +74,21 @@ class Reader:
                 return
             screened = read.screened
         screened = await judged_message(self._screener, screened, item)
-        await self._store.run(lambda tx: self._commit(tx, item, screened, began, read, thread))
+        await self._let_earlier_go_first(item)
+        await self._screener.save_current(
+            message,
+            before,
+            partial(screened.with_known, pipeline),
+            lambda tx, current: self._commit(tx, item, current, began, read, thread),
+        )
+
+    async def _let_earlier_go_first(self, item: InboxItem) -> None:
+        """A message in another thread of the chat, which is still being screened, may give away a value in this one."""
+        with anyio.move_on_after(LONGEST_WAIT_FOR_EARLIER.total_seconds()):
+            while True:  # no event would come from another daemon
+                if not await self._store.run(lambda tx: tx.inbox.follows_unread(item), durable=False):
+                    return
+                await anyio.sleep(POLL_SECONDS)
 
     def _commit(
         self,
@@ -99,7 +122,8 @@ class Reader:
         if screened.stop:
             return
         if read and not read.is_usable:
-            tx.inbox.close([item.id], "unreadable")
+            turn_id = keep_unanswered(tx, [replace(item, envelope=envelope)], _NOT_READ)
+            tx.inbox.close([item.id], "unreadable", turn_id)
         if screened.voice and envelope and wants_echo(tx, config, message):
             notify_sender(tx, item.conversation_id, message, item.id, reading.HEARD(transcript=envelope.message.text))
 

@@ -39,7 +39,8 @@ def rendering_of(tx: Transaction, reply: Reply) -> Rendering:
         return Rendering(lambda: question, request)
     values = {} if reply.kind == "notice" else tx.vault.values(reply.address, placeholders_in(reply.text))
     sentence = all_sentences().get(reply.notice_key) if reply.notice_key else None
-    document = partial(_document, reply.text, values, markdown=reply.kind == "answer", people=mentionable(tx, reply))
+    text = tx.outbox.text_to_send(reply)
+    document = partial(_document, text, values, markdown=reply.kind == "answer", people=mentionable(tx, reply))
     return Rendering(document, private=bool(sentence and sentence.private), own_links=sentence is accounts.LINK)
 
 

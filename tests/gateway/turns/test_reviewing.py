@@ -194,3 +194,25 @@ async def test_no_notice_quotes_the_model_past_the_rules(world, slack, model):
         await world.settled()
     assert not any("secret" in text for post in slack.posts for _, text in post.versions)
     assert model.saw("would show what a rule here forbids")
+
+
+async def test_commands_show_what_the_model_has_stored_only_as_the_rules_allow(world, slack, model):
+    async with world.running():
+        facts = [Call("remember", text=each) for each in ("a secret", "Carl earns 90k", "ask kim@example.com", "darn")]
+        model.will_answer([*facts, Call("set_preference", note="secret"), Call("plan", steps=["secret"])], "Done.")
+        await slack.reply(asked := await slack.say(AMY, "keep these"), "Done.")
+    rules = on_word("secret", "drop") + on_word("darn", "rewrite", pattern="darn", replace="oops")
+    rules += rule("pay", about=PAY, on="reply", action="hold")
+    async with Judge(pay="earns") as judge, world.running(judge.toml() + rules):
+        await slack.say(AMY, "!memory")
+        listed = (await slack.reply(asked, "To delete one")).text
+        status = await slack.reply(await slack.say(AMY, "!status"), "Turns that I remember")
+        await slack.reply(await slack.say(AMY, "!memory delete 1"), "Deleted: 1")
+    assert [line for line in listed.splitlines() if line[:1].isdigit() or line.startswith("p1")] == [
+        "p1: Preference: (withheld by a rule)",
+        "4: oops",
+        "3: ask kim@example.com",
+        "2: (withheld by a rule)",
+        "1: (withheld by a rule)",
+    ]
+    assert ("secret" in status.text, len(judge.requests)) == (False, 1)

@@ -97,8 +97,10 @@ async def test_two_people_in_a_thread_each_use_only_their_own_account(world, pla
             model.will_answer(SIGN_IN)
             await thread.say(AMY, "what is in my inbox")
             await thread.next("in a direct message")
-            url = await begin(amys, await thread.next("/link/", thread.direct(AMY)))
+            invitation = await thread.next("/link/", thread.direct(AMY))
+            url = await begin(amys, invitation)
             await world.settled()
+            assert re.search(r"/link/(\w+)", invitation.text)[1].encode() not in world.on_disk()
             assert "/link/" not in thread.shown()
 
         async with world.running(admin + mail.toml):
@@ -152,7 +154,10 @@ async def test_an_account_serves_its_owners_schedules_and_handoffs_until_it_is_e
     rule = '[[tools.rules]]\ntool = "mcp__mail__invite"\naction = "ask"\n'
     async with world.running(f'{agents}{rule}[roles.approver]\nusers = ["slack:UPERSON2"]\n{mail.toml}'):
         said = await sign_in(slack, model, AMY)
+        amys_tokens = set(mail.refresh)
         await sign_in(slack, model, BEN)
+        bens_tokens = mail.refresh - amys_tokens
+        assert bens_tokens
 
         model.will_answer(CHANGE)
         await slack.say(AMY, "change it")
@@ -188,7 +193,9 @@ async def test_an_account_serves_its_owners_schedules_and_handoffs_until_it_is_e
         await slack.say(AMY, "look again")
         await slack.reply(said, "has to sign in again")
 
+        mail.refresh |= bens_tokens
         await world.command("forget", "--user", "slack:UPERSON2")
+        await until(lambda: not mail.refresh & bens_tokens)
         with world.store.transaction() as tx:
             assert not tx.accounts.of("slack", "UPERSON1") + tx.accounts.of("slack", "UPERSON2")
 
