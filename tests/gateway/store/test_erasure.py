@@ -6,6 +6,7 @@ from tests.gateway.store.rows import VALUES, contents, filled
 from tests.gateway.world import on_both_databases
 
 NOBODYS = {
+    "account_secrets": "the encrypted tokens of an account that is nobody's any more, until they have been revoked",
     "agent_spending": "sums of money",
     "alerts": "the gateway's own sentences",
     "budget_warnings": "keyed hashes",
@@ -15,6 +16,7 @@ NOBODYS = {
     "collections": "counts of the team's documents",
     "cursors": "a time for each channel",
     "documents": "the index of the team's folders, which follows those",
+    "erased_sends": "keyed hashes and times, for an hour",
     "erasures": "keyed hashes",
     "passages": "the same index",
     "retention_clock": "two times",
@@ -26,7 +28,7 @@ NOBODYS = {
     "unaddressed": "counts",
 }
 """Tables that hold nobody's words or id, with what they do hold."""
-ANONYMISED = {"actions": ["user_id"], "spending": ["user_id", "chat_id"]}
+ANONYMISED = {"accounts": ["channel", "user_id"], "actions": ["user_id"], "spending": ["user_id", "chat_id"]}
 """Tables whose rows stay, with the columns that are emptied."""
 
 
