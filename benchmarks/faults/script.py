@@ -67,6 +67,8 @@ class Mix:
     searches: int = 200
     suffixes: tuple[str, ...] = ("txt", "csv", "txt", "docx", "txt", "xlsx", "txt", "pdf")
     longest_before_deleting: float = 4
+    deletes_apart: bool = False
+    """Deletions get a conversation to themselves, so that none takes along the only message of another kind."""
 
 
 class Script:
@@ -76,9 +78,11 @@ class Script:
         """`reviewed` are the conversations whose replies are judged."""
         self._random = random
         self._mix = mix
-        self._conversations = conversations
         self._reviewed = reviewed
         self._deleting = [each for each in conversations if "deletions" in each.platform.features]
+        if mix.deletes_apart:
+            self._deleting = self._deleting[-1:]
+        self._conversations = [each for each in conversations if not (mix.deletes_apart and each in self._deleting)]
         self._with_mail = [each for each in conversations if not each.root][:12]
         self._values = itertools.cycle(VALUES)
         self._suffixes = itertools.cycle(mix.suffixes)

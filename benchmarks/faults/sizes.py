@@ -32,8 +32,20 @@ SHORT = Size(
     messages=110,
     conversations=15,
     per_second=30,
-    # Signing in, indexing and tables each load a library or a model, for seconds.
-    mix=Mix(private=2, deaths=90, files=30, held=90, deletions=30, made_up=90, mail=0, searches=0, suffixes=("txt",)),
+    mix=Mix(
+        private=2,
+        deaths=90,
+        files=30,
+        held=90,
+        deletions=30,
+        longest_before_deleting=0.5,
+        deletes_apart=True,
+        made_up=90,
+        # Signing in, indexing and other kinds of file each load a library or a model, for seconds.
+        mail=0,
+        searches=0,
+        suffixes=("txt",),
+    ),
     kills=1,
     rounds=1,
     is_full=False,
