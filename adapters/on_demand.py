@@ -67,7 +67,7 @@ def unload_idle() -> None:
     if idle:
         idle.clear()
         gc.collect()
-        return_free_memory()
+    return_free_memory()  # also what a burst of messages has used and freed
 
 
 def return_free_memory() -> None:
