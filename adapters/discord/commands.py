@@ -128,7 +128,7 @@ async def _acknowledge(api: Api, command: SlashCommand) -> None:
     with anyio.move_on_after(RECEIPT_SECONDS, shield=True), suppress(KeyError, TypeError):
         try:
             response = {"type": WITH_MESSAGE, "data": shown}
-            made = await api.request(_callback(used), json=response, params={"with_response": "1"})
+            made = await api.request(_callback(used), json=response, params={"with_response": "true"})
             command.receipt_id = int(made["interaction"]["response_message_id"]) if is_question else 0
         except CallError as error:
             command.is_duplicate = isinstance(error, RefusedError) and error.number == ALREADY_ACKNOWLEDGED

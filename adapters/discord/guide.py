@@ -15,6 +15,7 @@ PERMISSIONS = discord.Permissions(
     send_messages_in_threads=True,
     read_message_history=True,
     attach_files=True,
+    send_voice_messages=True,
     create_public_threads=True,
 )
 MESSAGE_CONTENT = discord.ApplicationFlags(gateway_message_content=True, gateway_message_content_limited=True).value

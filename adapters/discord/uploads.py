@@ -31,7 +31,7 @@ async def upload(api: Api, address: Address, file: OutboundFile, *, key: str) ->
         file = OutboundFile("voice-message.ogg", "audio/ogg", voice.ogg_opus)
     sound = {"duration_secs": voice.seconds, "waveform": voice.waveform} if voice else {}
     payload = {
-        "attachments": [{"id": 0, "filename": file.name, **sound}],
+        "attachments": [{"id": "0", "filename": file.name, **sound}],
         "nonce": hashlib.sha256(key.encode()).hexdigest()[:25],
         "enforce_nonce": True,
         **QUIET,

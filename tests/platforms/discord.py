@@ -223,7 +223,8 @@ class Discord(Platform):
         return {"roles": self.roles[user_id], "joined_at": "2026-01-01T00:00:00+00:00", "flags": 0}
 
     def _add_channel(self, channel, kind, name, **fields):
-        fields |= {"guild_id": GUILD, "name": name, "position": 0, "permission_overwrites": []} if kind != DM else {}
+        fields |= {"guild_id": GUILD, "name": name} if kind != DM else {}
+        fields |= {"position": 0, "permission_overwrites": []} if kind not in (DM, THREAD) else {}
         self.channels.setdefault(channel, {"id": channel, "type": kind, "last_message_id": None} | fields)
         return channel
 
@@ -329,7 +330,7 @@ class Discord(Platform):
             if not body["data"]["flags"] & 64:
                 fields = {"id": made["response_message_id"], "type": 20, "content": body["data"]["content"]}
                 await self._publish(used["channel_id"], BOT, fields)
-        return answer({"interaction": made}) if "with_response" in query else web.Response(status=204)
+        return answer({"interaction": made}) if query.get("with_response") == "true" else web.Response(status=204)
 
     async def _in_channel(self, request, channel, call, body):
         history = self.history[channel]

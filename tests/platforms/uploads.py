@@ -24,10 +24,11 @@ def from_form(field):
 async def discord_body(request):
     """A message with a file comes as a form, with its JSON in one field."""
     if request.content_type != "multipart/form-data":
-        return await request.json() if request.can_read_body else {}
+        return await request.json() if request.body_exists else {}
     form = await request.post()
     body = json.loads(form["payload_json"])
     [described] = body["attachments"]
+    assert isinstance(described["id"], str), "the API's schema has ids as strings"
     return {"components": [], **body, "file": from_form(form[f"files[{described['id']}]"])}
 
 

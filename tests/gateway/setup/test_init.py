@@ -69,7 +69,7 @@ async def test_slacks_manifest_and_discords_invite_link_are_printed(world, gateh
 
     api_url = (await world.add("discord")).settings()["api_url"]
     printed = (await gatehouse("init", "discord", "--api-url", api_url, DISCORD_BOT_TOKEN=discord.TOKEN)).output
-    permissions = 1 << 10 | 1 << 11 | 1 << 15 | 1 << 16 | 1 << 35 | 1 << 38
+    permissions = 1 << 10 | 1 << 11 | 1 << 15 | 1 << 16 | 1 << 35 | 1 << 38 | 1 << 46
     assert f"client_id={discord.APPLICATION}&scope=bot+applications.commands&permissions={permissions}" in printed
 
 
