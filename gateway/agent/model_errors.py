@@ -38,7 +38,7 @@ def is_model_error(error: BaseException) -> bool:
 
 def is_retryable(error: BaseException | None) -> bool:
     """The same request may well succeed in a few seconds."""
-    return isinstance(error, _RETRYABLE) or getattr(error, "status_code", None) == 408
+    return (isinstance(error, _RETRYABLE) and not _takes_no_pictures(error)) or getattr(error, "status_code", 0) == 408
 
 
 def is_outage(error: BaseException) -> bool:
@@ -53,16 +53,28 @@ def is_refusal(error: BaseException) -> bool:
     """The provider will not take this request, however often it is sent."""
     if isinstance(error, _NEEDS_AN_ADMIN) or is_retryable(error):
         return False
-    return is_overflow(error) or isinstance(error, exceptions.ModelRequestRejectedError | exceptions.ContentFilterError)
+    is_rejected = isinstance(error, exceptions.ModelRequestRejectedError | exceptions.ContentFilterError)
+    return is_rejected or is_overflow(error) or _takes_no_pictures(error)
 
 
 def is_overflow(error: BaseException) -> bool:
-    return isinstance(error, exceptions.ModelContextWindowExceededError) or getattr(error, "status_code", 0) == 413
+    return (
+        isinstance(error, exceptions.ModelContextWindowExceededError)
+        or getattr(error, "status_code", 0) == 413
+        or getattr(error, "provider_error_type", None) == "exceed_context_size_error"  # llama.cpp's server
+    )
+
+
+def _takes_no_pictures(error: BaseException | None) -> bool:
+    """llama.cpp's server says so with status 500, as if the fault were its own and could pass."""
+    return error is not None and provider_message(error, "").startswith("image input is not supported")
 
 
 def cause_for_sender(error: BaseException) -> Notice:
     if is_overflow(error):
         return notices.TOO_LONG()
+    if _takes_no_pictures(error):
+        return notices.REJECTED()
     if is_outage(error) and not isinstance(error, _NEEDS_AN_ADMIN):
         return notices.NOT_RESPONDING()
     return next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), notices.INTERNAL_ERROR)()

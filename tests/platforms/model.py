@@ -22,6 +22,12 @@ class Failure:
     retry_after: int | None = None
     message: str = "It failed on:"
     """The prompt follows it, since real providers quote the request too."""
+    is_llama_cpp: bool = False
+    """Its server has the status as the error's code, and names the error only in its type."""
+
+
+LLAMA_CPP_OVERFLOW = Failure(400, "exceed_context_size_error", message="request exceeds the context", is_llama_cpp=True)
+LLAMA_CPP_NO_PICTURES = Failure(500, message="image input is not supported - hint:", is_llama_cpp=True)
 
 
 class Call:
@@ -134,7 +140,8 @@ class Model(LoopbackServer):
             answer = answer(request) if callable(answer) else answer
             answer = await answer if inspect.isawaitable(answer) else answer
             if isinstance(answer, Failure):
-                error = {"message": f"{answer.message} {request.prompt}", "type": answer.code, "code": answer.code}
+                code = answer.status if answer.is_llama_cpp else answer.code
+                error = {"message": f"{answer.message} {request.prompt}", "type": answer.code, "code": code}
                 headers = {"Retry-After": str(answer.retry_after)} if answer.retry_after else None
                 return web.json_response({"error": error}, status=answer.status, headers=headers)
             chunks = answer if isinstance(answer, list) else [answer] if answer else []

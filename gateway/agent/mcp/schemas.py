@@ -63,10 +63,14 @@ def _repaired(node: Any, depth: int) -> Schema:
             repaired[key] = list(dict.fromkeys(each for each in value if isinstance(each, str)))
         elif key == "type" and (types := [each for each in _TYPES if each in _listed(value)]):
             repaired[key] = types if len(types) > 1 else types[0]
-        elif key == "$ref" and isinstance(value, str):
+        elif key == "$ref" and isinstance(value, str) and value != "#":  # llama.cpp's server refuses that one
             repaired[key] = value
     if "array" in _listed(repaired.get("type")):
         repaired.setdefault("items", {})  # OpenAI refuses an array without
+    if (pattern := repaired.get("pattern")) is not None and not (pattern.startswith("^") and pattern.endswith("$")):
+        # llama.cpp's server refuses a pattern that leaves an end open, so the model is told of it in words.
+        del repaired["pattern"]
+        repaired["description"] = f"{repaired.get('description', '')} (pattern: {pattern})".lstrip()
     return repaired
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.platforms.model import Call, Failure, Finish, echo
+from tests.platforms.model import LLAMA_CPP_OVERFLOW, Call, Failure, Finish, echo
 from tests.platforms.platform import AMY
 
 
@@ -128,13 +128,14 @@ async def test_the_summariser_reads_all_that_it_replaces_in_pieces_that_fit(worl
     assert set(answer.split()) <= read
 
 
-async def test_the_chat_is_told_when_the_newest_turn_had_to_be_summarised(world, telegram, model):
+@pytest.mark.parametrize("overflow", [Failure(400, "context_length_exceeded"), LLAMA_CPP_OVERFLOW])
+async def test_the_chat_is_told_when_the_newest_turn_had_to_be_summarised(world, telegram, model, overflow):
     model.default = summarising()
     async with world.running("turns.history_characters = 100"):
         for word in ("first", "second"):
             await telegram.reply(await telegram.say(AMY, word), f"Heard: {word}")
         assert summary_requests(model) == []  # past the limit, but it is the newest
-        model.will_answer("Summary of one.", Failure(400, "context_length_exceeded"))
+        model.will_answer("Summary of one.", overflow)
         await telegram.reply(await telegram.say(AMY, "third"), "worked from a summary")
 
     assert "The summary." in model.requests[-1].everything

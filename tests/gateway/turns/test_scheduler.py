@@ -4,7 +4,7 @@ import pytest
 
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
-from tests.platforms.model import BrokenStream, Failure
+from tests.platforms.model import LLAMA_CPP_NO_PICTURES, BrokenStream, Failure
 from tests.platforms.platform import AMY, Person
 
 pytestmark = on_both_databases
@@ -98,6 +98,7 @@ async def test_a_brief_failure_is_retried(world, telegram, model, trouble):
     [
         ([Failure(400, "invalid_request_error")], "rejected the request"),
         ([Failure(400, "context_length_exceeded")], "too long"),
+        ([LLAMA_CPP_NO_PICTURES], "rejected the request"),
     ],
 )
 async def test_a_refusal_is_told_and_does_not_block_the_conversation(world, telegram, model, failures, told):

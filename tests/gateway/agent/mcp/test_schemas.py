@@ -39,6 +39,15 @@ def of(**properties):
         (of(a={"$ref": "https://example.com/a.json"}, b={"$ref": "#/$defs/gone"}), of(a={}, b={})),
         (of(a={"minItems": -1, "multipleOf": 0, "maximum": float("inf"), "enum": []}), of(a={})),
         (of(a={"$ref": "#/properties/a"}), of(a={})),
+        (of(a={"$ref": "#", "description": "The same again."}), of(a={"description": "The same again."})),
+        (
+            of(a={"pattern": "^https://", "description": "A link."}, b={"pattern": "x$"}, c={"pattern": "^x$"}),
+            of(
+                a={"description": "A link. (pattern: ^https://)"},
+                b={"description": "(pattern: x$)"},
+                c={"pattern": "^x$"},
+            ),
+        ),
         ({"$ref": "#/$defs/A", "$defs": {"A": of(a=TEXT)}}, of(a=TEXT) | {"$defs": {"A": of(a=TEXT)}}),
         ({"allOf": [of(a=TEXT) | {"required": ["a"]}, of(b=TEXT)]}, of(a=TEXT, b=TEXT) | {"required": ["a"]}),
         (
