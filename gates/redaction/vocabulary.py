@@ -121,7 +121,12 @@ class Vocabulary:
     before_names: Words
     after_names: Words
     """Beside a private value, these two show that an unknown word is a name."""
+    after_subjects: Words
+    past_tense_endings: Words
+    """So do these two, but not at the start of a sentence, where any word has a capital."""
     not_before_names: Words
+    signs_of_capitalised_nouns: Words
+    """Common words of a language that gives every noun a capital, so that near them a capital shows no name."""
     particles: Words
     articles: Words
     """Those of `particles` that never begin a name."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gates.redaction.name_shapes import WORD, Name, name_at
 from gates.redaction.recognizers.han_names import HAN, han_name_end, starts_a_word
 from gates.redaction.recognizers.recognizer import Recognizer, Result, person
-from gates.redaction.vocabulary import LETTER, WORDS, is_unspaced
+from gates.redaction.vocabulary import LETTER, WORDS, Phrases, is_unspaced
 
 VALUE = "\x00"
 ADDRESS = "\x01"
@@ -19,13 +19,17 @@ _VALUES = re.compile(f"[{VALUE}{ADDRESS}]+")
 _WORD = re.compile(rf"(?<![\w@/\\#$<'-])(?<!\w\.){WORD.pattern}|(?<=[{HAN}<'_])(?<!{LETTER}['_]){WORD.pattern}")
 _BEFORE_NAMES = WORDS.before_names | WORDS.greetings
 _BEFORE_PLACES = WORDS.before_addresses - WORDS.before_recipients
+_PAST_TENSES = tuple(WORDS.past_tense_endings)
 _HAN = re.compile(f"[{HAN}]")
 _WORD_BEFORE = re.compile(rf"[ \"':=*]{{1,5}}({LETTER}+)")
-# These three are matched against reversed text.
+# These four are matched against reversed text.
 _AFTER_AN_ADDRESS = re.compile(rf"(?:[ ,\d-]|{LETTER})*?\s{{0,3}},?{ADDRESS}")
 _RIGHT_AFTER_AN_ADDRESS = re.compile(rf" ,{ADDRESS}")
+_AS_A_CAPTION = re.compile(rf"(?:\( ?| - ){VALUE}")
 _SENTENCE_START = re.compile(r"[ \"'(*>-]*(?:[.!?:\n]|\Z)")
 _BEFORE_A_VALUE = re.compile(rf"(?:'s\b|[ ,;:|\t\n\"<(*-]{{1,4}}[{VALUE}{ADDRESS}])")
+_VALUE_ON_THE_NEXT_LINE = re.compile(rf" ?\r?\n[{VALUE}{ADDRESS}]")
+_CAPITALISED_NOUNS = Phrases(WORDS.signs_of_capitalised_nouns)
 _CELL_EDGE = re.compile(r"\"?[,;\t]\S|\"?\t| ?\|")
 
 
@@ -96,7 +100,20 @@ def _is_a_person(text: str, name: Name) -> bool:
     word_after = WORD.match(text, name.end + 1) if text.startswith(" ", name.end) else None
     if word_before in _BEFORE_NAMES or (word_after and word_after[0] in WORDS.after_names):
         return True
-    return leads_to_a_value and (text.startswith("'s", name.end) or not _is_a_label(text, name, before))
+    if leads_to_a_value and (text.startswith("'s", name.end) or not _is_a_label(text, name, before)):
+        return True
+    if word_before in _BEFORE_PLACES or _CAPITALISED_NOUNS.occur(text, name.start - REACH, name.end + REACH):
+        return False
+    return _stands_like_a_person(text, name, before, word_after[0] if word_after else "")
+
+
+def _stands_like_a_person(text: str, name: Name, before: str, word_after: str) -> bool:
+    """For one unknown word, which could as well be a town or a make: it acts, or is the value's whole caption."""
+    if _SENTENCE_START.match(before):
+        return before[:1] in ("", "\n") and _VALUE_ON_THE_NEXT_LINE.match(text, name.end) is not None
+    if _AS_A_CAPTION.match(before):
+        return text[name.end : name.end + 1] in ("", ")", "\n")
+    return word_after in WORDS.after_subjects or (word_after.islower() and word_after.endswith(_PAST_TENSES))
 
 
 def _is_a_label(text: str, name: Name, before: str) -> bool:
