@@ -126,9 +126,10 @@ class World:
             logger.removeHandler(handler)
 
     @asynccontextmanager
-    async def process(self, extra="", *, environment=None, wait=True):
-        """`gatehouse run`, which is killed at the end if it still runs."""
-        command = [sys.executable, "-m", "gateway", "run", "--config", str(self.configure(extra))]
+    async def process(self, extra="", *, environment=None, wait=True, command=None):
+        """`gatehouse run`, or another command that starts the daemon. It is killed at the end if it still runs."""
+        config_file = self.configure(extra)
+        command = command or [sys.executable, "-m", "gateway", "run", "--config", str(config_file)]
         first = len(self.log)
         pipes = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
         process = await asyncio.create_subprocess_exec(*command, env=os.environ | (environment or {}), **pipes)
