@@ -22,10 +22,11 @@ class Choice(NamedTuple):
 
 
 def choose_language(phrases: Sequence[Phrase], allowed: Sequence[str], likely: Sequence[str]) -> Choice:
-    """The language of the phrase that is surest of its own. With nothing `allowed`, every language is."""
+    """The language that is most probable over all the phrases. With nothing `allowed`, every language is."""
     shares = [_shares(each.probabilities, allowed, likely) for each in phrases]
-    surest = max(shares, key=lambda each: max(each.values()))
-    language = max(surest, key=surest.__getitem__)
+    # Not by the surest phrase alone: an accent makes a phrase here and there sound like the speaker's first language.
+    language = max(shares[0], key=lambda language: sum(each[language] for each in shares))
+    surest = max(shares, key=lambda each: each[language])
     # By Whisper's own figures: among few languages, a phrase that sounds like none of them would seem to fit.
     fits = [
         phrase.probabilities[language] >= PLAUSIBLE or share is surest

@@ -19,3 +19,12 @@ def test_a_piece_is_cut_only_where_a_phrase_does_not_fit():
     assert choose_language([Phrase(0, ENGLISH), Phrase(5, DOUBTFUL)], ("en", "zh"), ()) == Choice("en")
     assert choose_language([Phrase(0, ENGLISH), Phrase(5, ENGLISH), Phrase(9, GERMAN)], (), ()).switches_at == 9
     assert choose_language([Phrase(0, GERMAN), Phrase(5, ENGLISH)], (), ()).switches_at == 5
+
+
+def test_an_accent_in_one_phrase_neither_cuts_the_piece_nor_decides_its_language():
+    english = [0.6, 0.55, 0.16, 0.6]
+    arabic = [0.14, 0.3, 0.84, 0.2]
+    phrases = [Phrase(start, {"en": english[start], "ar": arabic[start]}) for start in range(4)]
+
+    assert choose_language(phrases, (), ()) == Choice("en")
+    assert choose_language(phrases[1:], (), ("en",)) == Choice("en")
