@@ -14,7 +14,7 @@ import re
 import resource
 import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
@@ -30,6 +30,12 @@ from adapters.voice.transcript import RATE
 from gateway.weights.whisper import whisper_folder
 
 TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor"}
+
+
+def read_clips(folder):
+    rows = (folder / "manifest.jsonl").read_text("utf-8-sig").splitlines()
+    clips = [json.loads(row) for row in rows if row.strip()]
+    return [clip | {"audio": (folder / clip["file"]).read_bytes()} for clip in clips]
 
 
 def units(text, language):
@@ -53,6 +59,14 @@ def stock_model(name):
     return WhisperModel(str(whisper_folder(name)), device="cpu", cpu_threads=model_threads())
 
 
+def error_rate(ours, stock, total):
+    """With the difference from stock and two standard errors of it, clip by clip: less than that is noise."""
+    differences = np.subtract(ours, stock)
+    noise = 2 * differences.std() * np.sqrt(len(differences))
+    comparison = f" ({100 * differences.sum() / total:+.1f} ± {100 * noise / total:.1f} points)"
+    return f"{sum(ours) / total:.1%}{'' if ours is stock else comparison}"
+
+
 def compare(models, stock_name, clips):
     stock = stock_model(stock_name)
     engines = {
@@ -62,7 +76,7 @@ def compare(models, stock_name, clips):
         ours = Transcriber(whisper_folder(model), VoiceSettings(device="cpu"))
         engines[f"Gatehouse {model}"] = lambda audio, ours=ours: ours.transcribe(audio).text
     cpu = Counter()
-    wrong = Counter()
+    wrong = defaultdict(list)
     total = Counter()
     for transcribe in engines.values():
         transcribe(clips[0]["audio"])
@@ -75,9 +89,12 @@ def compare(models, stock_name, clips):
             started = time.process_time()
             text = transcribe(clip["audio"])
             cpu[name] += time.process_time() - started
-            wrong[name, language] += edits(said, units(text, language))
+            wrong[name, language].append(edits(said, units(text, language)))
     for name in engines:
-        errors = ", ".join(f"{language} {wrong[name, language] / count:.1%}" for language, count in total.items())
+        errors = ", ".join(
+            f"{language} {error_rate(wrong[name, language], wrong['stock', language], count)}"
+            for language, count in total.items()
+        )
         share = cpu[name] / cpu["stock"]
         print(f"{name:16} {cpu[name] / len(clips):5.2f} CPU s a clip ({share:.0%} of stock {stock_name}); {errors}")
 
@@ -128,10 +145,7 @@ def main():
     parser.add_argument("--minutes", type=int, default=60, help="the meeting's length")
     parser.add_argument("--alone", action="store_true", help="leave out the batched pipeline")
     arguments = parser.parse_args()
-    rows = (arguments.clips / "manifest.jsonl").read_text("utf-8-sig").splitlines()
-    clips = [json.loads(row) for row in rows if row.strip()]
-    for clip in clips:
-        clip["audio"] = (arguments.clips / clip["file"]).read_bytes()
+    clips = read_clips(arguments.clips)
 
     # First, because a child's peak memory starts at its parent's.
     for model in arguments.long:

@@ -40,7 +40,7 @@ class Piece:
         return round(float(self.positions[min(sample, len(self) - 1)]) / RATE, 2)
 
 
-def pieces(chunks: Iterable[Samples], start: int = 0) -> Iterator[Piece]:
+def pieces(chunks: Iterable[Samples], start: int = 0, longest: int = LONGEST) -> Iterator[Piece]:
     """From the sample `start` on. Each cut falls in a pause, so that no word is split."""
     waiting = bytearray()
     skipped = 0
@@ -48,8 +48,8 @@ def pieces(chunks: Iterable[Samples], start: int = 0) -> Iterator[Piece]:
         skip = min(start - skipped, len(chunk))
         skipped += skip
         waiting += chunk[skip:].tobytes()
-        while len(waiting) > 2 * LONGEST:
-            sound = _sound(waiting[: 2 * LONGEST])
+        while len(waiting) > 2 * longest:
+            sound = _sound(waiting[: 2 * longest])
             cut = quietest(sound)
             yield Piece(sound[:cut], np.arange(start, start + cut))
             del waiting[: 2 * cut]

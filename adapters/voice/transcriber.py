@@ -1,13 +1,15 @@
 """Audio bytes to text, all in memory."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from opencc import OpenCC
 
+from adapters.on_demand import return_free_memory
 from adapters.threads import start_thread
 from adapters.voice.decoding import Samples, stream
 from adapters.voice.pieces import Piece, pieces, quietest, speech_in
@@ -25,16 +27,32 @@ from adapters.voice.transcript import (
 from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers
 
 LONGEST_NOTE = 10 * 60 * RATE
-BATCH = 2
-"""Each piece of a batch takes some 200 MB with the small model."""
+LONGEST_IN_BATCH = 18 * RATE
+"""A second of speech costs more in a long window than in a short one, and a long recording has many seconds."""
+PIECES_AT_ONCE = 4
+"""Of a long recording, over all workers. Each takes some 80 MB with the small model."""
+PIECES_A_STEP = 3 * PIECES_AT_ONCE
 SHORTEST_WINDOW = 10
-MARGIN = 3
-LOW_LOG_PROBABILITY = -0.8
+TIMESTAMP_SLACK = RATE // 2
 SHORTEST_TO_HALVE = 10 * RATE
 SHORTEST_REST = 3 * RATE // 2
 MAX_NAMES = 12
 _TRADITIONAL = {"hant", "tw", "hk", "mo"}
 _SIMPLIFIED = {"hans", "cn", "sg"}
+
+
+class Effort(NamedTuple):
+    """How much CPU a piece gets."""
+
+    beams: int
+    margin: float
+    """The seconds of silence after the speech, by which Whisper knows that it has ended."""
+    low_log_probability: float
+    """Below this, the piece is heard again with the full window."""
+
+
+FOR_NOTES = Effort(beams=3, margin=3, low_log_probability=-0.8)
+FOR_MEETINGS = Effort(beams=2, margin=2, low_log_probability=-1)
 
 
 class Transcriber:
@@ -47,6 +65,7 @@ class Transcriber:
         self._settings = settings
         self._whisper = Whisper(folder, settings)
         self._scripts = {"simplified": OpenCC("t2s"), "traditional": OpenCC("s2tw")}
+        return_free_memory()  # of the weights as they were before they were made int8
 
     def transcribe(self, audio: bytes, hints: Hints = NO_HINTS) -> Transcript:
         """A recording of any length, in one call."""
@@ -72,7 +91,8 @@ class Transcriber:
         for number, piece in enumerate(pieces(chunks)):
             if number:
                 yield None
-            segments += self._hear_batch([piece], hints, segments[-1].language if segments else "")
+            expected = self._expected(hints, segments[-1].language if segments else "")
+            segments += self._written(self._recognize(piece, expected, FOR_NOTES), hints)
         yield _transcript(segments, length)
 
     def length(self, audio: bytes) -> int:
@@ -81,65 +101,92 @@ class Transcriber:
 
     def batches(self, audio: bytes, hints: Hints = NO_HINTS, start: int = 0) -> Iterator[Progress]:
         """Transcribes a long recording from the sample `start` on, a few minutes at a time, on the idle cores."""
-        waiting = pieces(self._stream(audio), start)
+        waiting = pieces(self._stream(audio), start, LONGEST_IN_BATCH)
         language = ""
-        while taken := list(islice(waiting, BATCH * spare_model_workers())):
-            threads = [
-                start_thread(self._hear_batch, taken[first : first + BATCH], hints, language)
-                for first in range(0, len(taken), BATCH)
-            ]
-            segments = tuple(each for thread in threads for each in thread.result())
+        while taken := list(islice(waiting, PIECES_A_STEP)):
+            segments = self._written(self._recognize_many(taken, self._expected(hints, language)), hints)
             language = segments[-1].language if segments else language
-            yield Progress(segments, int(taken[-1].positions[-1]) + 1)
+            yield Progress(tuple(segments), int(taken[-1].positions[-1]) + 1)
 
     def _stream(self, audio: bytes) -> Iterator[Samples]:
         if len(audio) > self._settings.max_bytes:
             raise AudioError(f"it is too large: the limit is {self._settings.max_megabytes} MB")
         return stream(audio, self._settings.max_minutes)
 
-    def _hear_batch(self, batch: Sequence[Piece], hints: Hints, last_language: str) -> list[Segment]:
+    def _expected(self, hints: Hints, last_language: str) -> Expected:
         settings = self._settings
-        expected = Expected(
+        return Expected(
             language=settings.language or (settings.languages[0] if len(settings.languages) == 1 else None),
             likely=(base_language(hints.language), last_language),
             words=(*settings.vocabulary, *hints.names[:MAX_NAMES]),
         )
+
+    def _written(self, segments: Iterable[Segment], hints: Hints) -> list[Segment]:
         # Whisper mixes the two Chinese scripts, even within a sentence.
-        script = self._scripts[_script_of(hints.language) or settings.chinese_script]
+        script = self._scripts[_script_of(hints.language) or self._settings.chinese_script]
         return [
             replace(each, text=str(script.convert(each.text))) if each.language in ("zh", "yue") else each
-            for each in self._recognize(batch, expected)
+            for each in segments
             if each.text
         ]
 
-    def _recognize(self, batch: Sequence[Piece], expected: Expected) -> Iterator[Segment]:
-        if not (speeches := [speech for piece in batch if len(speech := speech_in(piece))]):
-            return
-        # Whisper was trained on 30 s windows. A shorter one costs far less, but is trusted only with a clean result.
-        window = min(max(SHORTEST_WINDOW, max(map(len, speeches)) / RATE + MARGIN), FULL_WINDOW)
-        results = self._whisper.hear([each.sound for each in speeches], expected, window)
-        for speech, result in zip(speeches, results, strict=True):
-            doubtful = result.repeats or result.runaway or result.log_probability < LOW_LOG_PROBABILITY
-            if doubtful and window < FULL_WINDOW and not result.switches_at:
-                [result] = self._whisper.hear([speech.sound], expected, FULL_WINDOW)
-            yield from self._repaired(speech, result, expected)
+    def _recognize(self, piece: Piece, expected: Expected, effort: Effort) -> list[Segment]:
+        speech = speech_in(piece)
+        return self._recognize_batch([speech], expected, effort)[0] if len(speech) else []
 
-    def _repaired(self, speech: Piece, result: Recognition, expected: Expected) -> Iterator[Segment]:
+    def _recognize_many(self, taken: Sequence[Piece], expected: Expected) -> list[Segment]:
+        # A batch takes as many steps as its longest piece, so pieces of like length go together.
+        speeches = sorted(filter(len, map(speech_in, taken)), key=len)
+        workers = spare_model_workers()
+        size = PIECES_AT_ONCE // workers
+        heard: list[list[Segment]] = []
+        for first in range(0, len(speeches), PIECES_AT_ONCE):
+            at_once = speeches[first : first + PIECES_AT_ONCE]
+            threads = [
+                start_thread(self._recognize_batch, at_once[row : row + size], expected, FOR_MEETINGS)
+                for row in range(0, len(at_once), size)
+            ]
+            heard += [segments for thread in threads for segments in thread.result()]
+            return_free_memory()
+        in_order = sorted(zip(speeches, heard, strict=True), key=lambda each: each[0].seconds_at(0))
+        return [each for _, segments in in_order for each in segments]
+
+    def _recognize_batch(self, speeches: Sequence[Piece], expected: Expected, effort: Effort) -> list[list[Segment]]:
+        """The segments of each piece."""
+        # Whisper was trained on 30 s windows. A shorter one costs far less, but is trusted only with a clean result.
+        windows = [min(max(SHORTEST_WINDOW, len(each) / RATE + effort.margin), FULL_WINDOW) for each in speeches]
+        results = self._whisper.hear([each.sound for each in speeches], expected, windows, beams=effort.beams)
+        heard = []
+        for speech, window, result in zip(speeches, windows, results, strict=True):
+            if window < FULL_WINDOW and _is_doubtful(result, len(speech), effort):
+                [result] = self._whisper.hear([speech.sound], expected, [FULL_WINDOW])
+            heard.append(list(self._repaired(speech, result, expected, effort)))
+        return heard
+
+    def _repaired(self, speech: Piece, result: Recognition, expected: Expected, effort: Effort) -> Iterator[Segment]:
         """Hears again whatever one pass cannot have heard properly."""
         # What follows a loop, or the last token there was room for, would be lost.
         must_halve = result.runaway and len(speech) >= SHORTEST_TO_HALVE
         if cut := result.switches_at or (quietest(speech.sound) if must_halve else 0):
-            yield from self._recognize([speech[:cut]], expected)
-            yield from self._recognize([speech[cut:]], expected)
+            yield from self._recognize(speech[:cut], expected, effort)
+            yield from self._recognize(speech[cut:], expected, effort)
             return
         settled = replace(expected, language=result.language)
         if result.runaway:
-            [result] = self._whisper.hear([speech.sound], settled, FULL_WINDOW, penalty=1.3)
+            [result] = self._whisper.hear([speech.sound], settled, [FULL_WINDOW], penalty=1.3)
         if not result.silent:
             for span in result.spans or [Span(0, len(speech), result.text)]:
                 yield Segment(speech.seconds_at(span.start), speech.seconds_at(span.end), span.text, result.language)
         if result.stopped_at and RATE <= result.stopped_at < len(speech) - SHORTEST_REST:
-            yield from self._recognize([speech[result.stopped_at :]], settled)
+            yield from self._recognize(speech[result.stopped_at :], settled, effort)
+
+
+def _is_doubtful(result: Recognition, samples: int, effort: Effort) -> bool:
+    # A repeat that is timed within the speech is the speaker's own. Whisper's come after the speech has ended.
+    ends_in_time = result.stopped_at is not None and result.stopped_at <= samples + TIMESTAMP_SLACK
+    return (
+        result.runaway or result.log_probability < effort.low_log_probability or (result.repeats and not ends_in_time)
+    )
 
 
 def _transcript(segments: Sequence[Segment], length: int) -> Transcript:

@@ -13,6 +13,7 @@ import ctranslate2
 import numpy as np
 from faster_whisper import WhisperModel
 from faster_whisper.tokenizer import Tokenizer
+from numpy.typing import NDArray
 
 from adapters.adapter import SetupError
 from adapters.threads import model_threads, usable_cores
@@ -30,6 +31,8 @@ TIMED_FROM = 12 * RATE
 """In longer speech Whisper may stop early, and only timestamps, which cost tokens, show that it has."""
 FRAMES_A_SECOND = 50
 FRAME = RATE // FRAMES_A_SECOND
+Frames = NDArray[np.floating[Any]]
+"""What the encoder makes of a sound: a row for each frame."""
 
 
 class Span(NamedTuple):
@@ -44,12 +47,12 @@ class Span(NamedTuple):
 class Recognition:
     text: str = field(repr=False)
     language: str
-    log_probability: float
+    log_probability: float = 0
     """The mean over its tokens."""
-    silent: bool
-    repeats: bool
+    silent: bool = False
+    repeats: bool = False
     """People repeat themselves too, so this is only a reason to listen again."""
-    runaway: bool
+    runaway: bool = False
     """It is stuck in a loop, or ran out of tokens."""
     spans: tuple[Span, ...] = field(default=(), repr=False)
     """The text by sentences, where the piece was long enough to be heard with timestamps."""
@@ -79,13 +82,19 @@ class Whisper:
                 raise SetupError(f'The speech model does not know "{language}". Change [voice] model or language.')
 
     def hear(
-        self, sounds: Sequence[Sound], expected: Expected, window: float, *, penalty: float = 1
+        self,
+        sounds: Sequence[Sound],
+        expected: Expected,
+        windows: Sequence[float],
+        *,
+        beams: int = BEAMS,
+        penalty: float = 1,
     ) -> list[Recognition]:
-        """`window` is the seconds that the encoder reads, and what most of the cost follows."""
+        """A sound's window is the seconds that the encoder reads for it, and what most of the cost follows."""
         model = self._model
-        samples = int(window * FRAMES_A_SECOND) * FRAME
-        encoded = model.encode(np.stack([self._log_mel(np.pad(each, (0, samples - len(each)))) for each in sounds]))
-        choices = [self._choose(encoded, row, sound, expected) for row, sound in enumerate(sounds)]
+        # One by one, because a batch saves the encoder no time and multiplies its memory.
+        encoded = [self._encode(sound, window) for sound, window in zip(sounds, windows, strict=True)]
+        choices = [self._choose(frames, sound, expected) for frames, sound in zip(encoded, sounds, strict=True)]
         tokenizers = [
             Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", each.language) for each in choices
         ]
@@ -93,35 +102,44 @@ class Whisper:
         hint = ", ".join(expected.words) + "." if expected.words else None
         prompts = [model.get_prompt(each, [], longest < TIMED_FROM, hotwords=hint) for each in tokenizers]
         # A loop would run to the end of its room, so a short window gives less of it.
-        room = MAX_TOKENS if window == FULL_WINDOW else min(MAX_TOKENS, 24 + 10 * longest // RATE)
+        room = MAX_TOKENS if FULL_WINDOW in windows else min(MAX_TOKENS, 24 + 10 * longest // RATE)
         length = max(2 * room, len(prompts[0]) + room)  # CTranslate2 generates at most half of max_length.
-        results = model.model.generate(
-            encoded,
-            prompts,
-            beam_size=BEAMS,
-            max_length=min(length, model.max_length),
-            repetition_penalty=penalty,
-            return_scores=True,
-            return_no_speech_prob=True,
-        )
         room = min(room, model.max_length - len(prompts[0]))
-        return [_recognition(*each, room) for each in zip(results, tokenizers, choices, strict=True)]
+        # A piece that changes language will be heard in parts, so its words are not worked out here.
+        recognitions = [Recognition("", each.language, switches_at=each.switches_at) for each in choices]
+        if rows := [row for row, choice in enumerate(choices) if not choice.switches_at]:
+            results = model.model.generate(
+                _batch([encoded[row] for row in rows]),
+                [prompts[row] for row in rows],
+                beam_size=beams,
+                max_length=min(length, model.max_length),
+                repetition_penalty=penalty,
+                return_scores=True,
+                return_no_speech_prob=True,
+            )
+            for row, result in zip(rows, results, strict=True):
+                recognitions[row] = _recognition(result, tokenizers[row], choices[row].language, room)
+        return recognitions
 
-    def _choose(self, encoded: Any, row: int, sound: Sound, expected: Expected) -> Choice:
+    def _encode(self, sound: Sound, window: float) -> Frames:
+        samples = int(window * FRAMES_A_SECOND) * FRAME
+        encoded = self._model.encode(self._log_mel(np.pad(sound, (0, samples - len(sound)))))
+        return np.array(encoded.to_device(ctranslate2.Device.cpu)).squeeze(0)
+
+    def _choose(self, frames: Frames, sound: Sound, expected: Expected) -> Choice:
         """Each phrase is asked about by its own frames of the one encoding, which is the costly part."""
         if not self._model.model.is_multilingual:
             return Choice("en")
         if expected.language:
             return Choice(expected.language)
-        frames = np.asarray(encoded.to_device(ctranslate2.Device.cpu))[row : row + 1]
         bounds = list(pairwise([*phrase_starts(sound), len(sound)]))
         if len(bounds) == 1:  # Whisper was trained to be asked with the silence that follows
             bounds = [(0, FULL_WINDOW * RATE)]
-        phrases = [Phrase(start, self._detect(frames[:, start // FRAME : end // FRAME])) for start, end in bounds]
+        phrases = [Phrase(start, self._detect(frames[start // FRAME : end // FRAME])) for start, end in bounds]
         return choose_language(phrases, self._languages, expected.likely)
 
-    def _detect(self, frames: Any) -> dict[str, float]:
-        [found] = self._model.model.detect_language(ctranslate2.StorageView.from_array(np.ascontiguousarray(frames)))
+    def _detect(self, frames: Frames) -> dict[str, float]:
+        [found] = self._model.model.detect_language(_batch([frames]))
         return {str(token).strip("<|>"): float(probability) for token, probability in found}
 
     def _log_mel(self, sound: Sound) -> Sound:
@@ -143,7 +161,17 @@ def spare_model_workers() -> int:
     return min(max(usable_cores() // model_threads() - 1, 1), 2)
 
 
-def _recognition(result: Any, tokenizer: Tokenizer, choice: Choice, room: int) -> Recognition:
+def _batch(encoded: Sequence[Frames]) -> Any:
+    """The decoder needs one length for all. Each is filled up with its own last second, which is silence."""
+    longest = max(map(len, encoded))
+    filled = [
+        np.concatenate([each, np.resize(each[-FRAMES_A_SECOND:], (longest - len(each), each.shape[1]))])
+        for each in encoded
+    ]
+    return ctranslate2.StorageView.from_array(np.stack(filled))
+
+
+def _recognition(result: Any, tokenizer: Tokenizer, language: str, room: int) -> Recognition:
     tokens = result.sequences_ids[0]
     score = result.scores[0] * len(tokens) / (len(tokens) + 1)  # The end of the text counts as a token too.
     text = tokenizer.decode(tokens).strip()
@@ -151,14 +179,13 @@ def _recognition(result: Any, tokenizer: Tokenizer, choice: Choice, room: int) -
     # The thresholds are those of Whisper's authors.
     return Recognition(
         text=text,
-        language=choice.language,
+        language=language,
         log_probability=score,
         silent=result.no_speech_prob > 0.6 and score < -1,
         repeats=_ends_in_a_repeat(text),
         runaway=len(tokens) >= room - 1 or len(text.encode()) > 2.4 * len(zlib.compress(text.encode())),
         spans=tuple(_spans(tokens, tokenizer)),
         stopped_at=last_timestamp * FRAME if last_timestamp > 0 else None,
-        switches_at=choice.switches_at,
     )
 
 
@@ -188,9 +215,11 @@ def _load(folder: Path, device: str) -> WhisperModel:
     # Without the tokenizer faster-whisper would fetch one.
     if not (folder / "tokenizer.json").is_file():
         raise SetupError(f"The speech model in {folder} has no tokenizer.json. Copy it from the original model.")
+    # The workers share the weights. One is for notes, and the others for a long recording.
+    workers = 1 + spare_model_workers()
     if device == "cuda" or (device == "auto" and ctranslate2.get_cuda_device_count()):
         try:
-            model = WhisperModel(str(folder), device="cuda", compute_type="auto", num_workers=2)
+            model = WhisperModel(str(folder), device="cuda", compute_type="auto", num_workers=workers)
             # A missing cuBLAS shows only when the model first runs.
             model.encode(model.feature_extractor(np.zeros(RATE, np.float32)))
             return model
@@ -200,8 +229,6 @@ def _load(folder: Path, device: str) -> WhisperModel:
                 raise SetupError(f'{problem} Provide those, or set [voice] device = "cpu".') from None
             log.warning("%s Using the CPU.", problem)
     try:
-        # The workers share the weights. One is for notes, and the others for a long recording.
-        workers = 1 + spare_model_workers()
         return WhisperModel(
             str(folder), device="cpu", compute_type="int8", cpu_threads=model_threads(), num_workers=workers
         )

@@ -103,6 +103,7 @@ def test_a_note_in_two_languages_keeps_both():
 
 def test_a_long_recording_has_times_and_goes_on_from_any_step(tiny, monkeypatch):
     monkeypatch.setattr("adapters.voice.transcriber.LONGEST_NOTE", 30 * RATE)
+    monkeypatch.setattr("adapters.voice.transcriber.PIECES_A_STEP", 4)
     monkeypatch.setattr("adapters.voice.transcriber.spare_model_workers", lambda: 1)
     starts = {"Monday": 5, "Friday": 35, "Sunday": 65}
     sound = silence(75)
@@ -120,6 +121,21 @@ def test_a_long_recording_has_times_and_goes_on_from_any_step(tiny, monkeypatch)
     assert [re.search(r"\w+day", each.text)[0] for each in segments] == list(starts)
     assert [each.start for each in segments] == pytest.approx(list(starts.values()), abs=1)
     assert rest[-1].position == tiny.length(audio)
+
+
+def test_pieces_that_are_heard_by_length_on_two_workers_come_back_in_their_order(tiny, monkeypatch):
+    def hear(self, sounds, *_, **__):
+        return [replace(FINE, text=str(round(len(sound) / RATE))) for sound in sounds]
+
+    monkeypatch.setattr(Whisper, "hear", hear)
+    monkeypatch.setattr("adapters.voice.transcriber.spare_model_workers", lambda: 2)
+    monkeypatch.setattr("adapters.voice.transcriber.speech_in", lambda piece: piece)
+    lengths = [15, 9, 13, 8, 11, 14]
+    audio = encode(np.concatenate([part for each in lengths for part in (hiss(each - 0.3), silence(0.3))]), "wav")
+
+    [step] = tiny.batches(audio)
+
+    assert [int(each.text) for each in step.segments] == lengths
 
 
 def test_a_file_past_the_byte_limit_is_refused_unread():
@@ -152,8 +168,8 @@ def script(monkeypatch):
     def follow(*hearings):
         passes = []
 
-        def hear(self, sounds, expected, window, **_):
-            passes.extend((len(sound) / RATE, window) for sound in sounds)
+        def hear(self, sounds, expected, windows, **_):
+            passes.extend((len(sound) / RATE, window) for sound, window in zip(sounds, windows, strict=True))
             return hearings[len(passes) - len(sounds) : len(passes)]
 
         monkeypatch.setattr(Whisper, "hear", hear)
@@ -175,6 +191,16 @@ def test_a_doubtful_pass_is_done_again_with_the_full_window(tiny, script, doubt)
 
     assert tiny.transcribe(speak(REQUEST)).text == "fine"
     assert [window for _, window in passes] == [10, 30]
+
+
+def test_a_repeat_that_is_timed_within_the_speech_is_the_speakers_own(tiny, script):
+    passes = script(replace(FINE, repeats=True, stopped_at=3 * RATE))
+    tiny.transcribe(speak(REQUEST))
+    assert len(passes) == 1
+
+    passes = script(replace(FINE, repeats=True, stopped_at=6 * RATE), FINE)
+    tiny.transcribe(speak(REQUEST))
+    assert len(passes) == 2
 
 
 def test_a_piece_that_still_runs_away_is_heard_in_halves(tiny, script):
