@@ -80,12 +80,13 @@ class Speaker:
     async def _sound(self, due: _Due) -> bytes | None:
         config = self.live.config
         settings = config.voice.speech
+        language = due.request.language
         if settings.base_url:
-            words = await anyio.to_thread.run_sync(_without_values, due.reply.text)
+            words = await anyio.to_thread.run_sync(_without_values, due.reply.text, language)
             audio = await synthesis.speak_with_endpoint(words, settings) if words else None
         else:
-            words = await anyio.to_thread.run_sync(lambda: for_speech(due.rendering.document()))
-            audio = await _speak_here(config, words, due.request.language) if words else None
+            words = await anyio.to_thread.run_sync(lambda: for_speech(due.rendering.document(), language))
+            audio = await _speak_here(config, words, language) if words else None
         return await in_thread(_as_mp3, audio) if audio else None
 
 
@@ -102,10 +103,10 @@ def _due(tx: Transaction, request: AnswerToSpeak) -> _Due | None:
     return _Due(request, ending[-1], rendering_of(tx, ending[-1]))
 
 
-def _without_values(markdown: str) -> str:
+def _without_values(markdown: str, language: str) -> str:
     """An endpoint is told only what kind of value stands there, such as "email address"."""
     kinds = {key: key[0].replace("_", " ").lower() for key in placeholders_in(markdown)}
-    return for_speech(restore_document(parse(markdown), kinds))
+    return for_speech(restore_document(parse(markdown), kinds), language)
 
 
 async def _speak_here(config: Config, words: str, language: str) -> bytes:
