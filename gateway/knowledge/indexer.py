@@ -94,8 +94,11 @@ class Indexer:
         async with preparer, anyio.create_task_group() as tasks:
             tasks.start_soon(keep_scanning)
             while waiting:
-                await self._index(waiting.pop(), preparer)
-                done += 1
+                job = waiting.pop()
+                # A scan lists a file again while it is being indexed.
+                if job.file.path not in self._stored[job.collection]:
+                    await self._index(job, preparer)
+                    done += 1
             tasks.cancel_scope.cancel()
         log.info("Indexed %s documents. The index is up to date", f"{done:,}")
 
@@ -157,8 +160,6 @@ class Indexer:
 
     async def _index(self, job: _Job, preparer: ChildPreparer) -> None:
         file = job.file
-        if file.path in self._stored[job.collection]:  # a scan listed it again while it was being indexed
-            return
         if file.problem:
             document = PreparedDocument(problem=file.problem)
         else:
