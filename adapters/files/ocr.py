@@ -30,7 +30,9 @@ _LOOSE_ADDRESS = re.compile(
 _LOST_DOT = re.compile(r"(\w@[^\W\d][\w-]*+)[ ,](?=(?:com|org|net|edu|gov|io|de|fr|uk|cn|tw|jp)\b)")
 _ZERO_FOR_O = re.compile(r"(?<![A-Za-z0-9])(PASSW|T)0(?=RD|KEN)")
 # An underscore lies below the line, and is often read as a space.
-_LOST_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])(?:gh[pousr]|github[ _]pat|[sr]k[ _](?:live|test))[ _](?=[A-Za-z0-9]{4})")
+_LOST_UNDERSCORE = re.compile(
+    r"(?<![A-Za-z0-9])(?:gh[pousr]|github[ _]pat|[sr]k[ _](?:live|test))[ _](?=[A-Za-z0-9]{4})"
+)
 
 
 @dataclass

@@ -25,6 +25,12 @@ _MARGINS = (
     ("Text boxes", r"xl/drawings/drawing\d*\.xml|(?:word|ppt|xl)/diagrams/data\d*\.xml", ("p",)),
     ("Headers and footers", r"word/(?:header|footer)\d*\.xml|styles\.xml", ("p",)),
 )
+_ASIDE = re.compile(
+    rb"<office:annotation(?: [^>]*+)?(?<!/)>.*?(?:</office:annotation>|\Z)"
+    rb'|<draw:image xlink:href="Pictures/TablePreview[^>]*/>',
+    re.DOTALL,
+)
+_PAGE_FIELDS = ("page-number", "page-count", "sheet-name")
 _RTF_MARGINS = re.compile(rb"\\(?:annotation|header|footer)[lrf]?\b")
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 
@@ -35,14 +41,32 @@ def read_office(content: bytes, ocr: OcrBudget) -> Contents:
             raise UnreadableFileError(ENCRYPTED)
         # No library reads these from the old binary formats, or tells whether there are any.
         may_have_margins = not content.startswith(b"{") or _RTF_MARGINS.search(content)
-        return _adding(_body(content, ocr), [], ["margins"] if may_have_margins else [])
+        body = _body(content, ocr)
+        if not (content.startswith(b"{") or body.sheets):
+            from adapters.files.slide_tables import with_slide_tables
+
+            body = replace(body, text=with_slide_tables(content, body.text))
+        return _adding(body, [], ["margins"] if may_have_margins else [])
     with zipfile.ZipFile(io.BytesIO(content)) as package:
         parts = package.infolist()
         if len(parts) > MAX_PARTS or sum(each.file_size for each in parts) > MAX_UNPACKED:
             raise UnreadableFileError(f"it unpacks to more than {MAX_UNPACKED // 10**6} MB or {MAX_PARTS:,} parts")
-        body = _body(content, ocr)
+        body = _body(_without_asides(package) or content, ocr)
         left_out = list(_drawings(package.namelist())) if _is_workbook(content) else []
         return _adding(body, list(_margins(package, body.text)), left_out)
+
+
+def _without_asides(package: zipfile.ZipFile) -> bytes | None:
+    """An OpenDocument file without its comments, which anydoc would run into the word before, or previews of tables."""
+    if "content.xml" not in package.namelist():
+        return None
+    body, count = _ASIDE.subn(b"", package.read("content.xml"))
+    if not count:
+        return None
+    with zipfile.ZipFile(copy := io.BytesIO(), "w") as repacked:
+        for name in package.namelist():
+            repacked.writestr(name, body if name == "content.xml" else package.read(name))
+    return copy.getvalue()
 
 
 def _is_workbook(content: bytes) -> bool:
@@ -101,8 +125,13 @@ def _lines(element: ElementTree.Element, tags: tuple[str, ...], cell: str = "") 
     if _name(element) not in tags:
         for child in element:
             yield from _lines(child, tags, cell)
-    elif text := " ".join(_text(element).split()):
+    elif (text := " ".join(_text(element).split())) and not _only_numbers_pages(element, text):
         yield f"{cell}: {text}" if cell else text
+
+
+def _only_numbers_pages(element: ElementTree.Element, text: str) -> bool:
+    """Every sheet and slide of OpenDocument has a footer such as "Page 1", whether or not it shows."""
+    return len(text) < 16 and any(_name(each) in _PAGE_FIELDS for each in element.iter())
 
 
 def _text(element: ElementTree.Element) -> str:

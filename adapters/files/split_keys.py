@@ -16,7 +16,8 @@ _WORD = re.compile(r"\S++")
 _VALUE = re.compile(r"""(?:.*[=:])?["'(]?(?P<value>[A-Za-z0-9_+/.!#$%&*-]++)""")
 _PART = re.compile(r"""(?P<value>[A-Za-z0-9_+/.!#$%&*-]+?=?=?)(?P<end>["'),;.]*+)""")
 _LABEL = re.compile(
-    r"""(?:(?:token|secret|password|passwd|(?:api|access|secret|private)[ _-]?key)["']?(?: ?[=:]| is)|bearer) ?["']?\Z""",
+    r"""(?:(?:token|secret|password|passwd|(?:api|access|secret|private)[ _-]?key)["']?(?: ?[=:]| is)"""
+    r"""|bearer) ?["']?\Z""",
     re.IGNORECASE,
 )
 _PREFIX = re.compile(

@@ -25,7 +25,7 @@ HIDDEN_SHEETS_LEFT_OUT = sentence(
 )
 MARGINS_LEFT_OUT = sentence(
     "reading.margins_left_out",
-    "Attachment {number} has an old format, so I left out any comments, headers and footers that it has.",
+    "Attachment {number} has an old format, so I left out any comments, text boxes, headers and footers that it has.",
 )
 ATTACHMENTS_LEFT_OUT = sentence(
     "reading.attachments_left_out", "I left out some files that are enclosed in attachment {number}."

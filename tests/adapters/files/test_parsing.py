@@ -1,7 +1,11 @@
 """Each kind of document. These run the child's code in this process, which is quicker."""
 
+import gzip
+import io
+import zipfile
 from datetime import date
 from email.message import EmailMessage
+from pathlib import Path
 
 import pytest
 from pypdf.annotations import Text
@@ -55,8 +59,7 @@ def test_a_label_that_is_merged_over_rows_belongs_to_each():
 def test_open_documents_and_rtf_are_read():
     note = "<office:annotation><text:p>Check this</text:p></office:annotation>"
     text = parsed(open_document("text", f"<text:p>Hello{note}</text:p>")).text
-    assert text.startswith("Hello")
-    assert "Check this" in text
+    assert text == "Hello\n\n## Comments\n\nCheck this"
     cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
     rows = "".join(f"<table:table-row>{cell.format(each)}</table:table-row>" for each in ("item", "tea"))
     assert (
@@ -65,6 +68,50 @@ def test_open_documents_and_rtf_are_read():
     )
     rtf = parsed(rb"{\rtf1{\header Draft}Hello\par}")
     assert (rtf.text, rtf.left_out) == ("Hello", ("margins",))
+
+
+@pytest.mark.parametrize("name", ["letter.doc", "deck.ppt"])
+def test_the_old_formats_give_their_text_and_their_tables_with_the_columns(name):
+    """LibreOffice saved both files."""
+    contents = parsed(gzip.decompress((Path(__file__).parent / "samples" / f"{name}.gz").read_bytes()))
+    table = "| Name | Password | Date of birth |\n| --- | --- | --- |\n| Oliver Brandt | Walrus-tusk | 03.04.1980 |\n"
+    for expected in (
+        "Kündigung 客戶資料",
+        "Write to anna.schmidt@example.com",
+        "Password: Zx9*kq_Pw28",
+        table,
+        "ENDWORD",
+    ):
+        assert contents.text.count(expected) == 1
+    assert contents.left_out == ("margins",)
+
+
+def test_a_slide_has_no_footer_or_picture_that_only_its_program_added():
+    drawing = (
+        'xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0" xmlns:xlink="http://www.w3.org/1999/xlink"'
+    )
+    preview = '<draw:frame><draw:image xlink:href="Pictures/TablePreview1.svm"/></draw:frame>'
+    words = "<draw:frame><draw:text-box><text:p>Hello</text:p></draw:text-box></draw:frame>"
+    deck = io.BytesIO(open_document("presentation", f"<draw:page {drawing}>{words}{preview}</draw:page>"))
+    with zipfile.ZipFile(deck, "a") as archive:
+        archive.writestr("Pictures/TablePreview1.svm", b"VCLMTF" + bytes(20_000))
+        archive.writestr("styles.xml", "<styles><p>Page <page-number>1</page-number></p></styles>")
+    contents = parsed(deck.getvalue())
+    assert (contents.text, contents.left_out) == ("Hello", ())
+
+
+@pytest.mark.parametrize(
+    ("page", "read"),
+    [
+        ("<s>4111 1111</s> 1111 1111", "4111 1111 1111 1111"),
+        ("<del>amy</del>@example.com", "amy@example.com"),
+        ("now <s>1200</s> 1000, <s>not this</s>.", "now ~~1200~~ 1000, ~~not this~~."),
+        ("<li>DE89 3704\n\t0044 0532 0130 00<br>next</li>", "- DE89 3704 0044 0532 0130 00  \n  next"),
+        ('<div style="white-space: pre-wrap">user,password\namy,x</div>', "```\nuser,password\namy,x\n```"),
+    ],
+)
+def test_neither_striking_out_nor_a_line_break_of_the_source_splits_a_value(page, read):
+    assert parsed(page.encode(), "a.html").text == read
 
 
 def test_a_page_is_read_as_a_person_sees_it():
