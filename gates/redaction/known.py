@@ -24,6 +24,7 @@ SHORTEST = 4
 """Anything shorter turns up by chance. A Chinese, Japanese or Korean character counts as two."""
 LONG_NUMBER = 7
 """From this many digits on, a number is still itself when it is regrouped, or loses its leading zeros."""
+OPENING = 6
 MAX_NAMESAKES = 3
 """Two people with one first name make it ambiguous, and more change nothing."""
 BETWEEN_CELLS = re.compile(r"[\s,;|]+")
@@ -83,6 +84,12 @@ class Known:
 
     shapes: frozenset[Shape] = frozenset()
     look_up: LookUp = field(default=lambda _: {}, repr=False)
+    openings: frozenset[str] | None = field(default=None, repr=False)
+    """How the keys begin, where they are at hand. Most places of a text can then be passed over whatever its shapes."""
+
+    def may_begin(self, folded: str, start: int = 0) -> bool:
+        """Whether `folded` may be a key, or one of `OPENING` characters or more may begin in it at `start`."""
+        return self.openings is None or folded[start : start + OPENING] in self.openings
 
     @classmethod
     def of(cls, findings: Iterable[Finding]) -> Self:
@@ -100,7 +107,8 @@ class Known:
                 if len(values[key]) < MAX_NAMESAKES:
                     values[key].append(KnownValue(part, shape, value))
         shapes = frozenset(each.shape for same_key in values.values() for each in same_key)
-        return cls(shapes, lambda keys: {key: values[key] for key in keys if key in values})
+        openings = frozenset(key.text[:OPENING] for key in values)
+        return cls(shapes, lambda keys: {key: values[key] for key in keys if key in values}, openings)
 
 
 def index_entry(type_name: str, value: str) -> tuple[Key, Shape]:

@@ -19,6 +19,7 @@ from gates.redaction.known import (
     BETWEEN_CELLS,
     LONG_NUMBER,
     MAX_NAMESAKES,
+    OPENING,
     SHORTEST,
     Key,
     Known,
@@ -36,6 +37,8 @@ MAX_EXACT_PIECES = 24
 
 _DIALLING_PREFIX = re.compile(r"(?:00|011)?\d{1,3}0?")
 _BETWEEN_WORDS = re.compile(r"(?<=[a-z]{2})\s+(?=[a-z]{2})(?![a-z]*\d)")
+_YEAR_BEFORE = re.compile(r"(?:19|20)\d\d[-/.]\Z")
+_MONTH_AND_DAY = re.compile(r"\d\d?[-/.]\d\d?[\s,;|]")
 _PIECES = re.compile(r"[0-9]+|[a-zA-Z]+|\S")
 _COMPACT_TYPES = NATIONAL_IDS | {"CREDIT_CARD", "IBAN_CODE"}
 _EVERYDAY = """
@@ -116,10 +119,11 @@ class _Search:
         for shape in self._known.shapes:
             by_kind[shape.kind].append(shape)
         if numbers := by_kind["number"] + by_kind["phone"]:
-            yield from _numbers(self._digits, numbers)
+            yield from _numbers(self._digits, numbers, self._known)
         words = by_kind["word"] + by_kind["phrase"]
         for shapes, places_for in ((words, _whole_words), (by_kind["code"], _codes), (by_kind["split_code"], _codes)):
-            for part, start, end in _parts(self._words, places_for(self._words, shapes)) if shapes else ():
+            places = places_for(self._words, shapes, self._known) if shapes else None
+            for part, start, end in _parts(self._words, places) if places else ():
                 yield _Guess(Key("", part), start, end)
         if by_kind["date"]:
             yield from self._dates()
@@ -132,6 +136,9 @@ class _Search:
         written = list(dates_in(self._text))
         starts = {start for _, start, _ in written}
         for readings, start, end in [*written, *(each for each in run_together if each[0] and each[1] not in starts)]:
+            # In `2026-03-22, 1968-03-22`, the end of one date and the start of the next are no third.
+            if _YEAR_BEFORE.search(self._text, max(start - 5, 0), start) and _MONTH_AND_DAY.match(self._text, start):
+                continue
             for key in keys_sharing_a_day(readings):
                 yield _Guess(Key("BIRTH_DATE", key), start, end, is_certain=key == key_of(readings))
 
@@ -211,13 +218,17 @@ def _few_namesakes(values: Sequence[KnownValue]) -> list[KnownValue]:
     return [each for each in values if each.type not in NAME_PARTS] + parts[:MAX_NAMESAKES]
 
 
-def _aligned(folded: Folded, lengths: Iterable[int], runs: Iterable[range] | None = None) -> Iterator[range]:
-    """Each series of whole tokens that has one of these lengths, and lies within one of the runs."""
+def _aligned(
+    folded: Folded, lengths: Iterable[int], runs: Iterable[range] | None = None, known: Known | None = None
+) -> Iterator[range]:
+    """Each series of whole tokens that has one of these lengths, lies within one of the runs, and may be `known`."""
     ascending = sorted(lengths)
     for run in [range(len(folded.text))] if runs is None else runs:
         if fitting := ascending[: bisect_right(ascending, len(run))]:
+            short = fitting[: bisect_right(fitting, OPENING - 1)]
             for start in folded.starts_in(run):
-                ends = (start + length for length in fitting)
+                is_possible = known is None or known.may_begin(folded.text, start)
+                ends = (start + length for length in (fitting if is_possible else short))
                 yield from (range(start, end) for end in ends if end in folded.ends and end <= run.stop)
 
 
@@ -228,12 +239,12 @@ def _parts(folded: Folded, places: Iterable[range]) -> Iterator[tuple[str, int, 
             yield part, *folded.span(place.start, place.stop)
 
 
-def _numbers(digits: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
+def _numbers(digits: Folded, shapes: Collection[Shape], known: Known) -> Iterator[_Guess]:
     """A number inside a longer one is another number, unless zeros or a dialling prefix come before it."""
     phone_lengths = {shape.length for shape in shapes if shape.kind == "phone"}
     for length in {shape.length for shape in shapes}:
         for end in digits.ends:
-            if end < length or BLANK in (part := digits.text[end - length : end]):
+            if end < length or BLANK in (part := digits.text[end - length : end]) or not known.may_begin(part):
                 continue
             start = digits.token_start(end - length)
             prefix = digits.text[start : end - length]
@@ -243,25 +254,29 @@ def _numbers(digits: Folded, shapes: Collection[Shape]) -> Iterator[_Guess]:
                 yield _Guess(Key("", part), *digits.span(start, end), after_prefix=True)
 
 
-def _whole_words(words: Folded, shapes: Collection[Shape]) -> Iterator[range]:
+def _whole_words(words: Folded, shapes: Collection[Shape], known: Known) -> Iterator[range]:
     """Only a phrase is looked for across the words of a sentence, which spares ordinary text nearly all look-ups."""
     for kind, runs in (("word", words.runs(_BETWEEN_WORDS)), ("phrase", None)):
         wanted = {(shape.length, bool(shape.digits)) for shape in shapes if shape.kind == kind}
-        for place in _aligned(words, {length for length, _ in wanted}, runs) if wanted else ():
+        for place in _aligned(words, {length for length, _ in wanted}, runs, known) if wanted else ():
             if (len(place), words.digits_in(place) > 0) in wanted:
                 yield place
 
 
-def _codes(words: Folded, shapes: Collection[Shape]) -> Iterator[range]:
+def _codes(words: Folded, shapes: Collection[Shape], known: Known) -> Iterator[range]:
     """A code may begin and end inside a word, or have spaces put in. Its count of digits rules out most places."""
     wanted = {(shape.length, shape.digits) for shape in shapes}
     lengths = {shape.length for shape in shapes}
+    shortest = min(lengths)
     is_split = any(shape.kind == "split_code" for shape in shapes)
     for run in [range(len(words.text))] if is_split else words.runs(BETWEEN_CELLS):
-        for length in lengths if words.digits_in(run) else ():
-            places = (range(start, start + length) for start in range(run.start, run.stop - length + 1))
+        if len(run) < shortest or not words.digits_in(run):
+            continue
+        starts = [start for start in run if known.may_begin(words.text, start)]
+        for length in lengths:
+            places = (range(start, start + length) for start in starts[: bisect_right(starts, run.stop - length)])
             yield from (place for place in places if (length, words.digits_in(place)) in wanted)
-    spaced = _aligned(words, lengths, words.runs(_BETWEEN_WORDS))
+    spaced = _aligned(words, lengths, words.runs(_BETWEEN_WORDS), known)
     yield from (place for place in spaced if (len(place), words.digits_in(place)) in wanted)
 
 

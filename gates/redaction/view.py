@@ -11,7 +11,7 @@ from urllib.parse import unquote
 _CHARACTER = r"\x1b\[[0-9;]{0,20}m|[^\W\d_][\u0300-\u036f\u3099\u309a\uff9e\uff9f]{1,8}|[^\t\n\r\x20-\x7e\u4e00-\u9fff]"
 _ESCAPE = (
     r"%(?i:(?:25)?[0-7][0-9a-f]|[cd][0-9a-f]%[89ab][0-9a-f]|e[0-9a-f](?:%[89ab][0-9a-f]){2})"
-    r"|\\u[0-9a-fA-F]{4}|\\[nrt/\"\\_@.+-]"
+    r"|\\u001[bB]\[[0-9;]{0,20}m|\\u[0-9a-fA-F]{4}|\\[nrt/\"\\_@.+-]"
     r"|&(?:#[0-9]{1,6}|#[xX][0-9a-fA-F]{1,5}|amp|lt|gt|quot|apos|nbsp|commat);"
 )
 _CHARACTERS = re.compile(_CHARACTER)
@@ -70,6 +70,8 @@ def _plain(written: str) -> str:
             written = unquote(unquote(written))
         case "&":
             written = html.unescape(written)
+        case "\\" if written.endswith("m"):  # a colour code, as JSON writes it
+            return ""
         case "\\":
             written = chr(int(written[2:], 16)) if written[1] == "u" else _BACKSLASHED.get(written[1], written[1])
     composed = unicodedata.normalize("NFKC", written)

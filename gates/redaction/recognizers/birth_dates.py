@@ -36,6 +36,8 @@ _HAS_A_MONTH = re.compile(rf"(?<![a-z]){_MONTH}")
 _HAS_A_NUMBER_WORD = re.compile(rf"(?<![a-z]){NUMBER_WORD}")
 _ONLY_FILLERS = re.compile(rf"(?>\W|_|'s|{any_of(WORDS.fillers | WORDS.date_fillers)})*+")
 _ANOTHER_MATTER = re.compile(r"\d|[.!?。] |[;。\n]\s*\S")
+_END_OF_CELL = re.compile(r'(?<=\S)[\t,;|]"?\Z')
+_NEXT_CELL = re.compile(r'"?[\t,;|]\S')
 _SPREADSHEET_SERIAL = re.compile(r"\d{4,6}(?:\.0)?")
 _CUES = Phrases(WORDS.birth, WORDS.birth_after)
 
@@ -49,7 +51,7 @@ class BirthDateRecognizer(Recognizer):
             span = _date_after(text, end) if cue in WORDS.birth else None
             if not span and cue in WORDS.birth_after:
                 span = _date_before(text, start, end)
-            if span:
+            if span and not _heads_another_column(text, start, text[end : span[0]]):
                 yield birth_date(text, *span)
 
 
@@ -78,6 +80,11 @@ def _first_date(lowered: str) -> tuple[int, int] | None:
         if not is_whole and (_HAS_A_MONTH.search(words[0]) or words[0].count(" ") >= 3):
             return words.span()
     return (date.start(), date.start() + len(date[0].rstrip())) if date else None
+
+
+def _heads_another_column(text: str, cue_start: int, gap: str) -> bool:
+    """The cue is a table's heading, and the date is in the next row, where only its column says what it is."""
+    return "\n" in gap and bool(_END_OF_CELL.search(text, max(cue_start - 3, 0), cue_start) or _NEXT_CELL.match(gap))
 
 
 def _date_after(text: str, position: int) -> tuple[int, int] | None:

@@ -192,7 +192,7 @@ def _people_among(values: Sequence[Value], text: str, *, is_personal: bool) -> I
 
 def _is_a_company(value: str) -> bool:
     return any(kind_of(word) in (Kind.ORGANISATION, Kind.ORDINARY) for word in WORD.findall(value)) or (
-        is_unspaced(value) and len(value) > 4
+        is_unspaced(value) and max(map(len, value.split())) > 4
     )
 
 

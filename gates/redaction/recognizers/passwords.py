@@ -60,6 +60,10 @@ _VARIABLE = re.compile(
     r"|[a-z]*[sS]ecret"
 )
 _MORE_WORDS = re.compile(r"(?: [a-zA-Z0-9]{1,20}+){1,5}?(?=[.!,;]|[\r\n]|\Z| (?:and|but|so|if)\b)")
+_ELEMENT = re.compile(r"<[\w:.-]*+\Z")
+_KEY_OF_A_LINE = re.compile(r"\n[\w.-]*+\Z")
+_SECTION = re.compile(r"^\[[\w .:-]{1,60}\]\s", re.MULTILINE)
+_ENDS_THE_DATUM = re.compile(r"</|[ \t]*+(?:[\r\n#;]|\Z)")
 _REST = re.compile(r"[\w.~+/=-]*", re.ASCII)
 _ENDS_THE_CLAUSE = re.compile(
     r"[.!,;&)\"'`]|[ \t]*(?:[\r\n(#]|\Z)| (?:and|but|if|btw|for|on|so|--?\w+|\w+[=:])(?!\w)|[^\x00-\x7f]"
@@ -92,7 +96,9 @@ def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result
     start = match.start(quoting)
     quoted = quoting != "bare"
     # After "is", and in an environment file, nothing is a variable.
-    literal = quoted or link["said"] is not None or (named[0].isupper() and link[0] == "=")
+    is_data = _is_in_a_data_file(text, named, link)
+    value = value.partition("</")[0] if is_data and not quoted else value
+    literal = quoted or is_data or link["said"] is not None or (named[0].isupper() and link[0] == "=")
     if is_dummy(value.rstrip(".,;)")) or (not quoted and _CODE.fullmatch(value.rstrip(".,;:?"))):
         return None
     if not quoted:
@@ -106,11 +112,22 @@ def _value_after(text: str, named: re.Match[str], link: re.Match[str]) -> Result
         end = start + len(value) if _is_key(value, link, literal) else None
     elif quoted:
         end = start + len(value) if _is_quoted_password(value, text[link.start() : match.end()], link) else None
+    elif is_data and _ENDS_THE_DATUM.match(text, start + len(value)):
+        end = start + len(value) if len(value) >= 4 and not is_ordinary(value) else None
     else:
         end = _end_of_bare_password(text, start, value, named, link)
     if end and end - start > 500 and (rest := _REST.match(text, end)):
         end = rest.end()  # The pattern's bound keeps the search linear, and must not cut a long value short.
     return Result("SECRET", start, end, text[start:end]) if end else None
+
+
+def _is_in_a_data_file(text: str, named: re.Match[str], link: re.Match[str]) -> bool:
+    """As an XML element's content, or in a section of an INI file, a plain word is no variable."""
+    if link[0] == ">":
+        return _ELEMENT.search(text, max(named.start() - 40, 0), named.start()) is not None
+    if link[0].strip() != "=" or not _KEY_OF_A_LINE.search(text, max(named.start() - 40, 0), named.start()):
+        return False
+    return _SECTION.search(text, max(named.start() - 1000, 0), named.start()) is not None
 
 
 def _is_mixed(value: str) -> bool:

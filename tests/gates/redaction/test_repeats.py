@@ -64,6 +64,7 @@ CASES = {
         "17.03.1985, 18 March 1984, March 1984 or 17 March",
     ],
     ("BIRTH_DATE", "april 3rd, 1984"): ["«03/04/1984» or «04/03/1984»", "4 March 1984"],
+    ("BIRTH_DATE", "1968-03-22"): ["2026-03-22\t«1968-03-22»", "2026-03-22,«1968-03-22»"],
     ("BIRTH_DATE", "03/04/1984"): ["«3 April 1984» or «1984-03-04»"],
     ("BIRTH_DATE", "1.2.90"): ["«1/2/90» in 1290"],
     ("PERSON", "Theo"): ["ask «theo»", "the o and the theory"],

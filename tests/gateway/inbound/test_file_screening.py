@@ -1,5 +1,9 @@
 """Whatever its layout, a table reaches the model with its private columns hidden and its rows in shape."""
 
+import csv
+import io
+import random
+
 import pytest
 
 from adapters.files.tables.sheets import read_csv
@@ -7,12 +11,14 @@ from gates.pipeline import Pipeline
 from gates.redaction.detector import Detector
 from gates.redaction.known import Known
 from gates.redaction.marked import Marked, counting
+from gates.redaction.placeholders import PLACEHOLDER
 from gates.sample import Sample
 from gates.settings import GateSettings
 from gates.verdict import Facts
 from gateway.inbound import file_screening
 from gateway.inbound.file_presenting import Presenter
 
+PEOPLE = [("Anna", "Schmidt"), ("Oliver", "Brandt"), ("Anna", "Okafor"), ("Priya", "Nair"), ("Jonas", "Schmidt")]
 LOGINS = "user,password\namy,Walrus-tusk\nben,Heron-beak\n"
 LAYOUTS = {
     "under a title": "Our logins\n\n" + LOGINS,
@@ -57,3 +63,51 @@ async def test_pieces_are_joined_without_their_headings_and_a_model_without_tool
     result = await presented(pipeline, text, room=500, has_tools=False)
     assert result.kept[0].text.split("\n") == [f"{number}\t[EMAIL_ADDRESS_{number}]" for number in range(1, 101)]
     assert [each.key for each in result.notices] == ["reading.only_beginning_read"]
+
+
+def invented_table(chance):
+    """Its text as somebody might save it, and its rows by heading. People recur, as customers do among orders."""
+    people = [
+        {
+            "Customer name": f"{first} {last}",
+            "E-mail": f"{first}.{last}@example.com".lower(),
+            "Phone": f"+1 415 555 01{number:02}",
+            "Password": f"Walrus-{last[::-1].lower()}",
+            "Date of birth": f"19{chance.randrange(50, 99)}-0{chance.randrange(1, 10)}-2{number}",
+        }
+        for number, (first, last) in enumerate(PEOPLE)
+    ]
+    rows = [
+        chance.choice(people)
+        | {"Region": chance.choice(["North", "South, East"]), "Count": str(chance.randrange(1, 99))}
+        | {"Ordered": f"2026-03-{chance.randrange(10, 29)}"}
+        for _ in range(chance.randrange(3, 25))
+    ]
+    headings = [*chance.sample(list(people[0]), chance.randrange(1, 6)), "Region", "Count", "Ordered"]
+    chance.shuffle(headings)
+    quoting = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+    writer = csv.writer(saved := io.StringIO(), delimiter=chance.choice(",;\t|"), quoting=quoting, lineterminator="\n")
+    writer.writerows(chance.choice([[], [["Orders"]], [["Orders"], []]]))
+    writer.writerow(map(chance.choice([str, str.upper, str.lower]), headings))
+    for row in rows:
+        row.update({each: "" for each in people[0] if chance.random() < 0.05})
+        writer.writerows([[row[each] for each in headings], *[[]] * (chance.random() < 0.1)])
+    return saved.getvalue(), [{each: row[each] for each in headings} for row in rows]
+
+
+async def test_any_table_keeps_its_shape_and_its_plain_cells_and_equal_values_get_equal_placeholders(
+    pipeline, monkeypatch
+):
+    monkeypatch.setattr(file_screening, "PIECE_CHARACTERS", 500)
+    for seed in range(60):
+        text, rows = invented_table(random.Random(seed))
+        [table] = (await presented(pipeline, text)).kept
+        hidden = set()
+        for row, line in zip(rows, table.text.split("\n"), strict=True):
+            for (heading, value), cell in zip(row.items(), line.split("\t"), strict=True):
+                if heading in ("Region", "Count", "Ordered") or not value:
+                    assert cell == value, text
+                else:
+                    assert PLACEHOLDER.fullmatch(cell), text
+                    hidden.add((value, cell))
+        assert len(hidden) == len(dict(hidden)) == len(set(dict(hidden).values())), text

@@ -1,14 +1,18 @@
 """Real values go back in for every spelling of a placeholder, and never into a link."""
 
 import random
+import re
 
 import pytest
 
 from adapters.markup.document import plain
 from adapters.markup.parse import parse
+from adapters.message import Address
 from gates.redaction.placeholder_spellings import without_unfinished
 from gates.redaction.placeholders import defuse, placeholders_in, restore
+from gates.verdict import Facts
 from gateway.outbound.restoring import restore_document, restore_text
+from tests.gates.building import message, pipeline
 
 VALUES = {
     ("EMAIL_ADDRESS", 1): "jo@example.com",
@@ -179,3 +183,38 @@ def test_nothing_is_restored_inside_a_link(markdown):
 def test_values_are_restored_beside_a_link_or_a_dotted_name(markdown):
     assert shown(markdown) == restore(plain(parse(markdown)), VALUES)
     assert not placeholders_in(shown(markdown))
+
+
+def test_whatever_is_hidden_comes_back_as_it_was_typed_in_any_spelling_and_never_as_markup(store):
+    values = [
+        *("jo_x_@example.com", "ben.li+a@example.org", "+1 415 555 0121", "(212) 555-0147"),
+        *("DE89 3704 0044 0532 0130 00", "Mr Oliver Brandt", "born 17.11.1975", "12 Baker Street"),
+    ]
+    words = ["please", "寄給", "ask", "PERSON_1", "🎈", "row[MAX_1]", "see https://example.com/a", "50%"]
+    spellings = [
+        "[{}_{}]",
+        "{}_{}",
+        "<{}_{}>",
+        "【{}_{}】",
+        "{{{{{}_{}}}}}",
+        "**[{}_{}]**",
+        "`[{}_{}]`",
+        "\\[{}\\_{}\\]",
+    ]
+    gates = pipeline()
+    chance = random.Random(1)
+    for number in range(150):
+        typed = ", ".join(chance.choices(values, k=3) + chance.choices(words, k=3) + ["thanks"])
+        marked = gates.screen(message(typed), Facts()).text
+        chat = Address(channel="slack", chat_id=f"C{number % 5}")
+        with store.transaction() as tx:
+            read = tx.vault.numbered(chat, lambda numbering, marked=marked: marked.fill(numbering("U1")))
+            answer = re.sub(
+                r"\[(?!MAX)([A-Z_]+)_(\d+)\]", lambda found: chance.choice(spellings).format(*found.groups()), read
+            )
+            known = tx.vault.values(chat, placeholders_in(answer))
+            elsewhere = tx.vault.values(Address(channel="slack", chat_id="other"), placeholders_in(answer))
+        assert len(marked.findings) == 3
+        assert not any(typed[each.start : each.end] in read for each in marked.findings)
+        assert (restore_text(read, known), elsewhere) == (typed, {})
+        assert plain(restore_document(parse(answer), known)) == typed, answer
