@@ -16,7 +16,8 @@ _SIGN_OF_URL = r"://\S|\bwww\.\S|(?<=[^\s.])\.[^\W\d_]{2}|\d\.\d{1,3}\.\d{1,3}\.
 URL = re.compile(rf"(?<!\S)(?>{_EMAIL}|\S)*?(?:{_SIGN_OF_URL})\S*", re.IGNORECASE)
 """A whole word, from white space to white space, in which some platform might see a link. It errs towards matching."""
 
-_PATH = r"""(?:[^\s<>|`"\\()\u3000-\u303f\uff00-\uffef]|\([^\s<>|`"\\()]*+\))+(?<![.,;:!?'\]])"""
+_ENDS = r'\s\x00-\x1f\x7f<>|`"\\()'
+_PATH = rf"""(?:[^{_ENDS}\u3000-\u303f\uff00-\uffef]|\([^{_ENDS}]*+\))+(?<![.,;:!?'\]])"""
 ADDRESS = re.compile(rf"(?:https?://|(?<![\w.@/-])(?>[a-zA-Z0-9-]++\.)++[a-z]{{2,}}/){_PATH}")
 """A web address with a scheme or a path, less the punctuation around it: what a dialect must not escape."""
 

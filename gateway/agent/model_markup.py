@@ -78,9 +78,12 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
     """The markup that stands outside code, and is not merely spoken of."""
     position = 0
     speaks_of_tags = False
+    depth = 0
     while token := _TOKEN.search(text, position):
         position = token.end()
         if fence := token["fence"]:
+            if depth:  # left open there, it would pair with a fence of the answer, and hide the closing tag
+                continue
             end = text.find(fence, position)
             if end >= 0:
                 position = end + len(fence)
@@ -89,6 +92,7 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
         elif _is_a_word(token) and (token["open"] or (token["close"] and speaks_of_tags)):
             speaks_of_tags = True
         elif not token["code"]:
+            depth = 0 if token["final"] else max(depth + bool(token["open"]) - bool(token["close"]), 0)
             yield token
 
 

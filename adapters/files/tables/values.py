@@ -98,7 +98,7 @@ def _day(year: int, month: int, day: int) -> str:
 def _parsed(written: str) -> datetime:
     from dateutil.parser import parse  # type: ignore[import-untyped]
 
-    parsed: datetime = parse(written)
+    parsed: datetime = parse(written, tzinfos=lambda _, offset: offset)  # or it warns, quoting an unknown zone
     return parsed
 
 

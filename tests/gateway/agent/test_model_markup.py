@@ -47,3 +47,8 @@ def test_code_and_ordinary_text_are_left_alone(text):
 @given(st.lists(st.sampled_from(["<think>", "</think>", "<|im_end|>", "<tool_call>", "word", "\n"])).map("".join))
 def test_no_tag_survives_in_any_order(text):
     assert "<" not in without_markup(text)
+
+
+def test_a_fence_that_reasoning_leaves_open_does_not_swallow_an_answer_with_code():
+    answer = "Here:\n```py\nx = 1\n```"
+    assert without_markup(f"<think>Try:\n```py\nx\n</think>{answer}") == answer
