@@ -16,9 +16,11 @@ RETENTION_SECONDS = 3600
 
 
 async def keep_house(store: Store, live: LiveConfig) -> None:
+    expiry = approvals.Expiry()
+
     def tick(tx: Transaction) -> None:
         """Only writes rows. The conversation workers find them and do the work."""
-        approvals.expire(tx)
+        expiry.run(tx)
         fire_due(tx, live.config)
         settle(tx, live.config)
 
