@@ -15,7 +15,7 @@ _FLAT = (
     r"|\d{1,2}\.?[ºo°ª](?: ?[a-h])?(?![a-z])"
     rf"|{any_of(WORDS.flat_sides)}(?![a-z]))"
 )
-_AFTER = re.compile(rf"(?:\.?(?:,? |,? ?\r?\n[\s>]{0, 8}| - | / |(?=#)){_FLAT}){{1,4}}")
+_AFTER = re.compile(rf"(?:\.?(?:,? |,? ?\r?\n[ \t>]{{0,8}}(?![#\s])| - | / |(?=#)){_FLAT}){{1,4}}")
 _BEFORE = re.compile(rf"(?<![a-z])(?:{_FLAT},?\s){{1,2}}\Z")
 _MAY_BE_BEFORE = re.compile(r"(?:\d[a-zA-Z]?|\b[A-Z]|loor),?\s\Z")
 

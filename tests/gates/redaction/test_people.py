@@ -8,6 +8,10 @@ from tests.gates.redaction.marked import check, default_detector, lines
 
 ADDRESSES = """
     Ship it to «742 Evergreen Terrace, Apt 4B», Springfield, IL 62704
+    Ship it to:⏎«12 Mill Road⏎Apt 4B»⏎Leeds
+    > «Lindenweg 3,⏎> 2. Stock»⏎> 10115 Berlin
+    «12 Mill Road»⏎# 3 Next steps
+    «12 Mill Road»⏎⏎Room 4 is free
     we moved to «12 oak lane» last week
     «Flat 2, 14 St. John's Road», Leeds LS6 1AB
     The office is at «1600 Pennsylvania Avenue NW», Washington
