@@ -131,6 +131,14 @@ class Config(BaseModel, extra="forbid", frozen=True):
         """The configured agents, or the one default agent if there are none."""
         return self.agents or _ONE_AGENT
 
+    @property
+    def models(self) -> list[ModelSettings]:
+        """Those of the agents, and the judge's if a rule needs it."""
+        own = [agent.model for agent in self.roster.values() if not agent.url]
+        if any(rule.about and rule.enabled for rule in self.gates.rules):
+            own.append(self.judge.model)
+        return [self.model.for_agent(each) for each in own]
+
     def chat(self, address: Address) -> ChatSettings:
         """That chat's own settings, or empty ones."""
         return self._chats_in_any_case.get(chat_key(address).casefold(), NO_SETTINGS) if self.chats else NO_SETTINGS

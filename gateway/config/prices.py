@@ -1,6 +1,5 @@
 """What a model costs: by `[prices]`, or else by the list that comes with genai-prices, which is never fetched."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
@@ -46,20 +45,14 @@ def cost_of(price: "ModelPrice | None", used: "RequestUsage") -> int | None:
 
 def check_priced(config: "Config") -> None:
     """A budget cannot hold what it cannot count. Raises `ValueError`."""
-    for model in _models(config) if config.budgets.any else ():
+    if not config.budgets.any:
+        return
+    for model in (each for first in config.models for each in first.chain):
         if price_of(config, model) is None:
             raise ValueError(
                 f'budgets: the model {model.name} has no price. Add [prices."{model.name}"] with input and output, '
                 "in dollars for a million tokens; 0 if it is free"
             )
-
-
-def _models(config: "Config") -> Iterator[ModelSettings]:
-    for agent in config.roster.values():
-        if not agent.url:
-            yield from config.model.for_agent(agent.model).chain
-    if any(rule.about and rule.enabled for rule in config.gates.rules):
-        yield from config.model.for_agent(config.judge.model).chain
 
 
 def _per_million(own: Price) -> dict[str, Any]:

@@ -30,10 +30,8 @@ class NeededModel:
 
 def needed_models(config: Config) -> list[NeededModel]:
     """Speech is always among them, since anyone may send a voice note."""
-    models = [config.model.for_agent(agent.model) for agent in config.roster.values() if not agent.url]
-    needed = [
-        NeededModel("chat", config.model_source(each.name.removeprefix(LOCAL))) for each in models if each.is_local
-    ]
+    names = [each.name.removeprefix(LOCAL) for each in config.models if each.is_local]
+    needed = [NeededModel("chat", config.model_source(name)) for name in names]
     needed.append(NeededModel("speech", whisper_name(config.model_source(config.voice.model))))
     if config.gates.redact.names:
         needed.append(NeededModel("names", config.model_source(config.gates.redact.names_model)))

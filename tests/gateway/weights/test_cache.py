@@ -191,3 +191,11 @@ async def test_pull_fetches_all_that_the_configuration_needs_and_the_copied_cach
     assert all(each.is_ready() for each in needed)
     assert (await world.command("models", "pull")).count("carried") == 4
     assert hub.requests == []
+
+
+async def test_a_local_judge_is_needed_once_a_rule_asks_it(world):
+    judge = '[judge]\nmodel = "local:team/judge"\n'
+    rule = '[[gates.rules]]\nname = "pay"\nabout = "somebody\'s salary"\naction = "hold"\n'
+    for config, is_needed in ((judge, False), (judge + rule, True)):
+        names = [each.name for each in needed_models(load_config(world.configure(config)))]
+        assert ("team/judge" in names) == is_needed
