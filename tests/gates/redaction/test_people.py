@@ -101,6 +101,13 @@ RECORDS = """
     Surname: «QUILL» Given names: «ZORBA»  Order number: 5512
     Name: «Zorba Quill»  Order number: 5512
     Mitarbeiter;Geburtsdatum⏎«Brandt, Ole»;«17.09.88»
+    I tried «kx@example.com» but «Rautio» never answers
+    Has «Whitlow» confirmed «+1 202 555 0173»?
+    «kx@example.com» («Tuulikki»)
+    Thanks,⏎«Kinoshita»⏎«+1 202 555 0173»
+    Unfortunately the Kyocera printer in Tampere mails «kx@example.com» about Falcon 9
+    We use Intercom for chat, and «kx@example.com» for mail before Christmas
+    Bitte Lieferschein und Gutschrift an «kx@example.com»
     «陈大文» «0912-345-678»
     «张三»，«13812345678»，深圳市南山区«深南大道9988号»
     name,city,dob,passport⏎«Zorba Quill»,Walnut Creek,«1985-03-04»,«X1234567»⏎«Ivo»,Bonn,«4.5.1990»,«C01X00T47»
