@@ -66,9 +66,8 @@ def main(verbose):
     kept, total = map(sum, zip(*counts, strict=True))
     shares = [back / said for back, said in counts]
     print(f"{kept} of {total} words came back ({kept / total:.1%}).")
-    print(
-        f"{sum(each >= GOAL for each in shares)} of {len(shares)} answers kept {GOAL:.0%}; the worst, {min(shares):.0%}."
-    )
+    good = sum(each >= GOAL for each in shares)
+    print(f"{good} of {len(shares)} answers kept {GOAL:.0%} of theirs, and the worst kept {min(shares):.0%}.")
     return kept / total >= GOAL
 
 
