@@ -2,7 +2,7 @@
 
     python -m benchmarks.faults [faults|short|backlog|flood] [--database postgres] [--disk tmpfs] [--seed N]
 
-It needs Linux. The status is 1 if a check fails, and then the logs are kept.
+It needs Linux. The status is 1 if a check fails, and then the logs and the chats are kept.
 """
 
 import argparse
@@ -38,6 +38,7 @@ def say_with_load(line):
 async def faults(testbed, size, seed):
     began = time.monotonic()
     evidence = await FaultRun(testbed, size, seed, say_with_load).run()
+    (testbed.folder / "chats.txt").write_text(evidence.traffic.transcript())
     messages = evidence.traffic.messages
     twice = checks.duplicated(evidence)
     answered = sum(bool(each.answers) for each in messages)

@@ -4,6 +4,7 @@ import itertools
 import signal
 import sys
 import time
+import traceback
 from contextlib import AsyncExitStack
 from random import Random
 
@@ -52,6 +53,8 @@ class FaultRun:
                     await self._play()
             except TimeoutError:
                 self._evidence.problems.append("the daemons did not recover in time")
+            except Exception:  # what has happened so far is still worth checking
+                self._evidence.problems.append(f"the run broke off: {traceback.format_exc()}")
             await self._gather()
         return self._evidence
 
@@ -185,7 +188,7 @@ class FaultRun:
             tasks.start_soon(testbed.traffic.at_pace, lines, len(lines) / seconds)
             await anyio.sleep(seconds / 2)
             await self._strike(next(iter(self._outages.kills)))
-            await anyio.sleep(began + seconds - time.monotonic())
+            await anyio.sleep(max(began + seconds - time.monotonic(), 0))
         testbed.model.is_down = False
         self._evidence.model_outage = (began, ended := time.monotonic())
         await testbed.traffic.until_answered(120)

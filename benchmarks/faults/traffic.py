@@ -100,6 +100,19 @@ class Traffic:
                     places[platform, post.chat, post.thread].append(post)
         return places
 
+    def transcript(self):
+        """Every chat as it is now, with monotonic times, for finding out why a check failed."""
+        lines = [
+            (each.conversation.key, each.sent_at, f"m{each.number} {each.line.words}, deleted at {each.deleted_at}")
+            for each in self.messages
+        ]
+        for place, posts in self.posts().items():
+            for post in posts:
+                shown = post.raw["file"].name if "file" in post.raw else post.text
+                lines.append((place, post.versions[0][0], f"    until {post.versions[-1][0]:.2f}: {shown!r}"))
+        rows = sorted((platform.name, *place, at, text) for (platform, *place), at, text in lines)
+        return "".join(f"{name} {chat} {thread} {at:.2f} {text}\n" for name, chat, thread, at, text in rows)
+
     def unanswered(self):
         """Reads the chats afresh, since an edit or a deletion can take an answer away again."""
         answers = defaultdict(list)
