@@ -42,9 +42,8 @@ def answer(
     if call.state != "asking":
         endings = {"expired": approvals.EXPIRED, "cancelled": approvals.WITHDRAWN}
         return Answer(None, endings.get(call.state, approvals.ALREADY_ANSWERED)())
-    if (
-        call.expires_at and call.expires_at <= clock.now()
-    ):  # `Expiry` ends it, unless it finds that the clock has jumped
+    # `Expiry` ends it, unless it finds that the clock has jumped.
+    if call.expires_at and call.expires_at <= clock.read().time:
         return Answer(None, approvals.EXPIRED())
     answerer = call.disclosure.answerer if call.disclosure else ""
     if verdict == "approved" and answerer and not (typed_in and by == answerer):
@@ -80,10 +79,6 @@ class Expiry:
             if call.expires_at and call.expires_at <= reading.time:
                 _decide(tx, call, "expired", "")
         tx.on_commit(partial(setattr, self, "_last", reading))
-
-
-def expire(tx: Transaction) -> None:
-    Expiry().run(tx)
 
 
 def _unless_values_were_shown(tx: Transaction, call: Call, message: Message) -> Notice | None:

@@ -1,10 +1,11 @@
 """Requests for approval that say how they ended, and drafts that name a tool."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from tests.gateway.agent.tools.conftest import demo  # noqa: F401
+from tests.gateway.passing_time import let_time_pass
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
 from tests.platforms.platform import AMY, BEN
@@ -25,7 +26,7 @@ async def test_a_request_says_how_it_ended_and_loses_its_buttons(world, platform
         await until(lambda: denied.text.endswith(f"Denied by Ben ({approver})."))
         await world.settled()
         expired = await ask("second")
-        monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(days=1))
+        let_time_pass(monkeypatch, timedelta(days=1))
         await until(lambda: expired.text.endswith("Expired: nobody answered in time."))
     assert '"key": "first"' in denied.text
     assert denied.buttons == expired.buttons == []

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.adapters.contract import on
+from tests.gateway.passing_time import let_time_pass
 from tests.gateway.scenes import code_in
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
@@ -59,7 +60,7 @@ async def test_an_approval_survives_a_restart_is_used_once_and_expires(world, te
         fresh = await telegram.reply(said, "guests")
         await telegram.reply(await telegram.say(AMY, "meanwhile", room=0, mention=True), "Heard: meanwhile")
 
-    monkeypatch.setattr("gateway.inbound.approvals.now", lambda: datetime.now(UTC) + timedelta(minutes=31))
+    let_time_pass(monkeypatch, timedelta(minutes=31))
     async with world.running(config):
         for post in (fresh, fresh, stale):
             await telegram.press(CAT, post, "Approve")
