@@ -296,7 +296,7 @@ def _is_split_by_chance(written: str, shape: Shape) -> bool:
     if shape.kind == "word" and not shape.digits and shape.length < 10:
         groups = written.split()
     elif shape.kind in ("number", "phone") and shape.length < LONG_NUMBER and count_digits(written):
-        groups = re.findall(r"\d+", written) if re.search(r"[.,:/]", written) else []
+        groups = re.findall(r"\d+", written) if re.search(r"[.,:/\t|]", written) else []
     else:
         return False
     return len(groups) > 1 and max(map(len, groups)) > 1

@@ -118,7 +118,7 @@ def _pieces(sheet: Sheet) -> Iterator[str]:
 
 
 class KnownValues:
-    """Hides in each part of a message what was found in any other, and in tables what the chat hid before."""
+    """Hides in each part of a message what was found in any other, and in files what the chat has hidden."""
 
     def __init__(self, pipeline: Pipeline, address: Address, parts: Iterable[Marked], of_chat: Known) -> None:
         self._settings = pipeline.for_chat(address).redaction.settings
@@ -135,7 +135,10 @@ class KnownValues:
             MarkedSheet(self.in_text(each.name), self.in_text(each.remarks), self._in_rows(each.pieces))
             for each in file.sheets
         )
-        return replace(file, name=self.in_text(file.name), text=self.in_text(file.text), sheets=sheets)
+        # Another thread of the chat may have given a value away while the file was being read.
+        text = self.in_text(file.text)
+        text = _with(text, find_repeats(text.text, self._of_chat, self._settings, self._channel, text.findings))
+        return replace(file, name=self.in_text(file.name), text=text, sheets=sheets)
 
     def _in_rows(self, pieces: Sequence[Marked]) -> tuple[Marked, ...]:
         """Each distinct cell is searched once, and alone. Across cells, a table of numbers would spell most PINs."""

@@ -68,6 +68,7 @@ class Reader:
         screened = with_thread_omissions(replace(screened, original=item.original), thread, len(message.quotes))
         read = None
         if screened.attachments:
+            await self._let_earlier_go_first(item)
             try:
                 read = await self.attachments.read(channel, item, screened, facts)
             except (AbandonedError, SetAsideError):

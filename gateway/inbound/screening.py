@@ -39,6 +39,10 @@ class MarkedEnclosure:
         texts: dict[str, Any] = {"text": Marked(filled.text), "name": Marked(filled.name)}
         return cls(**asdict(filled) | texts)
 
+    @property
+    def is_numbered_file(self) -> bool:
+        return self.tag == "attachment" and not self.text.types
+
     def fill(self, number: Numbering, quote_limit: int) -> Enclosure:
         text = (self.text.cut(quote_limit) if self.tag == "quoted" else self.text).fill(number)
         texts: dict[str, Any] = {"text": text, "name": self.name.fill(number)}
@@ -163,7 +167,10 @@ class ScreenedMessage:
             return self
         address = self.original.address
         redaction = pipeline.for_chat(address).redaction
-        return self.with_parts([redaction.with_known(each, known, address.channel) for each in self.parts])
+        searched = self.with_parts([redaction.with_known(each, known, address.channel) for each in self.parts])
+        # A file was searched just before it was numbered. As it is shown, a table's cells would run into each other.
+        pairs = zip(self.enclosures, searched.enclosures, strict=True)
+        return replace(searched, enclosures=tuple(old if old.is_numbered_file else new for old, new in pairs))
 
     def envelope(self, numbering: Callable[[str], Numbering], quote_limit: int) -> Envelope | None:
         """`numbering` gives the numbering for the values that one user wrote."""

@@ -6,6 +6,7 @@ import random
 
 import pytest
 
+from adapters.files.contents import Contents
 from adapters.files.tables.sheets import read_csv
 from gates.pipeline import Pipeline
 from gates.redaction.detector import Detector
@@ -111,3 +112,10 @@ async def test_any_table_keeps_its_shape_and_its_plain_cells_and_equal_values_ge
                     assert PLACEHOLDER.fullmatch(cell), text
                     hidden.add((value, cell))
         assert len(hidden) == len(dict(hidden)) == len(set(dict(hidden).values())), text
+
+
+def test_a_document_hides_what_its_chat_has_gained_since_it_was_screened(pipeline):
+    file = file_screening.MarkedFile(name=Marked("a.txt"), contents=Contents(), text=Marked("try Zx9!kqPw28 now"))
+    gained = Known.of(pipeline.redaction.detector.find("password: Zx9!kqPw28"))
+    known = file_screening.KnownValues(pipeline, Sample(text="").message().address, file.parts, gained)
+    assert known.in_file(file).text.fill(counting()) == "try [SECRET_1] now"

@@ -38,3 +38,10 @@ async def test_the_model_later_knows_of_a_file_that_came_alone_and_was_refused(w
         await telegram.reply(await telegram.say(AMY, "why not?"), "why not?")
     [request] = model.requests
     assert "Not included: the file, because" in request.everything
+
+
+async def test_a_tables_cells_are_not_taken_together_for_a_value_that_the_table_gives_away(world, telegram, model):
+    table = b"item,width,height,note\nshelf,48,27,PIN: 4827\ndesk,90,60,fine\n"
+    async with world.running():
+        await telegram.say(AMY, "look", upload=Upload("sizes.csv", table, "text/csv"))
+        assert "shelf | 48 | 27 | PIN: [SECRET_1]" in (await model.asked("look")).prompt
