@@ -76,6 +76,8 @@ def with_form(form: Form, base: str) -> str:
     old: dict[str, Any] = next(iter(tables_of(blocks.get(edited, ""))), {}) if edited else {}
     table = _table(form, [name for name in blocks if name != edited])
     table |= {key: old[key] for key in ("enabled", "examples") if key in old}
+    if table["action"] == "revise" and "reply" in old and old.get("action") not in _EXTRAS["reply"]:
+        table["reply"] = old["reply"]  # the form shows that field only for the other actions
     if not old:
         return "\n".join([*blocks.values(), with_keys("[[gates.rules]]\n", table)])
     return "\n".join((blocks | {edited: with_keys(blocks[edited], table)}).values())
