@@ -134,6 +134,8 @@ class Vocabulary:
     surnames: Words
     """Only for scripts without spaces or capitals."""
     given_name_characters: Words
+    familiar_prefixes: Words
+    """Make a familiar name of one more character, as in 小王."""
     transliterations: Words
     """The characters that spell foreign names."""
     also_words: Words

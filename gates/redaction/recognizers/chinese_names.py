@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 _RUN = re.compile(f"[{HAN}]{{2,500}}")
 _TRANSLITERATIONS = frozenset("".join(WORDS.transliterations))
-_FAMILIAR = re.compile(r"[小老阿].")
-"""小王, 阿明."""
 
 
 @cache
@@ -62,7 +60,7 @@ def _names(run: str) -> Iterator[tuple[int, int]]:
             done = end
         elif is_tagged and _is_shaped_like_a_name(word):
             done = start + len(word)
-        elif word in ("小", "老", "阿") and surname_length(run, start + 1):
+        elif word in WORDS.familiar_prefixes and surname_length(run, start + 1):
             done = start + 2
         else:
             continue
@@ -71,7 +69,7 @@ def _names(run: str) -> Iterator[tuple[int, int]]:
 
 def _is_shaped_like_a_name(word: str) -> bool:
     """The dictionary tags many ordinary words as names too."""
-    if _FAMILIAR.fullmatch(word):
+    if len(word) == 2 and word[0] in WORDS.familiar_prefixes:
         return surname_length(word, 1) > 0 or has_usual_characters(word[1])
     if len(word) == 2 and word[0] == word[1]:
         return has_usual_characters(word)
