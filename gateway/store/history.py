@@ -132,9 +132,9 @@ class History(Repository):
     def reword(self, turn_id: int, old: str, new: str) -> bool:
         """Replaces a text in a turn's messages. False if it is not there."""
         stored = self.db.scalar(select(history.c.messages).where(history.c.id == turn_id)) or ""
-        if _in_json(old) not in stored:
+        if in_json(old) not in stored:
             return False
-        messages = stored.replace(_in_json(old), _in_json(new))
+        messages = stored.replace(in_json(old), in_json(new))
         edit = history.update().where(history.c.id == turn_id)
         self.db.execute(edit.values(messages=messages, size=len(messages), revision=history.c.revision + 1))
         self.drop_summaries_of([turn_id])
@@ -186,5 +186,6 @@ def _context(row: Any) -> Context:
     )
 
 
-def _in_json(text: str) -> str:
+def in_json(text: str) -> str:
+    """A text as it stands within the stored messages."""
     return json.dumps(text, ensure_ascii=False)[1:-1]

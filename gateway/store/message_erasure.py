@@ -13,7 +13,7 @@ from gates.redaction.placeholders import placeholders_in
 from gateway.domain.envelope import Enclosure, Envelope
 from gateway.store.erasure import OpenTurns, UnsentAnswer, unsent_answers, withdraw_drafts
 from gateway.store.files import Files
-from gateway.store.history import History
+from gateway.store.history import History, in_json
 from gateway.store.repository import Repository, given, id_list, in_chat, names
 from gateway.store.schema.access import vault
 from gateway.store.schema.erasure import expired_messages
@@ -162,7 +162,7 @@ class MessageErasure(Repository):
         """Read from the turn, since the verdict may be gone, and a plugin's command is stored as it was expanded."""
         ended = select(history.c.messages).where(history.c.id == message.turn_id)
         parked = select(progress.c.messages).where(progress.c.id == message.lead_id)
-        opening = re.escape(_in_json(f'message_id="{platform_id}"'))
+        opening = re.escape(in_json(f'message_id="{platform_id}"'))
         tag = re.compile(rf"<channel [^>]* {opening}[^>]*>.*?</channel>")
         found = (each for stored in self.db.scalars(union_all(ended, parked)) for each in tag.findall(stored))
         return {json.loads(f'"{each}"') for each in found} | (
@@ -234,7 +234,7 @@ class MessageErasure(Repository):
         if row.turn_id:
             self._history.reword(row.turn_id, old, new)
         parked = progress.update().where(progress.c.id == row.lead_id)
-        self.db.execute(parked.values(messages=func.replace(progress.c.messages, _in_json(old), _in_json(new))))
+        self.db.execute(parked.values(messages=func.replace(progress.c.messages, in_json(old), in_json(new))))
 
     def _add_authors(self, turn_id: int, user_ids: Collection[str]) -> None:
         for user_id in user_ids:
@@ -287,7 +287,3 @@ def _is_quote_of(enclosure: Enclosure, original: Envelope) -> bool:
     # A platform may put the bot's mention before the words, or a mark for a file after them.
     others, found = re.subn(rf"(?<!\w){re.escape(words)}(?!\w)", "", enclosure.text, count=1)
     return bool(found) and (len(words) > len(others) or _ADDITIONS.fullmatch(others) is not None)
-
-
-def _in_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
