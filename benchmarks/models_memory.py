@@ -69,11 +69,13 @@ def chat() -> Use:
     from pydantic_ai.direct import model_request
     from pydantic_ai.messages import ModelRequest
 
-    from gateway.agent.local import DEFAULT_MODEL, LocalModel
+    from gateway.agent.local import LocalModel
+    from gateway.agent.settings import FIRST_RUN_MODEL, LOCAL
     from gateway.weights.chat import chat_folder
 
     question = [ModelRequest.user_text_prompt(TEXT)]
-    return partial(model_request, LocalModel(chat_folder(DEFAULT_MODEL)), question, model_settings={"max_tokens": 10})
+    model = LocalModel(chat_folder(FIRST_RUN_MODEL.removeprefix(LOCAL)))
+    return partial(model_request, model, question, model_settings={"max_tokens": 10})
 
 
 MODELS: dict[str, Callable[[], Use]] = {

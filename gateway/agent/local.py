@@ -31,7 +31,6 @@ from adapters.threads import in_thread, model_threads, start_thread
 from gateway.agent.local_prompt import ChatTemplate
 from gateway.common.clock import now
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 INSTRUCTIONS = (
     "You are Gatehouse, a helpful AI assistant. People write to you in a chat. You answer questions, acknowledge "
     "requests and comment on what people tell you, in a friendly sentence or two."
