@@ -1,14 +1,17 @@
 """Answers that are spoken as well as written."""
 
+import json
 import re
+from pathlib import Path
 
 import anyio
 import pytest
 from aiohttp import web
 
-from adapters.voice.settings import VoiceSettings
+from adapters.voice.settings import USUAL_VOICES, VoiceSettings
 from adapters.voice.transcriber import Transcriber
 from adapters.voice.transcript import Transcript
+from gateway.weights.voices import voice_file
 from gateway.weights.whisper import whisper_folder
 from tests import speech
 from tests.gateway.world import table
@@ -18,7 +21,6 @@ from tests.platforms.uploads import files_in, first_file
 
 NOTE = Upload("note.ogg", b"en", "audio/ogg", voice=True)
 ANSWER = "I will **write** to [EMAIL_ADDRESS_1] before the meeting.\n\n```\nsecret_code()\n```"
-FIRST_DOWNLOAD = 300
 
 
 class Scribe:
@@ -46,15 +48,27 @@ def _scribe(monkeypatch):
     monkeypatch.setattr("gateway.inbound.recordings.load_transcriber", lambda config: Scribe())
 
 
-async def test_a_hidden_address_is_spoken_to_whoever_asked_for_speech(world, telegram, model):
+@pytest.fixture
+def steady_voice(tmp_path):
+    """The default English voice without its random variation, with which Whisper would now and then mishear."""
+    usual = voice_file(USUAL_VOICES["en"])
+    description = json.loads(Path(f"{usual}.json").read_bytes())
+    description["inference"] |= {"noise_scale": 0, "noise_w": 0}
+    voice = tmp_path / "steady.onnx"
+    voice.symlink_to(usual)
+    Path(f"{voice}.json").write_text(json.dumps(description))
+    return voice
+
+
+async def test_a_hidden_address_is_spoken_to_whoever_asked_for_speech(world, telegram, model, steady_voice):
     model.will_answer(ANSWER, ANSWER, "สวัสดี")
-    async with world.running():
+    async with world.running(table("voice.speech.voices", {"en": str(steady_voice)})):
         await telegram.reply(await telegram.say(AMY, "/voice speak on"), "by voice as well as in text")
         await telegram.reply(await telegram.say(BEN, "/voice ECHO on"), "I show you what I heard")
         written = await telegram.say(BEN, "", upload=NOTE)
         await telegram.reply(written, "before the meeting")
         spoken = await telegram.say(AMY, "", upload=NOTE)
-        sound = await first_file(telegram, spoken, FIRST_DOWNLOAD)
+        sound = await first_file(telegram, spoken)
         await telegram.reply(await telegram.say(AMY, "", upload=Upload("note.ogg", b"th", voice=True)), "สวัสดี")
         await world.logged('there is no voice for "th"')
 
