@@ -76,7 +76,7 @@ async def main(folder, minutes, model):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--minutes", type=float, default=5, help="the length of the note")
-    parser.add_argument("--model", default="base", help="the value of [voice] model")
+    parser.add_argument("--model", default="small", help="the value of [voice] model")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         anyio.run(main, Path(scratch), arguments.minutes, arguments.model)

@@ -147,7 +147,6 @@ class Transcriber:
                 for row in range(0, len(at_once), size)
             ]
             heard += [segments for thread in threads for segments in thread.result()]
-            return_free_memory()
         in_order = sorted(zip(speeches, heard, strict=True), key=lambda each: each[0].seconds_at(0))
         return [each for _, segments in in_order for each in segments]
 
@@ -156,6 +155,8 @@ class Transcriber:
         # Whisper was trained on 30 s windows. A shorter one costs far less, but is trusted only with a clean result.
         windows = [min(max(SHORTEST_WINDOW, len(each) / RATE + effort.margin), FULL_WINDOW) for each in speeches]
         results = self._whisper.hear([each.sound for each in speeches], expected, windows, beams=effort.beams)
+        if len(speeches) > 1:
+            return_free_memory()
         heard = []
         for speech, window, result in zip(speeches, windows, results, strict=True):
             if window < FULL_WINDOW and _is_doubtful(result, len(speech), effort):

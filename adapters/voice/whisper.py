@@ -16,6 +16,7 @@ from faster_whisper.tokenizer import Tokenizer
 from numpy.typing import NDArray
 
 from adapters.adapter import SetupError
+from adapters.on_demand import return_free_memory
 from adapters.threads import model_threads, usable_cores
 from adapters.voice.language import Choice, Phrase, choose_language
 from adapters.voice.pieces import Sound, phrase_starts
@@ -108,6 +109,8 @@ class Whisper:
         # A piece that changes language will be heard in parts, so its words are not worked out here.
         recognitions = [Recognition("", each.language, switches_at=each.switches_at) for each in choices]
         if rows := [row for row, choice in enumerate(choices) if not choice.switches_at]:
+            if len(sounds) > 1:  # or the decoder's memory would come on top of the 200 MB that the encoder has freed
+                return_free_memory()
             results = model.model.generate(
                 _batch([encoded[row] for row in rows]),
                 [prompts[row] for row in rows],
