@@ -19,6 +19,8 @@ RUN groupadd --gid 10001 gatehouse \
 COPY --from=build /opt/gatehouse /opt/gatehouse
 COPY deploy/container.toml /etc/gatehouse/gatehouse.toml
 ENV PATH=/opt/gatehouse/bin:$PATH XDG_CONFIG_HOME=/etc
+# Matplotlib cannot write to /etc, and would search for fonts again for every chart.
+ENV MPLCONFIGDIR=/var/lib/gatehouse/.cache/matplotlib
 USER 10001:10001
 # The configuration, .env, data/ and the models' cache are all in this folder.
 WORKDIR /var/lib/gatehouse

@@ -66,21 +66,13 @@ async def streaming(bot):
 async def tool_call(bot):
     """Only the tool knows the answer. The built-in tools are offered beside it."""
     lookup = tool("lookup", "Reads the value of a key.", read_only=True, key="string")
-    server = RemoteServer("http", bot.world.folder / "calls", [lookup])
+    # One schema that the server cannot make a grammar of would fail every request.
+    odd = tool("find", "Finds a page.", url={"type": "string", "pattern": "^https://"}, within={"$ref": "#"})
+    server = RemoteServer("http", bot.world.folder / "calls", [lookup, odd])
     async with server, bot.running(table("mcp.servers.store", server.settings())):
         answer = await bot.ask('Call mcp__store__lookup with the key "breakfast", and tell me its value.')
     calls = [(each["tool"], each["outcome"]) for each in bot.events("tool_call")]
     return "marmalade" in answer, f"{calls}, {answer!r}"
-
-
-async def mcp_schemas(bot):
-    """One schema that the server cannot make a grammar of would fail every request."""
-    odd = tool("find", "Finds a page.", url={"type": "string", "pattern": "^https://"}, within={"$ref": "#"})
-    async with RemoteServer("http", bot.world.folder / "calls", [odd]) as server:
-        config = table("mcp.servers.wiki", server.settings())
-        async with bot.running(config):
-            answer = await bot.ask("Say hello, and nothing else.")
-    return not any("error" in each for each in bot.events("model_call")), repr(answer)
 
 
 async def judged_rule(bot):
@@ -141,7 +133,6 @@ CASES = {
     for each in (
         streaming,
         tool_call,
-        mcp_schemas,
         judged_rule,
         stop_for_length,
         message_too_long,
