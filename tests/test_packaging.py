@@ -7,12 +7,13 @@ import sys
 import sysconfig
 import tomllib
 import zipfile
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions, packages_distributions
 from pathlib import Path
 
 import anyio
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from tests.gateway.world import ADMIN_TOKEN, World
@@ -104,6 +105,22 @@ def test_every_dependency_is_pinned_within_its_range(file, wanted):
         versions = pins.get(canonicalize_name(dependency.name))
         assert versions, f"{dependency} is not in {file}: run make pins"
         assert all(version in dependency.specifier for version in versions), f"{dependency}: run make pins"
+
+
+def test_the_pins_install_on_the_oldest_python_that_is_supported():
+    oldest = {"python_version": "3.11", "python_full_version": "3.11.0"}
+    pins = map(Requirement, (ROOT / "requirements.txt").read_text().splitlines())
+    wanted = {
+        canonicalize_name(pin.name): pin.specifier for pin in pins if not pin.marker or pin.marker.evaluate(oldest)
+    }
+    needs = {
+        name: SpecifierSet(each.metadata.get("Requires-Python", ""))
+        for each in distributions()
+        if (name := canonicalize_name(each.name)) in wanted and each.version in wanted[name]
+    }
+
+    assert "anyio" in needs
+    assert [name for name, pythons in needs.items() if "3.11.0" not in pythons] == [], "run make pins"
 
 
 def test_the_examples_in_deploy_load_once_their_tokens_are_filled_in(tmp_path):
