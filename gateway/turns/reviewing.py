@@ -7,7 +7,7 @@ from functools import partial
 
 from gateway.agent.reply_review import Review, review_reply
 from gateway.agent.turn import Answer, Paused, Result, Turn
-from gateway.domain.envelope import Enclosure
+from gateway.domain.envelope import notice_tag
 from gateway.inbound.screener import AbandonedError
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
@@ -99,7 +99,7 @@ class Reviewer:
 def _send_back(turn: Turn, answer: Answer, review: Review, tx: Transaction) -> None:
     """The checkpoint counts the first answer as said, so that it is never posted, after a restart either."""
     _record_unposted(turn, review, tx)
-    request, _ = json.loads(plain_exchange(_notice(_SENT_BACK.format(advice=review.advice)), ""))
+    request, _ = json.loads(plain_exchange(notice_tag(_SENT_BACK.format(advice=review.advice)), ""))
     messages = [*json.loads(answer.messages), request]
     tx.progress.save(turn.ids, Checkpoint(messages=json.dumps(messages, ensure_ascii=False), said=len(messages)))
 
@@ -126,12 +126,8 @@ def _continuing(first: Answer, second: Result | None) -> Result | None:
 
 def _with_remark(messages: str, remark: str) -> str:
     """For the history. Otherwise the model would take it that its answer had been read."""
-    exchange = json.loads(plain_exchange(_notice(f"About your answer: {remark}"), "(Noted.)"))
+    exchange = json.loads(plain_exchange(notice_tag(f"About your answer: {remark}"), "(Noted.)"))
     return json.dumps([*json.loads(messages), *exchange], ensure_ascii=False)
-
-
-def _notice(text: str) -> str:
-    return Enclosure(tag="notice", text=text).render()
 
 
 def _texts_in(value: object) -> list[str]:
