@@ -8,12 +8,12 @@ from dataclasses import fields
 from datetime import datetime
 from typing import Literal
 
+from adapters.files.tables.formulas import without_formulas
 from gateway.store.database import Store
 from gateway.store.exporting import TABLES, Entry, Exporting
 from gateway.store.read_only import reading
 
 Format = Literal["csv", "jsonl"]
-_FORMULA_SIGNS = tuple("=+-@＝＋－＠")
 
 
 def export(store: Store, form: Format, since: datetime | None, until: datetime | None) -> Iterator[str]:
@@ -33,15 +33,11 @@ def export(store: Store, form: Format, since: datetime | None, until: datetime |
 
 
 def _cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a text as a formula."""
-    is_formula = isinstance(value, str) and (
-        value.startswith(("\t", "\r")) or value.lstrip().startswith(_FORMULA_SIGNS)
-    )
-    return f"'{value}" if is_formula else value
+    return without_formulas(value) if isinstance(value, str) else value
 
 
 def _as_csv(rows: Iterable[Iterable[object]]) -> str:
-    """All text is quoted, so that a spreadsheet which splits at semicolons finds no cell inside one."""
+    """All text is quoted, so that a spreadsheet which splits at semicolons keeps it in one cell if it can."""
     written = io.StringIO()
     csv.writer(written, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return written.getvalue()

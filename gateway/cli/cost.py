@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
 
+from adapters.files.tables.formulas import without_formulas
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json, say_table, transaction
 from gateway.common.errors import ConfigError
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 _TOKENS = ("input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens")
 _COUNTS = ("requests", "failed", "unpriced", "estimated", *_TOKENS)
-_FORMULA = re.compile(r"(?:^|(?<=;))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
 def cost(
@@ -102,5 +102,5 @@ def _cells(total: "Total") -> list[Any]:
 
 
 def _text_cell(text: str) -> str:
-    """A spreadsheet runs what starts like a formula. Some locales also start a cell at a semicolon."""
-    return _FORMULA.sub("'", "".join(each if each.isprintable() else " " for each in text))
+    """Safe both in a terminal and in a spreadsheet."""
+    return without_formulas("".join(each if each.isprintable() else " " for each in text))

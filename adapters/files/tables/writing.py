@@ -8,30 +8,24 @@ from datetime import date
 from typing import Any
 
 from adapters.files.contents import FileError
+from adapters.files.tables.formulas import without_formulas
 from adapters.files.tables.queries import Cell
 
 Rows = Sequence[Sequence[Cell]]
 
 MAX_SHEET_CELL = 32_767
 MAX_SHEET_COLUMNS = 16_384
-# A signed number or a phone number can do no harm.
-_FORMULA = re.compile(r"(?![-+][\d\s().,-]*\Z)\s*[=+@＝＋＠－-].", re.DOTALL)
-# A spreadsheet in another locale splits a row at semicolons or tabs, whatever the quotes around them.
-_FORMULA_WITHIN = re.compile(r"(?<=[;\t\r\n])(?=[\s\"]*(?:[=@]|[+-][\d\s.]*[^\W\d]\w*[(|]))")
 _DAY = re.compile(r"(?:19|20)\d\d-\d\d-\d\d")
 
 
 def as_csv(rows: Rows) -> str:
-    """A formula could send any other cell to a URL, so it is made text."""
     writer = csv.writer(written := io.StringIO())
-    writer.writerows(map(_inert, row) for row in rows)
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return written.getvalue()
 
 
-def _inert(cell: Cell) -> Cell:
-    if not isinstance(cell, str):
-        return cell
-    return ("'" if _FORMULA.match(cell) else "") + _FORMULA_WITHIN.sub("'", cell)
+def _csv_cell(cell: Cell) -> Cell:
+    return without_formulas(cell, keep_numbers=True) if isinstance(cell, str) else cell
 
 
 def as_xlsx(rows: Rows) -> bytes:

@@ -474,8 +474,8 @@ async def test_the_privacy_page_and_the_export_show_what_was_hidden_released_and
     entries = [json.loads(line) for line in files[1].splitlines()]
     assert len(entries) == len(rows) + 1  # the second export is on record itself
     assert {each["kind"] for each in rows} >= {"verdict", "reply", "tool_call", "approval", "sign_in", "configuration"}
-    text = '=HYPERLINK("x");@SUM(1) [IBAN_CODE_1]'
-    assert (f"'{text}" in [each["text"] for each in rows], text in [each["text"] for each in entries]) == (True, True)
+    assert "'=HYPERLINK(\"x\");'@SUM(1) [IBAN_CODE_1]" in [each["text"] for each in rows]
+    assert '=HYPERLINK("x");@SUM(1) [IBAN_CODE_1]' in [each["text"] for each in entries]
     approval = [each for each in entries if each["kind"] == "approval"][-1]
     assert (approval["actor"], approval["released"]) == (desk.key_of(xia), "[IBAN_CODE_1]")
     assert not any(secret in each for each in files for secret in ("0532013000", "Xia"))
