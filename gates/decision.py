@@ -15,6 +15,8 @@ class Step:
     """What a rule in shadow would have done."""
     released: bool = False
     """The gate held the message, and an admin lifted that."""
+    ruling: bool | None = None
+    """For a rule with `about`: whether the judge said that it applies. None if the judge gave no ruling on it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -75,10 +75,13 @@ def apply_ruling(text: Unjudged, ruling: Ruling) -> Judged:
         return _without_ruling(text, marked, f"the judge {ruling.why}")
     steps: list[Step] = []
     for gate in text.gates:
-        verdict = gate.act(candidate) if gate.rule.name in ruling else Pass("no match, by the judge")
+        applies = gate.rule.name in ruling
+        verdict = gate.act(candidate) if applies else Pass("no match, by the judge")
         shadow = verdict.shadow if isinstance(verdict, Pass) else ""
         action = action_of(verdict)
-        steps.append(Step(gate=gate.name, action=action, reason=verdict.reason, part=candidate.part, shadow=shadow))
+        steps.append(
+            Step(gate=gate.name, action=action, reason=verdict.reason, part=candidate.part, shadow=shadow, ruling=applies)
+        )
         if isinstance(verdict, Hold | Drop):
             decision = Decision(action=action, gate=gate.name, reason=verdict.reason, steps=tuple(steps))
             return Judged(decision, verdict, candidate, marked)
@@ -91,8 +94,10 @@ def apply_ruling(text: Unjudged, ruling: Ruling) -> Judged:
 
 def earlier_rulings(decision: Decision, part: str) -> Mapping[str, bool]:
     """What the judge said of each rule that it was asked about, by the rule's gate, as a stored verdict shows it."""
-    of_rules = (step for step in decision.steps if step.part == part and "by the judge" in step.reason)
-    return {step.gate: not step.reason.startswith("no match") for step in of_rules}
+    steps = [step for step in decision.steps if step.part == part]
+    # The judge is not asked again about a rule whose hold an admin has lifted, so that step has no ruling of its own.
+    lifted = {step.gate: True for step in steps if step.released}
+    return lifted | {step.gate: step.ruling for step in steps if step.ruling is not None}
 
 
 def _without_ruling(text: Unjudged, marked: Marked, reason: str) -> Judged:

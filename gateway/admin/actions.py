@@ -68,7 +68,7 @@ def end_work_of(tx: Transaction, channel: str, user_id: str) -> str:
 
 def release_message(tx: Transaction, by: Admin, message_id: int) -> str:
     held.release(tx, message_id)
-    tx.actions.record(by, "Released a held message", message_id=message_id)
+    tx.actions.record(by, "Released a held message", kind="release", message_id=message_id)
     return f"Released: {message_id}"
 
 

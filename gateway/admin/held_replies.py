@@ -37,5 +37,5 @@ def release_edited(tx: Transaction, by: Admin, message_id: int, text: str, pipel
     text = tx.vault.numbered(address, lambda numbering: marked.fill(numbering(item.original.sender.id)), keep=True)
     release_reply(tx, item, text)
     what = "Released a held reply" if text == old else "Edited and released a held reply"
-    tx.actions.record(by, what, message_id=message_id)
+    tx.actions.record(by, what, kind="release", message_id=message_id)
     return f"Released: {message_id}"

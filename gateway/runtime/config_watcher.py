@@ -211,7 +211,7 @@ class ConfigWatcher:
 
         def record(tx: Transaction) -> None:
             for line in edits.in_words():
-                tx.actions.record(the_file(), line)
+                tx.actions.record(the_file(), line, kind="configuration")
 
         with suppress(StoreError):  # the next edit's record will name these changes too
             if edits.in_words():

@@ -10,6 +10,9 @@ from sqlalchemy import select
 from gateway.store.repository import Repository
 from gateway.store.schema.console import actions
 
+ActionKind = Literal["sign_in", "configuration", "release", "other"]
+"""A `sign_in` is at the console, and includes signing out and being refused. A `release` is of something held."""
+
 
 @dataclass(frozen=True)
 class Admin:
@@ -24,6 +27,7 @@ class Action:
     done_at: datetime
     admin: str
     via: str
+    kind: ActionKind
     what: str
     message_id: int | None
     channel: str
@@ -36,11 +40,11 @@ class Action:
 
 class Actions(Repository):
     def record(
-        self, by: Admin, what: str, *, message_id: int | None = None, channel: str = "", user_id: str = ""
+        self, by: Admin, what: str, *, kind: ActionKind = "other", message_id: int | None = None, channel: str = "", user_id: str = "",
     ) -> None:
         """`what` holds no message text and names no sender: `user_id` does, so that they can be forgotten."""
         about = {"message_id": message_id, "channel": channel, "user_id": user_id}
-        self.db.execute(actions.insert(), {"admin": by.name, "via": by.via, "what": what, **about})
+        self.db.execute(actions.insert(), {"admin": by.name, "via": by.via, "kind": kind, "what": what, **about})
 
     def latest(self, limit: int, *, admin: str = "", before: int | None = None) -> list[Action]:
         """Newest first."""

@@ -17,7 +17,6 @@ from gateway.store.verdicts import RECORDS, record_of
 
 TABLES = ("verdicts", "replies", "calls", "actions")
 BATCH = 500
-_SIGN_INS = ("Signed ", "Was refused")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,10 +121,6 @@ def _call(row: Row[Any]) -> Iterator[Entry]:
 
 
 def _action(row: Row[Any]) -> Iterator[Entry]:
-    kind = "admin_action"
-    if row.what.startswith(_SIGN_INS):
-        kind = "sign_in"
-    elif row.what.startswith("Changed "):
-        kind = "configuration"
+    kind = row.kind if row.kind in ("sign_in", "configuration") else "admin_action"
     about = {"message_id": row.message_id, "channel": row.channel, "user_id": row.user_id}
     yield Entry(time=row.done_at, kind=kind, **about, actor=row.admin, subject=row.via, text=row.what)

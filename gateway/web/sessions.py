@@ -75,7 +75,7 @@ class Sessions:
         def begin(tx: Transaction) -> None:
             tx.sessions.end(request.cookies.get(self.cookie, ""))
             tx.sessions.begin(cookie, asdict(holder), now() + lifetime)
-            tx.actions.record(Admin(holder.name, "console"), how)
+            tx.actions.record(Admin(holder.name, "console"), how, kind="sign_in")
 
         await self._store.run(begin)
         seconds = int(lifetime.total_seconds())
@@ -87,7 +87,7 @@ class Sessions:
         def end(tx: Transaction) -> None:
             if stored := tx.sessions.holder(cookie):
                 tx.sessions.end(cookie)
-                tx.actions.record(Admin(str(stored["name"]), "console"), "Signed out")
+                tx.actions.record(Admin(str(stored["name"]), "console"), "Signed out", kind="sign_in")
 
         await self._store.run(end)
         response.delete_cookie(self.cookie)

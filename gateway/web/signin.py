@@ -155,7 +155,8 @@ class SignIn:
             return self._refused(request, refusal)
         if caller := self._sessions.caller(holder):
             return await self._let_in(request, holder, f"Signed in at the provider, as an {caller.role}", then)
-        await self._store.run(lambda tx: tx.actions.record(Admin(holder.name, "console"), "Was refused: no role"))
+        refused = Admin(holder.name, "console")
+        await self._store.run(lambda tx: tx.actions.record(refused, "Was refused: no role", kind="sign_in"))
         fix = "Ask an admin to add your verified address, or one of your groups, under [http.oidc]."
         return self._form(request, f"{holder.name} has no role here. {fix}", 403)
 

@@ -40,7 +40,7 @@ def record(
     if not aside and (
         current or not section.is_rules
     ):  # the rules get a first version at the first start, even if empty
-        tx.actions.record(by, f"Changed the {section.noun} to version {made.number}")
+        tx.actions.record(by, f"Changed the {section.noun} to version {made.number}", kind="configuration")
     return made
 
 

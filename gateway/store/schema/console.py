@@ -17,6 +17,7 @@ actions = Table(
     Column("message_id", Integer),
     text("channel"),
     text("user_id"),
+    text("kind"),
     Index("actions_by_admin", "admin", "id"),
     Index("actions_by_message", "message_id"),
     sqlite_autoincrement=True,

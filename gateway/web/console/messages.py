@@ -122,4 +122,4 @@ def _passed_over(tx: Transaction, wanted: Search) -> list[Entry]:
 
 
 def _releasers(tx: Transaction, message_ids: list[int]) -> dict[int | None, str]:
-    return {each.message_id: each.admin for each in tx.actions.about(message_ids) if "eleased a held" in each.what}
+    return {each.message_id: each.admin for each in tx.actions.about(message_ids) if each.kind == "release"}

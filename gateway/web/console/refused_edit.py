@@ -16,8 +16,7 @@ async def undo_refused_edit(frame: Frame, watcher: ConfigWatcher, request: Reque
     if edit is None or edit.mark != seen:
         raise GatehouseError("The file has changed since this page was shown, so nothing was undone. Reload it.")
     copy = await in_thread(edit.undo)
-    await frame.store.run(
-        lambda tx: tx.actions.record(request.state.admin, f"Changed {edit.file.name} back after a refused edit")
-    )
+    what = f"Changed {edit.file.name} back after a refused edit"
+    await frame.store.run(lambda tx: tx.actions.record(request.state.admin, what, kind="configuration"))
     await watcher.caught_up()
     return JSONResponse({"said": f"The file is as it was. The refused edit is kept as {copy}.", "go": "rules"})

@@ -47,6 +47,24 @@ async def test_an_upgrade_backs_up_the_old_revision_and_keeps_every_row(world):
     assert contents(world.data, world.database)["history"] == after["history"]
 
 
+def test_actions_from_before_they_had_a_kind_are_given_one(tmp_path):
+    kinds = {
+        ("console", "Signed in with the printed link"): "sign_in",
+        ("console", "Signed out"): "sign_in",
+        ("command line", "Signed in to the MCP server crm"): "other",
+        ("console", "Changed the rules to version 2"): "configuration",
+        ("command line", "Released a held message"): "release",
+        ("console", "Discarded a held message"): "other",
+    }
+    filled(tmp_path, revision="0008")
+    with closing(sqlite3.connect(tmp_path / "gatehouse.db")) as db, db:
+        columns = "done_at, admin, channel, user_id, via, what"
+        db.executemany(f"INSERT INTO actions ({columns}) VALUES ('2026-01-02 03:04:05', 'amy', '', '', ?, ?)", kinds)
+
+    with Store(tmp_path) as store, store.transaction() as tx:
+        assert {(each.via, each.what): each.kind for each in tx.actions.latest(9, admin="amy")} == kinds
+
+
 def test_only_the_last_few_upgrades_keep_their_backups(tmp_path):
     filled(tmp_path, revision=REVISIONS[-2])
     (folder := tmp_path / "backups").mkdir()
