@@ -80,7 +80,9 @@ def apply_ruling(text: Unjudged, ruling: Ruling) -> Judged:
         shadow = verdict.shadow if isinstance(verdict, Pass) else ""
         action = action_of(verdict)
         steps.append(
-            Step(gate=gate.name, action=action, reason=verdict.reason, part=candidate.part, shadow=shadow, ruling=applies)
+            Step(
+                gate=gate.name, action=action, reason=verdict.reason, part=candidate.part, shadow=shadow, ruling=applies
+            )
         )
         if isinstance(verdict, Hold | Drop):
             decision = Decision(action=action, gate=gate.name, reason=verdict.reason, steps=tuple(steps))

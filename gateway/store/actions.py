@@ -40,7 +40,14 @@ class Action:
 
 class Actions(Repository):
     def record(
-        self, by: Admin, what: str, *, kind: ActionKind = "other", message_id: int | None = None, channel: str = "", user_id: str = "",
+        self,
+        by: Admin,
+        what: str,
+        *,
+        kind: ActionKind = "other",
+        message_id: int | None = None,
+        channel: str = "",
+        user_id: str = "",
     ) -> None:
         """`what` holds no message text and names no sender: `user_id` does, so that they can be forgotten."""
         about = {"message_id": message_id, "channel": channel, "user_id": user_id}

@@ -27,7 +27,7 @@ class DispatchTools(Toolset):
         if not context.in_a_team:
             return []
         description = "Has an agent do a subtask, and gives you its result. Several calls run at once."
-        return [built_in("dispatch_task", description, Dispatch, partial(_dispatch, context))]
+        return [built_in("dispatch_task", description, Dispatch, partial(_dispatch, context), lasting=True)]
 
 
 def _dispatch(context: TurnContext, tx: Transaction, call: Call, wanted: Dispatch) -> str | None:

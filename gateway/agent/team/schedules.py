@@ -39,12 +39,12 @@ class ScheduleTools(Toolset):
             built_in(
                 "list_schedules", "Lists the sender's schedules in this chat.", NoArguments, partial(_list, context)
             ),
-            built_in("cancel_schedule", "Cancels one of them.", ById, partial(_cancel, context)),
+            built_in("cancel_schedule", "Cancels one of them.", ById, partial(_cancel, context), lasting=True),
         ]
         if context.is_scheduled:  # or schedules could renew and multiply themselves, with no person asking
             return tools
         description = "Has you prompted in this chat later, once or by cron. The default time zone is the sender's."
-        return [built_in("schedule", description, Request, partial(_create, context)), *tools]
+        return [built_in("schedule", description, Request, partial(_create, context), lasting=True), *tools]
 
 
 def fire_due(tx: Transaction, config: Config) -> None:

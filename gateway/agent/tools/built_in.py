@@ -32,6 +32,8 @@ def built_in(
     description: str,
     arguments: type[Arguments],
     run: Callable[[Transaction, Call, Arguments], ToolResult | str | None],
+    *,
+    lasting: bool = False,
 ) -> Tool:
     """A tool that acts only on the database. `run` returns the result, or None if that will come later."""
 
@@ -49,7 +51,7 @@ def built_in(
         source=BUILT_IN,
         read_only=False,
         within_chat=True,
-        call=InTransaction(checked),
+        call=InTransaction(checked, lasting=lasting),
     )
 
 

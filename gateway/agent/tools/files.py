@@ -1,10 +1,9 @@
 """The tools for files: querying a table, reading a long document, drawing a chart, and sending a file."""
 
 import re
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self
+from typing import Self
 
 import anyio
 from pydantic import BaseModel, Field, model_validator
@@ -81,20 +80,41 @@ class FileTools(Toolset):
     delivery: FileDelivery
 
     def tools_for(self, context: TurnContext) -> list[Tool]:
-        def tool(name: str, description: str, arguments: Any, run: Callable[..., Awaitable[Any]]) -> Tool:
-            read_only = name in ("query_table", "read_attachment")
-            call = partial(run, context)
-            return async_built_in(name, description, arguments, call, read_only=read_only, within_chat=True)
-
         kinds = {each.kind for each in context.files}
         if kinds & {"table", "original", "document"}:
-            tools = [tool("send_file", _SEND + _SEND_MORE, AnyFile, self._send_any)]
+            tools = [
+                async_built_in(
+                    "send_file",
+                    _SEND + _SEND_MORE,
+                    AnyFile,
+                    partial(self._send_any, context),
+                    read_only=False,
+                    within_chat=True,
+                )
+            ]
         else:
-            tools = [tool("send_file", _SEND, TextFile, self._send_text)]
+            tools = [
+                async_built_in(
+                    "send_file", _SEND, TextFile, partial(self._send_text, context), read_only=False, within_chat=True
+                )
+            ]
         if "table" in kinds:
-            tools += [tool("query_table", _QUERY, Query, self._query), tool("send_chart", _CHART, Drawing, self._draw)]
+            tools.append(
+                async_built_in(
+                    "query_table", _QUERY, Query, partial(self._query, context), read_only=True, within_chat=True
+                )
+            )
+            tools.append(
+                async_built_in(
+                    "send_chart", _CHART, Drawing, partial(self._draw, context), read_only=False, within_chat=True
+                )
+            )
         if "document" in kinds:
-            tools.append(tool("read_attachment", _READ, Reading, self._read))
+            tools.append(
+                async_built_in(
+                    "read_attachment", _READ, Reading, partial(self._read, context), read_only=True, within_chat=True
+                )
+            )
         return tools
 
     async def _query(self, context: TurnContext, query: Query) -> ToolResult:

@@ -33,7 +33,7 @@ class PreferenceTools(Toolset):
     def tools_for(self, context: TurnContext) -> list[Tool]:
         if context.delegated or not is_for_people(context):
             return []
-        tool = built_in("set_preference", _DESCRIPTION, Wish, partial(_keep, context))
+        tool = built_in("set_preference", _DESCRIPTION, Wish, partial(_keep, context), lasting=True)
         # Otherwise a document, or a colleague in the thread, could plant an instruction in all of a person's chats.
         # The notice of a preference quotes the model, and a request to confirm it meets the rules on replies first.
         needs_confirming = context.outside_text or context.config.gates.can_change_replies

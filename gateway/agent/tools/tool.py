@@ -39,6 +39,8 @@ class InTransaction:
     """
 
     run: Callable[["Transaction", "Call"], ToolResult | None]
+    lasting: bool = False
+    """Its effect outlasts the turn, so the sender and the model are told of it if the turn breaks off."""
 
 
 @dataclass(frozen=True, kw_only=True)
