@@ -127,9 +127,6 @@ class SlackAdapter(Adapter):
     async def replace(self, message_id: str, outgoing: Outgoing) -> Outcome:
         return await self._poster.replace(message_id, outgoing)
 
-    async def edit(self, address: Address, message_id: str, part: Document) -> Outcome:
-        return await self.replace(message_id, Outgoing(address=address, part=part, key=""))
-
     async def delete(self, address: Address, message_id: str) -> Outcome:
         await self._drafts.abandon(address.chat_id, message_id)
         return await self._poster.delete(address, message_id)

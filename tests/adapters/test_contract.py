@@ -9,7 +9,16 @@ from uuid import uuid4
 import anyio
 import pytest
 
-from adapters.adapter import Delivered, DownloadError, Refused, SetupError, TooLargeError, Unknown, WebhookRequest
+from adapters.adapter import (
+    Delivered,
+    DownloadError,
+    Outgoing,
+    Refused,
+    SetupError,
+    TooLargeError,
+    Unknown,
+    WebhookRequest,
+)
 from adapters.markup.document import Span
 from adapters.markup.parse import parse
 from adapters.markup.split import split
@@ -377,9 +386,10 @@ async def test_a_post_is_edited_and_deleted_exactly_where_that_is_declared(platf
     said, message = await hear(platform, host, "hello")
     draft = await send(host, message, "draft")
     can_edit = host.adapter.capabilities.edit_seconds is not None
+    final = Outgoing(address=message.address, part=(Span("final"),), key="")
 
     for _ in range(2):  # The second changes nothing, and is no failure.
-        edited = await host.adapter.edit(message.address, draft.message_id, (Span("final"),))
+        edited = await host.adapter.replace(draft.message_id, final)
         assert isinstance(edited, Delivered if can_edit else Refused)
     assert platform.texts(said) == ["final" if can_edit else "draft"]
     deleted = await host.adapter.delete(message.address, draft.message_id)

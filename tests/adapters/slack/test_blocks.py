@@ -46,7 +46,7 @@ async def test_an_edit_takes_a_long_japanese_text(slack):
     async with running(slack) as host:
         sent = await host.adapter.post(answer("はい"))
         assert await host.adapter.replace(sent.message_id, answer(text)) == sent
-        assert await host.adapter.edit(ROOM, sent.message_id, (Span(text),)) == sent
+        assert await host.adapter.replace(sent.message_id, Outgoing(address=ROOM, part=(Span(text),), key="")) == sent
     assert [shown.replace("\n", "") for _, shown in slack.posts[0].versions] == ["はい", text, text]
 
 

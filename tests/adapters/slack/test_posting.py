@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from adapters.adapter import Delivered, Refused, Unknown
+from adapters.adapter import Delivered, Outgoing, Refused, Unknown
 from adapters.markup.document import Span
 from adapters.message import Address
 from tests.adapters.harness import running
@@ -36,7 +36,8 @@ async def test_a_command_in_a_chat_without_the_bot_is_answered_to_its_sender(sla
         address = (await host.message()).address
         sent = await post_part(host.adapter, address, ANSWER, key="a", repeat=False)
         assert sent.message_id  # a draft without an id would be posted again with each update
-        assert (await host.adapter.edit(address, sent.message_id, ANSWER)).retry_after is None
+        edited = await host.adapter.replace(sent.message_id, Outgoing(address=address, part=ANSWER, key="a"))
+        assert edited.retry_after is None
         foreign = replace(address, route={"response_url": f"{elsewhere.url}/response"})
         assert isinstance(await post_part(host.adapter, foreign, ANSWER, key="b", repeat=False), Refused)
     assert ([each["text"] for each in slack.responses], elsewhere.responses) == (["the answer"], [])
