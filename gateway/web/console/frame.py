@@ -94,8 +94,12 @@ def _in_units(amount: float, unit: str) -> str:
 
 def type_in_words(name: str) -> str:
     """`EMAIL_ADDRESS` as "Email address", and `US_SSN` as "US SSN"."""
-    words = [each if len(each) <= 3 or each == "IBAN" else each.lower() for each in name.split("_")]
+    words = [each if _is_abbreviation(each) else each.lower() for each in name.split("_")]
     return " ".join([words[0][:1].upper() + words[0][1:], *words[1:]])
+
+
+def _is_abbreviation(word: str) -> bool:
+    return word == "IBAN" or (len(word) <= 3 and word not in ("TAX", "KEY"))
 
 
 TEMPLATES.filters.update(
