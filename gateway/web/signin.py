@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, quote, urlencode
 
 from cachetools import TTLCache
 from starlette.requests import Request
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 LINK_SECONDS = 3600
 MAX_FAILURES = 10
 LOCKED_SECONDS = 60
+LONGEST_QUERY = 1000
+"""Of the page to return to, which must fit in a cookie while the browser is at an identity provider."""
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
@@ -41,9 +44,18 @@ def same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(), secret.encode())
 
 
-def _console_page(path: str) -> str:
-    """Where to go after signing in. Anything but a page of the console could lead off the site."""
-    return path if re.fullmatch(r"/admin(/[a-z0-9]+)*/?", path) else ""
+def _console_page(wanted: str) -> str:
+    """Where to go after signing in, with its query. Anything but a page of the console could lead off the site."""
+    path, _, given = wanted.partition("?")
+    if not re.fullmatch(r"/admin(/[a-z0-9]+)*/?", path):
+        return ""
+    query = urlencode(parse_qsl(given))
+    return f"{path}?{query}" if 0 < len(query) <= LONGEST_QUERY else path
+
+
+def _query_to_return_to(wanted: str) -> str:
+    page = _console_page(wanted)
+    return f"?next={quote(page)}" if page else ""
 
 
 class SignIn:
@@ -96,7 +108,7 @@ class SignIn:
             elif (given := bearer(request)) and (name := self._admin_with(request, given)):
                 caller = Caller(name, "admin", name)
             elif wants_page:
-                then = f"?next={page}" if (page := _console_page(request.url.path)) else ""
+                then = _query_to_return_to(f"{request.url.path}?{request.url.query}")
                 return RedirectResponse(f"{request.state.base_url}/signin{then}", 303)
             else:
                 fix = "Sign in, or send an admin's token as a bearer token."
@@ -170,7 +182,7 @@ class SignIn:
         return self._form(request, f"{refusal.cause} {refusal.fix}", refusal.status)
 
     def _form(self, request: Request, problem: str = "", status: int = 200) -> Response:
-        then = _console_page(request.query_params.get("next", ""))
+        then = _query_to_return_to(request.query_params.get("next", ""))
         values = {"root": _to_root(request), "then": then, "problem": problem, "settings": self._settings}
         return HTMLResponse(render("signin.html", **values), status)
 

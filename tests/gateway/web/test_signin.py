@@ -138,6 +138,15 @@ async def test_other_hosts_other_origins_and_posts_without_the_pages_token_are_r
         assert len(world.records()) == 1
 
 
+async def test_signing_in_returns_to_the_page_with_its_query(world):
+    wanted = "/admin/messages?words=a%26b+%23%C3%BC&state=held"
+    async with world.running():
+        form = (await fetch(world, wanted, headers={"Accept": "text/html"})).headers["Location"]
+        [action] = re.findall(r'action="\.(.*?)"', await (await fetch(world, form)).text())
+        signed_in = await fetch(world, action, "POST", data={"token": ADMIN_TOKEN})
+    assert signed_in.headers["Location"] == f".{wanted}"
+
+
 async def test_the_public_url_is_known_and_gets_a_secure_cookie(world, monkeypatch):
     with_http(world, monkeypatch, 'public_url = "https://bot.example.com/bot"\nremote_admin = true')
     headers = {"Host": "bot.example.com", "Origin": "https://bot.example.com"}
