@@ -135,9 +135,13 @@ class Config(BaseModel, extra="forbid", frozen=True):
     def models(self) -> list[ModelSettings]:
         """Those of the agents, and the judge's if a rule needs it."""
         own = [agent.model for agent in self.roster.values() if not agent.url]
-        if any(rule.about and rule.enabled for rule in self.gates.rules):
+        if self.needs_judge:
             own.append(self.judge.model)
         return [self.model.for_agent(each) for each in own]
+
+    @property
+    def needs_judge(self) -> bool:
+        return any(rule.about and rule.enabled for rule in self.gates.rules)
 
     def chat(self, address: Address) -> ChatSettings:
         """That chat's own settings, or empty ones."""

@@ -1,6 +1,6 @@
 """`gatehouse doctor`: chooses the checks that a configuration needs, and runs them."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -9,6 +9,7 @@ from pathlib import Path
 from adapters.guide import Diagnosis, ok, problem, warning
 from adapters.threads import in_thread
 from gateway.agent.team.instructions import contradictions
+from gateway.agent.tools.tool import Tool
 from gateway.common.errors import ConfigError
 from gateway.common.logs import start_logging
 from gateway.config.files import dotenv_files
@@ -30,11 +31,18 @@ def diagnose(file: Path | None, seconds: float) -> list[Report]:
     except ConfigError as error:
         modes = Check("files", partial(examine_modes, dotenv_files(file), None))
         return [Report(CONFIG, list(_mistakes(error))), *run_checks([modes], seconds)]
+    mcp_tools: dict[str, Sequence[Tool]] = {}
     with ExitStack() as stack:
-        return run_checks(list(_checks(traced, stack)), seconds)
+        reports = run_checks(list(_checks(traced, stack, mcp_tools)), seconds)
+    if mcp_tools and not any(each.has_problems for each in reports if each.name == "model"):
+        from gateway.setup.models import mcp_schema_checks
+
+        for tried in run_checks(list(mcp_schema_checks(traced.config, mcp_tools)), seconds):
+            next(each for each in reports if each.name == tried.name).diagnoses += tried.diagnoses
+    return reports
 
 
-def _checks(traced: Traced, stack: ExitStack) -> Iterator[Check]:
+def _checks(traced: Traced, stack: ExitStack, mcp_tools: dict[str, Sequence[Tool]]) -> Iterator[Check]:
     from gateway.setup.models import hosted_model_checks
 
     config = traced.config
@@ -47,7 +55,7 @@ def _checks(traced: Traced, stack: ExitStack) -> Iterator[Check]:
     if config.mcp.servers:
         from gateway.setup.servers import server_checks
 
-        yield from server_checks(config, stack)
+        yield from server_checks(config, stack, mcp_tools)
     yield Check("database", partial(examine_database, config))
     secret_files = [*dotenv_files(config.file), *files_with_secrets(traced)]
     yield Check("files", partial(examine_modes, secret_files, config.data_folder))

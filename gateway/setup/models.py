@@ -1,7 +1,8 @@
 """Checks on hosted models: each gets a tiny request, made as a turn makes it, with instructions and a tool."""
 
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from functools import partial
 
 from pydantic_ai import exceptions
@@ -13,6 +14,7 @@ from adapters.threads import in_thread
 from gateway.agent.clients import close_model
 from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.endpoint import Endpoint, Prompt
+from gateway.agent.mcp.descriptions import without_words
 from gateway.agent.model_errors import error_name, is_refusal, provider_message
 from gateway.agent.models import load_model
 from gateway.agent.ollama import window_of
@@ -20,6 +22,7 @@ from gateway.agent.settings import ModelSettings
 from gateway.agent.tools.built_in import built_in
 from gateway.agent.tools.memory import Query
 from gateway.agent.tools.tool import Tool
+from gateway.agent.tools.visible import MOST_LOADED
 from gateway.common.errors import ConfigError
 from gateway.common.logs import first_cause
 from gateway.config.model import Config
@@ -47,52 +50,103 @@ _FAILURES: dict[type[Exception], Diagnosis] = {
 }
 
 
+@dataclass
+class _Hosted:
+    settings: ModelSettings
+    key: Key
+    """Where the configuration names it."""
+    gets_tools: bool = False
+
+
 def hosted_model_checks(config: Config) -> Iterator[Check]:
-    """One for each model that an agent can come to use, fallbacks included."""
-    found: dict[object, tuple[ModelSettings, Key]] = {}
-    given_tools = set()
+    for hosted in _hosted_models(config):
+        yield Check("model", partial(_ask, config, hosted))
+
+
+def mcp_schema_checks(config: Config, tools: Mapping[str, Sequence[Tool]]) -> Iterator[Check]:
+    """For models that have passed their own check. `tools` are those of each server."""
+    for hosted in _hosted_models(config):
+        for server, offered in tools.items():
+            if hosted.gets_tools and offered:
+                yield Check(f"mcp:{server}", partial(_offer, config, hosted, offered))
+
+
+def _hosted_models(config: Config) -> list[_Hosted]:
+    """Each that an agent or the judge can come to use, fallbacks included."""
+    uses: list[_Hosted] = []
     for name, agent in config.roster.items():
         key: Key = ("agents", name, "model") if agent.model else ("model", "name")
-        for each in () if agent.url else config.model.for_agent(agent.model).chain:
-            if not each.is_local:
-                model = each.name, each.base_url, each.api_key
-                found.setdefault(model, (each, key))
-                if agent.tools:
-                    given_tools.add(model)
-    for model_id, (settings, key) in found.items():
-        yield Check("model", partial(_ask, config, settings, key, model_id in given_tools))
+        if not agent.url:
+            uses += [_Hosted(each, key, agent.tools) for each in config.model.for_agent(agent.model).chain]
+    if config.needs_judge:
+        uses += [_Hosted(each, ("judge", "model")) for each in config.model.for_agent(config.judge.model).chain]
+    distinct: dict[object, _Hosted] = {}
+    for use in uses:
+        first = distinct.setdefault((use.settings.name, use.settings.base_url, use.settings.api_key), use)
+        first.gets_tools |= use.gets_tools
+    return [each for each in distinct.values() if not each.settings.is_local]
 
 
-async def _ask(config: Config, settings: ModelSettings, key: Key, with_tools: bool) -> AsyncIterator[Diagnosis]:
+@asynccontextmanager
+async def _connected(config: Config, hosted: _Hosted) -> AsyncIterator[Endpoint]:
+    settings = hosted.settings
     # A model that thinks needs room for that, or its provider rejects the request.
     brief = settings.model_copy(update={} if settings.thinking else {"max_output_tokens": FEWEST_TOKENS})
+    model = await in_thread(load_model, config, settings, hosted.key)
     try:
-        async with AsyncExitStack() as stack:
-            model = await in_thread(load_model, config, settings, key)
-            stack.push_async_callback(close_model, model)
-            endpoint = await in_thread(Endpoint, model, brief)
+        yield await in_thread(Endpoint, model, brief)
+    finally:
+        await close_model(model)
+
+
+async def _ask(config: Config, hosted: _Hosted) -> AsyncIterator[Diagnosis]:
+    settings = hosted.settings
+    try:
+        async with _connected(config, hosted) as endpoint:
             try:
-                await _request(endpoint, [_TOOL] if with_tools else [])
+                await _request(endpoint, [_TOOL] if hosted.gets_tools else [])
             except exceptions.ModelRequestRejectedError as rejection:
-                if not (with_tools and is_refusal(rejection)):
+                if not (hosted.gets_tools and is_refusal(rejection)):
                     raise
                 await _request(endpoint, [])
                 text = f"{settings.name} rejects requests that have tools{_reason(rejection, settings)}"
                 yield problem(text, "Choose a model that can call tools, or set tools = false for its agent.")
                 return
-            window = await _ollama_window(model, settings)
+            window = await _ollama_window(endpoint.model, settings)
     except ConfigError as error:
         yield problem(str(error), f"Correct the name {settings.name}, or put its provider's key in .env.")
     except Exception as error:
-        cause = first_cause(error)
-        if (known := next((each for kind, each in _FAILURES.items() if isinstance(cause, kind)), None)) is None:
-            raise
-        reason = _reason(cause, settings) if is_refusal(cause) else ""
-        yield Diagnosis(known.status, f"{settings.name}: {known.text}{reason}", known.fix)
+        yield _diagnosis_of(error, settings)
     else:
         yield ok(f"{settings.name} answers")
         if window:
             yield window
+
+
+async def _offer(config: Config, hosted: _Hosted, tools: Sequence[Tool]) -> AsyncIterator[Diagnosis]:
+    """A provider that rejects one tool's schema fails every turn in which that tool is shown."""
+    settings = hosted.settings
+    try:
+        async with _connected(config, hosted) as endpoint:
+            for start in range(0, len(tools), MOST_LOADED):
+                await _request(endpoint, [without_words(each) for each in tools[start : start + MOST_LOADED]])
+    except Exception as error:
+        if is_refusal(cause := first_cause(error)):
+            text = f"{settings.name} rejects its tools{_reason(cause, settings)}"
+            yield warning(text, "Deny the tool at fault in [[tools.rules]], unless you have, or choose another model.")
+        else:
+            yield _diagnosis_of(error, settings)
+    else:
+        yield ok(f"{settings.name} accepts its tools")
+
+
+def _diagnosis_of(error: Exception, settings: ModelSettings) -> Diagnosis:
+    """Raises an error that is not a provider's again."""
+    cause = first_cause(error)
+    if (known := next((each for kind, each in _FAILURES.items() if isinstance(cause, kind)), None)) is None:
+        raise error
+    reason = _reason(cause, settings) if is_refusal(cause) else ""
+    return Diagnosis(known.status, f"{settings.name}: {known.text}{reason}", known.fix)
 
 
 async def _request(endpoint: Endpoint, tools: Sequence[Tool]) -> None:

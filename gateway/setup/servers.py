@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import anyio
 from adapters.guide import Diagnosis, ok, problem
 from gateway.agent.mcp.server import Server
 from gateway.agent.mcp.settings import ServerSettings
+from gateway.agent.tools.tool import Tool
 from gateway.common.errors import GatehouseError
 from gateway.config.model import Config
 from gateway.setup.checks import Check, split
@@ -20,13 +21,14 @@ from gateway.store.checkup import check_up
 from gateway.store.database import Store
 
 
-def server_checks(config: Config, stack: ExitStack) -> Iterator[Check]:
+def server_checks(config: Config, stack: ExitStack, tools: dict[str, Sequence[Tool]]) -> Iterator[Check]:
+    """The checks put what each server lists in `tools`."""
     store = stack.enter_context(_store_for_sign_ins(config, stack))
     for name, settings in config.mcp.servers.items():
         if settings.enabled and settings.is_personal:
             yield Check(f"mcp:{name}", partial(_examine_personal, name, config))
         elif settings.enabled:
-            yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store))
+            yield Check(f"mcp:{name}", partial(_examine, name, settings, config.folder, store, tools))
 
 
 def _store_for_sign_ins(config: Config, stack: ExitStack) -> Store:
@@ -38,7 +40,9 @@ def _store_for_sign_ins(config: Config, stack: ExitStack) -> Store:
     return Store(Path(stack.enter_context(tempfile.TemporaryDirectory())))
 
 
-async def _examine(name: str, settings: ServerSettings, folder: Path, store: Store) -> AsyncIterator[Diagnosis]:
+async def _examine(
+    name: str, settings: ServerSettings, folder: Path, store: Store, tools: dict[str, Sequence[Tool]]
+) -> AsyncIterator[Diagnosis]:
     # A second copy of a channel server could take messages that are meant for the daemon.
     if settings.channel or settings.allow:
         if settings.command and not _installed(settings, folder):
@@ -52,9 +56,13 @@ async def _examine(name: str, settings: ServerSettings, folder: Path, store: Sto
         tasks.start_soon(server.connection.run)
         await reported.wait()
         trouble = server.problem
-        tools = len(server.tools)
+        tools[name] = server.tools
         tasks.cancel_scope.cancel()
-    yield split(trouble, "Check its entry, and run it by hand.") if trouble else ok(f"connected; tools: {tools}")
+    yield (
+        split(trouble, "Check its entry, and run it by hand.")
+        if trouble
+        else ok(f"connected; tools: {len(tools[name])}")
+    )
 
 
 async def _examine_personal(name: str, config: Config) -> AsyncIterator[Diagnosis]:

@@ -33,6 +33,25 @@ class Descriptions:
     instructions: str = ""
 
 
+def without_words(tool: Tool) -> Tool:
+    """Only its names and the structure of its schema, for a request that is made where no gates run."""
+    return replace(tool, description="A tool.", parameters=_structure(tool.parameters))
+
+
+def _structure(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_structure(each) for each in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    kept = {}
+    for keyword, value in schema.items():
+        if keyword in _SCHEMAS_BY_NAME:
+            kept[keyword] = {name: _structure(each) for name, each in value.items()}
+        elif keyword in _STRUCTURE or not (keyword in _VALUES or isinstance(value, str)):
+            kept[keyword] = _structure(value)
+    return kept
+
+
 class DescriptionReview:
     """For one server."""
 

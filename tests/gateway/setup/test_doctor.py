@@ -9,6 +9,7 @@ import pytest
 
 from gateway.store.database import Store
 from gateway.store.migrations import REVISIONS
+from tests.gateway.judging import PAY, rule
 from tests.gateway.world import on_both_databases, table
 from tests.platforms import discord, mcp_server, telegram
 from tests.platforms.loopback import spare_port
@@ -69,6 +70,7 @@ async def test_a_correct_set_up_has_no_problem_and_is_left_as_it_was(world, doct
     assert list(dict.fromkeys(row["check"] for row in found.rows)) == checks
     assert "openai/whisper-small is not ready" in found.of("warning", "voice")
     assert f"tools: {len(mcp_server.TOOLS)}" in found.of("ok", "mcp:demo")
+    assert "fake accepts its tools" in found.of("ok", "mcp:demo")
     assert snapshot(world.folder) == {}
     assert set(platforms["telegram"].calls) == {"getMe", "getWebhookInfo"}
     assert {call.split()[0] for call in platforms["discord"].calls} == {"GET"}
@@ -172,6 +174,25 @@ async def test_each_agents_model_and_fallback_is_tried(world, doctor):
     assert all(words in found.of("problem", "model") for words in ("retired: the provider does", "no such provider"))
     assert "models pull" in found.of("warning", "model")
     assert "is on disk" in found.of("ok", "voice")
+
+
+async def test_the_judges_model_and_the_schemas_of_mcp_tools_are_tried(world, doctor, tmp_path):
+    def answer(request):
+        is_rejected = "mcp__demo__" in json.dumps(request.body)
+        return Failure(400, "invalid_request_error", message="Invalid schema.") if is_rejected else "OK"
+
+    world.model.default = answer
+    judged = table("judge.model", world.model_keys | {"name": "openai-chat:judge"}) + rule(
+        "pay", about=PAY, action="hold"
+    )
+
+    found = await doctor(judged + table("mcp.servers.demo", mcp_server.settings(tmp_path / "calls")))
+
+    assert "judge answers" in found.of("ok", "model")
+    [rejected] = found.of("warning", "mcp:demo").splitlines()
+    assert "fake rejects its tools (status 400: Invalid schema" in rejected
+    sent = [each["function"] for each in world.model.requests[-1].body["tools"]]
+    assert ({each["description"] for each in sent}, len(sent)) == ({"A tool."}, len(mcp_server.TOOLS))
 
 
 async def test_mistakes_in_the_configuration_and_open_files(world, doctor, gatehouse):
