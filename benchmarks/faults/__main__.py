@@ -75,6 +75,7 @@ async def main(options, folder):
             return await flood(testbed, say_with_load, options.messages or FLOOD, options.rate or math.inf)
         size = SHORT if options.run == "short" else Size()
         size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
+        size = replace(size, rounds=options.rounds or size.rounds)
         return await faults(testbed, size, options.seed)
 
 
@@ -86,6 +87,9 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--messages", type=int, help="in place of the run's usual number")
     parser.add_argument("--rate", type=float, help="messages a second, likewise")
+    parser.add_argument(
+        "--rounds", type=int, choices=range(1, 11), metavar="N", help="of outages in each half, likewise"
+    )
     options = parser.parse_args()
     if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
 
 import re2
 
@@ -14,6 +14,7 @@ _SEPARATORS = rb"(?:[ ._/()@\\-]|%40|%20){0,3}"
 _BYTES = re2.Options()
 _BYTES.encoding = re2.Options.Encoding.LATIN1
 _BYTES.case_sensitive = False
+_HEXADECIMAL = re2.compile(rb"[0-9a-f]{32,}", _BYTES)
 
 
 @dataclass(frozen=True)
@@ -123,11 +124,12 @@ def values_in(text):
     return {_BY_CORE[core] for core in found_in(text.encode())}
 
 
-def found_in(content, also=()):
-    """The cores that these bytes hold. `also` are further ones, such as tokens that were issued during the run."""
-    found = set()
-    for hit in _pattern((*_BY_CORE, *also)).finditer(content):
-        core = next(each for each in (*_BY_CORE, *also) if _pattern((each,)).fullmatch(hit[0]))
+def found_in(content, tokens=()):
+    """The cores that these bytes hold, and those of the `tokens`, each of which is 32 or more hexadecimal digits."""
+    hexadecimal = b" ".join(_HEXADECIMAL.findall(content)) if tokens else b""
+    found = {each for each in tokens if each.encode() in hexadecimal}
+    for hit in _pattern(tuple(_BY_CORE)).finditer(content):
+        core = next(each for each in _BY_CORE if _pattern((each,)).fullmatch(hit[0]))
         # A short number turns up by chance inside longer ones, such as times and hashes.
         around = content[max(hit.start() - 1, 0) : hit.start()] + content[hit.end() : hit.end() + 1]
         if not (core.isdecimal() and len(core) < 10 and re.search(rb"[\da-f]", around)):
@@ -135,18 +137,18 @@ def found_in(content, also=()):
     return found
 
 
-def search(folder, also=()):
+def search(folder, tokens=()):
     """Every file, as raw bytes, so that journals, the index and deleted rows count too. Returns its size and finds."""
     size = 0
     finds = set()
     for path in folder.rglob("*"):
         with suppress(FileNotFoundError, IsADirectoryError):
             size += len(content := path.read_bytes())
-            finds |= {f"{each} in {path.relative_to(folder)}" for each in found_in(content, also)}
+            finds |= {f"{each} in {path.relative_to(folder)}" for each in found_in(content, tokens)}
     return size, finds
 
 
-@lru_cache(100)
+@cache
 def _pattern(cores):
     letters = ([re2.escape(each.encode()) for each in core if each.isalnum()] for core in cores)
     return re2.compile(b"|".join(map(_SEPARATORS.join, letters)), _BYTES)

@@ -21,6 +21,8 @@ MAX_PER_PAGE = 10
 """A chat with more events than this in one page floods. An album has up to ten."""
 AT_ONCE = 5
 """So many are taken from the overflow together, and another chat's message may have to wait for them."""
+YIELD_SECONDS = 0.25
+"""While a flood is still arriving, the overflow is drained only this often: other chats may lie behind the flood."""
 MAX_WAITING = 50_000
 """With so many in a channel's overflow, further pages wait on the platform."""
 
@@ -35,6 +37,7 @@ class Floods:
         self._accept = accept
         self._waiting = Counter(waiting)
         self._changed = anyio.Event()
+        self._is_arriving = False
 
     async def accept_page(self, events: Sequence[Event]) -> None:
         """Returns once all are on disk. Calls must not overlap."""
@@ -42,6 +45,7 @@ class Floods:
             await self._changed.wait()
         in_page = Counter(chat_id_of(each) for each in events if isinstance(each, ChatEvent))
         flooding = {chat: count for chat, count in in_page.items() if count > MAX_PER_PAGE or chat in self._waiting}
+        self._is_arriving = any(count > MAX_PER_PAGE for count in in_page.values())
         later: list[ChatEvent] = []
         at_once: list[Event] = []
         for event in events:
@@ -61,6 +65,9 @@ class Floods:
             while not self._waiting:
                 await self._changed.wait()
             for chat_id in list(self._waiting):
+                if self._is_arriving:
+                    self._is_arriving = False
+                    await anyio.sleep(YIELD_SECONDS)
                 await self._take_oldest(chat_id)
 
     async def _take_oldest(self, chat_id: str) -> None:

@@ -79,4 +79,5 @@ def test_every_default_type_is_planted_and_the_search_sees_each_spelling():
     for value in planted.VALUES:
         for spelling in (value.spelling, *value.others):
             assert planted.values_in(f"\0{spelling}\0") == {value}
-    assert planted.found_in(b"at 1536228726, with Bearer 0a1b2c", also=["0a1b2c"]) == {"0a1b2c"}
+    token = "0a1b" * 8
+    assert planted.found_in(f"at 1536228726, Bearer 7{token}".encode(), [token, "f" * 32]) == {token}
