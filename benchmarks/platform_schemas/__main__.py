@@ -111,7 +111,8 @@ def main(options):
     }
     results = [manifests_are_valid(options.slack)]
     recorder = Recorder()
-    results.append(pytest.main(["-q", "-k", CHOSEN, *TESTS], plugins=[recorder]) == 0)
+    imported_early = "ignore::pytest.PytestAssertRewriteWarning"  # the fakes have imported AnyIO, which is a plugin too
+    results.append(pytest.main(["-q", "-W", imported_early, "-k", CHOSEN, *TESTS], plugins=[recorder]) == 0)
     for platform, description in descriptions.items():
         calls = [each for each in recorder.calls if each.platform == platform and not each.path.startswith(NOT_THE_API)]
         results.append(calls_are_valid(platform, description, calls))
