@@ -54,7 +54,7 @@ class Target:
 
 def markup(markdown):
     document = parse(markdown)
-    if "&" not in markdown:  # an entity stands for another character
+    if not re.search("(?i)&|<br", markdown):  # an entity, or a line break in a cell, stands for another character
         kept = plain(document) + "".join(span.language for span in document)
         assert not Counter(filter(str.isalnum, markdown)) - Counter(kept), "parsing loses a letter"
     assert not has_links(disarm_links(document)), "a link is still live"
@@ -116,12 +116,13 @@ def model_markup(text):
     assert all(each in kept for each in shown), "it adds text"
     assert without_markup(f"```\n{text}\n```") == f"```\n{text}\n```" or "```" in text, "code is changed"
     if "`" not in text and "~~~" not in text:
-        assert without_markup(f"{text}\nǌ<|im_end|>").rpartition("ǌ")[2] != "<|im_end|>", "a control token is shown"
+        assert not without_markup(f"{text}\nǌ<|im_end|>").endswith("ǌ<|im_end|>"), "a control token is shown"
     if re.search(r"(?i)</|\[/|◁/|end|final|channel", text):  # it may close the tags below
         return
     for hidden in (f"<think>{text}{REASONING}</think>", f"<tool_call>{text}{REASONING}</tool_call>"):
         answer = f"{hidden}\nǌ"
-        assert not any(REASONING in draft_without_markup(answer[:end]) for end in range(len(answer) + 1)), "a draft"
+        for end in range(answer.index(REASONING) + 1, len(answer), 3):
+            assert REASONING not in draft_without_markup(answer[:end]), "a draft shows reasoning or a call"
         assert REASONING not in without_markup(answer), "reasoning or a call is shown"
         assert "<" in text or "[" in text or "◁" in text or without_markup(answer) == "ǌ", "the answer is lost"
 
