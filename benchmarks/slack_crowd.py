@@ -52,6 +52,7 @@ async def measure(folder, label, *, agent_view, room):
     async with World(folder) as world:
         world.model.default = lambda request: next(answers[name] for name in answers if name in request.prompt)
         slack = await world.add("slack")
+        slack.tiers.enforce_all()
         if agent_view:
             slack.add_agent_view()
 

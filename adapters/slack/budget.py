@@ -7,6 +7,7 @@ TIER_2 = 20
 TIER_3 = 50
 TIER_4 = 100
 PER_MINUTE = {
+    "agents.sessions.setStatus": TIER_3,
     "chat.startStream": TIER_2,
     "chat.appendStream": TIER_4,
     "chat.stopStream": TIER_2,

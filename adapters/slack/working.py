@@ -56,6 +56,13 @@ class WorkingSigns:
         """The first status makes a session of the thread, and gives it its title."""
         chat = message.address.chat_id
         thread = message.address.thread_id
+        is_showing = (chat, thread) in self._statuses
+        # Clearing a status counts against the same limit, so a call is kept back for each.
+        owed = len(self._statuses) + self._cleanup.owed(SET_STATUS) + (not is_showing)
+        if self._api.budget.left(SET_STATUS) <= owed:
+            if is_showing:
+                self._statuses[chat, thread] = None
+            return is_showing
         self._cleanup.cancel(("status", chat, thread))
         self._statuses[chat, thread] = None  # first, because a call that is cut off may still have had its effect
         try:

@@ -257,7 +257,7 @@ class Slack(SlackInteractions, Platform):
             return _failure("invalid_auth")
         if self.errors[method] and (error := self.errors[method].popleft()):
             return _failure(error)
-        if wait := self.tiers.wait_before(method):
+        if wait := self.tiers.wait_before(method, arguments.get("channel")):
             return _failure(wait)
         fault = self.next_fault() if method in ("chat.postMessage", "files.completeUploadExternal") else None
         match fault and fault.kind:

@@ -40,12 +40,13 @@ async def test_backfill_obeys_retry_after_and_skips_a_chat_that_it_cannot_read(s
 async def test_hundreds_of_chats_do_not_hold_up_the_start_or_a_live_message(slack):
     since = datetime.now(UTC)
     slack.history.update({f"DOTHER{number}": {} for number in range(400)})
+    slack.tiers.enforce_all()
     dm = await slack.say(AMY, "missed")
     async with running(slack, since=since) as host:
         assert (len(slack.called("conversations.history")), host.messages) == (BURST, [])
         await slack.say(AMY, "live")
         await host.message("live")
-    assert texts(host, dm) == ["missed", "live"]
+    assert (texts(host, dm), slack.tiers.refused) == (["missed", "live"], [])
 
 
 async def test_the_cursor_is_held_until_the_rest_is_read_even_across_a_restart(slack, monkeypatch):

@@ -93,9 +93,12 @@ async def test_a_finished_answer_does_not_wait_when_slack_limits_its_last_call(s
         await until(lambda: not slack.messages.streams)
 
 
-@pytest.mark.parametrize("room", [None, 0])
-async def test_a_crowd_stays_within_the_tiers_and_leaves_nothing_behind(slack, room):
+@pytest.mark.parametrize(("room", "is_agent"), [(None, False), (0, False), (None, True)])
+async def test_a_crowd_stays_within_the_tiers_and_leaves_nothing_behind(slack, room, is_agent):
     """Thirty drafts ask for far more than a minute's allowance of every method."""
+    slack.tiers.enforce_all()
+    if is_agent:
+        slack.add_agent_view()
     async with running(slack) as host:
         asked = [
             await slack.say(Person(number, "Someone"), "hello", room=room, mention=True) for number in range(10, 40)
@@ -111,4 +114,5 @@ async def test_a_crowd_stays_within_the_tiers_and_leaves_nothing_behind(slack, r
             await host.adapter.show_typing(draft.question, False)
     assert [slack.texts(said) for said in asked] == [["word " * 8 + "end"]] * 30
     assert (slack.tiers.refused, slack.reactions, slack.messages.streams) == ([], set(), {})
-    assert len(slack.typing) == 20
+    assert "processing" not in slack.statuses.values()
+    assert len(slack.typing) == (30 if is_agent else 20)

@@ -5,6 +5,7 @@ from pathlib import Path
 from slack_sdk import WebClient
 
 from adapters.slack.manifests import without_agent_view
+from tests.platforms.slack_tiers import PER_MINUTE
 
 ROOT = Path(__file__).parents[3]
 MANIFEST = json.loads((ROOT / "adapters/slack/manifest.json").read_text())
@@ -51,7 +52,7 @@ FEATURES = {"shortcuts": {"commands"}, "agent_view": {"assistant:write"}, "slash
 
 def test_the_manifest_grants_what_the_adapter_uses_and_no_more():
     called = {name for name in re.findall(r'"(\w+(?:\.\w+)+)"', SOURCE) if hasattr(WebClient, name.replace(".", "_"))}
-    assert called == set(METHODS)
+    assert called == set(METHODS) == set(PER_MINUTE)
     assert set(FEATURES) <= set(MANIFEST["features"])
     assert set().union(*METHODS.values(), *EVENTS.values(), *FEATURES.values()) == GRANTED
 
