@@ -13,6 +13,7 @@ from adapters.history import History, history_of
 from adapters.message import Address, Message
 from gates.people import roles_of
 from gateway.agent.context import TurnContext
+from gateway.config.model import Config
 from gateway.knowledge.settings import Collection
 from gateway.runtime.channel_supervisor import Channel
 
@@ -70,6 +71,14 @@ async def collections_here(history: History | None, context: TurnContext) -> lis
         for name, collection in collections.items()
         if name not in by_role or (readers and all(_has_role(collection, each, context) for each in readers))
     ]
+
+
+def lies_in_a_restricted_folder(config: Config, collection: str, path: str) -> bool:
+    """Whether a collection's document now belongs to a restricted one within it. The index lags behind such an edit."""
+    folders = {name: config.folder / each.path.expanduser() for name, each in config.knowledge.items()}
+    own = folders[collection]
+    restricted = (folders[name] for name, each in config.knowledge.items() if each.is_restricted)
+    return any(not own.is_relative_to(each) and (own / path).is_relative_to(each) for each in restricted)
 
 
 async def _readers(history: History | None, context: TurnContext) -> list[Message]:

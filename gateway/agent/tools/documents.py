@@ -9,7 +9,12 @@ from pydantic import BaseModel, Field
 
 from gates.redaction.placeholders import placeholders_in, restore
 from gateway.agent.context import TurnContext
-from gateway.agent.tools.audience import collections_here, history_here, senders_collections
+from gateway.agent.tools.audience import (
+    collections_here,
+    history_here,
+    lies_in_a_restricted_folder,
+    senders_collections,
+)
 from gateway.agent.tools.built_in import RefusedCallError, async_built_in
 from gateway.agent.tools.tool import Tool, ToolResult, Toolset
 from gateway.domain.documents import Hit
@@ -80,6 +85,7 @@ class DocumentTools(Toolset):
         except WeightsError as error:
             log.error("%s", error)
             raise RefusedCallError("the search model cannot be loaded; an admin can see why in the log") from None
+        hits = _still_theirs(context, hits)
         notes = [] if hits else ["Nothing was found."]
         if any(each.problem for each in statuses):
             notes.append("Some documents cannot be searched now. An admin can see why: gatehouse knowledge status")
@@ -94,13 +100,18 @@ class DocumentTools(Toolset):
         names = await collections_here(history_here(self._channels, context), context)
         keys = [(wanted.document, wanted.passage - 1 + offset) for offset in range(PASSAGES_READ)]
         hits = await self._library.store.run(lambda tx: tx.documents.hits(keys), durable=False)
-        if not hits or hits[0].document.collection not in names:
+        if not hits or hits[0].document.collection not in names or not _still_theirs(context, hits):
             raise RefusedCallError("there is no such document or passage for this chat; it may have changed, so search")
         first = hits[0]
         text = first.passage.table_header + "".join(hit.passage.text for hit in hits)
         last = hits[-1].position + 1
         end = f"It goes on at passage {last + 1}." if last < first.document.passages else "This is its end."
         return _result([_source(context, first), text.strip(), f"({end})"], hits)
+
+
+def _still_theirs(context: TurnContext, hits: Sequence[Hit]) -> list[Hit]:
+    is_restricted = partial(lies_in_a_restricted_folder, context.config)
+    return [hit for hit in hits if not is_restricted(hit.document.collection, hit.document.path)]
 
 
 def _source(context: TurnContext, hit: Hit) -> str:

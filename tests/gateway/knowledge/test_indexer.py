@@ -1,17 +1,22 @@
 import json
+from email.message import EmailMessage
 
+import anyio
 import pytest
 
 from gateway.config.load import load_config
-from gateway.knowledge.indexer import Indexer
+from gateway.knowledge.indexer import SCAN_SECONDS, Indexer
 from gateway.knowledge.library import Library
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.store.copying import long_transaction, replace_rows, snapshot
 from gateway.store.database import Store
 from gateway.store.documents import term_of
+from tests.documents import docx, paragraph, pdf, saved, says, screenshot, xlsx
 from tests.gateway.knowledge.in_process import index_in_process
 from tests.gateway.store.rows import stored
 from tests.gateway.world import on_both_databases
+from tests.platforms.model import Call
+from tests.platforms.platform import AMY
 
 FILES = {
     "hr/leave.md": "# Time off\n\n## Parents\n\nParents get sixteen weeks of paid leave after a birth.",
@@ -99,3 +104,68 @@ async def test_the_commands_index_in_a_child_process_search_and_list_unreadable_
     assert "Send receipts to [hidden] within" in results[0]["text"]
     status = await world.command("knowledge", "status")
     assert "handbook: 3 documents in 3 passages, 0 waiting, 2 unreadable\n  broken.bin: it is" in status
+
+
+def files_of_every_kind():
+    """By name: the content, and a word that only this file holds."""
+    mail = EmailMessage()
+    mail["Subject"] = "Minutes"
+    mail.set_content("They are attached.")
+    mail.add_attachment("The canteen is closed.", filename="minutes.txt")
+    return {
+        "Policy.DOCX": (docx(paragraph("Sabbaticals last a year.")), "sabbaticals"),
+        "stock.xlsx": (xlsx(Stock=[["item", "count"], ["staplers", 4]]), "staplers"),
+        "guide.pdf": (pdf(says("Visitors wear a lanyard.")), "lanyard"),
+        "rooms.csv": ("room;floor\r\nMünchen;2\r\nOslo;3\r\n".encode("cp1252"), "oslo"),
+        "page.html": (b"<html><body><h1>Parking</h1><p>The garage opens at six.</p></body></html>", "garage"),
+        "minutes.eml": (mail.as_bytes(), "canteen"),
+        "sign.png": (saved(screenshot("The elevator is out of order")), "elevator"),
+        "saved.txt": ("Umbrellas are at the reception.".encode("utf-16"), "umbrellas"),
+    }
+
+
+async def test_every_kind_of_file_is_indexed(world, store, monkeypatch):
+    index_in_process(monkeypatch)
+    files = files_of_every_kind()
+    (folder := world.folder / "handbook").mkdir()
+    for name, (content, _) in files.items():
+        (folder / name).write_bytes(content)
+    live = live_with(world, TABLE)
+    await Indexer(store, live).update()
+    library = Library(store, live)
+    for name, (_, word) in files.items():
+        [hit] = await library.search(word, ["handbook"], 1)
+        assert (hit.document.path, word in hit.passage.text.lower()) == (name, True)
+
+
+async def test_the_daemon_finds_changes_and_deletions_by_itself(world, folder, store, monkeypatch):
+    assert SCAN_SECONDS <= 30  # which leaves half of the promised minute for the indexing
+    monkeypatch.setattr("gateway.knowledge.indexer.SCAN_SECONDS", 0.05)
+    index_in_process(monkeypatch)
+
+    def indexed():
+        words = ("sixteen", "router", "office")
+        with store.transaction() as tx:
+            return [each for each in words if tx.documents.matching([term_of(store.keys, "handbook", each)], 1)]
+
+    async with world.running(TABLE):
+        await world.logged("The index is up to date")
+        assert indexed() == ["sixteen", "router"]
+        (folder / "hr/leave.md").write_text("Dogs may come to the office on Fridays.")
+        (folder / "wifi.md").unlink()
+        await world.poll(lambda: indexed() == ["office"])
+
+
+async def test_a_folder_that_has_just_been_restricted_is_not_found_through_the_old_index(
+    world, folder, store, slack, model, monkeypatch
+):
+    index_in_process(monkeypatch)
+    await Indexer(store, live_with(world, TABLE)).update()
+    [leave] = await Library(store, live_with(world, TABLE)).search("parents", ["handbook"], 1)
+    monkeypatch.setattr(Indexer, "update", lambda _: anyio.sleep_forever())
+    async with world.running(f'{TABLE}[knowledge.hr]\npath = "handbook/hr"\nchats = ["slack:CROOM3"]\n'):
+        calls = [Call("search_knowledge", query="parents"), Call("read_document", document=leave.document.id)]
+        model.will_answer(calls, "Done.")
+        await slack.reply(await slack.say(AMY, "how long is leave?"), "Done.")
+    assert model.saw("Book trains")
+    assert not model.saw("sixteen")
