@@ -53,5 +53,8 @@ class LinkSettings(BaseModel, extra="forbid", frozen=True):
     enabled: bool = Field(default=True, description="False takes the tool `read_link` away.")
     domains: Hosts = Field(default=frozenset(), description="If given, only these and their subdomains are opened.")
     private_hosts: Hosts = Field(default=frozenset(), description="Hosts that may have a private or loopback address.")
+    proxy_checks_addresses: bool = Field(
+        default=False, description="True if your proxy refuses private addresses itself. It is then given hosts' names."
+    )
     max_megabytes: int = Field(default=10, gt=0, description="The largest page or document that is fetched.")
     timeout_seconds: float = Field(default=20, gt=0, description="For a whole download, with its redirects.")

@@ -50,6 +50,13 @@ class Site(LoopbackServer):
         return web.Response(text="the page")
 
 
+@pytest.fixture(autouse=True)
+def _without_the_machines_proxy(monkeypatch):
+    for name in ("http_proxy", "https_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
 @pytest.fixture
 async def site():
     async with Site() as site:
