@@ -100,6 +100,10 @@ class ApprovalRequest:
     tool: str
     preview: str = field(repr=False)
     """The call's arguments, for a channel that shows requests in a form of its own."""
+    approve_label: str = "Approve"
+    deny_label: str = "Deny"
+    title: str = ""
+    """A short question, for buttons that must stand in a message of their own. Like the labels, it is translated."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -19,7 +19,7 @@ MESSAGES_PER_CALL = 5
 def approval_card(request: ApprovalRequest) -> object:
     """A template holds 240 characters, so it follows the text. Quick replies would vanish with the next message."""
     actions = [{"type": "postback", "label": label, "data": data} for label, data in buttons_for(request).items()]
-    question = f"Approve request {request.code}?"
+    question = request.title[:240] or f"Approve request {request.code}?"
     return {
         "type": "template",
         "altText": question,

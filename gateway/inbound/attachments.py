@@ -19,6 +19,7 @@ from gateway.config.chat_agents import agent_in
 from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import reading
 from gateway.domain.notices.catalogue import Notice
+from gateway.domain.notices.unreadable import translatable
 from gateway.inbound.downloads import download
 from gateway.inbound.file_intake import FileIntake, ScreenedFile
 from gateway.inbound.file_presenting import Presented, Presenter, told_to_model
@@ -142,7 +143,7 @@ class AttachmentReader:
             return await self._add_file(channel, item, result, index, facts)
         except (AudioError, DownloadError, UnreadableFileError) as error:
             log.info("%s: an attachment was not read: %s", channel.name, error)
-            return str(error)
+            return translatable(str(error))
         except (StoreError, SetAsideError):
             raise
         except Exception as error:

@@ -51,8 +51,15 @@ def request_in(tx: Transaction, reply: Reply) -> tuple[Document, ApprovalRequest
     document = (*question, Span("\n".join(["", *map(worded, _warnings(call, values)), decision or reply.text])))
     if decision:
         return document, None
-    # A channel server shows the preview to whomever it likes, so that keeps its placeholders.
-    return document, ApprovalRequest(code=call.code or "", tool=call.tool, preview=spelled(call.arguments))
+    code = call.code or ""
+    return document, ApprovalRequest(
+        code=code,
+        tool=call.tool,
+        preview=spelled(call.arguments),  # with placeholders, since a channel server shows it to whomever it likes
+        approve_label=worded(approvals.APPROVE_BUTTON()),
+        deny_label=worded(approvals.DENY_BUTTON()),
+        title=worded(approvals.ABOVE_BUTTONS(code=code)),
+    )
 
 
 def _values_of(tx: Transaction, call: Call) -> _Values:

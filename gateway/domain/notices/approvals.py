@@ -3,6 +3,9 @@
 from gateway.domain.notices.catalogue import sentence
 
 QUESTION = sentence("approvals.question", "May I run {tool} with these arguments?")
+APPROVE_BUTTON = sentence("approvals.approve_button", "Approve")
+DENY_BUTTON = sentence("approvals.deny_button", "Deny")
+ABOVE_BUTTONS = sentence("approvals.above_buttons", "Approve request {code}?")
 HOW_TO_ANSWER = sentence(
     "approvals.how_to_answer", "An approver can answer within {minutes:g} minutes with: !approve {code} or !deny {code}"
 )
