@@ -9,6 +9,8 @@ THUMBS_DOWN = "\N{THUMBS DOWN SIGN}"
 MOVED_TO = "moved_to"
 QUESTION = "question"
 """The key of a route for the message that is being answered, and the start of any other key that concerns only it."""
+PRIVATE_THREAD = "private_thread"
+"""The key of a route in a thread that not everyone in its chat can read."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,6 +9,7 @@ from cachetools import LRUCache, TTLCache
 
 from adapters.buttons import command_of
 from adapters.calls import CallError
+from adapters.discord import permissions
 from adapters.discord.api import Api
 from adapters.discord.commands import INTERACTION
 from adapters.discord.decode import decode
@@ -17,6 +18,7 @@ from adapters.discord.structured import structured
 from adapters.discord.threads import OPENS_THREAD
 from adapters.download import kind_of
 from adapters.message import (
+    PRIVATE_THREAD,
     QUESTION,
     THUMBS_DOWN,
     Address,
@@ -242,12 +244,13 @@ def _address(
     """In a server, the answer to a post is to be a reply to it."""
     parent_id = channel.parent_id if channel and channel.is_thread else None
     question = {QUESTION: str(message_id)} if is_post and guild_id else {}
+    private = {PRIVATE_THREAD: "yes"} if channel and channel.type == permissions.PRIVATE_THREAD else {}
     return Address(
         channel=CHANNEL,
         chat_id=str(parent_id or channel_id),
         thread_id=str(channel_id) if parent_id else "",
         direct=guild_id is None,
-        route={"guild": str(guild_id or 0), "after": str(message_id), **question},
+        route={"guild": str(guild_id or 0), "after": str(message_id), **question, **private},
     )
 
 

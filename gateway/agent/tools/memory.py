@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from adapters.message import PRIVATE_THREAD
 from gateway.agent.context import TurnContext
 from gateway.agent.tools.built_in import ById, RefusedCallError, built_in
 from gateway.agent.tools.tool import Tool, ToolResult, Toolset
@@ -57,6 +58,8 @@ class MemoryTools(Toolset):
 
 
 def _remember(context: TurnContext, tx: Transaction, _: Call, fact: Fact) -> str:
+    if PRIVATE_THREAD in context.address.route:
+        raise RefusedCallError("this thread is private, and everyone in its channel could read a memory")
     kept = {memory.text: memory.id for memory in tx.memories.of_chat(context.address)}
     if fact.text in kept:
         return f"Remembered, as {kept[fact.text]}."
