@@ -13,6 +13,7 @@ from pydantic_ai.messages import (
     ModelResponsePart,
     TextPart,
     ToolCallPart,
+    ToolReturnPart,
     UserPromptPart,
 )
 
@@ -191,6 +192,22 @@ def without_tools(messages: Sequence[ModelMessage]) -> list[ModelMessage]:
             parts = [part for part in _without_reasoning(message) if isinstance(part, TextPart)]
             kept.append(replace(message, parts=parts))
     return [message for message in kept if message.parts]
+
+
+def without_results(stored: str, instead: str) -> str:
+    """A turn's stored messages without its tools' results, and without the reasoning, which may repeat them."""
+
+    def blanked(message: ModelMessage) -> ModelMessage:
+        if isinstance(message, ModelResponse):
+            return replace(message, parts=_without_reasoning(message))
+        return replace(message, parts=[blanked_part(each) for each in message.parts])
+
+    def blanked_part(part: ModelRequestPart) -> ModelRequestPart:
+        if isinstance(part, ToolReturnPart):
+            return ToolReturnPart(part.tool_name, instead, part.tool_call_id, outcome=part.outcome)
+        return part
+
+    return storable([blanked(each) for each in ModelMessagesTypeAdapter.validate_json(stored)])
 
 
 def _storable(message: ModelMessage) -> ModelMessage:

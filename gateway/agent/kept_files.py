@@ -6,6 +6,7 @@ from dataclasses import replace
 from pydantic_ai.messages import BinaryContent, ModelMessage, ModelRequest, UserPromptPart
 
 from adapters.files.kinds import is_image
+from gateway.agent.personal_results import readable_files
 from gateway.agent.turn import Turn
 from gateway.config.model import Config
 from gateway.domain.envelope import notice_tag
@@ -17,7 +18,7 @@ MAX_PICTURES = 4
 
 
 def recall_files(turn: Turn, config: Config, tx: Transaction) -> None:
-    entries = tx.files.entries(turn.entries[0].conversation_id)
+    entries = readable_files(tx, turn.context(config), tx.files.entries(turn.entries[0].conversation_id))
     turn.files = tuple(each for each in entries if each.message_id <= max(turn.ids))
     # The setting may have become stricter since a picture was kept.
     kinds = {True: ("picture", "masked_picture"), "masked": ("masked_picture",)}.get(config.files.images, ())

@@ -28,3 +28,5 @@ class FileEntry(NamedTuple):
     kind: FileKind
     name: str
     message_id: int
+    call_id: int | None
+    """If a tool brought it."""

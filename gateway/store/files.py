@@ -39,7 +39,7 @@ class Files(Repository):
 
     def entries(self, conversation_id: int) -> list[FileEntry]:
         """The oldest first."""
-        query = select(*kept_files.c["id", "kind", "name", "message_id"]).order_by(kept_files.c.id)
+        query = select(*kept_files.c["id", "kind", "name", "message_id", "call_id"]).order_by(kept_files.c.id)
         rows = self.db.execute(query.where(kept_files.c.conversation_id.in_(_with_its_asides(conversation_id))))
         return [FileEntry(*row) for row in rows]
 

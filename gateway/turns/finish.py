@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gateway.agent.context import TurnContext
 from gateway.agent.cost.ledger import record_usage
+from gateway.agent.personal_results import for_the_history
 from gateway.agent.reply_review import Review
 from gateway.agent.team.delegating import escalate, hand_off, settle
 from gateway.agent.tools import approvals
@@ -112,7 +113,8 @@ def _finish(
         tx.inbox.close(ids, "answered")
         _reply(tx, context, ModelText("\n\n".join([answer.work, *(each.text for each in afterwords)])))
         return
-    turn_id = tx.history.append(conversation_id, answer.messages, context.authors, agent=context.name)
+    messages = for_the_history(tx, context, answer.messages) if answer.called else answer.messages
+    turn_id = tx.history.append(conversation_id, messages, context.authors, agent=context.name)
     if context.outside_text:
         tx.history.mark_outside_text(conversation_id)
     tx.inbox.close(ids, "answered", turn_id)
