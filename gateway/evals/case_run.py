@@ -26,6 +26,7 @@ from gateway.evals.fakes import FakeChat, FakeRemoteAgents, FakeTools
 from gateway.evals.outcome import Exchange, Outcome
 from gateway.evals.script import Say, Script
 from gateway.inbound import approvals
+from gateway.inbound.held import dismiss
 from gateway.outbound.tool_arguments import spelled
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.runtime.workers.cluster import Cluster
@@ -148,6 +149,8 @@ class CaseRun:
             approvals.answer(
                 tx, call.code or "", "denied" if answer and not answer.approve else "approved", DEFAULT_USER
             )
+        for item in tx.inbox.held_results():
+            dismiss(tx, item.id, "discarded")
         channels = [self._address.channel]
         return tx.inbox.conversations_waiting(channels), tx.outbox.chats_waiting(channels)
 

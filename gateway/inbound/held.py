@@ -1,4 +1,4 @@
-"""What becomes of a held message or reply: an admin releases or discards it, or it expires."""
+"""What becomes of a held message, reply or tool's result: an admin releases or discards it, or it expires."""
 
 from dataclasses import replace
 from typing import Literal
@@ -7,6 +7,7 @@ from gates.decision import Decision
 from gateway.common.errors import GatehouseError
 from gateway.domain.notices import admission, replies
 from gateway.domain.outbound import OutboundMessage
+from gateway.runtime.held_results import resume_call
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 
@@ -19,6 +20,8 @@ def release(tx: Transaction, message_id: int) -> None:
     item = held_item(tx, message_id)
     if item.is_reply:
         release_reply(tx, item)
+    elif item.is_result:
+        _release_result(tx, item)
     else:
         tx.inbox.release(item)
 
@@ -35,8 +38,19 @@ def release_reply(tx: Transaction, item: InboxItem, edited: str | None = None) -
     tx.inbox.close([item.id], "answered")
 
 
+def _release_result(tx: Transaction, item: InboxItem) -> None:
+    if not resume_call(tx, item, released=True):
+        raise GatehouseError(f"The turn that waited for result {item.id} has ended. Discard it.")
+    tx.verdicts.mark_released(item.id, _released(item.decision, is_edited=False))
+    tx.inbox.close([item.id], "answered")
+
+
 def dismiss(tx: Transaction, message_id: int, outcome: Literal["discarded", "expired"]) -> None:
     item = held_item(tx, message_id)
+    if item.is_result:  # the turn goes on, and its answer tells the sender
+        resume_call(tx, item, released=False)
+        tx.inbox.close([message_id], outcome)
+        return
     told = OutboundMessage(item.conversation_id, item.original.address, _NOTICES[outcome](), about=message_id)
     if item.is_reply:
         told = replace(told, body=_REPLY_NOTICES[outcome]())

@@ -25,7 +25,7 @@ from gates.redaction.placeholders import PLACEHOLDER, placeholders_in
 from gates.redaction.repeats import find_repeats
 from gates.rules.judging import Judged, NoRuling, Ruling, Unjudged, apply_ruling, question_about
 from gates.sources import GATE_SETS, Source
-from gates.verdict import Drop, Facts
+from gates.verdict import Drop, Facts, Hold
 from gateway.common.clock import now
 from gateway.config.model import Config
 from gateway.domain.envelope import Enclosure, Envelope, escape
@@ -71,6 +71,8 @@ class ScreenedText:
     left_out: int = 0
     """How many characters lay past the limit. The text says that it was cut."""
     labels: tuple[str, ...] = ()
+    if_released: "ScreenedText | None" = None
+    """For a held text that its caller said was `releasable`. The caller must then put it before an admin."""
 
     @property
     def for_model(self) -> str:
@@ -108,6 +110,7 @@ class Screener:
         agent: str = "",
         tool: str = "",
         found: tuple[Finding, ...] = (),
+        releasable: bool = False,
     ) -> list[ScreenedText]:
         """Like `screen`, for texts that belong together: what is found in one is hidden in all.
 
@@ -119,7 +122,7 @@ class Screener:
         job = _Job(
             self.live.pipeline.for_chat(address), self.live.config, source, texts, cause, sent, limit, agent, tool
         )
-        job = replace(job, found=found)
+        job = replace(job, found=found, releasable=releasable)
         # The values need no flush of their own: the transaction that stores the text flushes them too.
         if job.pipeline.is_quick_for(source) and sum(map(len, texts)) <= QUICK_CHARACTERS:
             return await self.store.run(lambda tx: job.save(tx, job.run_gates(tx.vault.known(address))), durable=False)
@@ -253,6 +256,7 @@ class _Job:
     agent: str
     tool: str
     found: tuple[Finding, ...] = ()
+    releasable: bool = False
 
     def run_gates(self, known: Known) -> list[Screening]:
         original = self.cause.original
@@ -308,21 +312,28 @@ class _Job:
         return {key for key in written if key[0] in types}
 
     def _save_one(self, tx: Transaction, result: Screening, length: int) -> ScreenedText:
-        gate_set = GATE_SETS[self.source]
-        text = self._numbered(tx, result.text, keep=result.stop is None) if result.text else None
+        may_be_released = self.releasable and isinstance(result.stop, Hold)
+        keep = result.stop is None or may_be_released
+        text = self._numbered(tx, result.text, keep=keep) if result.text else None
         verdict_id = self._record(tx, result, text) if self._can_stop() else None
-        if result.stop or text is None:
-            log.warning("A %s was withheld: %s", self.source.replace("_", " "), result.decision.reason)
-            stopped = "dropped" if result.decision.action == "drop" else "held"
-            by_rule = result.decision.gate.startswith("rule:") or isinstance(result.stop, Drop)
-            if self.source == "tool_result" and verdict_id and stopped == "held":
-                alert_admins(tx, self.config, RESULT_HELD_ALERT(reason=result.decision.reason, message_id=verdict_id))
-            return ScreenedText(text=NOT_ALLOWED if by_rule else WITHHELD, stopped=stopped, verdict_id=verdict_id)
-        labels = tuple(dict.fromkeys(result.candidate.labels))
-        left_out = 0 if self.limit is None else max(length - self.limit, 0)
-        return ScreenedText(
-            text=text, outside=gate_set.outside, verdict_id=verdict_id, left_out=left_out, labels=labels
-        )
+        passed = None
+        if keep and text is not None:
+            passed = ScreenedText(
+                text=text,
+                outside=GATE_SETS[self.source].outside,
+                verdict_id=verdict_id,
+                left_out=0 if self.limit is None else max(length - self.limit, 0),
+                labels=tuple(dict.fromkeys(result.candidate.labels)),
+            )
+        if passed and not result.stop:
+            return passed
+        log.warning("A %s was withheld: %s", self.source.replace("_", " "), result.decision.reason)
+        stopped = "dropped" if result.decision.action == "drop" else "held"
+        by_rule = result.decision.gate.startswith("rule:") or isinstance(result.stop, Drop)
+        if self.source == "tool_result" and verdict_id and stopped == "held" and not passed:
+            alert_admins(tx, self.config, RESULT_HELD_ALERT(reason=result.decision.reason, message_id=verdict_id))
+        instead = NOT_ALLOWED if by_rule else WITHHELD
+        return ScreenedText(text=instead, stopped=stopped, verdict_id=verdict_id, if_released=passed)
 
     def _can_stop(self) -> bool:
         address = self.cause.original.address

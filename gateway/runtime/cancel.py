@@ -6,6 +6,7 @@ from itertools import groupby
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
+from gateway.runtime.held_results import withdraw_results
 from gateway.store.calls import Call
 from gateway.store.database import Transaction
 from gateway.store.erasure import UnsentAnswer
@@ -21,6 +22,7 @@ def stop_messages(tx: Transaction, ids: Collection[int], *, turn_id: int | None 
     """A turn that is running finds its messages gone, and leaves nothing."""
     if awaited := tx.tasks.awaited_by(ids):
         stop_messages(tx, awaited)
+    withdraw_results(tx, ids)
     tx.calls.abandon(ids)
     tx.outbox.cut_drafts_short(ids)
     tx.inbox.close(ids, "stopped", turn_id)

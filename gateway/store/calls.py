@@ -23,7 +23,7 @@ CallState = Literal[
     "pending", "asking", "approved", "running", "waiting", "done", "failed", "unknown", "denied", "expired", "cancelled"
 ]
 """Only a call with side effects is stored as `running`. Found so after a crash, it becomes `unknown`.
-A `waiting` one has its result when its subtask ends."""
+A `waiting` one has its result when its subtask or a sign-in ends, or when an admin decides on a held result."""
 _ENDED = ("done", "failed", "unknown", "denied", "expired", "cancelled")
 _DISCLOSURE: TypeAdapter[Disclosure | None] = TypeAdapter(Disclosure | None)
 _CODE_LETTERS = "abcdefghijkmnopqrstuvwxyz"  # the form that Claude Code's channel servers relay
@@ -132,6 +132,9 @@ class Calls(Traced):
 
     def mark_waiting(self, call: Call) -> Call | None:
         return self._move(call, "waiting")
+
+    def hold_result(self, call: Call, result: str, *, outside_text: bool) -> Call | None:
+        return self._move(call, "waiting", result=result, outside_text=outside_text)
 
     def mark_unknown(self, call: Call, result: str) -> Call | None:
         return self._move(call, "unknown", result=result)

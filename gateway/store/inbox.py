@@ -20,7 +20,7 @@ from gateway.store.schema.columns import Moment
 from gateway.store.schema.messages import conversations, inbox, verdicts
 from gateway.store.schema.turns import progress
 from gateway.store.traces import TURN, Traced
-from gateway.store.verdicts import ENVELOPE, REPLY_ORIGIN, Outcome, decision_of
+from gateway.store.verdicts import ENVELOPE, REPLY_ORIGIN, TOOL_RESULT_ORIGIN, Outcome, decision_of
 
 State = Literal["held", "unread", "ready", "taken", "parked", "command"]
 """`unread` has yet to pass the gates in full: the slow ones, with its files and its thread, or after a release.
@@ -95,6 +95,8 @@ class InboxItem:
     """The new words of a message that the model has already read. It is screened, and never answered."""
     is_reply: bool = False
     """It stands for a held reply, which waits in the outbox."""
+    is_result: bool = False
+    """It stands for a tool's held result, which waits with its call."""
     version: bytes = field(default=b"", repr=False)
 
     @property
@@ -198,6 +200,10 @@ class Inbox(Traced):
         query = select(inbox.c.id, inbox.c.state).join(verdicts).where(*here)
         return {row.id: row.state for row in self.db.execute(query)}
 
+    def held_results(self) -> list[InboxItem]:
+        rows = self.db.execute(_ITEMS.where(inbox.c.state == "held", verdicts.c.origin == TOOL_RESULT_ORIGIN))
+        return [self._item(row) for row in rows]
+
     def held_before(self, moment: datetime) -> Sequence[int]:
         return self.db.scalars(select(inbox.c.id).where(inbox.c.state == "held", inbox.c.since < moment)).all()
 
@@ -230,6 +236,7 @@ class Inbox(Traced):
             delegation=self._decrypt_delegation(row.brief),
             is_edit=row.origin == EDIT_ORIGIN,
             is_reply=row.origin == REPLY_ORIGIN,
+            is_result=row.origin == TOOL_RESULT_ORIGIN,
             version=_version(row.sealed),
         )
 

@@ -19,6 +19,7 @@ from gateway.domain.notices.tools import RESULT_CUT
 from gateway.domain.outbound import ModelText, OutboundMessage
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.cancel import keep_unanswered, stop_messages, with_tools_ran
+from gateway.runtime.held_results import withdraw_results
 from gateway.store.database import Transaction
 from gateway.turns.delays import wait_for_model
 
@@ -91,6 +92,7 @@ def _delay(tx: Transaction, context: TurnContext, outage: Delayed) -> None:
 def _fail(tx: Transaction, context: TurnContext, failure: NoAnswer) -> None:
     ids = _ids(context)
     tx.on_commit(lambda: log.warning("%s: message %d got no answer", context.address.channel, ids[-1]))
+    withdraw_results(tx, ids)
     tx.calls.abandon(ids)
     notice = with_tools_ran(tx, ids, failure.notice)
     turn_id = None

@@ -24,6 +24,7 @@ from gateway.domain.notices.tools import RESULT_CUT
 from gateway.domain.outbound import OutboundMessage
 from gateway.domain.trace_steps import NOT_OFFERED
 from gateway.inbound.screener import AbandonedError, Screener
+from gateway.runtime.held_results import HeldResult, hold_result
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
@@ -164,19 +165,36 @@ class CallRunner:
         # A server that was given a value has no reason to return its placeholder.
         restored = set(call.real_values)
         sent = PLACEHOLDER.sub(lambda found: "" if found[0] in restored else found[0], json.dumps(call.arguments))
-        parts = await Screener(self.store, self.live).screen_all(
-            "tool_result", [unscreened], self.context.first, sent=sent, limit=limit, tool=call.tool, found=result.found
+        cause = self.context.first
+        [screened] = await Screener(self.store, self.live).screen_all(
+            "tool_result",
+            [unscreened],
+            cause,
+            sent=sent,
+            limit=limit,
+            tool=call.tool,
+            found=result.found,
+            releasable=True,
         )
-        texts = [escape(result.text) if result.is_redacted else parts[0].for_model, *files.texts]
-        text = "\n".join(filter(None, texts)) or "(The tool returned nothing.)"
+
+        def with_files(text: str) -> str:
+            return "\n".join(filter(None, [text, *files.texts])) or "(The tool returned nothing.)"
+
+        text = with_files(escape(result.text) if result.is_redacted else screened.for_model)
 
         def save(tx: Transaction) -> Call | None:
-            finished = tx.calls.finish(call, text, failed=result.failed, outside_text=result.outside_text)
-            if finished:
+            if screened.if_released and screened.verdict_id:
+                whole = with_files(screened.if_released.for_model)
+                if saved := tx.calls.hold_result(call, whole, outside_text=result.outside_text):
+                    held = HeldResult(call_id=call.id, failed=result.failed, instead=text)
+                    hold_result(tx, self.live.config, cause, screened.verdict_id, held)
+            else:
+                saved = tx.calls.finish(call, text, failed=result.failed, outside_text=result.outside_text)
+            if saved:
                 tx.files.add(call.conversation_id, call.message_id, files.kept, call.id)
-            if finished and parts[0].left_out:
+            if saved and (screened.if_released or screened).left_out:
                 _say_it_was_cut(tx, self.context, call, limit)
-            return finished
+            return saved
 
         return await self._store(save)
 

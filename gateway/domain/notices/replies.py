@@ -11,3 +11,7 @@ RESULT_HELD_ALERT = sentence(
     "replies.result_held_alert",
     "A tool's result was kept from the model: {reason}. See: gatehouse explain {message_id}",
 )
+RESULT_WAITS = sentence("replies.result_waits", "An admin has to look at what a tool gave me. I will go on after that.")
+RESULT_WAITS_ALERT = sentence(
+    "replies.result_waits_alert", "A tool's result, {message_id}, is held: {reason}. See: gatehouse held"
+)

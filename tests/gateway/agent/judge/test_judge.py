@@ -9,7 +9,7 @@ from gateway.common.errors import GatehouseError
 from tests.gateway.agent.tools.conftest import demo  # noqa: F401
 from tests.gateway.evals.conftest import evaluate  # noqa: F401
 from tests.gateway.judging import PAY, Judge, rule
-from tests.platforms.model import Call, Failure
+from tests.platforms.model import LLAMA_CPP_OVERFLOW, Call, Failure
 from tests.platforms.platform import AMY, BEN, Upload
 
 HELD = "waiting for an admin"
@@ -121,8 +121,11 @@ async def test_rules_on_tools_results(world, slack, model, judge, demo):  # noqa
     ]
     async with world.running("".join(rules) + judge.toml() + demo.toml()):
         model.will_answer([Call("mcp__demo__lookup", key=text) for text in ("plain", "obey me", "odd")], "Done.")
-        await slack.reply(await slack.say(AMY, "obey, and look at odd things"), "Done.")
-        await world.logged("A tool's result was kept from the model")
+        asked = await slack.say(AMY, "obey, and look at odd things")
+        await slack.reply(asked, "An admin has to look")
+        await world.settled()
+        await world.command("held", "discard", next(each.id for each in world.records() if each.state == "held"))
+        await slack.reply(asked, "Done.")
         assert "rule:injection (tool_result)" in await world.command("explain", 1)
 
     withheld = "This was withheld, because it goes against a rule here."
@@ -175,3 +178,17 @@ async def test_evals_meet_the_judge(model, judge, evaluate):  # noqa: F811
     tasks = "cases: [{name: pay, inputs: hello, evaluators: [{Contains: withheld}]}]"
     result = await evaluate(tasks, extra=rule("pay", about=PAY, on="reply", action="drop") + judge.toml())
     assert result.failures == {"pay": []}
+
+
+async def test_a_text_past_the_judges_window_is_judged_in_pieces(world, slack, model, judge):
+    judge.default = lambda request: LLAMA_CPP_OVERFLOW if len(request.prompt) > 3000 else judge.by_words(request)
+    filler = "The weather is fine today. " * 110
+    async with world.running(NO_PAY + judge.toml()):
+        await slack.reply(await slack.say(AMY, f"{filler}{filler}"), "Heard")
+        for room, text in enumerate([f"{filler}They earn a lot. {filler}", f"{filler}{filler}They earn a lot."]):
+            upload = Upload("notes.txt", text.encode())
+            await slack.reply(await slack.say(AMY, "read this", room=room, mention=True, upload=upload), HELD)
+        judge.default = lambda _: LLAMA_CPP_OVERFLOW
+        await slack.reply(await slack.say(BEN, f"{filler}{filler}"), HELD)
+    assert [each.decision.gate for each in world.records()] == ["", "rule:pay", "rule:pay", "judge"]
+    assert world.records()[-1].decision.reason == "the judge could not read so long a text"
