@@ -31,7 +31,6 @@ from gateway.store.database import Store, Transaction
 
 SIDE_BY_SIDE = 8
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
-_WITH_LASTING_EFFECTS = ("remember", "forget", "schedule", "cancel_schedule", "dispatch_task", "set_preference")
 log = logging.getLogger(__name__)
 
 
@@ -246,7 +245,7 @@ def _run_in_transaction(tool: InTransaction, call: Call, tx: Transaction) -> Cal
         escape(result.text),
         failed=result.failed,
         outside_text=result.outside_text,
-        had_effect=not result.failed and call.tool in _WITH_LASTING_EFFECTS,
+        had_effect=tool.lasting and not result.failed,
     )
 
 

@@ -36,9 +36,11 @@ class MemoryTools(Toolset):
 
     def tools_for(self, context: TurnContext) -> list[Tool]:
         return [
-            built_in("remember", "Keeps one fact for later, in this chat.", Fact, partial(_remember, context)),
+            built_in(
+                "remember", "Keeps one fact for later, in this chat.", Fact, partial(_remember, context), lasting=True
+            ),
             self._recall_tool(context),
-            built_in("forget", "Deletes a memory, by its id.", ById, partial(_forget, context)),
+            built_in("forget", "Deletes a memory, by its id.", ById, partial(_forget, context), lasting=True),
         ]
 
     def _recall_tool(self, context: TurnContext) -> Tool:
