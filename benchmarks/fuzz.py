@@ -100,7 +100,9 @@ def main():
         run = subprocess.run([*child, name], stderr=subprocess.PIPE, text=True, errors="replace", check=False)
         if run.returncode:
             failed = True
-            print(*(line for line in run.stderr.splitlines()[-30:] if not line.startswith(("INFO", "WARNING"))), sep="\n")
+            print(
+                *(line for line in run.stderr.splitlines()[-30:] if not line.startswith(("INFO", "WARNING"))), sep="\n"
+            )
     return failed
 
 

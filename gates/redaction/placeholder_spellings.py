@@ -13,18 +13,20 @@ _OPENING = r"[\[<【［〔〖＜⟦〈《]"
 _CLOSING = r"[\]>】］〕〗＞⟧〉》]"
 _LOOSE_CHARACTER = r"[A-Za-z0-9_ \\#-]"
 _NUMBER = r"(?P<number>[1-9][0-9]{0,8})"
+_STARTS_A_WORD = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_)"
 # Backslashes are allowed wherever Markdown would take them for an escape.
 _STRICT_NAME = rf"(?P<type>[A-Z](?:[A-Z0-9]|\\?_){{0,63}}?)\\?_{_NUMBER}"
 _LOOSE_NAME = rf"(?P<type>[A-Za-z](?:[A-Za-z0-9 ]|\\?[_-]){{0,63}}?)(?:\\?[_-]| \#?){_NUMBER}"
 _PATTERNS = (
     re.compile(rf"\\?{_OPENING} ?{_LOOSE_NAME} ?\\?{_CLOSING}"),
     re.compile(rf"\{{(?P<double>\{{)? ?{_STRICT_NAME} ?\}}(?(double)\}})"),
-    re.compile(rf"(?<![A-Za-z0-9])(?<![A-Za-z0-9]_){_STRICT_NAME}(?!(?:\\?_)?[A-Za-z0-9])"),
+    re.compile(rf"{_STARTS_A_WORD}{_STRICT_NAME}(?!(?:\\?_)?[A-Za-z0-9])"),
 )
 _HAS_NUMBER = re.compile(r"[_ #-][1-9]")
 _TO_TYPE = str.maketrans(" -", "__", "\\")
 _UNFINISHED = re.compile(
-    rf"\\?(?:{_OPENING}{_LOOSE_CHARACTER}{{0,140}}|\{{{{1,2}} ?[A-Z0-9_ \\]{{0,140}}\}}?|[A-Z][A-Z0-9_\\]{{0,140}})?\Z"
+    rf"\\?(?:{_OPENING}{_LOOSE_CHARACTER}{{0,140}}|\{{{{1,2}} ?[A-Z0-9_ \\]{{0,140}}\}}?"
+    rf"|{_STARTS_A_WORD}[A-Z][A-Z0-9_\\]{{0,140}})?\Z"
 )
 _LONGEST = 150
 

@@ -9,6 +9,7 @@ from tests.fuzzing.invariants import TARGETS
 FOUND = [
     ("markup", "https://a.example/\x01~"),
     ("model_markup", "\n~~~"),
+    ("placeholders", "PERSON_1" * 19),
     ("tables", "date\n2024-01-02 10:30C"),
 ]
 
