@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Column, Row, Select, bindparam, func, select
 
-from adapters.message import Address
+from adapters.message import PRIVATE_THREAD, Address
 from gates.redaction.entities import NAME_PARTS
 from gates.redaction.finding import Finding
 from gates.redaction.known import Key, Known, KnownValue, Shape, exact_shape, index_entry, parse_shape
@@ -37,7 +37,9 @@ _UNINDEXED = "unindexed"
 _IN_CHAT = given(vault.c.channel, vault.c.chat_id)
 _BY_FINGERPRINT = select(*vault.c["fingerprint", "type", "shape", "digest"]).where(among(vault.c.fingerprint))
 _BY_DIGEST = select(vault).where(among(vault.c.digest))
-_BY_NUMBER = select(vault.c.number, vault.c.sealed).where(*_IN_CHAT, *given(vault.c.type), among(vault.c.number))
+_BY_NUMBER = select(*vault.c["number", "sealed", "private_threads"]).where(
+    *_IN_CHAT, *given(vault.c.type), among(vault.c.number)
+)
 _LAST_NUMBER = select(func.max(vault.c.number)).where(*_IN_CHAT, *given(vault.c.type))
 _DELETE_BLANK = vault.delete().where(*_IN_CHAT, *given(vault.c.type, vault.c.number), vault.c.digest.is_(None))
 _UPDATE = vault.update().where(vault.c.digest == bindparam("_digest"))
@@ -105,7 +107,7 @@ class Vault(Repository):
         return fill(lambda _: lambda finding, _: numbers[self._digest(address, finding)])
 
     def values(self, address: Address, placeholders: Iterable[tuple[str, int]]) -> dict[tuple[str, int], str]:
-        """The spelling of those that can be restored in this chat."""
+        """The spelling of those that can be restored at this address."""
         numbers: defaultdict[str, set[int]] = defaultdict(set)
         for kind, number in placeholders:
             numbers[kind].add(number)
@@ -113,7 +115,7 @@ class Vault(Repository):
             (kind, row.number): json.loads(self.keys.decrypt(row.sealed))[0]
             for kind, wanted in numbers.items()
             for row in self._in_batches(_BY_NUMBER, "_number", wanted, **chat_of(address), _type=kind)
-            if row.sealed
+            if row.sealed and (row.private_threads is None or id_list([address.thread_id]) in row.private_threads)
         }
 
     def last_numbers(self, address: Address) -> LastNumbers:
@@ -185,6 +187,7 @@ class Vault(Repository):
                     "digest": digest,
                     "sealed": self._encrypted(use) if keep else None,
                     "user_ids": id_list(use.authors),
+                    "private_threads": _private_threads("", address),
                     **self._index_columns(address, kind, use.finding.value),
                 }
             )
@@ -214,6 +217,7 @@ class Vault(Repository):
             index = self._index_columns(address, row.type, use.finding.value)
         new_authors = id_list(each for each in use.authors if id_list([each]) not in row.user_ids)
         changes = {"used_at": now(), "user_ids": row.user_ids + new_authors, "sealed": sealed}
+        changes["private_threads"] = _private_threads(row.private_threads, address)
         return {"_digest": row.digest, **changes, **index}
 
     def _encrypted(self, use: _Use) -> bytes | None:
@@ -248,6 +252,14 @@ class Vault(Repository):
 
     def _digest(self, address: Address, finding: Finding) -> bytes:
         return finding.digest or _hashed(self.keys, address, Key(finding.type, finding.value))
+
+
+def _private_threads(so_far: str | None, written_at: Address) -> str | None:
+    """None once the value has been written where the whole chat can read it."""
+    if so_far is None or PRIVATE_THREAD not in written_at.route:
+        return None
+    thread = id_list([written_at.thread_id])
+    return so_far if thread in so_far else so_far + thread
 
 
 def known_values(keys: Keys, address: Address, shapes: frozenset[Shape], find_rows: FindRows) -> Known:

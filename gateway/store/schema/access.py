@@ -19,6 +19,8 @@ vault = Table(
     moment("used_at"),
     Column("fingerprint", LargeBinary),
     Column("shape", Text),
+    # For a value that was written only in private threads: their ids. It is restored nowhere else in the chat.
+    Column("private_threads", Text),
     Index("vault_by_digest", "digest", unique=True),
     Index("vault_by_fingerprint", "fingerprint"),
     Index("vault_by_shape", "channel", "chat_id", "shape"),
