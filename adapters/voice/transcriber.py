@@ -24,7 +24,7 @@ from adapters.voice.transcript import (
     Segment,
     Transcript,
 )
-from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers
+from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers, window_for
 
 LONGEST_NOTE = 10 * 60 * RATE
 LONGEST_IN_BATCH = 18 * RATE
@@ -32,7 +32,6 @@ LONGEST_IN_BATCH = 18 * RATE
 PIECES_AT_ONCE = 4
 """Of a long recording, over all workers. Each takes some 80 MB with the small model."""
 PIECES_A_STEP = 3 * PIECES_AT_ONCE
-SHORTEST_WINDOW = 10
 TIMESTAMP_SLACK = RATE // 2
 SHORTEST_TO_HALVE = 10 * RATE
 SHORTEST_REST = 3 * RATE // 2
@@ -45,14 +44,12 @@ class Effort(NamedTuple):
     """How much CPU a piece gets."""
 
     beams: int
-    margin: float
-    """The seconds of silence after the speech, by which Whisper knows that it has ended."""
     low_log_probability: float
-    """Below this, the piece is heard again with the full window."""
+    """Below this, the piece is heard again with the full window and more beams."""
 
 
-FOR_NOTES = Effort(beams=3, margin=3, low_log_probability=-0.8)
-FOR_MEETINGS = Effort(beams=2, margin=2, low_log_probability=-1)
+FOR_NOTES = Effort(beams=2, low_log_probability=-0.8)
+FOR_MEETINGS = Effort(beams=1, low_log_probability=-1)
 
 
 class Transcriber:
@@ -153,7 +150,7 @@ class Transcriber:
     def _recognize_batch(self, speeches: Sequence[Piece], expected: Expected, effort: Effort) -> list[list[Segment]]:
         """The segments of each piece."""
         # Whisper was trained on 30 s windows. A shorter one costs far less, but is trusted only with a clean result.
-        windows = [min(max(SHORTEST_WINDOW, len(each) / RATE + effort.margin), FULL_WINDOW) for each in speeches]
+        windows = [window_for(len(each)) for each in speeches]
         results = self._whisper.hear([each.sound for each in speeches], expected, windows, beams=effort.beams)
         if len(speeches) > 1:
             return_free_memory()

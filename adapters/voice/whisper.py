@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from adapters.adapter import SetupError
 from adapters.on_demand import return_free_memory
 from adapters.threads import model_threads, usable_cores
-from adapters.voice.language import Choice, Phrase, choose_language
+from adapters.voice.language import Guess, most_probable
 from adapters.voice.pieces import Sound, phrase_starts
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcript import RATE
@@ -26,14 +26,27 @@ from adapters.voice.transcript import RATE
 log = logging.getLogger(__name__)
 
 FULL_WINDOW = 30
+SHORTEST_WINDOW = 10
+MARGIN = 2
+"""The seconds of silence after the speech, by which Whisper knows that it has ended."""
 MAX_TOKENS = 224
 BEAMS = 3
+SURE = 0.5
+"""Phrases that give their most probable language a smaller share than this do not decide."""
+PLAUSIBLE = 0.15
+"""A phrase that gives its piece's language less than this may be in another."""
 TIMED_FROM = 12 * RATE
 """In longer speech Whisper may stop early, and only timestamps, which cost tokens, show that it has."""
 FRAMES_A_SECOND = 50
 FRAME = RATE // FRAMES_A_SECOND
 Frames = NDArray[np.floating[Any]]
 """What the encoder makes of a sound: a row for each frame."""
+
+
+class Choice(NamedTuple):
+    language: str
+    switches_at: int | None = None
+    """The sample at which another language begins."""
 
 
 class Span(NamedTuple):
@@ -135,11 +148,26 @@ class Whisper:
             return Choice("en")
         if expected.language:
             return Choice(expected.language)
+
+        def guess(*probabilities: dict[str, float]) -> Guess:
+            return most_probable(probabilities, self._languages, expected.likely)
+
         bounds = list(pairwise([*phrase_starts(sound), len(sound)]))
-        if len(bounds) == 1:  # Whisper was trained to be asked with the silence that follows
-            bounds = [(0, FULL_WINDOW * RATE)]
-        phrases = [Phrase(start, self._detect(frames[start // FRAME : end // FRAME])) for start, end in bounds]
-        return choose_language(phrases, self._languages, expected.likely)
+        if len(bounds) == 1:  # Whisper was trained to be asked about a whole window, with the silence that follows
+            return Choice(guess(self._detect(frames)).language)
+        phrases = [self._detect(frames[start // FRAME : end // FRAME]) for start, end in bounds]
+        language, share = guess(*phrases)
+        if share < SURE:
+            language = guess(self._detect(frames)).language
+        # By Whisper's own figures: among few languages, a phrase that sounds like none of them would seem to fit.
+        fitting = [start for (start, _), each in zip(bounds, phrases, strict=True) if each[language] >= PLAUSIBLE]
+        for start, end in bounds:
+            if start not in fitting:
+                # It may be only an accent. Encoding the phrase by itself tells, and costs less than a needless cut.
+                alone = self._encode(sound[start:end], window_for(end - start))
+                if guess(self._detect(alone)).language != language:
+                    return Choice(language, start or min(fitting, default=end))
+        return Choice(language)
 
     def _detect(self, frames: Frames) -> dict[str, float]:
         [found] = self._model.model.detect_language(_batch([frames]))
@@ -157,6 +185,11 @@ class Whisper:
     def _knows(self, language: str) -> bool:
         known = self._model.hf_tokenizer.token_to_id(f"<|{language}|>") is not None
         return known and language in self._model.supported_languages
+
+
+def window_for(samples: int) -> float:
+    """The seconds that the encoder should read for speech of that length."""
+    return min(max(SHORTEST_WINDOW, samples / RATE + MARGIN), FULL_WINDOW)
 
 
 def spare_model_workers() -> int:
