@@ -66,11 +66,11 @@ async def test_a_slow_look_up_neither_delays_the_acknowledgement_nor_reorders(sl
         await slack.say(BEN, "known", room=0)
         await host.message("known")
         slack.stalled.add("users.info")
-        for number in range(20):
+        for number in range(60):
             await slack.write(AMY, f"{number}", room=0, user=f"UNEW{number}")
         await slack.say(BEN, "last", room=0)
-        await until(lambda: not slack.unacknowledged, 3)  # one deadline after another would take 6 s
-    assert [each.text for each in host.messages] == ["known", *map(str, range(20)), "last"]
+        await until(lambda: not slack.unacknowledged, 12)  # one deadline after another would take 18 s
+    assert [each.text for each in host.messages] == ["known", *map(str, range(60)), "last"]
     assert [call["user"] for call in slack.called("users.info")].count("UPERSON2") == 1
 
 

@@ -19,10 +19,10 @@ CY = Person(4, "Cy")
 
 @pytest.fixture
 def clock(monkeypatch):
-    """The moment that days are counted from."""
+    """The moment that days are counted from. It is far ahead, since retention goes by the real date."""
 
     class Clock:
-        at = datetime(2026, 12, 31, 6, tzinfo=UTC)
+        at = datetime(2098, 12, 31, 6, tzinfo=UTC)
 
     monkeypatch.setattr(usage, "now", lambda: Clock.at)
     return Clock
@@ -64,13 +64,13 @@ budgets.users."Telegram:{telegram.user_id(BEN)}".day = 0
         ]
         assert len(telegram.texts(admins)) == 4
 
-        clock.at = datetime(2026, 12, 31, 7, tzinfo=UTC)  # midnight in Denver
+        clock.at = datetime(2098, 12, 31, 7, tzinfo=UTC)  # midnight in Denver
         assert await answer_to(world, telegram, "a new day") == "Heard: a new day"
-        clock.at = datetime(2027, 1, 1, 6, tzinfo=UTC)
+        clock.at = datetime(2099, 1, 1, 6, tzinfo=UTC)
         assert "monthly budget is used up" in await answer_to(world, telegram, "still December")
-        clock.at = datetime(2027, 1, 1, 7, tzinfo=UTC)
+        clock.at = datetime(2099, 1, 1, 7, tzinfo=UTC)
         assert await answer_to(world, telegram, "a new month") == "Heard: a new month"
-        assert costs(world, "day") == {"2026-12-30": 10 * DIME, "2026-12-31": DIME, "2027-01-01": DIME}
+        assert costs(world, "day") == {"2098-12-30": 10 * DIME, "2098-12-31": DIME, "2099-01-01": DIME}
 
 
 async def test_each_kind_of_budget_is_checked_before_each_request_and_edits_apply(world, telegram, model, clock):
@@ -80,7 +80,7 @@ async def test_each_kind_of_budget_is_checked_before_each_request_and_edits_appl
         await world.logged(outcome)
 
     def turn_to(day, month=12):
-        clock.at = datetime(2026, month, day, tzinfo=UTC)
+        clock.at = datetime(2098, month, day, tzinfo=UTC)
 
     amy, ben, cy = (f"telegram:{telegram.user_id(each)}" for each in (AMY, BEN, CY))
     budgets = f"turn = 0.25, chat.day = 0.4, agents.default.month = 0.5, users.'{cy}'.day = 0"

@@ -23,8 +23,10 @@ FORMULA = '=HYPERLINK("x");+1'
 
 
 @pytest.fixture
-def with_spending(world):
+def with_spending(world, monkeypatch):
     """Days ago, channel, user, model and cost."""
+    began = datetime.now(UTC)
+    monkeypatch.setattr("gateway.domain.usage.now", lambda: began)  # in case midnight comes during the test
     world.configure(f"budgets.total.day = 2\n{PRICE}")
     requests = [
         (0, "slack", "U1", "a:big", 3 * DIME),

@@ -9,6 +9,7 @@ import anyio
 import pytest
 
 from adapters.message import Address, Message, Sender
+from gateway.common.clock import now
 from gateway.common.errors import ConfigError
 from gateway.config.load import load_config
 from tests.gateway.agent.tools.conftest import Demo
@@ -67,14 +68,15 @@ async def test_a_channel_an_approval_and_a_schedule_pass_to_the_daemon_that_is_l
             model.will_answer(Call("mcp__demo__update", key="a"))
             said = await telegram.say(AMY, "update it")
             code = code_in((await telegram.reply(said, "May I run")).text)
-            soon = (datetime.now(UTC) + timedelta(seconds=3)).isoformat()
-            model.will_answer(Call("schedule", at=soon, prompt="the reminder"), "Scheduled.")
+            tomorrow = (datetime.now(UTC) + timedelta(days=1)).isoformat()
+            model.will_answer(Call("schedule", at=tomorrow, prompt="the reminder"), "Scheduled.")
             reminded = await telegram.say(BEN, "remind me")
             await telegram.reply(reminded, "Scheduled.")
             assert (listening(world), listening(other)) == ({"telegram"}, set())
 
             stop_first.set()
             await until(lambda: listening(other))
+            await other.store.run(lambda tx: tx.schedules.pull_back(tx.schedules.all()[0].id, now()))
             for _ in range(2):
                 await telegram.say(AMY, f"/approve {code}")
             await telegram.reply(said, "Result: a was updated")
