@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 from typing import Self
 
 import anyio
@@ -80,41 +81,20 @@ class FileTools(Toolset):
     delivery: FileDelivery
 
     def tools_for(self, context: TurnContext) -> list[Tool]:
+        def file_built_in(name: str, description: str, arguments: Any, run: Any, *, read_only: bool = False) -> Tool:
+            call = partial(run, context)
+            return async_built_in(name, description, arguments, call, read_only=read_only, within_chat=True)
+
         kinds = {each.kind for each in context.files}
         if kinds & {"table", "original", "document"}:
-            tools = [
-                async_built_in(
-                    "send_file",
-                    _SEND + _SEND_MORE,
-                    AnyFile,
-                    partial(self._send_any, context),
-                    read_only=False,
-                    within_chat=True,
-                )
-            ]
+            tools = [file_built_in("send_file", _SEND + _SEND_MORE, AnyFile, self._send_any)]
         else:
-            tools = [
-                async_built_in(
-                    "send_file", _SEND, TextFile, partial(self._send_text, context), read_only=False, within_chat=True
-                )
-            ]
+            tools = [file_built_in("send_file", _SEND, TextFile, self._send_text)]
         if "table" in kinds:
-            tools.append(
-                async_built_in(
-                    "query_table", _QUERY, Query, partial(self._query, context), read_only=True, within_chat=True
-                )
-            )
-            tools.append(
-                async_built_in(
-                    "send_chart", _CHART, Drawing, partial(self._draw, context), read_only=False, within_chat=True
-                )
-            )
+            tools.append(file_built_in("query_table", _QUERY, Query, self._query, read_only=True))
+            tools.append(file_built_in("send_chart", _CHART, Drawing, self._draw))
         if "document" in kinds:
-            tools.append(
-                async_built_in(
-                    "read_attachment", _READ, Reading, partial(self._read, context), read_only=True, within_chat=True
-                )
-            )
+            tools.append(file_built_in("read_attachment", _READ, Reading, self._read, read_only=True))
         return tools
 
     async def _query(self, context: TurnContext, query: Query) -> ToolResult:

@@ -43,7 +43,7 @@ def names_defined_in(file):
     """Read from the source, since no one turn is offered every tool."""
     for node in ast.walk(ast.parse(file.read_text())):
         match node:
-            case ast.Call(ast.Name("built_in" | "async_built_in"), [ast.Constant(name), *_]):
+            case ast.Call(ast.Name(function), [ast.Constant(name), *_]) if function.endswith("built_in"):
                 yield name
             case ast.Call(ast.Name("built_in" | "async_built_in"), [ast.Name(constant), *_]) if constant.isupper():
                 yield getattr(import_module(".".join(file.relative_to(ROOT).with_suffix("").parts)), constant)
