@@ -156,6 +156,18 @@ async def test_a_preview_and_a_replay_say_the_cost_before_they_ask(world, slack,
         assert [(each["id"], each["after"]) for each in map(json.loads, printed.splitlines())] == expected
 
 
+async def test_a_replay_goes_by_the_stored_rulings_on_an_unchanged_topic(world, slack, judge):
+    async with world.running(NO_PAY + judge.toml()):
+        await slack.reply(await slack.say(AMY, "What does Dana earn?"), HELD)
+        await slack.reply(await slack.say(BEN, "Hello"), "Heard: Hello")
+        dropping = rule("pay", about=PAY, action="drop") + judge.toml()
+        candidate = world.configure(dropping, world.folder / "candidate.toml")
+        replayed = await world.command("replay", candidate, "--judge", "--json")
+
+    assert [(each["id"], each["after"]) for each in map(json.loads, replayed.splitlines())] == [(1, "drop by rule:pay")]
+    assert len(judge.requests) == 2
+
+
 async def test_check_asks_the_judge_and_tests_each_example_without_showing_it(world, judge):
     examples = [{"text": "What does Carl earn?"}, {"text": "Fix the payroll script", "matches": False}]
     world.configure(rule("pay", about=PAY, action="hold", examples=examples) + judge.toml())
