@@ -18,8 +18,9 @@ from gateway.agent.model_errors import (
 from gateway.agent.tokens import text_of
 from gateway.agent.tools.executor import HookStopError
 from gateway.agent.turn import Delayed, NoAnswer
+from gateway.common.errors import AbandonedError
 from gateway.domain.notices import turns as notices
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.store.database import StoreError
 
 log = logging.getLogger(__name__)

@@ -49,11 +49,12 @@ from gateway.agent.tools.pool import ToolPool
 from gateway.agent.tools.tool import Tool
 from gateway.agent.tools.visible import VisibleTools, offer
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn, TurnRunner
+from gateway.common.errors import AbandonedError
 from gateway.common.logs import first_cause
 from gateway.domain.envelope import notice_tag
 from gateway.domain.notices import turns as notices
 from gateway.domain.notices.catalogue import Notice
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, StoreError, Transaction

@@ -10,7 +10,8 @@ from gateway.domain.notices import replies as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.notices.general import CUSTOM
 from gateway.domain.outbound import OutboundMessage
-from gateway.inbound.screener import Screener, record_verdict
+from gateway.inbound.screener import Screener
+from gateway.inbound.screening_job import record_verdict
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction

@@ -24,7 +24,7 @@ from gateway.agent.silence import SILENCE, may_stay_silent
 from gateway.agent.team.handoff import Handoff, split_block
 from gateway.agent.tools.visible import SEARCH
 from gateway.agent.turn import Turn
-from gateway.inbound.screener import AbandonedError
+from gateway.common.errors import AbandonedError
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Transaction
 from gateway.store.progress import Checkpoint

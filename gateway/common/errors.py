@@ -1,4 +1,4 @@
-"""Failures that a person can act on. They are shown as one message, without a traceback."""
+"""Errors that several layers share. A `GatehouseError` is one that a person can act on, shown without a traceback."""
 
 
 class GatehouseError(Exception):
@@ -11,3 +11,7 @@ class ConfigError(GatehouseError):
     """Bad usage or bad configuration."""
 
     exit_status = 2
+
+
+class AbandonedError(Exception):
+    """The turn's messages were stopped or erased while it ran."""

@@ -16,8 +16,9 @@ from gates.redaction.known import Known
 from gates.redaction.marked import Marked, Numbering
 from gates.sources import Source
 from gates.verdict import Facts
+from gateway.common.errors import AbandonedError
 from gateway.inbound.file_screening import KnownValues, MarkedFile, marked_file, screen_contents, summary
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.inbound.settings import FileSettings
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, Transaction

@@ -11,6 +11,7 @@ import anyio
 from gates.sources import Source
 from gates.verdict import Drop
 from gateway.common.clock import now
+from gateway.common.errors import AbandonedError
 from gateway.config.model import Config
 from gateway.domain.kept_file import KeptFile
 from gateway.domain.notices import admission, reading
@@ -26,7 +27,7 @@ from gateway.inbound.record import (
     revise_verdict,
 )
 from gateway.inbound.recordings import SetAsideError
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.inbound.screening import ScreenedMessage, screen_message
 from gateway.inbound.threads import Thread, note_thread, read_thread, thread_need, with_thread_omissions
 from gateway.inbound.voice_choices import wants_echo

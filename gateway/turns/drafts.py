@@ -3,7 +3,8 @@
 import re
 
 from adapters.message import Address
-from gateway.inbound.screener import WITHHELD, Screener
+from gateway.inbound.screener import Screener
+from gateway.inbound.screening_job import WITHHELD
 
 LONGEST_SPACED_VALUE = 48
 """An IBAN in groups of four is the longest value that is written with spaces."""

@@ -7,8 +7,8 @@ from functools import partial
 
 from gateway.agent.reply_review import Review, review_reply
 from gateway.agent.turn import Answer, Paused, Result, Turn
+from gateway.common.errors import AbandonedError
 from gateway.domain.envelope import notice_tag
-from gateway.inbound.screener import AbandonedError
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction

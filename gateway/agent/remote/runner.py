@@ -13,11 +13,12 @@ from gateway.agent.remote.tasks import work_in
 from gateway.agent.tools.remote_work import clear_remote_work
 from gateway.agent.turn import Answer, NoAnswer, Paused, Result, Turn, TurnRunner
 from gateway.common.clock import now
+from gateway.common.errors import AbandonedError
 from gateway.common.logs import explained, first_cause
 from gateway.domain.envelope import Enclosure
 from gateway.domain.notices import remote_agents as notices
 from gateway.domain.notices.catalogue import Notice
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.runtime.admin_alerts import alert_admins
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call

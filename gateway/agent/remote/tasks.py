@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from gateway.agent.context import TurnContext
 from gateway.common.clock import now
+from gateway.common.errors import AbandonedError
 from gateway.config.model import Config
-from gateway.inbound.screener import AbandonedError
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.remote_tasks import Handle, RemoteTask

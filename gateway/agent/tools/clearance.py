@@ -10,7 +10,7 @@ from gateway.agent.tools.egress import Egress, egress_of
 from gateway.agent.tools.permissions import Permissions, Ruling, strictest
 from gateway.agent.tools.settings import named_by
 from gateway.agent.tools.tool import InTransaction, Tool
-from gateway.inbound.screener import AbandonedError
+from gateway.common.errors import AbandonedError
 from gateway.outbound.tool_arguments import spelled
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction

@@ -18,12 +18,13 @@ from gateway.agent.tools.permissions import Ruling
 from gateway.agent.tools.questions import ASKER, Asker
 from gateway.agent.tools.result_files import read_result_files
 from gateway.agent.tools.tool import InTransaction, Tool, ToolResult
+from gateway.common.errors import AbandonedError
 from gateway.common.logs import describe
 from gateway.domain.envelope import escape
 from gateway.domain.notices.tools import RESULT_CUT
 from gateway.domain.outbound import OutboundMessage
 from gateway.domain.trace_steps import NOT_OFFERED
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.runtime.held_results import HeldResult, hold_result
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
-from typing import Self
+from typing import Any, Self
 
 import anyio
 from pydantic import BaseModel, Field, model_validator

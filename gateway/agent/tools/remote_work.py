@@ -9,9 +9,9 @@ from gateway.agent.context import TurnContext
 from gateway.agent.tools.clearance import clear
 from gateway.agent.tools.egress import egress_of
 from gateway.agent.tools.tool import Tool, ToolResult
+from gateway.common.errors import AbandonedError
 from gateway.domain.notices import tools as notices
 from gateway.domain.notices.catalogue import Notice
-from gateway.inbound.screener import AbandonedError
 from gateway.store.calls import Call
 from gateway.store.database import Store, Transaction
 
