@@ -39,9 +39,13 @@ class Vocabulary:
     """A number before one of these is no house number."""
 
     phone: Words
+    phone_verbs: Words
+    """What is done with a number, as in "*call* me on ..."."""
     card: Words
     password: Words
     """These may end a compound, as in "Adminpasswort"."""
+    not_passwords: Words
+    """Follow a word for "password" without being one, as in "my password is *wrong*"."""
     birth: Words
     birth_after: Words
     """Follow the date."""

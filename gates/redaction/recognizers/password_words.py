@@ -36,25 +36,6 @@ _DUMMY = re.compile(
     | your[_ -].* | redacted""",
     re.VERBOSE | re.IGNORECASE,
 )
-_COMMON = """
-    a an the my your his her its our their this that it me you them what which where when who how why not no yes in
-    on at for from of to with by as so too very also only and or but if because here there now still just again
-    always never already all any some same other one none null nil true false str string text int bool bytes char
-    wrong right correct incorrect invalid valid ok okay fine good great bad weak strong secure insecure safe unsafe
-    long short longer shorter simple easy hard complex random unique blank empty set unset reset sent lost known
-    unknown forgotten stolen broken hidden shown gone new old default optional mandatory necessary temporary private
-    public plain plaintext clear enough important better due out up down like about something nothing anything
-    everything work login root sudo admin's user use change access enter unlock log get be do see case-sensitive
-    await input value data form prompt manager field policy hash length error failure please sorry thanks below
-    above mine yours case sensitive characters letters digits super really pretty quite kind sort usual have has can
-    must will is are
-    falsch richtig abgelaufen ungültig gültig korrekt sicher unsicher geheim gesperrt geändert vergessen leer gleich
-    nicht noch schon jetzt immer leider sehr zu kurz lang schwach neu alt weg wie das der die dasselbe erforderlich
-    faux incorrect invalide expiré oublié trop pas le même obligatoire requis vide faible
-    incorrecta incorrecto correcta inválida obligatoria demasiado muy la misma segura débil
-    verlopen onjuist fout verkeerd niet vergeten hetzelfde te verplicht
-"""
-_COMMON_WORDS = frozenset(_COMMON.split())
 _DESCRIBING = re.compile(r"[a-z-]+(?:ed|ing|ly|able|ible|less|ful|ive|ous|[ae]nt|ion)|.*n't")
 
 
@@ -65,4 +46,4 @@ def is_dummy(value: str) -> bool:
 
 def is_ordinary(word: str) -> bool:
     """What is said about a password ("wrong", "expired"), rather than the password. A capital marks a name."""
-    return word.lower() in _COMMON_WORDS or _DESCRIBING.fullmatch(word) is not None
+    return word.lower() in WORDS.not_passwords or _DESCRIBING.fullmatch(word) is not None

@@ -7,10 +7,7 @@ from gates.redaction.vocabulary import WORDS
 
 # In lower case, "handy" is English.
 PHONE_WORDS = f"{listed(WORDS.phone)}|{words('(?-i:Handy)')}"
-_VERBS = words(
-    """call(?:s|ed|ing|back)? ring(?:ing)? rang dial(?:l?ed|l?ing)? text(?:s|ed|ing)? sms messages? msg
-    reach(?:ed|able)? contact(?:ed)? answer(?:s|ing)? signal ruf anrufen appelle[rz]? ll[aá]mame llamar?"""
-)
+_VERBS = f"(?:{listed(WORDS.phone_verbs)})"
 _PLACES = words("office desk home work direct reception")
 _OWNERS = words("my his her our their your new whose")
 
