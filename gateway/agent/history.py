@@ -71,10 +71,13 @@ class Past:
         return set(self.stored.authors).union(*(turn.authors for turn in (*self.summarised, *self.turns)))
 
     def messages(self) -> Iterator[ModelMessage]:
-        if self.summary:
-            yield ModelRequest([UserPromptPart(Enclosure(tag="quoted", kind="summary", text=self.summary).render())])
+        opening = [Enclosure(tag="quoted", kind="summary", text=self.summary).render()] if self.summary else []
         if self.omits_turns:
-            yield ModelRequest([UserPromptPart(notice_tag(OMITTED))])
+            opening.append(notice_tag(OMITTED))
+        if opening:
+            yield ModelRequest([UserPromptPart("\n".join(opening))])
+            # Some models' chat templates, such as Gemma's, refuse two of the user's messages in a row.
+            yield ModelResponse([TextPart("(Noted.)")])
         for turn in self.turns:
             yield from turn.messages
 

@@ -23,6 +23,7 @@ async def test_compaction_never_parts_calls_from_their_results_and_bounds_the_re
     assert [text[:4] for text in telegram.texts(said)] == ["Done"] * 12
     last = model.requests[-1]
     assert last.messages[1]["content"] == '<quoted kind="summary">\nThe summary.\n</quoted>'
+    assert [each["role"] for each in last.messages[1:4]] == ["user", "assistant", "user"]
     assert ("word0x" in last.everything, "word10x" in last.everything) == (False, True)
     assert max(len(request.messages) for request in model.requests) < 30
     assert model.saw("The summary so far:\\nThe summary.")
