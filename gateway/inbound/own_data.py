@@ -11,11 +11,12 @@ from gates.redaction.entities import BUILT_IN
 from gates.redaction.placeholders import PLACEHOLDER
 from gateway.agent.settings import ModelSettings
 from gateway.common.clock import now
+from gateway.common.errors import AbandonedError
 from gateway.config.model import Config
 from gateway.domain.notices import personal as notices
 from gateway.domain.notices.catalogue import Notice
 from gateway.domain.outbound import OutboundMessage
-from gateway.inbound.screener import AbandonedError, Screener
+from gateway.inbound.screener import Screener
 from gateway.runtime.erasure import erase_user
 from gateway.store.database import Transaction
 from gateway.store.inbox import InboxItem

@@ -9,8 +9,10 @@ import pytest
 
 from gates.decision import Decision
 from gates.redaction.placeholders import placeholders_in, restore
+from gateway.common.errors import AbandonedError
 from gateway.config.load import load_config
-from gateway.inbound.screener import NOT_ALLOWED, SEARCHES_IN_A_THREAD, WITHHELD, AbandonedError, Screener
+from gateway.inbound.screener import SEARCHES_IN_A_THREAD, Screener
+from gateway.inbound.screening_job import NOT_ALLOWED, WITHHELD
 from gateway.runtime.live_config import LiveConfig, Snapshot
 from gateway.store.database import Store, StoreError
 from gateway.store.vault import Vault
