@@ -22,13 +22,11 @@ from gates.sources import GATE_SETS, Source
 from gates.verdict import Facts
 from gateway.common.clock import now
 from gateway.common.errors import AbandonedError
-from gateway.inbound.screening_job import NOT_ALLOWED, WITHHELD, ScreenedText, ScreeningJob, fill_for
+from gateway.inbound.screening_job import WITHHELD, ScreenedText, ScreeningJob, fill_for
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.database import Store, StoreError, Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.vault import LastNumbers, known_values
-
-__all__ = ["NOT_ALLOWED", "QUICK_CHARACTERS", "AbandonedError", "Screener", "is_long"]
 
 QUICK_CHARACTERS = 1000
 """Up to this length, quick gates run within a transaction, for which everything else waits."""
