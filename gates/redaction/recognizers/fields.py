@@ -31,6 +31,7 @@ THING = "thing"
 
 _SEPARATORS = re.compile(r"[\s_./#:*\"`-]+|(?<=[a-z])(?=[A-Z])|(?<=[a-zA-Z])(?=\d)")
 _REMARK = re.compile(r"[(\[].*")
+_DATE_FORMAT = re.compile("[dmyjta]{1,8}")
 _ENDING = re.compile(rf"(?: ?(?:\d|{any_of(filter(is_unspaced, WORDS.fillers))})| (?:number|num|no|nr|nummer|id))\Z")
 
 
@@ -72,7 +73,10 @@ def field_of(heading: str) -> str | None:
     plain = _plain(_REMARK.sub("", heading))
     if plain in _WHOLE_HEADINGS:
         return _WHOLE_HEADINGS[plain]
-    if field := _by_last_words(plain) or _by_last_words(plain.removesuffix("s")):
+    field = _by_last_words(plain) or _by_last_words(plain.removesuffix("s"))
+    if field in (None, PARTY) and (leading := _by_first_words(plain)):
+        return leading
+    if field:
         return field
     shorter = _ENDING.sub("", plain)
     field = _by_last_words(shorter) if shorter != plain else None
@@ -82,6 +86,19 @@ def field_of(heading: str) -> str | None:
 def heads_things(heading: str) -> bool:
     words = _plain(heading[:MAX_HEADING]).removesuffix(" name").split()
     return bool(words) and words[-1] in WORDS.thing_headings
+
+
+def _by_first_words(plain: str) -> str | None:
+    """Where the rest only says whose it is or how it is written: "Address of the tenant", "DOB dd/mm/yyyy"."""
+    words = plain.split()
+    for count in range(len(words) - 1, 0, -1):
+        field = _FIELDS.get(" ".join(words[:count]))
+        rest = words[count:]
+        is_a_persons = _FIELDS.get(rest[-1]) == PARTY and rest[-1] not in WORDS.name_words
+        is_whose = is_a_persons and all(kind_of(word) is Kind.FUNCTION_WORD for word in rest[:-1])
+        if field not in (None, PARTY) and (is_whose or (field == BIRTH and all(map(_DATE_FORMAT.fullmatch, rest)))):
+            return field
+    return None
 
 
 def _by_last_words(plain: str) -> str | None:

@@ -108,6 +108,8 @@ RECORDS = """
     Unfortunately the Kyocera printer in Tampere mails «kx@example.com» about Falcon 9
     We use Intercom for chat, and «kx@example.com» for mail before Christmas
     Bitte Lieferschein und Gutschrift an «kx@example.com»
+    Id,Date of birth of employee,Address of the tenant,Start⏎7,«1985-03-04»,«Rosenhag 4»,2020-01-05
+    Nr;Geburtsdatum TT.MM.JJJJ;Anschrift des Kunden⏎7;«04.03.1985»;«Rosenhag 4»
     «陈大文» «0912-345-678»
     «张三»，«13812345678»，深圳市南山区«深南大道9988号»
     name,city,dob,passport⏎«Zorba Quill»,Walnut Creek,«1985-03-04»,«X1234567»⏎«Ivo»,Bonn,«4.5.1990»,«C01X00T47»
