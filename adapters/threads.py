@@ -51,6 +51,19 @@ async def in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments
     return outcome.result()
 
 
+async def import_in_thread(work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    """`in_thread`, for work that imports libraries and may be done twice.
+
+    If two threads each wait for a module that the other is importing, Python makes one of the imports fail.
+    """
+    try:
+        return await in_thread(work, *arguments)
+    except RuntimeError as error:
+        if type(error).__name__ != "_DeadlockError":  # it has no public name
+            raise
+    return await in_thread(work, *arguments)
+
+
 def exit_process(status: int) -> NoReturn:
     """`sys.exit` for a program that uses `in_thread`. Call it last, once everything is closed.
 

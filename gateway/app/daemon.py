@@ -12,7 +12,7 @@ import anyio
 from anyio.abc import TaskGroup
 
 from adapters.on_demand import return_free_memory, unload_idle
-from adapters.threads import in_thread
+from adapters.threads import import_in_thread, in_thread
 from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
@@ -83,7 +83,8 @@ class Daemon:
                 _start_background_work(services, tasks)
                 # Last, since there may be a model to download and servers to wait for. Messages are taken in meanwhile.
                 if core.is_worker:
-                    agent = await in_thread(services.load_agent)
+                    await services.servers.load()  # first, since imports in two threads can deadlock
+                    agent = await import_in_thread(services.load_agent)
                     await services.servers.settled()
                     tasks.start_soon(core.turns.run, agent)
                     tasks.start_soon(agent.spent.keep_showing)

@@ -1,10 +1,12 @@
 import subprocess
 import sys
 import threading
+from importlib._bootstrap import _DeadlockError
+from unittest.mock import Mock
 
 import pytest
 
-from adapters.threads import in_thread
+from adapters.threads import import_in_thread, in_thread
 
 ABANDONS_WORK = """
 import threading, anyio
@@ -32,3 +34,9 @@ def test_work_that_never_ends_does_not_hold_up_an_exit(ending, status):
     done = subprocess.run([sys.executable, "-c", ABANDONS_WORK + ending], capture_output=True, timeout=60)
 
     assert (done.returncode, done.stdout.strip(), done.stderr) == (status, b"stopped", b"")
+
+
+async def test_only_an_import_that_lost_a_deadlock_is_tried_again():
+    assert await import_in_thread(Mock(side_effect=[_DeadlockError(), "loaded"])) == "loaded"
+    with pytest.raises(RuntimeError, match="another"):
+        await import_in_thread(Mock(side_effect=[RuntimeError("another"), "loaded"]))

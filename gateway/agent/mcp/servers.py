@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from adapters.adapter import Adapter
-from adapters.threads import in_thread
+from adapters.threads import import_in_thread
 from gateway.agent.context import TurnContext
 from gateway.agent.mcp.descriptions import DescriptionReview, Descriptions
 from gateway.agent.mcp.settings import McpSettings
@@ -53,10 +53,15 @@ class McpServers(Toolset):
     def names(self) -> Sequence[str]:
         return list(self._wanted)
 
+    async def load(self) -> None:
+        """Imports the SDK, if there are any servers."""
+        if self._wanted:
+            await import_in_thread(import_module, "gateway.agent.mcp.server")
+
     async def run(self) -> None:
         """Holds the connections until cancelled, and then ends the children. No server's fault makes it raise."""
         if self._wanted:
-            await in_thread(import_module, "gateway.agent.mcp.server")
+            await self.load()
             from gateway.agent.mcp.server import Server
 
             async with anyio.create_task_group() as tasks:
