@@ -64,7 +64,10 @@ def async_built_in(
     read_only: bool,
     within_chat: bool,
 ) -> Tool:
-    """A tool that may take time. It runs outside any transaction, and its result is screened."""
+    """A tool that may take time. It runs outside any transaction, and its result is screened.
+
+    One that is `within_chat` must leave all its changes to an `InTransaction`.
+    """
 
     async def checked(given: dict[str, Any]) -> ToolResult | InTransaction:
         try:
@@ -80,6 +83,7 @@ def async_built_in(
         read_only=read_only,
         within_chat=within_chat,
         call=checked,
+        repeatable=within_chat,
     )
 
 

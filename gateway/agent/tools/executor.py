@@ -114,6 +114,8 @@ class CallRunner:
             reads.append(_Ready(clearance, tool.call))
         elif self.stopping():  # hooks may have taken a while
             raise ShuttingDownError
+        elif tool.repeatable:
+            await self._make(_Ready(clearance, tool.call))
         else:
             # Stored before it is made, so that after a crash it is not made again.
             running = await self._store(lambda tx: tx.calls.mark_running(clearance.call))

@@ -84,7 +84,7 @@ class FileDelivery:
             review.queue(tx, message)
             return ToolResult(review.for_model or SENT + remark, failed=bool(review.stop), outside_text=False)
 
-        return InTransaction(queue)
+        return InTransaction(queue, lasting=True)
 
     async def _values(self, context: TurnContext, text: str) -> Values:
         """In many short transactions, since every other chat waits for each."""

@@ -61,6 +61,8 @@ class Tool:
     """Slow work that comes before an `InTransaction` call, and changes nothing."""
     call: Callable[[dict[str, Any]], Awaitable[ToolResult | InTransaction]] | InTransaction
     """Makes one attempt. A failure is a result, not an exception. It may leave its last step to a transaction."""
+    repeatable: bool = False
+    """It changes nothing before that last step, so a call that a crash cut short is made again."""
     personal: bool = False
     """It uses the sender's own account, so the sender approves it, and must agree to its use in a group."""
     confirm: Callable[[dict[str, Any]], Awaitable[str]] | None = None

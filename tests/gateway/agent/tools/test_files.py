@@ -4,6 +4,7 @@ import base64
 import io
 import re
 
+import anyio
 import pytest
 from PIL import Image
 from python_calamine import CalamineWorkbook
@@ -225,3 +226,23 @@ async def test_a_reply_to_a_file_reads_it_and_a_held_file_is_not_kept(world, tel
         await telegram.say(AMY, "", room=0, mention=True, upload=Upload("b.csv", b"a,b\nx,4111 1111 1111 1111\n"))
         await until(lambda: any(each.state == "held" for each in world.records()), SLOW)
         assert kept(world) == ["table"]
+
+
+async def test_a_file_whose_making_was_cut_short_is_sent_after_the_restart(world, slack, model, monkeypatch):
+    async def stall(*_):
+        making.set()
+        await anyio.sleep_forever()
+
+    making = anyio.Event()
+    model.will_answer([Call("send_file", name="note.txt", content="Tea at four.")], "Sent.")
+    with monkeypatch.context() as patch:
+        patch.setattr("gateway.agent.tools.file_delivery.FileDelivery.send", stall)
+        patch.setattr("gateway.turns.scheduler.GRACE_SECONDS", 0)
+        async with world.running():
+            said = await slack.say(AMY, "a note, please")
+            with anyio.fail_after(30):
+                await making.wait()
+
+    async with world.running():
+        await slack.reply(said, "Sent.")
+    assert [each.name for each in files_in(slack, said)] == ["note.txt"]
