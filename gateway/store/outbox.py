@@ -165,7 +165,8 @@ class Outbox(Repository):
 
     def begin_attempt(self, reply: Reply) -> Reply:
         """Recorded before the platform is called, so that after a crash the outcome counts as unknown."""
-        return self._change(reply, unsure=True, repeats=reply.repeats + reply.unsure)
+        may_repeat_its_draft = reply.draft_id == "" and reply.parts_sent == 0
+        return self._change(reply, unsure=True, repeats=reply.repeats + (reply.unsure or may_repeat_its_draft))
 
     def mark_part_sent(self, reply: Reply, posted_id: str) -> Reply:
         """For any part but the last."""

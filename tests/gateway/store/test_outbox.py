@@ -39,6 +39,13 @@ def test_attachments_are_encrypted_and_go_with_their_message(store):
             assert tx.outbox.db.execute(select(outbox_attachments)).all() == []
 
 
+@pytest.mark.parametrize(("draft_id", "repeats"), [(None, 0), ("17.5", 0), ("", 1)])
+def test_a_draft_that_may_have_been_posted_counts_as_a_possible_duplicate(store, draft_id, repeats):
+    with store.transaction() as tx:
+        reply = tx.outbox.set_draft_id(enqueue(tx, ModelText("Whole.")), draft_id)
+        assert tx.outbox.begin_attempt(reply).repeats == repeats
+
+
 @on_both_databases
 def test_a_conversation_has_one_draft_and_only_the_end_of_its_turn_replaces_it(store):
     with store.transaction() as tx:
