@@ -1,6 +1,6 @@
 """Runs real daemons through faults or overload, and checks the promises afterwards. See docs/benchmarks.md.
 
-    python -m benchmarks.faults [faults|short|backlog|flood] [--database postgres] [--disk tmpfs] [--seed N]
+    python -m benchmarks.faults [faults|light|short|backlog|flood] [--database postgres] [--disk tmpfs] [--seed N]
 
 It needs Linux. The status is 1 if a check fails, and then the logs and the chats are kept.
 """
@@ -24,10 +24,11 @@ from benchmarks.faults.disks import DISKS
 from benchmarks.faults.network import DistantPostgres
 from benchmarks.faults.overload import FLOOD, backlog, flood
 from benchmarks.faults.run import FaultRun
-from benchmarks.faults.sizes import SHORT, Size
+from benchmarks.faults.sizes import LIGHT, SHORT, Size
 from benchmarks.faults.testbed import open_testbed
 from tests.platforms.postgres import PostgresServer
 
+SIZES = {"faults": Size(), "light": LIGHT, "short": SHORT}
 say = partial(print, flush=True)
 
 
@@ -66,14 +67,15 @@ async def faults(testbed, size, seed):
 
 
 async def main(options, folder):
-    server = DistantPostgres if options.run in ("faults", "short") else PostgresServer
-    opening = open_testbed(folder, options.database, DISKS[options.disk], server=server, clocks=options.run == "faults")
+    server = DistantPostgres if options.run in SIZES else PostgresServer
+    jumps = options.run in ("faults", "light")
+    opening = open_testbed(folder, options.database, DISKS[options.disk], server=server, clocks=jumps)
     async with opening as testbed:
         if options.run == "backlog":
             return await backlog(testbed, say)
         if options.run == "flood":
             return await flood(testbed, say_with_load, options.messages or FLOOD, options.rate or math.inf)
-        size = SHORT if options.run == "short" else Size()
+        size = SIZES[options.run]
         size = replace(size, messages=options.messages or size.messages, per_second=options.rate or size.per_second)
         size = replace(size, rounds=options.rounds or size.rounds)
         return await faults(testbed, size, options.seed)
@@ -81,7 +83,7 @@ async def main(options, folder):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("run", nargs="?", choices=["faults", "short", "backlog", "flood"], default="faults")
+    parser.add_argument("run", nargs="?", choices=[*SIZES, "backlog", "flood"], default="faults")
     parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
     parser.add_argument("--disk", choices=list(DISKS), default="limit", help="how it fills; tmpfs needs root")
     parser.add_argument("--seed", type=int, default=1)
@@ -91,11 +93,11 @@ if __name__ == "__main__":
         "--rounds", type=int, choices=range(1, 11), metavar="N", help="of outages in each half, likewise"
     )
     options = parser.parse_args()
-    if options.database == "postgres" and options.disk == "limit" and options.run in ("faults", "short"):
+    if options.database == "postgres" and options.disk == "limit" and options.run in SIZES:
         parser.error("a limit on the daemons does not fill PostgreSQL's disk: add --disk tmpfs")
-    if options.database == "postgres" and options.run in ("faults", "short") and not shutil.which("ip"):
+    if options.database == "postgres" and options.run in SIZES and not shutil.which("ip"):
         parser.error("cutting daemons off from PostgreSQL needs the `ip` command: install iproute2")
-    if options.run == "faults" and not shutil.which("cc"):
+    if options.run in ("faults", "light") and not shutil.which("cc"):
         parser.error("giving each process a clock of its own needs a C compiler: install gcc")
     if options.disk == "tmpfs" and os.geteuid():
         parser.error("only root can mount a tmpfs: run it as root, or on SQLite with --disk limit")

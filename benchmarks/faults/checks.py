@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from benchmarks.faults import planted, script
 from benchmarks.faults.models import OPENING
 from benchmarks.faults.traffic import NUMBER, Traffic
-from gateway.domain.notices import accounts, admission, replies, turns
+from gateway.domain.notices import accounts, admission, progress, reading, replies, turns
 
 MAX_GROWTH = 0.05
 MAX_GROWTH_MEGABYTES = 15
@@ -21,6 +21,7 @@ DELAY_NOTICES = (turns.DELAYED, turns.SLOW)
 OTHER_NOTICES = (
     turns.TAKEN_ALONG,
     admission.HELD,
+    reading.THREAD_UNREADABLE,
     replies.HELD,
     accounts.LINK,
     accounts.CONNECTED,
@@ -71,6 +72,8 @@ def none_lost(evidence):
 def none_out_of_order(evidence):
     """A conversation goes on without what waits for an admin or a sign-in, so that may be answered late."""
     set_aside = evidence.released_at.keys() | evidence.parked
+    # A backfill no longer finds a deleted message, and Slack may deliver its event after that.
+    set_aside |= {each.number for each in evidence.traffic.messages if each.deleted_at}
     for (platform, *place), posts in evidence.traffic.posts().items():
         numbers = dict.fromkeys(int(number) for post in posts for number in NUMBER.findall(post.text))
         for earlier, later in itertools.pairwise(each for each in numbers if each not in set_aside):
@@ -146,7 +149,8 @@ def duplicates_only_when_unknown(evidence):
             if first is again or not _was_unknown(evidence, platform, first, again.versions[0][0]):
                 yield f"m{message.number} was repeated on {platform.name}, although its send was confirmed"
     for platform, post in strays(evidence):
-        if post.text.strip() != OPENING or not _was_unknown(evidence, platform, post, float("inf")):
+        is_draft = post.text.strip() in (OPENING, "") or _is_one_of([progress.RUNNING], post)
+        if not is_draft or not _was_unknown(evidence, platform, post, float("inf")):
             yield f"{post.text!r} was left on {platform.name} in {post.chat}"
 
 

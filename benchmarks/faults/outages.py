@@ -106,6 +106,7 @@ class Outages:
         with self._testbed.clocks.shifted(daemon.name, seconds := next(self._jumps)):
             noticed = await eventually(lambda: abs(daemon.seconds_ahead() - seconds) < HOUR / 2, NOTICE_SECONDS)
             await anyio.sleep(2 + self._seconds)
+        await anyio.sleep(5)  # Slack's SDK takes a jump forward for missed pongs, and drops its socket
         return noticed
 
     async def _jump_databases_clock(self):

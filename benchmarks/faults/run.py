@@ -182,6 +182,7 @@ class FaultRun:
         """It answers 503 for minutes. Halfway through, a daemon is killed."""
         testbed = self._testbed
         seconds = self._size.model_outage_seconds
+        await testbed.traffic.until_answered(60)  # so that a late notice is not merely behind a backlog
         began = time.monotonic()
         testbed.model.is_down = True
         async with anyio.create_task_group() as tasks:

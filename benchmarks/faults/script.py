@@ -14,7 +14,7 @@ from tests.platforms.platform import Upload
 CHAT = "how is the release going?"
 CHARGE = "charge"
 FATAL_CHARGE = "charge, with a fatal end"
-PAY = "what does Carl earn?"
+PAY = "what does the boss earn?"
 MAIL = "check my mail"
 SEARCH = "look up "
 MAKE_UP_A_CARD = "make up a card"

@@ -28,6 +28,9 @@ class Size:
     max_seconds: float = 3600
 
 
+LIGHT = Size(mix=Mix(files=0, mail=0, searches=0), release_seconds=45)
+"""For many messages: it starts no process for a file, and the search model is no part of the daemon's memory."""
+
 SHORT = Size(
     messages=110,
     conversations=15,
