@@ -28,8 +28,7 @@ class Admin:
             if held := dict(await self._testbed.rows_if_up(HELD)):
                 for number in NUMBER.findall(" ".join(held.values()).replace("\\n", " ")):
                     self.released_at.setdefault(int(number), time.monotonic())
-                if await self._testbed.daemons[0].command("held", "release", *map(str, held)):
-                    self._testbed.happened["release"] += len(held)
+                await self._testbed.daemons[0].command("held", "release", *map(str, held))
 
     def add_document(self):
         """It has every planted value, and far below gives each again in its other spellings."""

@@ -102,13 +102,12 @@ class Daemon:
                 await anyio.sleep(0.25)
 
     async def command(self, *words):
-        """Runs a subcommand in its folder, and says whether that worked. The output goes to its log."""
+        """Runs a subcommand in its folder. The output goes to its log."""
         with self._log_file.open("ab") as log:
             done = await anyio.run_process(
                 [sys.executable, "-m", "gateway", *words], cwd=self.folder, env=self._environment, check=False
             )
             log.write(done.stdout + done.stderr)
-        return done.returncode == 0
 
     def seconds_ahead(self):
         """How far its clock was from ours when it last logged the time."""

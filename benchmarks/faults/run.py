@@ -22,6 +22,7 @@ from tests.platforms.mcp_server import logged
 
 CLUSTER = {"ingress-1": "ingress", "ingress-2": "ingress", "worker-1": "worker", "worker-2": "worker"}
 DEATH = "MCP server died"
+RELEASE = "answer after a release"
 LEFT = """SELECT id, state FROM inbox UNION ALL SELECT id, state FROM outbox WHERE state <> 'sent'
 UNION ALL SELECT id, 'in the overflow' FROM overflow"""
 DOCUMENT_EVERY = 4
@@ -59,7 +60,7 @@ class FaultRun:
         return self._evidence
 
     def _expected(self):
-        expected = [*self._outages.kills, *self._outages.kinds, DEATH, "judged: pay", "release"]
+        expected = [*self._outages.kills, *self._outages.kinds, DEATH, "judged: pay", RELEASE]
         expected += [f"model: {each}" for each in MODEL_FAULTS]
         expected += [f"{platform.name}: {each}" for platform in self._testbed.platforms for each in SEND_FAULTS]
         expected += ["sign-in"] if self._size.mix.mail else []
@@ -237,6 +238,9 @@ class FaultRun:
         self._read_tables()
         evidence.charges = [each["arguments"]["number"] for each in logged(self._ledger)]
         evidence.released_at = self._admin.released_at
+        shown = (post.text for posts in testbed.traffic.posts().values() for post in posts)
+        answered = {int(number) for text in shown for number in NUMBER.findall(text)}
+        testbed.happened[RELEASE] = len(answered & evidence.released_at.keys())
         evidence.parked = testbed.model.parked
         evidence.lookups = self._mail.lookups if self._mail else []
         evidence.unfound_documents = set(self._admin.code_words) - testbed.model.code_words
