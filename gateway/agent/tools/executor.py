@@ -28,7 +28,7 @@ from gateway.inbound.screener import Screener
 from gateway.runtime.held_results import HeldResult, hold_result
 from gateway.runtime.live_config import LiveConfig
 from gateway.store.calls import Call
-from gateway.store.database import Store, Transaction
+from gateway.store.database import Store, StoreError, Transaction
 
 SIDE_BY_SIDE = 8
 UNKNOWN = "This call was interrupted, so its outcome is unknown. It has not been made again: check, or ask the user."
@@ -139,6 +139,8 @@ class CallRunner:
         try:
             result = await ready.run(ready.clearance.arguments)
         except Exception as error:
+            if isinstance(error, StoreError) and call.state != "running":
+                raise  # it has changed nothing, and is made again once the database is back
             log.error("The tool %s failed: %s", call.tool, describe(error))
             result = ToolResult("The tool failed, and its outcome is unknown.", failed=True, outside_text=False)
         finally:

@@ -10,6 +10,7 @@ from PIL import Image
 from python_calamine import CalamineWorkbook
 
 from adapters.files.parsing import parse_file
+from gateway.store.database import StoreError
 from tests.documents import saved, screenshot, xlsx
 from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
@@ -229,14 +230,17 @@ async def test_a_reply_to_a_file_reads_it_and_a_held_file_is_not_kept(world, tel
 
 
 async def test_a_file_whose_making_was_cut_short_is_sent_after_the_restart(world, slack, model, monkeypatch):
-    async def stall(*_):
+    async def fail_and_then_stall(*_):
+        if failures:
+            raise failures.pop()
         making.set()
         await anyio.sleep_forever()
 
+    failures = [StoreError("The disk is full.")]
     making = anyio.Event()
     model.will_answer([Call("send_file", name="note.txt", content="Tea at four.")], "Sent.")
     with monkeypatch.context() as patch:
-        patch.setattr("gateway.agent.tools.file_delivery.FileDelivery.send", stall)
+        patch.setattr("gateway.agent.tools.file_delivery.FileDelivery.send", fail_and_then_stall)
         patch.setattr("gateway.turns.scheduler.GRACE_SECONDS", 0)
         async with world.running():
             said = await slack.say(AMY, "a note, please")
