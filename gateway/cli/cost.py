@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
 
 import typer
 
-from adapters.files.tables.formulas import without_formulas
 from gateway.cli.common import AsJson, ConfigFile, configuration, say, say_json, say_table, transaction
 from gateway.common.errors import ConfigError
 
@@ -103,4 +102,6 @@ def _cells(total: "Total") -> list[Any]:
 
 def _text_cell(text: str) -> str:
     """Safe both in a terminal and in a spreadsheet."""
+    from adapters.files.tables.formulas import without_formulas
+
     return without_formulas("".join(each if each.isprintable() else " " for each in text))

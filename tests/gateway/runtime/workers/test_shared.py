@@ -105,8 +105,7 @@ async def test_two_ingresses_share_one_rate_and_take_a_repeated_webhook_once(wor
         assert sorted(each.decision.action for each in world.records()) == ["drop"] * 5 + ["pass"] * 3
 
 
-async def test_a_worker_that_stalls_cannot_commit_over_its_successor(world, telegram, model, monkeypatch):
-    monkeypatch.setattr("gateway.runtime.workers.shared.STALLED_SECONDS", 4)
+async def test_a_worker_that_stalls_cannot_commit_over_its_successor(world, telegram, model):
     stalling = world.beside("stalling")
     successor = world.beside("successor")
     async with world.running(INGRESS), stalling.process(WORKER, wait=False) as process:
@@ -122,7 +121,7 @@ async def test_a_worker_that_stalls_cannot_commit_over_its_successor(world, tele
             await until(lambda: any("taken over" in line or "stalled" in line for line in stalling.log))
             taken_over.set()
             await telegram.reply(said)
-        await telegram.reply(await telegram.say(AMY, "two"), "two")
+        await telegram.reply(await telegram.say(AMY, "two"), "two", 60)
 
     assert telegram.texts(said) == ["From the successor.", "Heard: two"]
 
