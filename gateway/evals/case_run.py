@@ -144,14 +144,15 @@ class CaseRun:
     def _left_to_do(self, tx: Transaction) -> tuple[Sequence[int], Sequence[Chat]]:
         """Does the housekeeping's and the approvers' part. Returns the conversations and chats that still have work."""
         settle(tx, self._live.config)
-        for call in tx.calls.asking():
+        channels = [self._address.channel]
+        # A request that is decided before it is sent would be posted as a plain notice, and so count as an answer.
+        for call in () if tx.outbox.chats_waiting(channels) else tx.calls.asking():
             answer = self._script.tools.get(call.tool)
             approvals.answer(
                 tx, call.code or "", "denied" if answer and not answer.approve else "approved", DEFAULT_USER
             )
         for item in tx.inbox.held_results():
             dismiss(tx, item.id, "discarded")
-        channels = [self._address.channel]
         return tx.inbox.conversations_waiting(channels), tx.outbox.chats_waiting(channels)
 
     def _record_exchange(self, tx: Transaction) -> None:
