@@ -114,6 +114,7 @@ class Outages:
         with self._span(), self._testbed.clocks.shifted("postgres", seconds := next(self._database_jumps)):
             await anyio.sleep(2 + self._seconds)
             [(reading,)] = self._testbed.rows("SELECT now()")
+        await anyio.sleep(5)  # the channels may change hands at the correction, too
         return abs(reading.timestamp() - time.time() - seconds) < HOUR / 2
 
     def _worker(self):

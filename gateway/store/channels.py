@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import func, select
 
@@ -12,6 +12,8 @@ from gateway.store.repository import Repository, given
 from gateway.store.schema.chat_moves import chat_moves
 from gateway.store.schema.messages import cursors, seen, unaddressed, verdicts
 
+_OVERLAP = timedelta(minutes=5)
+"""A socket can be dead for minutes before that shows."""
 _SEEN = select(seen.c.channel).where(*given(seen.c.digest))
 _MARK_SEEN = seen.insert()
 
@@ -31,12 +33,22 @@ class Channels(Repository):
             stored = now()
             self.db.execute(cursors.insert(), {"channel": channel, "caught_up_at": stored})
         if stored > now() + TOLERANCE:  # written while the clock was fast, and the backfill would skip messages
-            past = (verdicts.c.channel == channel, verdicts.c.sent_at <= now())
-            return self.db.scalar(select(func.max(verdicts.c.sent_at)).where(*past)) or now()
+            stored = self._last_sure_moment(channel) - _OVERLAP
+            # Or it would follow the newest message, past those that other chats have missed.
+            self.advance(channel, stored)
         return stored
 
     def advance(self, channel: str, moment: datetime) -> None:
-        self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=moment))
+        """A moment that lies ahead was read from a clock that has been corrected since, and is ignored."""
+        if moment <= now() + TOLERANCE:
+            self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=moment))
+
+    def _last_sure_moment(self, channel: str) -> datetime:
+        """By the platform's own clock: when ours began to be fast, or else when the latest message was sent."""
+        sent = (verdicts.c.channel == channel, verdicts.c.sent_at <= now())
+        while_fast = select(func.min(verdicts.c.sent_at)).where(*sent, verdicts.c.received_at > now() + TOLERANCE)
+        latest = select(func.max(verdicts.c.sent_at)).where(*sent)
+        return self.db.scalar(while_fast) or self.db.scalar(latest) or now()
 
     def moves(self, channel: str) -> dict[str, str]:
         """The first id of each chat that has been given a new one, by that new id."""
