@@ -25,7 +25,15 @@ IN_A_ROW = 100
 CHATS = 50
 EACH = 4
 SLOW_MODEL = 0.2
-TARGETS = {"median latency, ms": 1 / 6, "CPU a message, ms": 1 / 4, "first model request, bytes": 1 / 5}
+TARGETS = {
+    "median latency, ms": 0.14,
+    "CPU a message, ms": 0.2,
+    "first model request, bytes": 0.25,
+    "idle memory, MB": 1.6,
+    "start to first answer, s": 2,
+}
+"""The highest ratios to nanobot's figures."""
+LEAST_THROUGHPUT = 8
 THROUGHPUT = f"messages a second, {CHATS} chats"
 SURVIVORS = f"answered after kill -9, of {CHATS}"
 
@@ -145,7 +153,7 @@ def main():
     for name in ours:
         print(f"{name:34}{ours[name]:10.1f}{theirs[name]:10.1f}{ratios.get(name, float('nan')):8.2f}")
     missed = [name for name, most in TARGETS.items() if ratios[name] > most]
-    missed += [THROUGHPUT] if ratios[THROUGHPUT] < 5 else []
+    missed += [THROUGHPUT] if ratios[THROUGHPUT] < LEAST_THROUGHPUT else []
     missed += [SURVIVORS] if ours[SURVIVORS] < CHATS else []
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
