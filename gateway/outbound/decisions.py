@@ -10,7 +10,9 @@ _READ_BY_PROGRAMS = ("api", "a2a")
 
 def decision_in(tx: Transaction, reply: Reply, call: Call) -> str | None:
     """None while the request is open. A program's record of the messages that it was sent never changes."""
-    if call.state == "asking" or reply.address.channel in _READ_BY_PROGRAMS:
+    # A call can be asking again, under a new code, before its earlier request has been closed.
+    is_open = call.state == "asking" and not reply.is_being_closed
+    if is_open or reply.address.channel in _READ_BY_PROGRAMS:
         return None
     if call.state == "expired":
         notice = progress.EXPIRED()
