@@ -1,6 +1,7 @@
 """The SQLite backend: one file, and one transaction at a time."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,7 @@ from sqlalchemy import URL, Connection, create_engine, event
 from gateway.store.backend import Backend, StoreError
 from gateway.store.migrations import migrate
 
+CHECKPOINT_SECONDS = 10
 _PRAGMAS = (
     "journal_mode = WAL",
     "synchronous = FULL",  # an acknowledged message must outlive a power cut too
@@ -75,8 +77,12 @@ class Sqlite(Backend):
         with self.connect() as db:
             if rebuild:
                 db.exec_driver_sql("VACUUM")
-            if db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
+            # SQLite waits for readers, but fails at once during another checkpoint, such as housekeeping's.
+            deadline = time.monotonic() + CHECKPOINT_SECONDS
+            while db.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                if time.monotonic() > deadline:
+                    raise StoreError(f"Another program is reading {self.path}. Close it, and run this again.")
+                time.sleep(0.05)
 
     def translate_error(self, error: BaseException | None) -> Exception:
         primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
