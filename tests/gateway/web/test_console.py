@@ -47,6 +47,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
 
         await page.get_by_role("link", name="Messages", exact=True).click()
         await expect(page.locator("tbody tr")).to_have_count(2)
+        await page.wait_for_load_state()  # the page's script applies the filter
         await page.get_by_label("Verdict").select_option("rewrite")
         await expect(page.locator("tbody .wide")).to_have_text([f"refund [EMAIL_ADDRESS_1] {MARKUP} Released by kim"])
         await page.locator("tbody tr").click()

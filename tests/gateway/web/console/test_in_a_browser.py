@@ -269,6 +269,7 @@ async def test_an_ignored_message_is_explained_and_the_chats_settings_change_tha
     await page.get_by_label("Person").fill("kai")
     await expect(page.locator("#passed-over")).to_contain_text(f"{room.label}: 1 without a mention")
     await page.locator("#passed-over").get_by_role("link", name=room.label).click()
+    await page.wait_for_url("**/chats/show?*")
     await page.get_by_label("The bot answers").select_option("all")
     await page.get_by_label("Instructions for this chat").fill("Answer like a pirate.")
     await save(page)
