@@ -222,6 +222,13 @@ class Adapter(Protocol):
         below are first called once `set_connected(True)` has been, and may be running when this one ends.
         """
 
+    async def platform_time(self) -> datetime | None:
+        """The platform's own time, by which `since` is then kept, so that a wrong clock here skips no message.
+
+        Only the first call, which comes before `run`, may ask the platform. It raises the same errors as `run`.
+        """
+        return None
+
     async def sign_in(self) -> None:
         """Makes the methods below usable in a daemon that does not call `run`. Raises the same errors as `run`."""
         return

@@ -84,6 +84,11 @@ class DiscordAdapter(Adapter):
         finally:
             host.set_connected(False)
 
+    async def platform_time(self) -> datetime:
+        with ending_the_run():
+            await self._log_in()
+        return self._api.clock.now()
+
     async def sign_in(self) -> None:
         with ending_the_run():
             await self._log_in()

@@ -11,6 +11,7 @@ from pydantic import SecretStr
 
 from adapters.adapter import SetupError
 from adapters.calls import CallError, bad_status, no_answer, with_retries
+from adapters.platform_clock import PlatformClock
 from adapters.proxy import proxy_for
 
 LONGEST_WAIT = 30
@@ -64,8 +65,9 @@ class Api(HTTPClient):
     """Every call raises `CallError`, and goes to `url` rather than to discord.py's process-wide address."""
 
     def __init__(self, url: str) -> None:
+        self.clock = PlatformClock()
         trace = aiohttp.TraceConfig()
-        trace.on_request_end.append(_prevent_retry)
+        trace.on_request_end.extend([self._note_time, _prevent_retry])
         # The gateway socket is opened by this client too, and so takes the same proxy.
         super().__init__(
             asyncio.get_running_loop(), proxy=proxy_for(url), http_trace=trace, max_ratelimit_timeout=LONGEST_WAIT
@@ -94,6 +96,11 @@ class Api(HTTPClient):
         """One page, oldest first."""
         page = await self.read("/channels/{channel_id}/messages", query, channel_id=channel_id)
         return list(reversed(page))
+
+    async def _note_time(self, _session: object, _context: object, ended: aiohttp.TraceRequestEndParams) -> None:
+        # A file's host is a cache, which may give the date on which it stored the file.
+        if str(ended.url).startswith(self._url):
+            self.clock.note(ended.response.headers.get("Date"))
 
     def _reopen_buckets(self) -> None:
         """A cancelled call keeps its slot in a rate-limit bucket of unknown size, and would stall the next for 30 s."""

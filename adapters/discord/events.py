@@ -4,7 +4,7 @@ import math
 from collections.abc import MutableMapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -203,7 +203,7 @@ class Listener:
     async def _on_guild(self, guild: Guild, *, present: bool) -> None:
         """A server is backfilled when it arrives, be that at the start, late, or after an outage of its own."""
         if guild.unavailable:
-            self._unheard_since.setdefault(guild.id, datetime.now(UTC) - timedelta(minutes=5))
+            self._unheard_since.setdefault(guild.id, self._api.clock.now() - timedelta(minutes=5))
         elif (since := self._unheard_since.pop(guild.id, None)) and present:
             known = await self._host.conversations()
             channel_ids = channels_to_read(guild, self._session.get_guild(guild.id), known, since)

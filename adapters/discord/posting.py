@@ -2,7 +2,7 @@
 
 import hashlib
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from cachetools import LRUCache
 from discord.http import Route
@@ -100,7 +100,7 @@ class Poster:
         is_another_part = self._keys.get(str(latest.id), key) != key
         answers_another_message = latest.id < int(address.route.get("after", 0))
         # For a young post, sending again with the nonce gives the exact answer.
-        age = datetime.now(UTC) - latest.timestamp
+        age = self._api.clock.now() - latest.timestamp
         if is_another_part or answers_another_message or not NONCE_LASTS < age < SEARCH_REACHES:
             return None
         return Delivered(str(latest.id))

@@ -97,6 +97,12 @@ class SlackAdapter(Adapter):
             self._backfill = None
             host.set_connected(False)
 
+    async def platform_time(self) -> datetime:
+        if not self._api.clock.has_answer:
+            with ending_the_run():
+                await self._api.call("auth.test")
+        return self._api.clock.now()
+
     async def sign_in(self) -> None:
         with ending_the_run():
             await self._directory.sign_in()

@@ -12,6 +12,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from yarl import URL
 
 from adapters.calls import CallError, no_answer, retry_after_seconds, with_retries
+from adapters.platform_clock import PlatformClock
 from adapters.slack.budget import Budget
 from adapters.slack.settings import SlackSettings
 
@@ -48,6 +49,7 @@ class Api:
         if proxy_bypass(URL(self.url).host or ""):
             self.client.proxy = None  # the SDK reads HTTPS_PROXY, but not NO_PROXY
         self.budget = Budget()
+        self.clock = PlatformClock()
         self.scopes: frozenset[str] | None = None
         """The bot token's, as of the last `auth.test`. None if the answer did not list them."""
 
@@ -77,6 +79,7 @@ class Api:
             raise failure from None
         except Exception as error:  # the SDK also trips over answers that are not Slack's, such as a proxy's
             raise no_answer(f"Slack's {method}", error) from None
+        self.clock.note(_header(response.headers, "date"))
         if method == "auth.test":
             self.scopes = _scopes_in(response.headers)
         return response.data if isinstance(response.data, dict) else {}
@@ -98,8 +101,12 @@ class Api:
         return await self.pages(method, "messages", attempts, {"channel": chat, "ts": thread or None, **arguments})
 
 
+def _header(headers: Mapping[str, str], wanted: str) -> str | None:
+    return next((value for name, value in headers.items() if name.lower() == wanted), None)
+
+
 def _scopes_in(headers: Mapping[str, str]) -> frozenset[str] | None:
-    listed = next((value for name, value in headers.items() if name.lower() == "x-oauth-scopes"), None)
+    listed = _header(headers, "x-oauth-scopes")
     return None if listed is None else frozenset(scope.strip() for scope in listed.split(","))
 
 

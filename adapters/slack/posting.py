@@ -1,6 +1,5 @@
 """The bot's own messages: sending, finding, editing and deleting them."""
 
-import time
 from contextlib import suppress
 
 import aiohttp
@@ -114,7 +113,7 @@ class Poster:
 
     async def _find(self, address: Address, key: str) -> Outcome | None:
         """Looks in the history for an earlier attempt with this key. None means that the message should be posted."""
-        oldest = f"{time.time() - SEARCH_SECONDS:.6f}"
+        oldest = f"{self._api.clock.now().timestamp() - SEARCH_SECONDS:.6f}"
         try:
             recent = await self._api.messages(
                 address.chat_id, address.thread_id, oldest=oldest, include_all_metadata=True

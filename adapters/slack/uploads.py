@@ -1,7 +1,5 @@
 """Uploads a file to Slack: ask for a URL, post the bytes there, then share the file in the chat."""
 
-import time
-
 import aiohttp
 from cachetools import LRUCache
 from yarl import URL
@@ -63,7 +61,7 @@ class Uploader:
         if (file_id := self._file_ids.get(key)) is None:
             return False
         try:
-            oldest = f"{time.time() - SEARCH_SECONDS:.6f}"
+            oldest = f"{self._api.clock.now().timestamp() - SEARCH_SECONDS:.6f}"
             recent = await self._api.messages(address.chat_id, address.thread_id, oldest=oldest)
         except CallError as error:
             if not error.final:

@@ -47,6 +47,11 @@ class SmsAdapter(Adapter):
         backfill = Backfill(self._api, self._translator, self._number, host, since)
         await self._feed.serve(host, backfill.catch_up)
 
+    async def platform_time(self) -> datetime:
+        if not self._api.clock.has_answer:
+            await self._api.read_clock()
+        return self._api.clock.now()
+
     async def webhook(self, host: Host, request: WebhookRequest) -> WebhookResponse:
         form = signed_form(self._auth_token.get_secret_value(), request)
         if form is None:

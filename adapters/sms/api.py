@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from adapters.adapter import Delivered, Outcome, Refused, SetupError
 from adapters.calls import CallError
+from adapters.platform_clock import PlatformClock
 from adapters.rest import RestClient
 from adapters.sms.failures import TEMPLATES_ONLY, reason_for
 from adapters.sms.payloads import Media, MediaPage, Page, Record, SendResult
@@ -29,6 +30,7 @@ class Api:
         self._client = RestClient("Twilio", str(settings.api_url), authorization)
         self._messages = f"/2010-04-01/Accounts/{settings.account_sid}/Messages"
         self._number = settings.from_number
+        self.clock = PlatformClock()
         self.status_callback = ""
         """Where Twilio is to report what becomes of each text."""
 
@@ -57,6 +59,9 @@ class Api:
             yield [_record(raw) for raw in page.messages]
             path = page.next_page_uri
 
+    async def read_clock(self) -> None:
+        await self._get(f"{self._messages}.json?{urlencode({'To': self._number, 'PageSize': 1})}", Page)
+
     async def media(self, record: Record) -> list[Media]:
         if not record.num_media:
             return []
@@ -74,7 +79,9 @@ class Api:
         answer = await self._client.get(path)
         if answer.status in (401, 403, 404):
             raise SetupError("Twilio rejected account_sid or auth_token: copy the live pair from the Twilio Console")
-        return answer.expect(model)
+        content = answer.expect(model)
+        self.clock.note(answer.headers.get("Date"))
+        return content
 
 
 def _record(raw: object) -> Record | None:

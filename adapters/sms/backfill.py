@@ -25,7 +25,7 @@ class Backfill:
         self._since = since
 
     async def catch_up(self) -> None:
-        started = datetime.now(UTC)
+        started = self._api.clock.now()
         await self._offer_since(self._since.astimezone(UTC).replace(microsecond=0))
         self._since = max(self._since, started - OVERLAP)
 

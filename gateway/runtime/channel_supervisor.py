@@ -167,12 +167,14 @@ class Channel:
         return self._store.keys.pseudonym(self.name, private_id)
 
     async def _run(self) -> None:
+        name = self.name
+        present = await self._platform_time()
         since, moves, waiting = await self._store.run(
-            lambda tx: (tx.channels.cursor(self.name), tx.channels.moves(self.name), tx.overflow.counts(self.name))
+            lambda tx: (tx.channels.cursor(name, present), tx.channels.moves(name), tx.overflow.counts(name))
         )
         self._old_ids |= moves
         self._floods = Floods(self.name, self._store, self.accept, waiting)
-        overlapping = now() - timedelta(seconds=HEALTH_CHECK_SECONDS * CURSOR_LAG_CHECKS)
+        overlapping = present - timedelta(seconds=HEALTH_CHECK_SECONDS * CURSOR_LAG_CHECKS)
         self._backfilled_to = overlapping if overlapping > since else None
         try:
             async with anyio.create_task_group() as tasks:
@@ -194,12 +196,16 @@ class Channel:
             await anyio.sleep(HEALTH_CHECK_SECONDS)
             if not self.connected:
                 continue
-            self._healthy_at.append(now())
+            self._healthy_at.append(present := await self._platform_time())
             moment = self._healthy_at[0] if len(self._healthy_at) == CURSOR_LAG_CHECKS else self._backfilled_to
-            if moment and not self._catching_up:
+            # A moment that lies ahead was read from a clock that has been corrected since.
+            if moment and moment <= present and not self._catching_up:
                 with suppress(StoreError):
                     self._old_ids |= await self._store.run(partial(self._advance, moment))
                     self._backfilled_to = None
+
+    async def _platform_time(self) -> datetime:
+        return await self.adapter.platform_time() or now()
 
     def _advance(self, moment: datetime, tx: Transaction) -> dict[str, str]:
         """Returns the chats that have moved, since a webhook may have told another daemon of one."""

@@ -26,29 +26,32 @@ class Channels(Repository):
         """Apart from the verdicts, so that an erased message is not fetched and answered again."""
         self._run(_MARK_SEEN, {"digest": self.keys.digest(channel, key), "channel": channel})
 
-    def cursor(self, channel: str) -> datetime:
-        """All that was sent before it has been offered. A new channel starts from now, not from its whole past."""
+    def cursor(self, channel: str, present: datetime) -> datetime:
+        """All that was sent before it has been offered. A new channel starts from the present, not from its whole past.
+
+        Both are by the platform's clock, if its adapter can read that.
+        """
         stored: datetime | None = self.db.scalar(select(cursors.c.caught_up_at).where(cursors.c.channel == channel))
         if stored is None:
-            stored = now()
+            stored = present
             self.db.execute(cursors.insert(), {"channel": channel, "caught_up_at": stored})
-        if stored > now() + TOLERANCE:  # written while the clock was fast, and the backfill would skip messages
-            stored = self._last_sure_moment(channel) - _OVERLAP
+        if stored > present + TOLERANCE:  # written by a fast clock, and the backfill would skip messages
+            stored = self._last_sure_moment(channel, present) - _OVERLAP
             # Or it would follow the newest message, past those that other chats have missed.
-            self.advance(channel, stored)
+            self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=stored))
         return stored
 
     def advance(self, channel: str, moment: datetime) -> None:
-        """A moment that lies ahead was read from a clock that has been corrected since, and is ignored."""
-        if moment <= now() + TOLERANCE:
-            self.db.execute(cursors.update().where(cursors.c.channel == channel).values(caught_up_at=moment))
+        """Never backwards, since the duplicate check has forgotten what lies far behind the cursor."""
+        behind = cursors.update().where(cursors.c.channel == channel, cursors.c.caught_up_at < moment)
+        self.db.execute(behind.values(caught_up_at=moment))
 
-    def _last_sure_moment(self, channel: str) -> datetime:
+    def _last_sure_moment(self, channel: str, present: datetime) -> datetime:
         """By the platform's own clock: when ours began to be fast, or else when the latest message was sent."""
-        sent = (verdicts.c.channel == channel, verdicts.c.sent_at <= now())
-        while_fast = select(func.min(verdicts.c.sent_at)).where(*sent, verdicts.c.received_at > now() + TOLERANCE)
+        sent = (verdicts.c.channel == channel, verdicts.c.sent_at <= present)
+        while_fast = select(func.min(verdicts.c.sent_at)).where(*sent, verdicts.c.received_at > present + TOLERANCE)
         latest = select(func.max(verdicts.c.sent_at)).where(*sent)
-        return self.db.scalar(while_fast) or self.db.scalar(latest) or now()
+        return self.db.scalar(while_fast) or self.db.scalar(latest) or present
 
     def moves(self, channel: str) -> dict[str, str]:
         """The first id of each chat that has been given a new one, by that new id."""

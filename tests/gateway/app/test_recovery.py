@@ -3,6 +3,7 @@
 import signal
 import stat
 from asyncio import Event
+from datetime import datetime, timedelta
 
 import pytest
 from sqlalchemy import event
@@ -65,7 +66,15 @@ def draft_ids(store):
 
 
 @on("backfill")
-async def test_what_was_sent_while_the_daemon_was_down_is_answered(world, platform, model):
+@pytest.mark.parametrize("hours_fast", [0, 2])
+async def test_what_was_sent_while_the_daemon_was_down_is_answered(world, platform, monkeypatch, hours_fast):
+    class Fast(datetime):
+        @classmethod
+        def now(cls, tz):
+            return datetime.now(tz) + timedelta(hours=hours_fast)
+
+    for module in ("gateway.common.clock", "adapters.platform_clock"):
+        monkeypatch.setattr(f"{module}.datetime", Fast)
     async with world.running():
         said = await platform.say(AMY, "before")
         await platform.reply(said)

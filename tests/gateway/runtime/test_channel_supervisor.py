@@ -88,7 +88,7 @@ async def test_a_finished_backfill_moves_the_cursor_although_no_connection_lasts
     monkeypatch.setattr("gateway.runtime.channel_supervisor.CURSOR_LAG_CHECKS", 300_000)
     long_ago = datetime.now(UTC) - timedelta(days=1)
     with WatchedStore(tmp_path) as store:
-        await store.run(lambda tx: (tx.channels.cursor("test"), tx.channels.advance("test", long_ago)))
+        await store.run(lambda tx: tx.channels.cursor("test", long_ago))
         channel = Channel("test", adapter, store, refuse, "", {})
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(channel.supervise)
@@ -102,4 +102,21 @@ async def test_a_finished_backfill_moves_the_cursor_although_no_connection_lasts
 
             channel.set_connected(True)
             assert timedelta(minutes=-60) < await next_run_starts_from() - datetime.now(UTC) < timedelta(minutes=-5)
+            tasks.cancel_scope.cancel()
+
+
+@pytest.mark.parametrize("wrong_by", [timedelta(hours=2), timedelta(days=-100)])
+async def test_the_cursor_is_kept_by_the_platforms_clock(tmp_path, adapter, next_run_starts_from, wrong_by):
+    async def platform_time():
+        return datetime.now(UTC) - wrong_by
+
+    adapter.platform_time = platform_time
+    with WatchedStore(tmp_path) as store:
+        channel = Channel("test", adapter, store, None, "", {})
+        async with anyio.create_task_group() as tasks:
+            began = await platform_time()
+            tasks.start_soon(channel.supervise)
+            [first] = await until(lambda: adapter.runs)
+            channel.set_connected(True)
+            assert began <= first < await next_run_starts_from() < await platform_time()
             tasks.cancel_scope.cancel()

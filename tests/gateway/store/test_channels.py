@@ -1,4 +1,4 @@
-"""The cursor from which a channel backfills, under a clock that was fast for a while."""
+"""The cursor from which a channel backfills, under a clock that was wrong for a while."""
 
 from datetime import timedelta
 
@@ -18,27 +18,27 @@ def receive(tx, minutes_ago):
     return tx.verdicts.add(message, Decision(action="pass"), None), sent_at
 
 
-def test_a_moment_read_from_a_fast_clock_does_not_move_the_cursor(store):
+def test_a_moment_read_from_a_slow_clock_does_not_move_the_cursor_back(store):
     with store.transaction() as tx:
-        before = tx.channels.cursor("slack")
-        tx.channels.advance("slack", now() + FAST)
-        assert tx.channels.cursor("slack") == before
+        before = tx.channels.cursor("slack", now())
+        tx.channels.advance("slack", now() - timedelta(days=100))
+        assert tx.channels.cursor("slack", now()) == before
 
 
 @on_both_databases
 def test_a_cursor_in_the_future_falls_back_once_and_does_not_follow_later_messages(store):
     def written_while_fast():
         tx.channels.db.execute(cursors.update().values(caught_up_at=now() + FAST))
-        return tx.channels.cursor("slack")
+        return tx.channels.cursor("slack", now())
 
     with store.transaction() as tx:
-        tx.channels.cursor("slack")
+        tx.channels.cursor("slack", now())
         early_id, early = receive(tx, minutes_ago=60)
         _, latest = receive(tx, minutes_ago=30)
         assert early < (fallen_back := written_while_fast()) < latest
 
         receive(tx, minutes_ago=1)
-        assert tx.channels.cursor("slack") == fallen_back
+        assert tx.channels.cursor("slack", now()) == fallen_back
 
         tx.channels.db.execute(verdicts.update().where(verdicts.c.id == early_id).values(received_at=now() + FAST))
         assert written_while_fast() < early
