@@ -93,8 +93,8 @@ def names(**entries):
     )
 
 
-def says(text, x=20, y=100):
-    return b"BT /F 12 Tf %d %d Td (%s) Tj ET\n" % (x, y, text.encode())
+def says(text, x=20, y=100, size=12):
+    return b"BT /F %d Tf %d %d Td (%s) Tj ET\n" % (size, x, y, text.encode())
 
 
 def pdf(*pages, annotations=(), **encryption):

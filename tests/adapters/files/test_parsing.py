@@ -7,6 +7,7 @@ from datetime import date
 from email.message import EmailMessage
 from pathlib import Path
 
+import pypdfium2
 import pytest
 from pypdf.annotations import Text
 from pypdf.generic import TextStringObject
@@ -146,6 +147,41 @@ def test_a_pdf_gives_its_table_comments_and_form_fields():
     text = parsed(content).text
     assert "|Tea|2|3.50|" in text.replace(" ", "")
     assert text.endswith("Comment: Too dear\nColour: Blue")
+
+
+def stamped(page, stamp):
+    """As programs that add a watermark do it: in a form XObject."""
+    with pypdfium2.PdfDocument(pdf(page)) as document, pypdfium2.PdfDocument(pdf(stamp)) as source:
+        first = document[0]
+        first.insert_obj(source.page_as_xobject(0, document).as_pageobject())
+        first.gen_content()
+        document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "combine",
+    [lambda page, overlay: pdf(page + overlay), lambda page, overlay: pdf(overlay + page), stamped],
+    ids=["drawn last", "drawn first", "stamped"],
+)
+@pytest.mark.parametrize(
+    "overlay",
+    [says("Check before Friday", 150, 162), says("Check before Friday", 330, 138), says("DRAFT", 170, 120, size=60)],
+    ids=["over a heading", "over a cell", "watermark"],
+)
+def test_text_that_lies_over_a_pdfs_table_is_kept_out_of_its_cells(overlay, combine):
+    rows = [
+        ("System", "Password", "IBAN"),
+        ("Wiki", "mango7river", "NL91 ABNA 0417 1643 00"),
+        ("Relay", "tulip-orbit-91", "BE68 5390 0754 7034"),
+        ("Payroll", "Winter2024!x", "NO93 8601 1117 947"),
+    ]
+    table = b"".join(says(cell, 20 + 150 * x, 160 - 20 * y) for y, row in enumerate(rows) for x, cell in enumerate(row))
+    page = b"BT /F 12 Tf 20 185 Td [(Our)-600(sha)20(red)-600(logins)] TJ ET\n" + table  # spaced as TeX does
+    lines = parsed(combine(page, overlay)).text.splitlines()
+    assert lines[:-2] == parsed(pdf(page)).text.splitlines()
+    assert "|System|Password|IBAN|" in lines
+    assert lines[-1] in ("Check before Friday", "DRAFT")
 
 
 @pytest.mark.parametrize(
