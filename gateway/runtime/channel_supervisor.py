@@ -1,6 +1,7 @@
 """Keeps one channel's adapter connected, and passes what it receives to the intake."""
 
 import logging
+import math
 import random
 import time
 from collections import deque
@@ -21,7 +22,8 @@ from gateway.store.database import Store, StoreError, Transaction
 
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 120
-STEADY_SECONDS = 300
+STEADY_SECONDS = 20
+"""After a connection that has lasted so long, the waits begin again with the first."""
 HEALTH_CHECK_SECONDS = 30
 CURSOR_LAG_CHECKS = 10
 HOLDER_REPORT_SECONDS = 5
@@ -58,6 +60,7 @@ class Channel:
         """Why it is not connected, once that is known."""
         self._connected_elsewhere_until = 0.0
         self._connected = anyio.Event()
+        self._connected_at = math.inf
         self._catching_up = False
         self._healthy_at: deque[datetime] = deque(maxlen=CURSOR_LAG_CHECKS)
         self._backfilled_to: datetime | None = None
@@ -100,7 +103,7 @@ class Channel:
         """Retries with backoff. Returns False after an error that only an admin can fix."""
         wait = FIRST_WAIT
         while True:
-            began = anyio.current_time()
+            self._connected_at = math.inf
             try:
                 await attempt()
                 return True
@@ -111,7 +114,8 @@ class Channel:
                     return False
                 reason = explained(cause)
                 retry_after = cause.retry_after if isinstance(cause, ConnectionLostError) else 0
-            wait = FIRST_WAIT if anyio.current_time() - began > STEADY_SECONDS else min(wait * 2, LONGEST_WAIT)
+            was_steady = anyio.current_time() - self._connected_at >= STEADY_SECONDS
+            wait = FIRST_WAIT if was_steady else min(wait * 2, LONGEST_WAIT)
             delay = max(wait * random.uniform(0.75, 1), retry_after)
             log.warning("%s: %s; connecting again in %.0f s", self.name, reason.rstrip("."), delay)
             self.problem = f"Connecting again: {reason}"
@@ -154,6 +158,7 @@ class Channel:
         if connected and not self.connected:
             log.info("%s is connected", self.name)
             self.problem = ""
+            self._connected_at = min(self._connected_at, anyio.current_time())
             self._connected.set()
             self.started.set()
         elif self.connected and not connected:

@@ -1,4 +1,4 @@
-"""How far back a backfill reaches."""
+"""How soon a channel connects again, and how far back its backfill reaches."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -6,7 +6,7 @@ import anyio
 import pytest
 
 from adapters.adapter import Adapter, Capabilities, ConnectionLostError
-from gateway.runtime.channel_supervisor import Channel
+from gateway.runtime.channel_supervisor import HEALTH_CHECK_SECONDS, Channel
 from gateway.store.database import StoreError
 from tests.gateway.world import WatchedStore
 from tests.platforms.loopback import changed, until
@@ -120,3 +120,29 @@ async def test_the_cursor_is_kept_by_the_platforms_clock(tmp_path, adapter, next
             channel.set_connected(True)
             assert began <= first < await next_run_starts_from() < await platform_time()
             tasks.cancel_scope.cancel()
+
+
+async def test_the_wait_grows_only_while_no_connection_lasts(tmp_path, monkeypatch, adapter):
+    waits = []
+    sleep = anyio.sleep
+
+    async def noted(seconds):
+        if seconds == HEALTH_CHECK_SECONDS:
+            await anyio.Event().wait()
+        waits.append(seconds)
+        await sleep(0)
+
+    monkeypatch.setattr(anyio, "sleep", noted)
+    monkeypatch.setattr("gateway.runtime.channel_supervisor.STEADY_SECONDS", 0)
+    with WatchedStore(tmp_path) as store:
+        channel = Channel("test", adapter, store, None, "", {})
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(channel.supervise)
+            for run, connects in enumerate([False, False, False, True, False]):
+                await until(lambda run=run: len(adapter.runs) > run)
+                channel.set_connected(connects)
+                adapter.lost.set()
+            await until(lambda: len(waits) == 5)
+            tasks.cancel_scope.cancel()
+    assert waits[3] < waits[0] < waits[1] < waits[2]
+    assert waits[3] < waits[4] < waits[1]
