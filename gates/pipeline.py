@@ -14,6 +14,7 @@ from gates.rate import RateGate
 from gates.redaction.errors import RecognizerError
 from gates.redaction.finding import Finding
 from gates.redaction.gate import Finder, HidingGate, RedactionGate
+from gates.redaction.known import LookUpError
 from gates.redaction.marked import Marked
 from gates.redaction.settings import RedactSettings
 from gates.rules.gate import RuleGate
@@ -170,6 +171,8 @@ class Pipeline:
         released = False
         try:
             verdict = _checked(gate.check(candidate), candidate)
+        except LookUpError:
+            raise
         except GateTimeoutError:
             verdict = Hold(f"the gate gave no answer within {self._timeout:g} seconds")
         except RecognizerError as error:
@@ -197,6 +200,8 @@ class Pipeline:
             return Screening(decision, stop, candidate, None)
         try:
             text = self.redaction.marked(candidate)
+        except LookUpError:
+            raise
         except Exception:  # then no text is kept in the clear; the redaction gate itself holds on the same failure
             return Screening(decision, stop, candidate, None)
         if candidate.to_judge and not stop:

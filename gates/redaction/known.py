@@ -75,6 +75,14 @@ class KnownValue:
     """Names its row in the vault, if it has one."""
 
 
+class LookUpError(Exception):
+    """The chat's values could not be read. That says nothing about the text, so no gate makes a verdict of it."""
+
+    def __init__(self, cause: Exception) -> None:
+        super().__init__()
+        self.cause = cause
+
+
 LookUp = Callable[[Collection[Key]], Mapping[Key, Sequence[KnownValue]]]
 
 

@@ -15,7 +15,7 @@ from adapters.locks import Locks
 from adapters.message import Address, Message, Sender
 from gates.pipeline import Screening
 from gates.redaction.finding import Finding
-from gates.redaction.known import Known
+from gates.redaction.known import Known, LookUpError
 from gates.redaction.marked import Marked
 from gates.rules.judging import Judged, NoRuling, Ruling, Unjudged, apply_ruling, question_about
 from gates.sources import GATE_SETS, Source
@@ -24,7 +24,7 @@ from gateway.common.clock import now
 from gateway.common.errors import AbandonedError
 from gateway.inbound.screening_job import WITHHELD, ScreenedText, ScreeningJob, fill_for
 from gateway.runtime.live_config import LiveConfig
-from gateway.store.database import Store, StoreError, Transaction
+from gateway.store.database import Store, Transaction
 from gateway.store.inbox import InboxItem
 from gateway.store.vault import LastNumbers, known_values
 
@@ -189,27 +189,22 @@ class Screener:
             return await self._in_thread(message.address, work)
 
     async def _in_thread(self, address: Address | None, work: Callable[[Known], Result]) -> Result:
-        failures: list[StoreError] = []
-
         def find_rows(fingerprints: list[bytes]) -> Sequence[Any]:
             query = partial(self.store.run, lambda tx: tx.vault.with_fingerprints(fingerprints), durable=False)
-            try:
-                rows: Sequence[Any] = anyio.from_thread.run(query)
-            except StoreError as error:
-                failures.append(error)
-                raise
+            rows: Sequence[Any] = anyio.from_thread.run(query)
             return rows
 
         known = Known()
         if address:
             shapes = await self.store.run(lambda tx: tx.vault.shapes(address), durable=False)
             known = known_values(self.store.keys, address, shapes, find_rows)
-        result = await anyio.to_thread.run_sync(work, known, limiter=_threads())
-        # A gate fails closed when it is cancelled or the database is down. That says nothing about the text.
-        await anyio.lowlevel.checkpoint_if_cancelled()
-        if failures:
-            raise failures[0]
-        return result
+        try:
+            return await anyio.to_thread.run_sync(work, known, limiter=_threads())
+        except LookUpError as error:
+            raise error.cause from None
+        finally:
+            # A gate fails closed when it is cancelled, which says nothing about the text.
+            await anyio.lowlevel.checkpoint_if_cancelled()
 
 
 def is_long(message: Message) -> bool:

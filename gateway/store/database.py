@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 from pydantic import SecretStr
 from sqlalchemy import Connection
 
+from gates.redaction.known import LookUpError
 from gateway.common.errors import ConfigError
 from gateway.common.keys import Keys, UserKey
 from gateway.domain.events import Events
@@ -191,7 +192,10 @@ class Store:
     def transaction(self, *, exclusive: bool = True, durable: bool = True) -> Iterator[Transaction]:
         """For commands and threads. While an `exclusive` one is open every daemon waits, so it cannot conflict."""
         with self.backend.begin(exclusive=exclusive, durable=durable) as db:
-            yield (tx := Transaction(db, self.keys, self.events, self.wording))
+            try:
+                yield (tx := Transaction(db, self.keys, self.events, self.wording))
+            except LookUpError as error:
+                raise error.cause from None
         if tx.needs_scrub:
             self.needs_scrub = True
         for effect in tx.effects:

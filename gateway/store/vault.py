@@ -16,7 +16,7 @@ from sqlalchemy import Column, Row, Select, bindparam, func, select
 from adapters.message import PRIVATE_THREAD, Address
 from gates.redaction.entities import NAME_PARTS
 from gates.redaction.finding import Finding
-from gates.redaction.known import Key, Known, KnownValue, Shape, exact_shape, index_entry, parse_shape
+from gates.redaction.known import Key, Known, KnownValue, LookUpError, Shape, exact_shape, index_entry, parse_shape
 from gates.redaction.marked import Numbering
 from gates.redaction.name_parts import name_parts
 from gateway.common.clock import now
@@ -268,7 +268,11 @@ def known_values(keys: Keys, address: Address, shapes: frozenset[Shape], find_ro
     def look_up(wanted: Collection[Key]) -> dict[Key, list[KnownValue]]:
         by_fingerprint = {_hashed(keys, address, key): key for key in wanted}
         found: defaultdict[Key, list[KnownValue]] = defaultdict(list)
-        for row in find_rows(list(by_fingerprint)):
+        try:
+            rows = find_rows(list(by_fingerprint))
+        except Exception as error:
+            raise LookUpError(error) from None
+        for row in rows:
             if row.digest:
                 key = by_fingerprint[row.fingerprint]
                 found[key].append(KnownValue(row.type, parse_shape(row.shape), key.text, row.digest))

@@ -124,14 +124,15 @@ async def test_a_text_that_cannot_be_searched_is_withheld(chat, monkeypatch):
     assert await chat.screener.mask("tool_description", "jo@example.com") == WITHHELD
 
 
-async def test_an_outage_of_the_database_is_raised_and_is_no_verdict(chat, monkeypatch):
+@pytest.mark.parametrize("rest", ["", LONG], ids=["within a transaction", "in a thread"])
+async def test_an_outage_of_the_database_is_raised_and_is_no_verdict(chat, monkeypatch, rest):
     def fail(*_):
         raise StoreError("down")
 
     await chat.screen("tool_result", "SSN: 536228726")
     monkeypatch.setattr(Vault, "with_fingerprints", fail)
     with pytest.raises(StoreError):
-        await chat.screen("tool_result", f"536228726{LONG}")
+        await chat.screen("tool_result", f"536228726{rest}")
 
 
 async def test_nothing_is_stored_for_a_message_that_is_gone(chat):
