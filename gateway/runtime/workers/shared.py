@@ -14,6 +14,7 @@ from procrastinate import App, JobContext, PsycopgConnector
 from procrastinate.exceptions import ConnectorException
 from psycopg_pool import AsyncConnectionPool
 
+from adapters.locks import Locks
 from gateway.common.repeating import RETRY_SECONDS, every, log_and_pause
 from gateway.runtime.workers.cluster import MAX_SINGLETON_JOBS, SINGLETON_QUEUE, Cluster, Step, Waiting, WorkerPool
 from gateway.runtime.workers.local import SWEEP_SECONDS
@@ -114,6 +115,8 @@ class _JobWorkers:
         self._waiting = waiting
         self._at_once = at_once
         self._running: dict[int, anyio.CancelScope] = {}
+        self._latest_jobs: dict[str, int] = {}
+        self._lanes = Locks()
         self._ended: set[int] = set()
         app.task(name=name, queue=name, pass_context=True)(self._job)
 
@@ -174,18 +177,28 @@ class _JobWorkers:
         job_id = context.job.id
         assert job_id
         claim.set(job_id)
+        # A job that was taken from this daemon can come straight back to it, before it has noticed the loss.
+        if earlier := self._latest_jobs.get(lane):
+            self._running[earlier].cancel()
+        self._latest_jobs[lane] = job_id
         try:
             with anyio.move_on_after(self._lease) as self._running[job_id]:
-                try:
-                    for _ in range(STEPS_IN_A_JOB):
-                        if not await self._step(lane):
-                            break
-                except Exception as error:
-                    await log_and_pause(error)
+                async with self._lanes[lane]:
+                    await self._take_steps(lane)
         finally:
+            if self._latest_jobs.get(lane) == job_id:
+                del self._latest_jobs[lane]
             if self._running.pop(job_id).deadline <= anyio.current_time():
                 log.warning("This daemon has lost touch with PostgreSQL, and has let go of: %s", lane)
             self._ended.add(job_id)
+
+    async def _take_steps(self, lane: str) -> None:
+        try:
+            for _ in range(STEPS_IN_A_JOB):
+                if not await self._step(lane):
+                    break
+        except Exception as error:
+            await log_and_pause(error)
 
 
 async def _retry_forever(

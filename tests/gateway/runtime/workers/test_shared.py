@@ -187,3 +187,23 @@ async def test_a_busy_conversation_keeps_one_job_waiting_however_many_messages_i
         await until(lambda: jobs() == 2)
         go_on.set()
         await telegram.reply(said, "more 34")
+
+
+async def test_a_job_that_comes_back_to_the_daemon_that_lost_it_first_ends_the_old_one(
+    world, telegram, model, monkeypatch
+):
+    # So that nothing notices the loss.
+    monkeypatch.setattr("gateway.store.jobs.Jobs.gone", AsyncMock(return_value=[]))
+    monkeypatch.setattr("procrastinate.manager.JobManager.finish_job", AsyncMock())
+    async with world.running():
+        model.will_stall()
+        model.will_stall()
+        said = await telegram.say(AMY, "one")
+        await model.asked("one")
+        [lost] = world.daemon.core.turns._working.values()
+        with world.store.backend.begin() as db:
+            db.exec_driver_sql("DELETE FROM procrastinate_jobs WHERE queue_name = 'turns'")
+        await until(lambda: len(model.requests) == 2)
+        assert lost.done.is_set()
+        await telegram.say(AMY, "/stop")
+        await telegram.reply(said, "Stopped")
