@@ -47,6 +47,8 @@ class Delivered:
     message_id: str
     following_ids: tuple[str, ...] = ()
     """The ids of those of `Outgoing.following` that were posted in the same call."""
+    is_new: bool = field(default=False, compare=False)
+    """For a repeat: this call certainly posted it, and found no earlier attempt."""
 
 
 @dataclass(frozen=True, slots=True)

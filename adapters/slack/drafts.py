@@ -66,7 +66,8 @@ class Drafts:
         self._no_streams_until = 0.0
 
     async def show(self, progress: Progress) -> Outcome:
-        self._forget_where(lambda each: each.forget_at < time.monotonic())
+        for _ in self._forget_where(lambda each: each.forget_at < time.monotonic()):
+            self._budget.spend("chat.update")  # with which another daemon has finished it
         if (draft := self._open.get(progress.key)) is None:
             if self._spare_edits() < 1:
                 return Refused("the workspace has too many drafts", WAIT_SECONDS)
@@ -232,9 +233,11 @@ class Drafts:
     def _find(self, ts: str) -> _Draft | None:
         return next((draft for draft in self._open.values() if draft.ts == ts), None)
 
-    def _forget_where(self, is_over: Callable[[_Draft], bool]) -> None:
-        for key in [key for key, draft in self._open.items() if is_over(draft)]:
+    def _forget_where(self, is_over: Callable[[_Draft], bool]) -> list[str]:
+        keys = [key for key, draft in self._open.items() if is_over(draft)]
+        for key in keys:
             self._open.pop(key, None)
+        return keys
 
 
 def _chunks(steps: Sequence[Step], markdown: str) -> list[Json]:

@@ -49,7 +49,7 @@ class Poster:
             if error.code in NOT_THERE and (url := address.route.get("response_url")):
                 return await self.respond(url, layout.text, outgoing.key)
             return error.outcome
-        return Delivered(posted["ts"])
+        return Delivered(posted["ts"], is_new=True)
 
     async def replace(self, ts: str, outgoing: Outgoing) -> Outcome:
         layout = layout_of(outgoing, feedback=self.feedback)
@@ -68,13 +68,10 @@ class Poster:
         return Delivered(ts)
 
     async def delete(self, address: Address, ts: str) -> Outcome:
-        place = {"channel": address.chat_id, "ts": ts}
         try:
-            await self._api.call("chat.delete", token=None, **place)
+            await self._api.call("chat.delete", channel=address.chat_id, ts=ts)
         except CallError as error:
-            if error.code == RATE_LIMITED:
-                await self._cleanup.call(("message", address.chat_id, ts), "chat.delete", **place)
-            elif error.code != "message_not_found":
+            if error.code != "message_not_found":
                 return error.outcome
         return Delivered(ts)
 

@@ -24,7 +24,8 @@ CLUSTER = {"ingress-1": "ingress", "ingress-2": "ingress", "worker-1": "worker",
 DEATH = "MCP server died"
 RELEASE = "answer after a release"
 LEFT = """SELECT id, state FROM inbox UNION ALL SELECT id, state FROM outbox WHERE state <> 'sent'
-UNION ALL SELECT id, 'in the overflow' FROM overflow"""
+UNION ALL SELECT id, 'in the overflow' FROM overflow
+UNION ALL SELECT conversation_id, 'waiting for its draft to be deleted' FROM leftover_drafts"""
 DOCUMENT_EVERY = 4
 """The admin adds a document at every so many outages, which then strike while it is indexed."""
 

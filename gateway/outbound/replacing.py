@@ -4,25 +4,16 @@ from dataclasses import replace
 
 from adapters.adapter import Adapter, Delivered, Outcome, Outgoing
 from adapters.markup.links import disarm_links, has_links
-from adapters.message import Address
 from gateway.outbound.attempts import guarded, is_final
 
 
 async def finish_draft(adapter: Adapter, draft_id: str, outgoing: Outgoing) -> Outcome | None:
-    """Makes the draft into a reply's first part. Returns None if the draft is gone and the part is still to be sent."""
+    """Makes the draft into a reply's first part. Returns None if the part has to be posted afresh instead."""
     outcome = await guarded(adapter.end_stream(draft_id, outgoing)) if adapter.capabilities.streams else None
     would_preview = adapter.capabilities.previews == "off_except_in_edits" and has_links(outgoing.part)
     if outcome is None and not would_preview:
         outcome = await guarded(adapter.replace(draft_id, outgoing))
-    if outcome and not is_final(outcome):
-        return outcome
-    return await remove_draft(adapter, outgoing.address, draft_id)
-
-
-async def remove_draft(adapter: Adapter, address: Address, draft_id: str) -> Outcome | None:
-    """Returns the failure, if it is worth another try."""
-    outcome = await guarded(adapter.delete(address, draft_id))
-    return None if isinstance(outcome, Delivered) or is_final(outcome) else outcome
+    return outcome if outcome and not is_final(outcome) else None
 
 
 async def close_request(adapter: Adapter, message_id: str, outgoing: Outgoing) -> Outcome | None:

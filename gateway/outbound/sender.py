@@ -16,10 +16,11 @@ from gateway.common.logs import describe
 from gateway.domain.notices.team import PLAN
 from gateway.domain.plan import steps_in
 from gateway.outbound.attempts import SEND_SECONDS, guarded, wait_after
+from gateway.outbound.draft_removal import DraftRemoval
 from gateway.outbound.giving_up import give_up
 from gateway.outbound.pacing import Pacing, chat_of
 from gateway.outbound.render import Rendering, parts_of, rendering_of
-from gateway.outbound.replacing import close_request, finish_draft, remove_draft
+from gateway.outbound.replacing import close_request, finish_draft
 from gateway.runtime.channel_supervisor import Channel
 from gateway.runtime.live_config import LiveConfig
 from gateway.runtime.workers.cluster import Cluster
@@ -31,8 +32,8 @@ SENDS_AT_ONCE = 64
 WIND_DOWN_SECONDS = 3
 RECHECK_SECONDS = 10
 """A waiting reply is read again this often, since it may have been erased, or the outage may seem over."""
-TIDY_RETRIES = 2
-LONGEST_TIDY_WAIT = 5
+CLOSING_RETRIES = 2
+LONGEST_CLOSING_WAIT = 5
 SHORT_TEXT = 300
 """Fewer characters than this are parsed sooner than a thread is woken."""
 Result = TypeVar("Result")
@@ -68,6 +69,7 @@ class ReplySender:
         self._live = live
         self._channels = channels
         self._cluster = cluster
+        self._drafts = DraftRemoval(store, channels)
         self._workers: dict[str, Workers[Chat]] = {}
         self._sending = anyio.CapacityLimiter(SENDS_AT_ONCE)
         cluster.on("reply", self._wake)
@@ -77,7 +79,9 @@ class ReplySender:
         self._workers[channel] = Workers(
             self._deliver_next, lambda: self._store.run(lambda tx: tx.outbox.chats_waiting([channel]))
         )
-        await self._workers[channel].run()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._drafts.run, channel)
+            await self._workers[channel].run()
 
     def wake(self, address: Address) -> None:
         self._cluster.broadcast("reply", *chat_of(address))
@@ -119,8 +123,13 @@ class ReplySender:
             reason = f"it could not be rendered ({describe(error)})"
             await self._store.run(lambda tx: give_up(tx, self._live.config, reply, reason))
             return True
-        if reply.is_being_closed or (reply.draft_id and not parts and not reply.attachment_count):
-            return await self._tidy(channel.adapter, reply, parts)
+        if reply.is_being_closed:
+            return await self._close_request(channel.adapter, reply, parts)
+        if reply.draft_id and not parts and not reply.attachment_count:  # no words followed it
+            async with self._sending:
+                await self._drafts.remove(reply, reply.draft_id)
+            await self._record(lambda tx: tx.outbox.remove(reply))
+            return True
         return await self._send_parts(channel.adapter, found, parts, is_early=is_early)
 
     async def _read_next(self, chat: Chat) -> _Next | None:
@@ -171,11 +180,13 @@ class ReplySender:
         draft_id = reply.draft_id
         if not draft_id:  # it may have been posted, so it is looked for by its key
             found = await guarded(adapter.post(replace(outgoing, key=reply.part_key("draft"), repeat=True)))
-            if not isinstance(found, Delivered):
+            if not isinstance(found, Delivered) or found.is_new:
                 return found
             draft_id = found.message_id
             await self._record(lambda tx: tx.outbox.set_draft_id(reply, draft_id))
-        return await finish_draft(adapter, draft_id, outgoing)
+        if (outcome := await finish_draft(adapter, draft_id, outgoing)) is None:
+            await self._drafts.remove(reply, draft_id)
+        return outcome
 
     async def _upload(self, adapter: Adapter, attempt: _Attempt, position: int) -> Outcome:
         reply = attempt.reply
@@ -188,24 +199,19 @@ class ReplySender:
         upload = adapter.upload(reply.address, files[position], key=key, repeat=attempt.is_repeat)
         return await guarded(upload, UPLOAD_SECONDS + SEND_SECONDS)
 
-    async def _tidy(self, adapter: Adapter, reply: Reply, parts: list[Document]) -> bool:
-        """Closes a decided request, or deletes a draft that no words followed. Neither is worth holding up a chat."""
+    async def _close_request(self, adapter: Adapter, reply: Reply, parts: list[Document]) -> bool:
+        """Shows that a request has been decided, which is not worth holding up a chat for long."""
+        outgoing = Outgoing(address=reply.address, part=parts[-1], key=reply.part_key(len(parts) - 1))
         async with self._sending:
-            if not reply.is_being_closed:
-                failure = await remove_draft(adapter, reply.address, reply.draft_id or "")
-            else:
-                outgoing = Outgoing(address=reply.address, part=parts[-1], key=reply.part_key(len(parts) - 1))
-                failure = await close_request(adapter, reply.last_posted_id, outgoing)
-        if isinstance(failure, Refused | Unknown) and reply.refusals < TIDY_RETRIES:
+            failure = await close_request(adapter, reply.last_posted_id, outgoing)
+        if isinstance(failure, Refused | Unknown) and reply.refusals < CLOSING_RETRIES:
             asked = (failure.retry_after or 0) if isinstance(failure, Refused) else 0
-            if (wait := max(asked, 1)) <= LONGEST_TIDY_WAIT:
+            if (wait := max(asked, 1)) <= LONGEST_CLOSING_WAIT:
                 reply = replace(reply, refusals=reply.refusals + 1, unsure=False)
                 self.pacing.retry_in(reply, wait, may_be_early=False)
                 await self._record(partial(_defer, reply, failure.reason, wait))
                 return True
-        await self._record(
-            lambda tx: tx.outbox.mark_closed(reply) if reply.is_being_closed else tx.outbox.remove(reply)
-        )
+        await self._record(lambda tx: tx.outbox.mark_closed(reply))
         return True
 
     async def _failed(self, attempt: _Attempt, failure: Refused | Unknown) -> None:

@@ -40,6 +40,7 @@ from gateway.store.history import History
 from gateway.store.inbox import Inbox
 from gateway.store.keyring import Keyring, unlock
 from gateway.store.languages import Languages
+from gateway.store.leftover_drafts import LeftoverDrafts
 from gateway.store.memories import Memories
 from gateway.store.message_erasure import MessageErasure
 from gateway.store.monthly_counts import MonthlyCounts
@@ -106,6 +107,7 @@ class Transaction:
     history = _repository(History)
     inbox = _repository(Inbox)
     keyring = _repository(Keyring)
+    leftover_drafts = _repository(LeftoverDrafts)
     memories = _repository(Memories)
     message_erasure = _repository(MessageErasure)
     monthly_counts = _repository(MonthlyCounts)

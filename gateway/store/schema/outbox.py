@@ -50,3 +50,13 @@ outbox_attachments = Table(
     Column("encrypted_header", LargeBinary, nullable=False),  # JSON: the name and the media type
     Column("encrypted_content", LargeBinary, nullable=False),
 )
+
+leftover_drafts = Table(
+    "leftover_drafts",
+    metadata,
+    Column(
+        "conversation_id", ForeignKey("conversations.id", ondelete="CASCADE"), primary_key=True, autoincrement=False
+    ),
+    Column("draft_id", Text, primary_key=True),
+    count("failures"),
+)

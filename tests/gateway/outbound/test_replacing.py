@@ -1,14 +1,16 @@
 """Requests for approval that say how they ended, and drafts that name a tool."""
 
+from asyncio import Event
 from datetime import timedelta
 
 import pytest
 
 from tests.gateway.agent.tools.conftest import demo  # noqa: F401
 from tests.gateway.passing_time import let_time_pass
+from tests.gateway.world import on_both_databases
 from tests.platforms.loopback import until
 from tests.platforms.model import Call
-from tests.platforms.platform import AMY, BEN
+from tests.platforms.platform import AMY, BEN, Fault
 
 editing = pytest.mark.parametrize("platform", ["slack", "discord", "telegram"], indirect=True)
 
@@ -43,3 +45,42 @@ async def test_a_slow_tool_is_named_in_a_draft_which_goes_if_no_words_follow(wor
         request = await slack.reply(said, "May I run")
         await until(lambda: draft.deleted)
     assert slack.posts_in(said) == [request]
+
+
+@on_both_databases
+async def test_a_draft_that_can_be_neither_edited_nor_deleted_delays_no_answer_and_goes_after_a_restart(
+    world, slack, model
+):
+    model.will_answer(["The start ", model_ends := Event(), "and the end."])
+    usual = slack.tiers.per_minute
+    async with world.running():
+        draft = await slack.reply(said := await slack.say(AMY, "hello"), "The start")
+        slack.tiers.per_minute = usual | {"chat.update": 0, "chat.delete": 0}
+        model_ends.set()
+        await slack.reply(said, "and the end.")
+        await world.settled()
+    assert not draft.deleted
+
+    slack.tiers.per_minute = usual
+    async with world.running():
+        await until(lambda: draft.deleted)
+        await world.poll(lambda: not leftover(world.store))
+    assert slack.texts(said) == ["The start and the end."]
+
+
+def leftover(store):
+    with store.transaction() as tx:
+        return tx.leftover_drafts.first("slack")
+
+
+async def test_an_answer_whose_draft_never_arrived_is_posted_once_and_not_edited(world, slack, model):
+    model.will_answer(["The start ", model_ends := Event(), "and the end."])
+    slack.faults.append(Fault("error"))
+    async with world.running():
+        said = await slack.say(AMY, "hello")
+        await until(lambda: slack.attempts)
+        slack.tiers.per_minute |= {"chat.update": 0, "chat.delete": 0}
+        model_ends.set()
+        await slack.reply(said, "and the end.")
+        await world.settled()
+    assert slack.texts(said) == ["The start and the end."]
