@@ -1,6 +1,6 @@
 """Compares Gatehouse's transcription with stock faster-whisper on notes, and with its batched pipeline on a meeting.
 
-    python benchmarks/voice.py CLIPS [--models base small] [--stock base] [--long small] [--minutes 60] [--alone]
+    python -m benchmarks.voice CLIPS [--models base small] [--stock base] [--rough] [--long small] [--minutes 60]
 
 CLIPS is a folder with audio files and a manifest.jsonl of {"file": ..., "text": ..., "language": ...}.
 """
@@ -27,6 +27,7 @@ from adapters.voice.decoding import decode
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
 from adapters.voice.transcript import RATE
+from benchmarks.voice_conditions import in_each_condition
 from gateway.weights.whisper import whisper_folder
 
 TITLES = {"mr": "mister", "mrs": "missus", "dr": "doctor"}
@@ -67,7 +68,8 @@ def error_rate(ours, stock, total):
     return f"{sum(ours) / total:.1%}{'' if ours is stock else comparison}"
 
 
-def compare(models, stock_name, clips):
+def compare(models, stock_name, clips, forms_of):
+    """`forms_of` gives the files to hear for a clip. Their errors count as one, since they are not independent."""
     stock = stock_model(stock_name)
     engines = {
         "stock": lambda audio: "".join(segment.text for segment in stock.transcribe(io.BytesIO(audio))[0]),
@@ -78,25 +80,28 @@ def compare(models, stock_name, clips):
     cpu = Counter()
     wrong = defaultdict(list)
     total = Counter()
+    files = 0
     for transcribe in engines.values():
         transcribe(clips[0]["audio"])
     for clip in clips:
         language = clip["language"]
         said = units(clip["text"], language)
-        total[language] += len(said)
+        forms = list(forms_of(clip["audio"]))
+        total[language] += len(said) * len(forms)
+        files += len(forms)
         # Turn about, so that both meet the same load on the machine.
         for name, transcribe in engines.items():
             started = time.process_time()
-            text = transcribe(clip["audio"])
+            texts = [transcribe(each) for each in forms]
             cpu[name] += time.process_time() - started
-            wrong[name, language].append(edits(said, units(text, language)))
+            wrong[name, language].append(sum(edits(said, units(each, language)) for each in texts))
     for name in engines:
         errors = ", ".join(
             f"{language} {error_rate(wrong[name, language], wrong['stock', language], count)}"
             for language, count in total.items()
         )
         share = cpu[name] / cpu["stock"]
-        print(f"{name:16} {cpu[name] / len(clips):5.2f} CPU s a clip ({share:.0%} of stock {stock_name}); {errors}")
+        print(f"{name:16} {cpu[name] / files:5.2f} CPU s a clip ({share:.0%} of stock {stock_name}); {errors}")
 
 
 def long_note(clips, minutes):
@@ -141,6 +146,7 @@ def main():
     parser.add_argument("clips", type=Path)
     parser.add_argument("--models", nargs="*", default=["base", "small"], help="the models to compare with stock")
     parser.add_argument("--stock", default="base", help="stock faster-whisper's model for notes")
+    parser.add_argument("--rough", action="store_true", help="hear each note in six poor conditions instead")
     parser.add_argument("--long", nargs="*", default=["small"], help="the models to give a meeting")
     parser.add_argument("--minutes", type=int, default=60, help="the meeting's length")
     parser.add_argument("--alone", action="store_true", help="leave out the batched pipeline")
@@ -157,7 +163,9 @@ def main():
             errors = edits(said, units(text, clips[0]["language"])) / len(said)
             print(f"{engine:14} {model:6} {cpu:.0f} CPU s, peak {peak / 1e6:.0f} MB, errors {errors:.1%}", flush=True)
     if arguments.models:
-        compare(arguments.models, arguments.stock, clips)
+        compare(
+            arguments.models, arguments.stock, clips, in_each_condition if arguments.rough else lambda audio: [audio]
+        )
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ LONGEST = 27 * RATE
 STEP = RATE // 100
 PAUSE_STEPS = 30
 SHORTEST_PHRASE = 3 * RATE // 2
+SPEECH_THRESHOLD = 0.25
+"""The detector's usual 0.5 cuts whole sentences out of thin, telephone-like speech. Hiss and hum stay below this."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def quietest(sound: Sound) -> int:
 
 def speech_in(piece: Piece) -> Piece:
     """The piece without its long silences, for which Whisper would invent words."""
-    spans = [np.arange(span["start"], span["end"]) for span in get_speech_timestamps(piece.sound)]
+    found = get_speech_timestamps(piece.sound, VadOptions(threshold=SPEECH_THRESHOLD))
+    spans = [np.arange(span["start"], span["end"]) for span in found]
     return piece[np.concatenate([np.arange(0), *spans])]
 
 

@@ -24,7 +24,16 @@ from adapters.voice.transcript import (
     Segment,
     Transcript,
 )
-from adapters.voice.whisper import FULL_WINDOW, Expected, Recognition, Span, Whisper, spare_model_workers, window_for
+from adapters.voice.whisper import (
+    BEAMS,
+    FULL_WINDOW,
+    Expected,
+    Recognition,
+    Span,
+    Whisper,
+    spare_model_workers,
+    window_for,
+)
 
 LONGEST_NOTE = 10 * 60 * RATE
 LONGEST_IN_BATCH = 18 * RATE
@@ -50,6 +59,9 @@ class Effort(NamedTuple):
 
 FOR_NOTES = Effort(beams=2, low_log_probability=-0.8)
 FOR_MEETINGS = Effort(beams=1, low_log_probability=-1)
+FOR_NOTES_ON_A_NARROW_MODEL = FOR_NOTES._replace(beams=5)
+"""tiny and base are less sure of each word, so fewer beams than Whisper's usual five cost them one in a hundred."""
+WIDTH_OF_BASE = 512
 
 
 class Transcriber:
@@ -61,6 +73,7 @@ class Transcriber:
     def __init__(self, folder: Path, settings: VoiceSettings) -> None:
         self._settings = settings
         self._whisper = Whisper(folder, settings)
+        self._for_notes = FOR_NOTES if self._whisper.width() > WIDTH_OF_BASE else FOR_NOTES_ON_A_NARROW_MODEL
         self._scripts = {"simplified": OpenCC("t2s"), "traditional": OpenCC("s2tw")}
         return_free_memory()  # of the weights as they were before they were made int8
 
@@ -89,7 +102,7 @@ class Transcriber:
             if number:
                 yield None
             expected = self._expected(hints, segments[-1].language if segments else "")
-            segments += self._written(self._recognize(piece, expected, FOR_NOTES), hints)
+            segments += self._written(self._recognize(piece, expected, self._for_notes), hints)
         yield _transcript(segments, length)
 
     def length(self, audio: bytes) -> int:
@@ -157,7 +170,7 @@ class Transcriber:
         heard = []
         for speech, window, result in zip(speeches, windows, results, strict=True):
             if window < FULL_WINDOW and _is_doubtful(result, len(speech), effort):
-                [result] = self._whisper.hear([speech.sound], expected, [FULL_WINDOW])
+                [result] = self._whisper.hear([speech.sound], expected, [FULL_WINDOW], beams=max(BEAMS, effort.beams))
             heard.append(list(self._repaired(speech, result, expected, effort)))
         return heard
 

@@ -95,6 +95,10 @@ class Whisper:
             if not self._knows(language):
                 raise SetupError(f'The speech model does not know "{language}". Change [voice] model or language.')
 
+    def width(self) -> int:
+        """Of the encoder's output, which tells a model's size whatever it is called: 512 for base, 768 for small."""
+        return int(self._encode(np.zeros(0, np.float32), 1).shape[1])
+
     def hear(
         self,
         sounds: Sequence[Sound],
@@ -165,7 +169,8 @@ class Whisper:
             if start not in fitting:
                 # It may be only an accent. Encoding the phrase by itself tells, and costs less than a needless cut.
                 alone = self._encode(sound[start:end], window_for(end - start))
-                if guess(self._detect(alone)).language != language:
+                likely = (*expected.likely, language)  # in noise, Whisper is seldom sure of any language
+                if most_probable([self._detect(alone)], self._languages, likely).language != language:
                     return Choice(language, start or min(fitting, default=end))
         return Choice(language)
 

@@ -25,6 +25,7 @@ def whisper():
         ([ENGLISH, ENGLISH, GERMAN], [GERMAN], 4),
         ([GERMAN, ENGLISH, ENGLISH], [GERMAN], 2),
         ([ENGLISH, GERMAN, ENGLISH], [ENGLISH], None),
+        ([ENGLISH, GERMAN, ENGLISH], [UNCLEAR], None),
         ([UNCLEAR, UNCLEAR, UNCLEAR], [ENGLISH], None),
     ],
 )
