@@ -1,5 +1,6 @@
 """Downloads a file from a platform's own hosts, within a size limit, and sorts files by their media type."""
 
+import io
 from collections.abc import Collection, Mapping
 from typing import Literal
 
@@ -58,9 +59,9 @@ async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     if response.status != 200:
         passing = response.status in (202, 429) or response.status >= 500
         raise DownloadError(f"the download was answered with status {response.status}", passing=passing)
-    content = bytearray()
+    content = io.BytesIO()  # which hands over its bytes without a copy
     async for chunk in response.content.iter_any():
-        content += chunk
-        if len(content) > limit:
+        content.write(chunk)
+        if content.tell() > limit:
             raise TooLargeError(limit)
-    return bytes(content)
+    return content.getvalue()

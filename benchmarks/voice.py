@@ -18,12 +18,12 @@ from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-import av
 import numpy as np
 from faster_whisper import BatchedInferencePipeline, WhisperModel
 
 from adapters.threads import model_threads
 from adapters.voice.decoding import decode
+from adapters.voice.encoding import encode
 from adapters.voice.settings import VoiceSettings
 from adapters.voice.transcriber import Transcriber
 from adapters.voice.transcript import RATE
@@ -108,22 +108,15 @@ def long_note(clips, minutes):
     """The clips of the first language, end to end and over again, as one Ogg Opus note; and what it says."""
     language = clips[0]["language"]
     parts = [(decode(clip["audio"], minutes), clip["text"]) for clip in clips if clip["language"] == language]
-    file = io.BytesIO()
+    chunks = []
     said = []
     length = 0
-    with av.open(file, "w", "ogg") as output:
-        stream = output.add_stream("libopus", RATE, layout="mono", bit_rate=32_000)
-        for samples, text in itertools.cycle(parts):
-            if length + len(samples) > minutes * 60 * RATE:
-                break
-            frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-            frame.sample_rate = RATE
-            frame.pts = length
-            output.mux(stream.encode(frame))
-            length += len(samples)
-            said += units(text, language)
-        output.mux(stream.encode(None))
-    return file.getvalue(), said
+    for samples, text in itertools.cycle(parts):
+        if (length := length + len(samples)) > minutes * 60 * RATE:
+            break
+        chunks.append(samples)
+        said += units(text, language)
+    return encode(chunks, "ogg"), said
 
 
 def transcribe_long(engine, model, audio):

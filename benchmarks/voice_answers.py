@@ -57,7 +57,7 @@ def main(verbose):
     counts = []
     for answer in ANSWERS:
         text = for_speech(parse(answer), "en")
-        sound = encode(decode(anyio.run(speak_with_piper, text, voice), MAX_MINUTES), "mp3")
+        sound = encode([decode(anyio.run(speak_with_piper, text, voice), MAX_MINUTES)], "mp3")
         heard = transcriber.transcribe(sound).text
         matches = SequenceMatcher(None, words(text), words(heard), autojunk=False).get_matching_blocks()
         counts.append((sum(each.size for each in matches), len(words(text))))

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import av
@@ -22,15 +23,18 @@ class VoiceMessage(NamedTuple):
     """Base64 of a byte of loudness for each tenth of a second, or for each 256th of a longer sound."""
 
 
-def encode(samples: Samples, container: Literal["mp3", "ogg"]) -> bytes:
+def encode(chunks: Iterable[Samples], container: Literal["mp3", "ogg"]) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", container) as output:
         track = output.add_stream(_CODECS[container], RATE, layout="mono", bit_rate=32_000)
         assert isinstance(track, av.AudioStream)
-        frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
-        frame.sample_rate = RATE
-        frame.pts = 0
-        output.mux(track.encode(frame))
+        position = 0
+        for samples in chunks:
+            frame = av.AudioFrame.from_ndarray(samples[None], "s16", "mono")
+            frame.sample_rate = RATE
+            frame.pts = position
+            position += len(samples)
+            output.mux(track.encode(frame))
         output.mux(track.encode(None))
     return file.getvalue()
 
@@ -41,4 +45,4 @@ def voice_message(audio: bytes) -> VoiceMessage:
     points = min(max(len(samples) * 10 // RATE, 1), WAVEFORM_POINTS)
     peaks = [np.abs(part.astype(np.int32)).max() for part in np.array_split(samples, points)]
     waveform = bytes(min(int(peak) // 128, 255) for peak in peaks)
-    return VoiceMessage(encode(samples, "ogg"), round(len(samples) / RATE, 2), base64.b64encode(waveform).decode())
+    return VoiceMessage(encode([samples], "ogg"), round(len(samples) / RATE, 2), base64.b64encode(waveform).decode())

@@ -12,6 +12,7 @@ from opencc import OpenCC
 from adapters.on_demand import return_free_memory
 from adapters.threads import start_thread
 from adapters.voice.decoding import Samples, stream
+from adapters.voice.encoding import encode
 from adapters.voice.pieces import Piece, pieces, quietest, speech_in
 from adapters.voice.settings import VoiceSettings, base_language
 from adapters.voice.transcript import (
@@ -104,6 +105,10 @@ class Transcriber:
             expected = self._expected(hints, segments[-1].language if segments else "")
             segments += self._written(self._recognize(piece, expected, self._for_notes), hints)
         yield _transcript(segments, length)
+
+    def compacted(self, audio: bytes) -> bytes:
+        """The sound alone, at 14 MB an hour, to keep in memory while a large file or a video is transcribed."""
+        return encode(self._stream(audio), "ogg")
 
     def length(self, audio: bytes) -> int:
         """In samples. It decodes everything, so a recording past the limits is refused before hours are spent on it."""

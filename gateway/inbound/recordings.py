@@ -38,7 +38,8 @@ MAX_WAITING = 50
 MAX_WAITING_PER_SENDER = 10
 MAX_STARTS = 5
 PROGRESS_SECONDS = 30
-LARGE_BYTES = 20_000_000
+LARGEST_KEPT_BYTES = 50_000_000
+"""A long recording stays in memory while it is transcribed. Compacted, three hours of it take less than this."""
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +70,6 @@ class RecordingReader:
         self.queue = VoiceQueue(partial(load_transcriber, live.config))
         self.news = anyio.Event()
         """Set, and replaced, when this daemon has left voice work in the database."""
-        self._large_downloads = anyio.Lock()
 
     async def hear(self, channel: Channel, item: InboxItem, audio: Attachment) -> Heard:
         """For a recording that `item` brings. Raises `SetAsideError`, `AudioError` or `DownloadError`."""
@@ -146,6 +146,8 @@ class RecordingReader:
         can_edit = channel.adapter.capabilities.edit_seconds is not None
         reported_at = -math.inf
         async with self.queue.transcriber() as transcriber:
+            if len(audio) > LARGEST_KEPT_BYTES:
+                audio = await in_thread(transcriber.compacted, audio)
             samples = recording.samples or await in_thread(transcriber.length, audio)
             steps = transcriber.batches(audio, hints, recording.samples_done)
             while step := await in_thread(_next_step, steps):
@@ -156,11 +158,7 @@ class RecordingReader:
                     return
 
     async def _download(self, channel: Channel, audio: Attachment) -> bytes:
-        fetch = partial(download, channel, audio, self._live.config.voice.max_bytes)
-        if audio.size < LARGE_BYTES:
-            return await fetch()
-        async with self._large_downloads:  # a download takes twice its size in memory
-            return await fetch()
+        return await download(channel, audio, self._live.config.voice.max_bytes)
 
     async def _request_speech(self, channel: Channel, item: InboxItem, language: str) -> None:
         def request(tx: Transaction) -> bool:

@@ -122,4 +122,4 @@ def _as_mp3(audio: bytes) -> bytes:
     from adapters.voice.decoding import decode
     from adapters.voice.encoding import MAX_MINUTES, encode
 
-    return encode(decode(audio, MAX_MINUTES), "mp3")
+    return encode([decode(audio, MAX_MINUTES)], "mp3")

@@ -123,6 +123,16 @@ def test_a_long_recording_has_times_and_goes_on_from_any_step(tiny, monkeypatch)
     assert rest[-1].position == tiny.length(audio)
 
 
+def test_a_compacted_recording_keeps_its_words_and_its_length(tiny):
+    audio = speak(REQUEST, "wav")
+
+    compacted = tiny.compacted(audio)
+
+    assert len(compacted) < len(audio) / 5
+    assert tiny.length(compacted) == pytest.approx(tiny.length(audio), abs=RATE // 50)
+    assert "report to the team before friday" in tiny.transcribe(compacted).text.lower()
+
+
 def test_pieces_that_are_heard_by_length_on_two_workers_come_back_in_their_order(tiny, monkeypatch):
     def hear(self, sounds, *_, **__):
         return [replace(FINE, text=str(round(len(sound) / RATE))) for sound in sounds]

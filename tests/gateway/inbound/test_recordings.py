@@ -30,6 +30,9 @@ class Scribe:
             raise LongRecordingError
         yield Transcript("A short note.", "en", 2)
 
+    def compacted(self, audio):
+        return b"compacted"
+
     def length(self, audio):
         if self.problem:
             raise self.problem
@@ -37,6 +40,7 @@ class Scribe:
 
     def batches(self, audio, hints, start):
         self.starts.append(start)
+        self.audio = audio
         for index in range(start // STEP, len(SAID)):
             assert index == 0 or self.may_go_on.wait(60)
             yield Progress((Segment(index * 1200, index * 1200 + 5, SAID[index], "en"),), (index + 1) * STEP)
@@ -75,6 +79,14 @@ async def test_a_meeting_holds_up_nothing_outlasts_a_restart_and_comes_back_as_s
     assert not model.saw("maria")
     assert b"maria" not in world.on_disk()
     assert "00:20:00.000 --> 00:20:05.000\nWrite to maria" in subtitles
+
+
+@pytest.mark.parametrize(("largest", "kept"), [(10**6, MEETING.content), (1, b"compacted")])
+async def test_only_a_large_file_is_compacted(world, telegram, scribe, monkeypatch, largest, kept):
+    monkeypatch.setattr("gateway.inbound.recordings.LARGEST_KEPT_BYTES", largest)
+    async with world.running():
+        await telegram.reply(await telegram.say(AMY, "the minutes, please", upload=MEETING), "20 of 60 minutes")
+    assert scribe.audio == kept
 
 
 async def test_a_meeting_can_be_stopped_and_one_that_fails_is_said_so(world, telegram, model, scribe):
