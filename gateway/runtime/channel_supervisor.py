@@ -114,6 +114,7 @@ class Channel:
                     return False
                 reason = explained(cause)
                 retry_after = cause.retry_after if isinstance(cause, ConnectionLostError) else 0
+                del cause  # its traceback would keep the failed run's backlog in memory throughout the next
             was_steady = anyio.current_time() - self._connected_at >= STEADY_SECONDS
             wait = FIRST_WAIT if was_steady else min(wait * 2, LONGEST_WAIT)
             delay = max(wait * random.uniform(0.75, 1), retry_after)

@@ -1,11 +1,14 @@
 """How soon a channel connects again, and how far back its backfill reaches."""
 
+import gc
+import weakref
 from datetime import UTC, datetime, timedelta
 
 import anyio
 import pytest
 
 from adapters.adapter import Adapter, Capabilities, ConnectionLostError
+from adapters.feed import Feed
 from gateway.runtime.channel_supervisor import HEALTH_CHECK_SECONDS, Channel
 from gateway.store.database import StoreError
 from tests.gateway.world import WatchedStore
@@ -146,3 +149,23 @@ async def test_the_wait_grows_only_while_no_connection_lasts(tmp_path, monkeypat
             tasks.cancel_scope.cancel()
     assert waits[3] < waits[0] < waits[1] < waits[2]
     assert waits[3] < waits[4] < waits[1]
+
+
+async def test_a_run_that_has_failed_is_not_kept_in_memory(tmp_path, adapter, next_run_starts_from):
+    backlogs = weakref.WeakSet()
+    run = adapter.run
+
+    async def run_with_a_backlog(host, since):
+        backlogs.add(backlog := Feed())
+        await run(host, since)
+        await backlog.resume()
+
+    adapter.run = run_with_a_backlog
+    with WatchedStore(tmp_path) as store:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(Channel("test", adapter, store, None, "", {}).supervise)
+            await until(lambda: adapter.runs)
+            await next_run_starts_from()
+            gc.collect()
+            assert len(backlogs) == 1
+            tasks.cancel_scope.cancel()
