@@ -42,7 +42,7 @@ class Piece:
         return round(float(self.positions[min(sample, len(self) - 1)]) / RATE, 2)
 
 
-def pieces(chunks: Iterable[Samples], start: int = 0, longest: int = LONGEST) -> Iterator[Piece]:
+def pieces(chunks: Iterable[Samples], start: int = 0, longest: int = LONGEST, shortest: int = 0) -> Iterator[Piece]:
     """From the sample `start` on. Each cut falls in a pause, so that no word is split."""
     waiting = bytearray()
     skipped = 0
@@ -52,7 +52,7 @@ def pieces(chunks: Iterable[Samples], start: int = 0, longest: int = LONGEST) ->
         waiting += chunk[skip:].tobytes()
         while len(waiting) > 2 * longest:
             sound = _sound(waiting[: 2 * longest])
-            cut = quietest(sound)
+            cut = quietest(sound, shortest)
             yield Piece(sound[:cut], np.arange(start, start + cut))
             del waiting[: 2 * cut]
             start += cut
@@ -65,10 +65,10 @@ def _sound(samples: bytearray) -> Sound:
     return np.frombuffer(samples, np.int16).astype(np.float32) / np.float32(2**15)
 
 
-def quietest(sound: Sound) -> int:
+def quietest(sound: Sound, earliest: int = 0) -> int:
     """The middle of the quietest 0.3 s, away from both ends so that neither side is left with a scrap."""
     energy = np.square(sound[: len(sound) // STEP * STEP]).reshape(-1, STEP).sum(axis=1)
-    first = len(energy) * 2 // 5
+    first = max(len(energy) * 2 // 5, earliest // STEP)
     last = len(energy) * 9 // 10
     window_energy = np.convolve(energy[first:last], np.ones(PAUSE_STEPS), "valid")
     return (first + int(window_energy.argmin()) + PAUSE_STEPS // 2) * STEP

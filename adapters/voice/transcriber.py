@@ -37,8 +37,10 @@ from adapters.voice.whisper import (
 )
 
 LONGEST_NOTE = 10 * 60 * RATE
-LONGEST_IN_BATCH = 18 * RATE
-"""A second of speech costs more in a long window than in a short one, and a long recording has many seconds."""
+SHORTEST_IN_BATCH = 8 * RATE
+LONGEST_IN_BATCH = 16 * RATE
+"""Between these a second of speech costs the encoder least. A shorter piece is padded, and a longer one costs up to
+twice as much for each second."""
 PIECES_AT_ONCE = 4
 """Of a long recording, over all workers. Each takes some 80 MB with the small model."""
 PIECES_A_STEP = 3 * PIECES_AT_ONCE
@@ -116,10 +118,11 @@ class Transcriber:
 
     def batches(self, audio: bytes, hints: Hints = NO_HINTS, start: int = 0) -> Iterator[Progress]:
         """Transcribes a long recording from the sample `start` on, a few minutes at a time, on the idle cores."""
-        waiting = pieces(self._stream(audio), start, LONGEST_IN_BATCH)
+        waiting = pieces(self._stream(audio), start, LONGEST_IN_BATCH, SHORTEST_IN_BATCH)
         language = ""
         while taken := list(islice(waiting, PIECES_A_STEP)):
-            segments = self._written(self._recognize_many(taken, self._expected(hints, language)), hints)
+            expected = replace(self._expected(hints, language), usual=language)
+            segments = self._written(self._recognize_many(taken, expected), hints)
             language = segments[-1].language if segments else language
             yield Progress(tuple(segments), int(taken[-1].positions[-1]) + 1)
 

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -84,6 +84,8 @@ class Expected:
     """None to detect it."""
     likely: tuple[str, ...] = ()
     """Languages that win a close call."""
+    usual: str = ""
+    """The language of a meeting's last minutes. A phrase that might be in it is taken for an accent, unchecked."""
     words: tuple[str, ...] = field(default=(), repr=False)
 
 
@@ -163,8 +165,8 @@ class Whisper:
         language, share = guess(*phrases)
         if share < SURE:
             language = guess(self._detect(frames)).language
-        # By Whisper's own figures: among few languages, a phrase that sounds like none of them would seem to fit.
-        fitting = [start for (start, _), each in zip(bounds, phrases, strict=True) if each[language] >= PLAUSIBLE]
+        fits = [_fits(each, language, expected.usual) for each in phrases]
+        fitting = [start for start, _ in compress(bounds, fits)]
         for start, end in bounds:
             if start not in fitting:
                 # It may be only an accent. Encoding the phrase by itself tells, and costs less than a needless cut.
@@ -190,6 +192,11 @@ class Whisper:
     def _knows(self, language: str) -> bool:
         known = self._model.hf_tokenizer.token_to_id(f"<|{language}|>") is not None
         return known and language in self._model.supported_languages
+
+
+def _fits(phrase: dict[str, float], language: str, usual: str) -> bool:
+    """By Whisper's own figures: among few languages, a phrase that sounds like none of them would seem to fit."""
+    return phrase[language] >= PLAUSIBLE or most_probable([phrase], (), [usual]).language == language
 
 
 def window_for(samples: int) -> float:

@@ -140,7 +140,7 @@ def test_pieces_that_are_heard_by_length_on_two_workers_come_back_in_their_order
     monkeypatch.setattr(Whisper, "hear", hear)
     monkeypatch.setattr("adapters.voice.transcriber.spare_model_workers", lambda: 2)
     monkeypatch.setattr("adapters.voice.transcriber.speech_in", lambda piece: piece)
-    lengths = [15, 9, 13, 8, 11, 14]
+    lengths = [14, 9, 13, 10, 11, 12]
     audio = encode(np.concatenate([part for each in lengths for part in (hiss(each - 0.3), silence(0.3))]), "wav")
 
     [step] = tiny.batches(audio)

@@ -39,3 +39,14 @@ def test_a_piece_is_cut_only_at_a_phrase_that_sounds_foreign_by_itself_too(
     [result] = whisper.hear([np.zeros(6 * RATE, np.float32)], Expected(), [7], beams=1)
 
     assert (result.language, result.switches_at, answers) == ("en", second and second * RATE, [])
+
+
+@pytest.mark.parametrize(("usual", "second"), [("", 4), ("en", None)])
+def test_in_a_meeting_a_phrase_must_sound_more_foreign(whisper, monkeypatch, usual, second):
+    answers = [ENGLISH, ENGLISH, {"en": 0.12, "de": 0.5, "la": 0.38}, GERMAN]
+    monkeypatch.setattr("adapters.voice.whisper.phrase_starts", lambda sound: [0, 2 * RATE, 4 * RATE])
+    monkeypatch.setattr(whisper, "_detect", lambda frames: answers.pop(0))
+
+    [result] = whisper.hear([np.zeros(6 * RATE, np.float32)], Expected(usual=usual), [7], beams=1)
+
+    assert result.switches_at == (second and second * RATE)
