@@ -242,7 +242,7 @@ class Draft:
     async def _note_id(self, row: Reply, outcome: Outcome) -> None:
         """`row` is as it was before the attempt."""
         if isinstance(outcome, Delivered) and outcome.message_id != row.draft_id:
-            await self._store.run(lambda tx: tx.outbox.set_draft_id(row, outcome.message_id or None))
+            await self._store.run(lambda tx: tx.outbox.note_draft(row, outcome.message_id))
         elif isinstance(outcome, Refused) and row.draft_id is None:
             await self._store.run(lambda tx: tx.outbox.set_draft_id(row, None))
 

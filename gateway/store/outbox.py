@@ -194,6 +194,11 @@ class Outbox(Repository):
     def mark_failed(self, reply: Reply, reason: str) -> Reply:
         return self._change(reply, state="failed", error=reason, ended_at=now())
 
+    def note_draft(self, reply: Reply, posted_id: str) -> Reply:
+        """`posted_id` is empty for a preview. If an earlier draft's outcome is unknown, the chat may now show both."""
+        may_show_twice = reply.draft_id == "" and posted_id != ""
+        return self._change(reply, draft_id=posted_id or None, repeats=reply.repeats + may_show_twice)
+
     def set_draft_id(self, reply: Reply, draft_id: str | None) -> Reply:
         return self._change(reply, draft_id=draft_id)
 

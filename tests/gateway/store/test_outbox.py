@@ -44,6 +44,7 @@ def test_a_draft_that_may_have_been_posted_counts_as_a_possible_duplicate(store,
     with store.transaction() as tx:
         reply = tx.outbox.set_draft_id(enqueue(tx, ModelText("Whole.")), draft_id)
         assert tx.outbox.begin_attempt(reply).repeats == repeats
+        assert tx.outbox.note_draft(reply, "18.5").repeats == repeats
 
 
 @on_both_databases
