@@ -10,6 +10,7 @@ import io
 import itertools
 import json
 import multiprocessing
+import random
 import re
 import resource
 import sys
@@ -105,13 +106,17 @@ def compare(models, stock_name, clips, forms_of):
 
 
 def long_note(clips, minutes):
-    """The clips of the first language, end to end and over again, as one Ogg Opus note; and what it says."""
+    """The clips of the first language, end to end and over again, as one Ogg Opus note; and what it says.
+
+    Each round has another order, or it would be cut at the same places and repeat the same mistakes.
+    """
+    chance = random.Random(1)
     language = clips[0]["language"]
     parts = [(decode(clip["audio"], minutes), clip["text"]) for clip in clips if clip["language"] == language]
     chunks = []
     said = []
     length = 0
-    for samples, text in itertools.cycle(parts):
+    for samples, text in (each for _ in itertools.count() for each in chance.sample(parts, len(parts))):
         if (length := length + len(samples)) > minutes * 60 * RATE:
             break
         chunks.append(samples)
