@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import anyio
 import tenacity
@@ -92,8 +93,9 @@ class ModelClient:
         return cut_off.as_cut_off(response) if cut_off.is_cut_off(response) else response
 
     async def _with_retries(self, request: _Request) -> ModelResponse:
+        # It refers to itself, so whatever it holds waits for a garbage collection. The prompt is kept out of it.
         retrying = tenacity.AsyncRetrying(
-            retry=lambda state: _is_worth_another_try(state, in_outage=request.meter.turn.in_outage),
+            retry=partial(_is_worth_another_try, in_outage=request.meter.turn.in_outage),
             wait=_seconds_to_wait,
             stop=lambda state: state.attempt_number >= self.settings.attempts or _is_out_of_time(state),
             before_sleep=lambda state: log.warning("The model failed (%s); trying again", error_name(_error_of(state))),

@@ -1,7 +1,7 @@
 """Makes a built-in tool from a function and a Pydantic model of its arguments."""
 
 from collections.abc import Awaitable, Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
@@ -36,14 +36,6 @@ def built_in(
     lasting: bool = False,
 ) -> Tool:
     """A tool that acts only on the database. `run` returns the result, or None if that will come later."""
-
-    def checked(tx: Transaction, call: Call) -> ToolResult | None:
-        try:
-            result = run(tx, call, arguments.model_validate(call.arguments))
-        except (ValidationError, RefusedCallError) as error:
-            return _refusal(error)
-        return ToolResult(result, outside_text=False) if isinstance(result, str) else result
-
     return Tool(
         name=name,
         description=description,
@@ -51,7 +43,7 @@ def built_in(
         source=BUILT_IN,
         read_only=False,
         within_chat=True,
-        call=InTransaction(checked, lasting=lasting),
+        call=InTransaction(partial(_run_checked, arguments, run), lasting=lasting),
     )
 
 
@@ -68,13 +60,6 @@ def async_built_in(
 
     One that is `within_chat` must leave all its changes to an `InTransaction`.
     """
-
-    async def checked(given: dict[str, Any]) -> ToolResult | InTransaction:
-        try:
-            return await run(arguments.model_validate(given))
-        except (ValidationError, RefusedCallError) as error:
-            return _refusal(error)
-
     return Tool(
         name=name,
         description=description,
@@ -82,7 +67,7 @@ def async_built_in(
         source=BUILT_IN,
         read_only=read_only,
         within_chat=within_chat,
-        call=checked,
+        call=partial(_await_checked, arguments, run),
         repeatable=within_chat,
     )
 
@@ -101,6 +86,30 @@ def describe_errors(error: ValidationError) -> str:
         problem = each["msg"].removeprefix("Value error, ")
         problems.append(f"{place}: {problem}" if place else problem)
     return "; ".join(problems)
+
+
+def _run_checked(
+    arguments: type[Arguments],
+    run: Callable[[Transaction, Call, Arguments], ToolResult | str | None],
+    tx: Transaction,
+    call: Call,
+) -> ToolResult | None:
+    try:
+        result = run(tx, call, arguments.model_validate(call.arguments))
+    except (ValidationError, RefusedCallError) as error:
+        return _refusal(error)
+    return ToolResult(result, outside_text=False) if isinstance(result, str) else result
+
+
+async def _await_checked(
+    arguments: type[Arguments],
+    run: Callable[[Arguments], Awaitable[ToolResult | InTransaction]],
+    given: dict[str, Any],
+) -> ToolResult | InTransaction:
+    try:
+        return await run(arguments.model_validate(given))
+    except (ValidationError, RefusedCallError) as error:
+        return _refusal(error)
 
 
 def _refusal(error: ValidationError | RefusedCallError) -> ToolResult:
