@@ -27,6 +27,8 @@ class Answering:
     async def finish(self, markdown):
         answer = Outgoing(address=self.question.address, part=parse(markdown), key="answer", kind="answer")
         outcome = await finish_draft(self.adapter, self.id, answer) if self.id else None
+        if self.id and outcome is None:
+            await self.adapter.delete(answer.address, self.id)
         assert isinstance(outcome or await self.adapter.post(answer), Delivered)
 
 

@@ -56,7 +56,7 @@ async def test_a_person_sees_what_the_gates_did_what_the_model_read_and_the_answ
             await page.reload()
             await expect(page.locator("article")).to_have_count(4)
             await page.get_by_role("button", name="Sign out").click()
-            await page.wait_for_url("**/signin")
+            await expect(page).to_have_url(re.compile("/signin$"))
             await page.goto(world.url)
             await page.get_by_label("Admin token").fill("fake-but-long-admin-token")
             await page.keyboard.press("Enter")

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 
 from playwright.async_api import expect
 
@@ -93,8 +94,9 @@ async def test_a_sign_out_is_real_in_every_window_or_says_that_it_failed(world, 
         await page.get_by_role("button", name="Sign out").click()
         await expect(page.locator("#problem")).to_contain_text("still signed in")
         await page.get_by_role("button", name="Sign out").click()
-        await page.wait_for_url("**/signin")
-        await second.wait_for_url("**/signin")
+        # A refused poll may start the same navigation again, which would abort a wait for the first.
+        for each in (page, second):
+            await expect(each).to_have_url(re.compile("/signin$"))
 
         assert await page.evaluate("localStorage.length") == 0
         copied = {"Cookie": "; ".join(f"{each['name']}={each['value']}" for each in cookies)}
