@@ -212,7 +212,7 @@ for (const Transport of [JsonRpcTransportFactory, RestTransportFactory]) {
   const client = await new ClientFactory({ transports: [new Transport({ fetchImpl })] }).createFromUrl(process.env.URL);
   const asked = await client.sendMessage(say("book"));
   let last;
-  for await (last of client.sendMessageStream(say("Friday", asked.id)));
+  for await (last of client.sendMessageStream(say("On Friday", asked.id)));
   const done = await client.getTask({ id: asked.id });
   const canceled = await client.cancelTask({ id: (await client.sendMessage(say("book"))).id });
   const states = [asked, last.payload.value, canceled].map((each) => TaskState[each.status.state]);
@@ -223,7 +223,7 @@ for (const Transport of [JsonRpcTransportFactory, RestTransportFactory]) {
 
 async def test_the_javascript_sdk_drives_it(world, model, program):
     folder = await anyio.to_thread.run_sync(npm_folder, program("npm"))
-    model.default = lambda request: "Booked." if "Friday" in request.prompt else "Which day?"
+    model.default = lambda request: "Booked." if "On Friday" in request.prompt else "Which day?"
     async with world.running(A2A):
         command = [program("node"), "--input-type=module", "-e", JAVASCRIPT]
         told = {"KEY": KEY, "URL": world.url}

@@ -40,7 +40,7 @@ async def test_a_slack_clip_is_decoded_by_its_content_whatever_its_label(world, 
     clip = Upload("clip.mp4", speech.speak("Water the plants on Monday.", "m4a"), "video/mp4", voice=True)
     async with world.running(TINY):
         await slack.say(AMY, "", upload=clip)
-        assert "monday" in (await model.asked('kind="voice"', FIRST_DOWNLOAD)).prompt.lower()
+        assert "on monday" in (await model.asked('kind="voice"', FIRST_DOWNLOAD)).prompt.lower()
 
 
 async def test_a_spoken_card_and_address_reach_neither_the_model_nor_the_echo(world, telegram, model, note):

@@ -48,9 +48,9 @@ async def test_the_other_daemons_question_is_answered_from_the_chat(world, teleg
         cast(world.model, lead=[["Book a room.", handoff("peer")]])
         cast(other.model, lead=["Which day?", "For how many?", "Booked."])
         await telegram.reply(await telegram.say(AMY, "a room"), "Which day?")
-        await telegram.reply(await telegram.say(AMY, "Friday"), "For how many?")
+        await telegram.reply(await telegram.say(AMY, "On Friday"), "For how many?")
         await telegram.reply(await telegram.say(AMY, "two"), "Booked.")
-    assert all(each in other.model.requests[-1].everything for each in ("Book a room.", "Friday", "two"))
+    assert all(each in other.model.requests[-1].everything for each in ("Book a room.", "On Friday", "two"))
     assert len(world.model.requests) == 1
 
 
