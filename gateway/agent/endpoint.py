@@ -22,7 +22,7 @@ from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings as RequestSettings
 from pydantic_ai.tools import ToolDefinition
 
-from gateway.agent.clients import tune
+from gateway.agent.clients import turn_off_retries
 from gateway.agent.cost.meter import MeteredRequest
 from gateway.agent.ollama import window_of
 from gateway.agent.reasoning_guard import ReasoningGuard
@@ -66,7 +66,7 @@ class Endpoint:
         self.model = remembering_schemas(model)
         self.settings = settings
         self.avoided_until = 0.0
-        self._request_settings = tune(self.model) | _limits(settings)
+        self._request_settings = turn_off_retries(self.model) | _limits(settings)
         self._reasoning = ReasoningGuard(settings, data_folder)
         self._ollama = window_of(model)
 

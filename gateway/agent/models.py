@@ -6,10 +6,10 @@ from typing import Any
 from genai_prices.data_snapshot import get_snapshot
 from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, infer_model
-from pydantic_ai.providers import Provider, infer_provider, infer_provider_class
+from pydantic_ai.providers import Provider
 
 from adapters.threads import in_thread
-from gateway.agent.clients import close_model, http_client_for
+from gateway.agent.clients import close_model, make_provider
 from gateway.agent.context import TurnContext
 from gateway.agent.endpoint import Endpoint, is_compatible_server
 from gateway.agent.model_client import ModelClient
@@ -72,9 +72,7 @@ def load_model(config: Config, settings: ModelSettings, key: tuple[str | int, ..
     def provider(name: str) -> Provider[Any]:
         if name == "ollama":
             given["base_url"] = given["base_url"] or os.environ.get("OLLAMA_BASE_URL", OLLAMA_URL)
-        options = given | {"http_client": http_client_for(name)}
-        arguments = {key: value for key, value in options.items() if value}
-        return infer_provider_class(name)(**arguments) if arguments else infer_provider(name)
+        return make_provider(name, {key: value for key, value in given.items() if value})
 
     try:
         return _without_storage(infer_model(settings.name, provider))

@@ -1,6 +1,7 @@
 from unittest import mock
 
 import pytest
+from openai.resources.chat import AsyncCompletions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import (
     BinaryContent,
@@ -16,7 +17,8 @@ from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from pydantic_ai.tools import ToolDefinition
 
-from gateway.agent import clients
+from gateway.agent import openai_client
+from gateway.agent.clients import close_model, make_provider
 
 HISTORY = [
     ModelRequest(
@@ -28,24 +30,26 @@ HISTORY = [
 
 
 @pytest.mark.parametrize("tools", [[], [ToolDefinition(name="find", description="Finds.")]])
-async def test_a_tuned_client_sends_what_the_sdk_would(model, tools, monkeypatch):
-    monkeypatch.setattr(clients, "_create_untransformed", patch := mock.Mock(wraps=clients._create_untransformed))
-    for change in (id, clients.tune):
-        chat = OpenAIChatModel("fake", provider=OpenAIProvider(base_url=f"{model.url}/v1", api_key="key"))
-        change(chat)
-        async with chat:
-            await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
+async def test_the_quick_client_sends_what_the_sdk_would(model, tools, monkeypatch):
+    create = AsyncCompletions.create
+    monkeypatch.setattr(AsyncCompletions, "create", spy := mock.create_autospec(create, side_effect=create))
+    arguments = {"base_url": f"{model.url}/v1", "api_key": "key"}
+    for provider in (OpenAIProvider(**arguments), make_provider("openai-chat", arguments)):
+        chat = OpenAIChatModel("fake", provider=provider)
+        await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
+        await close_model(chat)
+        assert provider.client.is_closed()
 
-    patch.assert_called_once()  # or the libraries no longer go through the method that is patched
-    stock, tuned = model.requests
-    assert tuned.body == stock.body
-    assert len(tuned.messages) == 4
-    assert tuned.tools == [each.name for each in tools]
+    assert [len(each.kwargs["messages"]) for each in spy.call_args_list] == [4, 0]
+    stock, quick = model.requests
+    assert quick.body == stock.body
+    assert len(quick.messages) == 4
+    assert quick.tools == [each.name for each in tools]
 
 
 async def test_connecting_has_a_shorter_limit_than_the_answer(model):
-    async with clients.http_client_for("openai-chat") as http:
+    async with openai_client.http_client() as http:
         response = await http.get(model.url, timeout=300)
 
-    assert response.request.extensions["timeout"]["connect"] == clients.CONNECT_SECONDS
+    assert response.request.extensions["timeout"]["connect"] == openai_client.CONNECT_SECONDS
     assert response.request.extensions["timeout"]["read"] == 300
