@@ -6,6 +6,7 @@ every type of the API, which takes seconds and over 100 MB.
 
 import io
 import json
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -69,8 +70,11 @@ class Api:
     async def call(self, method: str, *, seconds: float | None = None, **arguments: object) -> Any:
         """Makes one attempt of at most `seconds`, and returns the result as JSON. Raises `BotApiError`."""
         path = f"/bot{self._token.get_secret_value()}/{method}"
+        given = {name: value for name, value in arguments.items() if value is not None}
+        post = partial(self._client.post, path, seconds=seconds or CALL_SECONDS)
+        has_file = any(isinstance(value, OutboundFile) for value in given.values())
         try:
-            answer = await self._client.post(path, form=_form(arguments), seconds=seconds or CALL_SECONDS)
+            answer = await (post(form=_form(given)) if has_file else post(json=given))
         except CallError as error:
             raise BotApiError(method, error.failure, str(error)) from None
         if (response := _read(answer)) is None:
@@ -92,7 +96,7 @@ def _form(arguments: dict[str, object]) -> aiohttp.FormData:
     for name, value in arguments.items():
         if isinstance(value, OutboundFile):
             form.add_field(name, io.BytesIO(value.content), filename=value.name, content_type=value.media_type)
-        elif value is not None:
+        else:
             form.add_field(name, value if isinstance(value, str) else json.dumps(value))
     return form
 

@@ -48,6 +48,14 @@ def read_rich(node):
     return read_rich(node["text"])
 
 
+async def _fields(request):
+    """The Bot API reads a JSON body as it does a form: a value that is not a string stands for its JSON text."""
+    if request.content_type != "application/json":
+        return await request.post()
+    body = await request.json()
+    return {name: value if isinstance(value, str) else json.dumps(value) for name, value in body.items()}
+
+
 class ApiError(Exception):
     def __init__(self, status, description, **parameters):
         self.body = {"ok": False, "error_code": status, "description": description, "parameters": parameters}
@@ -220,7 +228,7 @@ class Telegram(Platform):
 
     async def _call(self, request):
         method = request.match_info["method"]
-        form = await request.post()
+        form = await _fields(request)
         arguments = {name: json.loads(value) if name in JSON_ARGUMENTS else value for name, value in form.items()}
         for field in arguments.keys() & {"document", "voice"}:
             arguments["file"] = from_form(arguments.pop(field))
