@@ -37,7 +37,7 @@ class _Chat(AsyncChat):
 
 
 class _Completions(AsyncCompletions):
-    async def create(self, *, messages: Any, **rest: Any) -> Any:  # type: ignore[override]
+    async def create(self, *, messages: Any, **rest: Any) -> Any:
         """The SDK walks every message against its type hints, to change nothing. `extra_body` is sent as it is given.
 
         In a long conversation that walk is a fifth of a message's CPU.
