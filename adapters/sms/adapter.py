@@ -60,7 +60,7 @@ class SmsAdapter(Adapter):
         if failure := read_failure(form, host):
             await anyio.sleep(SETTLING_SECONDS)
             await host.accept(failure)
-        text = read_form(form, self._number)
+        text = read_form(form, self._number, self._api.clock.now())
         if isinstance(text, Malformed):
             await host.accept(text)
         elif text and not await self._feed.take([Step(text.number, partial(self._translator.offer, host, text))]):

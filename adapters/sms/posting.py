@@ -1,6 +1,5 @@
 """The bot's own texts: sending one, and finding out whether an earlier attempt arrived."""
 
-import time
 from collections.abc import Callable
 from contextlib import aclosing
 
@@ -41,10 +40,10 @@ class Poster:
 
     async def _find_sent(self, address: Address, text: str, key: str) -> Outcome | None:
         """Twilio takes no idempotency key, so this looks for the same words, sent since the question was asked."""
-        earliest = max(float(address.route.get("asked_at", 0)), time.time() - RECONCILE_SECONDS)
         # No filter by date: a message that is still queued has not been sent on any.
         async with aclosing(self._api.pages({"To": address.route["number"], "From": self._number})) as pages:
             newest = await anext(pages)
+        earliest = max(float(address.route.get("asked_at", 0)), self._api.clock.now().timestamp() - RECONCILE_SECONDS)
         for record in filter(None, newest):
             if (
                 (record.body or "").removeprefix(TRIAL_PREFIX).strip() == text.strip()

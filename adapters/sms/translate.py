@@ -3,7 +3,7 @@
 import mimetypes
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 
 from cachetools import LRUCache
 
@@ -20,8 +20,8 @@ MAX_MEDIA = 10
 MEDIA_TYPES = mimetypes.MimeTypes()
 
 
-def read_form(form: Mapping[str, str], own_number: str) -> Text | Malformed | None:
-    """None for a status callback."""
+def read_form(form: Mapping[str, str], own_number: str, now: datetime) -> Text | Malformed | None:
+    """None for a status callback. A webhook tells no time, so `now` is by the clock of Twilio's log."""
     if form.get("MessageStatus", form.get("SmsStatus", "received")) not in ("received", "receiving"):
         return None
     try:
@@ -35,7 +35,7 @@ def read_form(form: Mapping[str, str], own_number: str) -> Text | Malformed | No
             sid=form["MessageSid"],
             number=form["From"],
             body=form.get("Body", ""),
-            sent_at=datetime.now(UTC),
+            sent_at=now,
             media=media,
             opt_out_type=form.get("OptOutType", ""),
         )

@@ -4,7 +4,7 @@ import base64
 import hmac
 import itertools
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime, parsedate_to_datetime
 
 import aiohttp
@@ -43,6 +43,7 @@ class Sms(Platform):
         self.page_size = 1000
         self.listings = 0
         self.listing_status = 200
+        self.clock_offset = timedelta()
         self.hold_listings = None
         """An event that each listing waits for, once it has read the log."""
         self.media_url = ""
@@ -81,8 +82,11 @@ class Sms(Platform):
         self._forms[sid] = form
         return form
 
+    def now(self):
+        return datetime.now(UTC) + self.clock_offset
+
     def record(self, direction, sender, to, body, num_media=0, at=None):
-        created = format_datetime(at or datetime.now(UTC))
+        created = format_datetime(at or self.now())
         inbound = direction == "inbound"
         record = {"sid": f"{'MM' if num_media else 'SM'}{next(self._ids):032x}", "direction": direction}
         record |= {"from": sender, "to": to, "body": body, "num_media": str(num_media), "date_created": created}
@@ -177,7 +181,8 @@ class Sms(Platform):
             await self.hold_listings.wait()
         if self.listing_status != 200:
             return error(self.listing_status, 20000 + self.listing_status, "Unavailable")
-        return web.json_response({"messages": page, "next_page_uri": following})
+        date = format_datetime(self.now(), usegmt=True)
+        return web.json_response({"messages": page, "next_page_uri": following}, headers={"Date": date})
 
     async def _list_media(self, request):
         uploads = self._media[request.match_info["sid"]]

@@ -5,6 +5,7 @@ import pytest
 
 from adapters.adapter import Delivered, Refused, Unknown
 from adapters.markup.document import Span
+from adapters.message import Address
 from adapters.sms.settings import SmsSettings
 from tests.adapters.posting import post_part
 from tests.platforms.platform import AMY, Fault
@@ -37,6 +38,19 @@ async def test_a_lost_answer_is_found_in_the_log_even_after_a_restart(sms, host,
     await restarted.close()
     [post] = sms.posts
     assert (outcome, post.text) == (Delivered(post.id), "Done")
+
+
+async def test_a_lost_answer_is_found_though_this_machines_clock_is_hours_ahead(sms, host):
+    sms.clock_offset = timedelta(hours=-2)
+    nobody = Address(channel="sms", chat_id="nobody", direct=True, route={"number": "+14155550199"})
+    await send(host.adapter, nobody, key="so that the log is read", repeat=True)
+    await sms.say(AMY, "hi")
+    address = host.messages[0].address
+    sms.faults.append(Fault("lose"))
+    assert isinstance(await send(host.adapter, address), Unknown)
+
+    assert await send(host.adapter, address, repeat=True) == Delivered(sms.posts[1].id)
+    assert len(sms.posts) == 2
 
 
 async def test_the_same_words_in_another_part_are_not_taken_for_this_one(sms, host, address):
