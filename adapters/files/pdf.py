@@ -11,10 +11,9 @@ import pypdfium2.raw
 from adapters.files.contents import ENCRYPTED, Contents, LeftOut, UnreadableFileError
 from adapters.files.markdown import letters, to_markdown
 from adapters.files.ocr import MAX_PIXELS, OcrBudget
-from adapters.files.pdf_overlays import lift_overlays
+from adapters.files.pdf_overlays import lift_overlays, unwrap_forms
 
 MAX_PAGES = 2000
-MAX_FORM_DEPTH = 4
 SCAN_DPI = 150
 SCAN_SHARE = 0.5
 """A page that is mostly picture, and has fewer letters than `STAMP_LETTERS`, is a scan with a stamp or a footer."""
@@ -71,7 +70,7 @@ def _with_tables(document: Any, index: int, plain: str) -> str:
     """anydoc finds tables, but it also joins lines and drops some. So its version counts only for a page with one."""
     with pypdfium2.PdfDocument.new() as single:
         single.import_pages(document, [index])
-        _unwrap_forms(single[0])
+        unwrap_forms(single[0])
         if not (markdown := _markdown_with_a_table(single)):
             return plain
         if (overlays := lift_overlays(single[0])) and (cleared := _markdown_with_a_table(single)):
@@ -79,22 +78,6 @@ def _with_tables(document: Any, index: int, plain: str) -> str:
     kept = letters(markdown)
     dropped = [line for line in plain.split("\n") if any(letters(word) not in kept for word in line.split())]
     return "\n".join([markdown, *dropped])
-
-
-def _unwrap_forms(page: Any) -> None:
-    """A stamp is often a form XObject, and so is a page that another program has placed. anydoc misreads its fonts."""
-    for _ in range(MAX_FORM_DEPTH):
-        forms = page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_FORM], max_depth=1)
-        forms = [each for each in forms if any(page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_TEXT], form=each))]
-        if not forms:
-            return
-        for form in forms:
-            for each in list(page.get_objects(max_depth=2, form=form, level=1)):
-                page.remove_obj(each)
-                each.transform(form.get_matrix())
-                page.insert_obj(each)
-            page.remove_obj(form)
-        page.gen_content()
 
 
 def _markdown_with_a_table(document: Any) -> str:

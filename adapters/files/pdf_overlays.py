@@ -12,6 +12,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise, product
 from typing import Any, NamedTuple
 
+import pypdfium2.raw
+
+MAX_FORM_DEPTH = 4
 LINES_APART = 1
 """A letter that is more than so many of its own heights away from the text before it begins a new block."""
 LARGE_TYPE = 2
@@ -47,6 +50,22 @@ class Block:
     """The indexes of its characters in the page's text."""
     box: Box
     letters: list[Box] = field(default_factory=list)
+
+
+def unwrap_forms(page: Any) -> None:
+    """A stamp is often a form XObject, and so is a page that another program has placed. anydoc misreads its fonts."""
+    for _ in range(MAX_FORM_DEPTH):
+        forms = page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_FORM], max_depth=1)
+        forms = [each for each in forms if any(page.get_objects(filter=[pypdfium2.raw.FPDF_PAGEOBJ_TEXT], form=each))]
+        if not forms:
+            return
+        for form in forms:
+            for each in list(page.get_objects(max_depth=2, form=form, level=1)):
+                page.remove_obj(each)
+                each.transform(form.get_matrix())
+                page.insert_obj(each)
+            page.remove_obj(form)
+        page.gen_content()
 
 
 def lift_overlays(page: Any) -> list[str]:
