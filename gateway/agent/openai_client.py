@@ -4,8 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import httpx2
-from openai import AsyncOpenAI, DefaultAioHttpClient
+from openai import AsyncOpenAI, AsyncStream, DefaultAioHttpClient, NotGiven, Omit, RequestOptions
 from openai.resources.chat import AsyncChat, AsyncCompletions
+from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from pydantic_core import to_json
 
 CONNECT_SECONDS = 5
 
@@ -37,13 +39,28 @@ class _Chat(AsyncChat):
 
 
 class _Completions(AsyncCompletions):
-    async def create(self, *, messages: Any, **rest: Any) -> Any:
-        """The SDK walks every message against its type hints, to change nothing. `extra_body` is sent as it is given.
+    """The SDK's own `create` walks every message against its type hints, to change nothing.
 
-        In a long conversation that walk is a fifth of a message's CPU.
-        """
-        body = {"messages": tuple(messages)}  # a list would be searched for large images, which is one more walk
-        if rest.get("tools"):
-            body["tools"] = tuple(rest.pop("tools"))
-        rest["extra_body"] = body | (rest.get("extra_body") or {})
-        return await super().create(messages=[], **rest)
+    In a long conversation that is a fifth of a message's CPU, so this uses the SDK's way to post a ready body.
+    """
+
+    def __init__(self, client: AsyncOpenAI) -> None:
+        super().__init__(client)
+        self._poster = client
+
+    async def create(self, **fields: Any) -> Any:
+        options = RequestOptions(
+            headers=fields.pop("extra_headers", None) or {},
+            timeout=fields.pop("timeout", self._poster.timeout),
+            security={"bearer_auth": True},  # never an admin's key from the environment
+        )
+        fields |= fields.pop("extra_body", None) or {}
+        body = {name: value for name, value in fields.items() if not isinstance(value, Omit | NotGiven)}
+        return await self._poster.post(
+            "/chat/completions",
+            content=to_json(body),
+            options=options,
+            cast_to=ChatCompletion,
+            stream=bool(body.get("stream")),
+            stream_cls=AsyncStream[ChatCompletionChunk],
+        )

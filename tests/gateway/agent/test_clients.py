@@ -32,15 +32,24 @@ HISTORY = [
 @pytest.mark.parametrize("tools", [[], [ToolDefinition(name="find", description="Finds.")]])
 async def test_the_quick_client_sends_what_the_sdk_would(model, tools, monkeypatch):
     create = AsyncCompletions.create
-    monkeypatch.setattr(AsyncCompletions, "create", spy := mock.create_autospec(create, side_effect=create))
+    monkeypatch.setattr(AsyncCompletions, "create", usual := mock.create_autospec(create, side_effect=create))
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "not-for-chat")
+    monkeypatch.setattr(openai_client, "_limit_connecting", sent := mock.AsyncMock())
     arguments = {"base_url": f"{model.url}/v1", "api_key": "key"}
-    for provider in (OpenAIProvider(**arguments), make_provider("openai-chat", arguments)):
+    settings = {"timeout": 77, "extra_body": {"top_k": 3}, "extra_headers": {"X-Team": "support"}}
+    parameters = ModelRequestParameters(function_tools=tools)
+    stock_provider = OpenAIProvider(**arguments, http_client=openai_client.http_client())
+    for provider in (stock_provider, make_provider("openai-chat", arguments)):
         chat = OpenAIChatModel("fake", provider=provider)
-        await model_request(chat, HISTORY, model_request_parameters=ModelRequestParameters(function_tools=tools))
+        await model_request(chat, HISTORY, model_settings=settings, model_request_parameters=parameters)
         await close_model(chat)
         assert provider.client.is_closed()
 
-    assert [len(each.kwargs["messages"]) for each in spy.call_args_list] == [4, 0]
+    usual.assert_called_once()
+    stock_request, quick_request = (each.args[0] for each in sent.call_args_list)
+    assert quick_request.url == stock_request.url
+    assert quick_request.headers == stock_request.headers
+    assert quick_request.extensions["timeout"] == stock_request.extensions["timeout"]
     stock, quick = model.requests
     assert quick.body == stock.body
     assert len(quick.messages) == 4
