@@ -31,6 +31,8 @@ from gateway.runtime.gates import build_pipeline
 
 CHEAPER_BY = 30
 LONGER_BY = 15
+ENDING = " amy@example.com a@ 1234567 password dot x\n://"
+"""It gets a text past the checks that would skip a recognizer, and its address has the text searched for repeats."""
 MESSAGES = [
     "morning all, is the staging deploy still stuck?",
     "can you summarise yesterday's thread about the billing migration and list what is still open",
@@ -82,8 +84,7 @@ def long_texts(messages: list[str]) -> dict[str, str]:
         "a table": "name,phone\n" + drawn(lambda: f"Amy,{chance.randrange(10**10)}\n"),
     }
     texts |= {ascii(unit): unit * 100_000 for unit in REPEATED}
-    # The ending gets a text past the checks that would skip a recognizer.
-    return {name: text[:99_970] + " a@ 1234567 password dot x\n://" for name, text in texts.items()}
+    return {name: text[: 100_000 - len(ENDING)] + ENDING for name, text in texts.items()}
 
 
 def default_gates() -> Callable[..., object]:
@@ -122,7 +123,7 @@ def compare(screen: Callable[[str], object], messages: list[str], model: str) ->
 
 def short_and_long(work: Callable[[str], object], text: str) -> tuple[float, float]:
     """Mean times, taken in turns, so that a busy machine slows both alike."""
-    short = [text[:9_970] + text[-30:]] * 2
+    short = [text[: 10_000 - len(ENDING)] + ENDING] * 2
     shorts = [seconds(work, short, rounds=1)]
     longs = list[float]()
     while sum(longs) < 0.3:
