@@ -5,6 +5,7 @@ end. Streams, which can only be appended to, rely on that.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
@@ -107,14 +108,18 @@ def _marked(text: str, markers: str, before: str, following: Span | None) -> str
     """A marker between punctuation and a word does not count, so an invisible character goes inside it."""
     core = text.strip()
     lead, _, tail = text.partition(core)
-    if not (lead or before.isspace() or before in "([" or core[0].isalnum()):
+    if not (_is_space((before + lead)[-1]) or (not lead and before in "([") or core[0].isalnum()):
         core = ZERO_WIDTH_SPACE + core
-    ends_freely = (
-        not following or following.text[0].isspace() or (following.text[0] in ".,:;!?)" and not following.styles)
-    )
-    if not (tail or ends_freely or core[-1].isalnum()):
+    after = tail or (following.text if following else " ")
+    ends_freely = _is_space(after[0]) or (after[0] in ".,:;!?)" and following and not following.styles)
+    if not (ends_freely or core[-1].isalnum()):
         core += ZERO_WIDTH_SPACE
     return f"{lead}{markers}{core}{markers}{tail}"
+
+
+def _is_space(character: str) -> bool:
+    """To CommonMark, which unlike Python counts no line separator and few control characters."""
+    return character in "\t\n\f\r" or unicodedata.category(character) == "Zs"
 
 
 def _text(span: Span) -> str:
