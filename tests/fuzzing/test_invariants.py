@@ -8,9 +8,12 @@ from tests.fuzzing.invariants import TARGETS
 
 FOUND = [
     ("markup", "https://a.example/\x01~"),
+    ("markup", "*<@1>\x1f*"),
+    ("markup", "a *\x1f(b)\x85*c"),
     ("model_markup", "\n~~~"),
     ("placeholders", "PERSON_1" * 19),
     ("tables", "date\n2024-01-02 10:30C"),
+    ("tables", "45000\n01/02/2024 10:30" + "2" * 27),
 ]
 
 

@@ -84,7 +84,7 @@ def as_date(cell: str, order: DateOrder) -> str | None:
         else:
             return None
         clock = _parsed(f"{day} {found['time']}").isoformat(" ", "seconds") if found["time"] else day
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):  # dateutil reads a long run of digits as a decimal, and fails
         return None
     return clock.removesuffix(" 00:00:00")
 
