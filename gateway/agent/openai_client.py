@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+import aiohttp
 import httpx2
 from openai import AsyncOpenAI, AsyncStream, DefaultAioHttpClient, NotGiven, Omit, RequestOptions
 from openai.resources.chat import AsyncChat, AsyncCompletions
@@ -14,7 +15,28 @@ CONNECT_SECONDS = 5
 
 def http_client() -> httpx2.AsyncClient:
     """The SDK's aiohttp transport saves 6% of a message's CPU."""
-    return DefaultAioHttpClient(follow_redirects=False, event_hooks={"request": [_limit_connecting]})
+    return _HttpClient(follow_redirects=False, event_hooks={"request": [_limit_connecting]})
+
+
+class _HttpClient(DefaultAioHttpClient):
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        """llama.cpp's server offers to keep a connection, but closes it after a stream, as the next request may begin.
+
+        That is no outage, so the request goes again at once, and not later or to a fallback model.
+        """
+        try:
+            return await super().send(request, **options)
+        except httpx2.TransportError as error:
+            if not _was_closed_unanswered(error.__cause__):
+                raise
+        return await super().send(request, **options)
+
+
+def _was_closed_unanswered(error: BaseException | None) -> bool:
+    was_open = not isinstance(error, aiohttp.ClientConnectorError)
+    return was_open and isinstance(
+        error, aiohttp.ServerDisconnectedError | aiohttp.ClientOSError | aiohttp.ClientConnectionResetError
+    )
 
 
 async def _limit_connecting(request: httpx2.Request) -> None:

@@ -1,6 +1,10 @@
+from contextlib import nullcontext
 from unittest import mock
 
+import httpx2
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
 from openai.resources.chat import AsyncCompletions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import (
@@ -62,3 +66,20 @@ async def test_connecting_has_a_shorter_limit_than_the_answer(model):
 
     assert response.request.extensions["timeout"]["connect"] == openai_client.CONNECT_SECONDS
     assert response.request.extensions["timeout"]["read"] == 300
+
+
+@pytest.mark.parametrize(("hang_ups", "is_answered"), [(1, True), (2, False)])
+async def test_a_request_on_a_connection_that_the_server_closes_goes_again_once(hang_ups, is_answered):
+    requests = []
+
+    async def answer(request):
+        requests.append(await request.read())
+        if len(requests) <= hang_ups:
+            request.transport.close()
+        return web.Response()
+
+    async with RawTestServer(answer) as server, openai_client.http_client() as http:
+        with nullcontext() if is_answered else pytest.raises(httpx2.TransportError):
+            await http.post(str(server.make_url("/")), content=b"question")
+
+    assert requests == [b"question"] * 2
