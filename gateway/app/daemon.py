@@ -13,6 +13,7 @@ from anyio.abc import TaskGroup
 
 from adapters.on_demand import return_free_memory, unload_idle
 from adapters.threads import import_in_thread, in_thread
+from gates.redaction.catalogue import scanner
 from gateway.admin.restore_lock import RestoreLock
 from gateway.app.core import Core
 from gateway.app.housekeeping import keep_house
@@ -165,4 +166,5 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     # A full collection waits for a quarter more objects than the last one left, and that one counted the frozen.
     gc.collect()
     gc.set_threshold(20_000, 2, 1)  # young collections are rare, so fewer of them lead to an older one
+    await in_thread(scanner)
     await in_thread(return_free_memory)  # what loading has used and freed, most of it for the catalogue of secrets

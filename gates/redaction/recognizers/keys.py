@@ -44,10 +44,9 @@ _PUBLIC_PART = re.compile(r"-(?:id|url|host|name|username|domain|address|reposit
 class KeyRecognizer(Recognizer):
     def __init__(self) -> None:
         super().__init__("SECRET")
-        self._scanner = scanner()
 
     def results(self, text: str) -> Iterator[Result]:
-        if not _LONG_WORD.search(text):
+        if not _LONG_WORD.search(text):  # as with most chat, which thus need not wait for the catalogue to compile
             return
         for match in _TOKEN.finditer(text):
             yield Result("SECRET", *match.span(), match[0])
@@ -63,7 +62,7 @@ class KeyRecognizer(Recognizer):
         # One byte for each character, because Kingfisher counts bytes.
         data = text.encode("ascii", "replace")
         for reading in {data, _PUNCTUATION.sub(b" ", data)}:
-            for finding in self._scanner.scan(reading):
+            for finding in scanner().scan(reading):
                 # For a password in a URL it would take the whole URL.
                 if not _PUBLIC_PART.search(finding.rule_id) and not finding.rule_id.endswith("generic-credential-uri"):
                     yield finding.location["start_offset"], finding.location["end_offset"]

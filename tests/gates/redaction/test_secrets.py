@@ -2,9 +2,11 @@ import base64
 import random
 import string
 import textwrap
+from unittest import mock
 
 import pytest
 
+from gates.redaction.recognizers import keys
 from tests.gates.redaction.marked import PEOPLE, check, lines
 
 ALPHANUMERIC = string.ascii_letters + string.digits
@@ -187,3 +189,12 @@ def test_a_password_is_found_by_where_it_stands(case):
 @pytest.mark.parametrize("text", lines(NO_PASSWORDS))
 def test_code_and_talk_about_passwords_are_untouched(text):
     check(text)
+
+
+def test_chat_without_a_long_word_does_not_wait_for_the_catalogue(monkeypatch):
+    monkeypatch.setattr(keys, "scanner", catalogue := mock.Mock(wraps=keys.scanner))
+    recognizer = keys.KeyRecognizer()
+
+    assert not list(recognizer.results("is the deploy still stuck?"))
+    catalogue.assert_not_called()
+    assert list(recognizer.results(made_up_keys(1)[-1]))
