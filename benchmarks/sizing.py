@@ -44,7 +44,7 @@ async def main(folder):
         waits = [each.answered_at - each.sent_at for each in testbed.traffic.messages[CHATS:]]
         print(f"Median latency: {statistics.median(waits) * 1000:.0f} ms")
         print(f"The database grew by {(after[0] - before[0]) / MESSAGES:,.0f} bytes a message")
-        conflicts = (folder / "postgres.log").read_text().count(ROLLED_BACK)
+        conflicts = (testbed.written / "postgres.log").read_text().count(ROLLED_BACK)
         print(f"{conflicts / (CHATS + MESSAGES):.2f} transactions a message were run again")
         print(f"Connections: {after[1] - 1}. Memory, MB: {[round(megabytes(each.pid)) for each in testbed.daemons]}")
 
