@@ -38,8 +38,7 @@ class Batches:
         """Once it is queued, it is finished even if the caller is cancelled."""
         async with self._queue_slots:
             self._jobs.append(job := _Job(work, durable, asyncio.get_running_loop().create_future()))
-            if len(self._jobs) == 1:  # behind another job, it is reached by the drain that takes that one
-                self._thread.submit(self._drain)
+            self._thread.submit(self._drain)
             with anyio.CancelScope(shield=True):
                 await job.done
         if job.error:
@@ -50,7 +49,7 @@ class Batches:
         self._thread.shutdown()
 
     def _drain(self) -> None:
-        while batch := [self._jobs.popleft() for _ in range(min(len(self._jobs), self._batch_size))]:
+        if batch := [self._jobs.popleft() for _ in range(min(len(self._jobs), self._batch_size))]:
             self._attempt(batch)
             batch[0].done.get_loop().call_soon_threadsafe(_finish, batch)
 
