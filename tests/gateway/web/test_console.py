@@ -69,7 +69,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
         await page.get_by_role("button", name="Menu").click()
         await page.get_by_role("link", name="Chat page").click()
         await expect(page.locator(".who")).to_have_text("Signed in as kim")
-        await page.wait_for_load_state()  # the page's script sends on Enter
+        await page.get_by_role("textbox", name="Message").click()  # waits for the script that sends on Enter
         await page.get_by_role("textbox", name="Message").fill("it is Kim")
         await page.keyboard.press("Enter")
         await expect(page.locator("article .answer")).to_contain_text("it is Kim")

@@ -7,6 +7,7 @@ from playwright.async_api import async_playwright
 from gateway.runtime.cancel import stop_messages
 from gateway.store.browsing import Search
 from tests.gateway.agent.tools.conftest import Demo
+from tests.gateway.web.browser import new_context
 from tests.gateway.web.console.desk import Desk
 from tests.gateway.world import World, table
 from tests.platforms.loopback import until
@@ -47,7 +48,7 @@ async def shared_desk(tmp_path_factory, program):
             browser = await playwright.chromium.launch(executable_path=program("chromium"))
             oidc = table("http.oidc", client | roles)
             async with world.running(SETTINGS + demo.toml() + oidc):
-                desk = Desk(world, slack, demo, browser, await browser.new_context())
+                desk = Desk(world, slack, demo, browser, await new_context(browser))
                 await desk.sign_in()
                 yield desk
                 await browser.close()

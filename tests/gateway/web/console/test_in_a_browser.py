@@ -14,6 +14,7 @@ from gateway.common.clock import now
 from tests.gateway.admin.rules.keeping import rule
 from tests.gateway.knowledge.in_process import index_in_process
 from tests.gateway.scenes import HOLD
+from tests.gateway.web.browser import new_context
 from tests.gateway.web.console.desk import DESKTOP, MARKUP, PHONE, refreshed, somebody, toast
 from tests.gateway.web.test_signin import guarded_routes
 from tests.platforms.loopback import until
@@ -25,6 +26,12 @@ WAITS = "waiting for an admin"
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
+
+
+async def type_in(field, text):
+    """After following a link. Unlike `fill`, a click waits for the page's scripts."""
+    await field.click()
+    await field.fill(text)
 
 
 async def save(page, saying="is saved and in force"):
@@ -311,12 +318,12 @@ async def test_messages_are_found_by_name_chat_time_and_words_and_say_who_releas
     monkeypatch.setattr("gateway.store.browsing.WORDS_WINDOW", 1)
     await page.get_by_role("link", name="Messages", exact=True).click()
     rows = page.locator("tbody tr")
-    await page.get_by_label("Words").fill("about straße")
+    await type_in(page.get_by_label("Words"), "about straße")
     await expect(rows).to_have_text([re.compile("Lena Ott")])
     monkeypatch.undo()
     await desk.go(page, "/messages?user=lena")
     await page.get_by_role("link", name="Lena Maß").click()
-    await page.get_by_label("Chat").fill(room.label.upper())
+    await type_in(page.get_by_label("Chat"), room.label.upper())
     await page.get_by_label("First day").fill(f"{now():%Y-%m-%d}")
     await expect(rows).to_have_text([re.compile(f"Lena Maß.*{room.label}.*released.*Released by admin", re.S)])
     await page.get_by_label("Last day").fill("2020-01-01")
@@ -391,7 +398,7 @@ async def test_equal_schedules_are_told_apart_and_revoking_a_person_ends_all_the
     code = await desk.ask_for_approval(tia, "update it", "never-run")
     await desk.ask(tia, "a refund", WAITS)
     await page.get_by_role("link", name="People").click()
-    await page.get_by_label("Find a person").fill("tia")
+    await type_in(page.get_by_label("Find a person"), "tia")
     await page.get_by_role("link", name="Tia", exact=True).click()
     await expect(page.locator("#standing")).to_contain_text(re.compile(r"May use the bot.*member.*\$0\.", re.S))
     await expect(page.locator("#open .item")).to_have_count(3)
@@ -486,7 +493,7 @@ async def test_the_privacy_page_and_the_export_show_what_was_hidden_released_and
 
 
 async def signed_in_as(desk, sub):
-    context = await desk.browser.new_context()
+    context = await new_context(desk.browser)
     # The provider's page asks another site for its style sheet, which no test may fetch.
     await context.route(re.compile(r"^https://"), lambda route: route.abort())
     page = await desk.open("/waiting", context=context)
@@ -525,8 +532,7 @@ async def test_the_provider_gives_each_person_their_role_and_every_route_checks_
 
     page = await signed_in_as(desk, "ada")
     await page.get_by_role("link", name="Chat page").click()
-    await expect(page.get_by_text("See what the model gets to read")).to_be_visible()  # its script has started
-    await page.get_by_role("textbox", name="Message").fill("from the provider")
+    await type_in(page.get_by_role("textbox", name="Message"), "from the provider")
     await page.keyboard.press("Enter")
     assert "ada@example.com" not in (await desk.model.asked("from the provider")).everything
     await page.context.close()
