@@ -13,3 +13,9 @@ async def new_context(browser):
     context = await browser.new_context()
     await context.add_init_script(_NO_CLICKS_UNTIL_READY)
     return context
+
+
+async def type_in(field, text):
+    """After following a link. Unlike `fill`, a click waits for the page's scripts."""
+    await field.click()
+    await field.fill(text)

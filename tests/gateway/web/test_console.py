@@ -6,6 +6,7 @@ from playwright.async_api import expect
 from tests.gateway.agent.team.scripts import PIPELINE, cast, handoff
 from tests.gateway.agent.tools.conftest import demo  # noqa: F401
 from tests.gateway.scenes import code_in
+from tests.gateway.web.browser import type_in
 from tests.gateway.web.test_api import RULES
 from tests.gateway.web.test_signin import BEARER, fetch, with_http
 from tests.platforms.model import Call
@@ -69,8 +70,7 @@ async def test_an_admin_signs_in_lets_a_stranger_in_and_releases_a_message(world
         await page.get_by_role("button", name="Menu").click()
         await page.get_by_role("link", name="Chat page").click()
         await expect(page.locator(".who")).to_have_text("Signed in as kim")
-        await page.get_by_role("textbox", name="Message").click()  # waits for the script that sends on Enter
-        await page.get_by_role("textbox", name="Message").fill("it is Kim")
+        await type_in(page.get_by_role("textbox", name="Message"), "it is Kim")
         await page.keyboard.press("Enter")
         await expect(page.locator("article .answer")).to_contain_text("it is Kim")
         assert world.records()[-1].sender.id == "kim"

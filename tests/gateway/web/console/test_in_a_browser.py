@@ -14,7 +14,7 @@ from gateway.common.clock import now
 from tests.gateway.admin.rules.keeping import rule
 from tests.gateway.knowledge.in_process import index_in_process
 from tests.gateway.scenes import HOLD
-from tests.gateway.web.browser import new_context
+from tests.gateway.web.browser import new_context, type_in
 from tests.gateway.web.console.desk import DESKTOP, MARKUP, PHONE, refreshed, somebody, toast
 from tests.gateway.web.test_signin import guarded_routes
 from tests.platforms.loopback import until
@@ -26,12 +26,6 @@ WAITS = "waiting for an admin"
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
-
-
-async def type_in(field, text):
-    """After following a link. Unlike `fill`, a click waits for the page's scripts."""
-    await field.click()
-    await field.fill(text)
 
 
 async def save(page, saying="is saved and in force"):
@@ -532,6 +526,7 @@ async def test_the_provider_gives_each_person_their_role_and_every_route_checks_
 
     page = await signed_in_as(desk, "ada")
     await page.get_by_role("link", name="Chat page").click()
+    await expect(page.get_by_text("See what the model gets to read")).to_be_visible()
     await type_in(page.get_by_role("textbox", name="Message"), "from the provider")
     await page.keyboard.press("Enter")
     assert "ada@example.com" not in (await desk.model.asked("from the provider")).everything
