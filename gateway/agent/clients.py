@@ -26,7 +26,7 @@ def make_provider(name: str, arguments: Mapping[str, str]) -> Provider[Any]:
 
 
 def turn_off_retries(model: Model) -> RequestSettings:
-    """The SDK's would multiply ours. Returns the settings that each request must carry for that."""
+    """The SDK's retries would multiply ours. Returns what each request must carry where the client has no switch."""
     client: Any = getattr(model, "client", None)
     if not hasattr(client, "max_retries"):
         return {"max_retries": 0}

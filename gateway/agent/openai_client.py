@@ -20,9 +20,10 @@ def http_client() -> httpx2.AsyncClient:
 
 class _HttpClient(DefaultAioHttpClient):
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        """llama.cpp's server offers to keep a connection, but closes it after a stream, as the next request may begin.
+        """Sends the request once more, at once, if the server closed the connection without answering.
 
-        That is no outage, so the request goes again at once, and not later or to a fallback model.
+        llama.cpp's server closes a kept connection after each stream, so the next request may find it dead. Taken for
+        an outage, that would delay the answer or send it to a fallback model.
         """
         try:
             return await super().send(request, **options)
@@ -45,6 +46,8 @@ async def _limit_connecting(request: httpx2.Request) -> None:
 
 
 class QuickClient(AsyncOpenAI):
+    """The SDK's client, with `_Completions` as its `chat.completions`."""
+
     @cached_property
     def chat(self) -> AsyncChat:
         return _Chat(self)

@@ -166,5 +166,5 @@ async def _freeze_once_loaded(daemon: Daemon) -> None:
     # A full collection waits for a quarter more objects than the last one left, and that one counted the frozen.
     gc.collect()
     gc.set_threshold(20_000, 2, 1)  # young collections are rare, so fewer of them lead to an older one
-    await in_thread(scanner)
-    await in_thread(return_free_memory)  # what loading has used and freed, most of it for the catalogue of secrets
+    await in_thread(scanner)  # on a first start, the catalogue of secrets may still be compiling
+    await in_thread(return_free_memory)  # what loading has used and freed, most of it for that catalogue
